@@ -1,0 +1,185 @@
+//! What a note's text says. Nothing here depends on a pack or on other notes.
+
+use std::ops::Range;
+
+/// Offsets into the decoded text. `Text::byte_offset` maps one back to the file's bytes.
+pub type Span = Range<usize>;
+
+/// Milliseconds since the Unix epoch. A date or time with no offset is read as UTC, so that
+/// every machine derives the same graph.
+pub type Millis = i64;
+
+/// What the source that holds a note says about reading it.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Options {
+    /// `None` makes `03/04/2026` a warning instead of a date.
+    pub date_order: Option<DateOrder>,
+    /// `None` recognises Dendron's order per note, from its frontmatter.
+    pub link_order: Option<LinkOrder>,
+    /// The moment that `yesterday` counts from.
+    pub written: Millis,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum DateOrder {
+    DayFirst,
+    MonthFirst,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum LinkOrder {
+    /// `[[target|label]]`
+    TargetFirst,
+    /// `[[label|target]]`
+    LabelFirst,
+}
+
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Note {
+    pub title: String,
+    /// `None` leaves the type to the pack.
+    pub declared_type: Option<String>,
+    pub tags: Vec<String>,
+    /// Hashtags of the body, each once.
+    pub inline_tags: Vec<String>,
+    pub aliases: Vec<String>,
+    pub permalink: String,
+    pub permalink_generated: bool,
+    pub lane: Option<String>,
+    pub locked: bool,
+    pub created: Option<Millis>,
+    pub modified: Option<Millis>,
+    pub frontmatter: Vec<Entry>,
+    /// Both fences and the closing line end; `None` when the note has no frontmatter.
+    pub frontmatter_span: Option<Span>,
+    pub observations: Vec<Observation>,
+    pub relations: Vec<Relation>,
+    pub headings: Vec<Heading>,
+    pub blocks: Vec<BlockId>,
+    pub warnings: Vec<Warning>,
+}
+
+/// A YAML value. Scalars keep the text as typed.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Value {
+    pub data: Data,
+    pub line: u32,
+}
+
+#[derive(Clone, Debug, Default, PartialEq)]
+pub enum Data {
+    #[default]
+    Null,
+    Text(String),
+    List(Vec<Value>),
+    Map(Vec<Entry>),
+}
+
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Entry {
+    pub key: String,
+    pub value: Value,
+    pub line: u32,
+    /// From the key to the end of its value.
+    pub span: Span,
+}
+
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Observation {
+    /// `None` for a list item that only has a hashtag.
+    pub category: Option<String>,
+    pub content: String,
+    /// The content without its trailing hashtags, or a quoted value's text: what schemas check.
+    pub value: String,
+    pub tags: Vec<String>,
+    pub context: Option<String>,
+    pub period: Option<Period>,
+    pub subject: Option<String>,
+    pub attributes: Vec<(String, String)>,
+    pub line: u32,
+    /// The item's text, without its list marker.
+    pub span: Span,
+}
+
+/// A time qualifier, as a half-open period.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Period {
+    /// `valid`, `effective`, `occurred`, `due` or `mentioned`.
+    pub kind: &'static str,
+    pub from: Option<Millis>,
+    pub until: Option<Millis>,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum LinkForm {
+    #[default]
+    Wikilink,
+    Embed,
+    /// `[label](path)`; the target is the percent-decoded path, with no `./` added.
+    Markdown,
+    /// A wikilink in a frontmatter value; the verb is its top-level key.
+    Frontmatter,
+}
+
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Relation {
+    /// `None` for an untyped link, which the pack names.
+    pub verb: Option<String>,
+    /// Empty for `[[#Heading]]`. Keeps a `source::` or `memory://` prefix.
+    pub target: String,
+    /// What follows the first `#`; a block id keeps its `^`.
+    pub heading: Option<String>,
+    /// For a wikilink with a heading, target and heading as written (`C# Basics`), because that
+    /// may be a note's whole name.
+    pub whole_target: Option<String>,
+    pub label: Option<String>,
+    pub context: Option<String>,
+    pub tags: Vec<String>,
+    pub subject: Option<String>,
+    pub attributes: Vec<(String, String)>,
+    pub form: LinkForm,
+    /// The target's extension is that of a file other than a note.
+    pub attachment: bool,
+    pub line: u32,
+    /// The whole link, brackets included.
+    pub span: Span,
+    /// The part of the link that a move rewrites.
+    pub target_span: Span,
+    /// The part of a `subject=[[…]]` attribute that a move rewrites.
+    pub subject_span: Option<Span>,
+    /// The text block that holds the link.
+    pub block: Span,
+}
+
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Heading {
+    pub level: u8,
+    pub text: String,
+    pub line: u32,
+    /// The heading's lines, markers included, without the last line end.
+    pub span: Span,
+}
+
+/// A block that ends in `^id`.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct BlockId {
+    pub id: String,
+    pub line: u32,
+    pub span: Span,
+}
+
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Warning {
+    pub line: u32,
+    pub message: String,
+}
+
+/// Why a file is not a note that can be stored, or not YAML that can be read.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Refusal {
+    /// The name of the limit that was passed, if that is the cause.
+    pub limit: Option<&'static str>,
+    /// 0 when the cause has no one place.
+    pub line: u32,
+    pub message: String,
+}
