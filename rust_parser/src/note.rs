@@ -64,6 +64,8 @@ pub struct Note {
 pub struct Value {
     pub data: Data,
     pub line: u32,
+    /// The value as written, quotes included. An alias has the line and span of its anchor's value.
+    pub span: Span,
 }
 
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -144,7 +146,11 @@ pub struct Relation {
     /// The whole link, brackets included.
     pub span: Span,
     /// The part of the link that a move rewrites.
+    ///
+    /// Relations can share one: the uses of a link definition, or of a YAML anchor.
     pub target_span: Span,
+    /// What a move rewrites instead, when it is `whole_target` that names the note.
+    pub whole_target_span: Option<Span>,
     /// The part of a `subject=[[…]]` attribute that a move rewrites.
     pub subject_span: Option<Span>,
     /// The text block that holds the link.

@@ -1,0 +1,51 @@
+//! What one note may cost. Each limit is far above real use, and a refusal names it.
+
+use crate::Refusal;
+
+macro_rules! limits {
+    ($($(#[$doc:meta])* $constant:ident, $name:literal = $value:expr;)*) => {
+        $($(#[$doc])* pub const $constant: usize = $value;)*
+
+        /// Every limit, under the name that a refusal gives it.
+        pub const ALL: &[(&str, usize)] = &[$(($name, $constant)),*];
+
+        #[derive(Clone, Copy)]
+        #[allow(non_camel_case_types)]
+        pub(crate) enum Limit {
+            $($constant),*
+        }
+    };
+}
+
+limits! {
+    /// The size of a note's file, or of a YAML document.
+    NOTE_BYTES, "note_bytes" = 16 << 20;
+    /// Relations of every form.
+    LINKS_PER_NOTE, "links_per_note" = 250_000;
+    OBSERVATIONS_PER_NOTE, "observations_per_note" = 250_000;
+    /// The text of all a note's relations. Links that share a verb, context or attributes each
+    /// hold a copy, so this is not bounded by the note's size.
+    RELATION_BYTES, "relation_bytes" = 64 << 20;
+    /// Lists and maps inside one another.
+    YAML_DEPTH, "yaml_depth" = 64;
+    /// Bytes of memory that anchors and aliases may copy in one document.
+    YAML_ALIAS_EXPANSION, "yaml_alias_expansion" = 16 << 20;
+}
+
+impl Limit {
+    pub(crate) fn refusal(self, line: u32) -> Refusal {
+        let (name, most) = ALL[self as usize];
+        Refusal {
+            limit: Some(name),
+            line,
+            message: format!("over the limit {name} ({most})"),
+        }
+    }
+
+    pub(crate) fn check(self, amount: usize, line: u32) -> Result<(), Refusal> {
+        if amount > ALL[self as usize].1 {
+            return Err(self.refusal(line));
+        }
+        Ok(())
+    }
+}
