@@ -1,0 +1,31 @@
+"""Limits on a request. Those on a note's content are the parser's, and join them in `ALL`."""
+
+from notelith import _native
+from notelith.model.errors import NotelithError, Reason
+
+ALL: dict[str, int] = _native.LIMITS | {
+    "message_bytes": 64 << 20,
+    "import_batch_files": 50_000,
+    "batch_operations": 10_000,
+    "edits_per_request": 1_000,
+    "filter_terms": 1_000,
+    "ref_bytes": 8_192,
+    "request_id_bytes": 256,
+    "traversal_depth": 100,
+    "traversal_nodes": 100_000,
+    "traversal_edges": 500_000,
+    "page_size": 10_000,
+}
+
+DEFAULT_PAGE_SIZE = 100
+DEFAULT_MAX_NODES = 1_000
+DEFAULT_EDGES_PER_NODE = 5
+# Replies that we cut up ourselves stay under gRPC's default limit of 4 MiB where a note allows.
+REPLY_BYTES = 3 << 20
+REQUEST_ID_LIFETIME_MS = 24 * 3600 * 1000
+
+
+def check(limit: str, value: int, what: str) -> None:
+    if value > ALL[limit]:
+        message = f"{what} is {value:,}, over the limit {limit} of {ALL[limit]:,}"
+        raise NotelithError(Reason.LIMIT_EXCEEDED, message, limit=limit)
