@@ -1,0 +1,96 @@
+"""The `notelith` command: parses the arguments, runs a handler, and turns failures into a line."""
+
+import argparse
+import os
+import sys
+from collections.abc import Sequence
+from contextlib import closing, suppress
+from functools import partial
+from importlib import import_module
+from typing import Any
+
+from notelith.cli.commands import COMMANDS
+from notelith.cli.output import Output, describe_os_error
+from notelith.cli.parser import GLOBAL_DEFAULTS, Args, Parser, UsageError
+from notelith.cli.session import Session
+from notelith.model.errors import NotelithError, Reason
+
+_REFUSED = 1
+_USAGE = 2
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    words = list(sys.argv[1:] if argv is None else argv)
+    out = Output(json="--json" in words)
+    try:
+        status = _report(out, words)
+        out.flush()
+    except OSError as error:
+        # Standard output is what failed. A reader that left, as `head` does, needs no message.
+        if not isinstance(error, BrokenPipeError):
+            out.tell(f"notelith: cannot write the output: {describe_os_error(error)}")
+        _abandon_stdout()
+        return _REFUSED
+    return status
+
+
+def build_parser() -> Parser:
+    parser = Parser(
+        prog="notelith",
+        description="A knowledge-graph store for Markdown notes.",
+        epilog="The options may also follow the command. REF is a note's id, path, title, "
+        "permalink, alias or memory:// URL. Exit status: 0 done, 1 refused or found errors, "
+        "2 wrong usage.",
+    )
+    for name, (target, summary) in COMMANDS.items():
+        parser.command(name, summary, define=partial(_define, target))
+    parser.load(list_globals=True)
+    parser.add_argument("--version", action=_ShowVersion, nargs=0, help="show the version")
+    return parser
+
+
+def _define(target: str, parser: Parser) -> None:
+    module, function = target.split(":")
+    getattr(import_module(f"notelith.cli.{module}"), function)(parser)
+
+
+class _ShowVersion(argparse.Action):
+    def __call__(self, parser: argparse.ArgumentParser, *_: Any, **__: Any) -> None:
+        from notelith import _native
+
+        print(f"notelith {_native.VERSION}")
+        parser.exit()
+
+
+def _report(out: Output, words: list[str]) -> int:
+    try:
+        args = build_parser().parse_args(words, Args(**GLOBAL_DEFAULTS))
+        out.json = args.json
+        with closing(Session(args, out)) as session:
+            status: int = args.handler(session, args)
+            return status
+    except SystemExit as stop:
+        return stop.code if isinstance(stop.code, int) else 0
+    except UsageError as error:
+        out.fail(Reason.INVALID_ARGUMENT.name, str(error))
+        return _USAGE
+    except NotelithError as error:
+        out.fail(error.reason.name, error.message, error.metadata, error.findings)
+    except KeyboardInterrupt:
+        out.fail("interrupted", "interrupted")
+    except BrokenPipeError:
+        raise
+    except OSError as error:
+        out.fail("file_error", describe_os_error(error))
+    except Exception as error:
+        if os.environ.get("NOTELITH_TRACEBACK"):
+            raise
+        message = f"internal error: {type(error).__name__}: {error}"
+        out.fail(Reason.INTERNAL.name, f"{message} (NOTELITH_TRACEBACK=1 shows where)")
+    return _REFUSED
+
+
+def _abandon_stdout() -> None:
+    """Python flushes standard output once more as it exits, and would report the failure again."""
+    with suppress(OSError, ValueError):
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())

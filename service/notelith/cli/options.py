@@ -1,0 +1,146 @@
+"""Argument types and options that several commands share."""
+
+import argparse
+import sys
+import time
+from collections.abc import Callable
+from typing import Any
+
+from google.protobuf.timestamp_pb2 import Timestamp
+
+from notelith import _native
+from notelith.cli.documents import enum_words
+from notelith.cli.output import is_terminal
+from notelith.cli.parser import Args, Parser, UsageError, text
+from notelith.v1 import note_pb2
+from notelith.v1.note_pb2 import AsOf, TypeMatch
+
+
+def whole_number(least: int, most: int) -> Callable[[str], int]:
+    def convert(value: str) -> int:
+        try:
+            if least <= int(value) <= most:
+                return int(value)
+        except ValueError:
+            pass
+        raise argparse.ArgumentTypeError(f"{value!r} is not a number from {least} to {most:,}")
+
+    return convert
+
+
+# Each fits the protobuf field that it fills.
+positive = whole_number(1, 2**31 - 1)
+revision = whole_number(0, 2**63 - 1)
+written_revision = whole_number(1, 2**63 - 1)
+
+
+def now_ms() -> int:
+    return time.time_ns() // 1_000_000
+
+
+def moment(value: str) -> Timestamp:
+    """Any date that frontmatter may hold, such as `2026-07-12` or `2 days ago`."""
+    stamp = Timestamp()
+    try:
+        stamp.FromMilliseconds(_native.parse_date(text(value), now_ms()))
+    except ValueError as error:
+        raise argparse.ArgumentTypeError(f"cannot read {value!r} as a time: {error}") from None
+    return stamp
+
+
+def assignment(value: str) -> tuple[str, str]:
+    key, equals, rest = text(value).partition("=")
+    if not key or not equals:
+        raise argparse.ArgumentTypeError(f"{value!r} is not KEY=VALUE")
+    return key, rest
+
+
+def enum_choices(enum: Any, unspecified: str | None = None) -> dict[str, Any]:
+    """An enum's numbers by the word that names each, with zero only if it is given a word."""
+    words = enum_words(enum.DESCRIPTOR)
+    choices = {word.replace("_", "-"): number for number, word in words.items() if number}
+    return {unspecified: 0} | choices if unspecified else choices
+
+
+def add_ref(parser: Parser, name: str = "ref") -> None:
+    parser.add_argument(name, metavar=name.upper(), help="an id, path, title, permalink or URL")
+
+
+def add_write_options(parser: Parser, *, etag: bool = True, dry_run: bool = True) -> None:
+    """`write_options` turns these into a request's fields."""
+    if etag:
+        parser.add_argument("--etag", type=_etag, help="refuse unless the note still has this etag")
+    if dry_run:
+        parser.add_argument("--dry-run", action="store_true", help="report, and change nothing")
+    parser.add_argument("--request-id", metavar="ID", help="a repeat with this id changes nothing")
+
+
+def write_options(args: Args) -> dict[str, Any]:
+    names = {"etag": "etag", "dry_run": "validate_only", "request_id": "request_id"}
+    return {field: value for name, field in names.items() if (value := getattr(args, name, None))}
+
+
+def _etag(value: str) -> str:
+    # The API reads an empty etag as "any", which a script with an unset variable does not mean.
+    if not value:
+        raise argparse.ArgumentTypeError("the etag is empty")
+    return text(value)
+
+
+def add_pack_option(parser: Parser) -> None:
+    parser.add_argument("--pack", metavar="NAME", default="", help="use this pack for this call")
+
+
+def add_type_options(parser: Parser, help: str) -> None:
+    """`type_match` reads how far `args.types` are to be widened."""
+    parser.add_argument(
+        "--type", dest="types", metavar="TYPE", action="append", default=[], help=help
+    )
+    parser.add_argument("--exact", action="store_true", help="do not widen types by their aliases")
+    parser.add_argument("--subtypes", action="store_true", help="add the types that alias them")
+
+
+def type_match(args: Args) -> TypeMatch.ValueType:
+    if args.exact and args.subtypes:
+        raise UsageError("give --exact or --subtypes, not both")
+    if args.exact:
+        return note_pb2.TYPE_MATCH_EXACT
+    return note_pb2.TYPE_MATCH_SUBTYPES if args.subtypes else note_pb2.TYPE_MATCH_UNSPECIFIED
+
+
+def add_as_of_options(parser: Parser) -> None:
+    parser.add_argument("--revision", metavar="N", type=revision, help="as of this revision")
+    parser.add_argument("--at", metavar="TIME", type=moment, help="as of this time")
+
+
+def as_of(args: Args) -> AsOf | None:
+    if args.revision is not None and args.at is not None:
+        raise UsageError("give --revision or --at, not both")
+    if args.revision is not None:
+        return AsOf(revision=args.revision)
+    return None if args.at is None else AsOf(time=args.at)
+
+
+def add_page_options(parser: Parser) -> None:
+    """`page_options` turns these into the arguments of `Session.pages`."""
+    parser.add_argument("--limit", metavar="N", type=positive, default=0, help="list at most N")
+    parser.add_argument("--all", action="store_true", help="list every one, not the first page")
+
+
+def page_options(args: Args) -> dict[str, Any]:
+    if args.all and args.limit:
+        raise UsageError("give --limit or --all, not both")
+    return {"follow": args.all, "limit": args.limit}
+
+
+def read_stdin(tell: Callable[[str], None], what: str) -> bytes:
+    """All of standard input, or enough of it to be refused as too large."""
+    from notelith.model import limits
+
+    if sys.stdin is None or sys.stdin.closed:
+        raise UsageError(f"standard input is closed, and should hold {what}")
+    if is_terminal(sys.stdin):
+        tell(f"Type {what}, then Ctrl-D.")
+    data = sys.stdin.buffer.read(limits.ALL["message_bytes"] + 1)
+    limits.check("message_bytes", len(data), "the size of standard input so far")
+    return data

@@ -1,0 +1,159 @@
+"""Results on standard output and messages on standard error, with users' text kept harmless."""
+
+import os
+import re
+import sys
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import suppress
+from typing import TextIO
+
+from google.protobuf.message import Message
+
+from notelith.cli.documents import Document, enum_word, to_document
+from notelith.v1.finding_pb2 import Finding
+
+# What could steer a terminal or reorder a line, beyond the C0 controls.
+_STEERING = r"\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2069"
+_UNSAFE_IN_LINE = re.compile(rf"[\x00-\x1f{_STEERING}\ud800-\udfff]")
+_UNSAFE_IN_TEXT = re.compile(rf"[\x00-\x08\x0b-\x1f{_STEERING}]")
+_UNSAFE_IN_JSON = re.compile(rf"[{_STEERING}\ud800-\udfff]")
+# Bytes of a file name that the locale could not decode.
+_RAW_BYTES = range(0xDC80, 0xDD00)
+_WIDEST_COLUMN = 60
+
+
+class Output:
+    def __init__(self, *, json: bool) -> None:
+        self.json = json
+
+    def result(self, document: Message | Document, lines: Iterable[str] = ()) -> None:
+        """Print the document with `--json`, and otherwise the lines, which may be lazy."""
+        if self.json:
+            self.document(document)
+        else:
+            self.lines(lines)
+
+    def document(self, document: Message | Document) -> None:
+        """Print one line of JSON, in UTF-8 whatever the locale. Messages may be nested in it."""
+        import json
+
+        line = json.dumps(document, ensure_ascii=False, default=to_document)
+        self.data(_UNSAFE_IN_JSON.sub(_json_escape, line).encode() + b"\n")
+
+    def lines(self, lines: Iterable[str]) -> None:
+        """Print each as one line, whatever it holds."""
+        _write(sys.stdout, "".join(f"{printable(line)}\n" for line in lines))
+
+    def text(self, text: str) -> None:
+        """Print a note or a diff: exactly, in UTF-8, unless a terminal would obey parts of it."""
+        if not is_terminal(sys.stdout):
+            self.data(text.encode())
+        elif text:
+            shown = _UNSAFE_IN_TEXT.sub(_escape, re.sub(r"\r\n?", "\n", text))
+            _write(sys.stdout, shown.removesuffix("\n") + "\n")
+
+    def data(self, data: bytes) -> None:
+        if sys.stdout is not None:
+            sys.stdout.flush()
+            sys.stdout.buffer.write(data)
+
+    def flush(self) -> None:
+        if sys.stdout is not None:
+            sys.stdout.flush()
+
+    def tell(self, message: str) -> None:
+        """One line on standard error, with or without `--json`."""
+        with suppress(OSError):
+            self.flush()
+        with suppress(OSError):
+            _write(sys.stderr, f"{printable(message)}\n")
+
+    def remarks(self, lines: Iterable[str]) -> None:
+        """Lines on standard error about what the JSON document would hold."""
+        if not self.json:
+            for line in lines:
+                self.tell(line)
+
+    def fail(
+        self,
+        reason: str,
+        message: str,
+        metadata: Mapping[str, str] | None = None,
+        findings: Sequence[Finding] = (),
+    ) -> None:
+        self.tell(f"notelith: {message}")
+        if len(findings) > 1:
+            self.remarks(map(finding_line, findings))
+        if self.json:
+            self.document({"error": error_document(reason, message, metadata, findings)})
+
+
+def error_document(
+    reason: str,
+    message: str,
+    metadata: Mapping[str, str] | None = None,
+    findings: Sequence[Finding] = (),
+) -> Document:
+    return {
+        "reason": reason.lower(),
+        "message": message,
+        "metadata": dict(sorted((metadata or {}).items())),
+        "findings": list(findings),
+    }
+
+
+def is_terminal(stream: TextIO | None) -> bool:
+    return stream is not None and not stream.closed and stream.isatty()
+
+
+def printable(text: str) -> str:
+    return _UNSAFE_IN_LINE.sub(_escape, text)
+
+
+def count(number: int, noun: str) -> str:
+    return f"{number:,} {noun}{'' if number == 1 else 's'}"
+
+
+def place(path: str, line: int) -> str:
+    return f"{path}:{line}" if line else path
+
+
+def finding_line(finding: Finding) -> str:
+    where, severity = place(finding.path, finding.line), enum_word(finding, "severity")
+    unsaid = finding.suggestion and finding.suggestion not in finding.message
+    hint = f" (did you mean {finding.suggestion}?)" if unsaid else ""
+    return f"{where}: {severity}: {finding.message}{hint} [{enum_word(finding, 'code')}]"
+
+
+def table(rows: Iterable[Sequence[object]]) -> Iterator[str]:
+    """Align cells in columns. One very long cell does not widen its column."""
+    cells = [[printable(str(cell)) for cell in row] for row in rows]
+    widths = [
+        max((len(cell) for cell in column if len(cell) <= _WIDEST_COLUMN), default=0)
+        for column in zip(*cells, strict=True)
+    ]
+    for row in cells:
+        yield "  ".join(cell.ljust(w) for cell, w in zip(row, widths, strict=True)).rstrip()
+
+
+def describe_os_error(error: OSError) -> str:
+    cause = error.strerror or str(error)
+    named = isinstance(error.filename, str | bytes | os.PathLike)
+    return f"{os.fsdecode(error.filename)}: {cause}" if named else cause
+
+
+def _write(stream: TextIO | None, text: str) -> None:
+    if stream is not None:
+        encoding = stream.encoding or "utf-8"
+        stream.write(text.encode(encoding, "backslashreplace").decode(encoding))
+
+
+def _escape(match: re.Match[str]) -> str:
+    code = ord(match[0])
+    return f"\\x{code & 0xFF:02x}" if code in _RAW_BYTES else ascii(match[0])[1:-1]
+
+
+def _json_escape(match: re.Match[str]) -> str:
+    code = ord(match[0])
+    # Many JSON readers refuse a lone surrogate, even as an escape.
+    return "\ufffd" if 0xD800 <= code <= 0xDFFF else f"\\u{code:04x}"

@@ -1,0 +1,125 @@
+"""An argument parser whose commands load on use, and all take the global options."""
+
+import argparse
+import os
+import re
+from collections.abc import Callable, Iterable
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, NoReturn
+
+if TYPE_CHECKING:
+    from notelith.cli.session import Session
+
+Args = argparse.Namespace
+# Returns the exit status.
+Handler = Callable[["Session", Args], int]
+
+GLOBAL_DEFAULTS = {"store": None, "server": None, "source": "", "actor": None, "json": False}
+_OPTION = re.compile(r"--?[A-Za-z][\w-]*(=|\Z)")
+
+
+class UsageError(Exception):
+    """The command was called wrongly: exit status 2."""
+
+
+def text(value: str) -> str:
+    """An argument that is text and not a file name. This is the default type."""
+    try:
+        value.encode()
+    except UnicodeEncodeError:
+        # The locale could not decode these bytes, which may still be UTF-8.
+        try:
+            return os.fsencode(value).decode()
+        except UnicodeError:
+            raise argparse.ArgumentTypeError(f"{value!a} is not valid UTF-8") from None
+    return value
+
+
+def file_path(value: str) -> Path:
+    # An unset shell variable must not come to mean the current folder.
+    if not value:
+        raise argparse.ArgumentTypeError("the path is empty")
+    return Path(value)
+
+
+class Parser(argparse.ArgumentParser):
+    def __init__(self, define: Callable[["Parser"], None] | None = None, **options: Any) -> None:
+        super().__init__(add_help=False, allow_abbrev=False, **options)
+        self.register("type", None, text)
+        self.commands: dict[str, Parser] = {}
+        self._define = define
+        self._group: Any = None
+        self._loaded = False
+        self._intermixing = False
+
+    def runs(self, handler: Handler) -> None:
+        self.set_defaults(handler=handler)
+
+    def command(
+        self,
+        name: str,
+        summary: str,
+        handler: Handler | None = None,
+        *,
+        define: Callable[["Parser"], None] | None = None,
+    ) -> "Parser":
+        """Add a subcommand. `define` is called with its parser only if that is needed."""
+        if self._group is None:
+            self._group = self.add_subparsers(
+                title="commands", metavar="COMMAND", required=True, prog=self.prog
+            )
+            # The subcommand's own parser knows which of its arguments are text.
+            self._group.type = str
+        sentence = f"{summary[0].upper()}{summary[1:]}."
+        parser: Parser = self._group.add_parser(
+            name, help=summary, description=sentence, define=define
+        )
+        if handler:
+            parser.runs(handler)
+        self.commands[name] = parser
+        return parser
+
+    def load(self, *, list_globals: bool = False) -> None:
+        if self._loaded:
+            return
+        self._loaded = True
+        if self._define:
+            self._define(self)
+        self._add_global_options(list_globals)
+
+    def _add_global_options(self, listed: bool) -> None:
+        def add(*names: str, help: str, **options: Any) -> None:
+            # With no default, a subcommand leaves alone what was given before its name.
+            shown = help if listed else argparse.SUPPRESS
+            self.add_argument(*names, help=shown, default=argparse.SUPPRESS, **options)
+
+        add("-h", "--help", action="help", help="show this help, or after a command its own")
+        add(
+            "--store",
+            metavar="DIR",
+            type=file_path,
+            help="the store (default: $NOTELITH_STORE, else one in your data folder)",
+        )
+        add("--server", metavar="HOST:PORT", help="use a server (default: $NOTELITH_SERVER)")
+        add("--source", metavar="NAME", help="the source (default: main)")
+        add("--actor", metavar="NAME", help="who history says made a change (default: your login)")
+        add("--json", action="store_true", help="print JSON, also for an error")
+
+    def parse_known_args(self, args: Iterable[str] | None = None, namespace: Any = None) -> Any:
+        self.load()
+        words = list(args or ())
+        if self.commands or self._intermixing or "--" in words:
+            return super().parse_known_args(words, namespace)
+        # Options may stand between positionals. Some Pythons do that by calling back here.
+        self._intermixing = True
+        try:
+            return self.parse_known_intermixed_args(words, namespace)
+        finally:
+            self._intermixing = False
+
+    def _parse_optional(self, arg_string: str) -> Any:
+        # Markdown often starts with a dash: `- item`, `---`.
+        return super()._parse_optional(arg_string) if _OPTION.match(arg_string) else None
+
+    def error(self, message: str) -> NoReturn:
+        raise UsageError(f"{message} (see `{self.prog} --help`)")

@@ -1,0 +1,98 @@
+"""What every handler gets: the store or server that the options name, and the output."""
+
+import os
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, TypeVar
+
+from google.protobuf.message import Message
+
+from notelith.cli.output import Output
+from notelith.cli.parser import Args, UsageError
+
+if TYPE_CHECKING:
+    from notelith.engine.caller import Caller
+
+M = TypeVar("M", bound=Message)
+
+
+class Session:
+    def __init__(self, args: Args, out: Output) -> None:
+        if args.store and args.server:
+            raise UsageError("give --store or --server, not both")
+        self.out = out
+        # Empty unless `--source` was given, which requests read as the default source.
+        self.source: str = args.source
+        self._args = args
+        self._caller: Caller | None = None
+
+    @property
+    def server(self) -> str | None:
+        """The address that the user gave. An option beats either environment variable."""
+        if self._args.store:
+            return None
+        return self._args.server or os.environ.get("NOTELITH_SERVER") or None
+
+    @property
+    def store(self) -> Path:
+        if named := self._args.store or os.environ.get("NOTELITH_STORE"):
+            return Path(named).expanduser()
+        from platformdirs import user_data_path
+
+        return user_data_path("notelith", appauthor=False) / "store"
+
+    @property
+    def caller(self) -> "Caller":
+        """Opened on first use, so a command that fails before then leaves no store behind."""
+        if self._caller is None:
+            self._caller = self._connect()
+        return self._caller
+
+    def call(self, method: str, request: Message, reply: type[M]) -> M:
+        return self.caller.call(method, request, reply)
+
+    def pages(
+        self, method: str, request: Any, reply: type[M], *, follow: bool = True, limit: int = 0
+    ) -> M:
+        """Call a paged RPC, and merge its pages into one reply.
+
+        With `follow` it reads every page, and otherwise one of `limit` items (zero is the
+        default size), saying on standard error if there are more.
+        """
+        from notelith.model.limits import ALL
+
+        request.page_size = ALL["page_size"] if follow else limit
+        merged: Any = self.call(method, request, reply)
+        while follow and merged.next_page_token:
+            request.page_token = merged.next_page_token
+            merged.ClearField("next_page_token")
+            merged.MergeFrom(self.call(method, request, reply))
+        if merged.next_page_token:
+            self.out.tell("There are more: --all lists every one.")
+        result: M = merged
+        return result
+
+    def close(self) -> None:
+        if self._caller is not None:
+            self._caller.close()
+
+    def _connect(self) -> "Caller":
+        from notelith.rpc.local import running_server
+
+        actor = self._args.actor or _login_name()
+        if address := self.server or running_server(self.store):
+            from notelith.rpc.remote import RemoteCaller
+
+            return RemoteCaller(address, actor)
+        from notelith.engine.caller import EmbeddedCaller
+
+        return EmbeddedCaller(self.store, actor)
+
+
+def _login_name() -> str:
+    import getpass
+
+    try:
+        return os.fsencode(getpass.getuser()).decode(errors="replace")
+    except (KeyError, OSError, ImportError):
+        # A container may run under a user id that has no name.
+        return ""
