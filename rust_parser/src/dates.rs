@@ -1,5 +1,6 @@
 //! Dates as people and programs write them.
 
+use crate::lines::excerpt;
 use crate::{DateOrder, Millis, Options};
 
 const SECOND: Millis = 1000;
@@ -74,7 +75,7 @@ impl DateError {
             Impossible => "is not a possible date",
             Ambiguous => "is ambiguous; write it as YYYY-MM-DD, or set the source's date order",
         };
-        format!("`{}` {reason}", crate::excerpt(text))
+        format!("`{}` {reason}", excerpt(text))
     }
 }
 

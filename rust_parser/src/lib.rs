@@ -1,11 +1,28 @@
 //! Reads a Markdown note into frontmatter, observations and relations.
-#![allow(dead_code)]
+//!
+//! `docs/note-format.md` describes the format. Time is linear in the input, and no input panics.
+//!
+//! ```
+//! use notelith_parser::{Options, Text, parse};
+//!
+//! let text = Text::decode(b"- [colour] green #paint\n- part_of [[Garden]]\n").unwrap();
+//! let note = parse("jobs/Shed.md", &text, &Options::default()).unwrap();
+//! assert_eq!(note.permalink, "jobs/shed");
+//! assert_eq!(note.observations[0].value, "green");
+//! assert_eq!(note.relations[0].verb.as_deref(), Some("part_of"));
+//! ```
 
+mod body;
 mod dates;
+mod frontmatter;
+mod inline;
 pub mod limits;
 mod lines;
+mod links;
 mod names;
 mod note;
+mod reader;
+mod tags;
 mod text;
 mod yaml;
 
@@ -15,23 +32,23 @@ pub use note::*;
 pub use text::{Encoding, Text};
 pub use yaml::load_yaml;
 
-pub fn parse(path: &str, _text: &Text, _options: &Options) -> Result<Note, Refusal> {
-    Ok(Note {
-        title: strip_note_extension(path.rsplit('/').next().unwrap_or(path)).into(),
-        permalink: permalink(path),
-        permalink_generated: true,
-        ..Note::default()
-    })
+/// Reads the note at `path`, which is relative to its source and uses `/`.
+///
+/// Only a limit refuses a note. Whatever else cannot be read is one of its warnings.
+pub fn parse(path: &str, text: &Text, options: &Options) -> Result<Note, Refusal> {
+    let source = lines::without_lone_cr(text.as_str());
+    let lines = lines::Lines::new(&source);
+    let mut reader = reader::Reader::new(&source, &lines, options);
+    if let Some((offset, message)) = text.doubt() {
+        reader.warn(offset, message.into());
+    }
+    let body_start = frontmatter::read(&mut reader, path)?;
+    body::read(&mut reader, body_start)?;
+    Ok(reader.finish())
 }
 
 /// A bare CommonMark pass: the yardstick for the parser's speed.
 #[doc(hidden)]
 pub fn commonmark_events(text: &str) -> usize {
     pulldown_cmark::Parser::new(text).into_offset_iter().count()
-}
-
-/// The start of a text, short enough to quote in a message.
-fn excerpt(text: &str) -> &str {
-    let line = text.lines().next().unwrap_or_default();
-    &line[..line.floor_char_boundary(80)]
 }

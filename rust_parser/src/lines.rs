@@ -1,6 +1,8 @@
-//! Line numbers, the same for every kind of line end.
+//! Lines and spans of the source, the same for every kind of line end.
 
 use std::borrow::Cow;
+
+use crate::Span;
 
 /// Turns each lone CR into LF. Offsets do not move, and later steps need only know LF and CRLF.
 pub(crate) fn without_lone_cr(text: &str) -> Cow<'_, str> {
@@ -18,7 +20,7 @@ pub(crate) fn without_lone_cr(text: &str) -> Cow<'_, str> {
 }
 
 /// Each line of `text[span]` with its offset, without its line end.
-pub(crate) fn split(text: &str, span: crate::Span) -> impl Iterator<Item = (usize, &str)> {
+pub(crate) fn split(text: &str, span: Span) -> impl Iterator<Item = (usize, &str)> {
     let mut next = span.start;
     text[span].split_inclusive('\n').map(move |line| {
         let start = next;
@@ -42,11 +44,35 @@ impl Lines {
     pub fn number(&self, offset: usize) -> u32 {
         self.ends.partition_point(|&end| end < offset) as u32 + 1
     }
+}
 
-    /// The offset of the line after the one that holds `offset`.
-    pub fn next_start(&self, offset: usize) -> Option<usize> {
-        self.ends
-            .get(self.number(offset) as usize - 1)
-            .map(|end| end + 1)
+/// The span without the white space at its ends.
+pub(crate) fn trim(text: &str, span: Span) -> Span {
+    let rest = text[span.clone()].trim_start();
+    let start = span.end - rest.len();
+    start..start + rest.trim_end().len()
+}
+
+/// Wrapped lines as one, joined by a space, without their indent or block quote markers.
+pub(crate) fn unwrap(text: &str) -> String {
+    if memchr::memchr(b'\n', text.as_bytes()).is_none() {
+        return text.into();
     }
+    let mut lines = text.lines();
+    let mut out = String::with_capacity(text.len());
+    out.push_str(lines.next().unwrap_or_default().trim_end());
+    for line in lines {
+        let line = line.trim_start_matches([' ', '\t', '>']).trim_end();
+        if !line.is_empty() {
+            out.push(' ');
+            out.push_str(line);
+        }
+    }
+    out
+}
+
+/// The start of a text, short enough to quote in a message.
+pub(crate) fn excerpt(text: &str) -> &str {
+    let line = text.lines().next().unwrap_or_default();
+    &line[..line.floor_char_boundary(80)]
 }

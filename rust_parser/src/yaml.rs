@@ -5,7 +5,7 @@ use std::collections::{HashMap, HashSet};
 use saphyr_parser::{Event, Parser, ScalarStyle, ScanError, StrInput};
 
 use crate::limits::Limit;
-use crate::lines::{Lines, without_lone_cr};
+use crate::lines::{Lines, excerpt, without_lone_cr};
 use crate::{Data, Entry, Refusal, Span, Value};
 
 /// Reads one YAML or JSON document. A key given twice is an error.
@@ -250,7 +250,7 @@ impl<'a> Document<'a, '_> {
                 .iter()
                 .find(|entry| entry.key == *key)
                 .map_or(0, |entry| entry.line);
-            let (key, first) = (crate::excerpt(key), self.line(*at));
+            let (key, first) = (excerpt(key), self.line(*at));
             return Err(invalid(
                 again,
                 &format!("duplicate key `{key}`, first on line {first}"),

@@ -1,0 +1,76 @@
+//! What counts as a hashtag.
+
+use crate::Span;
+
+/// Ends a list item that would otherwise be a typed relation. It is never a tag.
+pub(crate) const UNTYPED: &str = "#bm:links_to";
+
+/// Reads the hashtags of a word that starts with `#` at `start`, such as `#a#b`. Gives `found` each
+/// name without its `#`, and returns where the last ends.
+pub(crate) fn read(text: &str, start: usize, mut found: impl FnMut(Span)) -> usize {
+    let mut hash = start;
+    loop {
+        let rest = &text[hash + 1..];
+        let word = &rest[..rest.find(ends_tag).unwrap_or(rest.len())];
+        let name = word.trim_end_matches(is_trailing);
+        if is_name(name) {
+            found(hash + 1..hash + 1 + name.len());
+        }
+        let end = hash + 1 + word.len();
+        hash = match &text.as_bytes()[end..] {
+            _ if word.is_empty() => return end,
+            [b'#', ..] => end,
+            [b',', b'#', ..] => end + 1,
+            _ => return end,
+        };
+    }
+}
+
+/// Whether the word begins with a hashtag and holds nothing but hashtags and punctuation.
+pub(crate) fn is_tag_word(word: &str) -> bool {
+    if !word.starts_with('#') {
+        return false;
+    }
+    let mut any = false;
+    let end = read(word, 0, |_| any = true);
+    any && matches!(&word[end..], "" | "," | ";")
+}
+
+/// The text before its last run of hashtags.
+pub(crate) fn strip_trailing(mut text: &str) -> &str {
+    while let Some((before, word)) = text.rsplit_once(char::is_whitespace)
+        && is_tag_word(word)
+    {
+        text = before.trim_end();
+    }
+    text
+}
+
+pub(crate) fn is_wide_punctuation(c: char) -> bool {
+    matches!(
+        c,
+        '¡' | '«' | '»' | '¿' | '،' | '؛' | '؟' | '।'
+            | '\u{2012}'..='\u{2027}'
+            | '\u{3001}'..='\u{3003}'
+            | '\u{3008}'..='\u{3011}'
+            | '！' | '（' | '）' | '，' | '：' | '；' | '？'
+    )
+}
+
+fn ends_tag(c: char) -> bool {
+    !c.is_ascii_alphanumeric()
+        && (c.is_whitespace() || "#[](){}<>`\"\\,;!?*|$%".contains(c) || is_wide_punctuation(c))
+}
+
+/// `#c++` keeps its pluses.
+fn is_trailing(c: char) -> bool {
+    c.is_ascii_punctuation() && !matches!(c, '+' | '_')
+}
+
+fn is_name(name: &str) -> bool {
+    let is_colour = matches!(name.len(), 6 | 8) && name.bytes().all(|b| b.is_ascii_hexdigit());
+    name.starts_with(|c: char| c == '_' || !c.is_ascii_punctuation())
+        && !name.chars().all(char::is_numeric)
+        && !is_colour
+        && name != &UNTYPED[1..]
+}
