@@ -1,0 +1,1 @@
+"""Picoschema, packs and validation. Nothing here touches a store."""

@@ -1,0 +1,215 @@
+"""A pack with its parents merged in: what the rest of Notelith consults."""
+
+import json
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any, Self
+
+from notelith import _native
+from notelith._native import snake
+from notelith.schema.picoschema import MODE_NAMES, Field, Mode, read_fields
+from notelith.v1.note_pb2 import TYPE_MATCH_EXACT, TYPE_MATCH_SUBTYPES, TypeMatch
+
+ANY_PAGE_TYPE = "*"
+
+
+@dataclass(frozen=True, slots=True)
+class PageType:
+    """A type, with what it leaves unset taken from its primitive."""
+
+    name: str
+    primitive: str
+    description: str
+    path_prefixes: tuple[str, ...]
+    aliases: tuple[str, ...]
+    extractable: bool
+    expert_routing: bool
+    link_types: tuple[str, ...]
+    fields: tuple[Field, ...]
+    frontmatter: tuple[Field, ...]
+    mode: Mode
+    rubric: str
+
+
+@dataclass(frozen=True, slots=True)
+class Vocabulary:
+    name: str
+    values: tuple[str, ...]
+    closed: bool
+    # `tags`, `categories` or `link_types`. Empty for one that only fields name.
+    applies_to: str
+    # In snake form. Empty means every type.
+    page_types: tuple[str, ...]
+
+
+class Pack:
+    """Immutable. `manifest` has the form of a manifest that extends nothing."""
+
+    def __init__(self, manifest: Mapping[str, Any], identity: str, lineage: list[str]) -> None:
+        self.manifest = manifest
+        self.name: str = manifest["name"]
+        self.version: str = manifest["version"]
+        # `name@version+hash`, where the hash covers every pack that went into this one.
+        self.identity = identity
+        # The identities of the packs that it extends or borrows from directly.
+        self.lineage = lineage
+
+    def __repr__(self) -> str:
+        return f"Pack({self.identity})"
+
+    def to_json(self) -> str:
+        kept = {"identity": self.identity, "lineage": self.lineage, "manifest": self.manifest}
+        return json.dumps(kept, ensure_ascii=False, separators=(",", ":"))
+
+    @classmethod
+    def from_json(cls, text: str) -> Self:
+        kept = json.loads(text)
+        return cls(kept["manifest"], kept["identity"], kept["lineage"])
+
+    def section(self, key: str) -> list[Any]:
+        return list(self.manifest.get(key, ()))
+
+    def closure(self, type: str, match: TypeMatch.ValueType) -> list[str]:
+        """The types that a filter for `type` matches, in snake form and with itself first."""
+        name = snake(type)
+        if match == TYPE_MATCH_EXACT:
+            return [name]
+        found = self._closures.get(name, [name])
+        if match == TYPE_MATCH_SUBTYPES:
+            found = found + self._aliased_by.get(name, [])
+        return list(dict.fromkeys(found))
+
+    def inverse_of(self, name: str) -> list[str]:
+        """The verbs whose inverse name this is."""
+        return list(self._inverses.get(snake(name), ()))
+
+    def declares(self, type: str) -> bool:
+        """Whether the pack has this type, or has it as an alias."""
+        name = snake(type)
+        return name in self._closures or name in self._aliased_by
+
+    def rules(self, source: str, date_order: int = 0, link_order: int = 0) -> _native.Rules:
+        return _native.Rules(
+            source,
+            date_order=date_order,
+            link_order=link_order,
+            default_verb=self.default_verb,
+            prefixes=[
+                (prefix, type["name"])
+                for type in self.section("page_types")
+                for prefix in type.get("path_prefixes", ())
+            ],
+            field_links=list(self._field_links()),
+            inferences=list(self._inferences()),
+        )
+
+    @property
+    def default_verb(self) -> str:
+        return str(self.manifest["default_link_type"])
+
+    @cached_property
+    def types(self) -> Mapping[str, PageType]:
+        """By snake name, in the order in which their prefixes are tried."""
+        primitives = {each["name"]: each for each in self.section("primitives")}
+        enriched = {
+            snake(each["type"]): each.get("rubric") for each in self.section("enrichable_types")
+        }
+        types = {}
+        for own in self.section("page_types"):
+            name, primitive = snake(own["name"]), primitives[own["primitive"]]
+            both = primitive | own
+            rubrics = own.get("rubric"), enriched.get(name), primitive.get("rubric")
+            types[name] = PageType(
+                name=own["name"],
+                primitive=own["primitive"],
+                description=own.get("description", ""),
+                path_prefixes=tuple(own.get("path_prefixes", ())),
+                aliases=tuple(own.get("aliases", ())),
+                extractable=both.get("extractable", False) is not False,
+                expert_routing=both.get("expert_routing", False),
+                link_types=tuple(both.get("link_types", ())),
+                fields=_inherit(primitive, own, "fields"),
+                frontmatter=_inherit(primitive, own, "frontmatter"),
+                mode=MODE_NAMES[both.get("validation", Mode.WARN)],
+                rubric=next((each for each in rubrics if each in self.rubrics), ""),
+            )
+        return types
+
+    @cached_property
+    def rubrics(self) -> Mapping[str, list[Mapping[str, Any]]]:
+        return {each["name"]: each["checks"] for each in self.section("rubrics")}
+
+    @cached_property
+    def vocabularies(self) -> Mapping[str, Vocabulary]:
+        return {
+            snake(each["name"]): Vocabulary(
+                each["name"],
+                tuple(each["values"]),
+                each.get("closed", True),
+                each.get("applies_to", ""),
+                tuple(map(snake, each.get("page_types", ()))),
+            )
+            for each in self.section("vocabularies")
+        }
+
+    @cached_property
+    def _aliased_by(self) -> dict[str, list[str]]:
+        found: dict[str, list[str]] = {}
+        for type in self.section("page_types"):
+            for alias in type.get("aliases", ()):
+                found.setdefault(snake(alias), []).append(snake(type["name"]))
+        return found
+
+    @cached_property
+    def _closures(self) -> dict[str, list[str]]:
+        closures = {}
+        for type in self.section("page_types"):
+            name, aliases = snake(type["name"]), [*map(snake, type.get("aliases", ()))]
+            peers = [peer for alias in aliases for peer in self._aliased_by[alias]]
+            closures[name] = [name, *aliases, *peers]
+        return closures
+
+    @cached_property
+    def _inverses(self) -> dict[str, list[str]]:
+        found: dict[str, list[str]] = {}
+        for verb in self.section("link_types"):
+            if "inverse" in verb:
+                found.setdefault(snake(verb["inverse"]), []).append(verb["name"])
+        return found
+
+    def _kinds_of(self, type: str) -> list[str]:
+        """A rule about a type also holds for the types that alias it."""
+        return [snake(type), *self._aliased_by.get(snake(type), ())]
+
+    def _field_links(self) -> Iterator[tuple[str | None, str, str, bool]]:
+        """A type's own rules, then those of the types that it aliases, then those for any."""
+        rules = [
+            (rule["page_type"], key, rule["link_type"], rule.get("direction") == "in")
+            for rule in self.section("frontmatter_links")
+            for key in rule["fields"]
+        ]
+        for type, *rest in rules:
+            if type != ANY_PAGE_TYPE:
+                yield snake(type), *rest
+        for type, *rest in rules:
+            yield from ((kind, *rest) for kind in self._kinds_of(type)[1:])
+        yield from ((None, *rest) for type, *rest in rules if type == ANY_PAGE_TYPE)
+
+    def _inferences(self) -> Iterator[tuple[str, str | None, str | None, str | None]]:
+        for verb in self.section("link_types"):
+            inference = verb.get("inference", {})
+            if "regex" not in inference and not inference.get("target_type"):
+                continue
+            pages, targets = (
+                [kind for type in inference.get(key, ()) for kind in self._kinds_of(type)]
+                for key in ("page_type", "target_type")
+            )
+            for page in pages or [None]:
+                for target in targets or [None]:
+                    yield verb["name"], inference.get("regex"), page, target
+
+
+def _inherit(primitive: Mapping[str, Any], own: Mapping[str, Any], key: str) -> tuple[Field, ...]:
+    fields = (*read_fields(primitive.get(key, {})), *read_fields(own.get(key, {})))
+    return tuple({field.name: field for field in fields}.values())
