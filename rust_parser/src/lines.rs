@@ -53,6 +53,15 @@ pub(crate) fn trim(text: &str, span: Span) -> Span {
     start..start + rest.trim_end().len()
 }
 
+/// The text after its leading white space, which on a new line takes in block quote markers.
+pub(crate) fn skip_blanks(text: &str) -> &str {
+    let rest = text.trim_start();
+    if text[..text.len() - rest.len()].contains('\n') {
+        return rest.trim_start_matches([' ', '\t', '>']);
+    }
+    rest
+}
+
 /// Wrapped lines as one, joined by a space, without their indent or block quote markers.
 pub(crate) fn unwrap(text: &str) -> String {
     if memchr::memchr(b'\n', text.as_bytes()).is_none() {

@@ -5,7 +5,7 @@ use std::collections::{HashMap, HashSet};
 use saphyr_parser::{Event, Parser, ScalarStyle, ScanError, StrInput};
 
 use crate::limits::Limit;
-use crate::lines::{Lines, excerpt, without_lone_cr};
+use crate::lines::{Lines, excerpt, split, without_lone_cr};
 use crate::{Data, Entry, Refusal, Span, Value};
 
 /// Reads one YAML or JSON document. A key given twice is an error.
@@ -45,14 +45,30 @@ impl<'a> Loader<'a> {
 
     /// `base` is where `yaml` starts in the text whose lines the loader has.
     pub fn load(&mut self, yaml: &str, base: usize) -> Result<Value, Refusal> {
-        self.replaced.clear();
         let mut char_starts = Vec::new();
         if !yaml.is_ascii() {
             char_starts.extend(yaml.char_indices().map(|(at, _)| at as u32));
         }
+        match self.parse(yaml, base, yaml, char_starts) {
+            Err(refusal) if refusal.message.contains("invalid Unicode") => {
+                let (input, char_starts) = join_surrogates(yaml);
+                self.parse(yaml, base, &input, char_starts)
+            }
+            settled => settled,
+        }
+    }
+
+    fn parse(
+        &mut self,
+        yaml: &str,
+        base: usize,
+        input: &str,
+        char_starts: Vec<u32>,
+    ) -> Result<Value, Refusal> {
+        self.replaced.clear();
         let mut document = Document {
             loader: self,
-            parser: Parser::new_from_str(yaml),
+            parser: Parser::new_from_str(input),
             yaml,
             base,
             char_starts,
@@ -61,6 +77,33 @@ impl<'a> Loader<'a> {
         };
         document.root()
     }
+}
+
+/// JSON writes an emoji as two `\u` escapes, which the parser refuses. Gives the text with one `\U`
+/// escape for each pair, and where each of its characters starts in `yaml`.
+fn join_surrogates(yaml: &str) -> (String, Vec<u32>) {
+    let unit = |at: usize| u16::from_str_radix(yaml.get(at..at + 6)?.strip_prefix("\\u")?, 16).ok();
+    let pair = |at: usize| {
+        let joined = char::decode_utf16([unit(at)?, unit(at + 6)?])
+            .next()?
+            .ok()?;
+        (joined.len_utf16() == 2).then_some(u32::from(joined))
+    };
+    let (mut input, mut char_starts) = (String::new(), Vec::new());
+    let (mut at, mut escaped) = (0, false);
+    while let Some(c) = yaml[at..].chars().next() {
+        if !escaped && let Some(joined) = pair(at) {
+            input += &format!("\\U{joined:08x}");
+            char_starts.extend([at as u32; 10]);
+            at += 12;
+        } else {
+            input.push(c);
+            char_starts.push(at as u32);
+            at += c.len_utf8();
+            escaped = c == '\\' && !escaped;
+        }
+    }
+    (input, char_starts)
 }
 
 pub(crate) fn is_null(plain: &str) -> bool {
@@ -190,7 +233,13 @@ impl<'a> Document<'a, '_> {
         let span = loop {
             match self.next()? {
                 (Event::SequenceEnd, close) => break self.extent(&open, &close),
-                (event, span) => items.push(self.value(event, span, depth)?),
+                (event, span) => {
+                    // An empty item is placed after its dash.
+                    self.position = self
+                        .dash_before(span.start)
+                        .map_or(self.position, |at| at + 1);
+                    items.push(self.value(event, span, depth)?);
+                }
             }
         };
         let source = self.source(&span);
@@ -231,7 +280,13 @@ impl<'a> Document<'a, '_> {
             if let Some(after) = rest.trim_start_matches([' ', '\t']).strip_prefix(':') {
                 self.position += rest.len() - after.len();
             }
-            let (event, at) = self.next()?;
+            let (event, mut at) = self.next()?;
+            // The parser starts a list that is not indented after its first dash.
+            if let Event::SequenceStart(..) = event
+                && let Some(dash) = self.dash_before(at.start)
+            {
+                at = dash..dash;
+            }
             let value = self.value(event, at, depth)?;
             if merges {
                 merge(value, &mut merged, line)?;
@@ -269,6 +324,16 @@ impl<'a> Document<'a, '_> {
             data: Data::Map(entries),
             line,
             span,
+        })
+    }
+
+    /// The first list dash between the last value read and `end`.
+    fn dash_before(&self, end: usize) -> Option<usize> {
+        let from = self.position.min(end) - self.base;
+        split(self.yaml, from..end - self.base).find_map(|(start, line)| {
+            let rest = line.trim_start_matches([' ', '\t']);
+            rest.starts_with('-')
+                .then_some(self.base + start + line.len() - rest.len())
         })
     }
 

@@ -6,7 +6,7 @@
 
 use super::attributes::{self, Attributes};
 use super::{json, period};
-use crate::lines::trim;
+use crate::lines::{skip_blanks, trim};
 use crate::{Options, Period, Span, tags};
 
 #[derive(Default)]
@@ -145,7 +145,7 @@ impl Trailer {
 /// context's inside is.
 pub(super) fn tail(text: &str) -> Option<Option<Span>> {
     let mut context = None;
-    let mut rest = text.trim_start();
+    let mut rest = skip_blanks(text);
     while !rest.is_empty() {
         let start = text.len() - rest.len();
         let len = if rest.starts_with('(') && context.is_none() {
@@ -161,7 +161,7 @@ pub(super) fn tail(text: &str) -> Option<Option<Span>> {
             let starts_word = text[..start].ends_with(char::is_whitespace);
             (starts_word && tags::is_tag_word(word)).then_some(word.len())?
         };
-        rest = rest[len..].trim_start();
+        rest = skip_blanks(&rest[len..]);
     }
     Some(context)
 }
@@ -186,13 +186,14 @@ fn is_checkbox(inside: &str) -> bool {
 
 /// Footnotes, callouts and a transcript's timecodes are not categories.
 fn is_category(name: &str) -> bool {
-    let is_timecode = || match name.split_once(" - ") {
-        Some((from, to)) => is_clock(from.trim()) && is_clock(to.trim()),
-        None => is_clock(name),
+    let is_timecode = || {
+        name.starts_with(|c: char| c.is_ascii_digit())
+            && match name.split_once(" - ") {
+                Some((from, to)) => is_clock(from.trim()) && is_clock(to.trim()),
+                None => is_clock(name),
+            }
     };
-    !name.starts_with(['^', '!'])
-        && !name.contains(['(', ')'])
-        && !(name.starts_with(|c: char| c.is_ascii_digit()) && is_timecode())
+    !(name.starts_with(['^', '!']) || name.contains(['(', ')']) || is_timecode())
 }
 
 fn is_clock(text: &str) -> bool {

@@ -2,7 +2,7 @@
 
 use super::shape::{self, Shape};
 use crate::inline::{Kind, Mark};
-use crate::lines::{trim, unwrap};
+use crate::lines::{skip_blanks, trim, unwrap};
 use crate::{Observation, Span, tags};
 
 /// A block's marks, with the source that they point into.
@@ -76,7 +76,11 @@ impl Marked<'_> {
         let verb = verb(self.source[span.start..first.start].trim_end())?;
         let mut links_end = first.end;
         for link in links {
-            if self.source[links_end..link.start].trim() != "," {
+            if skip_blanks(&self.source[links_end..link.start])
+                .strip_prefix(',')
+                .map(skip_blanks)
+                != Some("")
+            {
                 break;
             }
             links_end = link.end;

@@ -38,7 +38,10 @@ pub(super) fn read(reader: &mut Reader, yaml: Span) -> Result<Option<Block>, Ref
                 block.entries.extend(read.entries);
                 block.replaced.extend(read.replaced);
             }
-            Err(reason) => failures.push((part, reason)),
+            Err(reason) => match unindented(reader, &mut loader, part)? {
+                Some(entry) => block.entries.push(entry),
+                None => failures.push((part, reason)),
+            },
         }
     }
     // A key that uses another's anchor fails alone, so try the block again without the truly bad keys.
@@ -76,6 +79,46 @@ fn load(loader: &mut Loader, yaml: &str, base: usize) -> Result<Result<Block, St
     }))
 }
 
+/// Brackets or quotes that wrap on to an unindented line, which most tools accept and YAML does not.
+/// With no key before it, such a value needs no indent.
+fn unindented(reader: &Reader, loader: &mut Loader, part: &Part) -> Result<Option<Entry>, Refusal> {
+    let Some(colon) = part.colon else {
+        return Ok(None);
+    };
+    let span = trim(reader.source, colon + 1..part.span.end);
+    let text = &reader.source[span.clone()];
+    if closer(text).is_none() || !text.contains('\n') {
+        return Ok(None);
+    }
+    match loader.load(text, span.start) {
+        Ok(value) => Ok(Some(entry(reader, part.span.start..colon, value))),
+        Err(refusal) if refusal.limit.is_some() => Err(refusal),
+        Err(_) => Ok(None),
+    }
+}
+
+/// What closes the bracket or quote that the value starts with.
+fn closer(value: &str) -> Option<char> {
+    match value.chars().next()? {
+        '[' => Some(']'),
+        '{' => Some('}'),
+        quote @ ('"' | '\'') => Some(quote),
+        _ => None,
+    }
+}
+
+fn entry(reader: &Reader, key: Span, value: Value) -> Entry {
+    Entry {
+        line: reader.lines.number(key.start),
+        span: key.start..value.span.end,
+        key: reader.source[key]
+            .trim_end()
+            .trim_matches(['"', '\''])
+            .into(),
+        value,
+    }
+}
+
 /// A top-level key with the lines that belong to it, or a stray line.
 struct Part {
     span: Span,
@@ -84,7 +127,7 @@ struct Part {
 
 fn parts(source: &str, yaml: Span) -> Vec<Part> {
     let mut parts: Vec<Part> = Vec::new();
-    let mut in_brackets = false;
+    let mut is_open = false;
     for (start, line) in lines::split(source, yaml) {
         if line.trim_ascii().is_empty() || line.starts_with('#') {
             continue;
@@ -92,12 +135,12 @@ fn parts(source: &str, yaml: Span) -> Vec<Part> {
         let is_nested = line.starts_with([' ', '\t']) || line.starts_with("- ") || line == "-";
         let colon = if is_nested { None } else { key_colon(line) };
         match parts.last_mut() {
-            Some(part) if is_nested || (in_brackets && colon.is_none()) => {
+            Some(part) if is_nested || (is_open && colon.is_none()) => {
                 part.span.end = start + line.len();
             }
             _ => {
                 let value = colon.map_or("", |colon| line[colon + 1..].trim());
-                in_brackets = value.starts_with(['[', '{']) && !value.ends_with([']', '}']);
+                is_open = closer(value).is_some_and(|closer| !value[1..].contains(closer));
                 parts.push(Part {
                     span: start..start + line.len(),
                     colon: colon.map(|at| start + at),
@@ -140,32 +183,29 @@ fn keep_as_text(reader: &mut Reader, block: &mut Block, part: &Part, reason: &st
             format!("`{line}` is not `key: value`, and is ignored"),
         );
     };
-    let key = source[start..colon].trim_end().trim_matches(['"', '\'']);
     let span = trim(source, colon + 1..part.span.end);
     let text = source[span.clone()].replace("\r\n", "\n");
-    if !is_link_list(&text) {
-        let reason = if is_template(&text) {
-            "it is a template's placeholder"
-        } else {
-            reason
-        };
-        let message = format!(
-            "the value of `{}` is not YAML, and is kept as text: {reason}",
-            excerpt(key)
+    let is_faithful = is_link_list(&text);
+    let reason = if is_template(&text) {
+        "it is a template's placeholder"
+    } else {
+        reason
+    };
+    let value = Value {
+        data: Data::Text(text),
+        line: reader.lines.number(span.start),
+        span,
+    };
+    let entry = entry(reader, start..colon, value);
+    if !is_faithful {
+        let key = excerpt(&entry.key);
+        reader.warn(
+            start,
+            format!("the value of `{key}` is not YAML, and is kept as text: {reason}"),
         );
-        reader.warn(start, message);
         block.unread.insert(start);
     }
-    block.entries.push(Entry {
-        key: key.into(),
-        line: reader.lines.number(start),
-        span: start..span.end,
-        value: Value {
-            data: Data::Text(text),
-            line: reader.lines.number(span.start),
-            span,
-        },
-    });
+    block.entries.push(entry);
 }
 
 pub(super) fn is_template(text: &str) -> bool {
