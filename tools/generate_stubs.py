@@ -2,6 +2,7 @@
 
 import argparse
 import os
+import re
 import subprocess
 import sys
 import tempfile
@@ -9,6 +10,11 @@ from pathlib import Path
 
 ROOT = Path(__file__).resolve().parent.parent
 SERVICE = ROOT / "service/notelith/v1"
+CLIENT = ROOT / "clients/python/src/notelith_client/v1"
+# Where generated code names its own Python package. The descriptors' `notelith.v1` must stay.
+PACKAGE = re.compile(
+    r"(?<=^from )notelith(?=\.v1 import )|(?<=DESCRIPTOR, ')notelith(?=\.v1\.\w+_pb2')", re.MULTILINE
+)
 
 
 def generate() -> dict[Path, str]:
@@ -17,13 +23,21 @@ def generate() -> dict[Path, str]:
     plugins = Path(sys.executable).parent
     with tempfile.TemporaryDirectory() as out:
         protoc = [sys.executable, "-m", "grpc_tools.protoc", "-I."]
+        messages = [f"--python_out={out}", f"--mypy_out=quiet:{out}"]
+        stubs = [f"--grpc_python_out={out}", f"--mypy_grpc_out=quiet,only_sync:{out}"]
         subprocess.run(
-            [*protoc, f"--python_out={out}", f"--mypy_out=quiet:{out}", *protos],
+            [*protoc, *messages, *stubs, *protos],
             cwd=ROOT / "proto",
             env=os.environ | {"PATH": f"{plugins}{os.pathsep}{os.environ['PATH']}"},
             check=True,
         )
-        return {SERVICE / p.name: p.read_text("utf-8") for p in Path(out).glob("notelith/v1/*")}
+        texts = {p.name: p.read_text("utf-8") for p in Path(out).glob("notelith/v1/*")}
+    # The server builds its handlers from descriptors, so only the client has gRPC stubs.
+    files = {SERVICE / name: text for name, text in texts.items() if "_pb2_grpc." not in name}
+    for name, text in texts.items():
+        if "_pb2_grpc." not in name or "_service_pb2_grpc." in name:
+            files[CLIENT / name] = PACKAGE.sub("notelith_client", text)
+    return files
 
 
 def main() -> int:

@@ -39,6 +39,7 @@ class Reason(Enum):
     DEADLINE_EXCEEDED = 26, "DEADLINE_EXCEEDED"
     FOLDER_REFUSED = 27, "FAILED_PRECONDITION"
     INTERNAL = 28, "INTERNAL"
+    OVERLOADED = 29, "RESOURCE_EXHAUSTED"
 
     @property
     def status(self) -> str:

@@ -11,6 +11,7 @@ ALL: dict[str, int] = _native.LIMITS | {
     "filter_terms": 1_000,
     "ref_bytes": 8_192,
     "request_id_bytes": 256,
+    "actor_bytes": 256,
     "traversal_depth": 100,
     "traversal_nodes": 100_000,
     "traversal_edges": 500_000,

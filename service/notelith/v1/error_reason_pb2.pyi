@@ -81,6 +81,8 @@ class _ErrorReasonEnumTypeWrapper(_enum_type_wrapper._EnumTypeWrapper[_ErrorReas
     """FAILED_PRECONDITION. A folder cannot be read or written, or a sync would delete too much."""
     ERROR_REASON_INTERNAL: _ErrorReason.ValueType  # 28
     """INTERNAL. A fault of ours."""
+    ERROR_REASON_OVERLOADED: _ErrorReason.ValueType  # 29
+    """RESOURCE_EXHAUSTED. Too many calls are waiting. Nothing was done: try again later."""
 
 class ErrorReason(_ErrorReason, metaclass=_ErrorReasonEnumTypeWrapper):
     """Why a call failed. Every error's `google.rpc.Status` holds an `ErrorInfo` in the domain
@@ -147,4 +149,6 @@ ERROR_REASON_FOLDER_REFUSED: ErrorReason.ValueType  # 27
 """FAILED_PRECONDITION. A folder cannot be read or written, or a sync would delete too much."""
 ERROR_REASON_INTERNAL: ErrorReason.ValueType  # 28
 """INTERNAL. A fault of ours."""
+ERROR_REASON_OVERLOADED: ErrorReason.ValueType  # 29
+"""RESOURCE_EXHAUSTED. Too many calls are waiting. Nothing was done: try again later."""
 Global___ErrorReason: _TypeAlias = ErrorReason  # noqa: Y015
