@@ -1,0 +1,36 @@
+"""Where a server is. Nothing here imports gRPC."""
+
+import ipaddress
+
+from notelith.model.errors import NotelithError, Reason
+
+DEFAULT_HOST = "127.0.0.1"
+DEFAULT_LISTEN = f"{DEFAULT_HOST}:17461"
+ACTOR_HEADER = "notelith-actor"
+
+
+def split(address: str) -> tuple[str, int]:
+    """Read `HOST:PORT`, `[IPV6]:PORT` or `:PORT`, which is on loopback."""
+    host, colon, port = address.rpartition(":")
+    bracketed = host.startswith("[") and host.endswith("]")
+    numeric = port.isascii() and port.isdigit() and len(port) <= 5 and int(port) <= 65535
+    if not colon or not numeric or (not bracketed and ":" in host) or "/" in host:
+        message = f"the address {address!r} is not HOST:PORT, such as {DEFAULT_LISTEN}"
+        raise NotelithError(Reason.INVALID_ARGUMENT, message, field="address")
+    return (host[1:-1] if bracketed else host) or DEFAULT_HOST, int(port)
+
+
+def join(host: str, port: int) -> str:
+    return f"[{host}]:{port}" if ":" in host else f"{host}:{port}"
+
+
+def is_loopback(host: str) -> bool:
+    try:
+        return ipaddress.ip_address(host).is_loopback
+    except ValueError:
+        return host.lower() == "localhost"
+
+
+def is_local_peer(peer: str) -> bool:
+    """Whether a peer, as gRPC names it, is on this machine."""
+    return peer.startswith(("ipv4:127.", "unix:", "ipv6:%5B::1%5D:", "ipv6:[::1]:"))

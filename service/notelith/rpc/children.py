@@ -1,0 +1,125 @@
+"""Starting a server's other processes, and tying their lives to their parent's.
+
+A child is a fresh interpreter, since neither LMDB nor gRPC survives a fork. Its standard input is
+a control socket, on which the parent calls `Start` and then `Stop`. If that socket closes, the
+parent is dead, and the child exits at once.
+"""
+
+import asyncio
+import logging
+import os
+import signal
+import socket
+import subprocess
+import sys
+import threading
+from collections.abc import Callable, Sequence
+from contextlib import suppress
+from typing import NoReturn
+
+from notelith.model.calls import Call
+from notelith.model.errors import NotelithError
+from notelith.rpc import frames, status
+from notelith.rpc.frames import Link
+
+STOP_SIGNALS = (signal.SIGINT, signal.SIGTERM)
+
+
+class Child:
+    """The parent's hold on a process that runs `notelith.rpc.<role>`."""
+
+    def __init__(self, process: "subprocess.Popen[bytes]", control: Link) -> None:
+        self._process = process
+        self._control = control
+
+    @classmethod
+    async def start(cls, role: str, arguments: Sequence[object], fds: Sequence[int] = ()) -> "Child":
+        """Return once the child is ready, or raise what stopped it."""
+        ours, theirs = socket.socketpair()
+        with theirs:
+            control = await Link.over(ours, f"the {role} process stopped as it started")
+            # A terminal or a service manager signals the whole group, and the parent must choose
+            # the order in which it stops. The child inherits this mask.
+            mask = signal.pthread_sigmask(signal.SIG_BLOCK, STOP_SIGNALS)
+            try:
+                process = subprocess.Popen(
+                    [sys.executable, "-P", "-m", f"notelith.rpc.{role}", *map(str, arguments)],
+                    stdin=theirs.fileno(),
+                    stdout=subprocess.DEVNULL,
+                    pass_fds=fds,
+                )
+            finally:
+                signal.pthread_sigmask(signal.SIG_SETMASK, mask)
+        child = cls(process, control)
+        try:
+            if isinstance(outcome := await control.send("Start", b"", Call()), NotelithError):
+                raise outcome
+        except BaseException:
+            child.kill()
+            raise
+        return child
+
+    @property
+    def alive(self) -> bool:
+        return self._process.poll() is None
+
+    def signal(self, number: int) -> None:
+        self._process.send_signal(number)
+
+    async def exited(self) -> int:
+        """Wait for the child to end, and return its status."""
+        await asyncio.shield(self._control.closed)
+        return await asyncio.to_thread(self._process.wait)
+
+    async def stop(self, grace: float) -> None:
+        """Let the child finish its work, for at most this many seconds."""
+        self._control.send("Stop", b"", Call())
+        with suppress(TimeoutError):
+            await asyncio.wait_for(self.exited(), grace)
+        self.kill()
+
+    def kill(self) -> None:
+        self._process.kill()
+        self._process.wait()
+        self._control.close()
+
+
+class Parent:
+    """The child's view of its parent."""
+
+    def __init__(self) -> None:
+        self._control = socket.socket(fileno=sys.stdin.fileno())
+        self._on_stop: Callable[[], object] = lambda: os._exit(0)
+        self._reported = False
+        threading.Thread(target=self._listen, daemon=True).start()
+
+    def ready(self, on_stop: Callable[[], object]) -> None:
+        """Report that work can begin. `on_stop` is called in another thread."""
+        self._on_stop = on_stop
+        self._report(b"")
+
+    def run(self, role: Callable[["Parent"], None]) -> NoReturn:
+        start_logging()
+        code = 0
+        try:
+            role(self)
+        except Exception as error:
+            self._report(status.as_refusal(error, "Start"))
+            code = 1
+        # Threads may still be blocked on sockets or inside native code: do not finalise under them.
+        os._exit(code)
+
+    def _report(self, outcome: frames.Outcome) -> None:
+        if not self._reported:
+            self._reported = True
+            frames.answer(self._control, [(0, outcome)])
+
+    def _listen(self) -> None:
+        for request in frames.requests(self._control):
+            if request.method == "Stop":
+                self._on_stop()
+        os._exit(1)
+
+
+def start_logging() -> None:
+    logging.basicConfig(format="%(asctime)s notelith[%(process)d] %(levelname)s %(message)s")

@@ -1,0 +1,138 @@
+"""How a server's processes call each other over unix sockets.
+
+A frame is a fixed header and then a serialised message, which is never decoded or joined to the
+header on the way. The calling end, `Link`, is asynchronous; the answering end blocks.
+"""
+
+import asyncio
+import itertools
+import socket
+import struct
+from collections.abc import Iterator
+from contextlib import suppress
+from typing import NamedTuple, cast
+
+from notelith.model import limits
+from notelith.model.calls import Call
+from notelith.model.errors import NotelithError, Reason
+from notelith.rpc import status
+
+# Number, method, actor, local, deadline or zero, length.
+_REQUEST = struct.Struct(f"<Q64s{limits.ALL['actor_bytes']}s?dQ")
+# Number, refused, length. A refusal's body is a `google.rpc.Status`.
+_REPLY = struct.Struct("<Q?Q")
+# Copying this much costs less than a second system call.
+_JOIN_BYTES = 1 << 16
+
+Outcome = bytes | NotelithError
+
+
+class Request(NamedTuple):
+    number: int
+    method: str
+    body: bytes
+    call: Call
+
+
+def requests(connection: socket.socket) -> Iterator[Request]:
+    """Each whole request, until the other end closes."""
+    with suppress(EOFError, OSError):
+        while True:
+            header = _receive(connection, _REQUEST.size)
+            number, method, actor, local, deadline, length = _REQUEST.unpack(header)
+            call = Call(actor.rstrip(b"\0").decode(), local, deadline or None)
+            yield Request(number, method.rstrip(b"\0").decode(), _receive(connection, length), call)
+
+
+def _receive(connection: socket.socket, length: int) -> bytes:
+    # With MSG_WAITALL, a message of any size costs one copy and one wait for the GIL.
+    data = b""
+    while len(data) < length:
+        if not (more := connection.recv(length - len(data), socket.MSG_WAITALL)):
+            raise EOFError
+        data += more
+    return data
+
+
+def answer(connection: socket.socket, outcomes: list[tuple[int, Outcome]]) -> None:
+    """Send the outcomes of the requests with these numbers, if the caller is still there."""
+    small: list[bytes] = []
+    with suppress(OSError):
+        for number, outcome in outcomes:
+            refused = isinstance(outcome, NotelithError)
+            if isinstance(outcome, NotelithError):
+                outcome = status.encode(outcome).SerializeToString()
+            small.append(_REPLY.pack(number, refused, len(outcome)))
+            if len(outcome) <= _JOIN_BYTES:
+                small.append(outcome)
+            else:
+                connection.sendall(b"".join(small))
+                connection.sendall(outcome)
+                small.clear()
+        connection.sendall(b"".join(small))
+
+
+class Link(asyncio.Protocol):
+    """Calls to another process. Each one ends: with UNAVAILABLE if that process goes."""
+
+    def __init__(self, lost: str) -> None:
+        self._lost = lost
+        self._numbers = itertools.count()
+        self._pending: dict[int, tuple[asyncio.Future[Outcome], int]] = {}
+        self._buffer = bytearray()
+        self._loop = asyncio.get_running_loop()
+        self.closed: asyncio.Future[None] = self._loop.create_future()
+        self.pending_bytes = 0
+
+    @classmethod
+    async def over(cls, connection: socket.socket, lost: str) -> "Link":
+        link = cls(lost)
+        await link._loop.create_unix_connection(lambda: link, sock=connection)
+        return link
+
+    @property
+    def pending_calls(self) -> int:
+        """Those not yet answered, whether or not anybody still waits for them."""
+        return len(self._pending)
+
+    def send(self, method: str, body: bytes, call: Call) -> asyncio.Future[Outcome]:
+        outcome: asyncio.Future[Outcome] = self._loop.create_future()
+        if self._transport.is_closing():
+            outcome.set_result(NotelithError(Reason.UNAVAILABLE, self._lost))
+            return outcome
+        number = next(self._numbers)
+        self._pending[number] = outcome, len(body)
+        self.pending_bytes += len(body)
+        actor, deadline = call.actor.encode(), call.deadline or 0.0
+        header = _REQUEST.pack(number, method.encode(), actor, call.local, deadline, len(body))
+        self._transport.writelines((header, body))
+        return outcome
+
+    def close(self) -> None:
+        self._transport.abort()
+
+    def connection_made(self, transport: asyncio.BaseTransport) -> None:
+        self._transport = cast(asyncio.Transport, transport)
+
+    def data_received(self, data: bytes) -> None:
+        buffer = self._buffer
+        buffer += data
+        while len(buffer) >= _REPLY.size:
+            number, refused, length = _REPLY.unpack_from(buffer)
+            end = _REPLY.size + length
+            if len(buffer) < end:
+                return
+            body = bytes(memoryview(buffer)[_REPLY.size : end])
+            del buffer[:end]
+            self._settle(number, cast(NotelithError, status.decode(body)) if refused else body)
+
+    def connection_lost(self, exc: Exception | None) -> None:
+        for number in list(self._pending):
+            self._settle(number, NotelithError(Reason.UNAVAILABLE, self._lost))
+        self.closed.set_result(None)
+
+    def _settle(self, number: int, result: Outcome) -> None:
+        outcome, size = self._pending.pop(number)
+        self.pending_bytes -= size
+        if not outcome.cancelled():
+            outcome.set_result(result)

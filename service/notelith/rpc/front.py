@@ -1,0 +1,81 @@
+"""A process's gRPC server: the API, health and reflection, and how it drains."""
+
+import asyncio
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+import grpc
+from grpc_health.v1 import health, health_pb2, health_pb2_grpc
+from grpc_reflection.v1alpha import reflection, reflection_pb2
+
+from notelith.engine.engine import Engine
+from notelith.model import limits
+from notelith.rpc import catalog, ports
+from notelith.rpc.handlers import Handlers
+from notelith.rpc.pool import Pool
+from notelith.rpc.writes import Writes
+
+# How long a drain waits for writes, and after them for reads and for clients that do not listen.
+WRITE_GRACE_SECONDS = 30.0
+READ_GRACE_SECONDS = 2.0
+
+# The two versions have the same messages, and clients ask for either.
+_REFLECTION = ("grpc.reflection.v1.ServerReflection", reflection.SERVICE_NAME)
+
+
+class Front:
+    def __init__(self, engine: Engine, store: Path, writer: Path) -> None:
+        self._writes = Writes(writer)
+        self._pool = Pool(store)
+        self._handlers = Handlers(engine, self._writes, self._pool)
+        self._health = health.aio.HealthServicer()
+        self._server = grpc.aio.server(
+            options=[
+                ("grpc.so_reuseport", 1),
+                ("grpc.max_receive_message_length", limits.ALL["message_bytes"]),
+                # A long Watch is quiet, and its client may ping to learn that we are still here.
+                ("grpc.http2.min_ping_interval_without_data_ms", 5_000),
+            ]
+        )
+
+    async def start(self, addresses: Sequence[str]) -> None:
+        names = []
+        for service in catalog.services():
+            names.append(service.full_name)
+            handlers = {method.name: self._handlers.handler(method) for method in service.methods}
+            self._add(service.full_name, handlers)
+            await self._health.set(service.full_name, health_pb2.HealthCheckResponse.SERVING)
+        health_pb2_grpc.add_HealthServicer_to_server(self._health, self._server)
+        self._add_reflection([*names, health.SERVICE_NAME, reflection.SERVICE_NAME])
+        for address in addresses:
+            try:
+                self._server.add_insecure_port(address)
+            except RuntimeError:
+                raise ports.refusal(address, "it cannot be bound") from None
+        await self._server.start()
+
+    async def drain(self) -> None:
+        await self._health.enter_graceful_shutdown()
+        self._handlers.drain()
+        stopping = asyncio.create_task(self._server.stop(WRITE_GRACE_SECONDS))
+        while not stopping.done() and self._writes.busy:
+            await asyncio.wait([stopping], timeout=0.05)
+        await self._server.stop(READ_GRACE_SECONDS)
+        await stopping
+        self._pool.close()
+        self._writes.close()
+
+    def _add(self, service: str, handlers: "dict[str, grpc.RpcMethodHandler[Any, Any]]") -> None:
+        self._server.add_generic_rpc_handlers(
+            [grpc.method_handlers_generic_handler(service, handlers)]
+        )
+
+    def _add_reflection(self, services: list[str]) -> None:
+        handler = grpc.stream_stream_rpc_method_handler(
+            reflection.aio.ReflectionServicer(services).ServerReflectionInfo,
+            reflection_pb2.ServerReflectionRequest.FromString,
+            reflection_pb2.ServerReflectionResponse.SerializeToString,
+        )
+        for name in _REFLECTION:
+            self._add(name, {"ServerReflectionInfo": handler})

@@ -1,0 +1,168 @@
+"""The handlers of every RPC: one for each kind of method, with bytes in and bytes out."""
+
+import asyncio
+import time
+from collections.abc import Awaitable, Callable
+from typing import Any, NoReturn, TypeAlias
+from urllib.parse import unquote_to_bytes
+
+import grpc
+from google.protobuf.descriptor import MethodDescriptor
+
+from notelith.engine.engine import Engine
+from notelith.engine.methods import METHODS, Kind
+from notelith.model import limits
+from notelith.model.calls import Call, TooLong
+from notelith.model.errors import NotelithError, Reason, invalid
+from notelith.rpc import status
+from notelith.rpc.address import ACTOR_HEADER, is_local_peer
+from notelith.rpc.frames import Link, Outcome
+from notelith.rpc.pool import Pool
+from notelith.rpc.revisions import Revisions
+from notelith.rpc.writes import Writes
+
+# The records that a read may fetch on the event loop, at about a microsecond each.
+INLINE_BUDGET = 5_000
+# Batches read and not yet acknowledged: one being committed, one prepared, one on its way.
+IMPORT_WINDOW = 3
+
+Context: TypeAlias = "grpc.aio.ServicerContext[bytes, bytes]"
+_Handler: TypeAlias = Callable[[Any, Context], Awaitable[bytes | None]]
+_Work: TypeAlias = Callable[[str, Any, Context], Awaitable[bytes | None]]
+
+
+class Handlers:
+    def __init__(self, engine: Engine, writes: Writes, pool: Pool) -> None:
+        self._engine = engine
+        self._writes = writes
+        self._pool = pool
+        self._revisions = Revisions(engine.revision)
+        self._feeds: set[asyncio.Task[None]] = set()
+        self._draining = False
+
+    def handler(self, method: MethodDescriptor) -> "grpc.RpcMethodHandler[bytes, bytes]":
+        name, kind = method.name, METHODS[method.name].kind
+        if kind is Kind.STREAM:
+            return grpc.unary_stream_rpc_method_handler(_answering(name, self._stream))
+        if method.client_streaming:
+            return grpc.stream_stream_rpc_method_handler(_answering(name, self._import))
+        unary = {
+            Kind.SHORT_READ: self._short_read,
+            Kind.LONG_READ: self._long_read,
+            Kind.WRITE: self._write,
+        }
+        return grpc.unary_unary_rpc_method_handler(_answering(name, unary[kind]))
+
+    def drain(self) -> None:
+        """End the streams, each at a point from which its client can go on."""
+        self._draining = True
+        self._revisions.look(wake_all=True)
+        for feed in self._feeds:
+            feed.cancel()
+
+    async def _short_read(self, method: str, request: bytes, context: Context) -> bytes:
+        try:
+            return self._engine.read(method, request, _call(context, budget=INLINE_BUDGET))
+        except TooLong:
+            pass
+        return await self._long_read(method, request, context)
+
+    async def _long_read(self, method: str, request: bytes, context: Context) -> bytes:
+        return _reply(await self._pool.read(method, request, _call(context)))
+
+    async def _write(self, method: str, request: bytes, context: Context) -> bytes:
+        outcome = await self._writes.call(method, request, _call(context, _actor(context)))
+        self._revisions.look()
+        return _reply(outcome)
+
+    async def _stream(self, method: str, request: bytes, context: Context) -> None:
+        # Read before the item is, so that a commit between the two cannot be slept through.
+        seen = self._engine.revision()
+        for item in self._engine.stream(method, request, _call(context)):
+            if item is None:
+                await self._revisions.wait(seen)
+            else:
+                # A slow client stops only this coroutine, which holds no transaction.
+                await context.write(item)
+            if self._draining:
+                raise _stopping()
+            seen = self._engine.revision()
+
+    async def _import(self, method: str, _: object, context: Context) -> None:
+        call = _call(context, _actor(context))
+        window = asyncio.Semaphore(IMPORT_WINDOW)
+        outcomes: asyncio.Queue[asyncio.Future[Outcome] | None] = asyncio.Queue()
+
+        async def forward(link: Link) -> None:
+            while await window.acquire() and isinstance(batch := await context.read(), bytes):
+                outcomes.put_nowait(link.send(method, batch, call))
+
+        async with self._writes.importing() as link:
+            if self._draining:
+                raise _stopping()
+            feed = asyncio.create_task(forward(link))
+            feed.add_done_callback(lambda _: outcomes.put_nowait(None))
+            self._feeds.add(feed)
+            try:
+                while outcome := await outcomes.get():
+                    reply = _reply(await outcome)
+                    window.release()
+                    self._revisions.look()
+                    await context.write(reply)
+                if feed.cancelled():
+                    raise _stopping()
+                feed.result()
+            finally:
+                self._feeds.discard(feed)
+                feed.cancel()
+
+
+def _answering(method: str, work: _Work) -> _Handler:
+    async def answer(request: object, context: Context) -> bytes | None:
+        try:
+            return await work(method, request, context)
+        except grpc.aio.BaseError:
+            # The client has gone, and there is nobody to tell.
+            return None
+        except Exception as error:
+            refusal = status.as_refusal(error, method)
+        await _abort(context, refusal)
+
+    return answer
+
+
+async def _abort(context: Context, error: NotelithError) -> NoReturn:
+    rich = status.encode(error)
+    trailers = ((status.DETAILS_TRAILER, rich.SerializeToString()),)
+    await context.abort(grpc.StatusCode[error.reason.status], rich.message, trailers)
+
+
+def _call(context: Context, actor: str = "", budget: int | None = None) -> Call:
+    remaining = context.time_remaining()
+    deadline = None if remaining is None else time.time() + remaining
+    return Call(actor, is_local_peer(context.peer()), deadline, budget)
+
+
+def _actor(context: Context) -> str:
+    for key, value in context.invocation_metadata() or ():
+        if key == ACTOR_HEADER:
+            name = unquote_to_bytes(value)
+            limits.check("actor_bytes", len(name), f"the length of the {ACTOR_HEADER} header")
+            try:
+                actor = name.decode()
+            except UnicodeDecodeError:
+                raise invalid(ACTOR_HEADER, "is not percent-encoded UTF-8") from None
+            if min(name, default=0x20) < 0x20:
+                raise invalid(ACTOR_HEADER, "holds a control character")
+            return actor
+    return ""
+
+
+def _reply(outcome: Outcome) -> bytes:
+    if isinstance(outcome, NotelithError):
+        raise outcome
+    return outcome
+
+
+def _stopping() -> NotelithError:
+    return NotelithError(Reason.UNAVAILABLE, "the server is stopping")

@@ -1,0 +1,98 @@
+"""A front's workers, for the reads that would hold up its other callers."""
+
+import asyncio
+import os
+import socket
+from pathlib import Path
+from typing import NamedTuple
+
+from notelith.model.calls import Call
+from notelith.model.errors import NotelithError, Reason
+from notelith.rpc.children import Child
+from notelith.rpc.frames import Link, Outcome
+from notelith.rpc.worker import CANCEL
+
+# At least two, so that one check of the whole store does not stop every large traversal.
+SIZE = min(max(os.cpu_count() or 1, 2), 4)
+MAX_WAITING_READS = 256
+
+
+class _Worker(NamedTuple):
+    child: Child
+    link: Link
+
+
+class Pool:
+    """Starts a worker when a read finds none idle, which is also how a dead one is replaced."""
+
+    def __init__(self, store: Path) -> None:
+        self._store = store
+        self._workers: set[_Worker] = set()
+        self._idle: list[_Worker] = []
+        self._turns = asyncio.Semaphore(SIZE)
+        self._waiting = 0
+
+    async def read(self, method: str, request: bytes, call: Call) -> Outcome:
+        if self._waiting >= MAX_WAITING_READS:
+            message = "too many long reads are waiting: try again later"
+            raise NotelithError(Reason.OVERLOADED, message)
+        self._waiting += 1
+        try:
+            await self._turns.acquire()
+        finally:
+            self._waiting -= 1
+        # A caller who leaves cancels neither a worker's start nor the wait for its answer: the
+        # turn ends only when the worker is free. Otherwise callers with short deadlines would
+        # start workers for ever and never get one.
+        taking = self._take_idle() or asyncio.ensure_future(self._start())
+        if isinstance(taking, _Worker):
+            worker = taking
+        else:
+            try:
+                worker = await asyncio.shield(taking)
+            except BaseException:
+                taking.add_done_callback(self._abandon)
+                raise
+        outcome = worker.link.send(method, request, call)
+        outcome.add_done_callback(lambda _: self._release(worker))
+        try:
+            return await asyncio.shield(outcome)
+        finally:
+            if not outcome.done():
+                worker.child.signal(CANCEL)
+
+    def close(self) -> None:
+        for worker in list(self._workers):
+            self._discard(worker)
+
+    def _take_idle(self) -> _Worker | None:
+        while self._idle:
+            worker = self._idle.pop()
+            if worker.child.alive and not worker.link.closed.done():
+                return worker
+            self._discard(worker)
+        return None
+
+    async def _start(self) -> _Worker:
+        ours, theirs = socket.socketpair()
+        with theirs:
+            link = await Link.over(ours, "the worker that ran this read stopped: try again")
+            fd = theirs.fileno()
+            worker = _Worker(await Child.start("worker", [self._store, fd], [fd]), link)
+        self._workers.add(worker)
+        return worker
+
+    def _abandon(self, starting: asyncio.Future[_Worker]) -> None:
+        if starting.cancelled() or starting.exception():
+            self._turns.release()
+        else:
+            self._release(starting.result())
+
+    def _release(self, worker: _Worker) -> None:
+        self._idle.append(worker)
+        self._turns.release()
+
+    def _discard(self, worker: _Worker) -> None:
+        self._workers.discard(worker)
+        worker.child.kill()
+        worker.link.close()

@@ -1,0 +1,26 @@
+"""A further front on the server's port. The kernel shares the connections among the fronts."""
+
+import asyncio
+import sys
+from pathlib import Path
+
+import uvloop
+
+from notelith.engine.engine import Engine
+from notelith.rpc.children import Parent
+from notelith.rpc.front import Front
+
+
+async def _serve(parent: Parent) -> None:
+    store, writer, *addresses = sys.argv[1:]
+    loop, stop = asyncio.get_running_loop(), asyncio.Event()
+    with Engine(Path(store)) as engine:
+        front = Front(engine, Path(store), Path(writer))
+        await front.start(addresses)
+        parent.ready(on_stop=lambda: loop.call_soon_threadsafe(stop.set))
+        await stop.wait()
+        await front.drain()
+
+
+if __name__ == "__main__":
+    Parent().run(lambda parent: uvloop.run(_serve(parent)))

@@ -1,0 +1,113 @@
+"""The command line's way to a server."""
+
+from collections.abc import Iterable, Iterator
+from typing import TypeVar
+from urllib.parse import quote
+
+import grpc
+from google.protobuf.message import Message
+
+from notelith.model.errors import NotelithError, Reason
+from notelith.rpc.address import ACTOR_HEADER, is_loopback, join, split
+from notelith.v1.note_service_pb2 import ImportNotesRequest, ImportNotesResponse
+
+M = TypeVar("M", bound=Message)
+
+# For a status that gRPC made itself, and that so has no reason of ours.
+_REASON_OF_CODE = {
+    grpc.StatusCode.UNAVAILABLE: Reason.UNAVAILABLE,
+    grpc.StatusCode.CANCELLED: Reason.UNAVAILABLE,
+    grpc.StatusCode.UNIMPLEMENTED: Reason.UNAVAILABLE,
+    grpc.StatusCode.DEADLINE_EXCEEDED: Reason.DEADLINE_EXCEEDED,
+    grpc.StatusCode.RESOURCE_EXHAUSTED: Reason.LIMIT_EXCEEDED,
+}
+
+
+class RemoteCaller:
+    """A `Caller` over gRPC, at `HOST:PORT` or a `unix:` address."""
+
+    def __init__(self, address: str, actor: str) -> None:
+        self._address = address
+        self._headers = ((ACTOR_HEADER, quote(actor, errors="backslashreplace")),)
+        target, local = address, True
+        if not address.startswith("unix:"):
+            host, port = split(address)
+            target, local = f"dns:///{join(host, port)}", is_loopback(host)
+        options = [("grpc.max_receive_message_length", -1), ("grpc.enable_http_proxy", not local)]
+        self._channel = grpc.insecure_channel(target, options)
+
+    def call(self, method: str, request: Message, reply: type[M]) -> M:
+        rpc: grpc.UnaryUnaryMultiCallable[bytes, bytes]
+        rpc = self._channel.unary_unary(_path(method, type(request)))
+        try:
+            return reply.FromString(rpc(request.SerializeToString(), metadata=self._headers))
+        except grpc.RpcError as failure:
+            raise self._refusal(method, failure) from None
+
+    def stream(self, method: str, request: Message, reply: type[M]) -> Iterator[M]:
+        rpc: grpc.UnaryStreamMultiCallable[bytes, bytes]
+        rpc = self._channel.unary_stream(_path(method, type(request)))
+        replies = rpc(request.SerializeToString(), metadata=self._headers)
+        try:
+            yield from map(reply.FromString, replies)
+        except grpc.RpcError as failure:
+            raise self._refusal(method, failure) from None
+        finally:
+            replies.cancel()
+
+    def import_batches(self, batches: Iterable[bytes]) -> Iterator[ImportNotesResponse]:
+        method = "ImportNotes"
+        raised: list[Exception] = []
+
+        def requests() -> Iterator[bytes]:
+            # gRPC runs this in a thread of its own, where it would log an error and lose it.
+            try:
+                yield from batches
+            except Exception as error:
+                raised.append(error)
+
+        rpc: grpc.StreamStreamMultiCallable[bytes, bytes]
+        rpc = self._channel.stream_stream(_path(method, ImportNotesRequest))
+        replies = rpc(requests(), metadata=self._headers)
+        try:
+            yield from map(ImportNotesResponse.FromString, replies)
+        except grpc.RpcError as failure:
+            raise self._refusal(method, failure) from None
+        finally:
+            replies.cancel()
+        if raised:
+            raise raised[0]
+
+    def close(self) -> None:
+        self._channel.close()
+
+    def _refusal(self, method: str, failure: grpc.RpcError) -> NotelithError:
+        # Imported here so that a call that succeeds does not wait for it.
+        from notelith.rpc import status
+
+        for key, value in failure.trailing_metadata() or ():  # type: ignore[misc]
+            if key == status.DETAILS_TRAILER and (error := status.decode(value)):
+                return error
+        code, server = failure.code(), f"the server at {self._address}"
+        details = " ".join((failure.details() or code.name).split())
+        reason = _REASON_OF_CODE.get(code, Reason.INTERNAL)
+        if reason is Reason.LIMIT_EXCEEDED:
+            message = f"the request is over the limit message_bytes of {server}: {details}"
+            return NotelithError(reason, message, limit="message_bytes")
+        if code is grpc.StatusCode.UNIMPLEMENTED:
+            return NotelithError(reason, f"{server} has no {method}: it is older, or not Notelith")
+        if reason is Reason.UNAVAILABLE:
+            return NotelithError(reason, f"cannot reach {server}: {_cause(details)}")
+        return NotelithError(reason, f"{method} failed on {server}: {details}")
+
+
+def _path(method: str, request: type[Message]) -> str:
+    """A request is declared in the same file as its service, so no other need be loaded."""
+    services = request.DESCRIPTOR.file.services_by_name.values()
+    (service,) = (service for service in services if method in service.methods_by_name)
+    return f"/{service.full_name}/{method}"
+
+
+def _cause(details: str) -> str:
+    """gRPC's account of a failed connection is a chain of its own layers. Keep the end."""
+    return "no such host" if "resolving" in details else details.rpartition(": ")[2].lower()

@@ -1,0 +1,138 @@
+"""A server's first process: a front itself, and the parent of the writer and the other fronts."""
+
+import asyncio
+import os
+import socket
+from collections.abc import Callable, Coroutine, Sequence
+from contextlib import AsyncExitStack
+from pathlib import Path
+
+import uvloop
+
+from notelith.engine.engine import Engine
+from notelith.model.errors import NotelithError, invalid
+from notelith.rpc import address, local, pool, ports
+from notelith.rpc.address import DEFAULT_LISTEN
+from notelith.rpc.children import STOP_SIGNALS, Child, start_logging
+from notelith.rpc.front import READ_GRACE_SECONDS, WRITE_GRACE_SECONDS, Front
+from notelith.rpc.status import log
+
+__all__ = ["DEFAULT_LISTEN", "MAX_WORKERS", "serve"]
+
+# Each front and each of its workers takes one of LMDB's 126 reader slots.
+MAX_WORKERS = 100 // (1 + pool.SIZE)
+# The pause before each try at replacing a child. When the last fails, the server stops.
+_RESTART_SECONDS = (0.0, 0.5, 2.0)
+_STOP_SECONDS = WRITE_GRACE_SECONDS + READ_GRACE_SECONDS
+
+
+def serve(
+    store: Path,
+    listen: str = DEFAULT_LISTEN,
+    workers: int = 1,
+    on_ready: Callable[[str], None] | None = None,
+) -> None:
+    """Serve a store until SIGTERM or SIGINT, and then drain. Call it from the main thread.
+
+    `workers` is the number of processes that answer on the port. `on_ready` gets the bound address
+    once calls are being answered; it runs in a thread of its own, so it may call the server.
+    """
+    if not 1 <= workers <= MAX_WORKERS:
+        raise invalid("workers", f"is {workers}, and must be from 1 to {MAX_WORKERS}")
+    address.split(listen)
+    start_logging()
+    uvloop.run(_Server(store.absolute()).run(listen, workers, on_ready))
+
+
+class _Kept:
+    """A child that is replaced when it dies."""
+
+    def __init__(self, role: str, arguments: Sequence[object], fds: Sequence[int] = ()) -> None:
+        self._role, self._arguments, self._fds = role, arguments, fds
+        self._child: Child | None = None
+
+    async def start(self) -> None:
+        self._child = await Child.start(self._role, self._arguments, self._fds)
+
+    async def keep(self) -> None:
+        while self._child:
+            code = await self._child.exited()
+            log.warning("the %s process ended with status %d; replacing it", self._role, code)
+            await self._replace()
+
+    async def stop(self) -> None:
+        if self._child:
+            await self._child.stop(_STOP_SECONDS)
+
+    async def _replace(self) -> None:
+        for pause in _RESTART_SECONDS:
+            await asyncio.sleep(pause)
+            try:
+                return await self.start()
+            except NotelithError:
+                if pause == _RESTART_SECONDS[-1]:
+                    raise
+
+
+class _Server:
+    def __init__(self, store: Path) -> None:
+        self._store = store
+        self._undo = AsyncExitStack()
+
+    async def run(self, listen: str, workers: int, on_ready: Callable[[str], None] | None) -> None:
+        stop = asyncio.Event()
+        for number in STOP_SIGNALS:
+            asyncio.get_running_loop().add_signal_handler(number, stop.set)
+        async with self._undo:
+            await _first(stop.wait(), self._serve(listen, workers, on_ready))
+
+    async def _serve(
+        self, listen: str, workers: int, on_ready: Callable[[str], None] | None
+    ) -> None:
+        """Start everything, and run until cancelled. What was started is undone in reverse."""
+        sockets = self._undo.enter_context(local.hold(self._store))
+        with ports.claim(listen) as addresses:
+            engine = self._undo.enter_context(Engine(self._store))
+            writer = await self._start_writer(sockets.writer)
+            front = Front(engine, self._store, sockets.writer)
+            await front.start([*addresses, sockets.address])
+        arguments = [self._store, sockets.writer, *addresses]
+        readers = [_Kept("reader", arguments) for _ in range(workers - 1)]
+
+        async def drain() -> None:
+            await asyncio.gather(front.drain(), *(reader.stop() for reader in readers))
+
+        self._undo.push_async_callback(drain)
+        sockets.server.chmod(0o600)
+        for reader in readers:
+            await reader.start()
+        if on_ready:
+            await asyncio.to_thread(on_ready, addresses[0])
+        await _first(*(child.keep() for child in [writer, *readers]))
+
+    async def _start_writer(self, path: Path) -> _Kept:
+        listener = self._undo.enter_context(socket.socket(socket.AF_UNIX))
+        try:
+            listener.bind(os.fsencode(path))
+            path.chmod(0o600)
+        except OSError as error:
+            raise ports.refusal(str(path), str(error.strerror)) from None
+        listener.listen(socket.SOMAXCONN)
+        writer = _Kept("writer", [self._store, listener.fileno()], [listener.fileno()])
+        self._undo.push_async_callback(writer.stop)
+        await writer.start()
+        return writer
+
+
+async def _first(*coroutines: Coroutine[None, None, object]) -> None:
+    """Run these until one ends, cancel the others, and raise what any of them raised."""
+    tasks = [asyncio.create_task(coroutine) for coroutine in coroutines]
+    try:
+        await asyncio.wait(tasks, return_when=asyncio.FIRST_COMPLETED)
+    finally:
+        for task in tasks:
+            task.cancel()
+        outcomes = await asyncio.gather(*tasks, return_exceptions=True)
+    for outcome in outcomes:
+        if isinstance(outcome, Exception):
+            raise outcome

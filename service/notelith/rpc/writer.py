@@ -1,0 +1,131 @@
+"""The one process that writes: it commits together whatever queued up during the last commit.
+
+LMDB gives up the GIL on every item, so a thread that ran Python beside the committing one would
+slow it a thousandfold. The other threads here only wait on sockets and prepare import batches,
+both without the GIL; every other write is prepared by the committing thread itself.
+"""
+
+import socket
+import sys
+import threading
+import time
+from collections import defaultdict
+from dataclasses import dataclass
+from pathlib import Path
+from queue import SimpleQueue
+
+from notelith.engine.engine import Engine, Job
+from notelith.model.errors import NotelithError, Reason
+from notelith.rpc import frames, status
+from notelith.rpc.children import Parent
+from notelith.rpc.frames import Outcome, Request
+
+_IMPORT = "ImportNotes"
+
+
+@dataclass(slots=True, eq=False)
+class _Write:
+    connection: socket.socket
+    request: Request
+    job: Job | None = None
+    outcome: Outcome = b""
+    answered: threading.Event | None = None
+
+
+class Writer:
+    def __init__(self, engine: Engine) -> None:
+        self._engine = engine
+        self._queue: SimpleQueue[_Write | None] = SimpleQueue()
+
+    def run(self, listener: socket.socket) -> None:
+        threading.Thread(target=self._accept, args=[listener], daemon=True).start()
+        while self._commit_next():
+            pass
+
+    def stop(self) -> None:
+        """End `run` once what is already queued has been committed."""
+        self._queue.put(None)
+
+    def _accept(self, listener: socket.socket) -> None:
+        while True:
+            try:
+                connection, _ = listener.accept()
+            except OSError as error:
+                status.log.warning("the writer cannot accept a connection: %s", error)
+                time.sleep(1)
+            else:
+                threading.Thread(target=self._receive, args=[connection], daemon=True).start()
+
+    def _receive(self, connection: socket.socket) -> None:
+        """Queue one connection's writes. An import has a connection to itself.
+
+        Its next batch is prepared while the last is committed, and queued only once that one has
+        succeeded. So batches stay in order, none follows a failure, and other writes get a turn.
+        """
+        batch: _Write | None = None
+        for request in frames.requests(connection):
+            write = _Write(connection, request)
+            if request.method == _IMPORT:
+                write.answered = threading.Event()
+                self._prepare(write)
+                if batch and batch.answered:
+                    batch.answered.wait()
+                    if isinstance(batch.outcome, NotelithError):
+                        write.job, write.outcome = None, batch.outcome
+                batch = write
+            self._queue.put(write)
+        # Queued writes still refer to the socket, which closes with the last of them.
+
+    def _commit_next(self) -> bool:
+        queued = [self._queue.get()]
+        queued += [self._queue.get() for _ in range(self._queue.qsize())]
+        writes = [write for write in queued if write]
+        for write in writes:
+            if write.request.method != _IMPORT:
+                self._prepare(write)
+        self._commit(writes)
+        by_connection = defaultdict(list)
+        for write in writes:
+            by_connection[write.connection].append((write.request.number, write.outcome))
+        for connection, outcomes in by_connection.items():
+            frames.answer(connection, outcomes)
+        for write in writes:
+            if write.answered:
+                write.answered.set()
+        return len(writes) == len(queued)
+
+    def _prepare(self, write: _Write) -> None:
+        _, method, body, call = write.request
+        if call.deadline is not None and time.time() > call.deadline:
+            message = f"the deadline passed before {method} began, and nothing was written"
+            write.outcome = NotelithError(Reason.DEADLINE_EXCEEDED, message)
+            return
+        try:
+            write.job = self._engine.prepare(method, body, call)
+        except Exception as error:
+            write.outcome = status.as_refusal(error, method)
+
+    def _commit(self, writes: list[_Write]) -> None:
+        jobs = {write: write.job for write in writes if write.job is not None}
+        if not jobs:
+            return
+        try:
+            outcomes = self._engine.commit(list(jobs.values()))
+        except Exception as error:
+            outcomes = [status.as_refusal(error, "Commit")] * len(jobs)
+        for write, outcome in zip(jobs, outcomes, strict=True):
+            write.job, write.outcome = None, outcome
+
+
+def main(parent: Parent) -> None:
+    store, listener = sys.argv[1:]
+    # Never closed: a thread may be preparing a batch, and every commit is already on the disk.
+    engine = Engine(Path(store))
+    engine.start_serving()
+    writer = Writer(engine)
+    parent.ready(on_stop=writer.stop)
+    writer.run(socket.socket(fileno=int(listener)))
+
+
+if __name__ == "__main__":
+    Parent().run(main)

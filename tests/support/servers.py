@@ -1,0 +1,115 @@
+"""A real server in a process of its own, on a port that the system picks.
+
+with Server(tmp_path / "store") as server:
+    caller = RemoteCaller(server.address, "tester")
+"""
+
+import signal
+import subprocess
+import sys
+import tempfile
+import time
+from contextlib import suppress
+from pathlib import Path
+
+import pytest
+
+_PROGRAM = """
+import pathlib, sys
+from notelith.model.errors import NotelithError
+from notelith.rpc.server import serve
+store, listen, workers = sys.argv[1:]
+try:
+    serve(pathlib.Path(store), listen, int(workers), lambda address: print(address, flush=True))
+except NotelithError as error:
+    sys.exit(error.message)
+"""
+_PROC = Path("/proc")
+PATIENCE_SECONDS = 60
+
+
+class ServerFailed(Exception):
+    """The server did not start. The message is its standard error."""
+
+
+class Server:
+    def __init__(self, store, listen="127.0.0.1:0", workers=1, env=None):
+        self.store = store
+        self._stderr = tempfile.TemporaryFile("a+")  # noqa: SIM115
+        self._log = ""
+        self.process = subprocess.Popen(
+            [sys.executable, "-c", _PROGRAM, str(store), listen, str(workers)],
+            stdout=subprocess.PIPE,
+            stderr=self._stderr,
+            text=True,
+            env=env,
+            start_new_session=True,
+        )
+        with self.process.stdout as stdout:
+            self.address = stdout.readline().strip()
+        if not self.address:
+            self.wait()
+            raise ServerFailed(self.log)
+
+    def __enter__(self):
+        return self
+
+    def __exit__(self, *_):
+        self.stop()
+
+    @property
+    def log(self):
+        """What the server's processes have written to standard error."""
+        if not self._stderr.closed:
+            self._stderr.seek(0)
+            self._log = self._stderr.read()
+        return self._log
+
+    def children(self, role):
+        """The ids of the server's own `writer`, `reader` or `worker` processes."""
+        if not _PROC.is_dir():
+            pytest.skip("finding a server's processes needs /proc")
+        found = []
+        for process in _PROC.glob("[0-9]*"):
+            with suppress(OSError):
+                if int(_stat(process.name)[1]) == self.process.pid:
+                    arguments = (process / "cmdline").read_bytes().split(b"\0")
+                    found += [int(process.name)] * (f"notelith.rpc.{role}".encode() in arguments)
+        return found
+
+    def stop(self, number=signal.SIGTERM):
+        """Signal the server, and return its exit status."""
+        self.process.send_signal(number)
+        return self.wait()
+
+    def kill(self):
+        return self.stop(signal.SIGKILL)
+
+    def wait(self):
+        try:
+            return self.process.wait(PATIENCE_SECONDS)
+        finally:
+            self.process.kill()
+            self._log = self.log
+            self._stderr.close()
+
+
+def eventually(condition):
+    """Return the condition's first true value, and fail if none comes."""
+    give_up = time.monotonic() + PATIENCE_SECONDS
+    while not (value := condition()):
+        assert time.monotonic() < give_up, "the condition never came true"
+        time.sleep(0.01)
+    return value
+
+
+def is_running(pid):
+    try:
+        return _stat(pid)[0] != "Z"
+    except OSError:
+        return False
+
+
+def _stat(pid):
+    """A process's state, its parent's id, and so on."""
+    return (_PROC / str(pid) / "stat").read_text(errors="replace").rpartition(")")[2].split()
