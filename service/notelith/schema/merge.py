@@ -12,9 +12,7 @@ from notelith.schema.pack import Pack
 Entry = Mapping[str, Any]
 
 
-def merge(
-    manifest: Manifest, parent: Pack, borrowed: Mapping[str, list[Entry]], *lenders: Pack
-) -> Pack:
+def merge(manifest: Manifest, parent: Pack, borrowed: Mapping[str, list[Entry]]) -> Pack:
     """The manifest's own entries win, then the borrowed ones, then the parent's.
 
     A winning entry replaces the other whole. A root's `parent` is the pack of defaults.
@@ -41,10 +39,10 @@ def merge(
         kinds = parent.section("takes_kinds") + kinds
     merged["takes_kinds"] = list(dict.fromkeys(kinds))
 
-    lineage = [pack.identity for pack in (parent, *lenders)]
+    lineage = [parent.identity, *parent.lineage] if "extends" in own else []
     digest = sha256(json.dumps([merged, lineage]).encode()).hexdigest()[:16]
     identity = f"{own['name']}@{own['version']}+{digest}"
-    return Pack(merged, identity, lineage if "extends" in own else lineage[1:])
+    return Pack(merged, identity, lineage)
 
 
 def _link_key(rule: Entry) -> tuple[str, str]:

@@ -4,6 +4,7 @@ import json
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import product
 from typing import Any, Self
 
 from notelith import _native
@@ -12,6 +13,9 @@ from notelith.schema.picoschema import MODE_NAMES, Field, Mode, read_fields
 from notelith.v1.note_pb2 import TYPE_MATCH_EXACT, TYPE_MATCH_SUBTYPES, TypeMatch
 
 ANY_PAGE_TYPE = "*"
+# The note format's own two types, which need no pack. A reference to `Note` takes any note.
+DEFAULT_TYPE = "note"
+SCHEMA_TYPE = "schema"
 
 
 @dataclass(frozen=True, slots=True)
@@ -28,7 +32,8 @@ class PageType:
     link_types: tuple[str, ...]
     fields: tuple[Field, ...]
     frontmatter: tuple[Field, ...]
-    mode: Mode
+    # None leaves it to the source.
+    mode: Mode | None
     rubric: str
 
 
@@ -52,7 +57,7 @@ class Pack:
         self.version: str = manifest["version"]
         # `name@version+hash`, where the hash covers every pack that went into this one.
         self.identity = identity
-        # The identities of the packs that it extends or borrows from directly.
+        # The identities of the packs that it extends, nearest first.
         self.lineage = lineage
 
     def __repr__(self) -> str:
@@ -119,7 +124,7 @@ class Pack:
         for own in self.section("page_types"):
             name, primitive = snake(own["name"]), primitives[own["primitive"]]
             both = primitive | own
-            rubrics = own.get("rubric"), enriched.get(name), primitive.get("rubric")
+            rubrics = own.get("rubric"), enriched.get(name) or "", primitive.get("rubric")
             types[name] = PageType(
                 name=own["name"],
                 primitive=own["primitive"],
@@ -131,7 +136,7 @@ class Pack:
                 link_types=tuple(both.get("link_types", ())),
                 fields=_inherit(primitive, own, "fields"),
                 frontmatter=_inherit(primitive, own, "frontmatter"),
-                mode=MODE_NAMES[both.get("validation", Mode.WARN)],
+                mode=MODE_NAMES.get(both.get("validation")),
                 rubric=next((each for each in rubrics if each in self.rubrics), ""),
             )
         return types
@@ -185,16 +190,13 @@ class Pack:
     def _field_links(self) -> Iterator[tuple[str | None, str, str, bool]]:
         """A type's own rules, then those of the types that it aliases, then those for any."""
         rules = [
-            (rule["page_type"], key, rule["link_type"], rule.get("direction") == "in")
+            (rule["page_type"], (key, rule["link_type"], rule.get("direction") == "in"))
             for rule in self.section("frontmatter_links")
             for key in rule["fields"]
         ]
-        for type, *rest in rules:
-            if type != ANY_PAGE_TYPE:
-                yield snake(type), *rest
-        for type, *rest in rules:
-            yield from ((kind, *rest) for kind in self._kinds_of(type)[1:])
-        yield from ((None, *rest) for type, *rest in rules if type == ANY_PAGE_TYPE)
+        yield from ((snake(type), *rest) for type, rest in rules if type != ANY_PAGE_TYPE)
+        yield from ((kind, *rest) for type, rest in rules for kind in self._kinds_of(type)[1:])
+        yield from ((None, *rest) for type, rest in rules if type == ANY_PAGE_TYPE)
 
     def _inferences(self) -> Iterator[tuple[str, str | None, str | None, str | None]]:
         for verb in self.section("link_types"):
@@ -205,9 +207,8 @@ class Pack:
                 [kind for type in inference.get(key, ()) for kind in self._kinds_of(type)]
                 for key in ("page_type", "target_type")
             )
-            for page in pages or [None]:
-                for target in targets or [None]:
-                    yield verb["name"], inference.get("regex"), page, target
+            for page, target in product(pages or [""], targets or [""]):
+                yield verb["name"], inference.get("regex"), page or None, target or None
 
 
 def _inherit(primitive: Mapping[str, Any], own: Mapping[str, Any], key: str) -> tuple[Field, ...]:

@@ -1,0 +1,246 @@
+"""A source's pack and schema notes, compiled into the one thing that judges its notes."""
+
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+
+from notelith._native import slug, snake
+from notelith.schema import takes
+from notelith.schema.definitions import (
+    SCHEMA_KEY,
+    Definition,
+    is_inline,
+    read_inline,
+    read_schema_note,
+)
+from notelith.schema.fields import (
+    FieldChecker,
+    Flaw,
+    TargetType,
+    is_own,
+    not_among,
+    stored_target_type,
+    too_many_links,
+)
+from notelith.schema.nodes import Fault, describe
+from notelith.schema.pack import DEFAULT_TYPE, SCHEMA_TYPE, Pack, Vocabulary
+from notelith.schema.picoschema import Mode
+from notelith.schema.spelling import closest
+from notelith.v1 import finding_pb2 as codes
+from notelith.v1.finding_pb2 import Finding
+from notelith.v1.parsed_note_pb2 import ParsedNote
+
+_MOST_TYPES_KEPT = 10_000
+
+
+@dataclass(frozen=True, slots=True)
+class Compiled:
+    definition: Definition
+    checker: FieldChecker
+
+
+@dataclass(frozen=True, slots=True)
+class _Plan:
+    """What applies to the notes of one type."""
+
+    is_schema: bool
+    is_unknown: bool
+    compiled: Compiled | None
+    vocabularies: list[Vocabulary]
+    # Nothing applies, unless the note itself has a `schema` key or takes.
+    is_idle: bool
+
+
+class Catalog:
+    def __init__(
+        self, source: str, pack: Pack, mode: Mode, schema_notes: Iterable[tuple[str, ParsedNote]]
+    ) -> None:
+        """`mode` is the source's: it holds wherever a schema states none of its own."""
+        self.source = source
+        self.pack = pack
+        self.mode = mode
+        self.by_entity: dict[str, Compiled] = {}
+        self._by_slug: dict[str, Compiled] = {}
+        # The types that a schema note is meant for, even a broken one.
+        self._described: set[str] = set()
+        self._faults: dict[str, Fault] = {}
+        self._plans: dict[str, _Plan] = {}
+        verbs = pack.section("link_types")
+        self._single_verbs = [verb["name"] for verb in verbs if verb.get("cardinality") == "one"]
+        for path, note in sorted(schema_notes, key=lambda each: each[0]):
+            self._add(path, note)
+
+    def knows(self, type: str) -> bool:
+        name = snake(type)
+        own = name in (DEFAULT_TYPE, SCHEMA_TYPE)
+        return own or name in self._described or self.pack.declares(name)
+
+    def known_types(self) -> list[str]:
+        entities = [compiled.definition.entity for compiled in self.by_entity.values()]
+        return entities + [type.name for type in self.pack.types.values()]
+
+    def is_idle(self, type: str) -> bool:
+        """Whether a note of this type has no findings, unless it has a `schema` key or takes."""
+        return (self._plans.get(type) or self._plan(type)).is_idle
+
+    def for_type(self, type: str) -> Compiled | None:
+        """The schema note for a type, else the pack's type with its primitive's fields."""
+        return (self._plans.get(type) or self._plan(type)).compiled
+
+    def for_note(self, path: str, note: ParsedNote) -> Compiled | None:
+        """Inline, else named, else the type's. Raises `Fault` for a broken inline schema."""
+        for entry in note.frontmatter:
+            if entry.key == SCHEMA_KEY:
+                if is_inline(entry):
+                    return self._compile(read_inline(path, note))
+                if named := self.named(entry.value.text):
+                    return named
+        return self.for_type(note.type)
+
+    def named(self, name: str) -> Compiled | None:
+        name = name.strip().removeprefix("[[").removesuffix("]]")
+        return self.by_entity.get(snake(name)) or self._by_slug.get(slug(name))
+
+    def faults(self) -> list[Finding]:
+        """One for each broken schema note."""
+        return [self._invalid(path, fault) for path, fault in self._faults.items()]
+
+    def check(
+        self,
+        path: str,
+        note: ParsedNote,
+        text: str = "",
+        target_type: TargetType = stored_target_type,
+    ) -> list[Finding]:
+        """`text` is needed only if it holds `takes.MARK`."""
+        plan = self._plans.get(note.type) or self._plan(note.type)
+        if plan.is_schema:
+            return [self._invalid(path, self._faults[path])] if path in self._faults else []
+        findings = []
+        try:
+            compiled = self.for_note(path, note)
+        except Fault as fault:
+            compiled, findings = None, [self._invalid(path, fault)]
+        mode = (compiled and compiled.definition.mode) or self.mode
+        if mode is Mode.OFF:
+            return findings
+        flaws = compiled.checker.check(note, target_type) if compiled else []
+        if plan.vocabularies or self._single_verbs:
+            flaws += self._against_pack(note, plan)
+        if text and takes.MARK in text and (kinds := self.pack.section("takes_kinds")):
+            flaws += takes.check_takes(text, kinds)
+        if flaws:
+            findings += (self._finding(path, flaw, mode) for flaw in dict.fromkeys(flaws))
+        if plan.is_unknown:
+            line = next((entry.line for entry in note.frontmatter if entry.key == "type"), 0)
+            findings.append(self.unknown_type(path, note.type, line))
+        return findings
+
+    def unknown_type(self, path: str, type: str, line: int) -> Finding:
+        meant = self.nearest_type(type)
+        message = (
+            f"neither the pack {self.pack.name} nor a schema note has the type {describe(type)}"
+        )
+        message += f"; did you mean `{meant}`?" if meant else ""
+        flaw = Flaw(codes.FINDING_CODE_UNKNOWN_TYPE, "type", line, message, meant)
+        return self._finding(path, flaw, Mode.STRICT)
+
+    def nearest_type(self, type: str) -> str:
+        """A known type whose name or folder is like this name, as `person` is for `people`."""
+        by_folder = {
+            prefix.strip("/").rpartition("/")[2]: each.name
+            for each in reversed(list(self.pack.types.values()))
+            for prefix in each.path_prefixes
+        }
+        return closest(type, self.known_types()) or by_folder.get(closest(type, by_folder), "")
+
+    def _add(self, path: str, note: ParsedNote) -> None:
+        entity = next((entry for entry in note.frontmatter if entry.key == "entity"), None)
+        if entity:
+            self._described.add(snake(entity.value.text))
+        try:
+            compiled = self._compile(read_schema_note(path, note))
+        except Fault as fault:
+            self._faults[path] = fault
+            return
+        name = compiled.definition.entity
+        first = self.by_entity.setdefault(snake(name), compiled)
+        if first is not compiled:
+            cause = f"{first.definition.path} is already the schema for {describe(name)}"
+            self._faults[path] = Fault(entity.line if entity else 0, cause)
+        for other in (note.title, note.permalink, note.permalink.rpartition("/")[2], path):
+            if slug(other):
+                self._by_slug.setdefault(slug(other), compiled)
+
+    def _compile(self, definition: Definition) -> Compiled:
+        checker = FieldChecker(definition.fields, definition.frontmatter, self.pack)
+        return Compiled(definition, checker)
+
+    def _plan(self, type: str) -> _Plan:
+        name = snake(type)
+        compiled = self.by_entity.get(name)
+        if not compiled and (own := self.pack.types.get(name)):
+            version = self.pack.version
+            compiled = self._compile(
+                Definition(own.name, own.fields, own.frontmatter, own.mode, version)
+            )
+        vocabularies = [
+            each
+            for each in self.pack.vocabularies.values()
+            if each.closed and each.applies_to and name in (each.page_types or [name])
+        ]
+        is_schema = name == SCHEMA_TYPE
+        is_unknown = self.mode is Mode.STRICT and not self.knows(name)
+        has_rules = (
+            (compiled and not compiled.checker.is_idle) or vocabularies or self._single_verbs
+        )
+        is_off = ((compiled and compiled.definition.mode) or self.mode) is Mode.OFF
+        is_idle = not (is_schema or is_unknown or (has_rules and not is_off))
+        plan = _Plan(is_schema, is_unknown, compiled, vocabularies, is_idle)
+        if len(self._plans) < _MOST_TYPES_KEPT:
+            self._plans[type] = plan
+        return plan
+
+    def _against_pack(self, note: ParsedNote, plan: _Plan) -> Iterator[Flaw]:
+        for verb in self._single_verbs:
+            links = [each for each in note.relations if each.type == verb and is_own(each)]
+            if flaw := too_many_links(verb, links):
+                yield flaw
+        allowed: dict[str, list[str]] = {}
+        for vocabulary in plan.vocabularies:
+            allowed.setdefault(vocabulary.applies_to, []).extend(vocabulary.values)
+        for what, values in allowed.items():
+            for value, line in self._used(note, what):
+                if value not in values:
+                    yield not_among(what, value, values, line)
+
+    def _used(self, note: ParsedNote, what: str) -> list[tuple[str, int]]:
+        """What a vocabulary governs, leaving out what the note's type or the pack supplies."""
+        compiled = self.for_type(note.type)
+        free = {"", *(compiled.checker.declared if compiled else ())}
+        if what == "categories":
+            return [(o.category, o.line) for o in note.observations if o.category not in free]
+        if what == "link_types":
+            type = self.pack.types.get(snake(note.type))
+            free |= {self.pack.default_verb, *(type.link_types if type else ())}
+            return [(r.type, r.line) for r in note.relations if not (r.type in free or r.inferred)]
+        line = next((entry.line for entry in note.frontmatter if entry.key == "tags"), 0)
+        lines = {tag: each.line for each in reversed(note.observations) for tag in each.tags}
+        inline = [(tag, lines.get(tag, 0)) for tag in dict.fromkeys([*note.inline_tags, *lines])]
+        return [(tag, line) for tag in note.tags] + inline
+
+    def _invalid(self, path: str, fault: Fault) -> Finding:
+        code = codes.FINDING_CODE_INVALID_SCHEMA
+        flaw = Flaw(code, SCHEMA_KEY, fault.line, fault.cause, fault.suggestion)
+        return self._finding(path, flaw, Mode.STRICT)
+
+    def _finding(self, path: str, flaw: Flaw, mode: Mode) -> Finding:
+        return Finding(
+            source=self.source,
+            path=path,
+            field=flaw.field,
+            code=flaw.code,
+            severity=codes.SEVERITY_ERROR if mode is Mode.STRICT else codes.SEVERITY_WARNING,
+            line=flaw.line,
+            message=flaw.message,
+            suggestion=flaw.suggestion,
+        )
