@@ -26,7 +26,9 @@ limits! {
     /// The text of all a note's relations. Links that share a verb, context or attributes each
     /// hold a copy, so this is not bounded by the note's size.
     RELATION_BYTES, "relation_bytes" = 64 << 20;
-    /// Lists and maps inside one another.
+    /// Markdown lists and block quotes inside one another, judged by a line's markers and indent.
+    BLOCK_DEPTH, "block_depth" = 500;
+    /// YAML lists and maps inside one another.
     YAML_DEPTH, "yaml_depth" = 64;
     /// Bytes of memory that anchors and aliases may copy in one document.
     YAML_ALIAS_EXPANSION, "yaml_alias_expansion" = 16 << 20;

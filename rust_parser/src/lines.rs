@@ -22,10 +22,14 @@ pub(crate) fn without_lone_cr(text: &str) -> Cow<'_, str> {
 /// Each line of `text[span]` with its offset, without its line end.
 pub(crate) fn split(text: &str, span: Span) -> impl Iterator<Item = (usize, &str)> {
     let mut next = span.start;
-    text[span].split_inclusive('\n').map(move |line| {
-        let start = next;
-        next += line.len();
-        (start, line.trim_end_matches(['\n', '\r']))
+    std::iter::from_fn(move || {
+        let (start, rest) = (
+            next,
+            text.get(next..span.end).filter(|rest| !rest.is_empty())?,
+        );
+        let len = memchr::memchr(b'\n', rest.as_bytes()).unwrap_or(rest.len());
+        next += len + 1;
+        Some((start, rest[..len].trim_end_matches('\r')))
     })
 }
 

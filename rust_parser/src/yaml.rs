@@ -247,7 +247,8 @@ impl<'a> Document<'a, '_> {
             .strip_prefix("[[")
             .and_then(|rest| rest.strip_suffix("]]"));
         let is_link = self.loader.dialect == Dialect::Frontmatter
-            && inside.is_some_and(|name| !name.contains(['[', ']']) && !name.starts_with('"'));
+            && inside
+                .is_some_and(|name| !name.contains(['[', ']', '\n']) && !name.starts_with('"'));
         let data = if is_link {
             Data::Text(source.into())
         } else {

@@ -2,6 +2,7 @@
 
 mod attributes;
 mod blocks;
+mod depth;
 mod json;
 mod period;
 mod shape;
@@ -18,6 +19,7 @@ use crate::reader::Reader;
 use crate::{BlockId, Heading, Observation, Options, Refusal, Relation, Span, links};
 
 pub(crate) fn read(reader: &mut Reader, start: usize) -> Result<(), Refusal> {
+    depth::check(reader.source, start, reader.lines)?;
     let (blocks, hints) = blocks::find(reader.source, start);
     let mut body = Body {
         reader,

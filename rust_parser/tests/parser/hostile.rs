@@ -357,6 +357,10 @@ fn each_limit_refuses_by_name() {
             format!("---\na:\n{}b\n---\n", "- ".repeat(100_000)),
         ),
         ("yaml_alias_expansion", laughs + "---\n"),
+        (
+            "block_depth",
+            "> 1. [^a]: - ".repeat(100_000) + &"lazy\n".repeat(100_000),
+        ),
     ];
     assert_eq!(cases.len(), limits::ALL.len());
     for (name, text) in cases {
@@ -368,6 +372,12 @@ fn each_limit_refuses_by_name() {
         load_yaml(&"[".repeat(100_000)).unwrap_err().limit,
         Some("yaml_depth")
     );
+    assert_eq!(
+        read(&("- ".repeat(limits::BLOCK_DEPTH) + "r [[a]]"))
+            .relations
+            .len(),
+        1
+    );
     assert_eq!(read(&"- r [[a]]\n".repeat(50_000)).relations.len(), 50_000);
 }
 
@@ -378,4 +388,31 @@ fn a_flood_of_warnings_is_counted() {
         (warnings.len(), &*warnings[1000].message),
         (1001, "500 more warnings are not listed")
     );
+}
+
+#[test]
+#[ignore = "a search that takes minutes; run it in release mode"]
+fn no_repeated_text_is_slow() {
+    let mut random = Random(13);
+    let mut slow = Vec::new();
+    for round in 0..rounds() {
+        let (before, unit, after) = (random.text(3), random.text(6), random.text(3));
+        let (open, close) =
+            [("", ""), ("", ""), ("- [n] a", ""), ("---\nk: ", "\n---\n")][round % 4];
+        let time = |size: usize| {
+            let text = format!(
+                "{open}{before}{}{after}{close}",
+                unit.repeat(size / unit.len().max(1))
+            );
+            let start = Instant::now();
+            _ = try_read(&text, &Options::default());
+            start.elapsed()
+        };
+        let is_linear = || time(160_000) < 24 * time(20_000) + Duration::from_millis(5);
+        if time(20_000) > Duration::from_millis(3) && !(0..2).any(|_| is_linear()) {
+            eprintln!("{:?}", (open, &before, &unit, &after));
+            slow.push(unit);
+        }
+    }
+    assert!(slow.is_empty(), "{slow:?}");
 }

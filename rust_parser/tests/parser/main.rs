@@ -5,6 +5,7 @@ mod dates;
 mod encodings;
 mod frontmatter;
 mod hostile;
+mod manual;
 mod names;
 mod observations;
 mod relations;
