@@ -9,7 +9,7 @@ ALL: dict[str, int] = _native.LIMITS | {
     "batch_operations": 10_000,
     "edits_per_request": 1_000,
     "filter_terms": 1_000,
-    "ref_bytes": 8_192,
+    "ref_bytes": 1 << 20,
     "request_id_bytes": 256,
     "actor_bytes": 256,
     "traversal_depth": 100,
