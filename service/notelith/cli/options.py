@@ -125,12 +125,15 @@ def add_page_options(parser: Parser) -> None:
     """`page_options` turns these into the arguments of `Session.pages`."""
     parser.add_argument("--limit", metavar="N", type=positive, default=0, help="list at most N")
     parser.add_argument("--all", action="store_true", help="list every one, not the first page")
+    parser.add_argument(
+        "--page-token", metavar="TOKEN", default="", help="go on from a `next_page_token`"
+    )
 
 
 def page_options(args: Args) -> dict[str, Any]:
     if args.all and args.limit:
         raise UsageError("give --limit or --all, not both")
-    return {"follow": args.all, "limit": args.limit}
+    return {"follow": args.all, "limit": args.limit, "token": args.page_token}
 
 
 def read_stdin(tell: Callable[[str], None], what: str) -> bytes:

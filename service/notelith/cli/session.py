@@ -51,7 +51,14 @@ class Session:
         return self.caller.call(method, request, reply)
 
     def pages(
-        self, method: str, request: Any, reply: type[M], *, follow: bool = True, limit: int = 0
+        self,
+        method: str,
+        request: Any,
+        reply: type[M],
+        *,
+        follow: bool = True,
+        limit: int = 0,
+        token: str = "",
     ) -> M:
         """Call a paged RPC, and merge its pages into one reply.
 
@@ -61,6 +68,7 @@ class Session:
         from notelith.model.limits import ALL
 
         request.page_size = ALL["page_size"] if follow else limit
+        request.page_token = token
         merged: Any = self.call(method, request, reply)
         while follow and merged.next_page_token:
             request.page_token = merged.next_page_token

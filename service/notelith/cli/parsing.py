@@ -1,0 +1,75 @@
+"""`parse`: what a file says under the bundled base pack. It opens no store."""
+
+import os
+from collections.abc import Iterator
+from pathlib import Path
+
+from notelith import _native
+from notelith.cli.documents import to_document
+from notelith.cli.options import now_ms, read_stdin
+from notelith.cli.output import describe_os_error, error_document
+from notelith.cli.parser import Args, Parser, file_path
+from notelith.cli.session import Session
+from notelith.cli.statements import statement_lines
+from notelith.cli.wording import problem_lines
+from notelith.model import limits
+from notelith.model.errors import NotelithError
+from notelith.schema.bundled import base_pack
+from notelith.v1.parsed_note_pb2 import ParsedNote
+
+_STDIN = Path("-")
+_STDIN_NAME = "note.md"
+
+
+def define_parse(parser: Parser) -> None:
+    parser.add_argument(
+        "files", metavar="FILE", nargs="+", type=file_path, help="`-` reads standard input"
+    )
+    parser.runs(_parse)
+
+
+def _parse(session: Session, args: Args) -> int:
+    rules = base_pack().rules(session.source or "main")
+    out, status = session.out, 0
+    for file in args.files:
+        name = os.fsencode(file).decode(errors="backslashreplace")
+        try:
+            parsed = ParsedNote.FromString(rules.parse(*_read(session, file)))
+        except NotelithError as refusal:
+            named = file.name in refusal.message
+            message = refusal.message if named else f"{name}: {refusal.message}"
+            error = error_document(refusal.reason.name, message, refusal.metadata)
+        except OSError as failure:
+            error = error_document("file_error", describe_os_error(failure))
+        else:
+            out.result({"path": name} | to_document(parsed), _lines(name, parsed))
+            out.remarks(problem_lines((), parsed.warnings, name))
+            continue
+        status = 1
+        out.tell(f"notelith: {error['message']}")
+        out.result({"path": name, "error": error})
+    return status
+
+
+def _read(session: Session, file: Path) -> tuple[str, bytes, int]:
+    """The note's path, bytes and write time."""
+    if file == _STDIN:
+        return _STDIN_NAME, read_stdin(session.out.tell, "the note"), now_ms()
+    with file.open("rb") as stream:
+        # One byte over is enough for the parser to refuse, and a device may never end.
+        data = stream.read(limits.ALL["note_bytes"] + 1)
+        written_ms = os.fstat(stream.fileno()).st_mtime_ns // 1_000_000
+    return _note_path(file), data, written_ms
+
+
+def _note_path(file: Path) -> str:
+    """The path that importing the current folder would give it, else its name alone."""
+    whole = Path(os.path.normpath(file.absolute()))
+    inside = whole.relative_to(Path.cwd()) if whole.is_relative_to(Path.cwd()) else Path(whole.name)
+    path = os.fsencode(inside.as_posix()).decode(errors="replace")
+    return path if _native.is_note_path(path) else f"{path}.md"
+
+
+def _lines(name: str, parsed: ParsedNote) -> Iterator[str]:
+    yield name
+    yield from (f"  {line}" for line in statement_lines(parsed))

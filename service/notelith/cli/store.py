@@ -1,0 +1,85 @@
+"""`status`, `check` and `retention`."""
+
+from notelith.cli import options
+from notelith.cli.output import count, table
+from notelith.cli.parser import Args, Parser
+from notelith.cli.session import Session
+from notelith.cli.wording import outcome
+from notelith.v1 import store_service_pb2 as api
+
+
+def define_status(parser: Parser) -> None:
+    parser.add_argument("--limits", action="store_true", help="list the limits too")
+    parser.runs(_status)
+
+
+def _status(session: Session, args: Args) -> int:
+    reply = _get_status(session)
+    rows: list[tuple[str, object]] = [
+        ("server", session.server) if session.server else ("store", session.store),
+        ("version", f"{reply.version}, store format {reply.format}"),
+        ("notes", f"{reply.note_count:,}"),
+        ("revision", reply.revision),
+        ("history", _kept(reply.retention, reply.oldest_revision)),
+    ]
+    if args.limits:
+        rows += [(name, f"{most:,}") for name, most in sorted(reply.limits.items())]
+    session.out.result(reply, table((f"{name}:", value) for name, value in rows))
+    return 0
+
+
+def _get_status(session: Session) -> api.GetStatusResponse:
+    return session.call("GetStatus", api.GetStatusRequest(), api.GetStatusResponse)
+
+
+def define_check(parser: Parser) -> None:
+    parser.runs(_check)
+
+
+def _check(session: Session, args: Args) -> int:
+    reply = session.call("CheckStore", api.CheckStoreRequest(), api.CheckStoreResponse)
+    verdict = "ok" if reply.ok else "the store differs from a rebuild"
+    size = f"{count(reply.note_count, 'note')}, {count(reply.edge_count, 'edge')}"
+    session.out.result(reply, [*reply.problems, f"{verdict}: {size} (revision {reply.revision})"])
+    return 0 if reply.ok else 1
+
+
+def define_retention(parser: Parser) -> None:
+    parser.epilog = (
+        "A revision is dropped for good once it is beyond every bound that is set. "
+        "0 removes a bound, and a bound that is not named stays. Current versions are always kept."
+    )
+    parser.add_argument(
+        "--days", metavar="N", type=options.whole_number(0, 2**32 - 1), help="keep N days"
+    )
+    parser.add_argument("--revisions", metavar="N", type=options.revision, help="keep N revisions")
+    options.add_write_options(parser, etag=False)
+    parser.runs(_retention)
+
+
+def _retention(session: Session, args: Args) -> int:
+    status = _get_status(session)
+    if args.days is None and args.revisions is None:
+        reply = api.UpdateRetentionResponse(
+            retention=status.retention,
+            revision=status.revision,
+            oldest_revision=status.oldest_revision,
+        )
+        session.out.result(reply, [_kept(reply.retention, reply.oldest_revision)])
+        return 0
+    retention = api.Retention(
+        days=status.retention.days if args.days is None else args.days,
+        revisions=status.retention.revisions if args.revisions is None else args.revisions,
+    )
+    request = api.UpdateRetentionRequest(retention=retention, **options.write_options(args))
+    reply = session.call("UpdateRetention", request, api.UpdateRetentionResponse)
+    kept = _kept(reply.retention, reply.oldest_revision)
+    session.out.result(reply, [outcome(kept, reply.revision, dry_run=args.dry_run)])
+    return 0
+
+
+def _kept(retention: api.Retention, oldest_revision: int) -> str:
+    bounds = ((retention.days, "day"), (retention.revisions, "revision"))
+    span = " and ".join(count(number, unit) for number, unit in bounds if number)
+    policy = f"keeping at least {span}" if span else "keeping everything"
+    return f"{policy}, from revision {oldest_revision}"

@@ -1,0 +1,64 @@
+"""How the API's shared messages read as lines for people."""
+
+import time
+from collections.abc import Iterable, Iterator
+from typing import Protocol
+
+from google.protobuf.timestamp_pb2 import Timestamp
+
+from notelith.cli.output import count, finding_line, place
+from notelith.v1 import parsed_note_pb2
+from notelith.v1.finding_pb2 import Finding
+from notelith.v1.note_pb2 import UnresolvedLink
+
+
+class Located(Protocol):
+    source: str
+    path: str
+
+
+def location(note: Located, home: str) -> str:
+    """A note's path, with its source unless that is `home`."""
+    return note.path if note.source in ("", home) else f"{note.source}::{note.path}"
+
+
+def local_time(stamp: Timestamp) -> str:
+    return time.strftime("%Y-%m-%d %H:%M:%S %z", time.localtime(stamp.seconds))
+
+
+def outcome(what: str, revision: int, *, dry_run: bool) -> str:
+    return f"{what} (dry run: nothing changed)" if dry_run else f"{what} (revision {revision})"
+
+
+def warning_line(warning: parsed_note_pb2.Warning, path: str = "") -> str:
+    return f"{place(warning.path or path, warning.line)}: warning: {warning.message}"
+
+
+def problem_lines(
+    findings: Iterable[Finding], warnings: Iterable[parsed_note_pb2.Warning] = (), path: str = ""
+) -> Iterator[str]:
+    yield from (warning_line(warning, path) for warning in warnings)
+    yield from map(finding_line, findings)
+
+
+def unresolved_cause(link: UnresolvedLink) -> str:
+    if not link.candidates:
+        return "no such note"
+    names = [location(note, link.source) for note in link.candidates]
+    if (unnamed := link.candidate_count - len(names)) > 0:
+        names.append(f"and {unnamed:,} more")
+    return f"ambiguous: {', '.join(names)}"
+
+
+def link_line(link: UnresolvedLink, home: str) -> str:
+    where = place(location(link, home), link.line)
+    return f"{where}: {link.type} [[{link.target}]] ({unresolved_cause(link)})"
+
+
+def broken_link_lines(links: Iterable[UnresolvedLink], home: str, total: int = 0) -> Iterator[str]:
+    lines = [f"  {link_line(link, home)}" for link in links]
+    if lines:
+        yield f"{count(max(total, len(lines)), 'broken link')}:"
+        yield from lines
+    if total > len(lines):
+        yield f"  and {total - len(lines):,} more: `notelith links --all` lists them"
