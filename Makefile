@@ -1,0 +1,70 @@
+PYTHON ?= python3
+# `make run LISTEN=127.0.0.1:7000` picks another port.
+LISTEN ?=
+
+BIN := .venv/bin
+STORE := .notelith
+MATURIN := maturin>=1.9,<2
+BUF := npx --yes @bufbuild/buf@1.76.0
+PIP := $(BIN)/python -m pip --quiet --disable-pip-version-check
+RUST := Cargo.toml $(shell find rust_* proto -name '*.rs' -o -name Cargo.toml -o -name '*.proto')
+
+# maturin and PyO3 must find this environment, not one that the shell has activated.
+export VIRTUAL_ENV := $(CURDIR)/.venv
+export PYO3_PYTHON := $(CURDIR)/$(BIN)/python
+unexport CONDA_PREFIX
+
+.PHONY: build run test lint format stubs docs bench
+
+build: .venv/.built
+
+run: build
+	$(BIN)/notelith --store $(STORE) import examples/vault
+	$(BIN)/notelith --store $(STORE) serve $(if $(LISTEN),--listen $(LISTEN))
+
+test: build .venv/.test
+	cargo test --workspace --quiet
+	$(BIN)/pytest
+
+lint: build .venv/.lint
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+	cargo fmt --all --check
+	cargo clippy --workspace --all-targets --quiet -- -D warnings
+	$(BUF) lint proto
+	$(BIN)/python tools/generate_stubs.py --check
+
+format: .venv/.lint
+	$(BIN)/ruff check --fix-only .
+	$(BIN)/ruff format .
+	cargo fmt --all
+
+stubs: .venv/.lint
+	$(BIN)/python tools/generate_stubs.py
+
+docs: build
+	$(BIN)/python tools/generate_cli_docs.py
+
+bench: build .venv/.test
+	$(BIN)/python -m bench
+
+.venv/.created:
+	@$(PYTHON) -c 'import sys; sys.exit(None if sys.version_info >= (3, 11) else \
+		"Notelith needs Python 3.11 or later: run make PYTHON=/path/to/python")'
+	$(PYTHON) -m venv .venv
+	$(PIP) install '$(MATURIN)'
+	@touch $@
+
+.venv/.built: .venv/.created pyproject.toml $(RUST)
+	@command -v cargo >/dev/null || { echo 'Notelith needs Rust: cargo was not found' >&2; exit 1; }
+	$(BIN)/maturin develop --release
+	@touch $@
+
+# One extra of pyproject.toml, installed apart from the build so that `make stubs` needs none.
+.venv/.test .venv/.lint: .venv/.%: .venv/.created pyproject.toml
+	$(BIN)/python -c 'import tomllib; project = tomllib.load(open("pyproject.toml", "rb"))["project"]; \
+		print(*project["optional-dependencies"]["$*"], sep="\n")' > $@.txt
+	$(PIP) install -r $@.txt
+	@touch $@
