@@ -13,7 +13,8 @@ SERVICE = ROOT / "service/notelith/v1"
 CLIENT = ROOT / "clients/python/src/notelith_client/v1"
 # Where generated code names its own Python package. The descriptors' `notelith.v1` must stay.
 PACKAGE = re.compile(
-    r"(?<=^from )notelith(?=\.v1 import )|(?<=DESCRIPTOR, ')notelith(?=\.v1\.\w+_pb2')", re.MULTILINE
+    r"(?<=^from )notelith(?=\.v1 import )|(?<=DESCRIPTOR, ')notelith(?=\.v1\.\w+_pb2')",
+    re.MULTILINE,
 )
 
 

@@ -4,12 +4,13 @@ with Server(tmp_path / "store") as server:
     caller = RemoteCaller(server.address, "tester")
 """
 
+import os
 import signal
 import subprocess
 import sys
 import tempfile
 import time
-from contextlib import suppress
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 import pytest
@@ -101,6 +102,18 @@ def eventually(condition):
         assert time.monotonic() < give_up, "the condition never came true"
         time.sleep(0.01)
     return value
+
+
+@contextmanager
+def paused(pid):
+    """Hold a server's process still, so that calls pile up in front of it."""
+    os.kill(pid, signal.SIGSTOP)
+    try:
+        eventually(lambda: _stat(pid)[0] == "T")
+        yield
+    finally:
+        with suppress(ProcessLookupError):
+            os.kill(pid, signal.SIGCONT)
 
 
 def is_running(pid):

@@ -33,7 +33,9 @@ class Child:
         self._control = control
 
     @classmethod
-    async def start(cls, role: str, arguments: Sequence[object], fds: Sequence[int] = ()) -> "Child":
+    async def start(
+        cls, role: str, arguments: Sequence[object], fds: Sequence[int] = ()
+    ) -> "Child":
         """Return once the child is ready, or raise what stopped it."""
         ours, theirs = socket.socketpair()
         with theirs:

@@ -3,7 +3,7 @@
 import asyncio
 import time
 from collections.abc import Awaitable, Callable
-from typing import Any, NoReturn, TypeAlias
+from typing import Any, TypeAlias
 from urllib.parse import unquote_to_bytes
 
 import grpc
@@ -126,15 +126,11 @@ def _answering(method: str, work: _Work) -> _Handler:
             return None
         except Exception as error:
             refusal = status.as_refusal(error, method)
-        await _abort(context, refusal)
+        rich = status.encode(refusal)
+        trailers = ((status.DETAILS_TRAILER, rich.SerializeToString()),)
+        return await context.abort(grpc.StatusCode[refusal.reason.status], rich.message, trailers)
 
     return answer
-
-
-async def _abort(context: Context, error: NotelithError) -> NoReturn:
-    rich = status.encode(error)
-    trailers = ((status.DETAILS_TRAILER, rich.SerializeToString()),)
-    await context.abort(grpc.StatusCode[error.reason.status], rich.message, trailers)
 
 
 def _call(context: Context, actor: str = "", budget: int | None = None) -> Call:

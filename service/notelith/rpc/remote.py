@@ -85,8 +85,8 @@ class RemoteCaller:
         # Imported here so that a call that succeeds does not wait for it.
         from notelith.rpc import status
 
-        for key, value in failure.trailing_metadata() or ():  # type: ignore[misc]
-            if key == status.DETAILS_TRAILER and (error := status.decode(value)):
+        for trailer in failure.trailing_metadata() or ():
+            if trailer.key == status.DETAILS_TRAILER and (error := status.decode(trailer.value)):
                 return error
         code, server = failure.code(), f"the server at {self._address}"
         details = " ".join((failure.details() or code.name).split())

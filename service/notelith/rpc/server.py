@@ -21,8 +21,8 @@ __all__ = ["DEFAULT_LISTEN", "MAX_WORKERS", "serve"]
 
 # Each front and each of its workers takes one of LMDB's 126 reader slots.
 MAX_WORKERS = 100 // (1 + pool.SIZE)
-# The pause before each try at replacing a child. When the last fails, the server stops.
-_RESTART_SECONDS = (0.0, 0.5, 2.0)
+# The pauses between tries at replacing a child. When the last try fails, the server stops.
+_RESTART_SECONDS = (0.5, 2.0)
 _STOP_SECONDS = WRITE_GRACE_SECONDS + READ_GRACE_SECONDS
 
 
@@ -66,12 +66,11 @@ class _Kept:
 
     async def _replace(self) -> None:
         for pause in _RESTART_SECONDS:
-            await asyncio.sleep(pause)
             try:
                 return await self.start()
             except NotelithError:
-                if pause == _RESTART_SECONDS[-1]:
-                    raise
+                await asyncio.sleep(pause)
+        return await self.start()
 
 
 class _Server:

@@ -38,7 +38,7 @@ def as_refusal(error: Exception, method: str) -> NotelithError:
     if isinstance(error, DecodeError):
         return NotelithError(Reason.INVALID_ARGUMENT, f"the request is not a valid {method}Request")
     log.error("%s failed", method, exc_info=error)
-    message = f"{method} failed with an internal error ({type(error).__name__}); see the server's log"
+    message = f"{method} failed with an internal {type(error).__name__}; see the server's log"
     return NotelithError(Reason.INTERNAL, message)
 
 
@@ -67,9 +67,9 @@ def decode(data: bytes) -> NotelithError | None:
     try:
         status = Status.FromString(data)
         for detail in status.details:
-            if detail.Is(Finding.DESCRIPTOR):
+            if detail.TypeName() == Finding.DESCRIPTOR.full_name:
                 findings.append(Finding.FromString(detail.value))
-            elif detail.Is(ErrorInfo.DESCRIPTOR):
+            elif detail.TypeName() == ErrorInfo.DESCRIPTOR.full_name:
                 info.ParseFromString(detail.value)
     except DecodeError:
         return None

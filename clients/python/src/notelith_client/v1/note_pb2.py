@@ -25,7 +25,7 @@ _sym_db = _symbol_database.Default()
 from google.protobuf import timestamp_pb2 as google_dot_protobuf_dot_timestamp__pb2
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x16notelith/v1/note.proto\x12\x0bnotelith.v1\x1a\x1fgoogle/protobuf/timestamp.proto\"\xce\x02\n\x04Note\x12\n\n\x02id\x18\x01 \x01(\t\x12\x0e\n\x06source\x18\x02 \x01(\t\x12\x0c\n\x04path\x18\x03 \x01(\t\x12\r\n\x05title\x18\x04 \x01(\t\x12\x0c\n\x04type\x18\x05 \x01(\t\x12\x11\n\tpermalink\x18\x06 \x01(\t\x12\x0c\n\x04\x65tag\x18\x07 \x01(\t\x12\x10\n\x08revision\x18\x08 \x01(\x04\x12\x0c\n\x04tags\x18\t \x03(\t\x12\x0f\n\x07\x61liases\x18\n \x03(\t\x12\x0c\n\x04lane\x18\x0b \x01(\t\x12/\n\x0b\x63reate_time\x18\x0c \x01(\x0b\x32\x1a.google.protobuf.Timestamp\x12/\n\x0bupdate_time\x18\r \x01(\x0b\x32\x1a.google.protobuf.Timestamp\x12\x10\n\x08\x63hecksum\x18\x0e \x01(\t\x12\x0c\n\x04size\x18\x0f \x01(\r\x12\x0f\n\x07\x63ontent\x18\x10 \x01(\t\x12\x0c\n\x04\x64\x61ta\x18\x11 \x01(\x0c\"\\\n\x04Node\x12\n\n\x02id\x18\x01 \x01(\t\x12\x0e\n\x06source\x18\x02 \x01(\t\x12\x0c\n\x04path\x18\x03 \x01(\t\x12\r\n\x05title\x18\x04 \x01(\t\x12\x0c\n\x04type\x18\x05 \x01(\t\x12\r\n\x05\x64\x65pth\x18\x06 \x01(\r\"\xa6\x01\n\x0eUnresolvedLink\x12\n\n\x02id\x18\x01 \x01(\t\x12\x0e\n\x06source\x18\x02 \x01(\t\x12\x0c\n\x04path\x18\x03 \x01(\t\x12\x0c\n\x04line\x18\x04 \x01(\r\x12\x0c\n\x04type\x18\x05 \x01(\t\x12\x0e\n\x06target\x18\x06 \x01(\t\x12%\n\ncandidates\x18\x07 \x03(\x0b\x32\x11.notelith.v1.Node\x12\x17\n\x0f\x63\x61ndidate_count\x18\x08 \x01(\r\"O\n\x04\x41sOf\x12\x12\n\x08revision\x18\x01 \x01(\x04H\x00\x12*\n\x04time\x18\x02 \x01(\x0b\x32\x1a.google.protobuf.TimestampH\x00\x42\x07\n\x05point*\xbe\x01\n\nChangeKind\x12\x1b\n\x17\x43HANGE_KIND_UNSPECIFIED\x10\x00\x12\x17\n\x13\x43HANGE_KIND_CREATED\x10\x01\x12\x17\n\x13\x43HANGE_KIND_UPDATED\x10\x02\x12\x15\n\x11\x43HANGE_KIND_MOVED\x10\x03\x12\x17\n\x13\x43HANGE_KIND_DELETED\x10\x04\x12\x19\n\x15\x43HANGE_KIND_UNCHANGED\x10\x05\x12\x16\n\x12\x43HANGE_KIND_PURGED\x10\x06*n\n\tTypeMatch\x12\x1a\n\x16TYPE_MATCH_UNSPECIFIED\x10\x00\x12\x16\n\x12TYPE_MATCH_CLOSURE\x10\x01\x12\x14\n\x10TYPE_MATCH_EXACT\x10\x02\x12\x17\n\x13TYPE_MATCH_SUBTYPES\x10\x03\x42\x45\n\x0f\x64\x65v.notelith.v1P\x01Z0notelith.dev/notelith/gen/notelith/v1;notelithv1b\x06proto3')
+DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x16notelith/v1/note.proto\x12\x0bnotelith.v1\x1a\x1fgoogle/protobuf/timestamp.proto\"\xde\x02\n\x04Note\x12\n\n\x02id\x18\x01 \x01(\t\x12\x0e\n\x06source\x18\x02 \x01(\t\x12\x0c\n\x04path\x18\x03 \x01(\t\x12\r\n\x05title\x18\x04 \x01(\t\x12\x0c\n\x04type\x18\x05 \x01(\t\x12\x11\n\tpermalink\x18\x06 \x01(\t\x12\x0c\n\x04\x65tag\x18\x07 \x01(\t\x12\x10\n\x08revision\x18\x08 \x01(\x04\x12\x0c\n\x04tags\x18\t \x03(\t\x12\x0f\n\x07\x61liases\x18\n \x03(\t\x12\x0c\n\x04lane\x18\x0b \x01(\t\x12/\n\x0b\x63reate_time\x18\x0c \x01(\x0b\x32\x1a.google.protobuf.Timestamp\x12/\n\x0bupdate_time\x18\r \x01(\x0b\x32\x1a.google.protobuf.Timestamp\x12\x10\n\x08\x63hecksum\x18\x0e \x01(\t\x12\x0c\n\x04size\x18\x0f \x01(\r\x12\x0f\n\x07\x63ontent\x18\x10 \x01(\t\x12\x0c\n\x04\x64\x61ta\x18\x11 \x01(\x0c\x12\x0e\n\x06locked\x18\x12 \x01(\x08\"\\\n\x04Node\x12\n\n\x02id\x18\x01 \x01(\t\x12\x0e\n\x06source\x18\x02 \x01(\t\x12\x0c\n\x04path\x18\x03 \x01(\t\x12\r\n\x05title\x18\x04 \x01(\t\x12\x0c\n\x04type\x18\x05 \x01(\t\x12\r\n\x05\x64\x65pth\x18\x06 \x01(\r\"\xa6\x01\n\x0eUnresolvedLink\x12\n\n\x02id\x18\x01 \x01(\t\x12\x0e\n\x06source\x18\x02 \x01(\t\x12\x0c\n\x04path\x18\x03 \x01(\t\x12\x0c\n\x04line\x18\x04 \x01(\r\x12\x0c\n\x04type\x18\x05 \x01(\t\x12\x0e\n\x06target\x18\x06 \x01(\t\x12%\n\ncandidates\x18\x07 \x03(\x0b\x32\x11.notelith.v1.Node\x12\x17\n\x0f\x63\x61ndidate_count\x18\x08 \x01(\r\"O\n\x04\x41sOf\x12\x12\n\x08revision\x18\x01 \x01(\x04H\x00\x12*\n\x04time\x18\x02 \x01(\x0b\x32\x1a.google.protobuf.TimestampH\x00\x42\x07\n\x05point*\xbe\x01\n\nChangeKind\x12\x1b\n\x17\x43HANGE_KIND_UNSPECIFIED\x10\x00\x12\x17\n\x13\x43HANGE_KIND_CREATED\x10\x01\x12\x17\n\x13\x43HANGE_KIND_UPDATED\x10\x02\x12\x15\n\x11\x43HANGE_KIND_MOVED\x10\x03\x12\x17\n\x13\x43HANGE_KIND_DELETED\x10\x04\x12\x19\n\x15\x43HANGE_KIND_UNCHANGED\x10\x05\x12\x16\n\x12\x43HANGE_KIND_PURGED\x10\x06*n\n\tTypeMatch\x12\x1a\n\x16TYPE_MATCH_UNSPECIFIED\x10\x00\x12\x16\n\x12TYPE_MATCH_CLOSURE\x10\x01\x12\x14\n\x10TYPE_MATCH_EXACT\x10\x02\x12\x17\n\x13TYPE_MATCH_SUBTYPES\x10\x03\x42\x45\n\x0f\x64\x65v.notelith.v1P\x01Z0notelith.dev/notelith/gen/notelith/v1;notelithv1b\x06proto3')
 
 _globals = globals()
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, _globals)
@@ -33,16 +33,16 @@ _builder.BuildTopDescriptorsAndMessages(DESCRIPTOR, 'notelith_client.v1.note_pb2
 if not _descriptor._USE_C_DESCRIPTORS:
   _globals['DESCRIPTOR']._loaded_options = None
   _globals['DESCRIPTOR']._serialized_options = b'\n\017dev.notelith.v1P\001Z0notelith.dev/notelith/gen/notelith/v1;notelithv1'
-  _globals['_CHANGEKIND']._serialized_start=754
-  _globals['_CHANGEKIND']._serialized_end=944
-  _globals['_TYPEMATCH']._serialized_start=946
-  _globals['_TYPEMATCH']._serialized_end=1056
+  _globals['_CHANGEKIND']._serialized_start=770
+  _globals['_CHANGEKIND']._serialized_end=960
+  _globals['_TYPEMATCH']._serialized_start=962
+  _globals['_TYPEMATCH']._serialized_end=1072
   _globals['_NOTE']._serialized_start=73
-  _globals['_NOTE']._serialized_end=407
-  _globals['_NODE']._serialized_start=409
-  _globals['_NODE']._serialized_end=501
-  _globals['_UNRESOLVEDLINK']._serialized_start=504
-  _globals['_UNRESOLVEDLINK']._serialized_end=670
-  _globals['_ASOF']._serialized_start=672
-  _globals['_ASOF']._serialized_end=751
+  _globals['_NOTE']._serialized_end=423
+  _globals['_NODE']._serialized_start=425
+  _globals['_NODE']._serialized_end=517
+  _globals['_UNRESOLVEDLINK']._serialized_start=520
+  _globals['_UNRESOLVEDLINK']._serialized_end=686
+  _globals['_ASOF']._serialized_start=688
+  _globals['_ASOF']._serialized_end=767
 # @@protoc_insertion_point(module_scope)

@@ -108,6 +108,7 @@ class Note(_message.Message):
     SIZE_FIELD_NUMBER: _builtins.int
     CONTENT_FIELD_NUMBER: _builtins.int
     DATA_FIELD_NUMBER: _builtins.int
+    LOCKED_FIELD_NUMBER: _builtins.int
     id: _builtins.str
     """Such as `id:42`. It survives moves and belongs to this store: never write one into a note."""
     source: _builtins.str
@@ -130,6 +131,8 @@ class Note(_message.Message):
     """The decoded text. Lists of notes leave it out."""
     data: _builtins.bytes
     """The exact bytes, set beside `content` only where they are not its plain UTF-8."""
+    locked: _builtins.bool
+    """The frontmatter says `locked: true`, so it is not overwritten, edited or deleted."""
     @_builtins.property
     def tags(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]: ...
     @_builtins.property
@@ -162,10 +165,11 @@ class Note(_message.Message):
         size: _builtins.int = ...,
         content: _builtins.str = ...,
         data: _builtins.bytes = ...,
+        locked: _builtins.bool = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["create_time", b"create_time", "update_time", b"update_time"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["aliases", b"aliases", "checksum", b"checksum", "content", b"content", "create_time", b"create_time", "data", b"data", "etag", b"etag", "id", b"id", "lane", b"lane", "path", b"path", "permalink", b"permalink", "revision", b"revision", "size", b"size", "source", b"source", "tags", b"tags", "title", b"title", "type", b"type", "update_time", b"update_time"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["aliases", b"aliases", "checksum", b"checksum", "content", b"content", "create_time", b"create_time", "data", b"data", "etag", b"etag", "id", b"id", "lane", b"lane", "locked", b"locked", "path", b"path", "permalink", b"permalink", "revision", b"revision", "size", b"size", "source", b"source", "tags", b"tags", "title", b"title", "type", b"type", "update_time", b"update_time"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 

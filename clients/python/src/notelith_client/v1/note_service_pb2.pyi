@@ -36,6 +36,7 @@ class WriteNoteRequest(_message.Message):
     CREATE_ONLY_FIELD_NUMBER: _builtins.int
     REQUEST_ID_FIELD_NUMBER: _builtins.int
     VALIDATE_ONLY_FIELD_NUMBER: _builtins.int
+    IGNORE_LOCK_FIELD_NUMBER: _builtins.int
     source: _builtins.str
     path: _builtins.str
     """Ends in `.md` or `.markdown`. With `fields`, it may be empty."""
@@ -48,6 +49,7 @@ class WriteNoteRequest(_message.Message):
     """Refuse with NOTE_EXISTS if the path is taken."""
     request_id: _builtins.str
     validate_only: _builtins.bool
+    ignore_lock: _builtins.bool
     @_builtins.property
     def fields(self) -> _edit_pb2.NoteFields: ...
     def __init__(
@@ -62,10 +64,11 @@ class WriteNoteRequest(_message.Message):
         create_only: _builtins.bool = ...,
         request_id: _builtins.str = ...,
         validate_only: _builtins.bool = ...,
+        ignore_lock: _builtins.bool = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["body", b"body", "content", b"content", "data", b"data", "fields", b"fields"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["body", b"body", "content", b"content", "create_only", b"create_only", "data", b"data", "etag", b"etag", "fields", b"fields", "path", b"path", "request_id", b"request_id", "source", b"source", "validate_only", b"validate_only"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["body", b"body", "content", b"content", "create_only", b"create_only", "data", b"data", "etag", b"etag", "fields", b"fields", "ignore_lock", b"ignore_lock", "path", b"path", "request_id", b"request_id", "source", b"source", "validate_only", b"validate_only"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     _WhichOneofReturnType_body: _TypeAlias = _typing.Literal["content", "data", "fields"]  # noqa: Y015
     _WhichOneofArgType_body: _TypeAlias = _typing.Literal["body", b"body"]  # noqa: Y015
@@ -243,11 +246,13 @@ class EditNoteRequest(_message.Message):
     ETAG_FIELD_NUMBER: _builtins.int
     REQUEST_ID_FIELD_NUMBER: _builtins.int
     VALIDATE_ONLY_FIELD_NUMBER: _builtins.int
+    IGNORE_LOCK_FIELD_NUMBER: _builtins.int
     source: _builtins.str
     ref: _builtins.str
     etag: _builtins.str
     request_id: _builtins.str
     validate_only: _builtins.bool
+    ignore_lock: _builtins.bool
     @_builtins.property
     def edits(self) -> _containers.RepeatedCompositeFieldContainer[_edit_pb2.Edit]: ...
     def __init__(
@@ -259,10 +264,11 @@ class EditNoteRequest(_message.Message):
         etag: _builtins.str = ...,
         request_id: _builtins.str = ...,
         validate_only: _builtins.bool = ...,
+        ignore_lock: _builtins.bool = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["edits", b"edits", "etag", b"etag", "ref", b"ref", "request_id", b"request_id", "source", b"source", "validate_only", b"validate_only"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["edits", b"edits", "etag", b"etag", "ignore_lock", b"ignore_lock", "ref", b"ref", "request_id", b"request_id", "source", b"source", "validate_only", b"validate_only"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -469,11 +475,13 @@ class DeleteNoteRequest(_message.Message):
     ETAG_FIELD_NUMBER: _builtins.int
     REQUEST_ID_FIELD_NUMBER: _builtins.int
     VALIDATE_ONLY_FIELD_NUMBER: _builtins.int
+    IGNORE_LOCK_FIELD_NUMBER: _builtins.int
     source: _builtins.str
     ref: _builtins.str
     etag: _builtins.str
     request_id: _builtins.str
     validate_only: _builtins.bool
+    ignore_lock: _builtins.bool
     def __init__(
         self,
         *,
@@ -482,10 +490,11 @@ class DeleteNoteRequest(_message.Message):
         etag: _builtins.str = ...,
         request_id: _builtins.str = ...,
         validate_only: _builtins.bool = ...,
+        ignore_lock: _builtins.bool = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["etag", b"etag", "ref", b"ref", "request_id", b"request_id", "source", b"source", "validate_only", b"validate_only"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["etag", b"etag", "ignore_lock", b"ignore_lock", "ref", b"ref", "request_id", b"request_id", "source", b"source", "validate_only", b"validate_only"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 

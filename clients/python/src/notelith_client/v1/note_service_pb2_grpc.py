@@ -35,6 +35,7 @@ class NoteServiceStub:
     - `request_id`: a repeat within 24 hours gets the first answer, without `content`, and changes
     nothing.
     - `validate_only`: answer as the write would, and store nothing.
+    - `ignore_lock`: change the note even if it says `locked: true`.
 
     History records the caller named by the `notelith-actor` header.
     """
@@ -107,6 +108,7 @@ class NoteServiceServicer:
     - `request_id`: a repeat within 24 hours gets the first answer, without `content`, and changes
     nothing.
     - `validate_only`: answer as the write would, and store nothing.
+    - `ignore_lock`: change the note even if it says `locked: true`.
 
     History records the caller named by the `notelith-actor` header.
     """
@@ -254,6 +256,7 @@ class NoteService:
     - `request_id`: a repeat within 24 hours gets the first answer, without `content`, and changes
     nothing.
     - `validate_only`: answer as the write would, and store nothing.
+    - `ignore_lock`: change the note even if it says `locked: true`.
 
     History records the caller named by the `notelith-actor` header.
     """

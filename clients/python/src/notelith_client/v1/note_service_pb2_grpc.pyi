@@ -22,6 +22,7 @@ class NoteServiceStub:
     - `request_id`: a repeat within 24 hours gets the first answer, without `content`, and changes
       nothing.
     - `validate_only`: answer as the write would, and store nothing.
+    - `ignore_lock`: change the note even if it says `locked: true`.
 
     History records the caller named by the `notelith-actor` header.
     """
@@ -61,6 +62,7 @@ class NoteServiceServicer(metaclass=_abc_1.ABCMeta):
     - `request_id`: a repeat within 24 hours gets the first answer, without `content`, and changes
       nothing.
     - `validate_only`: answer as the write would, and store nothing.
+    - `ignore_lock`: change the note even if it says `locked: true`.
 
     History records the caller named by the `notelith-actor` header.
     """

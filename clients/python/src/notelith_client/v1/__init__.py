@@ -1,0 +1,1 @@
+"""The messages and gRPC stubs of `notelith.v1`, generated from its proto files."""
