@@ -79,9 +79,9 @@ class _Step(argparse.Action):
 
 
 def define_edit(parser: Parser) -> None:
-    parser.usage = "%(prog)s REF EDIT [EDIT ...] [--etag ETAG] [--dry-run] [--request-id ID]"
+    parser.usage = "%(prog)s REF EDIT [EDIT ...] [options]"
     options.add_ref(parser)
-    options.add_write_options(parser)
+    options.add_write_options(parser, lock=True)
     edits = parser.add_argument_group(
         "edits", f"Applied in order, all or none. `-` as {_MARKDOWN} reads standard input."
     )

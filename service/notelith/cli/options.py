@@ -66,17 +66,21 @@ def add_ref(parser: Parser, name: str = "ref") -> None:
     parser.add_argument(name, metavar=name.upper(), help="an id, path, title, permalink or URL")
 
 
-def add_write_options(parser: Parser, *, etag: bool = True, dry_run: bool = True) -> None:
+def add_write_options(
+    parser: Parser, *, etag: bool = True, dry_run: bool = True, lock: bool = False
+) -> None:
     """`write_options` turns these into a request's fields."""
     if etag:
         parser.add_argument("--etag", type=_etag, help="refuse unless the note still has this etag")
     if dry_run:
         parser.add_argument("--dry-run", action="store_true", help="report, and change nothing")
     parser.add_argument("--request-id", metavar="ID", help="a repeat with this id changes nothing")
+    if lock:
+        parser.add_argument("--ignore-lock", action="store_true", help="even if it is `locked`")
 
 
 def write_options(args: Args) -> dict[str, Any]:
-    names = {"etag": "etag", "dry_run": "validate_only", "request_id": "request_id"}
+    names = {"dry_run": "validate_only"} | {n: n for n in ("etag", "request_id", "ignore_lock")}
     return {field: value for name, field in names.items() if (value := getattr(args, name, None))}
 
 

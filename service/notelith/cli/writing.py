@@ -21,11 +21,11 @@ def define_write(parser: Parser) -> None:
     parser.add_argument("path", metavar="PATH", nargs="?", default="", help="such as people/Ada.md")
     parser.add_argument("--content", metavar="TEXT", help="use this instead of standard input")
     parser.add_argument("--create", action="store_true", help="refuse if the path is taken")
-    options.add_write_options(parser)
+    options.add_write_options(parser, lock=True)
     parts = parser.add_argument_group("writing from parts")
-    parts.add_argument("--title")
-    parts.add_argument("--folder")
-    parts.add_argument("--type")
+    parts.add_argument("--title", help="its title, which also names its file")
+    parts.add_argument("--folder", help="where it goes (default: the source's root)")
+    parts.add_argument("--type", help="its type")
     parts.add_argument("--tag", dest="tags", metavar="TAG", action="append", help="may be repeated")
     parts.add_argument(
         "--set",
@@ -171,7 +171,7 @@ def _move_lines(
 
 def define_delete(parser: Parser) -> None:
     options.add_ref(parser)
-    options.add_write_options(parser)
+    options.add_write_options(parser, lock=True)
     parser.runs(_delete)
 
 
