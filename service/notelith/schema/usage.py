@@ -69,8 +69,8 @@ class Usage:
             if link.form == LINK_FORM_FRONTMATTER:
                 self.link_keys.add(link.type)
             stated = is_own(link) and not link.inferred and link.type != self._default_verb
-            if stated and (key := (link.type, link.target.casefold())) not in seen:
-                seen.add(key)
+            if stated and (edge := (link.type, link.target.casefold())) not in seen:
+                seen.add(edge)
                 types = found.setdefault((api.FIELD_PLACE_RELATION, link.type), [])
                 types.append(snake(target_type(link)))
         for key, values in found.items():

@@ -42,22 +42,22 @@ link_types:
     inverse: founded_by
     inference:
       page_type: [person, company]
-      regex: '\b(co-?)?(founded|founder (of|at))\b'
+      regex: '(?i-u)\b(co-?)?(founded|founder (of|at))\b'
   - name: invested_in
     inverse: funded_by
     inference:
       page_type: [person, company]
-      regex: '\b(invest(ed|s|or|ing) in|backed|funded)\b'
+      regex: '(?i-u)\b(invest(ed|s|or|ing) in|backed|funded)\b'
   - name: advises
     inverse: advised_by
     inference:
       page_type: person
-      regex: '\b(advises|advising|advis[eo]r (to|at|for|of))\b'
+      regex: '(?i-u)\b(advises|advising|advis[eo]r (to|at|for|of))\b'
   - name: works_at
     inverse: employs
     inference:
       page_type: person
-      regex: '\b(work(s|ing)? (at|for)|employed (at|by)|hired by|joined|(ceo|cto|cfo|coo|cmo) (of|at))\b'
+      regex: '(?i-u)\b(work(s|ing)? (at|for)|(ceo|cto|cfo|coo|cmo) (of|at))\b|(^ ?|\b(is|now|currently) )employed (at|by)\b'
   - {name: yc_partner}
   - {name: led_round}
   - {name: discussed_in}
