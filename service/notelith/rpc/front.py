@@ -43,8 +43,7 @@ class Front:
         names = []
         for service in catalog.services():
             names.append(service.full_name)
-            handlers = {method.name: self._handlers.handler(method) for method in service.methods}
-            self._add(service.full_name, handlers)
+            self._add(service.full_name, self._handlers.of(service))
             await self._health.set(service.full_name, health_pb2.HealthCheckResponse.SERVING)
         health_pb2_grpc.add_HealthServicer_to_server(self._health, self._server)
         self._add_reflection([*names, health.SERVICE_NAME, reflection.SERVICE_NAME])
@@ -63,7 +62,7 @@ class Front:
             await asyncio.wait([stopping], timeout=0.05)
         await self._server.stop(READ_GRACE_SECONDS)
         await stopping
-        self._pool.close()
+        await self._pool.close()
         self._writes.close()
 
     def _add(self, service: str, handlers: "dict[str, grpc.RpcMethodHandler[Any, Any]]") -> None:

@@ -7,7 +7,7 @@ from typing import Any, TypeAlias
 from urllib.parse import unquote_to_bytes
 
 import grpc
-from google.protobuf.descriptor import MethodDescriptor
+from google.protobuf.descriptor import MethodDescriptor, ServiceDescriptor
 
 from notelith.engine.engine import Engine
 from notelith.engine.methods import METHODS, Kind
@@ -23,6 +23,8 @@ from notelith.rpc.writes import Writes
 
 # The records that a read may fetch on the event loop, at about a microsecond each.
 INLINE_BUDGET = 5_000
+# A larger request holds a note to parse, and the budget does not count that work.
+INLINE_REQUEST_BYTES = 256 << 10
 # Batches read and not yet acknowledged: one being committed, one prepared, one on its way.
 IMPORT_WINDOW = 3
 
@@ -40,7 +42,18 @@ class Handlers:
         self._feeds: set[asyncio.Task[None]] = set()
         self._draining = False
 
-    def handler(self, method: MethodDescriptor) -> "grpc.RpcMethodHandler[bytes, bytes]":
+    def of(self, service: ServiceDescriptor) -> "dict[str, grpc.RpcMethodHandler[bytes, bytes]]":
+        """gRPC answers UNIMPLEMENTED for an RPC that the engine lacks."""
+        return {rpc.name: self._handler(rpc) for rpc in service.methods if rpc.name in METHODS}
+
+    def drain(self) -> None:
+        """End the streams, each at a point from which its client can go on."""
+        self._draining = True
+        self._revisions.look(wake_all=True)
+        for feed in self._feeds:
+            feed.cancel()
+
+    def _handler(self, method: MethodDescriptor) -> "grpc.RpcMethodHandler[bytes, bytes]":
         name, kind = method.name, METHODS[method.name].kind
         if kind is Kind.STREAM:
             return grpc.unary_stream_rpc_method_handler(_answering(name, self._stream))
@@ -53,16 +66,10 @@ class Handlers:
         }
         return grpc.unary_unary_rpc_method_handler(_answering(name, unary[kind]))
 
-    def drain(self) -> None:
-        """End the streams, each at a point from which its client can go on."""
-        self._draining = True
-        self._revisions.look(wake_all=True)
-        for feed in self._feeds:
-            feed.cancel()
-
     async def _short_read(self, method: str, request: bytes, context: Context) -> bytes:
         try:
-            return self._engine.read(method, request, _call(context, budget=INLINE_BUDGET))
+            if len(request) <= INLINE_REQUEST_BYTES:
+                return self._engine.read(method, request, _call(context, budget=INLINE_BUDGET))
         except TooLong:
             pass
         return await self._long_read(method, request, context)

@@ -15,6 +15,8 @@ from notelith.rpc.worker import CANCEL
 # At least two, so that one check of the whole store does not stop every large traversal.
 SIZE = min(max(os.cpu_count() or 1, 2), 4)
 MAX_WAITING_READS = 256
+# Time for a cancelled read to remove its scratch files.
+_STOP_SECONDS = 2.0
 
 
 class _Worker(NamedTuple):
@@ -61,9 +63,10 @@ class Pool:
             if not outcome.done():
                 worker.child.signal(CANCEL)
 
-    def close(self) -> None:
-        for worker in list(self._workers):
-            self._discard(worker)
+    async def close(self) -> None:
+        for worker in self._workers:
+            worker.link.close()
+        await asyncio.gather(*(worker.child.stop(_STOP_SECONDS) for worker in self._workers))
 
     def _take_idle(self) -> _Worker | None:
         while self._idle:

@@ -11,7 +11,7 @@ import uvloop
 
 from notelith.engine.engine import Engine
 from notelith.model.errors import NotelithError, invalid
-from notelith.rpc import address, local, pool, ports
+from notelith.rpc import address, local, ports
 from notelith.rpc.address import DEFAULT_LISTEN
 from notelith.rpc.children import STOP_SIGNALS, Child, start_logging
 from notelith.rpc.front import READ_GRACE_SECONDS, WRITE_GRACE_SECONDS, Front
@@ -19,8 +19,8 @@ from notelith.rpc.status import log
 
 __all__ = ["DEFAULT_LISTEN", "MAX_WORKERS", "serve"]
 
-# Each front and each of its workers takes one of LMDB's 126 reader slots.
-MAX_WORKERS = 100 // (1 + pool.SIZE)
+# With their workers, this many fronts leave most of the store's reader slots free.
+MAX_WORKERS = 64
 # The pauses between tries at replacing a child. When the last try fails, the server stops.
 _RESTART_SECONDS = (0.5, 2.0)
 _STOP_SECONDS = WRITE_GRACE_SECONDS + READ_GRACE_SECONDS

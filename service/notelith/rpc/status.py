@@ -35,8 +35,6 @@ def as_refusal(error: Exception, method: str) -> NotelithError:
     """What the caller is told. A fault of ours is logged, and its text stays on the server."""
     if isinstance(error, NotelithError):
         return error
-    if isinstance(error, DecodeError):
-        return NotelithError(Reason.INVALID_ARGUMENT, f"the request is not a valid {method}Request")
     log.error("%s failed", method, exc_info=error)
     message = f"{method} failed with an internal {type(error).__name__}; see the server's log"
     return NotelithError(Reason.INTERNAL, message)

@@ -1,6 +1,5 @@
 """A process that runs long reads, one at a time."""
 
-import os
 import signal
 import socket
 import sys
@@ -25,7 +24,8 @@ def main(parent: Parent) -> None:
 
     signal.signal(CANCEL, cancel)
     with Engine(Path(store)) as engine, socket.socket(fileno=int(fd)) as connection:
-        parent.ready(on_stop=lambda: os._exit(0))
+        # It stops when its connection closes.
+        parent.ready(on_stop=lambda: None)
         for number, method, request, call in frames.requests(connection):
             outcome: frames.Outcome
             try:

@@ -21,6 +21,8 @@ from notelith.rpc.children import Parent
 from notelith.rpc.frames import Outcome, Request
 
 _IMPORT = "ImportNotes"
+# A process killed during a read leaves a snapshot that keeps every freed page from reuse.
+_SWEEP_SECONDS = 1.0
 
 
 @dataclass(slots=True, eq=False)
@@ -39,8 +41,11 @@ class Writer:
 
     def run(self, listener: socket.socket) -> None:
         threading.Thread(target=self._accept, args=[listener], daemon=True).start()
+        swept = time.monotonic()
         while self._commit_next():
-            pass
+            if (now := time.monotonic()) - swept > _SWEEP_SECONDS:
+                self._engine.store.clear_stale_readers()
+                swept = now
 
     def stop(self) -> None:
         """End `run` once what is already queued has been committed."""

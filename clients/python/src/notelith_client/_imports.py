@@ -36,12 +36,17 @@ def too_large(path: str, size: int, limit: int) -> FailedFile:
 
 def read_folder(root: Path, limit: int) -> Iterator[File | FailedFile]:
     """The notes under a folder, apart from dot-folders and what `.gitignore` names."""
-    return _walk(root, "", (), frozenset([root.resolve()]), limit)
+    return _walk(root, "", (), (), limit)
 
 
 def _walk(
-    folder: Path, prefix: str, rules: _Rules, above: frozenset[Path], limit: int
+    folder: Path, prefix: str, rules: _Rules, above: tuple[Path, ...], limit: int
 ) -> Iterator[File | FailedFile]:
+    place = folder.resolve()
+    if any(ancestor.is_relative_to(place) for ancestor in above):
+        yield _unreadable(prefix.rstrip("/"), "a symbolic link makes a loop")
+        return
+    above += (place,)
     try:
         entries = sorted(folder.iterdir())
         if (ignore := folder / ".gitignore").is_file():
@@ -53,14 +58,17 @@ def _walk(
     for entry in entries:
         path = prefix + entry.name
         if not os.path.isdir(entry):  # noqa: PTH112 (`Path.is_dir` raises where access is denied)
-            if entry.name.lower().endswith(_SUFFIXES) and not _is_ignored(path, rules):
+            if _is_note(entry.name) and not _is_ignored(path, rules):
                 yield _read(entry, path, limit)
         elif entry.name.startswith(".") or _is_ignored(f"{path}/", rules):
             continue
-        elif (place := entry.resolve()) in above:
-            yield _unreadable(path, "a symbolic link to a folder above it")
         else:
-            yield from _walk(entry, f"{path}/", rules, above | {place}, limit)
+            yield from _walk(entry, f"{path}/", rules, above, limit)
+
+
+def _is_note(name: str) -> bool:
+    # macOS keeps a file's attributes in `._name`, and Emacs its lock in `.#name`.
+    return name.lower().endswith(_SUFFIXES) and not name.startswith(("._", ".#"))
 
 
 def _is_pattern(line: str) -> bool:
