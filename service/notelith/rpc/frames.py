@@ -124,7 +124,7 @@ class Link(asyncio.Protocol):
                 return
             body = bytes(memoryview(buffer)[_REPLY.size : end])
             del buffer[:end]
-            self._settle(number, cast(NotelithError, status.decode(body)) if refused else body)
+            self._settle(number, status.Relayed(body) if refused else body)
 
     def connection_lost(self, exc: Exception | None) -> None:
         for number in list(self._pending):

@@ -31,6 +31,15 @@ _FIELD_AT_FAULT = {
 log = logging.getLogger("notelith")
 
 
+class Relayed(NotelithError):
+    """A refusal that another process of this server has encoded, and that must not be cut twice."""
+
+    def __init__(self, data: bytes) -> None:
+        self.status = Status.FromString(data)
+        info = ErrorInfo.FromString(self.status.details[0].value)
+        super().__init__(Reason[info.reason], self.status.message, **info.metadata)
+
+
 def as_refusal(error: Exception, method: str) -> NotelithError:
     """What the caller is told. A fault of ours is logged, and its text stays on the server."""
     if isinstance(error, NotelithError):
@@ -42,6 +51,8 @@ def as_refusal(error: Exception, method: str) -> NotelithError:
 
 def encode(error: NotelithError) -> Status:
     """The error, cut where it must be to fit in gRPC's trailers. It says what was cut."""
+    if isinstance(error, Relayed):
+        return error.status
     message = _clip(error.message, _MESSAGE_BYTES)
     metadata = _fit(error.metadata)
 
