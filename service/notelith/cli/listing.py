@@ -4,7 +4,7 @@ from notelith.cli import options
 from notelith.cli.output import table
 from notelith.cli.parser import Args, Parser, UsageError, text
 from notelith.cli.session import Session
-from notelith.cli.wording import link_line, location
+from notelith.cli.wording import full_name, link_line
 from notelith.v1 import graph_service_pb2 as api
 
 _ORDERS = options.enum_choices(api.NoteOrder, unspecified="stored")
@@ -91,7 +91,7 @@ def _query(session: Session, args: Args) -> int:
     if len(reply.types) > len(args.types):
         session.out.remarks([f"Types: {', '.join(reply.types)}"])
     rows = (
-        (location(note, "" if args.all_sources else note.source), note.type, note.title)
+        (full_name(note) if args.all_sources else note.path, note.type, note.title)
         for note in reply.notes
     )
     session.out.result(reply, table(rows))

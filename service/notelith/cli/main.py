@@ -12,7 +12,7 @@ from typing import Any
 from notelith.cli.commands import COMMANDS
 from notelith.cli.output import Output, describe_os_error
 from notelith.cli.parser import GLOBAL_DEFAULTS, Args, Parser, UsageError
-from notelith.cli.session import Session
+from notelith.cli.session import TRACEBACK_VARIABLE, Session
 from notelith.model.errors import NotelithError, Reason
 
 _REFUSED = 1
@@ -20,6 +20,7 @@ _USAGE = 2
 
 
 def main(argv: Sequence[str] | None = None) -> int:
+    _fill_closed_descriptors()
     words = list(sys.argv[1:] if argv is None else argv)
     out = Output(json="--json" in words)
     try:
@@ -83,11 +84,18 @@ def _report(out: Output, words: list[str]) -> int:
     except OSError as error:
         out.fail("file_error", describe_os_error(error))
     except Exception as error:
-        if os.environ.get("NOTELITH_TRACEBACK"):
+        if os.environ.get(TRACEBACK_VARIABLE):
             raise
         message = f"internal error: {type(error).__name__}: {error}"
-        out.fail(Reason.INTERNAL.name, f"{message} (NOTELITH_TRACEBACK=1 shows where)")
+        out.fail(Reason.INTERNAL.name, f"{message} ({TRACEBACK_VARIABLE}=1 shows where)")
     return _REFUSED
+
+
+def _fill_closed_descriptors() -> None:
+    """Else a file of the store could be opened as standard error, and have messages written in."""
+    while (descriptor := os.open(os.devnull, os.O_RDWR)) <= 2:
+        os.set_inheritable(descriptor, True)
+    os.close(descriptor)
 
 
 def _abandon_stdout() -> None:

@@ -2,7 +2,6 @@
 
 import argparse
 import sys
-import time
 from collections.abc import Callable
 from typing import Any
 
@@ -12,6 +11,8 @@ from notelith import _native
 from notelith.cli.documents import enum_words
 from notelith.cli.output import is_terminal
 from notelith.cli.parser import Args, Parser, UsageError, text
+from notelith.model import limits
+from notelith.model.times import now_ms
 from notelith.v1 import note_pb2
 from notelith.v1.note_pb2 import AsOf, TypeMatch
 
@@ -32,10 +33,6 @@ def whole_number(least: int, most: int) -> Callable[[str], int]:
 positive = whole_number(1, 2**31 - 1)
 revision = whole_number(0, 2**63 - 1)
 written_revision = whole_number(1, 2**63 - 1)
-
-
-def now_ms() -> int:
-    return time.time_ns() // 1_000_000
 
 
 def moment(value: str) -> Timestamp:
@@ -142,8 +139,6 @@ def page_options(args: Args) -> dict[str, Any]:
 
 def read_stdin(tell: Callable[[str], None], what: str) -> bytes:
     """All of standard input, or enough of it to be refused as too large."""
-    from notelith.model import limits
-
     if sys.stdin is None or sys.stdin.closed:
         raise UsageError(f"standard input is closed, and should hold {what}")
     if is_terminal(sys.stdin):

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from notelith import _native
 from notelith.cli.documents import to_document
-from notelith.cli.options import now_ms, read_stdin
+from notelith.cli.options import read_stdin
 from notelith.cli.output import describe_os_error, error_document
 from notelith.cli.parser import Args, Parser, file_path
 from notelith.cli.session import Session
@@ -14,6 +14,8 @@ from notelith.cli.statements import statement_lines
 from notelith.cli.wording import problem_lines
 from notelith.model import limits
 from notelith.model.errors import NotelithError
+from notelith.model.names import source_name
+from notelith.model.times import now_ms
 from notelith.schema.bundled import base_pack
 from notelith.v1.parsed_note_pb2 import ParsedNote
 
@@ -29,7 +31,7 @@ def define_parse(parser: Parser) -> None:
 
 
 def _parse(session: Session, args: Args) -> int:
-    rules = base_pack().rules(session.source or "main")
+    rules = base_pack().rules(source_name(session.source))
     out, status = session.out, 0
     for file in args.files:
         name = os.fsencode(file).decode(errors="backslashreplace")

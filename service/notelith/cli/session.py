@@ -8,11 +8,14 @@ from google.protobuf.message import Message
 
 from notelith.cli.output import Output
 from notelith.cli.parser import Args, UsageError
+from notelith.model import limits
 
 if TYPE_CHECKING:
     from notelith.engine.caller import Caller
 
 M = TypeVar("M", bound=Message)
+
+TRACEBACK_VARIABLE = "NOTELITH_TRACEBACK"
 
 
 class Session:
@@ -65,9 +68,7 @@ class Session:
         With `follow` it reads every page, and otherwise one of `limit` items (zero is the
         default size), saying on standard error if there are more.
         """
-        from notelith.model.limits import ALL
-
-        request.page_size = ALL["page_size"] if follow else limit
+        request.page_size = limits.ALL["page_size"] if follow else limit
         request.page_token = token
         merged: Any = self.call(method, request, reply)
         while follow and merged.next_page_token:
@@ -91,8 +92,13 @@ class Session:
             from notelith.rpc.remote import RemoteCaller
 
             return RemoteCaller(address, actor)
+        import logging
+
         from notelith.engine.caller import EmbeddedCaller
 
+        if not os.environ.get(TRACEBACK_VARIABLE):
+            # The engine logs a fault's traceback, which Python prints when no handler takes it.
+            logging.getLogger("notelith").addHandler(logging.NullHandler())
         return EmbeddedCaller(self.store, actor)
 
 

@@ -7,6 +7,7 @@ from typing import Protocol
 from google.protobuf.timestamp_pb2 import Timestamp
 
 from notelith.cli.output import count, finding_line, place
+from notelith.model.names import DEFAULT_SOURCE
 from notelith.v1 import parsed_note_pb2
 from notelith.v1.finding_pb2 import Finding
 from notelith.v1.note_pb2 import UnresolvedLink
@@ -18,8 +19,12 @@ class Located(Protocol):
 
 
 def location(note: Located, home: str) -> str:
-    """A note's path, with its source unless that is `home`."""
-    return note.path if note.source in ("", home) else f"{note.source}::{note.path}"
+    """A note's path, with its source unless that is `home`. Empty means the default source."""
+    return note.path if note.source == (home or DEFAULT_SOURCE) else full_name(note)
+
+
+def full_name(note: Located) -> str:
+    return f"{note.source}::{note.path}"
 
 
 def local_time(stamp: Timestamp) -> str:

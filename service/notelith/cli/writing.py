@@ -152,10 +152,9 @@ def _move_folder(session: Session, args: Args) -> int:
         **options.write_options(args),
     )
     reply = session.call("MoveFolder", request, api.MoveFolderResponse)
-    home = reply.moved[0].source if reply.moved else session.source
     what = f"moved {count(len(reply.moved), 'note')} to {args.path}"
     session.out.remarks(problem_lines(reply.findings))
-    session.out.result(reply, _move_lines(what, reply, home, args))
+    session.out.result(reply, _move_lines(what, reply, session.source, args))
     return 0
 
 
