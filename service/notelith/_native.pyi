@@ -4,16 +4,21 @@ What the caller got wrong is raised as `notelith.model.errors.NotelithError`.
 """
 
 from collections.abc import Sequence
-from typing import final
+from typing import TypeAlias, final
 
 VERSION: str
 BUILD_PROFILE: str
 LIMITS: dict[str, int]
+TABLES: list[str]
 
 def snake(name: str) -> str: ...
 def slug(name: str) -> str: ...
 def permalink(path: str) -> str: ...
+def etag(id: int, revision: int) -> str: ...
 def is_note_path(path: str) -> bool: ...
+def check_path(path: str) -> None:
+    """Refuse a path that a note may not have."""
+
 def readable(data: bytes) -> str:
     """A note's text, decoded and without a byte order mark."""
 
@@ -22,6 +27,12 @@ def load_yaml(text: str) -> bytes:
 
 def parse_date(text: str, now_ms: int) -> int:
     """Read a date as frontmatter would, or raise ValueError."""
+
+def time_parsers(notes: Sequence[tuple[str, bytes]], bare: bool) -> tuple[float, int]:
+    """Seconds for one core to parse (path, bytes) pairs, and how many statements it found.
+
+    With `bare`, the same for a plain CommonMark pass and its events.
+    """
 
 @final
 class Rules:
@@ -48,6 +59,8 @@ class Rules:
     def parse(self, path: str, data: bytes, written_ms: int) -> bytes:
         """Return a `ParsedNote`."""
 
+    def draft(self, path: str, data: bytes, written_ms: int) -> Draft: ...
+
 @final
 class Scan:
     """The note files under a folder, or one file, in path order. Finding them reads no content."""
@@ -70,3 +83,133 @@ class Scan:
 
         Returns it with the number of files tried. Serialised messages merge by concatenation.
         """
+
+@final
+class Draft:
+    """A note that has been parsed and is ready to store."""
+
+    @property
+    def warnings(self) -> list[tuple[int, str]]:
+        """(line, message)"""
+
+@final
+class Batch:
+    """An `ImportNotesRequest`."""
+
+    def __new__(cls, request: bytes) -> Batch: ...
+    def __len__(self) -> int: ...
+    @property
+    def source(self) -> str: ...
+    @property
+    def strict(self) -> bool: ...
+    def draft(self, rules: Rules, now_ms: int) -> None:
+        """Parse every file, across cores and without the GIL."""
+
+# The verbs to follow out of a note and into it. None is every verb.
+_Verbs: TypeAlias = tuple[Sequence[str] | None, Sequence[str] | None]
+# Sources, each with type names.
+_Types: TypeAlias = Sequence[tuple[str, Sequence[str]]]
+# A note's id, and the place of a link among its links.
+_LinkAt: TypeAlias = tuple[int, int]
+
+@final
+class Graph:
+    """The kernel on one py-lmdb transaction, which must have `buffers=True`.
+
+    `handles` are the databases named by `TABLES`. Once more than `budget` records have been read,
+    every method raises `TooLong`.
+    """
+
+    def __new__(
+        cls,
+        txn: object,
+        handles: tuple[object, ...],
+        budget: int | None = None,
+        deadline: float | None = None,
+    ) -> Graph: ...
+    def spend(self, reads: int) -> None:
+        """Count work done outside the kernel against the budget and the deadline."""
+
+    def id_at(self, source: str, path: str) -> int | None:
+        """The note at exactly this path."""
+
+    def look_up(self, source: str, name: str, linker: str = "") -> list[int]:
+        """The notes that a name fits best, as a wikilink in the note at `linker` finds them."""
+
+    def source_of(self, id: int) -> str | None: ...
+    def note(self, id: int, with_content: bool) -> bytes | None:
+        """A `Note`."""
+
+    def get(self, rules: Rules, id: int, max_backlinks: int, revision: int) -> bytes:
+        """A `GetNoteResponse` for a note that exists."""
+
+    def get_past(self, rules: Rules, id: int, at: int) -> bytes | None:
+        """A `GetNoteResponse`, if the note existed at that revision."""
+
+    def parsed(self, rules: Rules, ids: Sequence[int]) -> list[bytes]:
+        """A `ParsedNote` with its relations' notes, for each of these notes of one source."""
+
+    def linkers(self, id: int) -> list[int]:
+        """The notes that assert an edge at this one."""
+
+    def types_of(self, ids: Sequence[int]) -> dict[str, list[int]]:
+        """The notes under their types as written."""
+
+    def ids(
+        self,
+        sources: _Types,
+        filter: bytes,
+        start: int = 0,
+        limit: int | None = None,
+        within: Sequence[int] | None = None,
+    ) -> list[int]:
+        """The notes that pass a `NoteFilter`, in order. No type names means any type."""
+
+    def query(
+        self, sources: _Types, filter: bytes, order: int, start: bytes, limit: int
+    ) -> tuple[bytes, bytes | None]:
+        """A `QueryNotesResponse` with only its notes, and the `start` of the next page."""
+
+    def traverse(
+        self,
+        starts: Sequence[int],
+        depth: int,
+        verbs: _Verbs,
+        types: _Types | None,
+        most: tuple[int, int],
+        as_of: int | None,
+    ) -> bytes:
+        """A `TraverseResponse` with at most `most` nodes and edges."""
+
+    def reach(self, start: int, depth: int, verbs: _Verbs) -> bytes:
+        """The ids that an uncapped walk finds, as native 32-bit integers."""
+
+    def shortest_path(self, ends: tuple[int, int], verbs: _Verbs, max_depth: int) -> bytes:
+        """A `FindPathResponse`."""
+
+    def unresolved(
+        self, source: str, ambiguous_only: bool, start: _LinkAt, limit: int
+    ) -> tuple[list[bytes], _LinkAt | None]:
+        """`UnresolvedLink`s, and the `start` of the next page."""
+
+    def describe_unresolved(self, links: Sequence[_LinkAt]) -> list[bytes]: ...
+    def orphans(self, source: str, start: int, limit: int) -> tuple[list[bytes], int | None]:
+        """`Node`s, and the `start` of the next page."""
+
+    def apply(
+        self, revision: int, puts: Sequence[tuple[int, Draft]], deletes: Sequence[int]
+    ) -> list[_LinkAt]:
+        """Write and delete notes, each id once. Returns the other notes' links that this broke."""
+
+    def store_batch(
+        self, batch: Batch, revision: int, next_id: int, leave_out: Sequence[str]
+    ) -> tuple[bytes, list[int], int]:
+        """Returns an `ImportNotesResponse`, the ids written, and the next free id."""
+
+    def rederive(
+        self, origin: Graph, ids: Sequence[int], rules: Sequence[Rules], revision: int
+    ) -> int:
+        """Derive here the notes whose versions `origin` holds. Returns how many differed."""
+
+    def compare(self, rebuilt: Graph) -> tuple[list[str], int]:
+        """The first few differences in each derived table, and the number of edges."""

@@ -1,0 +1,19 @@
+//! Generates the messages that the kernel reads and writes. `protox` spares the build a `protoc`.
+
+fn main() -> Result<(), Box<dyn std::error::Error>> {
+    let services = [
+        "notelith/v1/note_service.proto",
+        "notelith/v1/graph_service.proto",
+    ];
+    let descriptors = protox::compile(services, ["../proto"])?;
+    for file in &descriptors.file {
+        if file.package() == "notelith.v1" {
+            println!("cargo::rerun-if-changed=../proto/{}", file.name());
+        }
+    }
+    prost_build::Config::new()
+        .bytes([".notelith.v1.File.data"])
+        .disable_comments(["."])
+        .compile_fds(descriptors)?;
+    Ok(())
+}

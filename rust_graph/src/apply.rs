@@ -1,0 +1,299 @@
+//! Stores notes together with all that is derived from them.
+//!
+//! Nothing records what a link is bound to. Each link that a change could affect is resolved
+//! before the names change, and its edge taken out; then again after, and its edge put in. What
+//! stays the same cancels. So the graph is what a rebuild would give, in whatever order notes came.
+
+use rustc_hash::FxHashSet;
+
+use crate::edges::EdgeDeltas;
+use crate::names::{bucket, buckets_of, buckets_tried, given_names};
+use crate::records::{Footprint, Head, Label, Link, Stamp, Version, version_key};
+use crate::resolve::Resolver;
+use crate::sets::{Deltas, MENTIONS, NAMES, POSTINGS, UNRESOLVED, from_words, hashed, words};
+use crate::{Draft, Id, Redrafts, Result, Table, Tables};
+
+/// A new version of the note `id`, which need not exist yet.
+pub struct Put<'a> {
+    pub id: Id,
+    pub draft: &'a Draft,
+}
+
+/// A link, by the note that holds it and its place among that note's links.
+pub type LinkAt = (Id, u32);
+
+/// What a note's derived records become. `None` removes them.
+struct Update<'a> {
+    id: Id,
+    new: Option<(Head<'a>, &'a Draft)>,
+}
+
+/// Writes and deletes notes, each id at most once. It may be called again with the same revision,
+/// and a note then keeps only its last version. Returns the other notes' links that it broke.
+pub fn apply(
+    tables: &mut dyn Tables,
+    revision: u64,
+    puts: &[Put],
+    deletes: &[Id],
+) -> Result<Vec<LinkAt>> {
+    let mut updates = Vec::with_capacity(puts.len() + deletes.len());
+    let puts = puts.iter().map(|put| (put.id, Some(put.draft)));
+    for (id, draft) in puts.chain(deletes.iter().map(|&id| (id, None))) {
+        let new = add_version(tables, revision, id, draft)?.zip(draft);
+        updates.push(Update { id, new });
+    }
+    derive(tables, revision, &updates)
+}
+
+/// Replaces what is derived from notes, and writes no version. Returns how many differed.
+pub fn rederive(tables: &mut dyn Tables, revision: u64, redrafts: &Redrafts) -> Result<usize> {
+    let changed = redrafts.changed(tables)?.into_iter();
+    let updates: Vec<_> = changed
+        .map(|(id, draft)| Update {
+            id: *id,
+            new: Some((draft.head(), draft)),
+        })
+        .collect();
+    derive(tables, revision, &updates)?;
+    Ok(updates.len())
+}
+
+/// Records a version, or a deletion, and returns the note's new head.
+fn add_version<'a>(
+    tables: &mut dyn Tables,
+    revision: u64,
+    id: Id,
+    draft: Option<&'a Draft>,
+) -> Result<Option<Head<'a>>> {
+    let key = version_key(id, revision);
+    let latest = Version::as_of(tables, id, revision)?;
+    let replaced = latest
+        .as_ref()
+        .is_some_and(|v| v.stamp.revision == revision);
+    let earlier = match replaced {
+        true => Version::as_of(tables, id, revision - 1)?,
+        false => latest.clone(),
+    };
+    let mut head = draft.map(Draft::head);
+    if let Some(head) = &mut head {
+        let same_bytes = earlier.as_ref().filter(|v| v.checksum == head.checksum);
+        let written = head.stamp.written;
+        head.stamp = Stamp {
+            revision,
+            text_revision: same_bytes.map_or(revision, |v| v.stamp.text_revision),
+            written,
+            first_written: latest.as_ref().map_or(written, |v| v.stamp.first_written),
+        };
+    }
+    let earlier = earlier.filter(|version| !version.deleted);
+    // The type that the note has now, which a pack may have changed since its last version.
+    let present = match latest {
+        Some(_) if !replaced => Head::find(tables, id)?.map(|head| head.label.note_type),
+        _ => None,
+    };
+    let earlier_type = present.or(earlier.as_ref().map(|v| v.note_type));
+    let mut version = match &head {
+        Some(head) => Version {
+            source: head.label.source,
+            path: head.label.path,
+            title: head.label.title,
+            note_type: head.label.note_type,
+            stamp: head.stamp,
+            size: head.size,
+            checksum: head.checksum,
+            ..Version::default()
+        },
+        None => {
+            let mut last = latest.unwrap_or_default();
+            last.deleted = true;
+            last.stamp.revision = revision;
+            last.note_type = present.unwrap_or(last.note_type);
+            last
+        }
+    };
+    version.previous_revision = earlier.as_ref().map_or(0, |v| v.stamp.revision);
+    let earlier_path = earlier.as_ref().map(|v| v.path);
+    version.previous_path = earlier_path.filter(|&p| p != version.path).unwrap_or("");
+    version.previous_type = earlier_type
+        .filter(|&t| t != version.note_type)
+        .unwrap_or("");
+
+    let (record, own_text) = (version.pack(), version.stamp.text_revision == revision);
+    tables.append(Table::Versions, &key, &record)?;
+    match draft {
+        Some(draft) if own_text => tables.append(Table::Texts, &key, &draft.data)?,
+        Some(_) if replaced => tables.delete(Table::Texts, &key)?,
+        _ => {}
+    }
+    Ok(head)
+}
+
+fn derive(tables: &mut dyn Tables, revision: u64, updates: &[Update]) -> Result<Vec<LinkAt>> {
+    let mut deltas = IndexDeltas::default();
+    let mut renamed = Vec::new();
+
+    let mut resolver = Resolver::new(tables);
+    for Update { id, new } in updates {
+        let old = Head::find(tables, *id)?;
+        add_renamed(&mut renamed, old.as_ref(), new.as_ref().map(|new| &new.0));
+        if let Some(old) = old {
+            let footprint = Footprint::load(tables, *id)?;
+            deltas.add_names(*id, &old, -1);
+            deltas.add_note(tables, &mut resolver, *id, &old.label, &footprint, -1)?;
+        }
+    }
+    let affected = links_trying(tables, renamed, updates)?;
+    deltas.add_links(tables, &mut resolver, &affected, -1)?;
+    drop(resolver);
+
+    for Update { id, new } in updates {
+        let key = id.to_be_bytes();
+        if let Some((head, draft)) = new {
+            deltas.add_names(*id, head, 1);
+            tables.append(Table::Heads, &key, &head.pack())?;
+            tables.append(Table::Footprints, &key, &draft.footprint)?;
+        } else {
+            tables.delete(Table::Heads, &key)?;
+            tables.delete(Table::Footprints, &key)?;
+        }
+    }
+    NAMES.toggle(tables, &mut deltas.names)?;
+
+    let mut resolver = Resolver::new(tables);
+    for Update { id, new } in updates {
+        if let Some((head, draft)) = new {
+            let footprint = draft.footprint();
+            deltas.add_note(tables, &mut resolver, *id, &head.label, &footprint, 1)?;
+        }
+    }
+    deltas.add_links(tables, &mut resolver, &affected, 1)?;
+    drop(resolver);
+
+    MENTIONS.toggle(tables, &mut deltas.mentions)?;
+    POSTINGS.toggle(tables, &mut deltas.postings)?;
+    UNRESOLVED.toggle(tables, &mut deltas.unresolved)?;
+    deltas.edges.store(tables, revision)?;
+
+    let newly_unresolved = deltas.unresolved.iter().filter(|delta| delta.1 > 0);
+    let links = newly_unresolved.map(|delta| (words(delta.0)[0], words(delta.0)[1]));
+    Ok(links
+        .filter(|at| affected.binary_search(at).is_ok())
+        .collect())
+}
+
+/// Adds the buckets in which a link may now find something else. A note's folder breaks ties and
+/// its type decides inferred verbs, so either concerns every name that it has.
+fn add_renamed(buckets: &mut Vec<u64>, old: Option<&Head>, new: Option<&Head>) {
+    match (old, new) {
+        (Some(old), Some(new))
+            if old.label.path == new.label.path && old.label.note_type == new.label.note_type =>
+        {
+            // The title, the permalink and the aliases each have a tier of their own.
+            let tiered = |head| -> FxHashSet<(usize, &str)> {
+                let names = given_names(head).enumerate();
+                names.map(|(at, name)| (at.min(2), name)).collect()
+            };
+            let (before, after) = (tiered(old), tiered(new));
+            let changed = before.symmetric_difference(&after);
+            buckets.extend(changed.map(|(_, name)| bucket(new.label.source, name)));
+        }
+        _ => buckets.extend([old, new].into_iter().flatten().flat_map(buckets_of)),
+    }
+}
+
+/// The links that try a name in one of `buckets`, in order, leaving out the updated notes' own.
+fn links_trying(
+    tables: &dyn Tables,
+    mut buckets: Vec<u64>,
+    updates: &[Update],
+) -> Result<Vec<LinkAt>> {
+    buckets.sort_unstable();
+    buckets.dedup();
+    let updated: FxHashSet<Id> = updates.iter().map(|update| update.id).collect();
+    let mut links = Vec::new();
+    let mut mentions = MENTIONS.reader(tables);
+    for bucket in buckets {
+        mentions.each_under(bucket, |id, ordinal| {
+            if !updated.contains(&id) {
+                links.push((id, ordinal));
+            }
+        })?;
+    }
+    links.sort_unstable();
+    links.dedup();
+    Ok(links)
+}
+
+#[derive(Default)]
+struct IndexDeltas {
+    names: Deltas,
+    mentions: Deltas,
+    postings: Deltas,
+    unresolved: Deltas,
+    edges: EdgeDeltas,
+}
+
+impl IndexDeltas {
+    fn add_names(&mut self, id: Id, head: &Head, delta: i32) {
+        let buckets = buckets_of(head).into_iter();
+        self.names
+            .extend(buckets.map(|b| (hashed(b, id, 0), delta)));
+    }
+
+    fn add_note(
+        &mut self,
+        tables: &dyn Tables,
+        resolver: &mut Resolver,
+        id: Id,
+        label: &Label,
+        footprint: &Footprint,
+        delta: i32,
+    ) -> Result<()> {
+        let postings = footprint.terms().map(|term| (hashed(term, id, 0), delta));
+        self.postings.extend(postings);
+        for (ordinal, link) in (0..).zip(&footprint.links) {
+            let buckets = buckets_tried(label, link).into_iter();
+            let mentions = buckets.map(|bucket| (hashed(bucket, id, ordinal), delta));
+            self.mentions.extend(mentions);
+            self.add_link(tables, resolver, (id, ordinal), label, link, delta)?;
+        }
+        Ok(())
+    }
+
+    fn add_links(
+        &mut self,
+        tables: &dyn Tables,
+        resolver: &mut Resolver,
+        links: &[LinkAt],
+        delta: i32,
+    ) -> Result<()> {
+        for of_one_note in links.chunk_by(|a, b| a.0 == b.0) {
+            let id = of_one_note[0].0;
+            let (label, footprint) = (Label::load(tables, id)?, Footprint::load(tables, id)?);
+            for &at in of_one_note {
+                let link = footprint.link(id, at.1)?;
+                self.add_link(tables, resolver, at, &label, link, delta)?;
+            }
+        }
+        Ok(())
+    }
+
+    fn add_link(
+        &mut self,
+        tables: &dyn Tables,
+        resolver: &mut Resolver,
+        (id, ordinal): LinkAt,
+        label: &Label,
+        link: &Link,
+        delta: i32,
+    ) -> Result<()> {
+        match resolver.bind(id, label, link)? {
+            Some(edge) => self.edges.add(tables, id, &edge, delta)?,
+            None if link.attachment => {}
+            None => self
+                .unresolved
+                .push((from_words([id, ordinal, 0, 0]), delta)),
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,260 @@
+//! Stored notes as the API's messages.
+
+use notelith_parser::{Text, slug};
+use rayon::prelude::*;
+use rustc_hash::FxHashMap;
+use sha2::{Digest, Sha256};
+
+use crate::draft::pack_head;
+use crate::edges::{Adjacency, verb_name};
+use crate::parsed::{DEFAULT_LANE, parsed_note, timestamp};
+use crate::proto::{Backlink, GetNoteResponse, Node, Note, ParsedNote};
+use crate::records::{Head, Label, Version, text};
+use crate::resolve::{Resolution, Resolver};
+use crate::rules::Reading;
+use crate::{Follow, Id, Result, Rules, Tables};
+
+/// Parsing this many bytes takes about as long as one read.
+const BYTES_PER_READ: usize = 64;
+
+/// Past this many characters, an observation's URL ends in a hash of its content.
+const URL_CONTENT_CHARS: usize = 200;
+
+pub(crate) fn set_id(text: &mut String, id: Id) {
+    text.clear();
+    text.push_str("id:");
+    text.push_str(itoa::Buffer::new().format(id));
+}
+
+pub(crate) fn id_text(id: Id) -> String {
+    let mut text = String::with_capacity(13);
+    set_id(&mut text, id);
+    text
+}
+
+pub fn etag(id: Id, revision: u64) -> String {
+    format!("{id:x}-{revision:x}")
+}
+
+pub(crate) fn hex(bytes: &[u8]) -> String {
+    let digits = bytes.iter().flat_map(|byte| [byte >> 4, byte & 15]);
+    let digits = digits.map(|digit| b"0123456789abcdef"[usize::from(digit)]);
+    String::from_utf8(digits.collect()).unwrap_or_default()
+}
+
+/// Overwrites a node, keeping its buffers.
+pub(crate) fn set_node(node: &mut Node, id: Id, label: &Label, depth: u32) {
+    set_id(&mut node.id, id);
+    label.source.clone_into(&mut node.source);
+    label.path.clone_into(&mut node.path);
+    label.title.clone_into(&mut node.title);
+    label.note_type.clone_into(&mut node.r#type);
+    node.depth = depth;
+}
+
+pub(crate) fn node(id: Id, label: &Label, depth: u32) -> Node {
+    let mut node = Node::default();
+    set_node(&mut node, id, label, depth);
+    node
+}
+
+pub(crate) fn lane<'a>(head: &Head<'a>) -> &'a str {
+    match head.lane {
+        "" => DEFAULT_LANE,
+        lane => lane,
+    }
+}
+
+pub(crate) fn summary(id: Id, head: &Head) -> Note {
+    Note {
+        id: id_text(id),
+        source: head.label.source.into(),
+        path: head.label.path.into(),
+        title: head.label.title.into(),
+        r#type: head.label.note_type.into(),
+        permalink: head.permalink.into(),
+        etag: etag(id, head.stamp.revision),
+        revision: head.stamp.revision,
+        tags: head.tags.iter().map(String::from).collect(),
+        aliases: head.aliases.iter().map(String::from).collect(),
+        lane: lane(head).into(),
+        create_time: Some(timestamp(head.create_time())),
+        update_time: Some(timestamp(head.update_time())),
+        checksum: hex(head.checksum),
+        size: head.size,
+        locked: head.locked,
+        ..Note::default()
+    }
+}
+
+fn whole(id: Id, head: &Head, data: &[u8]) -> Note {
+    let mut note = summary(id, head);
+    note.content = Text::readable(data).into_owned();
+    if note.content.as_bytes() != data {
+        note.data = data.into();
+    }
+    note
+}
+
+/// The note as it is now, if it exists.
+pub fn note(tables: &dyn Tables, id: Id, with_content: bool) -> Result<Option<Note>> {
+    let describe = |head: Head| match with_content {
+        true => Ok(whole(id, &head, text(tables, id, &head.stamp)?)),
+        false => Ok(summary(id, &head)),
+    };
+    Head::find(tables, id)?.map(describe).transpose()
+}
+
+/// The note as of `revision`, read under `rules`, if it existed then.
+pub fn past_note(
+    tables: &dyn Tables,
+    rules: &Rules,
+    id: Id,
+    revision: u64,
+) -> Result<Option<GetNoteResponse>> {
+    let Some(version) = Version::as_of(tables, id, revision)?.filter(|v| !v.deleted) else {
+        return Ok(None);
+    };
+    let data = text(tables, id, &version.stamp)?;
+    tables.spend(data.len() / BYTES_PER_READ)?;
+    let reading = rules.read(version.path, data, version.stamp.written)?;
+    let record = pack_head(version.source, version.path, data, version.stamp, &reading);
+    let head = Head::unpack(&record).expect("just packed");
+    let mut parsed = parsed_note(reading);
+    add_urls(&mut parsed, version.source);
+    Ok(Some(GetNoteResponse {
+        note: Some(whole(id, &head, data)),
+        parsed: Some(parsed),
+        revision,
+        ..GetNoteResponse::default()
+    }))
+}
+
+/// A note that exists, with its statements and backlinks.
+pub fn get(
+    tables: &dyn Tables,
+    rules: &Rules,
+    id: Id,
+    max_backlinks: usize,
+) -> Result<GetNoteResponse> {
+    let head = Head::load(tables, id)?;
+    let data = text(tables, id, &head.stamp)?;
+    tables.spend(data.len() / BYTES_PER_READ)?;
+    let reading = rules.read(head.label.path, data, head.stamp.written)?;
+    let mut parsed = bound(&mut Resolver::new(tables), &head.label, reading)?;
+    add_urls(&mut parsed, head.label.source);
+
+    let mut backlinks = Vec::new();
+    let mut inbound = Adjacency::new(tables, Follow::inward_only(), None);
+    let complete = inbound.each(id, |from, edge| {
+        if backlinks.len() == max_backlinks {
+            return Ok(false);
+        }
+        backlinks.push(Backlink {
+            note: Some(node(from, &Label::load(tables, from)?, 0)),
+            r#type: verb_name(tables, edge.verb)?.into(),
+            inferred: edge.inferred(),
+        });
+        Ok(true)
+    })?;
+    Ok(GetNoteResponse {
+        note: Some(whole(id, &head, data)),
+        parsed: Some(parsed),
+        backlinks,
+        backlinks_truncated: !complete,
+        ..GetNoteResponse::default()
+    })
+}
+
+/// The statements of notes of one source, parsed across cores, with the notes that they bind to.
+pub fn stored_parsed(tables: &dyn Tables, rules: &Rules, ids: &[Id]) -> Result<Vec<ParsedNote>> {
+    let mut notes = Vec::with_capacity(ids.len());
+    for &id in ids {
+        let head = Head::load(tables, id)?;
+        let data = text(tables, id, &head.stamp)?;
+        tables.spend(data.len() / BYTES_PER_READ)?;
+        notes.push((head, data));
+    }
+    let readings = notes.par_iter().with_min_len(16);
+    let readings =
+        readings.map(|(head, data)| rules.read(head.label.path, data, head.stamp.written));
+    let readings: Vec<Reading> = readings.collect::<Result<_>>()?;
+    let mut resolver = Resolver::new(tables);
+    let notes = notes.iter().zip(readings);
+    notes
+        .map(|((head, _), reading)| bound(&mut resolver, &head.label, reading))
+        .collect()
+}
+
+/// The reading, with each relation's notes and final verb.
+fn bound(resolver: &mut Resolver, linker: &Label, mut reading: Reading) -> Result<ParsedNote> {
+    let slot = |resolution| match resolution {
+        Resolution::Bound(slot) => Some(slot),
+        _ => None,
+    };
+    let mut bindings = Vec::with_capacity(reading.roles.len());
+    for link in reading.links(&mut Vec::new()) {
+        let (mut target, mut whole_name) = (None, None);
+        if !link.target.is_empty() {
+            target = slot(resolver.target(linker, &link)?);
+        }
+        if target.is_some() && slot(resolver.name(linker, link.whole_target)?) == target {
+            whole_name = Some(link.whole_target.to_owned());
+        }
+        let subject = slot(resolver.name(linker, link.subject)?);
+        let (verb, inferred) = resolver.verb(&link, target);
+        bindings.push((target, subject, whole_name, inferred.then(|| verb.into())));
+    }
+    let node_at = |slot| {
+        let (id, head) = resolver.note(slot);
+        node(*id, &head.label, 0)
+    };
+    for (relation, binding) in reading.note.relations.iter_mut().zip(&bindings) {
+        if let (Some(_), Some(span)) = (&binding.2, relation.whole_target_span.take()) {
+            relation.target_span = span;
+        }
+    }
+    let mut parsed = parsed_note(reading);
+    for (relation, (target, subject, whole_name, verb)) in parsed.relations.iter_mut().zip(bindings)
+    {
+        relation.target_note = target.map(node_at);
+        relation.subject_note = subject.map(node_at);
+        if let Some(name) = whole_name {
+            relation.target = name;
+            relation.heading.clear();
+            relation.whole_name = true;
+        }
+        if let Some(verb) = verb {
+            relation.r#type = verb;
+            relation.inferred = true;
+        }
+    }
+    Ok(parsed)
+}
+
+/// Gives each observation the address that Basic Memory would. A repeat is `observations-1`.
+fn add_urls(parsed: &mut ParsedNote, source: &str) {
+    let mut seen = FxHashMap::<String, u32>::default();
+    for observation in &mut parsed.observations {
+        let content = &observation.content;
+        let content = match content.char_indices().nth(URL_CONTENT_CHARS) {
+            Some((cut, _)) => {
+                let digest = hex(&Sha256::digest(content)[..6]);
+                format!("{}-{digest}", slug(&content[..cut]))
+            }
+            None => slug(content),
+        };
+        let category = match observation.category.as_str() {
+            "" => "note".into(),
+            category => slug(category),
+        };
+        let address = ["/", &category, "/", &content].concat();
+        let start = ["memory://", source, "/", &parsed.permalink, "/observations"];
+        observation.url = start.concat();
+        if let Some(repeats) = seen.get(&address) {
+            observation.url += &format!("-{repeats}");
+        }
+        observation.url += &address;
+        *seen.entry(address).or_default() += 1;
+    }
+}

@@ -1,0 +1,250 @@
+//! Adjacency in both directions, now and in the past.
+
+use notelith_parser::snake;
+use rustc_hash::FxHashMap;
+use xxhash_rust::xxh3::xxh3_64;
+
+use crate::resolve::Binding;
+use crate::sets::{Deltas, Key, Reader, Set, from_words, words};
+use crate::tables::each_entry;
+use crate::{Error, Id, Result, Table, Tables};
+
+/// (near end, far end, verb, asserter) → (how many links state it, revision that bound it)
+pub type EdgeSet = Set<16, 12>;
+pub const OUT: EdgeSet = Set(Table::EdgesOut);
+pub const IN: EdgeSet = Set(Table::EdgesIn);
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct Edge {
+    pub from: Id,
+    pub to: Id,
+    /// The verb's number, with the lowest bit set if it was inferred.
+    pub verb: u32,
+    pub asserter: Id,
+}
+
+impl Edge {
+    pub fn inferred(self) -> bool {
+        self.verb & 1 == 1
+    }
+}
+
+fn reversed(key: Key) -> Key {
+    let [near, far, verb, asserter] = words(key);
+    from_words([far, near, verb, asserter])
+}
+
+fn big_endian(bytes: &[u8]) -> u64 {
+    bytes.iter().fold(0, |n, &byte| n << 8 | u64::from(byte))
+}
+
+pub fn verb_name(tables: &dyn Tables, verb: u32) -> Result<&str> {
+    let name = tables.get(Table::Verbs, &(verb & !1).to_be_bytes())?;
+    name.and_then(|name| str::from_utf8(name).ok())
+        .ok_or_else(|| Error::Damaged(format!("verbs has no readable record of {verb}")))
+}
+
+/// Edges to add and remove in one revision.
+#[derive(Default)]
+pub struct EdgeDeltas {
+    deltas: Deltas,
+    numbers: FxHashMap<String, u32>,
+    new_verbs: FxHashMap<u32, String>,
+}
+
+impl EdgeDeltas {
+    /// A verb's number is its hash, or the next free even number after it.
+    fn number(&mut self, tables: &dyn Tables, verb: &str) -> Result<u32> {
+        if let Some(&number) = self.numbers.get(verb) {
+            return Ok(number);
+        }
+        let mut number = xxh3_64(verb.as_bytes()) as u32 & !1;
+        loop {
+            match tables.get(Table::Verbs, &number.to_be_bytes())? {
+                Some(name) if name == verb.as_bytes() => break,
+                None if !self.new_verbs.contains_key(&number) => {
+                    self.new_verbs.insert(number, verb.into());
+                    break;
+                }
+                _ => number = number.wrapping_add(2),
+            }
+        }
+        self.numbers.insert(verb.into(), number);
+        Ok(number)
+    }
+
+    pub fn add(&mut self, tables: &dyn Tables, by: Id, edge: &Binding, delta: i32) -> Result<()> {
+        let verb = self.number(tables, edge.verb)? | u32::from(edge.inferred);
+        let key = from_words([edge.from, edge.to, verb, by]);
+        self.deltas.push((key, delta));
+        Ok(())
+    }
+
+    pub fn store(mut self, tables: &mut dyn Tables, revision: u64) -> Result<()> {
+        for (number, verb) in &self.new_verbs {
+            tables.put(Table::Verbs, &number.to_be_bytes(), verb.as_bytes())?;
+        }
+        for (set, history) in [(OUT, Table::EndedOut), (IN, Table::EndedIn)] {
+            let mut ended = Vec::new();
+            set.update(tables, &mut self.deltas, |key, old, delta| {
+                let (count, born) = match old {
+                    Some(value) => (big_endian(&value[..4]), big_endian(&value[4..])),
+                    None => (0, revision),
+                };
+                let count = count.saturating_add_signed(delta.into()) as u32;
+                if count == 0 && born < revision {
+                    ended.push([&key.to_be_bytes()[..], &born.to_be_bytes()].concat());
+                }
+                let mut value = [0; 12];
+                value[..4].copy_from_slice(&count.to_be_bytes());
+                value[4..].copy_from_slice(&born.to_be_bytes());
+                (count > 0).then_some(value)
+            })?;
+            for key in ended {
+                tables.put(history, &key, &revision.to_be_bytes())?;
+            }
+            for (key, _) in &mut self.deltas {
+                *key = reversed(*key);
+            }
+        }
+        Ok(())
+    }
+}
+
+/// The verbs to follow out of a note and into it. `None` is every verb.
+#[derive(Clone, Debug, Default)]
+pub struct Follow {
+    pub outward: Option<Vec<String>>,
+    pub inward: Option<Vec<String>>,
+}
+
+impl Follow {
+    pub(crate) fn reversed(&self) -> Self {
+        Self {
+            outward: self.inward.clone(),
+            inward: self.outward.clone(),
+        }
+    }
+
+    pub(crate) fn inward_only() -> Self {
+        Self {
+            outward: Some(Vec::new()),
+            inward: None,
+        }
+    }
+}
+
+/// Verbs are compared in snake form, so `blocked_by` finds `blocked by`.
+pub(crate) fn admits(verbs: &Option<Vec<String>>, verb: &str) -> bool {
+    verbs.as_ref().is_none_or(|verbs| {
+        let verb = snake(verb);
+        verbs.iter().any(|wanted| snake(wanted) == verb)
+    })
+}
+
+struct Side<'t> {
+    outward: bool,
+    reader: Reader<'t, 16, 12>,
+    verbs: Option<Vec<String>>,
+    admitted: FxHashMap<u32, bool>,
+}
+
+/// Lists the edges at a note. It is quickest when notes are asked for in the order of their ids.
+pub struct Adjacency<'t> {
+    tables: &'t dyn Tables,
+    as_of: Option<u64>,
+    sides: Vec<Side<'t>>,
+}
+
+impl<'t> Adjacency<'t> {
+    pub fn new(tables: &'t dyn Tables, follow: Follow, as_of: Option<u64>) -> Self {
+        let sides = [(true, OUT, follow.outward), (false, IN, follow.inward)]
+            .into_iter()
+            .filter(|(_, _, verbs)| verbs.as_ref().is_none_or(|verbs| !verbs.is_empty()))
+            .map(|(outward, set, verbs)| Side {
+                outward,
+                reader: set.reader(tables),
+                verbs,
+                admitted: FxHashMap::default(),
+            });
+        Self {
+            tables,
+            as_of,
+            sides: sides.collect(),
+        }
+    }
+
+    /// Calls `visit` with each edge's far end and the edge, until it returns false; says if it did.
+    #[inline]
+    pub fn each(
+        &mut self,
+        id: Id,
+        mut visit: impl FnMut(Id, Edge) -> Result<bool>,
+    ) -> Result<bool> {
+        let tables = self.tables;
+        for side in &mut self.sides {
+            let mut offer = |key: Key| {
+                let [near, far, verb, asserter] = words(key);
+                if side.verbs.is_some() {
+                    let admitted = match side.admitted.get(&verb) {
+                        Some(&admitted) => admitted,
+                        None => {
+                            let admitted = admits(&side.verbs, verb_name(tables, verb)?);
+                            *side.admitted.entry(verb).or_insert(admitted)
+                        }
+                    };
+                    if !admitted {
+                        return Ok(true);
+                    }
+                }
+                let (from, to) = if side.outward {
+                    (near, far)
+                } else {
+                    (far, near)
+                };
+                let edge = Edge {
+                    from,
+                    to,
+                    verb,
+                    asserter,
+                };
+                visit(far, edge)
+            };
+            side.reader.seek(from_words([id, 0, 0, 0]))?;
+            let last = from_words([id, !0, !0, !0]);
+            while let Some((key, value)) = side.reader.next_until(last)? {
+                let existed = self.as_of.is_none_or(|at| big_endian(&value[4..]) <= at);
+                if existed && !offer(key)? {
+                    return Ok(false);
+                }
+            }
+            let Some(at) = self.as_of else { continue };
+            let history = [Table::EndedIn, Table::EndedOut][usize::from(side.outward)];
+            let mut going = true;
+            each_entry(tables, history, &id.to_be_bytes(), |key, ended| {
+                if let Some((edge, born)) = key.split_first_chunk()
+                    && (big_endian(born)..big_endian(ended)).contains(&at)
+                {
+                    going = offer(Key::from_be_bytes(*edge))?;
+                }
+                Ok(going)
+            })?;
+            if !going {
+                return Ok(false);
+            }
+        }
+        Ok(true)
+    }
+}
+
+/// The notes whose text may name `id`: those that assert an edge at it, itself among them.
+pub fn linkers(tables: &dyn Tables, id: Id) -> Result<Vec<Id>> {
+    let mut ids = Vec::new();
+    Adjacency::new(tables, Follow::default(), None).each(id, |_, edge| {
+        ids.push(edge.asserter);
+        Ok(true)
+    })?;
+    ids.sort_unstable();
+    ids.dedup();
+    Ok(ids)
+}

@@ -1,0 +1,48 @@
+//! What can stop the kernel.
+
+use notelith_parser::Refusal;
+
+pub type Result<T> = std::result::Result<T, Error>;
+
+#[derive(Debug)]
+pub enum Error {
+    /// The caller's fault. `reason` is the name of an `ErrorReason`.
+    Refused {
+        reason: &'static str,
+        message: String,
+        metadata: Vec<(&'static str, String)>,
+    },
+    /// A stored record is missing or cannot be read.
+    Damaged(String),
+    /// What `Tables` reported, to be handed back as it is.
+    Tables(Box<dyn std::error::Error + Send + Sync>),
+}
+
+impl Error {
+    pub(crate) fn about(path: &str, reason: &'static str, message: String) -> Self {
+        Self::Refused {
+            reason,
+            message,
+            metadata: vec![("path", path.into())],
+        }
+    }
+
+    /// The parser's refusal of the file at `path`.
+    pub fn unreadable(path: &str, refusal: Refusal) -> Self {
+        let place = match (path, refusal.line) {
+            ("", _) => String::new(),
+            (_, 0) => format!("{path}: "),
+            (_, line) => format!("{path}:{line}: "),
+        };
+        let mut metadata = vec![("path", path.into()), ("line", refusal.line.to_string())];
+        metadata.extend(refusal.limit.map(|limit| ("limit", limit.into())));
+        Self::Refused {
+            reason: match refusal.limit {
+                Some(_) => "LIMIT_EXCEEDED",
+                None => "UNREADABLE_NOTE",
+            },
+            message: place + &refusal.message,
+            metadata,
+        }
+    }
+}

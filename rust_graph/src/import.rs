@@ -1,0 +1,163 @@
+//! One batch of an import: drafted across cores, then stored in one revision.
+
+use bytes::Bytes;
+use notelith_parser::Millis;
+use prost::Message;
+use rayon::prelude::*;
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use crate::describe::{etag, hex, id_text};
+use crate::parsed::millis;
+use crate::proto::{FailedFile, File, ImportNotesRequest, ImportNotesResponse, Warning};
+use crate::records::Head;
+use crate::resolve::Resolver;
+use crate::{Draft, Error, Id, Put, Result, Rules, Tables, apply};
+
+pub struct Batch {
+    pub request: ImportNotesRequest,
+    /// One for each of the request's files, once they are drafted.
+    drafts: Vec<std::result::Result<Draft, FailedFile>>,
+}
+
+pub struct Imported {
+    /// Without its revision and findings.
+    pub reply: ImportNotesResponse,
+    /// The notes that have a new version.
+    pub ids: Vec<Id>,
+    pub next_id: Id,
+}
+
+fn failure(path: &str, error_reason: &str, reason: &str) -> FailedFile {
+    FailedFile {
+        path: path.into(),
+        reason: reason.into(),
+        error_reason: error_reason.into(),
+    }
+}
+
+impl Batch {
+    pub fn decode(request: Bytes) -> Result<Self> {
+        let request = ImportNotesRequest::decode(request).map_err(|error| Error::Refused {
+            reason: "INVALID_ARGUMENT",
+            message: format!("the request is not an ImportNotesRequest: {error}"),
+            metadata: Vec::new(),
+        })?;
+        Ok(Self {
+            request,
+            drafts: Vec::new(),
+        })
+    }
+
+    pub fn draft(&mut self, rules: &Rules, now: Millis) {
+        let drafts = self.request.files.par_iter().map(|file| {
+            let written = file.write_time.as_ref().map_or(now, millis);
+            Draft::new(rules, &file.path, file.data.clone(), written).map_err(|error| match error {
+                Error::Refused {
+                    reason, message, ..
+                } => {
+                    let cause = message.strip_prefix(&file.path).unwrap_or(&message);
+                    let cause = match cause.strip_prefix(':') {
+                        Some(rest) if !rest.starts_with(' ') => &format!("line {rest}"),
+                        Some(rest) => rest.trim_start(),
+                        None => cause,
+                    };
+                    failure(&file.path, reason, cause)
+                }
+                other => failure(&file.path, "INTERNAL", &format!("{other:?}")),
+            })
+        });
+        self.drafts = drafts.collect();
+    }
+
+    /// Stores every file that is new or differs, except those whose path is in `leave_out`.
+    pub fn store(
+        &self,
+        tables: &mut dyn Tables,
+        revision: u64,
+        mut next_id: Id,
+        leave_out: &FxHashSet<String>,
+    ) -> Result<Imported> {
+        let mut reply = ImportNotesResponse::default();
+        let mut puts = Vec::with_capacity(self.drafts.len());
+        let mut seen = FxHashMap::<&str, &Bytes>::default();
+        seen.reserve(self.drafts.len());
+        let mut resolver = Resolver::new(tables);
+        for (file, draft) in self.request.files.iter().zip(&self.drafts) {
+            let path = file.path.as_str();
+            let draft = match draft {
+                _ if leave_out.contains(path) => continue,
+                Ok(draft) => draft,
+                Err(failed) => {
+                    reply.failed.push(failed.clone());
+                    continue;
+                }
+            };
+            if let Some(first) = seen.get(path) {
+                if **first == file.data {
+                    reply.unchanged += 1;
+                } else {
+                    let reason = "the batch already holds other bytes for this path";
+                    reply.failed.push(failure(path, "NOTE_EXISTS", reason));
+                }
+                continue;
+            }
+            let head = draft.head();
+            let stored = resolver.at(head.label.source, path)?;
+            let (id, version) = match stored {
+                Some((id, old)) if old.checksum == head.checksum => {
+                    reply.unchanged += 1;
+                    (*id, old.stamp.revision)
+                }
+                _ => {
+                    if let Some(failed) = unmet_precondition(file, stored) {
+                        reply.failed.push(failed);
+                        continue;
+                    }
+                    let id = stored.map_or(next_id, |note| note.0);
+                    next_id += Id::from(stored.is_none());
+                    reply.created += u32::from(stored.is_none());
+                    reply.updated += u32::from(stored.is_some());
+                    reply
+                        .warnings
+                        .extend(draft.warnings.iter().map(|w| Warning {
+                            line: w.line,
+                            message: w.message.clone(),
+                            path: path.into(),
+                        }));
+                    puts.push(Put { id, draft });
+                    (id, revision)
+                }
+            };
+            seen.insert(path, &file.data);
+            if self.request.list_stored {
+                reply.stored.push(File {
+                    path: path.into(),
+                    id: id_text(id),
+                    etag: etag(id, version),
+                    checksum: hex(head.checksum),
+                    ..File::default()
+                });
+            }
+        }
+        drop(resolver);
+        apply(tables, revision, &puts, &[])?;
+        Ok(Imported {
+            reply,
+            ids: puts.iter().map(|put| put.id).collect(),
+            next_id,
+        })
+    }
+}
+
+fn unmet_precondition(file: &File, stored: Option<&(Id, Head)>) -> Option<FailedFile> {
+    let current = || stored.map(|(id, head)| etag(*id, head.stamp.revision));
+    if file.create_only && stored.is_some() {
+        let reason = "a note with other bytes is at this path";
+        Some(failure(&file.path, "NOTE_EXISTS", reason))
+    } else if !file.etag.is_empty() && current().as_ref() != Some(&file.etag) {
+        let reason = "the etag is stale: the note has changed in the store";
+        Some(failure(&file.path, "STALE_ETAG", reason))
+    } else {
+        None
+    }
+}

@@ -1,0 +1,49 @@
+//! Derives, stores and walks the graph of a store's notes.
+//!
+//! The kernel owns no database. It reads and writes through [`Tables`], inside a transaction that
+//! its caller holds. `service/notelith/store/tables.py` shows the whole layout.
+
+mod apply;
+mod compare;
+mod describe;
+mod draft;
+mod edges;
+mod error;
+mod import;
+mod inference;
+mod links;
+mod names;
+mod parsed;
+mod paths;
+mod query;
+mod records;
+mod resolve;
+mod rules;
+mod sets;
+mod shortest;
+mod tables;
+mod terms;
+mod walk;
+
+#[allow(clippy::large_enum_variant)]
+pub mod proto {
+    include!(concat!(env!("OUT_DIR"), "/notelith.v1.rs"));
+}
+
+pub use apply::{Put, apply, rederive};
+pub use compare::compare;
+pub use describe::{etag, get, note, past_note, stored_parsed};
+pub use draft::{Draft, Redrafts};
+pub use edges::{Follow, linkers};
+pub use error::{Error, Result};
+pub use import::{Batch, Imported};
+pub use links::{describe_unresolved, orphans, unresolved};
+pub use parsed::{parse, value};
+pub use paths::{LIMITS, check_path};
+pub use query::{Selection, types_of};
+pub use records::{Id, source_of};
+pub use resolve::{id_at, look_up};
+pub use rules::{FieldLink, Inference, Rules};
+pub use shortest::shortest_path;
+pub use tables::{Table, Tables};
+pub use walk::Walk;

@@ -1,0 +1,207 @@
+//! The names that a note answers to, and those that a link tries.
+//!
+//! Every name is filed in a bucket: a hash of its source and of a form so coarse that two names
+//! which match at any tier share it. So one look-up finds all the notes that a link could mean,
+//! and one finds all the links that a new or lost name could rebind.
+
+use std::borrow::Cow;
+
+use notelith_parser::{is_note_path, nfc, slug, strip_note_extension};
+use smallvec::SmallVec;
+use xxhash_rust::xxh3::{xxh3_64, xxh3_64_with_seed};
+
+use crate::paths::{folder_of, join, suffixes};
+use crate::records::{Head, Label, Link};
+
+pub type Buckets = SmallVec<[u64; 8]>;
+
+pub fn bucket(source: &str, mut name: &str) -> u64 {
+    while is_note_path(name) {
+        name = strip_note_extension(name);
+    }
+    let mut coarse = SmallVec::<[u8; 128]>::new();
+    if name.is_ascii() {
+        let kept = name.bytes().filter(u8::is_ascii_alphanumeric);
+        coarse.extend(kept.map(|byte| byte.to_ascii_lowercase()));
+    } else {
+        let is_kept = |byte: &u8| byte.is_ascii_alphanumeric() || !byte.is_ascii();
+        coarse.extend(slug(&fold(name)).bytes().filter(is_kept));
+    }
+    if coarse.is_empty() {
+        coarse.extend(fold(name).bytes());
+    }
+    xxh3_64_with_seed(&coarse, xxh3_64(source.as_bytes()))
+}
+
+/// The form in which names are compared when case is ignored.
+pub fn fold(name: &str) -> Cow<'_, str> {
+    if name.is_ascii() && !name.bytes().any(|byte| byte.is_ascii_uppercase()) {
+        return name.into();
+    }
+    // A sigma's small form depends on its place in the word, which must not split a name in two.
+    let lower = nfc(name).to_lowercase();
+    if lower.contains('ς') {
+        lower.replace('ς', "σ").into()
+    } else {
+        lower.into()
+    }
+}
+
+/// The names that do not come from the note's path.
+pub fn given_names<'a>(head: &Head<'a>) -> impl Iterator<Item = &'a str> + use<'a> {
+    let names = [head.label.title, head.permalink];
+    names.into_iter().chain(head.aliases.iter())
+}
+
+/// The distinct buckets that the note is filed in.
+pub fn buckets_of(head: &Head) -> Buckets {
+    let names = suffixes(head.label.path).chain(given_names(head));
+    distinct(names.map(|name| bucket(head.label.source, name)).collect())
+}
+
+/// The distinct buckets whose notes decide what the link binds to.
+pub fn buckets_tried(linker: &Label, link: &Link) -> Buckets {
+    let mut probes = target_probes(linker, link);
+    add_probes(&mut probes, linker, link.subject);
+    distinct(probes.iter().map(Probe::bucket).collect())
+}
+
+fn distinct(mut buckets: Buckets) -> Buckets {
+    buckets.sort_unstable();
+    buckets.dedup();
+    buckets
+}
+
+/// One reading of a link's text. The first reading that fits any note decides.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub struct Probe<'a> {
+    pub source: &'a str,
+    pub name: Cow<'a, str>,
+    pub path_only: bool,
+}
+
+pub type Probes<'a> = SmallVec<[Probe<'a>; 2]>;
+
+impl Probe<'_> {
+    pub fn bucket(&self) -> u64 {
+        bucket(self.source, &self.name)
+    }
+}
+
+pub fn target_probes<'a>(linker: &Label<'a>, link: &Link<'a>) -> Probes<'a> {
+    let mut probes = Probes::new();
+    if link.markdown && !link.target.starts_with("memory://") {
+        for folder in [folder_of(linker.path), ""] {
+            add_path(&mut probes, linker.source, folder, link.target);
+        }
+        // Obsidian writes only as much of a path as tells the file from the others. Without the
+        // extension, the target could as well be a page of some web site.
+        if is_note_path(link.target) {
+            add_probes(&mut probes, linker, link.target);
+        }
+    } else {
+        add_probes(&mut probes, linker, link.whole_target);
+        add_probes(&mut probes, linker, link.target);
+    }
+    probes
+}
+
+fn add_path<'a>(probes: &mut Probes<'a>, source: &'a str, folder: &str, target: &str) {
+    probes.extend(join(folder, target).map(|path| Probe {
+        source,
+        name: path.into(),
+        path_only: true,
+    }));
+}
+
+/// Adds the readings of `name`, most explicit first.
+pub fn add_probes<'a>(probes: &mut Probes<'a>, linker: &Label<'a>, name: &'a str) {
+    let here = linker.source;
+    if name.is_empty() {
+        return;
+    }
+    if name.starts_with('/') || name.starts_with("./") || name.starts_with("../") {
+        return add_path(probes, here, folder_of(linker.path), name);
+    }
+    let mut add = |reading: Option<(&'a str, &'a str)>| {
+        let reading = reading.filter(|(source, name)| is_source_name(source) && !name.is_empty());
+        probes.extend(reading.map(|(source, name)| Probe {
+            source,
+            name: name.into(),
+            path_only: false,
+        }));
+    };
+    let without_own_source = name.strip_prefix(here).and_then(|n| n.strip_prefix('/'));
+    if !name.contains(':') {
+        add(Some((here, name)));
+        add(without_own_source.map(|rest| (here, rest)));
+    } else if let Some(address) = name.strip_prefix("memory://") {
+        let note_of_observation = address.rfind("/observations").map(|at| &address[..at]);
+        for address in [Some(address), note_of_observation].into_iter().flatten() {
+            add(address.split_once("::"));
+            add(address.split_once('/'));
+            add(Some((here, address)));
+        }
+    } else {
+        add(name.split_once("::").map(|(a, b)| (a.trim(), b.trim())));
+        add(Some((here, name)));
+        add(without_own_source.map(|rest| (here, rest)));
+        // gbrain's form. `Book: Part Two` is a title, so no space may follow the colon.
+        add(name
+            .split_once(':')
+            .filter(|(_, rest)| !rest.starts_with([' ', ':'])));
+    }
+}
+
+fn is_source_name(name: &str) -> bool {
+    !name.is_empty() && !name.contains([' ', '/', ':'])
+}
+
+/// How well a name fits a note: lower is better.
+pub type Tier = u8;
+
+/// The best of the tiers that compare text, first as it is and then ignoring case.
+pub fn literal_tier(probe: &Probe, head: &Head) -> Option<Tier> {
+    tier_under(probe, head, nfc).or_else(|| Some(5 + tier_under(probe, head, fold)?))
+}
+
+fn tier_under(probe: &Probe, head: &Head, form: fn(&str) -> Cow<'_, str>) -> Option<Tier> {
+    let name = form(&probe.name);
+    let path = form(head.label.path);
+    let bare_path = strip_note_extension(&path);
+    let ends_path = |path: &str| path.strip_suffix(&*name).is_some_and(|s| s.ends_with('/'));
+    if name == path || name == bare_path {
+        Some(0)
+    } else if probe.path_only {
+        None
+    } else if name == bare_path[folder_of(bare_path).len()..] || name == form(head.label.title) {
+        Some(1)
+    } else if name == form(head.permalink) {
+        Some(2)
+    } else if head.aliases.iter().any(|alias| name == form(alias)) {
+        Some(3)
+    } else {
+        (ends_path(&path) || ends_path(bare_path)).then_some(4)
+    }
+}
+
+/// The last tier. A slug drops signs and emoji, which are all that tells `C++` from `C#`, so
+/// they must agree too.
+pub fn fits_by_slug(probe: &Probe, head: &Head) -> bool {
+    fn signs(name: &str) -> impl Iterator<Item = char> {
+        let is_picture = |c| matches!(c, '\u{2300}'..='\u{2BFF}' | '\u{1F000}'..);
+        name.chars()
+            .filter(move |&c| matches!(c, '+' | '#' | '*') || is_picture(c))
+    }
+    if probe.path_only {
+        return false;
+    }
+    let wanted = slug(&probe.name);
+    // A generated permalink has lost its signs already; the path stands in for it.
+    let generated = notelith_parser::permalink(head.label.path);
+    let given = given_names(head).filter(|&name| name != generated);
+    !wanted.split('/').any(str::is_empty)
+        && suffixes(head.label.path)
+            .chain(given)
+            .any(|name| slug(name) == wanted && signs(name).eq(signs(&probe.name)))
+}

@@ -1,0 +1,124 @@
+//! The ordered key-value tables that the kernel works on.
+
+use crate::Result;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Table {
+    Versions,
+    Texts,
+    Heads,
+    Footprints,
+    Verbs,
+    EdgesOut,
+    EdgesIn,
+    EndedOut,
+    EndedIn,
+    Names,
+    Mentions,
+    Unresolved,
+    Postings,
+}
+
+impl Table {
+    /// The tables' names in the store, in the order of the variants.
+    pub const NAMES: [&str; 13] = [
+        "versions",
+        "texts",
+        "heads",
+        "footprints",
+        "verbs",
+        "edges_out",
+        "edges_in",
+        "ended_out",
+        "ended_in",
+        "names",
+        "mentions",
+        "unresolved",
+        "postings",
+    ];
+
+    pub fn name(self) -> &'static str {
+        Self::NAMES[self as usize]
+    }
+}
+
+/// One transaction. What is read borrows from it, so nothing read outlives the next write.
+pub trait Tables {
+    fn get(&self, table: Table, key: &[u8]) -> Result<Option<&[u8]>>;
+
+    /// The first entry whose key is at least `key`.
+    fn seek(&self, table: Table, key: &[u8]) -> Result<Option<(&[u8], &[u8])>>;
+
+    fn put(&mut self, table: Table, key: &[u8], value: &[u8]) -> Result<()>;
+
+    /// The same as `put`, but leaves full pages behind it when `key` is the table's highest.
+    fn append(&mut self, table: Table, key: &[u8], value: &[u8]) -> Result<()>;
+
+    fn delete(&mut self, table: Table, key: &[u8]) -> Result<()>;
+
+    /// Accounts for work that is worth this many reads, and fails if the call must stop.
+    fn spend(&self, reads: usize) -> Result<()>;
+}
+
+/// Calls `visit` with each entry whose key starts with `prefix`, in order, while it returns true.
+pub(crate) fn each_entry<'t>(
+    tables: &'t dyn Tables,
+    table: Table,
+    prefix: &[u8],
+    mut visit: impl FnMut(&'t [u8], &'t [u8]) -> Result<bool>,
+) -> Result<()> {
+    // LMDB has no empty keys.
+    let mut next = if prefix.is_empty() {
+        vec![0]
+    } else {
+        prefix.to_vec()
+    };
+    while let Some((key, value)) = tables.seek(table, &next)? {
+        if !key.starts_with(prefix) || !visit(key, value)? {
+            break;
+        }
+        next.clear();
+        next.extend_from_slice(key);
+        next.push(0);
+    }
+    Ok(())
+}
+
+#[cfg(test)]
+pub(crate) mod memory {
+    use super::*;
+    use std::collections::BTreeMap;
+
+    /// The contract of `Tables` at its plainest, for testing what is built on it.
+    #[derive(Default)]
+    pub struct Memory(pub [BTreeMap<Vec<u8>, Vec<u8>>; Table::NAMES.len()]);
+
+    impl Tables for Memory {
+        fn get(&self, table: Table, key: &[u8]) -> Result<Option<&[u8]>> {
+            Ok(self.0[table as usize].get(key).map(Vec::as_slice))
+        }
+
+        fn seek(&self, table: Table, key: &[u8]) -> Result<Option<(&[u8], &[u8])>> {
+            let found = self.0[table as usize].range(key.to_vec()..).next();
+            Ok(found.map(|(key, value)| (key.as_slice(), value.as_slice())))
+        }
+
+        fn put(&mut self, table: Table, key: &[u8], value: &[u8]) -> Result<()> {
+            self.0[table as usize].insert(key.into(), value.into());
+            Ok(())
+        }
+
+        fn append(&mut self, table: Table, key: &[u8], value: &[u8]) -> Result<()> {
+            self.put(table, key, value)
+        }
+
+        fn delete(&mut self, table: Table, key: &[u8]) -> Result<()> {
+            self.0[table as usize].remove(key);
+            Ok(())
+        }
+
+        fn spend(&self, _reads: usize) -> Result<()> {
+            Ok(())
+        }
+    }
+}

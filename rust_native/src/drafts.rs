@@ -1,0 +1,138 @@
+//! The work that needs no store: rules, and notes parsed under them.
+
+use bytes::Bytes;
+use notelith_graph as graph;
+use notelith_graph::{FieldLink, Inference};
+use notelith_parser::{DateOrder, LinkOrder, Options, snake};
+use prost::Message;
+use pyo3::exceptions::PyValueError;
+use pyo3::prelude::*;
+use pyo3::pybacked::PyBackedBytes;
+use regex::Regex;
+
+use crate::errors::raise;
+
+/// Below this size, waiting to get the GIL back can cost more than the parse.
+const DETACH_BYTES: usize = 32 << 10;
+
+fn detach_if_large<T: Send>(py: Python, size: usize, work: impl FnOnce() -> T + Send) -> T {
+    if size < DETACH_BYTES {
+        work()
+    } else {
+        py.detach(work)
+    }
+}
+
+type Optional = Option<String>;
+
+#[pyclass(frozen, module = "notelith._native")]
+pub struct Rules(pub graph::Rules);
+
+#[pymethods]
+impl Rules {
+    #[new]
+    #[pyo3(signature = (
+        source, *, date_order = 0, link_order = 0, default_verb = "links_to",
+        prefixes = Vec::new(), field_links = Vec::new(), inferences = Vec::new()
+    ))]
+    fn new(
+        source: String,
+        date_order: u8,
+        link_order: u8,
+        default_verb: &str,
+        prefixes: Vec<(String, String)>,
+        field_links: Vec<(Optional, String, String, bool)>,
+        inferences: Vec<(String, Optional, Optional, Optional)>,
+    ) -> PyResult<Self> {
+        let mut rules = graph::Rules {
+            source,
+            options: Options {
+                date_order: by_number(date_order, [DateOrder::DayFirst, DateOrder::MonthFirst]),
+                link_order: by_number(link_order, [LinkOrder::TargetFirst, LinkOrder::LabelFirst]),
+                written: 0,
+            },
+            default_verb: default_verb.into(),
+            ..graph::Rules::default()
+        };
+        for (prefix, note_type) in prefixes {
+            rules.add_prefix(&prefix, note_type);
+        }
+        for (page_type, key, verb, inbound) in field_links {
+            rules.field_links.push(FieldLink {
+                page_type: page_type.as_deref().map(snake),
+                key,
+                verb,
+                inbound,
+            });
+        }
+        for (verb, cue, page_type, target_type) in inferences {
+            let cue = cue.as_deref().map(Regex::new).transpose();
+            rules.inferences.push(Inference {
+                verb,
+                cue: cue.map_err(|error| PyValueError::new_err(error.to_string()))?,
+                page_type: page_type.as_deref().map(snake),
+                target_type: target_type.as_deref().map(snake),
+            });
+        }
+        Ok(Self(rules))
+    }
+
+    fn parse(&self, py: Python, path: &str, data: &[u8], written_ms: i64) -> PyResult<Vec<u8>> {
+        let parse = || graph::parse(&self.0, path, data, written_ms).map(|n| n.encode_to_vec());
+        detach_if_large(py, data.len(), parse).map_err(raise)
+    }
+
+    fn draft(&self, py: Python, path: &str, data: &[u8], written_ms: i64) -> PyResult<Draft> {
+        let draft = || graph::Draft::new(&self.0, path, Bytes::copy_from_slice(data), written_ms);
+        let draft = detach_if_large(py, data.len(), draft);
+        draft.map(Draft).map_err(raise)
+    }
+}
+
+/// The choice that a proto enum's number stands for. Zero is unspecified.
+fn by_number<T: Copy>(number: u8, choices: [T; 2]) -> Option<T> {
+    choices.get(usize::from(number).checked_sub(1)?).copied()
+}
+
+#[pyclass(frozen, module = "notelith._native")]
+pub struct Draft(pub graph::Draft);
+
+#[pymethods]
+impl Draft {
+    #[getter]
+    fn warnings(&self) -> Vec<(u32, &str)> {
+        let warnings = self.0.warnings.iter();
+        warnings.map(|w| (w.line, w.message.as_str())).collect()
+    }
+}
+
+#[pyclass(module = "notelith._native")]
+pub struct Batch(pub graph::Batch);
+
+#[pymethods]
+impl Batch {
+    #[new]
+    fn new(py: Python, request: PyBackedBytes) -> PyResult<Self> {
+        let size = request.len();
+        let decode = || graph::Batch::decode(Bytes::from_owner(request));
+        detach_if_large(py, size, decode).map(Self).map_err(raise)
+    }
+
+    fn __len__(&self) -> usize {
+        self.0.request.files.len()
+    }
+
+    #[getter]
+    fn source(&self) -> &str {
+        &self.0.request.source
+    }
+
+    #[getter]
+    fn strict(&self) -> bool {
+        self.0.request.strict
+    }
+
+    fn draft(&mut self, py: Python, rules: &Rules, now_ms: i64) {
+        py.detach(|| self.0.draft(&rules.0, now_ms));
+    }
+}

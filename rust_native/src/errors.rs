@@ -1,0 +1,35 @@
+//! The kernel's errors as Python's.
+
+use notelith_graph::Error;
+use pyo3::exceptions::PyRuntimeError;
+use pyo3::prelude::*;
+use pyo3::types::IntoPyDict;
+
+pub fn raise(error: Error) -> PyErr {
+    match error {
+        Error::Refused {
+            reason,
+            message,
+            metadata,
+        } => notelith_error(reason, message, metadata),
+        Error::Damaged(problem) => {
+            let message = format!("the store is damaged: {problem}");
+            notelith_error("INTERNAL", message, Vec::new())
+        }
+        Error::Tables(cause) => match cause.downcast::<PyErr>() {
+            Ok(error) => *error,
+            Err(other) => PyRuntimeError::new_err(other.to_string()),
+        },
+    }
+}
+
+pub fn notelith_error(reason: &str, message: String, metadata: Vec<(&str, String)>) -> PyErr {
+    let build = |py: Python| -> PyResult<PyErr> {
+        let errors = py.import("notelith.model.errors")?;
+        let reason = errors.getattr("Reason")?.get_item(reason)?;
+        let metadata = metadata.into_py_dict(py)?;
+        let error = errors.call_method("NotelithError", (reason, message), Some(&metadata))?;
+        Ok(PyErr::from_value(error))
+    };
+    Python::attach(build).unwrap_or_else(|error| error)
+}

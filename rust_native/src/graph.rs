@@ -1,0 +1,292 @@
+//! The kernel, bound to one transaction.
+
+use std::cell::Cell;
+
+use notelith_graph as graph;
+use notelith_graph::proto::{self, NoteOrder};
+use notelith_graph::{Follow, Id, Put, Redrafts, Selection, Walk};
+use notelith_parser::snake;
+use prost::Message;
+use pyo3::exceptions::PyValueError;
+use pyo3::prelude::*;
+use pyo3::types::{PyDict, PyTuple};
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use crate::drafts::{Batch, Draft, Rules};
+use crate::errors::raise;
+use crate::tables::{Allowance, Lmdb};
+
+type Verbs = Option<Vec<String>>;
+type Types = Vec<(String, Vec<String>)>;
+type LinkAt = (Id, u32);
+
+/// Unsendable, as an LMDB write transaction is.
+#[pyclass(frozen, unsendable, module = "notelith._native")]
+pub struct Graph {
+    txn: Py<PyAny>,
+    handles: Py<PyTuple>,
+    allowance: Allowance,
+}
+
+impl Graph {
+    fn tables<'a, 'py>(&'a self, py: Python<'py>) -> Lmdb<'a, 'py> {
+        Lmdb::new(self.txn.bind(py), self.handles.bind(py), &self.allowance)
+    }
+}
+
+fn follow((outward, inward): (Verbs, Verbs)) -> Follow {
+    Follow { outward, inward }
+}
+
+fn selection(sources: Types, filter: &[u8], mut within: Option<Vec<Id>>) -> PyResult<Selection> {
+    let filter = proto::NoteFilter::decode(filter);
+    within.iter_mut().for_each(|ids| ids.sort_unstable());
+    Ok(Selection {
+        sources,
+        filter: filter.map_err(|error| PyValueError::new_err(error.to_string()))?,
+        within,
+    })
+}
+
+#[pymethods]
+impl Graph {
+    #[new]
+    #[pyo3(signature = (txn, handles, budget = None, deadline = None))]
+    fn new(
+        txn: Py<PyAny>,
+        handles: Py<PyTuple>,
+        budget: Option<usize>,
+        deadline: Option<f64>,
+    ) -> Self {
+        let allowance = Allowance {
+            spent: Cell::new(0),
+            budget,
+            deadline,
+        };
+        Self {
+            txn,
+            handles,
+            allowance,
+        }
+    }
+
+    fn spend(&self, py: Python, reads: usize) -> PyResult<()> {
+        graph::Tables::spend(&self.tables(py), reads).map_err(raise)
+    }
+
+    fn id_at(&self, py: Python, source: &str, path: &str) -> PyResult<Option<Id>> {
+        graph::id_at(&self.tables(py), source, path).map_err(raise)
+    }
+
+    #[pyo3(signature = (source, name, linker = ""))]
+    fn look_up(&self, py: Python, source: &str, name: &str, linker: &str) -> PyResult<Vec<Id>> {
+        graph::look_up(&self.tables(py), source, name, linker).map_err(raise)
+    }
+
+    fn source_of(&self, py: Python, id: Id) -> PyResult<Option<String>> {
+        let tables = self.tables(py);
+        let source = graph::source_of(&tables, id).map_err(raise)?;
+        Ok(source.map(String::from))
+    }
+
+    fn note(&self, py: Python, id: Id, with_content: bool) -> PyResult<Option<Vec<u8>>> {
+        let note = graph::note(&self.tables(py), id, with_content).map_err(raise)?;
+        Ok(note.map(|note| note.encode_to_vec()))
+    }
+
+    fn get(
+        &self,
+        py: Python,
+        rules: &Rules,
+        id: Id,
+        max_backlinks: usize,
+        revision: u64,
+    ) -> PyResult<Vec<u8>> {
+        let mut reply = graph::get(&self.tables(py), &rules.0, id, max_backlinks).map_err(raise)?;
+        reply.revision = revision;
+        Ok(reply.encode_to_vec())
+    }
+
+    fn get_past(&self, py: Python, rules: &Rules, id: Id, at: u64) -> PyResult<Option<Vec<u8>>> {
+        let reply = graph::past_note(&self.tables(py), &rules.0, id, at).map_err(raise)?;
+        Ok(reply.map(|reply| reply.encode_to_vec()))
+    }
+
+    fn parsed(&self, py: Python, rules: &Rules, ids: Vec<Id>) -> PyResult<Vec<Vec<u8>>> {
+        let notes = graph::stored_parsed(&self.tables(py), &rules.0, &ids).map_err(raise)?;
+        Ok(notes.iter().map(Message::encode_to_vec).collect())
+    }
+
+    fn linkers(&self, py: Python, id: Id) -> PyResult<Vec<Id>> {
+        graph::linkers(&self.tables(py), id).map_err(raise)
+    }
+
+    fn types_of<'py>(&self, py: Python<'py>, ids: Vec<Id>) -> PyResult<Bound<'py, PyDict>> {
+        let tables = self.tables(py);
+        let types = graph::types_of(&tables, &ids).map_err(raise)?;
+        types.into_pyobject(py)
+    }
+
+    #[pyo3(signature = (sources, filter, start = 0, limit = None, within = None))]
+    fn ids(
+        &self,
+        py: Python,
+        sources: Types,
+        filter: &[u8],
+        start: Id,
+        limit: Option<usize>,
+        within: Option<Vec<Id>>,
+    ) -> PyResult<Vec<Id>> {
+        let selection = selection(sources, filter, within)?;
+        let ids = selection.ids(&self.tables(py), start, limit.unwrap_or(usize::MAX));
+        ids.map_err(raise)
+    }
+
+    fn query(
+        &self,
+        py: Python,
+        sources: Types,
+        filter: &[u8],
+        order: i32,
+        start: &[u8],
+        limit: usize,
+    ) -> PyResult<(Vec<u8>, Option<Vec<u8>>)> {
+        let order = NoteOrder::try_from(order).unwrap_or_default();
+        let page = selection(sources, filter, None)?.page(&self.tables(py), order, start, limit);
+        let (notes, next) = page.map_err(raise)?;
+        let reply = proto::QueryNotesResponse {
+            notes,
+            ..Default::default()
+        };
+        Ok((reply.encode_to_vec(), next))
+    }
+
+    #[allow(clippy::too_many_arguments)]
+    fn traverse(
+        &self,
+        py: Python,
+        starts: Vec<Id>,
+        depth: u32,
+        verbs: (Verbs, Verbs),
+        types: Option<Types>,
+        most: (usize, usize),
+        as_of: Option<u64>,
+    ) -> PyResult<Vec<u8>> {
+        let in_snake_form = |(source, names): (String, Vec<String>)| {
+            (source, names.iter().map(|name| snake(name)).collect())
+        };
+        let walk = Walk {
+            starts,
+            depth,
+            follow: follow(verbs),
+            types: types.map(|types| FxHashMap::from_iter(types.into_iter().map(in_snake_form))),
+            max_nodes: most.0,
+            max_edges: most.1,
+            as_of,
+        };
+        walk.traverse(&self.tables(py)).map_err(raise)
+    }
+
+    fn reach(&self, py: Python, start: Id, depth: u32, verbs: (Verbs, Verbs)) -> PyResult<Vec<u8>> {
+        let walk = Walk {
+            starts: vec![start],
+            depth,
+            follow: follow(verbs),
+            types: None,
+            max_nodes: usize::MAX,
+            max_edges: 0,
+            as_of: None,
+        };
+        let ids = walk.reach(&self.tables(py)).map_err(raise)?;
+        Ok(ids.into_iter().flat_map(Id::to_ne_bytes).collect())
+    }
+
+    fn shortest_path(
+        &self,
+        py: Python,
+        ends: (Id, Id),
+        verbs: (Verbs, Verbs),
+        max_depth: u32,
+    ) -> PyResult<Vec<u8>> {
+        let reply = graph::shortest_path(&self.tables(py), ends, follow(verbs), max_depth);
+        Ok(reply.map_err(raise)?.encode_to_vec())
+    }
+
+    fn unresolved(
+        &self,
+        py: Python,
+        source: &str,
+        ambiguous_only: bool,
+        start: LinkAt,
+        limit: usize,
+    ) -> PyResult<(Vec<Vec<u8>>, Option<LinkAt>)> {
+        let page = graph::unresolved(&self.tables(py), source, ambiguous_only, start, limit);
+        let (links, next) = page.map_err(raise)?;
+        Ok((links.iter().map(Message::encode_to_vec).collect(), next))
+    }
+
+    fn describe_unresolved(&self, py: Python, links: Vec<LinkAt>) -> PyResult<Vec<Vec<u8>>> {
+        let links = graph::describe_unresolved(&self.tables(py), &links).map_err(raise)?;
+        Ok(links.iter().map(Message::encode_to_vec).collect())
+    }
+
+    fn orphans(
+        &self,
+        py: Python,
+        source: &str,
+        start: Id,
+        limit: usize,
+    ) -> PyResult<(Vec<Vec<u8>>, Option<Id>)> {
+        let (nodes, next) =
+            graph::orphans(&self.tables(py), source, start, limit).map_err(raise)?;
+        Ok((nodes.iter().map(Message::encode_to_vec).collect(), next))
+    }
+
+    fn apply(
+        &self,
+        py: Python,
+        revision: u64,
+        puts: Vec<(Id, Bound<Draft>)>,
+        deletes: Vec<Id>,
+    ) -> PyResult<Vec<LinkAt>> {
+        let puts = puts.iter().map(|(id, draft)| Put {
+            id: *id,
+            draft: &draft.get().0,
+        });
+        let puts: Vec<_> = puts.collect();
+        graph::apply(&mut self.tables(py), revision, &puts, &deletes).map_err(raise)
+    }
+
+    fn store_batch(
+        &self,
+        py: Python,
+        batch: &Batch,
+        revision: u64,
+        next_id: Id,
+        leave_out: Vec<String>,
+    ) -> PyResult<(Vec<u8>, Vec<Id>, Id)> {
+        let leave_out = FxHashSet::from_iter(leave_out);
+        let stored = batch
+            .0
+            .store(&mut self.tables(py), revision, next_id, &leave_out);
+        let stored = stored.map_err(raise)?;
+        Ok((stored.reply.encode_to_vec(), stored.ids, stored.next_id))
+    }
+
+    fn rederive(
+        &self,
+        py: Python,
+        origin: &Self,
+        ids: Vec<Id>,
+        rules: Vec<Bound<Rules>>,
+        revision: u64,
+    ) -> PyResult<usize> {
+        let rules: Vec<_> = rules.iter().map(|rules| &rules.get().0).collect();
+        let redrafts = Redrafts::new(&origin.tables(py), &ids, &rules).map_err(raise)?;
+        graph::rederive(&mut self.tables(py), revision, &redrafts).map_err(raise)
+    }
+
+    fn compare(&self, py: Python, rebuilt: &Self) -> PyResult<(Vec<String>, u64)> {
+        graph::compare(&self.tables(py), &rebuilt.tables(py)).map_err(raise)
+    }
+}

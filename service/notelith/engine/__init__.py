@@ -1,0 +1,1 @@
+"""What each RPC does, between a request and the store."""

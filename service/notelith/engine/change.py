@@ -1,0 +1,138 @@
+"""The one write path. Whatever a handler changes through a `Change` becomes one revision."""
+
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass, replace
+
+from notelith import _native
+from notelith.engine.view import View, remember_pack
+from notelith.model.calls import Call
+from notelith.model.times import now_ms
+from notelith.schema.pack import Pack
+from notelith.store.environment import Store
+from notelith.store.tables import LogEntry, Settings, Source
+from notelith.store.transaction import Transaction
+from notelith.v1.note_pb2 import UnresolvedLink
+
+# Notes are derived again this many at a time, which bounds the memory that it takes.
+REDERIVE_NOTES = 20_000
+MAX_BROKEN_LINKS = 1_000
+
+# Drafts made before the write lock was taken, by their rules, path and bytes.
+Drafts = dict[tuple[_native.Rules, str, bytes], _native.Draft]
+
+
+@dataclass(slots=True)
+class Broken:
+    """Links in other notes that bound before a write and do not after it."""
+
+    links: list[UnresolvedLink]
+    count: int
+
+
+class Change(View):
+    """It sees its own writes, and `revision` is the one that they will have."""
+
+    def __init__(
+        self, store: Store, txn: Transaction, call: Call, operation: str, drafts: Drafts
+    ) -> None:
+        super().__init__(store, txn, call)
+        self.txn = txn
+        self.revision += 1
+        self.time = max(now_ms(), txn.state.time)
+        self.entry = LogEntry(self.time, call.actor, operation)
+        self._next_id = txn.state.next_id
+        self._drafts = drafts
+
+    def draft(self, source: Source, path: str, data: bytes) -> _native.Draft:
+        rules = self.rules(source)
+        return self._drafts.get((rules, path, data)) or rules.draft(path, data, self.time)
+
+    def new_id(self) -> int:
+        self._next_id += 1
+        return self._next_id - 1
+
+    def apply(
+        self, puts: Sequence[tuple[int, _native.Draft]] = (), deletes: Sequence[int] = ()
+    ) -> Broken:
+        """Write and delete notes, each id once. The caller sees to it that paths stay unique."""
+        ids = [*(id for id, _ in puts), *deletes]
+        known = [id for id in ids if id < self.txn.state.next_id]
+        broken = self.graph.apply(self.revision, puts, deletes)
+        self.entry.ids += ids
+        for id in known:
+            latest = self.txn.version(id)
+            if latest and (latest.deleted or latest.previous_path):
+                self.txn.add_former_names(self.txn.version(id, self.revision - 1) or latest)
+        described = self.graph.describe_unresolved(broken[:MAX_BROKEN_LINKS]) if broken else []
+        return Broken([UnresolvedLink.FromString(link) for link in described], len(broken))
+
+    def store_batch(
+        self, batch: _native.Batch, leave_out: Sequence[str]
+    ) -> tuple[bytes, list[int]]:
+        """Returns a serialised `ImportNotesResponse`, and the notes that have a new version."""
+        reply, ids, self._next_id = self.graph.store_batch(
+            batch, self.revision, self._next_id, leave_out
+        )
+        self.entry.ids += ids
+        return reply, ids
+
+    def purge(self, id: int) -> None:
+        """Erase a deleted note from history."""
+        self.txn.purge(id)
+        self.entry.ids.append(id)
+
+    def add_pack(self, pack: Pack) -> str:
+        """Keep a pack's content in the store, and return the identity that finds it."""
+        self.txn.add_pack(pack.identity, remember_pack(pack).to_json())
+        return pack.identity
+
+    def set_source(self, source: Source) -> int:
+        """Create or change a source. Returns how many of its notes now read differently."""
+        old = self.txn.source(source.name)
+        if old == source:
+            return 0
+        self.txn.set_source(source.name, source)
+        self.entry.sources[source.name] = source
+        if old is None or self.rules(old) is self.rules(source):
+            return 0
+        return self.rederive(self.ids(source.name), [source])
+
+    def delete_source(self, name: str) -> None:
+        self.txn.set_source(name, None)
+        self.entry.sources[name] = None
+
+    def set_settings(self, settings: Settings) -> None:
+        if settings != self.txn.settings():
+            self.txn.set_settings(settings)
+            self.entry.settings = settings
+
+    def rederive(self, ids: Sequence[int], sources: Sequence[Source]) -> int:
+        rules = [self.rules(source) for source in sources]
+        return sum(
+            self.graph.rederive(self.graph, ids[at : at + REDERIVE_NOTES], rules, self.revision)
+            for at in range(0, len(ids), REDERIVE_NOTES)
+        )
+
+    @contextmanager
+    def attempt(self) -> Iterator[None]:
+        """Undo what is changed inside the `with` if it ends in an exception."""
+        entry = replace(self.entry, ids=self.entry.ids[:], sources=self.entry.sources.copy())
+        next_id = self._next_id
+        try:
+            with self.txn.nested(self.call):
+                yield
+        except BaseException:
+            self.entry, self._next_id = entry, next_id
+            raise
+
+    def finish(self) -> None:
+        """Log the change and advance the revision, unless nothing changed."""
+        entry = self.entry
+        if entry.ids or entry.sources or entry.settings:
+            entry.ids = list(dict.fromkeys(entry.ids))
+            self.txn.add_entry(self.revision, entry)
+            state = self.txn.state
+            self.txn.set_state(
+                state._replace(revision=self.revision, next_id=self._next_id, time=self.time)
+            )

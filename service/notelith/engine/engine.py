@@ -1,0 +1,169 @@
+"""A store behind the API: serialised requests in, serialised replies out."""
+
+import hashlib
+import logging
+import time
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any, Self
+
+from google.protobuf.message import DecodeError
+
+from notelith.engine import packs, retention, upkeep
+from notelith.engine.change import Change, Drafts
+from notelith.engine.methods import METHODS, Method
+from notelith.engine.view import View, Views
+from notelith.model import limits
+from notelith.model.calls import Call
+from notelith.model.errors import NotelithError, Reason, invalid
+from notelith.model.names import shown
+from notelith.store.environment import STORE_ERRORS, Store
+from notelith.store.tables import DERIVATION
+from notelith.store.transaction import Answer, Transaction
+from notelith.v1.note_pb2 import Note
+
+log = logging.getLogger(__name__)
+
+
+@dataclass(slots=True)
+class Job:
+    """A write that is ready to commit."""
+
+    method: str
+    call: Call
+    request: Any = None
+    drafts: Drafts = field(default_factory=dict)
+    # What was found wrong before the write lock was taken.
+    refusal: NotelithError | None = None
+
+
+class _Rehearsed(Exception):
+    """Undoes a write that was only to be validated."""
+
+
+class Engine:
+    def __init__(self, folder: Path) -> None:
+        self.store = Store(folder)
+        with self.store.read(Call()) as snapshot:
+            outdated = snapshot.state.derivation != DERIVATION
+        if outdated:
+            self.store.write(lambda txn: upkeep.derive_again(self._change(txn, "Upgrade")))
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    def close(self) -> None:
+        self.store.close()
+
+    def revision(self) -> int:
+        with self.store.read(Call()) as snapshot:
+            return snapshot.state.revision
+
+    def start_serving(self) -> None:
+        self.store.clear_stale_readers()
+
+        def apply_packs(txn: Transaction) -> None:
+            change = self._change(txn, "Serve")
+            for source in txn.sources():
+                packs.apply_active_pack(change, source.name)
+            change.finish()
+
+        self.store.write(apply_packs)
+
+    def read(self, method: str, request: bytes, call: Call) -> bytes:
+        found = METHODS[method]
+        message = _decode(found, request)
+        with self.store.read(call) as snapshot:
+            reply = found.handler(View(self.store, snapshot, call), message)
+        return reply if isinstance(reply, bytes) else reply.SerializeToString()
+
+    def stream(self, method: str, request: bytes, call: Call) -> Iterator[bytes | None]:
+        """None means that nothing more can come until the revision changes."""
+        found = METHODS[method]
+        for reply in found.handler(Views(self.store, call), _decode(found, request)):
+            yield None if reply is None else reply.SerializeToString()
+
+    def prepare(self, method: str, request: bytes, call: Call) -> Job:
+        """Do all that needs no write lock. Any thread may call it."""
+        found, job = METHODS[method], Job(method, call)
+        try:
+            limits.check("message_bytes", len(request), "the request's size")
+            job.request = _decode(found, request)
+            if found.prepare:
+                job.request = found.prepare(Views(self.store, call), job.request, job.drafts)
+        except NotelithError as refusal:
+            job.refusal = refusal
+        return job
+
+    def commit(self, jobs: Sequence[Job]) -> list[bytes | NotelithError]:
+        """Commit jobs in one durable transaction. Each has its own revision, and fails alone."""
+
+        def run_all(txn: Transaction) -> list[bytes | NotelithError]:
+            outcomes = [job.refusal or self._run(txn, job) for job in jobs]
+            retention.trim_if_due(txn)
+            return outcomes
+
+        try:
+            return self.store.write(run_all)
+        except NotelithError as error:
+            return [error] * len(jobs)
+
+    def _change(self, txn: Transaction, operation: str) -> Change:
+        return Change(self.store, txn, Call(actor="notelith", local=True), operation, {})
+
+    def _run(self, txn: Transaction, job: Job) -> bytes | NotelithError:
+        if job.call.deadline is not None and time.time() > job.call.deadline:
+            return NotelithError(Reason.DEADLINE_EXCEEDED, "the deadline passed")
+        try:
+            with txn.nested(job.call):
+                return self._answer(Change(self.store, txn, job.call, job.method, job.drafts), job)
+        except _Rehearsed as rehearsed:
+            return bytes(rehearsed.args[0])
+        except NotelithError as refusal:
+            return refusal
+        except STORE_ERRORS:
+            raise
+        except Exception as error:
+            # One job's fault must not cost the others in its group their commit.
+            log.exception("%s failed", job.method)
+            return NotelithError(Reason.INTERNAL, f"{job.method} failed: {type(error).__name__}")
+
+    def _answer(self, change: Change, job: Job) -> bytes:
+        txn, request = change.txn, job.request
+        request_id = getattr(request, "request_id", "")
+        if request_id:
+            limits.check("request_id_bytes", len(request_id.encode()), "request_id's length")
+            digest = hashlib.sha256(job.method.encode())
+            digest.update(request.SerializeToString(deterministic=True))
+            if answer := txn.answer(request_id, change.time):
+                if answer.request_hash != digest.digest():
+                    message = f"the request id {shown(request_id)} was used for another request"
+                    raise NotelithError(Reason.REQUEST_ID_REUSED, message)
+                return answer.reply
+
+        reply = METHODS[job.method].handler(change, request)
+        rehearsal = getattr(request, "validate_only", False)
+        if not rehearsal:
+            change.finish()
+        reply.revision = txn.state.revision
+        serialised: bytes = reply.SerializeToString()
+        if rehearsal:
+            raise _Rehearsed(serialised)
+        if request_id:
+            if isinstance(note := getattr(reply, "note", None), Note) and note.id:
+                note.content, note.data = "", b""
+            txn.add_answer(
+                request_id, Answer(change.time, digest.digest(), reply.SerializeToString())
+            )
+        return serialised
+
+
+def _decode(method: Method, request: bytes) -> Any:
+    try:
+        return method.decode(request)
+    except DecodeError as error:
+        raise invalid("request", f"cannot be decoded: {error}") from None

@@ -1,0 +1,116 @@
+"""Taking changes back: restore, undo and purge."""
+
+from notelith import _native
+from notelith.engine import refs
+from notelith.engine.change import Change
+from notelith.engine.changelog import ChangeFilter
+from notelith.engine.history import version_as_of
+from notelith.engine.packs import writable_source
+from notelith.engine.revisions import check_readable
+from notelith.engine.validation import judge
+from notelith.engine.writes import check_etag, check_unlocked, path_taken, put_note
+from notelith.model.errors import NotelithError, Reason, invalid
+from notelith.model.names import id_text, shown
+from notelith.store.tables import Version
+from notelith.v1.history_service_pb2 import (
+    PurgeNoteRequest,
+    PurgeNoteResponse,
+    RestoreNoteRequest,
+    RestoreNoteResponse,
+    UndoRevisionRequest,
+    UndoRevisionResponse,
+)
+from notelith.v1.note_pb2 import ChangeKind, Note
+
+_VERSIONS_PER_UNDO_REPLY = 1_000
+
+
+def _find(
+    change: Change, request: RestoreNoteRequest | PurgeNoteRequest
+) -> tuple[int, Note | None]:
+    """The note's id, and the note if it exists now."""
+    id, part = refs.find_past(change, request.source, request.ref)
+    refs.check_whole(request.ref, part)
+    note = change.note(id) if change.graph.source_of(id) else None
+    check_etag(note.path if note else shown(request.ref), note, request.etag)
+    if note:
+        check_unlocked(note, ignore_lock=False)
+    return id, note
+
+
+def restore_note(change: Change, request: RestoreNoteRequest) -> RestoreNoteResponse:
+    id, note = _find(change, request)
+    latest = change.snapshot.version(id)
+    if note and not request.revision:
+        raise invalid("revision", f"is missing: {note.path} exists, so name a version to restore")
+    if note and request.path not in ("", note.path):
+        raise invalid("path", f"is only for a deleted note, and {note.path} exists: move it")
+    wanted = version_as_of(change, id, request.revision) if request.revision else latest
+    if latest is None or wanted is None or (wanted.deleted and wanted != latest):
+        raise refs.did_not_exist(request.ref, request.revision)
+    data = change.snapshot.text(wanted)
+    source = writable_source(change, latest.source)
+    if note:
+        _, kind, _ = put_note(change, source, note.path, data, note)
+    else:
+        path, kind = request.path or latest.path, ChangeKind.CHANGE_KIND_CREATED
+        if change.graph.id_at(source.name, path):
+            raise path_taken(path)
+        change.apply([(id, change.draft(source, path, data))])
+    findings = judge(change, [id])
+    return RestoreNoteResponse(note=change.note(id, content=True), kind=kind, findings=findings)
+
+
+def _conflict(revision: int, path: str, problem: str) -> NotelithError:
+    message = f"revision {revision} cannot be undone: {path} {problem}"
+    return NotelithError(Reason.UNDO_CONFLICT, message, path=path)
+
+
+def _state(version: Version | None) -> tuple[str, bytes] | None:
+    return None if version is None or version.deleted else (version.path, version.checksum)
+
+
+def undo_revision(change: Change, request: UndoRevisionRequest) -> UndoRevisionResponse:
+    revision, snapshot = request.revision, change.snapshot
+    if not revision:
+        raise invalid("revision", "is missing: give the revision to undo")
+    check_readable(snapshot, revision)
+    check_readable(snapshot, revision - 1)
+    entry = snapshot.entry(revision)
+    if entry is None or not entry.ids:
+        raise invalid("revision", f"{revision} changed no note, so there is nothing to undo")
+    puts: list[tuple[int, _native.Draft]] = []
+    deletes = []
+    undone = set(entry.ids)
+    for id in entry.ids:
+        made, latest = snapshot.version(id, revision), snapshot.version(id)
+        if made is None or latest is None:
+            raise _conflict(revision, id_text(id), "has been purged")
+        # Later changes that were themselves undone are no conflict.
+        if _state(latest) != _state(made):
+            raise _conflict(revision, latest.path, f"changed again in revision {latest.revision}")
+        before = snapshot.version(id, revision - 1)
+        if before and not before.deleted:
+            source = writable_source(change, before.source)
+            holder = change.graph.id_at(source.name, before.path)
+            if holder and holder not in undone:
+                raise _conflict(revision, before.path, "is now the path of another note")
+            data = snapshot.text(before)
+            puts.append((id, change.rules(source).draft(before.path, data, before.written)))
+        elif not latest.deleted:
+            deletes.append(id)
+    change.apply(puts, deletes)
+    findings = judge(change, [id for id, _ in puts])
+    described = ChangeFilter(change).change(
+        change.revision, change.entry, change.entry.ids, _VERSIONS_PER_UNDO_REPLY
+    )
+    return UndoRevisionResponse(change=described, findings=findings)
+
+
+def purge_note(change: Change, request: PurgeNoteRequest) -> PurgeNoteResponse:
+    id, note = _find(change, request)
+    count = sum(1 for _ in change.snapshot.versions(id))
+    if note:
+        change.apply(deletes=[id])
+    change.purge(id)
+    return PurgeNoteResponse(id=id_text(id), purged_versions=count)

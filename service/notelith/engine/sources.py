@@ -1,0 +1,81 @@
+"""Creating, changing, listing and deleting sources."""
+
+from dataclasses import replace
+
+from notelith.engine.change import REDERIVE_NOTES, Change
+from notelith.engine.packs import writable_source
+from notelith.engine.pages import Pager
+from notelith.engine.view import View
+from notelith.model.errors import NotelithError, Reason, invalid
+from notelith.model.names import source_name
+from notelith.store.tables import Source
+from notelith.v1 import store_service_pb2 as api
+
+
+def _describe(view: View, source: Source) -> api.Source:
+    return api.Source(
+        name=source.name,
+        date_order=api.DateOrder.ValueType(source.date_order),
+        link_order=api.LinkOrder.ValueType(source.link_order),
+        note_count=len(view.ids(source.name)),
+        applied_pack=view.stored_pack(source.applied_pack).name,
+    )
+
+
+def _named(name: str) -> str:
+    if not name:
+        raise invalid("name", "is missing: give the source's name")
+    return source_name(name)
+
+
+def _set_options(change: Change, source: Source, date_order: int, link_order: int) -> api.Source:
+    if date_order not in api.DateOrder.values():
+        raise invalid("date_order", f"is {date_order}, which is no DateOrder")
+    if link_order not in api.LinkOrder.values():
+        raise invalid("link_order", f"is {link_order}, which is no LinkOrder")
+    source = replace(source, date_order=date_order, link_order=link_order)
+    change.set_source(source)
+    return _describe(change, source)
+
+
+def create_source(change: Change, request: api.CreateSourceRequest) -> api.CreateSourceResponse:
+    asked = request.source
+    if change.find_source(_named(asked.name)):
+        message = f"the source {asked.name} already exists"
+        raise NotelithError(Reason.SOURCE_EXISTS, message, source=asked.name)
+    source = writable_source(change, asked.name)
+    described = _set_options(change, source, asked.date_order, asked.link_order)
+    return api.CreateSourceResponse(source=described)
+
+
+def update_source(change: Change, request: api.UpdateSourceRequest) -> api.UpdateSourceResponse:
+    source = writable_source(change, change.source(request.name).name)
+    date_order = request.date_order if request.HasField("date_order") else source.date_order
+    link_order = request.link_order if request.HasField("link_order") else source.link_order
+    return api.UpdateSourceResponse(source=_set_options(change, source, date_order, link_order))
+
+
+def list_sources(view: View, request: api.ListSourcesRequest) -> api.ListSourcesResponse:
+    pager = Pager(view, request)
+    rest = [source for source in view.sources() if source.name >= pager.start.decode()]
+    following = rest[pager.size].name.encode() if len(rest) > pager.size else None
+    return api.ListSourcesResponse(
+        sources=[_describe(view, source) for source in rest[: pager.size]],
+        next_page_token=pager.token(following),
+        revision=view.revision,
+    )
+
+
+def delete_source(change: Change, request: api.DeleteSourceRequest) -> api.DeleteSourceResponse:
+    name = change.source(_named(request.name)).name
+    ids = change.ids(name)
+    if ids and not request.force:
+        message = (
+            f"the source {name} has {len(ids):,} notes, and is deleted with them only by force"
+        )
+        raise NotelithError(Reason.SOURCE_NOT_EMPTY, message, source=name)
+    for at in range(0, len(ids), REDERIVE_NOTES):
+        change.apply(deletes=ids[at : at + REDERIVE_NOTES])
+    if change.snapshot.source(name):
+        change.delete_source(name)
+    return api.DeleteSourceResponse(deleted_notes=len(ids))

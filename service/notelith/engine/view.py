@@ -1,0 +1,112 @@
+"""What a handler reads through: one snapshot, with its sources' packs and rules."""
+
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from functools import lru_cache
+
+from notelith import _native
+from notelith.model.calls import Call
+from notelith.model.errors import NotelithError, Reason
+from notelith.model.names import DEFAULT_SOURCE, id_text, shown, source_name
+from notelith.schema.bundled import base_pack
+from notelith.schema.pack import Pack
+from notelith.store.environment import Store
+from notelith.store.snapshot import Snapshot
+from notelith.store.tables import Source
+from notelith.v1.note_pb2 import Note
+from notelith.v1.parsed_note_pb2 import ParsedNote
+
+# A pack's identity covers its content, so these hold for any store that the process opens.
+_packs: dict[str, Pack] = {}
+_MAX_PACKS = 256
+
+
+@lru_cache(maxsize=1024)
+def rules_under(pack: Pack, source: str, date_order: int, link_order: int) -> _native.Rules:
+    return pack.rules(source, date_order, link_order)
+
+
+def remember_pack(pack: Pack) -> Pack:
+    """The one object for the pack's identity, by which its compiled rules are found again."""
+    if pack.identity not in _packs and len(_packs) >= _MAX_PACKS:
+        _packs.clear()
+    return _packs.setdefault(pack.identity, pack)
+
+
+def note_bytes(note: Note) -> bytes:
+    """The exact bytes of a note that was read with its content."""
+    return note.data or note.content.encode()
+
+
+class View:
+    def __init__(self, store: Store, snapshot: Snapshot, call: Call) -> None:
+        self.store = store
+        self.snapshot = snapshot
+        self.call = call
+        self.revision = snapshot.state.revision
+
+    @property
+    def graph(self) -> _native.Graph:
+        return self.snapshot.graph
+
+    def find_source(self, name: str) -> Source | None:
+        """The default source exists before anything is written to it."""
+        found = self.snapshot.source(name)
+        if found is None and name == DEFAULT_SOURCE:
+            return Source(name, remember_pack(base_pack()).identity)
+        return found
+
+    def source(self, name: str) -> Source:
+        """The source that a request's field names, which must exist."""
+        name = source_name(name)
+        if found := self.find_source(name):
+            return found
+        raise NotelithError(Reason.SOURCE_NOT_FOUND, f"no source {shown(name)}", source=name)
+
+    def sources(self) -> list[Source]:
+        """In the order of their names."""
+        found = {source.name: source for source in self.snapshot.sources()}
+        if DEFAULT_SOURCE not in found:
+            found[DEFAULT_SOURCE] = self.source(DEFAULT_SOURCE)
+        return [found[name] for name in sorted(found)]
+
+    def stored_pack(self, identity: str) -> Pack:
+        if found := _packs.get(identity):
+            return found
+        text = self.snapshot.pack(identity)
+        if text is None and identity != base_pack().identity:
+            raise NotelithError(Reason.INTERNAL, f"the store has lost the pack {identity}")
+        return remember_pack(Pack.from_json(text) if text else base_pack())
+
+    def rules(self, source: Source) -> _native.Rules:
+        """What the source's notes are derived under."""
+        pack = self.stored_pack(source.applied_pack)
+        return rules_under(pack, source.name, source.date_order, source.link_order)
+
+    def note(self, id: int, *, content: bool = False) -> Note:
+        found = self.graph.note(id, content)
+        if found is None:
+            raise NotelithError(Reason.NOTE_NOT_FOUND, f"no note {id_text(id)}", ref=id_text(id))
+        return Note.FromString(found)
+
+    def parsed(self, source: Source, ids: Sequence[int]) -> list[ParsedNote]:
+        """The statements of notes of `source`, with the notes that their relations bind to."""
+        return [ParsedNote.FromString(p) for p in self.graph.parsed(self.rules(source), ids)]
+
+    def ids(self, source: str, types: Sequence[str] = ()) -> list[int]:
+        """The notes of a source, or only those that have exactly one of `types`."""
+        return self.graph.ids([(source, types)], b"")
+
+
+class Views:
+    """Opens one view after another, for work that must hold no snapshot between its steps."""
+
+    def __init__(self, store: Store, call: Call) -> None:
+        self._store = store
+        self._call = call
+
+    @contextmanager
+    def open(self) -> Iterator[View]:
+        """Never yield a reply inside the `with`."""
+        with self._store.read(self._call) as snapshot:
+            yield View(self._store, snapshot, self._call)

@@ -1,0 +1,113 @@
+"""Writing and deleting one note.
+
+Each write has two forms: one that only stores, which a batch calls, and the RPC's handler, which
+also has the result judged and returns the note's content.
+"""
+
+import hashlib
+from contextlib import suppress
+
+from notelith import _native
+from notelith.engine import refs
+from notelith.engine.change import Change, Drafts
+from notelith.engine.packs import with_active_pack, writable_source
+from notelith.engine.validation import judge
+from notelith.engine.view import View, Views
+from notelith.model.errors import NotelithError, Reason, invalid
+from notelith.model.names import id_number, source_name
+from notelith.model.times import now_ms
+from notelith.store.tables import Source
+from notelith.v1.note_pb2 import ChangeKind, Note
+from notelith.v1.note_service_pb2 import (
+    DeleteNoteRequest,
+    DeleteNoteResponse,
+    WriteNoteRequest,
+    WriteNoteResponse,
+)
+from notelith.v1.parsed_note_pb2 import Warning
+
+
+def number_of(note: Note) -> int:
+    return id_number(note.id) or 0
+
+
+def check_etag(path: str, note: Note | None, etag: str) -> None:
+    if etag and (note is None or note.etag != etag):
+        now = f"its etag is now {note.etag}" if note else "there is no such note now"
+        message = f"{path} has changed since the etag {etag[:64]} was read: {now}"
+        raise NotelithError(Reason.STALE_ETAG, message, path=path, etag=note.etag if note else "")
+
+
+def check_unlocked(note: Note, ignore_lock: bool) -> None:
+    if note.locked and not ignore_lock:
+        message = f"{note.path} says `locked: true`, and is changed only if the lock is ignored"
+        raise NotelithError(Reason.NOTE_LOCKED, message, path=note.path)
+
+
+def path_taken(path: str) -> NotelithError:
+    return NotelithError(Reason.NOTE_EXISTS, f"{path} already exists", path=path)
+
+
+def put_note(
+    change: Change, source: Source, path: str, data: bytes, old: Note | None
+) -> tuple[int, ChangeKind.ValueType, list[Warning]]:
+    """Store bytes as the next version of `old`, which is at `path`, or as a new note."""
+    draft = change.draft(source, path, data)
+    warnings = [Warning(line=line, message=message) for line, message in draft.warnings]
+    if old and old.checksum == hashlib.sha256(data).hexdigest():
+        return number_of(old), ChangeKind.CHANGE_KIND_UNCHANGED, warnings
+    id = number_of(old) if old else change.new_id()
+    change.apply([(id, draft)])
+    return id, ChangeKind.CHANGE_KIND_UPDATED if old else ChangeKind.CHANGE_KIND_CREATED, warnings
+
+
+def _raw(request: WriteNoteRequest) -> tuple[str, bytes]:
+    return request.path.removeprefix("./"), request.data or request.content.encode()
+
+
+def draft_ahead(view: View, request: WriteNoteRequest, drafts: Drafts) -> None:
+    """What is wrong with the request is left for the write itself to refuse."""
+    if not request.HasField("fields"):
+        with suppress(NotelithError):
+            stored = view.snapshot.source(source_name(request.source))
+            rules = view.rules(stored or with_active_pack(view, request.source))
+            path, data = _raw(request)
+            drafts[rules, path, data] = rules.draft(path, data, now_ms())
+
+
+def prepare(views: Views, request: WriteNoteRequest, drafts: Drafts) -> WriteNoteRequest:
+    with views.open() as view:
+        draft_ahead(view, request, drafts)
+    return request
+
+
+def write(change: Change, request: WriteNoteRequest, *, content: bool) -> WriteNoteResponse:
+    if request.WhichOneof("body") is None:
+        raise invalid("body", "is missing: give content, data or fields")
+    path, data = _raw(request)
+    _native.check_path(path)
+    source = writable_source(change, request.source)
+    id = change.graph.id_at(source.name, path)
+    old = change.note(id) if id else None
+    check_etag(path, old, request.etag)
+    if old:
+        if request.create_only:
+            raise path_taken(path)
+        check_unlocked(old, request.ignore_lock)
+    id, kind, warnings = put_note(change, source, path, data, old)
+    return WriteNoteResponse(note=change.note(id, content=content), kind=kind, warnings=warnings)
+
+
+def write_note(change: Change, request: WriteNoteRequest) -> WriteNoteResponse:
+    reply = write(change, request, content=True)
+    reply.findings.extend(judge(change, [number_of(reply.note)]))
+    return reply
+
+
+def delete_note(change: Change, request: DeleteNoteRequest) -> DeleteNoteResponse:
+    id = refs.find_whole(change, change.source(request.source).name, request.ref)
+    note = change.note(id)
+    check_etag(note.path, note, request.etag)
+    check_unlocked(note, request.ignore_lock)
+    broken = change.apply(deletes=[id])
+    return DeleteNoteResponse(note=note, broken_links=broken.links, broken_link_count=broken.count)

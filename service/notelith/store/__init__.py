@@ -1,0 +1,1 @@
+"""LMDB and the records in it. `tables.py` shows the whole layout."""

@@ -1,0 +1,42 @@
+"""The msgpack form of the records that Python writes.
+
+Those that may gain fields are maps, so that a missing key takes its default.
+"""
+
+from dataclasses import asdict
+from functools import lru_cache
+from typing import Any
+
+import msgpack
+
+from notelith.store.tables import LogEntry, Settings, Source
+
+
+def pack(value: object) -> bytes:
+    packed: bytes = msgpack.packb(value, default=asdict)
+    return packed
+
+
+def unpack(record: bytes | memoryview) -> Any:
+    return msgpack.unpackb(record, use_list=False)
+
+
+@lru_cache(maxsize=1024)
+def unpack_source(record: bytes) -> Source:
+    return Source(**unpack(record))
+
+
+@lru_cache(maxsize=16)
+def unpack_settings(record: bytes) -> Settings:
+    return Settings(**unpack(record))
+
+
+def pack_entry(entry: LogEntry) -> bytes:
+    fields = entry.time, entry.actor, entry.operation, entry.ids, entry.sources, entry.settings
+    return pack(fields)
+
+
+def unpack_entry(record: bytes | memoryview) -> LogEntry:
+    time, actor, operation, ids, sources, settings = unpack(record)
+    sources = {name: source and Source(**source) for name, source in sources.items()}
+    return LogEntry(time, actor, operation, list(ids), sources, settings and Settings(**settings))

@@ -1,0 +1,110 @@
+"""Reading the store as it was at one moment."""
+
+import hashlib
+import unicodedata
+from collections.abc import Iterator
+from typing import Any, NamedTuple, Self
+
+from notelith import _native
+from notelith.model.calls import Call
+from notelith.store.records import unpack, unpack_entry, unpack_settings, unpack_source
+from notelith.store.tables import (
+    LAST_REVISION,
+    LogEntry,
+    Settings,
+    Source,
+    State,
+    Version,
+    number,
+    version_key,
+)
+
+
+class Handles(NamedTuple):
+    by_name: dict[str, Any]
+    for_kernel: tuple[Any, ...]
+
+
+def name_hash(source: str, name: str) -> bytes:
+    folded = unicodedata.normalize("NFC", name).casefold()
+    return hashlib.blake2b(f"{source}\0{folded}".encode(), digest_size=8).digest()
+
+
+class Snapshot:
+    """Everything that it returns is a copy, and outlives it."""
+
+    def __init__(self, txn: Any, handles: Handles, call: Call) -> None:
+        self._txn = txn
+        self._tables = handles.by_name
+        self.graph = _native.Graph(txn, handles.for_kernel, call.budget, call.deadline)
+        self.state = State._make(unpack(txn.get(b"state", None, self._tables["meta"])))
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self._txn.abort()
+
+    def _get(self, table: str, key: bytes) -> bytes | None:
+        found = self._txn.get(key, None, self._tables[table])
+        return None if found is None else bytes(found)
+
+    def _entries(self, table: str, start: bytes = b"") -> Iterator[tuple[bytes, bytes]]:
+        """The entries from `start` on. The table may be written to between two of them."""
+        cursor = self._txn.cursor(self._tables[table])
+        while cursor.set_range(start or b"\0"):
+            key, value = map(bytes, cursor.item())
+            yield key, value
+            start = key + b"\0"
+
+    def _under(
+        self, table: str, prefix: bytes, start: bytes = b""
+    ) -> Iterator[tuple[bytes, bytes]]:
+        for key, value in self._entries(table, start or prefix):
+            if not key.startswith(prefix):
+                return
+            yield key, value
+
+    def settings(self) -> Settings:
+        return unpack_settings(self._get("meta", b"settings"))
+
+    def source(self, name: str) -> Source | None:
+        record = self._get("sources", name.encode())
+        return unpack_source(record) if record else None
+
+    def sources(self) -> list[Source]:
+        return [unpack_source(record) for _, record in self._entries("sources")]
+
+    def pack(self, identity: str) -> str | None:
+        record = self._get("packs", identity.encode())
+        return None if record is None else record.decode()
+
+    def note_count(self) -> int:
+        return int(self._txn.stat(self._tables["heads"])["entries"])
+
+    def entry(self, revision: int) -> LogEntry | None:
+        record = self._get("log", number(revision))
+        return unpack_entry(record) if record else None
+
+    def version(self, id: int, as_of: int = LAST_REVISION) -> Version | None:
+        """The note's latest version at or before a revision. It may be a deletion."""
+        return next(self.versions(id, as_of), None)
+
+    def versions(self, id: int, as_of: int = LAST_REVISION) -> Iterator[Version]:
+        """The latest first."""
+        for _, record in self._under("versions", number(id, 4), version_key(id, as_of)):
+            yield Version(id, *unpack(record))
+
+    def text(self, version: Version) -> bytes:
+        data = self._get("texts", version_key(version.id, version.text_revision))
+        if data is None:
+            raise LookupError(f"the store has lost the bytes of {version.path}")
+        return data
+
+    def formerly_named(self, source: str, name: str) -> list[int]:
+        """The notes that may have had this name when they were deleted or moved."""
+        entries = self._under("former_names", name_hash(source, name))
+        return [int.from_bytes(key[8:], "big") for key, _ in entries]
+
+    def verbs(self) -> list[tuple[bytes, bytes]]:
+        return list(self._entries("verbs"))

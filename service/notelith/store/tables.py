@@ -1,0 +1,130 @@
+"""Every table of a store, with its keys and values.
+
+Numbers in keys are big-endian: an id has 4 bytes, and a revision, time or hash has 8. `~revision`
+is the complement, which sorts the latest first. Names and paths appear in keys only as hashes, so
+they may have any length. Records are msgpack.
+
+The truth, from which all else can be derived:
+
+    meta           b"format"              FORMAT
+                   b"id"                  the store's random id
+                   b"state"               State
+                   b"settings"            Settings
+    sources        name                   Source
+    packs          identity               a merged pack, as JSON
+    log            revision               LogEntry
+    versions     * id, ~revision          Version
+    texts        * id, ~revision          a note's bytes, stored once however often it moves
+    requests       hash of a request id   [time, hash of the request, reply]
+    request_times  time, the same hash    nothing; the order in which requests expire
+
+The present graph. `notelith check` compares it with a rebuild:
+
+    heads        * id                     the note's summary
+    footprints   * id                     the terms and links that it put into the sets below
+    verbs        * number                 the verb
+    edges_out    + from, to, verb, asserter -> links that state it, revision that bound it
+    edges_in     + to, from, verb, asserter -> the same
+    names        + bucket of a name, id
+    mentions     + bucket of a name, id, ordinal of a link that tries the name
+    unresolved   + id, ordinal of a link
+    postings     + hash of a source, type, tag, category, folder, key or value, id
+
+The past, which reads of the present never touch:
+
+    ended_out    * from, to, verb, asserter, revision that bound it -> revision that ended it
+    ended_in     * to, from, verb, asserter, revision that bound it -> the same
+    former_names   hash of a source and name, id -> nothing; finds deleted and moved notes
+
+The kernel (`rust_graph`) writes the tables marked `*` or `+`. Those marked `+` are sorted sets of
+fixed-width records, packed into one-page blocks, each under the highest key that it may hold.
+"""
+
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+from notelith import _native
+
+# Raise it when a store that this code writes would be misread by the code before it.
+FORMAT = 1
+# Raise it when the same bytes give another head or footprint. A store that has another one is
+# derived again when it is opened. A change to how links resolve is a change of FORMAT.
+DERIVATION = 1
+
+TABLES = (
+    *_native.TABLES,
+    *("meta", "sources", "packs", "log", "requests", "request_times", "former_names"),
+)
+
+LAST_REVISION = (1 << 64) - 1
+
+
+class State(NamedTuple):
+    revision: int = 0
+    next_id: int = 1
+    # The earliest revision that can still be read. The log holds every one after it.
+    oldest_revision: int = 0
+    oldest_time: int = 0
+    # Of the last commit. Commit times never go back, so the log can be searched by time.
+    time: int = 0
+    derivation: int = DERIVATION
+
+
+@dataclass(frozen=True, slots=True)
+class Settings:
+    retention_days: int = 0
+    retention_revisions: int = 0
+
+
+@dataclass(frozen=True, slots=True)
+class Source:
+    name: str
+    # The identity of the pack that its notes are derived under.
+    applied_pack: str
+    # `DateOrder` and `LinkOrder`.
+    date_order: int = 0
+    link_order: int = 0
+
+
+@dataclass(slots=True)
+class LogEntry:
+    """A `Change`: results, never requests. Each note's version is under its id and the revision."""
+
+    time: int
+    actor: str
+    operation: str
+    ids: list[int] = field(default_factory=list)
+    # What sources became. None is a deletion.
+    sources: dict[str, Source | None] = field(default_factory=dict)
+    settings: Settings | None = None
+
+
+class Version(NamedTuple):
+    """The note's id, and then the record that `rust_graph/src/records.rs` writes."""
+
+    id: int
+    source: str
+    path: str
+    title: str
+    type: str
+    # A deletion repeats the fields of the version that it ends.
+    deleted: bool
+    revision: int
+    text_revision: int
+    written: int
+    first_written: int
+    size: int
+    checksum: bytes
+    # Zero if the note did not exist just before.
+    previous_revision: int
+    # Each is empty unless this version changed it.
+    previous_path: str
+    previous_type: str
+
+
+def number(value: int, size: int = 8) -> bytes:
+    return value.to_bytes(size, "big")
+
+
+def version_key(id: int, revision: int) -> bytes:
+    return number(id << 64 | LAST_REVISION - revision, 12)

@@ -1,0 +1,166 @@
+"""Writing to the store."""
+
+import hashlib
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from itertools import islice
+from typing import Any, NamedTuple
+
+from notelith import _native
+from notelith.model.calls import Call
+from notelith.model.limits import REQUEST_ID_LIFETIME_MS
+from notelith.model.names import id_text
+from notelith.store.records import pack, pack_entry, unpack
+from notelith.store.snapshot import Handles, Snapshot, name_hash
+from notelith.store.tables import LogEntry, Settings, Source, State, Version, number, version_key
+
+# Each remembered request forgets a few expired ones, so none waits for a long sweep.
+_EXPIRED_PER_REQUEST = 4
+
+
+class Answer(NamedTuple):
+    """What a request with an id was told."""
+
+    time: int
+    request_hash: bytes
+    reply: bytes
+
+
+def _request_key(request_id: str) -> bytes:
+    return hashlib.sha256(request_id.encode()).digest()[:16]
+
+
+def _names(version: Version) -> set[str]:
+    bare = version.path.rpartition(".")[0]
+    return {version.path, bare, bare.rpartition("/")[2], version.title}
+
+
+def had_name(version: Version, name: str) -> bool:
+    return name_hash("", name) in {name_hash("", own) for own in _names(version)}
+
+
+class Transaction(Snapshot):
+    """It sees its own writes. It belongs to the thread that began it."""
+
+    def __init__(self, env: Any, txn: Any, handles: Handles, call: Call) -> None:
+        super().__init__(txn, handles, call)
+        self._env = env
+        self._handles = handles
+
+    @contextmanager
+    def nested(self, call: Call) -> Iterator[None]:
+        """Undo what is written inside the `with` if it ends in an exception."""
+        outer, graph, state = self._txn, self.graph, self.state
+        self._txn = self._env.begin(write=True, parent=outer, buffers=True)
+        self.graph = _native.Graph(self._txn, self._handles.for_kernel, None, call.deadline)
+        try:
+            yield
+            self._txn.commit()
+        except BaseException:
+            self._txn.abort()
+            self.state = state
+            raise
+        finally:
+            self._txn, self.graph = outer, graph
+
+    def _put(self, table: str, key: bytes, value: bytes) -> None:
+        self._txn.put(key, value, db=self._tables[table])
+
+    def _delete(self, table: str, key: bytes) -> None:
+        self._txn.delete(key, db=self._tables[table])
+
+    def set_state(self, state: State) -> None:
+        self.state = state
+        self._put("meta", b"state", pack(state))
+
+    def set_settings(self, settings: Settings) -> None:
+        self._put("meta", b"settings", pack(settings))
+
+    def set_source(self, name: str, source: Source | None) -> None:
+        if source is None:
+            self._delete("sources", name.encode())
+        else:
+            self._put("sources", name.encode(), pack(source))
+
+    def add_pack(self, identity: str, text: str) -> None:
+        self._txn.put(identity.encode(), text.encode(), overwrite=False, db=self._tables["packs"])
+
+    def add_entry(self, revision: int, entry: LogEntry) -> None:
+        self._put("log", number(revision), pack_entry(entry))
+
+    def add_verbs(self, verbs: Iterable[tuple[bytes, bytes]]) -> None:
+        for key, verb in verbs:
+            self._put("verbs", key, verb)
+
+    def add_former_names(self, version: Version) -> None:
+        for key in self._former_keys(version):
+            self._put("former_names", key, b"")
+
+    def _former_keys(self, version: Version) -> set[bytes]:
+        return {name_hash(version.source, n) + number(version.id, 4) for n in _names(version)}
+
+    def answer(self, request_id: str, now: int) -> Answer | None:
+        record = self._get("requests", _request_key(request_id))
+        answer = Answer(*unpack(record)) if record else None
+        return answer if answer and now - answer.time < REQUEST_ID_LIFETIME_MS else None
+
+    def add_answer(self, request_id: str, answer: Answer) -> None:
+        for key, _ in islice(self._entries("request_times"), _EXPIRED_PER_REQUEST):
+            time = int.from_bytes(key[:8], "big")
+            if answer.time - time < REQUEST_ID_LIFETIME_MS:
+                break
+            self._delete("request_times", key)
+            # The id may have been used again since it expired.
+            if (record := self._get("requests", key[8:])) and unpack(record)[0] == time:
+                self._delete("requests", key[8:])
+        key = _request_key(request_id)
+        self._put("requests", key, pack(answer))
+        self._put("request_times", number(answer.time) + key, b"")
+
+    def drop_history(self, oldest_revision: int) -> None:
+        """Keep only what reads as of `oldest_revision` and later need."""
+        time, ids = self.state.oldest_time, set[int]()
+        for revision in range(self.state.oldest_revision + 1, oldest_revision + 1):
+            if entry := self.entry(revision):
+                time = entry.time
+                ids.update(entry.ids)
+            self._delete("log", number(revision))
+        for id in sorted(ids):
+            self._drop_versions(id, oldest_revision)
+        for table in ("ended_out", "ended_in"):
+            for key, ended in self._entries(table):
+                if ended <= number(oldest_revision):
+                    self._delete(table, key)
+        self.set_state(self.state._replace(oldest_revision=oldest_revision, oldest_time=time))
+
+    def _drop_versions(self, id: int, revision: int) -> None:
+        """Drop the versions that had been replaced by `revision`, and a deletion with them."""
+        versions = list(self.versions(id))
+        count = sum(version.revision > revision for version in versions)
+        if count < len(versions) and not versions[count].deleted:
+            count += 1
+        self._erase(versions[count:], kept=versions[:count])
+
+    def _erase(self, versions: list[Version], kept: list[Version]) -> None:
+        needed = {version.text_revision for version in kept}
+        for version in versions:
+            self._delete("versions", version_key(version.id, version.revision))
+            if version.text_revision not in needed:
+                self._delete("texts", version_key(version.id, version.text_revision))
+            if not kept:
+                for key in self._former_keys(version):
+                    self._delete("former_names", key)
+
+    def purge(self, id: int) -> None:
+        """Erase a deleted note's versions, past edges and remembered replies. Its id stays."""
+        self._erase(list(self.versions(id)), kept=[])
+        me = number(id, 4)
+        for table in ("ended_out", "ended_in"):
+            for key, _ in self._entries(table):
+                if me in (key[:4], key[4:8], key[12:16]):
+                    self._delete(table, key)
+        text = id_text(id).encode()
+        as_a_field = bytes([len(text)]) + text
+        for key, record in self._entries("requests"):
+            if as_a_field in (answer := Answer(*unpack(record))).reply:
+                self._put("requests", key, pack(answer._replace(reply=b"")))
