@@ -28,7 +28,9 @@ def full_name(note: Located) -> str:
 
 
 def local_time(stamp: Timestamp) -> str:
-    return time.strftime("%Y-%m-%d %H:%M:%S %z", time.localtime(stamp.seconds))
+    """To the millisecond, so that `--at` given this text finds that very revision."""
+    layout = f"%Y-%m-%d %H:%M:%S.{stamp.nanos // 1_000_000:03} %z"
+    return time.strftime(layout, time.localtime(stamp.seconds))
 
 
 def outcome(what: str, revision: int, *, dry_run: bool) -> str:
