@@ -7,8 +7,10 @@ from contextlib import closing
 
 import pytest
 
+from notelith.model import limits
 from notelith.rpc.handlers import IMPORT_WINDOW
 from notelith.rpc.remote import RemoteCaller
+from notelith.rpc.writes import MAX_IMPORTS
 from notelith_client import errors
 from notelith_client.v1.note_service_pb2 import (
     File,
@@ -159,6 +161,44 @@ def test_an_abandoned_import_holds_up_no_write(client):
     requests.put(None)
     client.write("c.md", "")
     assert paths(client) == {"a.md", "b.md", "c.md"}
+
+
+def test_calls_that_are_cancelled_at_any_point_leave_the_server_sound(start):
+    server, client = start()
+    client.write("a.md", "")
+    for turn in range(100):
+        calls = [
+            client.notes.ImportNotes(batch("", "b.md", b"%d" % number) for number in range(5)),
+            client.notes.WriteNote.future(WriteNoteRequest(path="../c.md", content="text")),
+            client.store.CheckStore.future(CheckStoreRequest()),
+        ]
+        time.sleep(turn % 5 / 1_000)
+        for call in calls:
+            call.cancel()
+    assert client.store.CheckStore(CheckStoreRequest()).ok
+    assert (server.stop(), server.log) == (0, "")
+
+
+def test_a_batch_over_the_message_limit_ends_the_import(client):
+    data = bytes(limits.ALL["message_bytes"])
+    with pytest.raises(errors.ResourceExhausted):
+        list(client.notes.ImportNotes(iter([batch(client.source, "a.md", data)])))
+
+
+def test_too_many_imports_are_refused_as_overload(start):
+    _, client = start()
+    queues = [queue.SimpleQueue() for _ in range(MAX_IMPORTS)]
+    running = [client.notes.ImportNotes(iter(requests.get, None)) for requests in queues]
+    for requests, replies in zip(queues, running, strict=True):
+        requests.put(batch("", "a.md"))
+        next(replies)
+    with pytest.raises(errors.ResourceExhausted) as raised:
+        client.import_files([("b.md", "text")])
+    assert raised.value.reason == "OVERLOADED"
+    for requests, replies in zip(queues, running, strict=True):
+        requests.put(None)
+        assert list(replies) == []
+    assert client.import_files([("b.md", "text")]).created == 1
 
 
 def test_a_dead_writer_fails_its_calls_and_is_replaced(start):

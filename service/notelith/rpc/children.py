@@ -18,7 +18,7 @@ from contextlib import suppress
 from typing import NoReturn
 
 from notelith.model.calls import Call
-from notelith.model.errors import NotelithError
+from notelith.model.errors import NotelithError, Reason
 from notelith.rpc import frames, status
 from notelith.rpc.frames import Link
 
@@ -50,6 +50,9 @@ class Child:
                     stdout=subprocess.DEVNULL,
                     pass_fds=fds,
                 )
+            except OSError as error:
+                message = f"cannot start a {role} process: {error.strerror}"
+                raise NotelithError(Reason.UNAVAILABLE, message) from None
             finally:
                 signal.pthread_sigmask(signal.SIG_SETMASK, mask)
         child = cls(process, control)

@@ -21,6 +21,11 @@ _REASON_OF_CODE = {
     grpc.StatusCode.DEADLINE_EXCEEDED: Reason.DEADLINE_EXCEEDED,
     grpc.StatusCode.RESOURCE_EXHAUSTED: Reason.LIMIT_EXCEEDED,
 }
+_CAUSES = {
+    "resolving": "no such host",
+    "stream removed": "the connection was lost",
+    "failed parsing http/2": "what listens there does not speak gRPC",
+}
 
 
 class RemoteCaller:
@@ -33,7 +38,12 @@ class RemoteCaller:
         if not address.startswith("unix:"):
             host, port = split(address)
             target, local = f"dns:///{join(host, port)}", is_loopback(host)
-        options = [("grpc.max_receive_message_length", -1), ("grpc.enable_http_proxy", not local)]
+        options = [
+            ("grpc.max_receive_message_length", -1),
+            ("grpc.enable_http_proxy", not local),
+            # Without pings, a stream would wait for ever on a machine that has vanished.
+            ("grpc.keepalive_time_ms", 30_000),
+        ]
         self._channel = grpc.insecure_channel(target, options)
 
     def call(self, method: str, request: Message, reply: type[M]) -> M:
@@ -110,4 +120,8 @@ def _path(method: str, request: type[Message]) -> str:
 
 def _cause(details: str) -> str:
     """gRPC's account of a failed connection is a chain of its own layers. Keep the end."""
-    return "no such host" if "resolving" in details else details.rpartition(": ")[2].lower()
+    cause = details.lower()
+    for sign, plain in _CAUSES.items():
+        if sign in cause:
+            return plain
+    return cause.rpartition(": ")[2]

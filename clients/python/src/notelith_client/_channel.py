@@ -14,6 +14,8 @@ def open_channel(address: str, actor: str, timeout: float | None) -> grpc.Channe
     options = [
         ("grpc.max_receive_message_length", -1),
         ("grpc.enable_http_proxy", not _is_local(address)),
+        # Without pings, a stream would wait for ever on a machine that has vanished.
+        ("grpc.keepalive_time_ms", 30_000),
         # A server that is back after a long absence is found within seconds, not minutes.
         ("grpc.max_reconnect_backoff_ms", 5_000),
     ]
