@@ -2,14 +2,16 @@
 
 LMDB gives up the GIL on every item, so a thread that ran Python beside the committing one would
 slow it a thousandfold. The other threads here only wait on sockets and prepare import batches,
-both without the GIL; every other write is prepared by the committing thread itself.
+both without the GIL; every other write is prepared between commits.
 """
 
+import os
 import socket
 import sys
 import threading
 import time
 from collections import defaultdict
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from pathlib import Path
 from queue import SimpleQueue
@@ -23,6 +25,9 @@ from notelith.rpc.frames import Outcome, Request
 _IMPORT = "ImportNotes"
 # A process killed during a read leaves a snapshot that keeps every freed page from reuse.
 _SWEEP_SECONDS = 1.0
+# An import can fill every core. This lets reads go first, and still leaves it a quarter of a
+# core that it shares with one.
+_IMPORT_NICENESS = 5
 
 
 @dataclass(slots=True, eq=False)
@@ -38,6 +43,8 @@ class Writer:
     def __init__(self, engine: Engine) -> None:
         self._engine = engine
         self._queue: SimpleQueue[_Write | None] = SimpleQueue()
+        # A thread cannot take its priority back, so batches are committed by one of their own.
+        self._bulk = ThreadPoolExecutor(1, initializer=_yield_to_reads)
 
     def run(self, listener: socket.socket) -> None:
         threading.Thread(target=self._accept, args=[listener], daemon=True).start()
@@ -71,6 +78,8 @@ class Writer:
         for request in frames.requests(connection):
             write = _Write(connection, request)
             if request.method == _IMPORT:
+                if batch is None:
+                    _yield_to_reads()
                 write.answered = threading.Event()
                 self._prepare(write)
                 if batch and batch.answered:
@@ -88,7 +97,10 @@ class Writer:
         for write in writes:
             if write.request.method != _IMPORT:
                 self._prepare(write)
-        self._commit(writes)
+        if any(write.request.method == _IMPORT for write in writes):
+            self._bulk.submit(self._commit, writes).result()
+        else:
+            self._commit(writes)
         by_connection = defaultdict(list)
         for write in writes:
             by_connection[write.connection].append((write.request.number, write.outcome))
@@ -120,6 +132,12 @@ class Writer:
             outcomes = [status.as_refusal(error, "Commit")] * len(jobs)
         for write, outcome in zip(jobs, outcomes, strict=True):
             write.job, write.outcome = None, outcome
+
+
+def _yield_to_reads() -> None:
+    # Elsewhere, niceness belongs to the whole process.
+    if sys.platform == "linux":
+        os.nice(_IMPORT_NICENESS)
 
 
 def main(parent: Parent) -> None:
