@@ -30,9 +30,11 @@ def api(tmp_path):
 @pytest.fixture
 def served_api(tmp_path):
     """An empty store, behind a server."""
-    with Server(tmp_path / "store") as server:
-        with closing(RemoteCaller(server.address, "tester")) as caller:
-            yield Api(caller)
+    with (
+        Server(tmp_path / "store") as server,
+        closing(RemoteCaller(server.address, "tester")) as caller,
+    ):
+        yield Api(caller)
 
 
 @pytest.fixture(params=["api", "served_api"])

@@ -1,6 +1,6 @@
 //! The kernel, bound to one transaction.
 
-use std::cell::Cell;
+use std::sync::atomic::AtomicUsize;
 
 use notelith_graph as graph;
 use notelith_graph::proto::{self, NoteOrder};
@@ -14,14 +14,14 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::drafts::{Batch, Draft, Rules};
 use crate::errors::raise;
+use crate::sieve::Sieve;
 use crate::tables::{Allowance, Lmdb};
 
 type Verbs = Option<Vec<String>>;
 type Types = Vec<(String, Vec<String>)>;
 type LinkAt = (Id, u32);
 
-/// Unsendable, as an LMDB write transaction is.
-#[pyclass(frozen, unsendable, module = "notelith._native")]
+#[pyclass(frozen, module = "notelith._native")]
 pub struct Graph {
     txn: Py<PyAny>,
     handles: Py<PyTuple>,
@@ -59,7 +59,7 @@ impl Graph {
         deadline: Option<f64>,
     ) -> Self {
         let allowance = Allowance {
-            spent: Cell::new(0),
+            spent: AtomicUsize::new(0),
             budget,
             deadline,
         };
@@ -115,6 +115,14 @@ impl Graph {
     fn parsed(&self, py: Python, rules: &Rules, ids: Vec<Id>) -> PyResult<Vec<Vec<u8>>> {
         let notes = graph::stored_parsed(&self.tables(py), &rules.0, &ids).map_err(raise)?;
         Ok(notes.iter().map(Message::encode_to_vec).collect())
+    }
+
+    fn fingerprint(&self, py: Python, source: &str, note_type: &str) -> PyResult<u64> {
+        graph::fingerprint(&self.tables(py), source, note_type).map_err(raise)
+    }
+
+    fn sift(&self, py: Python, rules: &Rules, sieve: &Sieve, ids: Vec<Id>) -> PyResult<Vec<Id>> {
+        graph::sift(&self.tables(py), &rules.0, &sieve.0, &ids).map_err(raise)
     }
 
     fn linkers(&self, py: Python, id: Id) -> PyResult<Vec<Id>> {

@@ -3,7 +3,8 @@
 //! A process may open an LMDB environment through only one copy of the library, so the kernel
 //! calls py-lmdb instead of linking its own. Values are read in place, from LMDB's map.
 
-use std::cell::{Cell, OnceCell};
+use std::cell::OnceCell;
+use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 use std::time::{SystemTime, UNIX_EPOCH};
 
 use notelith_graph::{Error, Result, Table, Tables};
@@ -19,7 +20,7 @@ const READS_PER_CLOCK: usize = 1024;
 
 /// How much a call may still do. It is shared by all that the call asks of the kernel.
 pub struct Allowance {
-    pub spent: Cell<usize>,
+    pub spent: AtomicUsize,
     pub budget: Option<usize>,
     /// Seconds since the Unix epoch.
     pub deadline: Option<f64>,
@@ -159,9 +160,9 @@ impl Tables for Lmdb<'_, '_> {
     }
 
     fn spend(&self, reads: usize) -> Result<()> {
-        let before = self.allowance.spent.get();
+        let before = self.allowance.spent.load(Relaxed);
         let spent = before + reads;
-        self.allowance.spent.set(spent);
+        self.allowance.spent.store(spent, Relaxed);
         if self.allowance.budget.is_some_and(|budget| spent > budget) {
             let calls = self.txn.py().import("notelith.model.calls");
             let error = calls.and_then(|calls| calls.call_method0("TooLong"));

@@ -98,9 +98,10 @@ class Change(View):
             return 0
         return self.rederive(self.ids(source.name), [source])
 
-    def delete_source(self, name: str) -> None:
-        self.txn.set_source(name, None)
-        self.entry.sources[name] = None
+    def delete_source(self, source: Source) -> None:
+        self.txn.set_source(source.name, None)
+        self.entry.sources[source.name] = None
+        self.entry.deleted_sources += (source,)
 
     def set_settings(self, settings: Settings) -> None:
         if settings != self.txn.settings():

@@ -77,8 +77,11 @@ def undo_revision(change: Change, request: UndoRevisionRequest) -> UndoRevisionR
     check_readable(snapshot, revision)
     check_readable(snapshot, revision - 1)
     entry = snapshot.entry(revision)
-    if entry is None or not entry.ids:
+    if entry is None or not (entry.ids or entry.deleted_sources):
         raise invalid("revision", f"{revision} changed no note, so there is nothing to undo")
+    for source in entry.deleted_sources:
+        if not snapshot.source(source.name):
+            change.set_source(source)
     puts: list[tuple[int, _native.Draft]] = []
     deletes = []
     undone = set(entry.ids)

@@ -76,6 +76,6 @@ def delete_source(change: Change, request: api.DeleteSourceRequest) -> api.Delet
         raise NotelithError(Reason.SOURCE_NOT_EMPTY, message, source=name)
     for at in range(0, len(ids), REDERIVE_NOTES):
         change.apply(deletes=ids[at : at + REDERIVE_NOTES])
-    if change.snapshot.source(name):
-        change.delete_source(name)
+    if stored := change.snapshot.source(name):
+        change.delete_source(stored)
     return api.DeleteSourceResponse(deleted_notes=len(ids))

@@ -65,8 +65,8 @@ class Store:
             return self._read_tables(txn)
 
     def _read_tables(self, txn: Any) -> tuple[Handles, str]:
-        meta = self._env.open_db(b"meta", txn, create=False)
-        record = txn.get(b"format", db=meta)
+        meta = self._env.open_db(b"meta", txn) if txn.get(b"meta") else None
+        record = meta and txn.get(b"format", db=meta)
         if record is None:
             raise self._unavailable(ValueError("it is another program's LMDB database"))
         if (found := unpack(record)) > FORMAT:

@@ -32,11 +32,12 @@ def unpack_settings(record: bytes) -> Settings:
 
 
 def pack_entry(entry: LogEntry) -> bytes:
-    fields = entry.time, entry.actor, entry.operation, entry.ids, entry.sources, entry.settings
-    return pack(fields)
+    return pack([getattr(entry, name) for name in entry.__slots__])
 
 
 def unpack_entry(record: bytes | memoryview) -> LogEntry:
-    time, actor, operation, ids, sources, settings = unpack(record)
+    time, actor, operation, ids, sources, settings, deleted = unpack(record)
     sources = {name: source and Source(**source) for name, source in sources.items()}
-    return LogEntry(time, actor, operation, list(ids), sources, settings and Settings(**settings))
+    settings = settings and Settings(**settings)
+    deleted = tuple(Source(**source) for source in deleted)
+    return LogEntry(time, actor, operation, list(ids), sources, settings, deleted)

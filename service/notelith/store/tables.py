@@ -70,10 +70,18 @@ class State(NamedTuple):
     derivation: int = DERIVATION
 
 
+# The latest choices of pack, the one in force last: revision, time, actor, and the pack's identity,
+# which is empty for a choice of none.
+PackChoices = tuple[tuple[int, int, str, str], ...]
+
+
 @dataclass(frozen=True, slots=True)
 class Settings:
     retention_days: int = 0
     retention_revisions: int = 0
+    pack_choices: PackChoices = ()
+    # The name and identity of each pack that can be chosen by name.
+    named_packs: tuple[tuple[str, str], ...] = ()
 
 
 @dataclass(frozen=True, slots=True)
@@ -84,6 +92,9 @@ class Source:
     # `DateOrder` and `LinkOrder`.
     date_order: int = 0
     link_order: int = 0
+    pack_choices: PackChoices = ()
+    # `SchemaMode`.
+    schema_mode: int = 0
 
 
 @dataclass(slots=True)
@@ -97,6 +108,8 @@ class LogEntry:
     # What sources became. None is a deletion.
     sources: dict[str, Source | None] = field(default_factory=dict)
     settings: Settings | None = None
+    # What the deleted ones were, for undo.
+    deleted_sources: tuple[Source, ...] = ()
 
 
 class Version(NamedTuple):
