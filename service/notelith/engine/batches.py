@@ -1,11 +1,15 @@
 """Several writes as one revision."""
 
-from notelith.engine import writes
+from collections import defaultdict
+from collections.abc import Iterator
+
+from notelith.engine import edits, moves, writes
 from notelith.engine.change import Change, Drafts
-from notelith.engine.validation import judge
+from notelith.engine.validation import findings_of, judge
 from notelith.engine.view import Views
 from notelith.model import limits
 from notelith.model.errors import NotelithError, invalid
+from notelith.v1.finding_pb2 import Finding
 from notelith.v1.note_service_pb2 import (
     BatchWriteRequest,
     BatchWriteResponse,
@@ -33,8 +37,27 @@ def batch_write(change: Change, request: BatchWriteRequest) -> BatchWriteRespons
             raise NotelithError(
                 error.reason, message, error.findings, **metadata, operation=at
             ) from None
-    reply.findings.extend(judge(change, list(dict.fromkeys(change.entry.ids))))
+    reply.findings.extend(_findings(change, request, reply))
     return reply
+
+
+def _findings(
+    change: Change, request: BatchWriteRequest, reply: BatchWriteResponse
+) -> Iterator[Finding]:
+    """As the single writes would: no move is refused for its linkers, nor a file's for itself."""
+    judged: dict[int, bool] = {}
+    changed = set(change.entry.ids)
+    for operation, result in zip(request.operations, reply.results, strict=True):
+        id = writes.number_of(getattr(result, result.WhichOneof("kind") or "").note)
+        if id in changed:
+            judged[id] = judged.get(id, False) or not operation.move.path_only
+    yield from judge(change, [id for id in judged if judged[id]])
+    reported = defaultdict(list)
+    for id in judged:
+        if not judged[id] and (source := change.graph.source_of(id)):
+            reported[source].append(id)
+    for source, ids in reported.items():
+        yield from findings_of(change, change.source(source), ids)
 
 
 def _run(change: Change, operation: Operation) -> OperationResult:
@@ -47,5 +70,9 @@ def _run(change: Change, operation: Operation) -> OperationResult:
     match kind:
         case "write":
             return OperationResult(write=writes.write(change, request, content=False))
+        case "edit":
+            return OperationResult(edit=edits.edit(change, request, content=False))
+        case "move":
+            return OperationResult(move=moves.move(change, request, content=False))
         case _:
             return OperationResult(delete=writes.delete_note(change, request))

@@ -3,17 +3,12 @@
 import re
 from fnmatch import translate
 
-from notelith import _native
 from notelith.engine.view import note_bytes
+from notelith.markdown.encodings import decode
+from notelith.markdown.sections import linked_section
 from notelith.v1.note_pb2 import Note
 from notelith.v1.note_service_pb2 import Excerpt
-from notelith.v1.parsed_note_pb2 import Encoding, Heading, ParsedNote
-
-_CODECS = {
-    Encoding.ENCODING_UTF16_LE: "utf-16-le",
-    Encoding.ENCODING_UTF16_BE: "utf-16-be",
-    Encoding.ENCODING_WINDOWS_1252: "cp1252",
-}
+from notelith.v1.parsed_note_pb2 import ParsedNote
 
 # A line, and where it starts and ends in the note's bytes.
 _Place = tuple[int, int, int]
@@ -25,33 +20,14 @@ def excerpt(note: Note, parsed: ParsedNote, part: str) -> Excerpt | None:
         blocks = [block for block in parsed.blocks if block.id == part[2:]]
         places = [(b.line, b.span.start, b.span.end) for b in blocks[:1]]
     elif part.startswith("#"):
-        places = _section(list(parsed.headings), part[1:], len(data))
+        found = linked_section(parsed.headings, part[1:], len(data))
+        places = [(found[0].line, found[0].span.start, found[1])] if found else []
     else:
         places = _observations(parsed, part)
     if not places:
         return None
-    codec = _CODECS.get(parsed.encoding, "utf-8")
-    texts = (data[start:end].decode(codec, "replace") for _, start, end in places)
+    texts = (decode(data[start:end], parsed.encoding) for _, start, end in places)
     return Excerpt(content="\n".join(texts), line=places[0][0])
-
-
-def _section(headings: list[Heading], name: str, end: int) -> list[_Place]:
-    """The first heading of that text; else in any case; else by slug. `A#B` is B under A."""
-    for form in (str, str.casefold, _native.slug):
-        wanted = form(name.strip())
-        for at, heading in enumerate(headings):
-            if wanted and form(heading.text) == wanted:
-                return [(heading.line, heading.span.start, _end(headings, at, end))]
-    outer, _, inner = name.partition("#")
-    if inner and outer:
-        for _, start, stop in _section(headings, outer, end):
-            return _section([h for h in headings if start < h.span.start < stop], inner, stop)
-    return []
-
-
-def _end(headings: list[Heading], at: int, end: int) -> int:
-    later = (h.span.start for h in headings[at + 1 :] if h.level <= headings[at].level)
-    return next(later, end)
 
 
 def _observations(parsed: ParsedNote, address: str) -> list[_Place]:

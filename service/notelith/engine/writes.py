@@ -8,7 +8,7 @@ import hashlib
 from contextlib import suppress
 
 from notelith import _native
-from notelith.engine import refs
+from notelith.engine import composed, refs
 from notelith.engine.change import Change, Drafts
 from notelith.engine.packs import with_active_pack, writable_source
 from notelith.engine.validation import judge
@@ -85,15 +85,20 @@ def write(change: Change, request: WriteNoteRequest, *, content: bool) -> WriteN
     if request.WhichOneof("body") is None:
         raise invalid("body", "is missing: give content, data or fields")
     path, data = _raw(request)
-    _native.check_path(path)
     source = writable_source(change, request.source)
+    fields = request.fields if request.HasField("fields") else None
+    if fields is not None and not path:
+        path = composed.path_for(change, source.name, fields)
+    _native.check_path(path)
     id = change.graph.id_at(source.name, path)
-    old = change.note(id) if id else None
+    old = change.note(id, content=fields is not None) if id else None
     check_etag(path, old, request.etag)
     if old:
-        if request.create_only:
+        if request.create_only or (fields is not None and not fields.overwrite):
             raise path_taken(path)
         check_unlocked(old, request.ignore_lock)
+    if fields is not None:
+        data = composed.bytes_for(change, source, path, fields, old)
     id, kind, warnings = put_note(change, source, path, data, old)
     return WriteNoteResponse(note=change.note(id, content=content), kind=kind, warnings=warnings)
 

@@ -1,0 +1,108 @@
+"""Writing a note from its title, type, tags, metadata and body."""
+
+import re
+import unicodedata
+
+from notelith import _native
+from notelith.markdown import proof
+from notelith.markdown.document import Document, Splice, mismatch
+from notelith.markdown.frontmatter import Setting, set_field, setting_of
+from notelith.model import limits
+from notelith.model.errors import invalid
+from notelith.model.names import shown
+from notelith.v1.edit_pb2 import NoteFields
+
+_NOT_IN_FILE_NAMES = re.compile('[-/\\\\<>:"?*|\x00-\x1f\x7f-\x9f\u2028\u2029]+')
+# Most file systems stop at 255 bytes, extension included.
+_STEM_BYTES = 240
+_LEADING_KEYS = ("title", "type", "permalink")
+_BLANK_LINES = re.compile(r"\A(?:[ \t]*+(?:\r\n?|\n))*+")
+
+
+def file_stem(title: str) -> str:
+    stem = _NOT_IN_FILE_NAMES.sub("-", title.strip()).strip(".").strip("-")
+    # A name that starts with a dot would be skipped when the folder is read.
+    stem = stem.lstrip(". ").encode()[:_STEM_BYTES].decode(errors="ignore").rstrip()
+    if not stem:
+        raise invalid("title", f"{shown(title)} leaves nothing to name a file by: give a path")
+    return stem
+
+
+def folder_name(name: str) -> str:
+    kept = (c for c in name if c in " .-_" or unicodedata.category(c)[0] in "LMN")
+    return "".join(kept).strip()
+
+
+def compose(fields: NoteFields, old: Document, *, is_new: bool) -> bytes:
+    """`old` is the note to overwrite, or an empty one at the new note's path."""
+    limits.check("edits_per_request", len(fields.metadata), "the number of metadata keys")
+    given = old.with_data(fields.body.encode())
+    body = given.text(given.body_start, len(given.units))
+    if given.body_start:
+        body = _BLANK_LINES.sub("", body)
+    settings = _settings(fields, given)
+    if is_new:
+        head = _head(given)
+        implied = {"title": old.parsed.title, "type": old.parsed.type}
+        implied["permalink"] = given.parsed.permalink
+        for key in reversed(_LEADING_KEYS):
+            setting = settings.pop(key, None) or Setting(key, implied[key])
+            head = set_field(head, setting, on_top=True)
+    else:
+        head = _head(old)
+    for setting in settings.values():
+        if not (
+            setting.written and proof.fields(head.parsed).get(setting.key, ()) == setting.value
+        ):
+            head = set_field(head, setting)
+    _check_tags(fields, head)
+
+    gap = "\n" if body and head.units else ""
+    if old.body_start and body and not body.startswith(("\r", "\n")):
+        found = _BLANK_LINES.match(old.units[old.body_start :])
+        gap = found[0] if found else ""
+    if body and head.units and head.units[-1] not in "\r\n":
+        gap = "\n" + gap
+    text = head.text(0, len(head.units)) + gap + body
+    if is_new:
+        return given.spliced([Splice(0, len(given.units), text)])
+    kept = head.body_start if head.parsed.encoding == old.parsed.encoding else 0
+    if kept and head.line_end == old.line_end:
+        return head.spliced([Splice(kept, kept, gap + body)])
+    return old.spliced([Splice(0, len(old.units), text)])
+
+
+def _head(document: Document) -> Document:
+    """The note without its body."""
+    end = document.parsed.frontmatter_span.end
+    return document.with_data(document.data[:end])
+
+
+def _settings(fields: NoteFields, given: Document) -> dict[str, Setting]:
+    """The body's own type and permalink win. Its other keys lose to those given beside it."""
+    own = {
+        e.key: Setting(e.key, proof.plain(e.value), True, given.text(*given.range(e.span)))
+        for e in given.parsed.frontmatter
+    }
+    settings = own | {field.key: setting_of(field) for field in fields.metadata}
+    if title := fields.title.strip():
+        settings["title"] = Setting("title", title)
+    if fields.type:
+        if not _native.snake(fields.type):
+            raise invalid("type", f"{shown(fields.type)} holds no letter or digit")
+        settings["type"] = Setting("type", _native.snake(fields.type))
+    if fields.tags:
+        settings["tags"] = Setting("tags", [*_tags(fields)])
+    return settings | {
+        key: own[key] for key in ("type", "permalink") if key in own and own[key].value
+    }
+
+
+def _tags(fields: NoteFields) -> list[str]:
+    return list(dict.fromkeys(tag.strip().removeprefix("#") for tag in fields.tags))
+
+
+def _check_tags(fields: NoteFields, head: Document) -> None:
+    for tag in _tags(fields):
+        if tag not in head.parsed.tags:
+            raise mismatch(f"the tag {shown(tag)} cannot be written so that it reads back the same")

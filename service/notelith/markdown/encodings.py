@@ -1,0 +1,41 @@
+"""Text to and from the encodings that a note may have."""
+
+import codecs
+import struct
+
+from notelith.v1.parsed_note_pb2 import Encoding
+
+_UTF16 = {Encoding.ENCODING_UTF16_LE: "utf-16-le", Encoding.ENCODING_UTF16_BE: "utf-16-be"}
+_UNIT_FORMATS = {Encoding.ENCODING_UTF16_LE: "<{}H", Encoding.ENCODING_UTF16_BE: ">{}H"}
+# The five bytes that the code page leaves out are controls, as the parser reads them.
+_WINDOWS_1252 = "".join(bytes([b]).decode("cp1252", "ignore") or chr(b) for b in range(256))
+_TO_WINDOWS_1252 = codecs.charmap_build(_WINDOWS_1252)
+
+
+def decode(data: bytes, encoding: Encoding.ValueType) -> str:
+    if encoding == Encoding.ENCODING_WINDOWS_1252:
+        return codecs.charmap_decode(data, "strict", _WINDOWS_1252)[0]
+    return data.decode(_UTF16.get(encoding, "utf-8"), "replace")
+
+
+def encode(text: str, encoding: Encoding.ValueType) -> bytes:
+    """Raises UnicodeEncodeError for what the encoding cannot hold."""
+    if encoding == Encoding.ENCODING_WINDOWS_1252:
+        return codecs.charmap_encode(text, "strict", _TO_WINDOWS_1252)[0]
+    return text.encode(_UTF16.get(encoding, "utf-8"))
+
+
+def unit_bytes(encoding: Encoding.ValueType) -> int:
+    return 2 if encoding in _UTF16 else 1
+
+
+def to_units(data: bytes, encoding: Encoding.ValueType) -> str:
+    """One character for each whole code unit."""
+    if encoding not in _UTF16:
+        return data.decode("latin-1")
+    units = struct.unpack_from(_UNIT_FORMATS[encoding].format(len(data) // 2), data)
+    return "".join(map(chr, units))
+
+
+def from_units(units: str, encoding: Encoding.ValueType) -> bytes:
+    return units.encode(_UTF16.get(encoding, "latin-1"), "surrogatepass")

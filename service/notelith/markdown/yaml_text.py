@@ -1,0 +1,76 @@
+"""Spelling values so that YAML reads them back the same."""
+
+import json
+import re
+from typing import NoReturn
+
+from notelith.markdown.proof import Plain
+
+_PLAIN = re.compile(r"[^\W\d](?:[\w ./'()+@-]*[\w./'()+-])?|[0-9]{4}-[0-9]{2}-[0-9]{2}")
+# This parser keeps them as text, but the note's other readers do not.
+_KEYWORDS = frozenset(["true", "false", "yes", "no", "on", "off", "y", "n", "null"])
+# What JSON lets stand in a string, and YAML forbids or reads as a line end.
+_UNPRINTABLE = re.compile("[\x7f-\x9f\u2028\u2029\ufeff\ufffe\uffff]")
+
+
+class Literal(str):
+    """A number or boolean, as typed."""
+
+
+def quoted(text: str) -> str:
+    """A string that is both JSON and YAML."""
+    string = json.dumps(text, ensure_ascii=False)
+    return _UNPRINTABLE.sub(lambda found: f"\\u{ord(found[0]):04x}", string)
+
+
+def scalar(text: str) -> str:
+    is_plain = _PLAIN.fullmatch(text) and text.lower() not in _KEYWORDS
+    return text if is_plain else quoted(text)
+
+
+def spelt(value: Plain, *, as_json: bool = False, links: bool = True) -> str:
+    """A value on one line. Without `links`, no text in it reads as a wikilink."""
+    if value is None:
+        return "null"
+    if isinstance(value, Literal):
+        return value
+    if isinstance(value, str):
+        text = quoted(value) if as_json else scalar(value)
+        return text if links else re.sub(r"\[(?=\[)", r"\\u005b", text)
+    if isinstance(value, list):
+        return "[" + ", ".join(spelt(item, as_json=as_json, links=links) for item in value) + "]"
+    pairs = (
+        f"{spelt(key, as_json=as_json)}: {spelt(item, as_json=as_json, links=links)}"
+        for key, item in value.items()
+    )
+    return "{" + ", ".join(pairs) + "}"
+
+
+def from_json(text: str) -> Plain:
+    """Raises ValueError."""
+
+    def refuse(constant: str) -> NoReturn:
+        raise ValueError(f"{constant} is not a JSON value")
+
+    def converted(value: object) -> Plain:
+        if isinstance(value, bool):
+            return Literal(json.dumps(value))
+        if isinstance(value, list):
+            return [converted(item) for item in value]
+        if isinstance(value, dict):
+            return {whole(key): converted(item) for key, item in value.items()}
+        return whole(value) if isinstance(value, str) else None
+
+    def whole(string: str) -> str:
+        if re.search("[\ud800-\udfff]", string):
+            raise ValueError("a string holds half of a surrogate pair")
+        return string
+
+    try:
+        read = json.loads(text, parse_int=Literal, parse_float=Literal, parse_constant=refuse)
+        value = converted(read)
+        # Whatever can be spelt here can be spelt later.
+        spelt([[[[value]]]])
+    except RecursionError:
+        raise ValueError("it is nested too deeply") from None
+    return value
