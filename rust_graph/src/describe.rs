@@ -36,7 +36,7 @@ pub fn etag(id: Id, revision: u64) -> String {
     format!("{id:x}-{revision:x}")
 }
 
-pub(crate) fn hex(bytes: &[u8]) -> String {
+pub fn hex(bytes: &[u8]) -> String {
     let digits = bytes.iter().flat_map(|byte| [byte >> 4, byte & 15]);
     let digits = digits.map(|digit| b"0123456789abcdef"[usize::from(digit)]);
     String::from_utf8(digits.collect()).unwrap_or_default()

@@ -19,6 +19,7 @@ mod query;
 mod records;
 mod resolve;
 mod rules;
+mod screen;
 mod sets;
 mod shortest;
 mod tables;
@@ -32,7 +33,7 @@ pub mod proto {
 
 pub use apply::{Put, apply, rederive};
 pub use compare::compare;
-pub use describe::{etag, get, note, past_note, stored_parsed};
+pub use describe::{etag, get, hex, note, past_note, stored_parsed};
 pub use draft::{Draft, Redrafts};
 pub use edges::{Follow, linkers};
 pub use error::{Error, Result};
@@ -44,6 +45,7 @@ pub use query::{Selection, types_of};
 pub use records::{Id, source_of};
 pub use resolve::{id_at, look_up};
 pub use rules::{FieldLink, Inference, Rules};
+pub use screen::{Demand, Sieve, fingerprint, sift};
 pub use shortest::shortest_path;
 pub use tables::{Table, Tables};
 pub use walk::Walk;

@@ -4,6 +4,7 @@ mod drafts;
 mod errors;
 mod graph;
 mod scan;
+mod sieve;
 mod tables;
 
 use pyo3::prelude::*;
@@ -28,6 +29,7 @@ mod _native {
         drafts::{Batch, Draft, Rules},
         graph::Graph,
         scan::Scan,
+        sieve::Sieve,
     };
 
     #[pymodule_export]

@@ -75,8 +75,28 @@ class Scan:
     def failed(self) -> list[tuple[str, str]]:
         """(path, reason) of what could not be listed or read. It grows as batches are read."""
 
-    def stats(self) -> list[tuple[str, int, int, int, int]]:
-        """(path, size, modified ns, status changed ns, inode) of every note file."""
+    @property
+    def broken_links(self) -> list[str]:
+        """The skipped symbolic links that lead nowhere."""
+
+    @property
+    def folders(self) -> dict[str, int]:
+        """The device of each folder that was listed. Paths end in `/`, but the root's is empty."""
+
+    def skips(self, path: str) -> bool:
+        """Whether a note file at this path would be skipped. It need not exist."""
+
+    def stamps(self) -> list[tuple[str, tuple[int, int]]]:
+        """Each file's path, signature and identity, from its status alone. Zero is unknown.
+
+        The signature differs after any later write. The identity outlasts writes and renames.
+        """
+
+    def checksums(self, paths: Sequence[str]) -> list[tuple[str, str]]:
+        """(path, SHA-256 in hexadecimal) of those that can be read. The others join `failed`."""
+
+    def choose(self, files: Sequence[tuple[str, str]]) -> None:
+        """Make these (path, etag) the files that batches hold. No etag means `create_only`."""
 
     def next_batch(self, max_bytes: int, max_files: int) -> tuple[bytes, int] | None:
         """Read the next files into an `ImportNotesRequest` that has only `files` set.
@@ -104,6 +124,22 @@ class Batch:
     def strict(self) -> bool: ...
     def draft(self, rules: Rules, now_ms: int) -> None:
         """Parse every file, across cores and without the GIL."""
+
+# Name, required, many, the values or target types that pass, and a pattern for each whole value.
+_Demand: TypeAlias = tuple[str, bool, bool, Sequence[str] | None, str | None]
+
+@final
+class Sieve:
+    """Lets go of the notes that plainly meet every demand, and have neither `key` nor `mark`."""
+
+    def __new__(
+        cls,
+        observations: Sequence[_Demand],
+        relations: Sequence[_Demand],
+        frontmatter: Sequence[_Demand],
+        key: str,
+        mark: str,
+    ) -> Sieve: ...
 
 # The verbs to follow out of a note and into it. None is every verb.
 _Verbs: TypeAlias = tuple[Sequence[str] | None, Sequence[str] | None]
@@ -148,6 +184,12 @@ class Graph:
 
     def parsed(self, rules: Rules, ids: Sequence[int]) -> list[bytes]:
         """A `ParsedNote` with its relations' notes, for each of these notes of one source."""
+
+    def fingerprint(self, source: str, note_type: str) -> int:
+        """A hash of the paths and bytes of a source's notes of one type. Zero when it has none."""
+
+    def sift(self, rules: Rules, sieve: Sieve, ids: Sequence[int]) -> list[int]:
+        """The notes, all of one source, that the sieve holds back."""
 
     def linkers(self, id: int) -> list[int]:
         """The notes that assert an edge at this one."""

@@ -1,5 +1,4 @@
 import re
-import textwrap
 
 import pytest
 
@@ -8,14 +7,8 @@ from notelith.schema.bundled import base_pack
 from notelith.schema.catalog import Catalog
 from notelith.schema.json_schema import to_json_schema
 from notelith.schema.picoschema import Kind, Mode
-from notelith.v1.finding_pb2 import SEVERITY_ERROR, SEVERITY_WARNING, FindingCode
-from schema.packs import pack_of, parse, public
-
-
-def schema_note(fields, entity="Task", more=""):
-    """The first field is on line 5."""
-    block = textwrap.indent(textwrap.dedent(fields).strip("\n"), "  ")
-    return f"---\ntype: schema\nentity: {entity}\nschema:\n{block}\n{more}\n---\n"
+from notelith.v1.finding_pb2 import SEVERITY_ERROR, SEVERITY_WARNING
+from schema.packs import brief, pack_of, parse, public, schema_note
 
 
 def catalog_of(*notes, pack=None, mode=Mode.WARN):
@@ -28,11 +21,6 @@ def check(catalog, body, front="type: task", targets=None):
     text = f"---\n{front}\n---\n{body}"
     note = parse(text, pack=catalog.pack)
     return catalog.check("n.md", note, text, lambda link: (targets or {}).get(link.target, ""))
-
-
-def brief(findings):
-    codes = (FindingCode.Name(each.code).removeprefix("FINDING_CODE_") for each in findings)
-    return [f"{f.field} {code.lower()} {f.line}" for f, code in zip(findings, codes, strict=True)]
 
 
 @pytest.mark.parametrize(

@@ -8,6 +8,7 @@ module of the command that is run gets imported.
 # name: (module:function, summary)
 COMMANDS = {
     "import": ("importing:define_import", "store a folder of notes, or one file"),
+    "sync": ("syncing:define_sync", "make a source match a folder, once or for as long as it runs"),
     "export": ("exporting:define_export", "write a source's notes to a folder, byte for byte"),
     "parse": ("parsing:define_parse", "show what files say, without a store"),
     "get": ("reading:define_get", "print a note, or the part of it that REF names"),
@@ -20,6 +21,9 @@ COMMANDS = {
     "query": ("listing:define_query", "list notes by type, tag, category, folder, value or time"),
     "links": ("listing:define_links", "list the links that fit no note, or several"),
     "orphans": ("listing:define_orphans", "list the notes that no link joins to another"),
+    "validate": ("schema_validate:define_validate", "check notes against their schemas"),
+    "schema": ("schema:define_schema", "choose and inspect packs; infer and compare schemas"),
+    "doctor": ("schema_doctor:define_doctor", "check that each source's pack is applied and fits"),
     "history": ("history:define_history", "list a note's versions"),
     "diff": ("history:define_diff", "compare two versions of a note"),
     "restore": ("history:define_restore", "bring back a past version or a deleted note"),

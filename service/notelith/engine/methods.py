@@ -11,13 +11,19 @@ from notelith import _native
 from notelith.engine import (
     batches,
     changelog,
+    edits,
     exports,
     history,
     imports,
+    moves,
     queries,
     reads,
     retention,
     reversals,
+    schema_packs,
+    schema_scans,
+    schema_switch,
+    schema_types,
     sources,
     upkeep,
     walks,
@@ -28,6 +34,7 @@ from notelith.engine.view import Views
 from notelith.v1 import graph_service_pb2 as graph
 from notelith.v1 import history_service_pb2 as past
 from notelith.v1 import note_service_pb2 as notes
+from notelith.v1 import schema_service_pb2 as schemas
 from notelith.v1 import store_service_pb2 as store
 
 
@@ -68,6 +75,9 @@ def _add(
 
 
 _add(Kind.WRITE, notes.WriteNoteRequest, writes.write_note, writes.prepare)
+_add(Kind.WRITE, notes.EditNoteRequest, edits.edit_note)
+_add(Kind.WRITE, notes.MoveNoteRequest, moves.move_note)
+_add(Kind.WRITE, notes.MoveFolderRequest, moves.move_folder)
 _add(Kind.WRITE, notes.DeleteNoteRequest, writes.delete_note)
 _add(Kind.WRITE, notes.BatchWriteRequest, batches.batch_write, batches.prepare)
 _add(Kind.SHORT_READ, notes.GetNoteRequest, reads.get_note)
@@ -87,6 +97,20 @@ _add(Kind.WRITE, past.UndoRevisionRequest, reversals.undo_revision)
 _add(Kind.WRITE, past.PurgeNoteRequest, reversals.purge_note)
 _add(Kind.SHORT_READ, past.ListChangesRequest, changelog.list_changes)
 _add(Kind.STREAM, past.WatchRequest, changelog.watch)
+
+_add(Kind.STREAM, schemas.ValidateNotesRequest, schema_scans.validate_notes)
+_add(Kind.STREAM, schemas.ScoreNotesRequest, schema_scans.score_notes)
+_add(Kind.WRITE, schemas.UsePackRequest, schema_switch.use_pack)
+_add(Kind.WRITE, schemas.UpdateSchemaModeRequest, schema_switch.update_schema_mode)
+_add(Kind.SHORT_READ, schemas.GetActivePackRequest, schema_packs.get_active_pack)
+_add(Kind.SHORT_READ, schemas.ListPacksRequest, schema_packs.list_packs)
+_add(Kind.SHORT_READ, schemas.ListPackHistoryRequest, schema_packs.list_pack_history)
+_add(Kind.LONG_READ, schemas.GetPackRequest, schema_packs.get_pack)
+_add(Kind.LONG_READ, schemas.LintPackRequest, schema_packs.lint_pack)
+_add(Kind.LONG_READ, schemas.InferSchemaRequest, schema_types.infer_schema)
+_add(Kind.LONG_READ, schemas.DiffSchemaRequest, schema_types.diff_schema)
+_add(Kind.LONG_READ, schemas.ExportSchemaRequest, schema_types.export_schema)
+_add(Kind.LONG_READ, schemas.AuditTypesRequest, schema_types.audit_types)
 
 _add(Kind.SHORT_READ, store.GetStatusRequest, upkeep.get_status)
 _add(Kind.LONG_READ, store.CheckStoreRequest, upkeep.check_store)

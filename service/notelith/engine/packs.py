@@ -1,25 +1,117 @@
 """Which pack governs a source, and which its notes are derived under."""
 
+import os
+import time
+from collections.abc import Callable
 from dataclasses import replace
+from functools import lru_cache, partial
+from typing import NamedTuple
+from weakref import WeakKeyDictionary
 
+from notelith.engine import schema_config
 from notelith.engine.change import Change
 from notelith.engine.view import View, remember_pack
+from notelith.model.errors import NotelithError, Reason
 from notelith.model.names import source_name
-from notelith.schema.bundled import base_pack
+from notelith.schema.bundled import base_pack, bundled_names
+from notelith.schema.files import gather, names_a_file
 from notelith.schema.pack import Pack
-from notelith.store.tables import Source
+from notelith.schema.resolve import no_such_pack, resolve_bundled, resolve_files
+from notelith.store.environment import Store
+from notelith.store.tables import PackChoices, Source
+
+# Files are read again this often, so that a server's processes agree soon after one changes.
+_REREAD_SECONDS = 1.0
+
+
+class Active(NamedTuple):
+    pack: Pack
+    tier: int
+    origin: str
+
+
+class _Found(NamedTuple):
+    """What tiers 2 and 5 to 7 gave, and what that holds for."""
+
+    active: Active
+    until: float
+    inputs: object
+
+
+_found: WeakKeyDictionary[Store, _Found] = WeakKeyDictionary()
+
+
+def find_active(view: View, source: str, named: str = "") -> Active:
+    """The first of the seven tiers that names a pack. `named` is the one that the call asks for."""
+    if named:
+        if not view.call.local:
+            message = "only a caller on the server's machine may name a pack for one call"
+            raise NotelithError(Reason.PERMISSION_DENIED, message)
+        return Active(pack_named(view, named), 1, "this call")
+    settings, variable = view.snapshot.settings(), os.environ.get(schema_config.VARIABLE, "")
+    if not variable.strip():
+        stored = view.snapshot.source(source)
+        if stored and (identity := chosen(stored.pack_choices)):
+            return Active(view.stored_pack(identity), 3, "the source's setting")
+        if identity := chosen(settings.pack_choices):
+            return Active(view.stored_pack(identity), 4, "the store's setting")
+    found, inputs, now = _found.get(view.store), (variable, settings.named_packs), time.monotonic()
+    if found is None or found.inputs != inputs or found.until < now:
+        found = _found[view.store] = _Found(_from_surroundings(view), now + _REREAD_SECONDS, inputs)
+    return found.active
+
+
+def _from_surroundings(view: View) -> Active:
+    tiers: dict[int, Callable[[], schema_config.Setting | None]] = {
+        2: schema_config.from_environment,
+        5: schema_config.from_project,
+        6: schema_config.from_user,
+    }
+    for tier, read in tiers.items():
+        if setting := read():
+            if not names_a_file(setting.value):
+                return Active(pack_named(view, setting.value, setting.origin), tier, setting.origin)
+            files = gather(setting.folder / os.path.expanduser(setting.value))  # noqa: PTH111
+            pack = resolve_files(files, partial(kept_pack, view)).pack
+            return Active(remember_pack(pack), tier, setting.origin)
+    return Active(remember_pack(base_pack()), 7, "the default")
+
+
+def chosen(choices: PackChoices) -> str:
+    """The identity of the pack that was chosen last, if any."""
+    return choices[-1][3] if choices else ""
+
+
+def kept_pack(view: View, name: str) -> Pack | None:
+    identity = dict(view.snapshot.settings().named_packs).get(name)
+    return view.stored_pack(identity) if identity else None
+
+
+def pack_names(view: View) -> list[str]:
+    return sorted({*bundled_names(), *dict(view.snapshot.settings().named_packs)})
+
+
+def pack_named(view: View, name: str, origin: str = "") -> Pack:
+    if found := kept_pack(view, name) or bundled_pack(name):
+        return remember_pack(found)
+    raise no_such_pack(name, pack_names(view), origin)
+
+
+@lru_cache(maxsize=64)
+def bundled_pack(name: str) -> Pack | None:
+    resolved = resolve_bundled(name)
+    return resolved.pack if resolved else None
 
 
 def active_pack(view: View, source: str, named: str = "") -> Pack:
-    """The pack that governs closure and validation. `named` is the one that the call asks for."""
-    found = view.find_source(source)
-    return view.stored_pack(found.applied_pack) if found else remember_pack(base_pack())
+    """The pack that governs closure and validation."""
+    return remember_pack(find_active(view, source, named).pack)
 
 
 def with_active_pack(view: View, name: str) -> Source:
     """The source as it will be once its active pack is applied. It need not exist yet."""
     name = source_name(name)
-    identity = remember_pack(active_pack(view, name)).identity
+    identity = active_pack(view, name).identity
     stored = view.snapshot.source(name)
     return replace(stored, applied_pack=identity) if stored else Source(name, identity)
 

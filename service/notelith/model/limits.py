@@ -15,6 +15,7 @@ ALL: dict[str, int] = _native.LIMITS | {
     "traversal_depth": 100,
     "traversal_nodes": 100_000,
     "traversal_edges": 500_000,
+    "pack_files": 100,
     "page_size": 10_000,
 }
 

@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 
-from notelith._native import slug, snake
+from notelith._native import Sieve, slug, snake
 from notelith.schema import takes
 from notelith.schema.definitions import (
     SCHEMA_KEY,
@@ -46,8 +46,7 @@ class _Plan:
     is_unknown: bool
     compiled: Compiled | None
     vocabularies: list[Vocabulary]
-    # Nothing applies, unless the note itself has a `schema` key or takes.
-    is_idle: bool
+    sieve: Sieve | None
 
 
 class Catalog:
@@ -60,8 +59,8 @@ class Catalog:
         self.mode = mode
         self.by_entity: dict[str, Compiled] = {}
         self._by_slug: dict[str, Compiled] = {}
-        # The types that a schema note is meant for, even a broken one.
-        self._described: set[str] = set()
+        # The schema notes that are meant for each type, even broken ones.
+        self._described: dict[str, list[str]] = {}
         self._faults: dict[str, Fault] = {}
         self._plans: dict[str, _Plan] = {}
         verbs = pack.section("link_types")
@@ -78,9 +77,9 @@ class Catalog:
         entities = [compiled.definition.entity for compiled in self.by_entity.values()]
         return entities + [type.name for type in self.pack.types.values()]
 
-    def is_idle(self, type: str) -> bool:
-        """Whether a note of this type has no findings, unless it has a `schema` key or takes."""
-        return (self._plans.get(type) or self._plan(type)).is_idle
+    def sieve(self, type: str) -> Sieve | None:
+        """What lets go of a type's notes that have no finding. None if each must be checked."""
+        return (self._plans.get(type) or self._plan(type)).sieve
 
     def for_type(self, type: str) -> Compiled | None:
         """The schema note for a type, else the pack's type with its primitive's fields."""
@@ -100,9 +99,12 @@ class Catalog:
         name = name.strip().removeprefix("[[").removesuffix("]]")
         return self.by_entity.get(snake(name)) or self._by_slug.get(slug(name))
 
-    def faults(self) -> list[Finding]:
-        """One for each broken schema note."""
-        return [self._invalid(path, fault) for path, fault in self._faults.items()]
+    def faults(self, types: Iterable[str] | None = None) -> list[Finding]:
+        """One for each broken schema note, or for each that is meant for one of these types."""
+        paths: Iterable[str] = self._faults
+        if types is not None:
+            paths = [path for type in types for path in self._described.get(snake(type), ())]
+        return [self._invalid(path, self._faults[path]) for path in paths if path in self._faults]
 
     def check(
         self,
@@ -156,7 +158,7 @@ class Catalog:
     def _add(self, path: str, note: ParsedNote) -> None:
         entity = next((entry for entry in note.frontmatter if entry.key == "entity"), None)
         if entity:
-            self._described.add(snake(entity.value.text))
+            self._described.setdefault(snake(entity.value.text), []).append(path)
         try:
             compiled = self._compile(read_schema_note(path, note))
         except Fault as fault:
@@ -190,15 +192,21 @@ class Catalog:
         ]
         is_schema = name == SCHEMA_TYPE
         is_unknown = self.mode is Mode.STRICT and not self.knows(name)
-        has_rules = (
-            (compiled and not compiled.checker.is_idle) or vocabularies or self._single_verbs
-        )
-        is_off = ((compiled and compiled.definition.mode) or self.mode) is Mode.OFF
-        is_idle = not (is_schema or is_unknown or (has_rules and not is_off))
-        plan = _Plan(is_schema, is_unknown, compiled, vocabularies, is_idle)
+        sieve = None if is_schema or is_unknown else self._sieve(compiled, vocabularies)
+        plan = _Plan(is_schema, is_unknown, compiled, vocabularies, sieve)
         if len(self._plans) < _MOST_TYPES_KEPT:
             self._plans[type] = plan
         return plan
+
+    def _sieve(self, compiled: Compiled | None, vocabularies: list[Vocabulary]) -> Sieve | None:
+        if ((compiled and compiled.definition.mode) or self.mode) is Mode.OFF:
+            return Sieve((), (), (), SCHEMA_KEY, takes.MARK)
+        demands = compiled.checker.demands() if compiled else ([], [], [])
+        if demands is None or vocabularies:
+            return None
+        observations, relations, keys = demands
+        relations += [(verb, False, False, None, None) for verb in self._single_verbs]
+        return Sieve(observations, relations, keys, SCHEMA_KEY, takes.MARK)
 
     def _against_pack(self, note: ParsedNote, plan: _Plan) -> Iterator[Flaw]:
         for verb in self._single_verbs:

@@ -18,10 +18,17 @@ from notelith.v1.parsed_note_pb2 import Entry, Observation, ParsedNote, Relation
 # The type of the note that a relation binds to. Empty when it binds to none.
 TargetType = Callable[[Relation], str]
 
+# What `_native.Sieve` asks of one category, verb or key.
+Demand = tuple[str, bool, bool, list[str] | None, str | None]
+
+# Python and the kernel's sieve both read these.
+_PATTERNS = {
+    Kind.INTEGER: r"[+-]?[0-9]+",
+    Kind.NUMBER: r"[+-]?([0-9]+(\.[0-9]*)?|\.[0-9]+)([eE][+-]?[0-9]+)?",
+    Kind.BOOLEAN: f"(?i:{'|'.join(BOOLEANS)})",
+}
 SCALAR_TESTS: dict[Kind, Callable[[str], object]] = {
-    Kind.INTEGER: re.compile(r"[+-]?[0-9]+").fullmatch,
-    Kind.NUMBER: re.compile(r"[+-]?([0-9]+(\.[0-9]*)?|\.[0-9]+)([eE][+-]?[0-9]+)?").fullmatch,
-    Kind.BOOLEAN: lambda text: text.lower() in BOOLEANS,
+    kind: re.compile(pattern).fullmatch for kind, pattern in _PATTERNS.items()
 }
 _EXPECTED = {Kind.INTEGER: "a whole number", Kind.NUMBER: "a number", Kind.BOOLEAN: "true or false"}
 
@@ -107,6 +114,23 @@ class FieldChecker:
         if self._keys:
             run.entries(self._keys, note.frontmatter, 0)
         return run.flaws
+
+    def demands(self) -> tuple[list[Demand], list[Demand], list[Demand]] | None:
+        """Of observations, relations and keys: a note that meets them all has no flaw.
+
+        None if the fields ask for more than a sieve can see.
+        """
+        beyond = any(rule.target_types is not None for rule in self._keys) or any(
+            rule.field.kind is Kind.OBJECT or rule.name == WILDCARD
+            for rule in (*self._rules, *self._keys)
+        )
+        if beyond or self._wildcard:
+            return None
+        return (
+            [_demand(rule) for rule in self._rules if rule.field.kind is not Kind.REFERENCE],
+            [_demand(rule) for rule in self._rules if rule.field.kind is Kind.REFERENCE],
+            [_demand(rule) for rule in self._keys],
+        )
 
     def _compile(self, field: Field, parent: str) -> _Rule:
         name = f"{parent}.{field.name}" if parent else field.name
@@ -313,6 +337,12 @@ def too_many_links(name: str, links: Sequence[Relation]) -> Flaw | None:
         return None
     message = f"`{name}` takes one link, and has {len(lines)}"
     return Flaw(codes.FINDING_CODE_TOO_MANY_VALUES, name, list(lines.values())[1], message)
+
+
+def _demand(rule: _Rule) -> Demand:
+    field = rule.field
+    among = list(rule.target_types or field.values) or None
+    return rule.name, field.required, field.many, among, _PATTERNS.get(field.kind)
 
 
 def _time_of(value: Observation | _Attribute) -> bytes:

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from notelith._native import snake
 from notelith.schema.nodes import Map, line_of
-from notelith.schema.pack import ANY_PAGE_TYPE
+from notelith.schema.pack import ANY_PAGE_TYPE, can_be_inferred
 from notelith.schema.resolve import Resolved
 from notelith.schema.spelling import closest
 from notelith.v1.finding_pb2 import SEVERITY_ERROR, SEVERITY_WARNING
@@ -104,8 +104,7 @@ def _references(resolved: Resolved) -> _Problems:
 
 def _verbs(resolved: Resolved) -> _Problems:
     for verb in resolved.manifest.body.get("link_types", ()):
-        inference = verb.get("inference")
-        if inference is not None and "regex" not in inference and not inference.get("target_type"):
+        if "inference" in verb and not can_be_inferred(verb):
             cause = f"`{verb['name']}` is never inferred: it has no `regex` and no `target_type`"
             yield "never_inferred", line_of(verb, "inference"), cause
 

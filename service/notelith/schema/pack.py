@@ -200,15 +200,21 @@ class Pack:
 
     def _inferences(self) -> Iterator[tuple[str, str | None, str | None, str | None]]:
         for verb in self.section("link_types"):
-            inference = verb.get("inference", {})
-            if "regex" not in inference and not inference.get("target_type"):
+            if not can_be_inferred(verb):
                 continue
+            inference = verb["inference"]
             pages, targets = (
                 [kind for type in inference.get(key, ()) for kind in self._kinds_of(type)]
                 for key in ("page_type", "target_type")
             )
             for page, target in product(pages or [""], targets or [""]):
                 yield verb["name"], inference.get("regex"), page or None, target or None
+
+
+def can_be_inferred(verb: Mapping[str, Any]) -> bool:
+    """A page type alone would label every link on the page."""
+    inference = verb.get("inference", {})
+    return bool(inference.get("regex") or inference.get("target_type"))
 
 
 def _inherit(primitive: Mapping[str, Any], own: Mapping[str, Any], key: str) -> tuple[Field, ...]:

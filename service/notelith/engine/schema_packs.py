@@ -1,0 +1,146 @@
+"""Reading packs: the active one, any by name or from files, and the history of choices."""
+
+import json
+from functools import partial
+
+from notelith.engine import packs
+from notelith.engine.pages import Pager
+from notelith.engine.view import View
+from notelith.model import limits
+from notelith.model.errors import invalid
+from notelith.model.times import to_timestamp
+from notelith.schema.lint import lint, not_acted_on
+from notelith.schema.pack import Pack, can_be_inferred
+from notelith.schema.picoschema import Field
+from notelith.schema.resolve import Resolved, resolve_bundled, resolve_files
+from notelith.v1 import schema_service_pb2 as api
+from notelith.v1.note_pb2 import TYPE_MATCH_CLOSURE
+
+
+def summary(pack: Pack) -> api.PackSummary:
+    bundled = packs.bundled_pack(pack.name)
+    return api.PackSummary(
+        name=pack.name,
+        version=pack.version,
+        identity=pack.identity,
+        description=pack.manifest.get("description", ""),
+        bundled=bundled is not None and bundled.identity == pack.identity,
+        type_count=len(pack.section("page_types")),
+        verb_count=len(pack.section("link_types")),
+    )
+
+
+def resolve_request(view: View, sent: api.PackFiles) -> Resolved:
+    if not sent.files:
+        raise invalid("files", "is empty: give the pack's manifest")
+    limits.check("pack_files", len(sent.files), "the number of pack files")
+    files = [(file.name or "pack", file.content) for file in sent.files]
+    return resolve_files(files, partial(packs.kept_pack, view))
+
+
+def get_active_pack(view: View, request: api.GetActivePackRequest) -> api.GetActivePackResponse:
+    source = view.source(request.source)
+    pack, tier, origin = packs.find_active(view, source.name, request.pack)
+    # The default source is derived under whatever is active at its first write.
+    is_written = view.snapshot.source(source.name) is not None
+    return api.GetActivePackResponse(
+        name=pack.name,
+        version=pack.version,
+        identity=pack.identity,
+        tier=tier,
+        origin=origin,
+        applied_identity=source.applied_pack if is_written else pack.identity,
+        mode=api.SchemaMode.ValueType(source.schema_mode) or api.SCHEMA_MODE_WARN,
+        revision=view.revision,
+    )
+
+
+def list_packs(view: View, request: api.ListPacksRequest) -> api.ListPacksResponse:
+    pager = Pager(view, request)
+    rest = [name for name in packs.pack_names(view) if name >= pager.start.decode()]
+    return api.ListPacksResponse(
+        packs=[summary(packs.pack_named(view, name)) for name in rest[: pager.size]],
+        next_page_token=pager.token(rest[pager.size].encode() if len(rest) > pager.size else None),
+    )
+
+
+def _pack_asked_for(view: View, request: api.GetPackRequest | api.LintPackRequest) -> Pack:
+    if request.HasField("files"):
+        return resolve_request(view, request.files).pack
+    if request.HasField("name"):
+        return packs.pack_named(view, request.name)
+    return packs.active_pack(view, view.source(request.source).name)
+
+
+def _manifest_text(pack: Pack) -> str:
+    return json.dumps(pack.manifest, ensure_ascii=False, indent=2)
+
+
+def get_pack(view: View, request: api.GetPackRequest) -> api.GetPackResponse:
+    def names(fields: tuple[Field, ...]) -> list[str]:
+        return [field.name + "?" * (not field.required) for field in fields]
+
+    pack = _pack_asked_for(view, request)
+    reply = api.GetPackResponse(
+        pack=summary(pack),
+        extends=pack.lineage,
+        default_link_type=pack.default_verb,
+        takes_kinds=pack.section("takes_kinds"),
+        manifest=_manifest_text(pack),
+    )
+    for type in pack.types.values():
+        reply.page_types.add(
+            name=type.name,
+            primitive=type.primitive,
+            description=type.description,
+            path_prefixes=type.path_prefixes,
+            aliases=type.aliases,
+            closure=pack.closure(type.name, TYPE_MATCH_CLOSURE),
+            extractable=type.extractable,
+            expert_routing=type.expert_routing,
+            link_types=type.link_types,
+            fields=names(type.fields),
+            frontmatter=names(type.frontmatter),
+            rubric=type.rubric,
+        )
+    for verb in pack.section("link_types"):
+        inferred = can_be_inferred(verb)
+        reply.link_types.add(name=verb["name"], inverse=verb.get("inverse"), inferred=inferred)
+    return reply
+
+
+def lint_pack(view: View, request: api.LintPackRequest) -> api.LintPackResponse:
+    if request.HasField("files"):
+        resolved = resolve_request(view, request.files)
+        pack = resolved.pack
+    else:
+        pack = _pack_asked_for(view, request)
+        bundled = resolve_bundled(pack.name) if summary(pack).bundled else None
+        # The store keeps no file, so the lines are those of the manifest that GetPack gives.
+        resolved = bundled or resolve_files([(f"{pack.name} (merged)", _manifest_text(pack))])
+    return api.LintPackResponse(
+        pack=summary(pack), problems=lint(resolved), ignored=not_acted_on(resolved)
+    )
+
+
+def list_pack_history(
+    view: View, request: api.ListPackHistoryRequest
+) -> api.ListPackHistoryResponse:
+    holder = view.source(request.source) if request.source else view.snapshot.settings()
+    pager, choices = Pager(view, request), holder.pack_choices
+    (start,) = pager.numbers(1)
+    reply = api.ListPackHistoryResponse()
+    for at, (revision, time, actor, identity) in reversed(list(enumerate(choices))):
+        if start and revision > start:
+            continue
+        if len(reply.choices) == pager.size:
+            reply.next_page_token = pager.number_token(revision)
+            break
+        reply.choices.add(
+            revision=revision,
+            time=to_timestamp(time),
+            actor=actor,
+            identity=identity,
+            previous_identity=packs.chosen(choices[:at]),
+        )
+    return reply
