@@ -1,0 +1,1 @@
+"""The engines that Notelith is timed against, each in its best form."""

@@ -1,0 +1,142 @@
+"""The speed targets, each as a ratio between figures of one run."""
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from typing import Any
+
+
+class Run:
+    """pytest-benchmark's JSON. Asking for a benchmark that did not run raises KeyError."""
+
+    def __init__(self, document: dict[str, Any]) -> None:
+        self.notes: int = document["notes"]
+        self.scale: int = document["scale"]
+        self._results = {b["name"].removeprefix("test_"): b for b in document["benchmarks"]}
+
+    def extra(self, name: str, key: str) -> float:
+        return float(self._results[name]["extra_info"][key])
+
+    def seconds(self, name: str) -> float:
+        """The median, unless the benchmark timed a part of its round itself."""
+        result = self._results[name]
+        return float(result["extra_info"].get("seconds", result["stats"]["median"]))
+
+    def per_note(self, name: str) -> float:
+        return self.seconds(name) / float(
+            self._results[name]["extra_info"].get("notes", self.notes)
+        )
+
+
+# A ratio's numerator and denominator.
+Pair = tuple[float, float]
+
+
+@dataclass(frozen=True)
+class Target:
+    label: str
+    pair: Callable[[Run], Pair]
+    at_least: float | None = None
+    at_most: float | None = None
+    unit: str = "s"
+
+
+def _cost(name: str) -> Callable[[Run], Pair]:
+    return lambda run: (run.seconds(name), run.extra(name, "yardstick"))
+
+
+def _speed(name: str) -> Callable[[Run], Pair]:
+    return lambda run: (run.extra(name, "yardstick"), run.seconds(name))
+
+
+def _whole(one: str, other: str) -> Callable[[Run], Pair]:
+    return lambda run: (run.seconds(one), run.seconds(other))
+
+
+def _per_note(one: str, other: str) -> Callable[[Run], Pair]:
+    return lambda run: (run.per_note(one), run.per_note(other))
+
+
+def _disk(run: Run) -> Pair:
+    return run.extra("import_embedded", "store_bytes"), run.extra("import_embedded", "source_bytes")
+
+
+def _import_at_scale(run: Run) -> Pair:
+    return run.per_note("import_at_scale") / run.scale, run.per_note("import_embedded")
+
+
+def _memory_at_scale(run: Run) -> Pair:
+    return run.extra("import_at_scale", "peak_bytes"), 1 << 30
+
+
+_FASTER = [
+    ("Parse: speed against bare pulldown-cmark", _speed("parse"), 0.35),
+    ("Parse real vaults: speed against bare pulldown-cmark", _speed("parse_real_vaults"), 0.35),
+    ("Parse: speed against Basic Memory", _per_note("parse_basic_memory", "parse"), 100),
+    ("Import, embedded: speed against SQLite", _whole("import_sqlite", "import_embedded"), 1),
+    ("Import over gRPC: speed against SQLite", _whole("import_sqlite", "import_over_grpc"), 1),
+    (
+        "Import, embedded: speed against Basic Memory",
+        _per_note("import_basic_memory", "import_embedded"),
+        3_000,
+    ),
+    (
+        "Import over gRPC: speed against Basic Memory",
+        _per_note("import_basic_memory", "import_over_grpc"),
+        3_000,
+    ),
+    ("Three hops: speed against SQLite", _whole("three_hops_sqlite", "three_hops"), 20),
+    ("Three hops: speed against ladybug", _whole("three_hops_ladybug", "three_hops"), 10),
+    ("Writes from 64 clients: rate against one client", _speed("writes_from_64_clients"), 3),
+]
+
+_CHEAPER = [
+    ("Get: cost against an empty RPC", _cost("get"), 1.7),
+    ("One hop: cost against an empty RPC", _cost("one_hop"), 1.7),
+    ("Three hops, 1,000 nodes: cost against an empty RPC", _cost("three_hops_capped"), 6),
+    ("The same from the largest hub", _cost("three_hops_capped_from_the_hub"), 6),
+    ("Closure query, 100 notes: cost against an empty RPC", _cost("closure_query"), 3),
+    ("Read p99 during an import, against idle", _cost("get_during_an_import"), 5),
+    ("One more link to a hub: cost against a write", _cost("one_more_link_to_a_hub"), 1.5),
+    ("`notelith get`: cost against Python's imports", _cost("get_from_the_shell"), 2.5),
+    ("Validate everything: cost against an import", _whole("validate_all", "import_embedded"), 1),
+    ("A validated write: cost against a plain one", _cost("validated_write"), 1.15),
+    ("Switch pack: cost against an import", _whole("switch_pack", "import_embedded"), 1),
+    ("Import at scale: cost per note", _import_at_scale, 1.5),
+    ("One hop at scale: cost", _cost("one_hop_at_scale"), 1.5),
+]
+
+TARGETS = [
+    *(Target(label, pair, at_least=bound) for label, pair, bound in _FASTER),
+    *(Target(label, pair, at_most=bound) for label, pair, bound in _CHEAPER),
+    Target("Import at scale: memory against 1 GiB", _memory_at_scale, at_most=1, unit="B"),
+    Target("Store on disk, against the source", _disk, at_most=3, unit="B"),
+]
+
+
+@dataclass(frozen=True)
+class Outcome:
+    target: Target
+    numerator: float
+    denominator: float
+
+    @property
+    def ratio(self) -> float:
+        return self.numerator / self.denominator
+
+    @property
+    def margin(self) -> float:
+        """How many times better than the target it is. Below 1 is a miss."""
+        if self.target.at_least:
+            return self.ratio / self.target.at_least
+        return (self.target.at_most or 0) / self.ratio
+
+
+def outcomes(run: Run) -> Iterator[Outcome]:
+    """Of the targets whose benchmarks ran."""
+    for target in TARGETS:
+        try:
+            numerator, denominator = target.pair(run)
+        except KeyError:
+            continue
+        if numerator and denominator:
+            yield Outcome(target, numerator, denominator)
