@@ -1,7 +1,7 @@
 """How the API's shared messages read as lines for people."""
 
 import time
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from typing import Protocol
 
 from google.protobuf.timestamp_pb2 import Timestamp
@@ -11,6 +11,8 @@ from notelith.model.names import DEFAULT_SOURCE
 from notelith.v1 import parsed_note_pb2
 from notelith.v1.finding_pb2 import Finding
 from notelith.v1.note_pb2 import UnresolvedLink
+
+_REMARKS_SHOWN = 20
 
 
 class Located(Protocol):
@@ -35,6 +37,12 @@ def local_time(stamp: Timestamp) -> str:
 
 def outcome(what: str, revision: int, *, dry_run: bool) -> str:
     return f"{what} (dry run: nothing changed)" if dry_run else f"{what} (revision {revision})"
+
+
+def first_of(lines: Sequence[str], noun: str) -> Iterator[str]:
+    yield from lines[:_REMARKS_SHOWN]
+    if len(lines) > _REMARKS_SHOWN:
+        yield f"and {count(len(lines) - _REMARKS_SHOWN, f'more {noun}')}: --json lists every one"
 
 
 def warning_line(warning: parsed_note_pb2.Warning, path: str = "") -> str:

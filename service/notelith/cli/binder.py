@@ -1,0 +1,135 @@
+"""The process that keeps the folder of `serve DIR` bound, so that a scan holds up no call.
+
+It opens the store itself, and so can write the last changes out after the server has drained. It
+stops when its standard input closes, which it also does if the server dies. On standard output it
+writes one empty line once the folder is bound, and the refusal that ends it, if any.
+"""
+
+import json
+import os
+import signal
+import subprocess
+import sys
+import threading
+from collections.abc import Callable
+from contextlib import closing, suppress
+from pathlib import Path
+
+from notelith.cli.output import Output, describe_os_error
+from notelith.cli.parser import Args
+from notelith.cli.session import Session
+from notelith.model.errors import NotelithError, Reason
+
+_STOP_SIGNALS = (signal.SIGINT, signal.SIGTERM)
+
+
+class Binder:
+    """The server's hold on that process."""
+
+    def __init__(self, session: Session, args: Args) -> None:
+        self._folder: Path = args.dir
+        self._settings = {
+            "dir": str(args.dir),
+            "store": str(session.store),
+            "server": None,
+            "source": session.source,
+            "actor": args.actor,
+            "allow_deletes": args.allow_deletes,
+        }
+        self._process: subprocess.Popen[bytes] | None = None
+        self._monitor: threading.Thread | None = None
+        self._stopping = False
+        self._failure: NotelithError | None = None
+
+    def start(self, on_failure: Callable[[], None]) -> None:
+        """Return once the folder is bound, or raise why not. Another thread calls `on_failure`."""
+        # A terminal signals the whole group, and the child must outlast the server's last write.
+        mask = signal.pthread_sigmask(signal.SIG_BLOCK, _STOP_SIGNALS)
+        try:
+            process = self._process = subprocess.Popen(
+                [sys.executable, "-P", "-m", __name__, json.dumps(self._settings)],
+                stdin=subprocess.PIPE,
+                stdout=subprocess.PIPE,
+            )
+        finally:
+            signal.pthread_sigmask(signal.SIG_SETMASK, mask)
+        assert process.stdout
+        output = process.stdout
+        if (first := output.readline()) != b"\n":
+            raise self._refusal(first, process.wait())
+
+        def monitor() -> None:
+            last = output.read()
+            if (status := process.wait()) or not self._stopping:
+                self._failure = self._refusal(last, status)
+                if not self._stopping:
+                    on_failure()
+
+        self._monitor = threading.Thread(target=monitor, daemon=True)
+        self._monitor.start()
+
+    def close(self) -> None:
+        """Let the process finish, and raise what ended it if it failed."""
+        self._stopping = True
+        if self._process and self._process.stdin and self._process.stdout:
+            self._process.stdin.close()
+            if self._monitor:
+                self._monitor.join()
+            self._process.wait()
+            self._process.stdout.close()
+        if self._failure:
+            raise self._failure
+
+    def _refusal(self, line: bytes, status: int) -> NotelithError:
+        with suppress(ValueError):
+            reason, message = json.loads(line)
+            return NotelithError(Reason[reason], message, path=self._folder)
+        message = f"{self._folder} is no longer bound: its process ended with status {status}"
+        return NotelithError(Reason.INTERNAL, message, path=self._folder)
+
+
+def _bind(args: Args) -> None:
+    from notelith.cli.syncing import Narrator, open_pairing
+    from notelith.folders.binding import Binding
+
+    out, stop, bound = Output(json=False), threading.Event(), threading.Event()
+
+    def await_stop() -> None:
+        os.read(sys.stdin.fileno(), 1)
+        stop.set()
+
+    def show(_: object, lines: list[str]) -> None:
+        out.remarks(f"{args.dir}: {line}" for line in lines)
+        if not bound.is_set():
+            bound.set()
+            _answer("")
+
+    threading.Thread(target=await_stop, daemon=True).start()
+    with closing(Session(args, out)) as session, open_pairing(session, Path(args.dir)) as pairing:
+        Binding(pairing, Narrator(out, show)).run(stop.is_set, allow_deletes=args.allow_deletes)
+
+
+def _answer(line: str) -> None:
+    with suppress(OSError):
+        os.write(sys.stdout.fileno(), f"{line}\n".encode())
+
+
+def _main() -> int:
+    args = Args(**json.loads(sys.argv[1]))
+    try:
+        _bind(args)
+    except NotelithError as error:
+        reason, message = error.reason, error.message
+    except OSError as error:
+        reason, message = Reason.FOLDER_REFUSED, describe_os_error(error)
+    except Exception as error:
+        cause = f"internal error: {type(error).__name__}: {error}"
+        reason, message = Reason.INTERNAL, f"{args.dir} is no longer bound: {cause}"
+    else:
+        return 0
+    _answer(json.dumps([reason.name, message]))
+    return 1
+
+
+if __name__ == "__main__":
+    sys.exit(_main())

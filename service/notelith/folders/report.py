@@ -1,0 +1,51 @@
+"""What one pass did, or would do."""
+
+from collections import Counter
+from dataclasses import dataclass, field
+from enum import StrEnum
+from typing import NamedTuple
+
+from notelith.v1.finding_pb2 import Finding
+from notelith.v1.note_service_pb2 import FailedFile
+from notelith.v1.parsed_note_pb2 import Warning
+
+
+class Did(StrEnum):
+    # To a note.
+    CREATED = "created"
+    UPDATED = "updated"
+    MOVED = "moved"
+    DELETED = "deleted"
+    # To a file.
+    WRITTEN = "written"
+    RENAMED = "renamed"
+    REMOVED = "removed"
+    CONFLICTED = "conflicted"
+
+
+class Step(NamedTuple):
+    kind: Did
+    path: str
+    # Where it moved from, or the file that it is a conflict copy of.
+    origin: str = ""
+
+
+@dataclass(slots=True)
+class Report:
+    revision: int = 0
+    steps: list[Step] = field(default_factory=list)
+    unchanged: int = 0
+    skipped: int = 0
+    # Notes whose version in the store is in no file, and stays.
+    kept: list[str] = field(default_factory=list)
+    failed: dict[str, FailedFile] = field(default_factory=dict)
+    findings: list[Finding] = field(default_factory=list)
+    warnings: list[Warning] = field(default_factory=list)
+    # Why deletions are being held back.
+    held: list[str] = field(default_factory=list)
+
+    def fail(self, path: str, reason: str, error_reason: str) -> None:
+        self.failed[path] = FailedFile(path=path, reason=reason, error_reason=error_reason)
+
+    def counts(self) -> Counter[Did]:
+        return Counter(step.kind for step in self.steps)

@@ -1,0 +1,73 @@
+"""The folder's side: which files are there, and what could not be seen."""
+
+from collections.abc import Iterable
+from pathlib import Path
+
+from notelith import _native
+from notelith.folders.ledger import Ledger
+from notelith.model.errors import NotelithError, Reason
+
+
+def real_folder(folder: Path) -> Path:
+    try:
+        root = folder.resolve(strict=True)
+        if root.is_dir():
+            return root
+        cause = "not a folder"
+    except (OSError, RuntimeError) as error:
+        cause = getattr(error, "strerror", None) or "a symbolic link makes a loop"
+    raise NotelithError(Reason.FOLDER_REFUSED, f"cannot read {folder}: {cause}", path=folder)
+
+
+class Survey:
+    def __init__(self, root: Path, ledger: Ledger) -> None:
+        status = real_folder(root).stat()
+        self.root = [status.st_dev, status.st_ino]
+        self._folder = str(root)
+        self.scan = self.rescan()
+        # Each file's signature and identity.
+        self.stamps = dict(self.scan.stamps())
+        self.folders = self.scan.folders
+        self.checksums: dict[str, str] = {}
+        self._ledger = ledger
+        mounted = {
+            path for path, device in self.folders.items() if device != self.folders[_parent(path)]
+        }
+        unmounted = [path for path in ledger.mounts if path not in mounted and self._is_bare(path)]
+        self.mounts = sorted({*mounted, *unmounted})
+        # Places whose notes may well still exist, with the reason why they cannot be seen.
+        self._hidden = (
+            dict.fromkeys(self.scan.broken_links, "a symbolic link leads nowhere")
+            | {path[:-1]: "the disk that was mounted here is not" for path in unmounted}
+            | dict(self.scan.failed)
+        )
+
+    def rescan(self) -> _native.Scan:
+        return _native.Scan(self._folder)
+
+    def read(self, paths: Iterable[str]) -> None:
+        """Fill in `checksums`, except for the files that cannot be read."""
+        unread = []
+        for path in paths:
+            if path not in self.checksums:
+                agreed = self._ledger.agreed.get(path)
+                if agreed and agreed.signature and agreed.signature == self.stamps[path][0]:
+                    self.checksums[path] = agreed.checksum
+                else:
+                    unread.append(path)
+        self.checksums.update(self.scan.checksums(unread))
+
+    def obstacle(self, path: str) -> tuple[str, str] | None:
+        """The place at or above this path that could not be seen, and why."""
+        while self._hidden and path:
+            if path in self._hidden:
+                return path, self._hidden[path]
+            path = path.rpartition("/")[0]
+        return None
+
+    def _is_bare(self, folder: str) -> bool:
+        return folder in self.folders and not any(path.startswith(folder) for path in self.stamps)
+
+
+def _parent(folder: str) -> str:
+    return folder[: folder.rfind("/", 0, -1) + 1]
