@@ -15,10 +15,11 @@ from typing import NamedTuple
 from notelith import _native
 from notelith.engine.change import Broken, Change
 from notelith.engine.view import note_bytes
-from notelith.markdown import link_names, link_text
+from notelith.markdown import link_names
 from notelith.markdown.document import Document, Splice, refusals_about
 from notelith.markdown.frontmatter import Setting, set_field
 from notelith.markdown.link_names import Identity, Shift
+from notelith.markdown.link_text import Renamer, images
 from notelith.model.names import id_number
 from notelith.store.tables import Source
 from notelith.v1.note_pb2 import Node, Note, UnresolvedLink
@@ -61,7 +62,8 @@ class _Linker:
     note: Note
     parsed: ParsedNote
     links: dict[Hashable, _Link] = field(default_factory=dict)
-    document: Document | None = None
+    # Set once its bytes are needed.
+    renamer: Renamer | None = None
     # Changes to its relative links to files, which nothing here can check.
     rebased: list[Splice] = field(default_factory=list)
 
@@ -147,12 +149,12 @@ class Relinking:
         look_up = self._change.graph.look_up
         return {id for name in names for id in look_up(self._source.name, name)}
 
-    def _document(self, id: int, linker: _Linker) -> Document:
-        if linker.document is None:
+    def _renamer(self, id: int, linker: _Linker) -> Renamer:
+        if linker.renamer is None:
             data = note_bytes(self._change.note(id, content=True))
             path, time = linker.note.path, self._change.time
-            linker.document = Document(self._rules, path, data, time, linker.parsed)
-        return linker.document
+            linker.renamer = Renamer(Document(self._rules, path, data, time, linker.parsed))
+        return linker.renamer
 
     def _plan(self, id: int, linker: _Linker, rivals: set[int], *, may_edit: bool) -> None:
         move = self._moves.get(id)
@@ -170,7 +172,7 @@ class Relinking:
                 names = link_names.names_to_try(end.name, shift, is_path=is_path)
             linker.links[key] = _Link(end, names)
         if may_edit and old_folder != new_folder:
-            linker.rebased = list(self._rebased(self._document(id, linker), new_folder))
+            linker.rebased = list(self._rebased(self._renamer(id, linker), new_folder))
 
     def _names(self, id: int) -> tuple[Identity, Identity]:
         if move := self._moves.get(id):
@@ -179,10 +181,11 @@ class Relinking:
             self._identities[id] = identity(self._change.note(id))
         return self._identities[id], self._identities[id]
 
-    def _rebased(self, document: Document, new_folder: str) -> Iterator[Splice]:
+    def _rebased(self, renamer: Renamer, new_folder: str) -> Iterator[Splice]:
         """Keep `./` and `../` pointing at the same attachments, images and unwritten notes."""
+        document = renamer.document
         unbound = [r for r in document.parsed.relations if not r.target_note.id]
-        links = {r.target_span.start: r for r in (*unbound, *link_text.images(document))}
+        links = {r.target_span.start: r for r in (*unbound, *images(document))}
         for link in links.values():
             if not link_names.is_relative(link.target):
                 continue
@@ -191,7 +194,7 @@ class Relinking:
                 path = self._folder[1] + path.removeprefix(self._folder[0])
             if path != link_names.joined(new_folder, link.target):
                 name = link_names.relative(path, new_folder, dotted=True)
-                if splice := link_text.renaming(document, link.form, link.target_span, name):
+                if splice := renamer.splice(link.form, link.target_span, name):
                     yield splice
 
     def _splices(self, id: int, linker: _Linker) -> list[Splice]:
@@ -199,8 +202,8 @@ class Relinking:
         splices = {splice.start: splice for splice in linker.rebased}
         for link in linker.links.values():
             while link.names and link.names[0] != link.end.name:
-                document, end = self._document(id, linker), link.end
-                if made := link_text.renaming(document, end.relation.form, end.span, link.names[0]):
+                renamer, end = self._renamer(id, linker), link.end
+                if made := renamer.splice(end.relation.form, end.span, link.names[0]):
                     splices[made.start] = made
                     break
                 del link.names[0]
@@ -210,7 +213,7 @@ class Relinking:
         move, splices = self._moves.get(id), self._splices(id, linker)
         if not (move or splices):
             return None
-        document = self._document(id, linker)
+        document = self._renamer(id, linker).document
         with refusals_about(document.path):
             data = document.spliced(splices)
             if move and move.settings:

@@ -15,6 +15,7 @@ from notelith.v1.parsed_note_pb2 import LinkForm, Observation, ParsedNote, Relat
 S = TypeVar("S", Observation, Relation)
 
 _BULLET = re.compile(r"[-*+](?=[ \t])")
+_BRACKETED = re.compile(r"[-*+][ \t]+\[(?!\[)")
 # The lines that hang under a list item.
 _NESTED = re.compile(r"(?:[\r\n]++(?:[ \t]++[\r\n]++)*+[ \t]++[^\r\n]++)*+")
 # What would end the line, or open a comment or maths that a later edit could close.
@@ -122,7 +123,8 @@ def _add(
     tags: Sequence[str],
 ) -> Document | None:
     """The note with the first spelling of a list item that adds the statement and nothing else."""
-    before, parsed = proof.said(document), document.parsed
+    before = proof.said(document)
+    parsed: ParsedNote = document.parsed
     all_tags = {*parsed.inline_tags, *tags}
 
     def adds_it(after: Document) -> bool:
@@ -144,11 +146,11 @@ def _add(
 def _placings(document: Document, item: str, peers: Sequence[S]) -> Iterator[Splice]:
     """Under the last unindented list item of its kind, else at the end of the note."""
     units = document.units
-    for peer in reversed(peers):
+    for peer in reversed({peer.line: peer for peer in peers}.values()):
         start, end = document.range(peer.span)
         line = document.line_start(start)
         # A link in an observation or a task does not make its item a relation.
-        is_peer = isinstance(peer, Observation) or "[" not in units[line:start]
+        is_peer = isinstance(peer, Observation) or not _BRACKETED.match(units, line)
         if is_peer and (bullet := _BULLET.match(units, line)):
             nested = _NESTED.match(units, document.line_stop(end))
             at = document.next_line(nested.end() if nested else end)

@@ -4,7 +4,7 @@ import re
 import unicodedata
 
 from notelith import _native
-from notelith.markdown import proof
+from notelith.markdown import proof, prose
 from notelith.markdown.document import Document, Splice, mismatch
 from notelith.markdown.frontmatter import Setting, set_field, setting_of
 from notelith.model import limits
@@ -16,7 +16,6 @@ _NOT_IN_FILE_NAMES = re.compile('[-/\\\\<>:"?*|\x00-\x1f\x7f-\x9f\u2028\u2029]+'
 # Most file systems stop at 255 bytes, extension included.
 _STEM_BYTES = 240
 _LEADING_KEYS = ("title", "type", "permalink")
-_BLANK_LINES = re.compile(r"\A(?:[ \t]*+(?:\r\n?|\n))*+")
 
 
 def file_stem(title: str) -> str:
@@ -37,45 +36,29 @@ def compose(fields: NoteFields, old: Document, *, is_new: bool) -> bytes:
     """`old` is the note to overwrite, or an empty one at the new note's path."""
     limits.check("edits_per_request", len(fields.metadata), "the number of metadata keys")
     given = old.with_data(fields.body.encode())
-    body = given.text(given.body_start, len(given.units))
-    if given.body_start:
-        body = _BLANK_LINES.sub("", body)
-    settings = _settings(fields, given)
+    body = given.text(prose.after_blank_lines(given, given.body_start), len(given.units))
+    settings, note = _settings(fields, given), given if is_new else old
     if is_new:
-        head = _head(given)
         implied = {"title": old.parsed.title, "type": old.parsed.type}
         implied["permalink"] = given.parsed.permalink
         for key in reversed(_LEADING_KEYS):
             setting = settings.pop(key, None) or Setting(key, implied[key])
-            head = set_field(head, setting, on_top=True)
-    else:
-        head = _head(old)
+            note = set_field(note, setting, on_top=True)
     for setting in settings.values():
-        if not (
-            setting.written and proof.fields(head.parsed).get(setting.key, ()) == setting.value
-        ):
-            head = set_field(head, setting)
-    _check_tags(fields, head)
+        held = proof.fields(note.parsed).get(setting.key, ())
+        if not (setting.written and held == setting.value):
+            note = set_field(note, setting)
+    _check_tags(fields, note)
 
-    gap = "\n" if body and head.units else ""
-    if old.body_start and body and not body.startswith(("\r", "\n")):
-        found = _BLANK_LINES.match(old.units[old.body_start :])
-        gap = found[0] if found else ""
-    if body and head.units and head.units[-1] not in "\r\n":
-        gap = "\n" + gap
-    text = head.text(0, len(head.units)) + gap + body
-    if is_new:
-        return given.spliced([Splice(0, len(given.units), text)])
-    kept = head.body_start if head.parsed.encoding == old.parsed.encoding else 0
-    if kept and head.line_end == old.line_end:
-        return head.spliced([Splice(kept, kept, gap + body)])
-    return old.spliced([Splice(0, len(old.units), text)])
-
-
-def _head(document: Document) -> Document:
-    """The note without its body."""
-    end = document.parsed.frontmatter_span.end
-    return document.with_data(document.data[:end])
+    start = note.body_start
+    if start and body:
+        # An overwritten note keeps the blank lines that it had above its body.
+        gap = old.units[old.body_start : prose.after_blank_lines(old, old.body_start)]
+        gap = gap if old.body_start and old.units[old.body_start :] else "\n"
+        body = ("" if note.units[start - 1] in "\r\n" else "\n") + gap + body
+    if body == note.text(start, len(note.units)):
+        return note.data
+    return note.spliced([Splice(start, len(note.units), body)])
 
 
 def _settings(fields: NoteFields, given: Document) -> dict[str, Setting]:
@@ -102,7 +85,7 @@ def _tags(fields: NoteFields) -> list[str]:
     return list(dict.fromkeys(tag.strip().removeprefix("#") for tag in fields.tags))
 
 
-def _check_tags(fields: NoteFields, head: Document) -> None:
+def _check_tags(fields: NoteFields, note: Document) -> None:
     for tag in _tags(fields):
-        if tag not in head.parsed.tags:
+        if tag not in note.parsed.tags:
             raise mismatch(f"the tag {shown(tag)} cannot be written so that it reads back the same")

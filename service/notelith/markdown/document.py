@@ -46,6 +46,8 @@ class Document:
     must name the white space that they mean.
     """
 
+    parsed: ParsedNote
+
     def __init__(
         self,
         rules: _native.Rules,
@@ -58,7 +60,7 @@ class Document:
         self.data = data
         self._rules = rules
         self._time = time
-        self.parsed: ParsedNote = parsed or ParsedNote.FromString(rules.parse(path, data, time))
+        self.parsed = parsed or ParsedNote.FromString(rules.parse(path, data, time))
         self._encoding = self.parsed.encoding
         self._width = encodings.unit_bytes(self._encoding)
         self._bom = (2 if self._width == 2 else 3) if self.parsed.has_bom else 0
@@ -99,8 +101,9 @@ class Document:
         return encodings.decode(data, self._encoding)
 
     def line_start(self, at: int) -> int:
-        start = self.units.rfind("\n", 0, at) + 1
-        return self.units.rfind("\r", start, at) + 1 or start
+        usual, other = ("\r", "\n") if self.line_end == "\r" else ("\n", "\r")
+        start = self.units.rfind(usual, 0, at) + 1
+        return self.units.rfind(other, start, at) + 1 or start
 
     def line_stop(self, at: int) -> int:
         """Where the line ends, before its line end."""

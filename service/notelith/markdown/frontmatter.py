@@ -13,6 +13,7 @@ from notelith.v1.edit_pb2 import Field
 from notelith.v1.parsed_note_pb2 import Entry
 
 _FLOW_START = re.compile(r"(?:[ \t\r\n]|#[^\r\n]*+)*+\{")
+_DOCUMENT_END = re.compile(r"(?<=[\r\n])\.\.\.[ \t\r\n]")
 _COMMA_AFTER = re.compile(r"[ \t\r\n]*,[ \t]*")
 
 
@@ -107,10 +108,13 @@ def _placings(document: Document, setting: Setting, on_top: bool) -> Iterator[Sp
     if not has_block:
         yield from (Splice(0, 0, f"---\n{pair}\n---\n") for pair in pairs)
         return
-    if entry := entry_of(document, setting.key):
-        yield from (Splice(*document.range(entry.span), pair) for pair in pairs)
-    # A key that comes from a merge is overridden, like a new one.
     ranges = [document.range(entry.span) for entry in document.parsed.frontmatter]
+    if entry := entry_of(document, setting.key):
+        start, end = document.range(entry.span)
+        if not any(first < start < last for first, last in ranges):
+            yield from (Splice(start, end, pair) for pair in pairs)
+            return
+        # It is merged in from inside another key, and so is overridden rather than changed.
     indent = _indent(document, min(ranges)[0]) if ranges else None
     last = max((end for _, end in ranges), default=0)
     if flow:
@@ -121,6 +125,8 @@ def _placings(document: Document, setting: Setting, on_top: bool) -> Iterator[Sp
             yield Splice(last, last, comma + pairs[0])
         return
     top, bottom = _inside(document)
+    if marker := _DOCUMENT_END.search(document.units, top, bottom):
+        bottom = marker.start()
     places = [top] * on_top + [bottom] + [document.next_line(last)] * bool(ranges)
     for pair in pairs:
         yield from (Splice(at, at, f"{indent or ''}{pair}\n") for at in places)

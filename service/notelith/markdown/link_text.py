@@ -1,6 +1,8 @@
 """Spelling a new name in the place of a link's old one."""
 
 import re
+from bisect import bisect_left
+from functools import cached_property
 from urllib.parse import quote
 
 from notelith.markdown import yaml_text
@@ -18,20 +20,49 @@ _ESCAPED_NON_ASCII = re.compile(r"%[89a-fA-F][0-9a-fA-F]")
 _URL = re.compile(r"memory://(?:[^/:]*::)?")
 
 
-def renaming(document: Document, form: LinkForm.ValueType, span: Span, name: str) -> Splice | None:
-    """None if a link of this form cannot hold the name."""
-    start, end = document.range(span)
-    if form == LinkForm.LINK_FORM_MARKDOWN:
-        return Splice(start, end, _as_url(document, start, end, name))
-    if not document.holds(name):
-        return None
-    if form == LinkForm.LINK_FORM_FRONTMATTER_NAME:
-        return _as_value(document, start, end, name)
-    if _NOT_IN_WIKILINKS.search(name):
-        return None
-    if form == LinkForm.LINK_FORM_FRONTMATTER:
-        name = _escaped(name, _quote_around(document, start))
-    return Splice(start, end, name)
+class Renamer:
+    """Spells names for the links of one note."""
+
+    def __init__(self, document: Document) -> None:
+        self.document = document
+
+    def splice(self, form: LinkForm.ValueType, span: Span, name: str) -> Splice | None:
+        """None if a link of this form cannot hold the name."""
+        start, end = self.document.range(span)
+        if form == LinkForm.LINK_FORM_MARKDOWN:
+            return Splice(start, end, _as_url(self.document, start, end, name))
+        if not self.document.holds(name):
+            return None
+        if form == LinkForm.LINK_FORM_FRONTMATTER_NAME:
+            return self._as_value(start, end, name)
+        if _NOT_IN_WIKILINKS.search(name):
+            return None
+        if form == LinkForm.LINK_FORM_FRONTMATTER:
+            name = _escaped(name, self._quote_around(start))
+        return Splice(start, end, name)
+
+    @cached_property
+    def _strings(self) -> list[tuple[int, int]]:
+        """Where the frontmatter's quoted strings are, in order."""
+        strings = []
+        for entry in self.document.parsed.frontmatter:
+            start, end = self.document.range(entry.span)
+            for found in _QUOTED_SCALAR.finditer(self.document.units[start:end]):
+                strings.append((start + found.start(1), start + found.end(1)))
+        return sorted(strings)
+
+    def _quote_around(self, at: int) -> str:
+        before = bisect_left(self._strings, (at, 0))
+        start, end = self._strings[before - 1] if before else (0, 0)
+        return self.document.units[start] if at < end else ""
+
+    def _as_value(self, start: int, end: int, name: str) -> Splice | None:
+        if start == end:
+            # The name is spelt with escapes, and its span only says where its string starts.
+            string = _QUOTED_HERE.match(self.document.units, start)
+            return string and Splice(start + 1, string.end() - 1, _escaped(name, string[0][0]))
+        mark = self._quote_around(start)
+        return Splice(start, end, _escaped(name, mark) if mark else yaml_text.scalar(name))
 
 
 def images(document: Document) -> list[Relation]:
@@ -57,23 +88,3 @@ def _escaped(name: str, mark: str) -> str:
     if mark == '"':
         return yaml_text.quoted(name)[1:-1]
     return name.replace("'", "''") if mark == "'" else name
-
-
-def _quote_around(document: Document, at: int) -> str:
-    """The mark of the YAML string that holds a position, if one does."""
-    for entry in document.parsed.frontmatter:
-        start, end = document.range(entry.span)
-        if start <= at < end:
-            for found in _QUOTED_SCALAR.finditer(document.units[start:end]):
-                if found.start(1) < at - start < found.end(1):
-                    return found[1][0]
-    return ""
-
-
-def _as_value(document: Document, start: int, end: int, name: str) -> Splice | None:
-    if start == end:
-        # The name is spelt with escapes, and its span only says where its string starts.
-        string = _QUOTED_HERE.match(document.units, start)
-        return string and Splice(start + 1, string.end() - 1, _escaped(name, string[0][0]))
-    mark = _quote_around(document, start)
-    return Splice(start, end, _escaped(name, mark) if mark else yaml_text.scalar(name))

@@ -71,7 +71,7 @@ def append(document: Document, text: str) -> Document:
 def prepend(document: Document, text: str) -> Document:
     start = document.body_start
     if start:
-        start = _after_blank_lines(document, start)
+        start = after_blank_lines(document, start)
     return _put(document, start, start, text)
 
 
@@ -95,7 +95,7 @@ def find_replace(document: Document, edit: FindReplace) -> Document:
     return document.with_data(document.spliced(splices, verbatim=verbatim))
 
 
-def _after_blank_lines(document: Document, start: int) -> int:
+def after_blank_lines(document: Document, start: int) -> int:
     blank = _BLANK_LINES.match(document.units, start)
     return blank.end() if blank else start
 
@@ -112,7 +112,7 @@ def _section(document: Document, edit: SectionEdit) -> tuple[int, int, int]:
     text = document.units[under:end].rstrip(BLANKS)
     if not text:
         return top, under, under
-    return top, _after_blank_lines(document, under), document.next_line(under + len(text))
+    return top, after_blank_lines(document, under), document.next_line(under + len(text))
 
 
 def replace_section(document: Document, edit: SectionEdit) -> Document:
