@@ -9,7 +9,7 @@ from pathlib import Path
 import grpc
 import pytest
 
-from notelith.cli import importing
+from notelith.folders import batches
 from notelith.v1.note_service_pb2 import ExportNotesResponse, File
 
 BINARY = bytes(range(1, 9)) * 20
@@ -83,7 +83,7 @@ def test_import_refuses_what_holds_no_notes_by_name(notelith, name):
 
 @pytest.fixture
 def small_batches(monkeypatch):
-    monkeypatch.setattr(importing, "_BATCH_BYTES", 100)
+    monkeypatch.setattr(batches, "_BATCH_BYTES", 100)
 
 
 def test_import_adds_up_its_batches(notelith, small_batches):
@@ -103,7 +103,7 @@ def test_import_reports_findings_and_says_when_it_shortens_them(notelith):
 
 
 def test_strict_import_obeys_a_schema_that_a_later_batch_holds(notelith, small_batches):
-    task = "---\ntype: task\n---\n- [status] {}\n" + "Some text.\n" * 10
+    task = "---\ntype: task\n---\n- [status] {}\n\n" + "Some text.\n" * 10
     notelith.files({"v/a.md": task.format("soon"), "v/b.md": task.format("open"), "v/z.md": SCHEMA})
     report = notelith.json("import v --strict", status=1)
     assert [file["path"] for file in report["failed"]] == ["a.md"]
