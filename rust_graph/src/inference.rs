@@ -265,7 +265,7 @@ fn is_past_state(subject: &str, cue: &str) -> bool {
     !is_participle && clause.any(|word| is_among("was were had", word))
 }
 
-/// An edge leaves the page, so a sentence that shows another subject gives none.
+/// An edge leaves the page, so the cue's subject must be the page, or go unsaid.
 fn is_about(note: &Note, subject: &str, cue: &str) -> bool {
     // An observation's category is not part of its sentence.
     let subject = subject.rsplit_once("] ").map_or(subject, |(_, rest)| rest);
@@ -281,40 +281,54 @@ fn is_about(note: &Note, subject: &str, cue: &str) -> bool {
     }
     let is_filler =
         |word: &str| is_among(FILLERS, word) || (word.ends_with("ly") && word.len() > 5);
-    while words.last().is_some_and(|word| is_filler(bare(word))) {
-        words.pop();
+    let mut has_article = false;
+    while let Some(word) = words.pop_if(|word| is_filler(bare(word))) {
+        has_article |= is_among("a an the", bare(word));
     }
-    let names = || std::iter::once(&note.title).chain(&note.aliases);
-    let is_title = |word: &str| {
-        let word = bare(word).to_lowercase();
-        let mut parts = names().flat_map(|name| name.split([' ', '-', '_', ',']));
-        parts.any(|part| part.to_lowercase() == word)
-    };
-    let is_page = |word: &str| is_title(word) || is_among(PRONOUNS, bare(word));
-    let is_capital = |word: &str| bare(word).starts_with(char::is_uppercase);
     let (Some(&first), Some(&last)) = (words.first(), words.last()) else {
         return true;
     };
-    let is_plain_word = |word: &str| is_among(FILLERS, word) || is_among(ABBREVIATIONS, bare(word));
+    let is_title = |word: &str| {
+        let word = bare(word).to_lowercase();
+        let names = std::iter::once(&note.title).chain(&note.aliases);
+        let mut parts = names.flat_map(|name| name.split([' ', '-', '_', ',']));
+        parts.any(|part| matches!(word.strip_prefix(&part.to_lowercase()), Some("" | "s")))
+    };
+    let is_page = |word: &str| is_title(word) || is_among(PRONOUNS, bare(word));
     let is_other = |(at, word): (usize, &&str)| {
         let owns = is_among(POSSESSIVES, bare(word)) || word.contains("'s") || word.contains("’s");
         // Any word has a capital at the start of a sentence, so there it must stand as a name does.
-        let as_name = at > 0
-            || words
-                .get(1)
-                .is_none_or(|next| is_title(next) || *next == "who");
-        let is_name = is_capital(word) && as_name && !is_page(word) && !is_plain_word(word);
+        let as_name = at > 0 || words.get(1).is_none_or(|next| is_title(next));
+        let is_plain = is_page(word) || is_filler(word) || is_among(ABBREVIATIONS, bare(word));
+        let is_name = bare(word).starts_with(char::is_uppercase) && as_name && !is_plain;
         owns || word.contains(LINK) || is_name
     };
     let mut others = words.iter().enumerate().filter(|&each| is_other(each));
     if is_title(last) {
-        // `Bob Marr` is not `Ines Marr`.
-        return !others.any(|(at, word)| at + 2 == words.len() && !word.ends_with(','));
+        // `Bob Marr` is not `Ines Marr`, and neither is `a friend of Ines`.
+        let before_name = words.iter().rev().find(|word| !is_title(word));
+        return !before_name.is_some_and(|word| is_among("of with to for by from", word))
+            && !others.any(|(at, word)| at + 2 == words.len() && !word.ends_with(','));
     }
     if is_page(last) {
         return !others.any(|(_, word)| word.contains(LINK) || is_page(first));
     }
-    let goes_on = bare(last) == "and" || (last.ends_with(',') && first.ends_with(','));
     let has_new_clause = words.iter().any(|word| is_among("who which that", word));
-    (is_page(first) && goes_on && !has_new_clause) || others.next().is_none()
+    let goes_on = last == "and" || (last.ends_with(',') && first.ends_with(','));
+    if is_page(first) && goes_on && !has_new_clause {
+        return true;
+    }
+    let predicate: Vec<&str> = words.iter().copied().skip_while(|w| is_page(w)).collect();
+    let is_known_form = match predicate[..] {
+        // `Founder and CEO of`, `Ecologist, works at`
+        _ if last == "and" || last.ends_with([',', ':']) => !has_new_clause,
+        ["who" | "which"] | ["serves" | "works", "as"] => true,
+        // `is an ecologist who works at`, `is a senior adviser to`
+        ["is" | "am" | "are", ref role @ .., _] => {
+            !has_article && !role.iter().any(|word| is_among(DETOURS, word))
+        }
+        // `This service depends on`
+        _ => !has_article && words.len() <= 3 && is_among("this the these", first),
+    };
+    is_known_form && others.next().is_none()
 }

@@ -37,6 +37,12 @@ def inferred(text, path="people/Ines Marr.md", pack=None):
         "Ines works at [[A]]. She once visited [[B]].",
         "Ines works at [[A]]; [[B]] is next door.",
         "She is employed by [[A]].",
+        "Co-founder and CEO of [[A]].",
+        "Senior ecologist, works at [[A]].",
+        "She serves as the CTO of [[A]].",
+        "Ines has been working at [[A]] since 2019.",
+        "Ines is a warden and works at [[A]].",
+        "Ines, who works at [[A]], counts terns.",
         "- [job] works at [[A]]",
         "Ines works at [the trust](A).",
     ],
@@ -90,6 +96,22 @@ def test_a_plain_statement_gives_its_verb(text):
         "The phrase `works at` [[A]].",
         "Ines works at ![[A]].",
         "Ines networks at [[A]].",
+        "Ines declined to work at [[A]].",
+        "Ines applied to be CTO of [[A]].",
+        "Ines has not been working at [[A]] lately.",
+        "It is not true that Ines works at [[A]].",
+        "Ines works at [[A]], but not any more.",
+        "Ines works at [[A]] (ended 2020).",
+        "Ines thinks Bob works at [[A]].",
+        "Ines knows someone who works at [[A]].",
+        "Ines reports to the CEO of [[A]].",
+        "A friend of Ines works at [[A]].",
+        "Ines met the founder of [[A]].",
+        "Her co-founder works at [[A]].",
+        "Met someone working at [[A]].",
+        "Ines worked as CTO at [[A]].",
+        "Ines served as CEO of [[A]].",
+        "- [job] @2015..2019 works at [[A]]",
     ],
 )
 def test_a_denied_ended_or_borrowed_statement_gives_none(text):
@@ -120,6 +142,16 @@ def test_a_packs_own_cue():
     pack = pack_of(r"link_types: [{name: by, inference: {regex: '\b(counted|sampled) by\b'}}]")
     text = "Terns were counted by [[A]]. Sampled by [[B]]. Gulls were not counted by [[C]]."
     assert inferred(text, "May.md", pack) == ["by A", "by B"]
+
+
+@pytest.mark.parametrize(
+    "subject", ["Depends", "It depends", "This service depends", "Billing also depends"]
+)
+def test_a_page_that_is_a_thing(subject):
+    pack = pack_of("link_types: [{name: needs, inference: {regex: 'depends on'}}]")
+    assert inferred(f"{subject} on [[A]]. Search depends on [[B]].", "Billing.md", pack) == [
+        "needs A"
+    ]
 
 
 def test_a_verb_with_only_a_page_type_is_never_inferred():

@@ -96,10 +96,10 @@ def test_a_type_streams_under_its_closure(either_api):
 
 def test_one_note_names_its_schema_and_what_goes_beyond_it(api):
     api.load(
-        {"s.md": schema_note(FIELDS, more="version: 1.10"), "a.md": task("- [x] 1\n- y [[B]]")}
+        {"s.md": schema_note(FIELDS, more="version: 1.10"), "a.md": task("- [w] 1\n- y [[B]]")}
     )
     (reply,) = api.ValidateNotes(ref="a")
-    assert (reply.schema, reply.schema_version, reply.undeclared) == ("s.md", "1.10", ["x", "y"])
+    assert (reply.schema, reply.schema_version, reply.undeclared) == ("s.md", "1.10", ["w", "y"])
     with refused("NOTE_NOT_FOUND"):
         validate(api, ref="zebra")
 

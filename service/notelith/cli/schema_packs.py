@@ -82,7 +82,13 @@ def _switch(session: Session, args: Args, choice: dict[str, Any]) -> int:
     try:
         reply = session.call("UsePack", request, api.UsePackResponse)
     except NotelithError as error:
-        if error.reason is not Reason.SCHEMA_VIOLATION or session.out.json:
+        if error.reason is not Reason.SCHEMA_VIOLATION:
+            raise
+        # A gRPC error has room for only a few findings, and a rehearsal's reply for many.
+        if len(error.findings) < int(error.metadata["finding_count"]):
+            request.validate_only, request.request_id = True, ""
+            error.findings = list(session.call("UsePack", request, api.UsePackResponse).findings)
+        if session.out.json:
             raise
         session.out.remarks([f"notelith: {error.message}", *_offenders(error.findings, False)])
         return 1

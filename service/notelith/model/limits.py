@@ -16,6 +16,7 @@ ALL: dict[str, int] = _native.LIMITS | {
     "traversal_nodes": 100_000,
     "traversal_edges": 500_000,
     "pack_files": 100,
+    "pack_list_items": 2_000,
     "page_size": 10_000,
 }
 

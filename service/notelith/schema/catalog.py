@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
+from functools import cached_property
 
 from notelith._native import Sieve, slug, snake
 from notelith.schema import takes
@@ -148,12 +149,16 @@ class Catalog:
 
     def nearest_type(self, type: str) -> str:
         """A known type whose name or folder is like this name, as `person` is for `people`."""
-        by_folder = {
+        by_name, by_folder = self._spellings
+        return closest(type, by_name) or by_folder.get(closest(type, by_folder), "")
+
+    @cached_property
+    def _spellings(self) -> tuple[list[str], dict[str, str]]:
+        return self.known_types(), {
             prefix.strip("/").rpartition("/")[2]: each.name
             for each in reversed(list(self.pack.types.values()))
             for prefix in each.path_prefixes
         }
-        return closest(type, self.known_types()) or by_folder.get(closest(type, by_folder), "")
 
     def _add(self, path: str, note: ParsedNote) -> None:
         entity = next((entry for entry in note.frontmatter if entry.key == "entity"), None)

@@ -78,3 +78,43 @@ rubrics:
       - {check: citations, weight: 0.3}
       - {check: bullets, weight: 0.2}
       - {check: links, weight: 0.15}
+  # gbrain's manifests name rubrics without defining them, so every pack has these.
+  - name: person-default
+    checks:
+      - {check: frontmatter, keys: [role, title, company], weight: 0.2}
+      - {check: urls, weight: 0.2}
+      - {check: timeline, weight: 0.15}
+      - {check: citations, weight: 0.15}
+      - {check: links, weight: 0.1}
+      - {check: freshness, keys: [last_verified], weight: 0.1}
+      - {check: variety, weight: 0.1}
+  - name: company-default
+    checks:
+      - {check: body, weight: 0.2}
+      - {check: frontmatter, keys: [founders, founder, ceo], weight: 0.15}
+      - {check: frontmatter, keys: [funding, raised, round, investors], weight: 0.15}
+      - {check: urls, weight: 0.15}
+      - {check: citations, weight: 0.15}
+      - {check: links, weight: 0.1}
+      - {check: freshness, keys: [last_verified], weight: 0.1}
+  - name: deal-default
+    checks:
+      - {check: frontmatter, keys: [company, target], weight: 0.25}
+      - {check: frontmatter, keys: [terms, amount, valuation, round], weight: 0.25}
+      - {check: frontmatter, keys: [date, closed, announced], weight: 0.15}
+      - {check: urls, weight: 0.15}
+      - {check: citations, weight: 0.2}
+  - name: project-default
+    checks:
+      - {check: body, weight: 0.25}
+      - {check: frontmatter, keys: [owner, owners, lead], weight: 0.2}
+      - {check: timeline, weight: 0.15}
+      - {check: citations, weight: 0.15}
+      - {check: frontmatter, keys: [status, state, phase], weight: 0.15}
+      - {check: freshness, keys: [last_verified], weight: 0.1}
+  - name: source-default
+    checks:
+      - {check: frontmatter, keys: [url, link, source_url], weight: 0.35}
+      - {check: frontmatter, keys: [author, authors, by], weight: 0.2}
+      - {check: frontmatter, keys: [date, published, year], weight: 0.2}
+      - {check: body, weight: 0.25}

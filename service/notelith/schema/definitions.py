@@ -54,7 +54,12 @@ def read_inline(path: str, note: ParsedNote) -> Definition:
 
 def is_inline(entry: Entry) -> bool:
     """Whether a `schema` entry declares fields, rather than naming a schema."""
-    return len(entry.value.map.entries) > 0 or ": " in entry.value.text
+    return len(entry.value.map.entries) > 0 or _is_unread_block(entry)
+
+
+def _is_unread_block(entry: Entry) -> bool:
+    """The parser keeps a value that is not YAML as text."""
+    return entry.value.line > entry.line and ": " in entry.value.text
 
 
 def _read_keys(note: ParsedNote) -> Map:
@@ -63,7 +68,7 @@ def _read_keys(note: ParsedNote) -> Map:
         if entry.key in _KEYS:
             keys.lines[entry.key] = entry.line
             keys[entry.key] = nodes.from_value(entry.value)
-            if entry.key in (SCHEMA_KEY, "settings") and ": " in entry.value.text:
+            if entry.key in (SCHEMA_KEY, "settings") and _is_unread_block(entry):
                 keys[entry.key] = _salvage(entry.value.text, entry.value.line)
     return keys
 

@@ -1,6 +1,7 @@
 """Checking a note's statements and frontmatter against declared fields."""
 
 import re
+from collections import Counter
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, replace
 from typing import NamedTuple
@@ -77,8 +78,8 @@ class _Rule:
 class FieldChecker:
     def __init__(self, fields: Sequence[Field], frontmatter: Sequence[Field], pack: Pack) -> None:
         self._pack = pack
-        names = [field.name for field in _flatten(fields)]
-        self._unique = {name for name in names if names.count(name) == 1}
+        names = Counter(field.name for field in _flatten(fields))
+        self._unique = {name for name, count in names.items() if count == 1}
         rules = [self._compile(field, "") for field in fields]
         self.declared = {name for rule in _walk(rules) for name in (rule.name, rule.short_name)}
         self._wildcard = next((rule for rule in rules if rule.name == WILDCARD), None)

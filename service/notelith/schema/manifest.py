@@ -227,7 +227,7 @@ _MANIFEST = record(
     "version",
     api_version=_API_VERSION,
     name=_PACK_NAME,
-    version=matching(r"[0-9]+\.[0-9]+\.[0-9]+", "three numbers such as 1.0.0"),
+    version=matching(r"[0-9]{1,20}(\.[0-9]{1,20}){2}", "three numbers such as 1.0.0"),
     description=text,
     author=text,
     license=text,

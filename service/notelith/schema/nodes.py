@@ -33,7 +33,10 @@ def load(text: str) -> Node:
         return from_value(Value.FromString(_native.load_yaml(text)))
     except NotelithError as error:
         line = int(error.metadata.get("line", 0))
-        raise Fault(line, error.message.removeprefix(f"line {line}: ")) from None
+        cause = error.message.removeprefix(f"line {line}: ")
+        if "\N{NO-BREAK SPACE}" in "".join(text.split("\n")[max(0, line - 2) : line]):
+            cause += " (here or just above is a no-break space, which YAML takes for a letter)"
+        raise Fault(line, f"cannot be read as YAML: {cause}") from None
 
 
 def from_value(value: Value) -> Node:

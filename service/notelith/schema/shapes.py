@@ -5,6 +5,7 @@ import re
 from collections.abc import Callable, Iterable
 from typing import Any, TypeAlias
 
+from notelith.model import limits
 from notelith.schema.nodes import Fault, Map, Node, describe, line_of
 from notelith.schema.spelling import closest
 
@@ -77,6 +78,8 @@ def list_of(item: Shape, *, non_empty: bool = False) -> Shape:
             raise Fault(line, f"`{key}` must be a list, not {describe(node)}")
         if non_empty and not items:
             raise Fault(line, f"`{key}` must not be empty")
+        if len(items) > (most := limits.ALL["pack_list_items"]):
+            raise Fault(line, f"`{key}` has {len(items):,} items, over the limit of {most:,}")
         return [item(each, key, line_of(each) or line) for each in items]
 
     return read

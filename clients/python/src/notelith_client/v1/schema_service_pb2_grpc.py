@@ -137,8 +137,8 @@ class SchemaServiceServicer:
 
     def UsePack(self, request, context):
         """Chooses the pack of a source or of the store, and derives the notes again in the same revision.
-        No note's bytes change, and nothing is deleted. If notes of a strict source would gain errors,
-        it is refused with SCHEMA_VIOLATION and their findings.
+        No note's bytes change, and nothing is deleted. If notes of a strict source would gain errors
+        or have unknown types, it is refused with SCHEMA_VIOLATION, and `validate_only` lists them.
         """
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)
         context.set_details('Method not implemented!')
@@ -166,7 +166,7 @@ class SchemaServiceServicer:
         raise NotImplementedError('Method not implemented!')
 
     def ListPackHistory(self, request, context):
-        """Lists the choices made with UsePack, the latest first.
+        """Lists the last 100 choices made with UsePack, the latest first.
         """
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)
         context.set_details('Method not implemented!')

@@ -32,8 +32,8 @@ class SchemaServiceStub:
     """Says which pack is active, which tier chose it, and which pack was last applied."""
     UsePack: _grpc.UnaryUnaryMultiCallable[_schema_service_pb2.UsePackRequest, _schema_service_pb2.UsePackResponse]
     """Chooses the pack of a source or of the store, and derives the notes again in the same revision.
-    No note's bytes change, and nothing is deleted. If notes of a strict source would gain errors,
-    it is refused with SCHEMA_VIOLATION and their findings.
+    No note's bytes change, and nothing is deleted. If notes of a strict source would gain errors
+    or have unknown types, it is refused with SCHEMA_VIOLATION, and `validate_only` lists them.
     """
     UpdateSchemaMode: _grpc.UnaryUnaryMultiCallable[_schema_service_pb2.UpdateSchemaModeRequest, _schema_service_pb2.UpdateSchemaModeResponse]
     """Sets how strictly a source is validated. Notes that are already stored stay."""
@@ -42,7 +42,7 @@ class SchemaServiceStub:
     GetPack: _grpc.UnaryUnaryMultiCallable[_schema_service_pb2.GetPackRequest, _schema_service_pb2.GetPackResponse]
     """Returns a pack with its parents merged in."""
     ListPackHistory: _grpc.UnaryUnaryMultiCallable[_schema_service_pb2.ListPackHistoryRequest, _schema_service_pb2.ListPackHistoryResponse]
-    """Lists the choices made with UsePack, the latest first."""
+    """Lists the last 100 choices made with UsePack, the latest first."""
     LintPack: _grpc.UnaryUnaryMultiCallable[_schema_service_pb2.LintPackRequest, _schema_service_pb2.LintPackResponse]
     """Finds likely mistakes in a pack. One that cannot be loaded is refused with INVALID_PACK."""
     InferSchema: _grpc.UnaryUnaryMultiCallable[_schema_service_pb2.InferSchemaRequest, _schema_service_pb2.InferSchemaResponse]
@@ -92,8 +92,8 @@ class SchemaServiceServicer(metaclass=_abc_1.ABCMeta):
         context: _grpc.ServicerContext,
     ) -> _schema_service_pb2.UsePackResponse:
         """Chooses the pack of a source or of the store, and derives the notes again in the same revision.
-        No note's bytes change, and nothing is deleted. If notes of a strict source would gain errors,
-        it is refused with SCHEMA_VIOLATION and their findings.
+        No note's bytes change, and nothing is deleted. If notes of a strict source would gain errors
+        or have unknown types, it is refused with SCHEMA_VIOLATION, and `validate_only` lists them.
         """
 
     @_abc_1.abstractmethod
@@ -126,7 +126,7 @@ class SchemaServiceServicer(metaclass=_abc_1.ABCMeta):
         request: _schema_service_pb2.ListPackHistoryRequest,
         context: _grpc.ServicerContext,
     ) -> _schema_service_pb2.ListPackHistoryResponse:
-        """Lists the choices made with UsePack, the latest first."""
+        """Lists the last 100 choices made with UsePack, the latest first."""
 
     @_abc_1.abstractmethod
     def LintPack(
