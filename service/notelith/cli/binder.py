@@ -6,6 +6,7 @@ writes one empty line once the folder is bound, and the refusal that ends it, if
 """
 
 import json
+import logging
 import os
 import signal
 import subprocess
@@ -18,6 +19,10 @@ from pathlib import Path
 from notelith.cli.output import Output, describe_os_error
 from notelith.cli.parser import Args
 from notelith.cli.session import Session
+from notelith.cli.syncing import LEDGERS, Narrator
+from notelith.engine.caller import EmbeddedCaller
+from notelith.folders.binding import Binding
+from notelith.folders.pairing import Pairing
 from notelith.model.errors import NotelithError, Reason
 
 _STOP_SIGNALS = (signal.SIGINT, signal.SIGTERM)
@@ -31,9 +36,8 @@ class Binder:
         self._settings = {
             "dir": str(args.dir),
             "store": str(session.store),
-            "server": None,
             "source": session.source,
-            "actor": args.actor,
+            "actor": session.actor,
             "allow_deletes": args.allow_deletes,
         }
         self._process: subprocess.Popen[bytes] | None = None
@@ -89,9 +93,6 @@ class Binder:
 
 
 def _bind(args: Args) -> None:
-    from notelith.cli.syncing import Narrator, open_pairing
-    from notelith.folders.binding import Binding
-
     out, stop, bound = Output(json=False), threading.Event(), threading.Event()
 
     def await_stop() -> None:
@@ -105,7 +106,11 @@ def _bind(args: Args) -> None:
             _answer("")
 
     threading.Thread(target=await_stop, daemon=True).start()
-    with closing(Session(args, out)) as session, open_pairing(session, Path(args.dir)) as pairing:
+    store = Path(args.store)
+    with (
+        closing(EmbeddedCaller(store, args.actor)) as caller,
+        Pairing(caller, Path(args.dir), args.source, store / LEDGERS) as pairing,
+    ):
         Binding(pairing, Narrator(out, show)).run(stop.is_set, allow_deletes=args.allow_deletes)
 
 
@@ -116,6 +121,8 @@ def _answer(line: str) -> None:
 
 def _main() -> int:
     args = Args(**json.loads(sys.argv[1]))
+    # The engine logs a fault's traceback, which Python prints when no handler takes it.
+    logging.getLogger("notelith").addHandler(logging.NullHandler())
     try:
         _bind(args)
     except NotelithError as error:

@@ -44,6 +44,10 @@ class Session:
         return user_data_path("notelith", appauthor=False) / "store"
 
     @property
+    def actor(self) -> str:
+        return self._args.actor or _login_name()
+
+    @property
     def caller(self) -> "Caller":
         """Opened on first use, so a command that fails before then leaves no store behind."""
         if self._caller is None:
@@ -87,7 +91,7 @@ class Session:
     def _connect(self) -> "Caller":
         from notelith.rpc.local import running_server
 
-        actor = self._args.actor or _login_name()
+        actor = self.actor
         if address := self.server or running_server(self.store):
             from notelith.rpc.remote import RemoteCaller
 

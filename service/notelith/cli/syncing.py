@@ -17,7 +17,7 @@ from notelith.folders.pairing import Pairing
 from notelith.folders.report import Did, Report, Step
 from notelith.folders.survey import real_folder
 
-_LEDGERS = "folders"
+LEDGERS = "folders"
 _TO_NOTES = (Did.CREATED, Did.UPDATED, Did.MOVED, Did.DELETED)
 _FILE_WORDS = {
     Did.WRITTEN: "wrote the file",
@@ -55,7 +55,7 @@ def add_allow_deletes(parser: Parser) -> None:
 def _sync(session: Session, args: Args) -> int:
     if args.watch and (args.dry_run or args.overwrite):
         raise UsageError("--watch goes with neither --dry-run nor --overwrite")
-    with open_pairing(session, args.dir, strict=args.strict) as pairing:
+    with _open_pairing(session, args.dir, strict=args.strict) as pairing:
         if args.watch:
             _watch(pairing, session.out, allow_deletes=args.allow_deletes)
             return 0
@@ -76,7 +76,7 @@ def _sync(session: Session, args: Args) -> int:
     return 1 if report.failed or report.held else 0
 
 
-def open_pairing(session: Session, folder: Path, *, strict: bool = False) -> Pairing:
+def _open_pairing(session: Session, folder: Path, *, strict: bool = False) -> Pairing:
     # Before the store is opened, so that a mistyped folder leaves no store behind.
     real_folder(folder)
     if session.server:
@@ -85,7 +85,7 @@ def open_pairing(session: Session, folder: Path, *, strict: bool = False) -> Pai
         home = user_state_path("notelith", appauthor=False)
     else:
         home = session.store
-    return Pairing(session.caller, folder, session.source, home / _LEDGERS, strict=strict)
+    return Pairing(session.caller, folder, session.source, home / LEDGERS, strict=strict)
 
 
 @contextmanager

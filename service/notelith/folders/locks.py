@@ -6,6 +6,7 @@ import time
 from contextlib import suppress
 from pathlib import Path
 
+from notelith.folders.survey import real_folder
 from notelith.model.errors import NotelithError, Reason
 
 # Long enough for a process that is stopping to finish its last pass.
@@ -34,7 +35,7 @@ class Locks:
     def hold_folder(self) -> None:
         """Lock the folder itself, against bindings to any store, unless this very one is held."""
         held = self._held.get(self._root)
-        if held is None or not os.path.samestat(os.fstat(held), self._root.stat()):
+        if held is None or not os.path.samestat(os.fstat(held), real_folder(self._root).stat()):
             self._take(self._root, os.open(self._root, os.O_RDONLY))
 
     def release(self) -> None:

@@ -51,7 +51,7 @@ class Outward:
         plan, clashes = self._plan, set(self._plan.clashes)
         try:
             wanted = {path: plan.notes[path] for path in (*plan.writes, *clashes)}
-            for path, data in self._mirror.fetch(wanted):
+            for path, data in self._mirror.fetch(wanted.copy()):
                 with self._attempt(path):
                     if path in clashes:
                         self._keep_beside(path, data)

@@ -51,6 +51,7 @@ class Pairing:
         self._strict = strict
         self._file = LedgerFile(home, self.mirror.store_id, self.mirror.source, self.root)
         self._first_meeting = False
+        self._pack_applied = False
 
     def __enter__(self) -> Self:
         try:
@@ -129,8 +130,10 @@ class Pairing:
                 else:
                     ledger.agreed.pop(path, None)
             outward.write(survey.checksums)
-            with progress(len(plan.uploads)) as advance:
-                inward.upload(survey, strict=self._strict, progress=advance)
+            if plan.uploads or not self._pack_applied:
+                with progress(len(plan.uploads)) as advance:
+                    inward.upload(survey, strict=self._strict, progress=advance)
+                self._pack_applied = True
             # Last, so that a pass which is cut short leaves too much rather than too little.
             inward.delete()
             _add_unreadable(step)
