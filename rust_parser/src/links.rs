@@ -5,12 +5,14 @@ use crate::lines::{trim, unwrap};
 use crate::{LinkForm, LinkOrder, Relation, Span};
 
 /// Extensions that mean a file wherever they are linked.
-const MEDIA: &str = "3gp 7z aac ai avi avif base bmp canvas csv doc docx drawio eml epub excalidraw \
-    flac gif gpx gz heic ico ics jpeg jpg m4a m4v mkv mobi mov mp3 mp4 odp ods odt ogg ogv opus pdf \
-    png ppt pptx psd rar rtf svg tar tgz tif tiff tsv txt vcf wav webm webp xls xlsx zip";
+const MEDIA: &str = "\
+    3gp 7z aac ai aiff avi avif azw3 base bmp canvas csv djvu dmg doc docx drawio dwg eml eps \
+    epub excalidraw exe flac flv gif gpx gz heic heif ico ics jfif jpeg jpg jxl kml m4a m4v mid \
+    mkv mobi mov mp3 mp4 mpeg mpg msg odg odp ods odt ogg ogv opus pdf png ppt pptx psd rar rtf \
+    stl svg tar tgz tif tiff tsv txt vcf vsdx wav webm webp wma wmv xls xlsm xlsx xmind zip";
 
 /// Extensions that also end the names of notes (`Node.js`, `ref.config.json`), and so mean a file
-/// only in a Markdown link, which is a path.
+/// only in an embed, or in a Markdown link, which is a path.
 const SOURCE: &str = "bib c cpp css go h htm html ini ipynb java js json jsonl jsx lock log php \
     proto py rb rs sh sql tex toml ts tsx xml yaml yml";
 
@@ -21,6 +23,12 @@ fn has_extension(target: &str, among: &str) -> bool {
                 .split(' ')
                 .any(|known| known.eq_ignore_ascii_case(extension))
     })
+}
+
+/// Stray brackets may come first, as in `[label]((https://…))`.
+fn is_web_address(target: &str) -> bool {
+    let address = target.trim_start_matches(['(', '[', '<', '"', '\'']);
+    address.starts_with("https://") || address.starts_with("http://")
 }
 
 /// Reads `[[…]]` or `![[…]]`. `None` if it names nothing.
@@ -52,9 +60,10 @@ pub(crate) fn wikilink(source: &str, span: Span, order: LinkOrder) -> Option<Rel
     if heading.is_none() && matches!(&*target, "" | "#") {
         return None;
     }
+    let is_file = has_extension(&target, MEDIA) || (is_embed && has_extension(&target, SOURCE));
     Some(Relation {
         // Dendron names are dotted, and Dendron never reaches a file by a wikilink.
-        attachment: !is_dendron && has_extension(&target, MEDIA),
+        attachment: (is_file && !is_dendron) || is_web_address(&target),
         whole_target: heading.is_some().then(|| unwrap(&source[whole.clone()])),
         whole_target_span: heading.is_some().then_some(whole),
         label: label
@@ -116,7 +125,8 @@ pub(crate) fn markdown(source: &str, link: &MarkdownLink, tail: Span) -> Option<
     let (path, fragment) = link.url.split_once('#').unwrap_or((&link.url, ""));
     let path = path.split_once('?').map_or(path, |(path, _query)| path);
     let target = percent_decode(path);
-    if target.trim().is_empty() || target.ends_with('/') || matches!(&*target, "." | "..") {
+    let is_folder = target.ends_with('/') || matches!(&*target, "." | "..");
+    if target.trim().is_empty() || is_folder || is_web_address(&target) {
         return None;
     }
     let label = source[link.start + 1..tail.start].trim();

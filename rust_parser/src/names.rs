@@ -68,7 +68,7 @@ pub fn slug(name: &str) -> String {
         if c.is_ascii() || is_kept(c) {
             slug.push(c);
         } else if !vanishes(c) {
-            let ascii = deunicode::deunicode_char(c).unwrap_or("");
+            let ascii = transliterate(c);
             // The table capitalises the syllables of scripts that have no case.
             let caseless = c.is_alphabetic() && !c.is_uppercase();
             for a in ascii.chars() {
@@ -132,6 +132,20 @@ impl Slug {
     }
 }
 
+/// The table's spelling, but Hepburn's for kana. These are the common letters on which it parts from
+/// the permalinks that Basic Memory generates.
+fn transliterate(c: char) -> &'static str {
+    match c {
+        'し' | 'シ' => "shi",
+        'ち' | 'チ' => "chi",
+        'つ' | 'っ' | 'ツ' | 'ッ' => "tsu",
+        'ー' => "-",
+        'Є' => "Ie",
+        'ℹ' => "i",
+        _ => deunicode::deunicode_char(c).unwrap_or(""),
+    }
+}
+
 /// Han characters and their punctuation, which transliteration would make collide.
 fn is_kept(c: char) -> bool {
     matches!(c, '\u{4E00}'..='\u{9FFF}' | '\u{3400}'..='\u{4DBF}' | '\u{3000}'..='\u{303F}')
@@ -142,7 +156,7 @@ fn vanishes(c: char) -> bool {
     matches!(
         c,
         '\u{2300}'..='\u{23FF}'
-            | '\u{2600}'..='\u{27BF}'
+            | '\u{25FB}'..='\u{27BF}'
             | '\u{2B00}'..='\u{2BFF}'
             | '\u{FF00}'..='\u{FFEF}'
             | '\u{1F000}'..='\u{1FAFF}'

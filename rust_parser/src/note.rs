@@ -140,7 +140,7 @@ pub struct Relation {
     pub subject: Option<String>,
     pub attributes: Vec<(String, String)>,
     pub form: LinkForm,
-    /// The target's extension is that of a file other than a note.
+    /// The target is a web address, or has the extension of a file other than a note.
     pub attachment: bool,
     pub line: u32,
     /// The whole link, brackets included.

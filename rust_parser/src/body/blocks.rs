@@ -34,14 +34,17 @@ enum Container {
     Other,
 }
 
-pub(super) fn find(source: &str, start: usize) -> (Vec<Block>, Vec<Hint>) {
+pub(super) fn events(body: &str) -> OffsetIter<'_> {
     // Without footnotes, `[^1]: [[A]]` would be a link definition. Tables stay off, so that a bar in
     // a wikilink cannot split it.
-    let parser = Parser::new_ext(&source[start..], Options::ENABLE_FOOTNOTES);
+    Parser::new_ext(body, Options::ENABLE_FOOTNOTES).into_offset_iter()
+}
+
+pub(super) fn find(source: &str, start: usize) -> (Vec<Block>, Vec<Hint>) {
     let mut walk = Walk {
         source,
         start,
-        events: parser.into_offset_iter(),
+        events: events(&source[start..]),
         blocks: Vec::with_capacity(32),
         hints: Vec::new(),
         containers: Vec::new(),
@@ -233,6 +236,13 @@ impl<'a> Walk<'a> {
                 has_scheme: true,
                 link: None,
             });
+            return;
+        }
+        // Logseq's `[label]([[A]])` is left to be found as the wikilink that it holds.
+        if open.link_type == LinkType::Inline
+            && open.url.starts_with("[[")
+            && open.url.ends_with("]]")
+        {
             return;
         }
         let rest = self.source.get(label_end..span.end);

@@ -3,29 +3,57 @@
 //! The CommonMark parser walks every open container for each unindented line of a paragraph, so its
 //! time is linear only while the depth is bounded.
 
+use pulldown_cmark::{Event, Tag};
+
+use super::blocks;
 use crate::Refusal;
 use crate::limits::{BLOCK_DEPTH, Limit};
 use crate::lines::{self, Lines};
 
 pub(super) fn check(source: &str, start: usize, lines: &Lines) -> Result<(), Refusal> {
     // A tab, the densest prefix, continues two lists.
-    lines::split(source, start..source.len())
+    let excess: Vec<usize> = lines::split(source, start..source.len())
         .filter(|(_, line)| line.len() > BLOCK_DEPTH / 2)
-        .try_for_each(|(at, line)| Limit::BLOCK_DEPTH.check(deepest(line), lines.number(at)))
+        .filter_map(|(at, line)| Some(at - start + marker_past_limit(line)?))
+        .collect();
+    if excess.is_empty() {
+        return Ok(());
+    }
+    match first_outside_code(&source[start..], &excess) {
+        Some(at) => Err(Limit::BLOCK_DEPTH.refusal(lines.number(start + at))),
+        None => Ok(()),
+    }
 }
 
-/// The most containers that can be around one that this line opens: a level for each marker and for
-/// every two columns of indent before the last.
-fn deepest(mut line: &str) -> usize {
-    let mut depth = 0;
+/// In a code or HTML block a marker opens nothing. With a letter in place of each of these markers
+/// the text is safe to parse, and has the same blocks up to the first that is outside one.
+fn first_outside_code(body: &str, markers: &[usize]) -> Option<usize> {
+    let mut tame = body.to_owned();
+    for &at in markers {
+        tame.replace_range(at..=at, "x");
+    }
+    let mut markers = markers.iter().copied().peekable();
+    for (event, span) in blocks::events(&tame) {
+        if matches!(event, Event::Start(Tag::CodeBlock(_) | Tag::HtmlBlock)) {
+            while markers.next_if(|at| span.contains(at)).is_some() {}
+        }
+    }
+    markers.next()
+}
+
+/// The offset of the first marker that could open a container past the limit, counting a level for
+/// each marker and for every two columns of indent.
+fn marker_past_limit(line: &str) -> Option<usize> {
+    let (mut depth, mut unread) = (0, line);
     loop {
-        let rest = line.trim_start_matches([' ', '\t']);
-        let Some(after) = after_marker(rest) else {
-            return depth;
-        };
-        let indent = line[..line.len() - rest.len()].bytes();
+        let rest = unread.trim_start_matches([' ', '\t']);
+        let after = after_marker(rest)?;
+        let indent = unread[..unread.len() - rest.len()].bytes();
         depth += 1 + indent.map(|b| if b == b' ' { 1 } else { 4 }).sum::<usize>() / 2;
-        line = after;
+        if depth > BLOCK_DEPTH {
+            return Some(line.len() - rest.len());
+        }
+        unread = after;
     }
 }
 

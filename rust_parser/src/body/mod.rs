@@ -3,6 +3,7 @@
 mod attributes;
 mod blocks;
 mod depth;
+mod html;
 mod json;
 mod period;
 mod shape;
@@ -56,16 +57,33 @@ impl Body<'_, '_> {
     fn block(&mut self, index: usize) -> Result<(), Refusal> {
         let Block { span, role } = &self.blocks[index];
         let hidden_until = self.hidden_until;
-        if matches!(role, Role::Html) || span.end <= hidden_until {
+        if span.end <= hidden_until {
             return Ok(());
         }
         match *role {
+            Role::Html => {
+                self.html(span.start.max(hidden_until)..span.end);
+                Ok(())
+            }
             Role::Item { observes, relates }
                 if span.start >= hidden_until && self.reader.wants_statements =>
             {
                 self.item(index, observes, relates)
             }
             _ => self.prose(index, span.start.max(hidden_until)),
+        }
+    }
+
+    fn html(&mut self, span: Span) {
+        if self.reader.wants_statements
+            && let Some(at) = html::swallowed(self.reader.source, span.clone())
+        {
+            let opened = self.reader.lines.number(span.start);
+            let message = format!(
+                "links and statements are not read inside the HTML that starts on line {opened}: \
+                 end it, and leave a blank line after it"
+            );
+            self.reader.warn(at, message);
         }
     }
 

@@ -265,6 +265,7 @@ fn time_is_linear() {
         ("- [n] a ", ")"),
         ("- r [[A]]", " {k=v}"),
         ("---\nk: ", "\n---\n"),
+        ("<div>", ""),
     ] {
         for unit in [
             "[[",
@@ -379,6 +380,26 @@ fn each_limit_refuses_by_name() {
         1
     );
     assert_eq!(read(&"- r [[a]]\n".repeat(50_000)).relations.len(), 50_000);
+}
+
+#[test]
+fn markers_in_code_nest_nothing() {
+    let rule = ">".repeat(4 * limits::BLOCK_DEPTH);
+    for code in [
+        format!("```\n{rule}\n{rule}\n```"),
+        format!("> - ~~~\n>   {rule}\n>   ~~~"),
+        format!("    {rule}"),
+        format!("<!--\n{rule}\n-->"),
+    ] {
+        assert_eq!(read(&format!("{code}\n\n[[A]]")).relations.len(), 1);
+    }
+    for (text, line) in [
+        (format!("```\n{rule}\n```\n{rule}\n\n    code"), 4),
+        (format!("- ```\n{rule}\n```"), 2),
+    ] {
+        let refusal = try_read(&text, &Options::default()).map(drop).unwrap_err();
+        assert_eq!((refusal.limit, refusal.line), (Some("block_depth"), line));
+    }
 }
 
 #[test]

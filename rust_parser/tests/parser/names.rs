@@ -17,6 +17,8 @@ fn slugs() {
             ("9% €", "9-eur"),
             ("花园Plan计划，好。", "花园-plan-计划好。"),
             ("庭のメモ", "庭-nomemo"),
+            ("しっち コーヒー", "shitsuchi-ko-hi"),
+            ("ℹ️ ◽ Єва", "i-ieva"),
             ("서울", "seoul"),
             ("🌱 Seeds ✅", "seeds"),
             ("🌱", ""),

@@ -52,6 +52,7 @@ fn typed() {
                 "- r [[A]] {subject=[[S]] p=1 from=[[E]]}",
                 "r<A> subject=S .p=1 .from=[[E]]; <E>",
             ),
+            ("- shows ![[A]]", "shows<A>"),
             ("- gehört_zu [[A]]", "gehört_zu<A>"),
         ],
     );
@@ -118,6 +119,12 @@ fn targets() {
                 "[[Node.js]] [[garden.beds.north]] [[v1.2]]",
                 "<Node.js>; <garden.beds.north>; <v1.2>",
             ),
+            (
+                "- from [[https://example.org/a|the site]]",
+                "from<https://example.org/a> label=the site file",
+            ),
+            ("![[sow.py]] [[talk.wmv]]", "<sow.py> file; <talk.wmv> file"),
+            ("[it]([[A]]) [it]([[B c]])", "<A>; <B c>"),
             ("[[]] [[ ]] [[|a]] [[#]] [[1]](https://example.org)", ""),
         ],
     );
@@ -151,6 +158,7 @@ fn markdown_links() {
                 "[t](https://example.org) [t](//host/a) [t](mailto:a@example.org) <https://example.org>",
                 "",
             ),
+            ("[t]((https://example.org/1))", ""),
             ("[t](#h) [t](dir/) [t]() ![t](a.md)", ""),
         ],
     );
@@ -195,6 +203,30 @@ fn code_comments_maths_and_literals_hide_links() {
     ] {
         assert_eq!(relations(markdown), "<A>", "{markdown}");
     }
+}
+
+#[test]
+fn what_html_swallows_is_a_warning() {
+    table(
+        |markdown| list(&read(markdown).warnings, |w| w.line.to_string()),
+        &[
+            (
+                "<details>\n<summary>More</summary>\n[[A]] [[B]]\n</details>",
+                "3",
+            ),
+            ("a\n\n<img src=\"a.png\">\n- [size] large", "4"),
+            ("<!-- [[N]] --> then [[A]]", "1"),
+            ("<!-- never closed\n\n- needs [[A]]", "3"),
+            ("<details>\n\n[[A]]\n\n</details>", ""),
+            ("<!--\n- [size] [[N]]\n-->\n<!-->", ""),
+            (
+                "<div data-rows=\"[[1]]\">\n<code>[[N]]</code>\n- [x] done",
+                "",
+            ),
+            ("<PRE>\n[[N]]\n</PRE>\n\n<script>a[[0]]</script>", ""),
+            ("%%\n\n<div>[[N]]</div>\n%%", ""),
+        ],
+    );
 }
 
 #[test]
