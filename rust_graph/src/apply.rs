@@ -7,7 +7,7 @@
 use rustc_hash::FxHashSet;
 
 use crate::edges::EdgeDeltas;
-use crate::names::{bucket, buckets_of, buckets_tried, given_names};
+use crate::names::{bucket, buckets_of, buckets_tried, given_names, permalink_in_project};
 use crate::records::{Footprint, Head, Label, Link, Stamp, Version, version_key};
 use crate::resolve::Resolver;
 use crate::sets::{Deltas, MENTIONS, NAMES, POSTINGS, UNRESOLVED, from_words, hashed, words};
@@ -191,7 +191,9 @@ fn add_renamed(buckets: &mut Vec<u64>, old: Option<&Head>, new: Option<&Head>) {
             // The title, the permalink and the aliases each have a tier of their own.
             let tiered = |head| -> FxHashSet<(usize, &str)> {
                 let names = given_names(head).enumerate();
-                names.map(|(at, name)| (at.min(2), name)).collect()
+                let names = names.map(|(at, name)| (at.min(2), name));
+                let in_project = permalink_in_project(head).map(|name| (3, name));
+                names.chain(in_project).collect()
             };
             let (before, after) = (tiered(old), tiered(new));
             let changed = before.symmetric_difference(&after);

@@ -53,9 +53,17 @@ pub fn given_names<'a>(head: &Head<'a>) -> impl Iterator<Item = &'a str> + use<'
     names.into_iter().chain(head.aliases.iter())
 }
 
+/// Basic Memory starts each permalink with its project's name, which links leave out and the source
+/// need not share. A single word is too little to go on unless the source does.
+pub fn permalink_in_project<'a>(head: &Head<'a>) -> Option<&'a str> {
+    let (project, rest) = head.permalink.split_once('/')?;
+    (rest.contains('/') || project == head.label.source).then_some(rest)
+}
+
 /// The distinct buckets that the note is filed in.
 pub fn buckets_of(head: &Head) -> Buckets {
     let names = suffixes(head.label.path).chain(given_names(head));
+    let names = names.chain(permalink_in_project(head));
     distinct(names.map(|name| bucket(head.label.source, name)).collect())
 }
 
@@ -185,23 +193,28 @@ fn tier_under(probe: &Probe, head: &Head, form: fn(&str) -> Cow<'_, str>) -> Opt
     }
 }
 
-/// The last tier. A slug drops signs and emoji, which are all that tells `C++` from `C#`, so
-/// they must agree too.
-pub fn fits_by_slug(probe: &Probe, head: &Head) -> bool {
+/// The tiers that compare slugs, for when no note has a literal one. A slug drops signs and emoji,
+/// which are all that tells `C++` from `C#`, so they must agree too.
+pub fn slug_tier(probe: &Probe, head: &Head) -> Option<Tier> {
     fn signs(name: &str) -> impl Iterator<Item = char> {
         let is_picture = |c| matches!(c, '\u{2300}'..='\u{2BFF}' | '\u{1F000}'..);
         name.chars()
             .filter(move |&c| matches!(c, '+' | '#' | '*') || is_picture(c))
     }
     if probe.path_only {
-        return false;
+        return None;
     }
     let wanted = slug(&probe.name);
+    if wanted.split('/').any(str::is_empty) {
+        return None;
+    }
+    let fits = |name: &str| slug(name) == wanted && signs(name).eq(signs(&probe.name));
     // A generated permalink has lost its signs already; the path stands in for it.
     let generated = notelith_parser::permalink(head.label.path);
     let given = given_names(head).filter(|&name| name != generated);
-    !wanted.split('/').any(str::is_empty)
-        && suffixes(head.label.path)
-            .chain(given)
-            .any(|name| slug(name) == wanted && signs(name).eq(signs(&probe.name)))
+    if suffixes(head.label.path).chain(given).any(fits) {
+        return Some(0);
+    }
+    let in_project = permalink_in_project(head)?;
+    (head.permalink != generated && in_project != generated && fits(in_project)).then_some(1)
 }

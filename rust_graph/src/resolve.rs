@@ -7,7 +7,9 @@ use notelith_parser::snake;
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
-use crate::names::{Probe, Probes, add_probes, bucket, fits_by_slug, literal_tier, target_probes};
+use crate::names::{
+    Probe, Probes, Tier, add_probes, bucket, literal_tier, slug_tier, target_probes,
+};
 use crate::paths::folder_of;
 use crate::records::{Head, Label, Link};
 use crate::sets::{NAMES, Reader};
@@ -82,20 +84,29 @@ impl<'t> Resolver<'t> {
     }
 
     fn best_fits(&self, probe: &Probe, slots: Range<Slot>) -> SmallVec<[Slot; 2]> {
+        let fits = self.best_by(literal_tier, probe, slots.clone());
+        if fits.is_empty() {
+            return self.best_by(slug_tier, probe, slots);
+        }
+        fits
+    }
+
+    fn best_by(
+        &self,
+        tier_of: impl Fn(&Probe, &Head) -> Option<Tier>,
+        probe: &Probe,
+        slots: Range<Slot>,
+    ) -> SmallVec<[Slot; 2]> {
         let head = |slot: Slot| &self.notes[slot].1;
-        let slots = slots.filter(|&slot| head(slot).label.source == probe.source);
         let (mut best, mut fits) = (None, SmallVec::new());
-        for slot in slots.clone() {
-            let tier = literal_tier(probe, head(slot));
+        for slot in slots.filter(|&slot| head(slot).label.source == probe.source) {
+            let tier = tier_of(probe, head(slot));
             if tier.is_some() && (best.is_none() || tier < best) {
                 (best, fits) = (tier, SmallVec::new());
             }
             if tier.is_some() && tier == best {
                 fits.push(slot);
             }
-        }
-        if fits.is_empty() {
-            fits.extend(slots.filter(|&slot| fits_by_slug(probe, head(slot))));
         }
         fits
     }
