@@ -1,18 +1,20 @@
 """A binding's passes, in this process: what was changed on each side while nothing was bound."""
 
 import random
+import shutil
 import stat
 import threading
-from contextlib import contextmanager
+from contextlib import closing, contextmanager
 from types import SimpleNamespace
 
 import pytest
 
+from notelith.engine.caller import EmbeddedCaller
 from notelith.folders.binding import Binding
 from notelith.folders.outward import conflict_path
 from notelith.folders.pairing import Pairing
 from notelith.folders.plan import Mode
-from support.api import refused
+from support.api import Api, refused
 from support.folders import done, ids, numbered
 from support.servers import eventually
 
@@ -247,3 +249,25 @@ def test_a_change_that_sends_no_event_is_found_by_a_rescan(api, folder, pairing,
         eventually(lambda: len(reports) > 2)
         elsewhere.write_text("new")
         eventually(lambda: api.files() == {"A.md": b"new"})
+
+
+@pytest.mark.parametrize("later_writes", [0, 3])
+def test_a_store_put_back_from_a_backup_overwrites_no_file(folder, tmp_path, later_writes):
+    store, backup = tmp_path / "store", tmp_path / "backup"
+
+    def bind_once(caller):
+        with Pairing(caller, folder.root, "", tmp_path / "ledgers") as pairing:
+            Binding(pairing, SimpleNamespace(passed=lambda _: None)).run(lambda: True)
+
+    folder.put({"A.md": "old"})
+    with closing(EmbeddedCaller(store, "tester")) as caller:
+        bind_once(caller)
+    shutil.copytree(store, backup)
+    folder.put({"A.md": "new", "B.md": "b"})
+    with closing(EmbeddedCaller(store, "tester")) as caller:
+        bind_once(caller)
+    with closing(EmbeddedCaller(backup, "tester")) as caller:
+        for number in range(later_writes):
+            Api(caller).write("C.md", str(number), source="other")
+        bind_once(caller)
+    assert folder.files().items() >= {"A.md": b"new", "B.md": b"b"}.items()

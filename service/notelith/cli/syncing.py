@@ -16,6 +16,7 @@ from notelith.folders import guard
 from notelith.folders.pairing import Pairing
 from notelith.folders.report import Did, Report, Step
 from notelith.folders.survey import real_folder
+from notelith.model.errors import Reason
 
 LEDGERS = "folders"
 _TO_NOTES = (Did.CREATED, Did.UPDATED, Did.MOVED, Did.DELETED)
@@ -68,7 +69,7 @@ def _sync(session: Session, args: Args) -> int:
     out = session.out
     out.remarks(_news(report))
     out.remarks(_standing(report))
-    if any(file.reason.startswith("clash") for file in report.failed.values()):
+    if any(file.error_reason == Reason.STALE_ETAG.name for file in report.failed.values()):
         out.remarks(["To settle a clash, --overwrite takes the file, and --watch keeps both."])
     steps = [_step_line(step) for step in report.steps] if args.dry_run else []
     summary = outcome(_summary(report), report.revision, dry_run=args.dry_run)

@@ -121,7 +121,10 @@ class Binding:
     def _store_changed(self) -> bool:
         """Whether the source has changed in some way that did not come from the folder."""
         pairing, mirror = self._pairing, self._pairing.mirror
-        if not mirror.is_of_this_store():
+        # A server that was away may have come back from a backup, and been written to since.
+        if not mirror.is_of_this_store() or (
+            self._trouble and not mirror.has(pairing.ledger.landmark)
+        ):
             raise Unbound(pairing.root, "the store has been replaced")
         touched = mirror.follow()
         if mirror.removed:
@@ -156,9 +159,10 @@ class Binding:
             pause = 0
         if self._watcher.cover(step.survey.folders):
             pause = 0
-        elif self._watcher.fault:
-            step.report.held.append(f"no change events ({self._watcher.fault}): scanning instead")
+        elif not self._watcher.running:
             pause = min(pause, _RETRY_SECONDS)
+        if fault := self._watcher.fault:
+            step.report.held.append(f"cannot watch {pairing.root} ({fault}): scanning instead")
         self._due = time.monotonic() + pause
         self._trouble = ""
         self._listener.passed(step.report)

@@ -24,6 +24,8 @@ from notelith.v1.note_service_pb2 import (
     OperationResult,
 )
 
+# A move takes about a millisecond, for which other writers wait.
+_MOVES_PER_BATCH = 1_000
 # The note changed in the store after the plan was made.
 OVERTAKEN = {Reason.STALE_ETAG.name, Reason.NOTE_EXISTS.name, Reason.NOTE_NOT_FOUND.name}
 # The same bytes would be refused again, whatever else changes.
@@ -49,7 +51,7 @@ class Inward:
         operations = [
             (path, Operation(move=self._move_request(path))) for _, path in self._plan.moves
         ]
-        for path, result in self._write(operations):
+        for path, result in self._write(operations, _MOVES_PER_BATCH):
             old = origins.pop(path)
             notes[path] = notes[path]._replace(etag=result.move.note.etag)
             agreed[path] = agreed.pop(old)._replace(signature=0)
@@ -86,7 +88,7 @@ class Inward:
         operations = [
             (path, Operation(delete=self._delete_request(path))) for path in self._plan.deletes
         ]
-        for path, _ in self._write(operations):
+        for path, _ in self._write(operations, limits.ALL["batch_operations"]):
             self._ledger.agreed.pop(path, None)
             self._report.steps.append(Step(Did.DELETED, path))
 
@@ -116,9 +118,8 @@ class Inward:
                 self._ledger.refused[failed.path] = refusal
 
     def _write(
-        self, operations: list[tuple[str, Operation]]
+        self, operations: list[tuple[str, Operation]], most: int
     ) -> Iterator[tuple[str, OperationResult]]:
-        most = limits.ALL["batch_operations"]
         for at in range(0, len(operations), most):
             yield from self._write_batch(operations[at : at + most])
 

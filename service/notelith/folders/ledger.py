@@ -41,6 +41,8 @@ class Ledger:
     # The revision that the last pass read, and the last one that it wrote.
     read_revision: int = 0
     revision: int = 0
+    # A revision since then and its time, which a store with another history would not have.
+    landmark: list[int] = field(default_factory=list)
 
     def copy(self) -> "Ledger":
         return replace(self, agreed=self.agreed.copy(), refused=self.refused.copy())

@@ -6,7 +6,14 @@ from typing import NamedTuple
 from notelith.engine.caller import Caller
 from notelith.folders.ledger import Agreed
 from notelith.model.errors import NotelithError, Reason
-from notelith.v1.history_service_pb2 import Change, WatchRequest, WatchResponse
+from notelith.model.times import to_ms
+from notelith.v1.history_service_pb2 import (
+    Change,
+    ListChangesRequest,
+    ListChangesResponse,
+    WatchRequest,
+    WatchResponse,
+)
 from notelith.v1.note_service_pb2 import (
     ExportNotesRequest,
     ExportNotesResponse,
@@ -26,6 +33,10 @@ class Stored(NamedTuple):
     id: str
     checksum: str
     etag: str
+
+
+def _landmark(change: Change) -> list[int]:
+    return [change.revision, to_ms(change.commit_time)]
 
 
 class Mirror:
@@ -67,6 +78,23 @@ class Mirror:
             return None
         self.revision = self._status.revision
         return touched
+
+    def landmark(self) -> list[int]:
+        """The store's latest revision and its time, or nothing if history holds none."""
+        reply = self._caller.call(
+            "ListChanges", ListChangesRequest(page_size=1), ListChangesResponse
+        )
+        return _landmark(reply.changes[0]) if reply.changes else []
+
+    def has(self, landmark: list[int]) -> bool:
+        """Whether the store's history runs through a landmark, as far as it goes back."""
+        if not landmark or landmark[0] <= self._status.oldest_revision:
+            return True
+        if landmark == self.landmark():
+            return True
+        until = min(landmark[0], self._status.revision)
+        changes = self._changes(landmark[0] - 1, until, any_source=True)
+        return any(_landmark(change) == landmark for change in changes)
 
     def was_removed_since(self, revision: int) -> bool:
         """Whether the source was deleted whole, or history can no longer rule that out."""
@@ -125,11 +153,11 @@ class Mirror:
         named = change.sources or any(version.source for version in change.versions)
         return change.operation == _REMOVAL and bool(named)
 
-    def _changes(self, after: int, until: int) -> Iterator[Change]:
+    def _changes(self, after: int, until: int, *, any_source: bool = False) -> Iterator[Change]:
         """The source's changes in a span of revisions. A large one comes in parts."""
         if after >= until:
             return
-        request = WatchRequest(after_revision=after, sources=[self.source])
+        request = WatchRequest(after_revision=after, sources=[] if any_source else [self.source])
         for reply in self._caller.stream("Watch", request, WatchResponse):
             if reply.HasField("change") and reply.change.revision <= until:
                 yield reply.change

@@ -58,13 +58,17 @@ class Pairing:
             self.locks.hold_ledger(self._file.path)
             ledger = self._file.load()
             self.mirror.load()
+            # A store that was put back from a backup never had what was agreed since.
+            if (
+                ledger
+                and ledger.revision <= self.mirror.revision
+                and self.mirror.has(ledger.landmark)
+            ):
+                self.ledger = ledger
         except BaseException:
             self.locks.release()
             raise
         self._first_meeting = ledger is None
-        # A store that was put back from a backup never had what was agreed since.
-        if ledger and ledger.revision <= self.mirror.revision:
-            self.ledger = ledger
         return self
 
     def __exit__(self, *_: object) -> None:
@@ -137,6 +141,7 @@ class Pairing:
             # Last, so that a pass which is cut short leaves too much rather than too little.
             inward.delete()
             _add_unreadable(step)
+            ledger.landmark = self.mirror.landmark()
         finally:
             self._first_meeting = False
             ledger.root, ledger.mounts = survey.root, survey.mounts

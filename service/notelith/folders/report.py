@@ -41,7 +41,7 @@ class Report:
     failed: dict[str, FailedFile] = field(default_factory=dict)
     findings: list[Finding] = field(default_factory=list)
     warnings: list[Warning] = field(default_factory=list)
-    # Why deletions are being held back.
+    # What is being held back, and why.
     held: list[str] = field(default_factory=list)
 
     def fail(self, path: str, reason: str, error_reason: str) -> None:

@@ -7,6 +7,8 @@ from notelith import _native
 from notelith.folders.ledger import Ledger
 from notelith.model.errors import NotelithError, Reason
 
+_UNMOUNTED = "its disk is not mounted (removing the empty folder deletes its notes)"
+
 
 def real_folder(folder: Path) -> Path:
     try:
@@ -38,7 +40,7 @@ class Survey:
         # Places whose notes may well still exist, with the reason why they cannot be seen.
         self._hidden = (
             dict.fromkeys(self.scan.broken_links, "a symbolic link leads nowhere")
-            | {path[:-1]: "the disk that was mounted here is not" for path in unmounted}
+            | {path[:-1]: _UNMOUNTED for path in unmounted}
             | dict(self.scan.failed)
         )
 

@@ -24,7 +24,7 @@ class Watcher:
         self.fault = ""
 
     def cover(self, folders: Collection[str]) -> bool:
-        """Watch a scan's folders. Returns whether changes before now may have been missed."""
+        """Watch a scan's folders. Returns whether a watch began, which missed what came before."""
         places = {str(self._root / os.fsdecode(folder.encode())) for folder in folders}
         same, self._folders = places == self._folders, places
         if self._events and not self._stale and (same or not _BY_FOLDER):
@@ -46,7 +46,7 @@ class Watcher:
         self._stale, self.fault = False, ""
         # The first step is what starts it.
         self.heard()
-        return not self.fault
+        return self.running
 
     @property
     def running(self) -> bool:
@@ -58,10 +58,9 @@ class Watcher:
             return False
         try:
             places = {place for _, place in next(self._events)}
-        except (OSError, RuntimeError) as error:
-            # A folder that has just gone, or a name that is not UTF-8, ends the library's watch.
-            # Only a watch that cannot start says anything about the next.
-            lasting = isinstance(error, OSError) and not isinstance(error, FileNotFoundError)
+        except (OSError, RuntimeError, UnicodeError) as error:
+            # A folder that has just gone, or a file name that is not UTF-8, ends only this watch.
+            lasting = not isinstance(error, FileNotFoundError | RuntimeError)
             self.fault = str(error) if lasting else ""
             self.close()
             return not lasting
