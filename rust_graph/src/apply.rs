@@ -8,9 +8,10 @@ use rustc_hash::FxHashSet;
 
 use crate::edges::EdgeDeltas;
 use crate::names::{bucket, buckets_of, buckets_tried, given_names, permalink_in_project};
-use crate::records::{Footprint, Head, Label, Link, Stamp, Version, version_key};
+use crate::records::{Footprint, Head, Label, Link, LinkCopies, Stamp, Version, version_key};
 use crate::resolve::Resolver;
 use crate::sets::{Deltas, MENTIONS, NAMES, POSTINGS, UNRESOLVED, from_words, hashed, words};
+use crate::terms::postings_of;
 use crate::{Draft, Id, Redrafts, Result, Table, Tables};
 
 /// A new version of the note `id`, which need not exist yet.
@@ -130,44 +131,33 @@ fn add_version<'a>(
 
 fn derive(tables: &mut dyn Tables, revision: u64, updates: &[Update]) -> Result<Vec<LinkAt>> {
     let mut deltas = IndexDeltas::default();
-    let mut renamed = Vec::new();
-
-    let mut resolver = Resolver::new(tables);
+    let (mut renamed, mut old_notes) = (Vec::new(), Vec::new());
     for Update { id, new } in updates {
         let old = Head::find(tables, *id)?;
         add_renamed(&mut renamed, old.as_ref(), new.as_ref().map(|new| &new.0));
         if let Some(old) = old {
-            let footprint = Footprint::load(tables, *id)?;
             deltas.add_names(*id, &old, -1);
-            deltas.add_note(tables, &mut resolver, *id, &old.label, &footprint, -1)?;
+            old_notes.push((*id, old.label, Footprint::load(tables, *id)?));
         }
     }
-    let affected = links_trying(tables, renamed, updates)?;
-    deltas.add_links(tables, &mut resolver, &affected, -1)?;
-    drop(resolver);
+    let affected = Affected::by(tables, renamed, updates)?;
+    deltas.add(tables, &old_notes, &affected, -1)?;
 
+    let mut new_notes = Vec::with_capacity(updates.len());
     for Update { id, new } in updates {
         let key = id.to_be_bytes();
         if let Some((head, draft)) = new {
             deltas.add_names(*id, head, 1);
             tables.append(Table::Heads, &key, &head.pack())?;
             tables.append(Table::Footprints, &key, &draft.footprint)?;
+            new_notes.push((*id, head.label, draft.footprint()));
         } else {
             tables.delete(Table::Heads, &key)?;
             tables.delete(Table::Footprints, &key)?;
         }
     }
     NAMES.toggle(tables, &mut deltas.names)?;
-
-    let mut resolver = Resolver::new(tables);
-    for Update { id, new } in updates {
-        if let Some((head, draft)) = new {
-            let footprint = draft.footprint();
-            deltas.add_note(tables, &mut resolver, *id, &head.label, &footprint, 1)?;
-        }
-    }
-    deltas.add_links(tables, &mut resolver, &affected, 1)?;
-    drop(resolver);
+    deltas.add(tables, &new_notes, &affected, 1)?;
 
     MENTIONS.toggle(tables, &mut deltas.mentions)?;
     POSTINGS.toggle(tables, &mut deltas.postings)?;
@@ -177,7 +167,7 @@ fn derive(tables: &mut dyn Tables, revision: u64, updates: &[Update]) -> Result<
     let newly_unresolved = deltas.unresolved.iter().filter(|delta| delta.1 > 0);
     let links = newly_unresolved.map(|delta| (words(delta.0)[0], words(delta.0)[1]));
     Ok(links
-        .filter(|at| affected.binary_search(at).is_ok())
+        .filter(|at| affected.places.binary_search(at).is_ok())
         .collect())
 }
 
@@ -203,27 +193,46 @@ fn add_renamed(buckets: &mut Vec<u64>, old: Option<&Head>, new: Option<&Head>) {
     }
 }
 
-/// The links that try a name in one of `buckets`, in order, leaving out the updated notes' own.
-fn links_trying(
-    tables: &dyn Tables,
-    mut buckets: Vec<u64>,
-    updates: &[Update],
-) -> Result<Vec<LinkAt>> {
-    buckets.sort_unstable();
-    buckets.dedup();
-    let updated: FxHashSet<Id> = updates.iter().map(|update| update.id).collect();
-    let mut links = Vec::new();
-    let mut mentions = MENTIONS.reader(tables);
-    for bucket in buckets {
-        mentions.each_under(bucket, |id, ordinal| {
-            if !updated.contains(&id) {
-                links.push((id, ordinal));
+/// The links of other notes that an update may rebind.
+#[derive(Default)]
+struct Affected {
+    /// In order, and in step with `copies`.
+    places: Vec<LinkAt>,
+    copies: LinkCopies,
+    /// The renamed buckets that they try.
+    buckets: Vec<u64>,
+}
+
+impl Affected {
+    fn by(tables: &dyn Tables, mut renamed: Vec<u64>, updates: &[Update]) -> Result<Self> {
+        renamed.sort_unstable();
+        renamed.dedup();
+        let updated: FxHashSet<Id> = updates.iter().map(|update| update.id).collect();
+        let mut affected = Self::default();
+        let mut mentions = MENTIONS.reader(tables);
+        for bucket in renamed {
+            let before = affected.places.len();
+            mentions.each_under(bucket, |id, ordinal| {
+                if !updated.contains(&id) {
+                    affected.places.push((id, ordinal));
+                }
+            })?;
+            let tried = affected.places.len() > before;
+            affected.buckets.extend(tried.then_some(bucket));
+        }
+        affected.places.sort_unstable();
+        affected.places.dedup();
+        for of_one_note in affected.places.chunk_by(|a, b| a.0 == b.0) {
+            let id = of_one_note[0].0;
+            let (label, footprint) = (Label::load(tables, id)?, Footprint::load(tables, id)?);
+            // A title may be long, and plays no part in binding the note's own links.
+            let label = Label { title: "", ..label };
+            for &(_, ordinal) in of_one_note {
+                affected.copies.add(&label, footprint.link(id, ordinal)?);
             }
-        })?;
+        }
+        Ok(affected)
     }
-    links.sort_unstable();
-    links.dedup();
-    Ok(links)
 }
 
 #[derive(Default)]
@@ -242,40 +251,34 @@ impl IndexDeltas {
             .extend(buckets.map(|b| (hashed(b, id, 0), delta)));
     }
 
-    fn add_note(
+    /// Adds or removes all of `notes`, and what the affected links bind to as `tables` now is.
+    fn add(
         &mut self,
         tables: &dyn Tables,
-        resolver: &mut Resolver,
-        id: Id,
-        label: &Label,
-        footprint: &Footprint,
+        notes: &[(Id, Label, Footprint)],
+        affected: &Affected,
         delta: i32,
     ) -> Result<()> {
-        let postings = footprint.terms().map(|term| (hashed(term, id, 0), delta));
-        self.postings.extend(postings);
-        for (ordinal, link) in (0..).zip(&footprint.links) {
-            let buckets = buckets_tried(label, link).into_iter();
-            let mentions = buckets.map(|bucket| (hashed(bucket, id, ordinal), delta));
-            self.mentions.extend(mentions);
-            self.add_link(tables, resolver, (id, ordinal), label, link, delta)?;
-        }
-        Ok(())
-    }
-
-    fn add_links(
-        &mut self,
-        tables: &dyn Tables,
-        resolver: &mut Resolver,
-        links: &[LinkAt],
-        delta: i32,
-    ) -> Result<()> {
-        for of_one_note in links.chunk_by(|a, b| a.0 == b.0) {
-            let id = of_one_note[0].0;
-            let (label, footprint) = (Label::load(tables, id)?, Footprint::load(tables, id)?);
-            for &at in of_one_note {
-                let link = footprint.link(id, at.1)?;
-                self.add_link(tables, resolver, at, &label, link, delta)?;
+        let mut tried = affected.buckets.clone();
+        for (id, label, footprint) in notes {
+            let postings = postings_of(footprint.terms()).map(|term| (hashed(term, *id, 0), delta));
+            self.postings.extend(postings);
+            for (ordinal, link) in (0..).zip(&footprint.links) {
+                for bucket in buckets_tried(label, link) {
+                    self.mentions.push((hashed(bucket, *id, ordinal), delta));
+                    tried.push(bucket);
+                }
             }
+        }
+        let mut resolver = Resolver::new(tables);
+        resolver.read_ahead(tried)?;
+        for (id, label, footprint) in notes {
+            for (ordinal, link) in (0..).zip(&footprint.links) {
+                self.add_link(tables, &mut resolver, (*id, ordinal), label, link, delta)?;
+            }
+        }
+        for (&at, (label, link)) in affected.places.iter().zip(affected.copies.iter()) {
+            self.add_link(tables, &mut resolver, at, &label, &link, delta)?;
         }
         Ok(())
     }

@@ -7,6 +7,7 @@ use rayon::prelude::*;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::describe::{etag, hex, id_text};
+use crate::names::bucket;
 use crate::parsed::millis;
 use crate::proto::{FailedFile, File, ImportNotesRequest, ImportNotesResponse, Warning};
 use crate::records::Head;
@@ -82,6 +83,8 @@ impl Batch {
         let mut seen = FxHashMap::<&str, &Bytes>::default();
         seen.reserve(self.drafts.len());
         let mut resolver = Resolver::new(tables);
+        let labels = self.drafts.iter().flatten().map(|draft| draft.head().label);
+        resolver.read_ahead(labels.map(|l| bucket(l.source, l.path)).collect())?;
         for (file, draft) in self.request.files.iter().zip(&self.drafts) {
             let path = file.path.as_str();
             let draft = match draft {

@@ -9,9 +9,9 @@ use crate::describe::{lane, summary};
 use crate::names::fold;
 use crate::parsed::millis;
 use crate::proto::{Note, NoteFilter, NoteOrder};
-use crate::records::{Head, Label};
+use crate::records::{Footprint, Head, Label};
 use crate::sets::{POSTINGS, Reader, hashed, words};
-use crate::terms::Terms;
+use crate::terms::{Terms, posting};
 use crate::{Id, Result, Tables};
 
 /// Names that agree this far are ordered by id, which keeps a page token short.
@@ -50,6 +50,8 @@ impl<'t> Postings<'t> {
 
 enum Matcher<'t> {
     Term(Postings<'t>),
+    /// A term that shares its postings, so that each note under them must be checked.
+    Shared(Postings<'t>, u64, &'t dyn Tables),
     /// Sorted ids.
     Listed(&'t [Id]),
     Any(Vec<Self>),
@@ -60,6 +62,15 @@ impl Matcher<'_> {
     fn at_least(&mut self, mut id: Id) -> Result<Option<Id>> {
         match self {
             Self::Term(postings) => postings.at_least(id),
+            Self::Shared(postings, term, tables) => {
+                while let Some(found) = postings.at_least(id)? {
+                    if Footprint::has_term(*tables, found, *term)? {
+                        return Ok(Some(found));
+                    }
+                    id = found + 1;
+                }
+                Ok(None)
+            }
             Self::Listed(ids) => Ok(ids.get(ids.partition_point(|&i| i < id)).copied()),
             Self::Any(parts) => {
                 let mut lowest = None;
@@ -96,7 +107,10 @@ pub struct Selection {
 impl Selection {
     fn matcher<'t>(&'t self, tables: &'t dyn Tables) -> Matcher<'t> {
         let filter = &self.filter;
-        let posted = |term| Matcher::Term(Postings::new(tables, term));
+        let posted = |term| match posting(term) {
+            own if own == term => Matcher::Term(Postings::new(tables, term)),
+            shared => Matcher::Shared(Postings::new(tables, shared), term, tables),
+        };
         let in_source = |(source, types): &(String, Vec<String>)| {
             let terms = Terms::of(source);
             let mut wanted: Vec<u64> = filter.tags.iter().map(|t| terms.tag(t)).collect();

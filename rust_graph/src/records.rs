@@ -68,7 +68,7 @@ pub struct Head<'a> {
 /// What a note put into the indexes, kept so that it can be taken out without parsing.
 #[derive(Clone, Debug, Default)]
 pub struct Footprint<'a> {
-    /// Distinct little-endian 64-bit terms.
+    /// Little-endian 64-bit terms, sorted and distinct.
     pub terms: &'a [u8],
     pub links: Vec<Link<'a>>,
 }
@@ -268,6 +268,16 @@ impl<'a> Footprint<'a> {
         Self::unpack(record).ok_or_else(|| damaged(Table::Footprints, id))
     }
 
+    pub fn has_term(tables: &dyn Tables, id: Id, term: u64) -> Result<bool> {
+        let mut fields = Unpacker(record(tables, Table::Footprints, id)?);
+        let terms = fields.array().and_then(|_| fields.bytes());
+        let (terms, _) = terms
+            .ok_or_else(|| damaged(Table::Footprints, id))?
+            .as_chunks();
+        let found = terms.binary_search_by_key(&term, |&own| u64::from_le_bytes(own));
+        Ok(found.is_ok())
+    }
+
     pub fn link(&self, id: Id, ordinal: u32) -> Result<&Link<'a>> {
         let link = self.links.get(ordinal as usize);
         link.ok_or_else(|| damaged(Table::Footprints, id))
@@ -285,18 +295,7 @@ impl<'a> Footprint<'a> {
         let count = fields.array()? as usize;
         let mut links = Vec::with_capacity(count.min(record.len()));
         for _ in 0..count {
-            fields.array()?;
-            links.push(Link {
-                target: fields.text()?,
-                whole_target: fields.text()?,
-                subject: fields.text()?,
-                verb: fields.text()?,
-                inferences: fields.strings()?,
-                line: fields.int()? as u32,
-                markdown: fields.flag()?,
-                attachment: fields.flag()?,
-                inbound: fields.flag()?,
-            });
+            links.push(fields.link()?);
         }
         Some(Self { terms, links })
     }
@@ -307,18 +306,24 @@ impl<'a> Footprint<'a> {
         let mut out = Packer(&mut record);
         out.array(2).bytes(&terms).array(links.len() as u32);
         for link in links {
-            out.array(9)
-                .text(link.target)
-                .text(link.whole_target)
-                .text(link.subject)
-                .text(link.verb)
-                .strings(link.inferences)
-                .int(link.line.into())
-                .flag(link.markdown)
-                .flag(link.attachment)
-                .flag(link.inbound);
+            out.link(link);
         }
         record
+    }
+}
+
+/// Copies of links with their notes' labels, which outlive the next write.
+#[derive(Default)]
+pub struct LinkCopies(Vec<u8>);
+
+impl LinkCopies {
+    pub fn add(&mut self, label: &Label, link: &Link) {
+        Packer(&mut self.0).label(label).link(link);
+    }
+
+    pub fn iter(&self) -> impl Iterator<Item = (Label<'_>, Link<'_>)> {
+        let mut rest = Unpacker(&self.0);
+        std::iter::from_fn(move || Some((rest.label()?, rest.link()?)))
     }
 }
 
@@ -371,6 +376,19 @@ impl Packer<'_> {
             .text(label.note_type)
     }
 
+    fn link(&mut self, link: &Link) -> &mut Self {
+        self.array(9)
+            .text(link.target)
+            .text(link.whole_target)
+            .text(link.subject)
+            .text(link.verb)
+            .strings(link.inferences)
+            .int(link.line.into())
+            .flag(link.markdown)
+            .flag(link.attachment)
+            .flag(link.inbound)
+    }
+
     fn stamp(&mut self, stamp: &Stamp) -> &mut Self {
         self.int(stamp.revision as i64)
             .int(stamp.text_revision as i64)
@@ -387,12 +405,20 @@ impl<'a> Unpacker<'a> {
     }
 
     fn raw_text(&mut self) -> Option<&'a [u8]> {
+        if let [marker @ 0xA0..0xC0, rest @ ..] = self.0 {
+            self.0 = rest;
+            return self.0.split_off(..usize::from(marker & 31));
+        }
         let length = decode::read_str_len(&mut self.0).ok()?;
         self.0.split_off(..length as usize)
     }
 
     fn text(&mut self) -> Option<&'a str> {
-        str::from_utf8(self.raw_text()?).ok()
+        match self.raw_text()? {
+            // SAFETY: ASCII is UTF-8. For short texts this test is much quicker than the full one.
+            text if text.is_ascii() => Some(unsafe { str::from_utf8_unchecked(text) }),
+            text => str::from_utf8(text).ok(),
+        }
     }
 
     fn bytes(&mut self) -> Option<&'a [u8]> {
@@ -432,6 +458,21 @@ impl<'a> Unpacker<'a> {
             path: self.text()?,
             title: self.text()?,
             note_type: self.text()?,
+        })
+    }
+
+    fn link(&mut self) -> Option<Link<'a>> {
+        self.array()?;
+        Some(Link {
+            target: self.text()?,
+            whole_target: self.text()?,
+            subject: self.text()?,
+            verb: self.text()?,
+            inferences: self.strings()?,
+            line: self.int()? as u32,
+            markdown: self.flag()?,
+            attachment: self.flag()?,
+            inbound: self.flag()?,
         })
     }
 

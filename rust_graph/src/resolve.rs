@@ -59,19 +59,41 @@ impl<'t> Resolver<'t> {
         &self.notes[slot]
     }
 
+    /// Reads buckets ahead, and their notes, each in the order of its table. For a batch that is
+    /// several times quicker than reading them as links happen to need them.
+    pub fn read_ahead(&mut self, mut buckets: Vec<u64>) -> Result<()> {
+        buckets.sort_unstable();
+        buckets.dedup();
+        buckets.retain(|bucket| !self.buckets.contains_key(bucket));
+        self.buckets.reserve(buckets.len());
+        let first = self.notes.len();
+        let mut wanted: Vec<(Id, Slot)> = Vec::with_capacity(buckets.len());
+        let mut crowds = Vec::new();
+        for bucket in buckets {
+            let start = first + wanted.len();
+            let add = |id, _| wanted.push((id, first + wanted.len()));
+            self.names.each_under(bucket, add)?;
+            let slots = start..first + wanted.len();
+            crowds.extend((slots.len() > 1).then(|| slots.clone()));
+            self.buckets.insert(bucket, slots);
+        }
+        self.notes.resize(first + wanted.len(), Default::default());
+        wanted.sort_unstable();
+        for (id, slot) in wanted {
+            self.notes[slot] = (id, Head::load(self.tables, id)?);
+        }
+        for slots in crowds {
+            self.notes[slots].sort_unstable_by_key(|(_, head)| head.label.path);
+        }
+        Ok(())
+    }
+
     fn slots(&mut self, bucket: u64) -> Result<Range<Slot>> {
         if let Some(slots) = self.buckets.get(&bucket) {
             return Ok(slots.clone());
         }
-        let mut ids = SmallVec::<[Id; 4]>::new();
-        self.names.each_under(bucket, |id, _| ids.push(id))?;
-        let first = self.notes.len();
-        for id in ids {
-            self.notes.push((id, Head::load(self.tables, id)?));
-        }
-        self.notes[first..].sort_unstable_by_key(|(_, head)| head.label.path);
-        self.buckets.insert(bucket, first..self.notes.len());
-        Ok(first..self.notes.len())
+        self.read_ahead(vec![bucket])?;
+        Ok(self.buckets[&bucket].clone())
     }
 
     /// The note whose path is exactly `path`, byte for byte.

@@ -1,6 +1,10 @@
 //! The terms under which a note is posted, and which a query seeks.
 //!
 //! A term is a 64-bit hash of the source, the kind and the text, so text of any length fits a key.
+//!
+//! Frontmatter values are often unique, and a posting for each would scatter an import's writes
+//! over the whole table. So the values of one key share 256 postings, and a query checks each
+//! candidate against the exact terms in its footprint.
 
 use notelith_parser::{Data, Entry, Value, nfc, snake};
 use xxhash_rust::xxh3::{xxh3_64, xxh3_64_with_seed};
@@ -10,6 +14,27 @@ use crate::rules::Reading;
 
 /// How deep a nested tag is found by its ancestors. It keeps `#a/a/a/…` linear.
 const TAG_DEPTH: usize = 32;
+
+/// Set in the term of a value, and in no other.
+const VALUE_BIT: u64 = 1;
+/// The bits of a value's term that come from its key, and those that its posting keeps.
+const KEY_BITS: u64 = !0 << 48;
+const POSTED_BITS: u64 = !0 << 40 | VALUE_BIT;
+
+/// The term under which notes that have `term` are posted.
+pub fn posting(term: u64) -> u64 {
+    match term & VALUE_BIT {
+        0 => term,
+        _ => term & POSTED_BITS,
+    }
+}
+
+/// The distinct postings of sorted terms.
+pub fn postings_of(terms: impl Iterator<Item = u64>) -> impl Iterator<Item = u64> {
+    let mut last_value = None;
+    let postings = terms.map(posting);
+    postings.filter(move |&p| p & VALUE_BIT == 0 || last_value.replace(p) != Some(p))
+}
 
 /// The terms of one source.
 #[derive(Clone, Copy)]
@@ -21,7 +46,7 @@ impl Terms {
     }
 
     fn term(self, kind: u8, text: &str) -> u64 {
-        xxh3_64_with_seed(text.as_bytes(), xxh3_64_with_seed(&[kind], self.0))
+        xxh3_64_with_seed(text.as_bytes(), xxh3_64_with_seed(&[kind], self.0)) & !VALUE_BIT
     }
 
     pub fn any_note(self) -> u64 {
@@ -50,7 +75,7 @@ impl Terms {
     }
 
     pub fn value(key: u64, value: &str) -> u64 {
-        xxh3_64_with_seed(nfc(value).as_bytes(), !key)
+        key & KEY_BITS | xxh3_64_with_seed(nfc(value).as_bytes(), key) & !KEY_BITS | VALUE_BIT
     }
 
     /// Every term of a note, sorted and distinct.
@@ -74,7 +99,7 @@ impl Terms {
 }
 
 fn nested(parent: u64, key: &str) -> u64 {
-    let step = |parent, part: &str| xxh3_64_with_seed(part.as_bytes(), parent);
+    let step = |parent, part: &str| xxh3_64_with_seed(part.as_bytes(), parent) & !VALUE_BIT;
     nfc(key).split('.').fold(parent, step)
 }
 
