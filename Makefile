@@ -60,6 +60,7 @@ bench: build .venv/.test
 .venv/.built: .venv/.created pyproject.toml $(RUST)
 	@command -v cargo >/dev/null || { echo 'Notelith needs Rust: cargo was not found' >&2; exit 1; }
 	$(BIN)/maturin develop --release
+	$(BIN)/python -m compileall -q service
 	@touch $@
 
 # One extra of pyproject.toml, installed apart from the build so that `make stubs` needs none.

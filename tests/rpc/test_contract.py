@@ -26,6 +26,13 @@ def test_every_rpc_has_a_method_and_every_method_an_rpc():
     assert sorted(rpc.name for rpc in RPCS) == sorted(METHODS)
 
 
+def test_every_method_names_code_that_exists():
+    for method in METHODS.values():
+        assert callable(method.decode)
+        assert callable(method.handler)
+        assert method.prepare is None or method.kind is Kind.WRITE
+
+
 def test_a_method_streams_when_its_rpc_does():
     for rpc in RPCS:
         kind = METHODS[rpc.name].kind

@@ -1,41 +1,16 @@
-"""Every RPC, with the handler that answers it."""
+"""Every RPC, with the handler that answers it.
+
+Handlers are named, not imported, so that a command loads only the code that it runs.
+"""
 
 from collections.abc import Callable
 from dataclasses import dataclass
 from enum import Enum, auto
+from functools import cached_property
+from importlib import import_module
 from typing import Any
 
-from google.protobuf.message import Message
-
 from notelith import _native
-from notelith.engine import (
-    batches,
-    changelog,
-    edits,
-    exports,
-    history,
-    imports,
-    moves,
-    queries,
-    reads,
-    retention,
-    reversals,
-    schema_packs,
-    schema_scans,
-    schema_switch,
-    schema_types,
-    sources,
-    upkeep,
-    walks,
-    writes,
-)
-from notelith.engine.change import Drafts
-from notelith.engine.view import Views
-from notelith.v1 import graph_service_pb2 as graph
-from notelith.v1 import history_service_pb2 as past
-from notelith.v1 import note_service_pb2 as notes
-from notelith.v1 import schema_service_pb2 as schemas
-from notelith.v1 import store_service_pb2 as store
 
 
 class Kind(Enum):
@@ -50,72 +25,98 @@ class Kind(Enum):
     STREAM = auto()
 
 
-Prepare = Callable[[Views, Any, Drafts], Any]
-
-
-@dataclass(frozen=True, slots=True)
-class Method:
-    kind: Kind
-    decode: Callable[[bytes], Any]
-    handler: Callable[[Any, Any], Any]
-    # Runs before a write takes the lock, and returns what the handler gets as its request.
-    prepare: Prepare | None = None
-
-
-METHODS: dict[str, Method] = {
-    "ImportNotes": Method(Kind.WRITE, _native.Batch, imports.import_notes, imports.prepare)
+# By proto file and RPC: the kind, the handler, and for some writes `Method.prepare`.
+_HANDLERS: dict[str, dict[str, tuple[Kind, str] | tuple[Kind, str, str]]] = {
+    "note_service": {
+        "WriteNote": (Kind.WRITE, "engine.writes.write_note", "engine.writes.prepare"),
+        "EditNote": (Kind.WRITE, "engine.edits.edit_note"),
+        "MoveNote": (Kind.WRITE, "engine.moves.move_note"),
+        "MoveFolder": (Kind.WRITE, "engine.moves.move_folder"),
+        "DeleteNote": (Kind.WRITE, "engine.writes.delete_note"),
+        "BatchWrite": (Kind.WRITE, "engine.batches.batch_write", "engine.batches.prepare"),
+        "ImportNotes": (Kind.WRITE, "engine.imports.import_notes", "engine.imports.prepare"),
+        "GetNote": (Kind.SHORT_READ, "engine.reads.get_note"),
+        "ParseNote": (Kind.SHORT_READ, "engine.reads.parse_note"),
+        "ExportNotes": (Kind.STREAM, "engine.exports.export_notes"),
+    },
+    "graph_service": {
+        "Traverse": (Kind.SHORT_READ, "engine.walks.traverse"),
+        "FindPath": (Kind.SHORT_READ, "engine.walks.find_path"),
+        "QueryNotes": (Kind.SHORT_READ, "engine.queries.query_notes"),
+        "ListUnresolvedLinks": (Kind.SHORT_READ, "engine.queries.list_unresolved_links"),
+        "ListOrphans": (Kind.SHORT_READ, "engine.queries.list_orphans"),
+    },
+    "history_service": {
+        "ListVersions": (Kind.SHORT_READ, "engine.history.list_versions"),
+        "DiffVersions": (Kind.LONG_READ, "engine.history.diff_versions"),
+        "RestoreNote": (Kind.WRITE, "engine.reversals.restore_note"),
+        "UndoRevision": (Kind.WRITE, "engine.reversals.undo_revision"),
+        "PurgeNote": (Kind.WRITE, "engine.reversals.purge_note"),
+        "ListChanges": (Kind.SHORT_READ, "engine.changelog.list_changes"),
+        "Watch": (Kind.STREAM, "engine.changelog.watch"),
+    },
+    "schema_service": {
+        "ValidateNotes": (Kind.STREAM, "engine.schema_scans.validate_notes"),
+        "ScoreNotes": (Kind.STREAM, "engine.schema_scans.score_notes"),
+        "UsePack": (Kind.WRITE, "engine.schema_switch.use_pack"),
+        "UpdateSchemaMode": (Kind.WRITE, "engine.schema_switch.update_schema_mode"),
+        "GetActivePack": (Kind.SHORT_READ, "engine.schema_packs.get_active_pack"),
+        "ListPacks": (Kind.SHORT_READ, "engine.schema_packs.list_packs"),
+        "ListPackHistory": (Kind.SHORT_READ, "engine.schema_packs.list_pack_history"),
+        "GetPack": (Kind.LONG_READ, "engine.schema_packs.get_pack"),
+        "LintPack": (Kind.LONG_READ, "engine.schema_packs.lint_pack"),
+        "InferSchema": (Kind.LONG_READ, "engine.schema_types.infer_schema"),
+        "DiffSchema": (Kind.LONG_READ, "engine.schema_types.diff_schema"),
+        "ExportSchema": (Kind.LONG_READ, "engine.schema_types.export_schema"),
+        "AuditTypes": (Kind.LONG_READ, "engine.schema_types.audit_types"),
+    },
+    "store_service": {
+        "GetStatus": (Kind.SHORT_READ, "engine.upkeep.get_status"),
+        "CheckStore": (Kind.LONG_READ, "engine.upkeep.check_store"),
+        "UpdateRetention": (Kind.WRITE, "engine.retention.update_retention"),
+        "CreateSource": (Kind.WRITE, "engine.sources.create_source"),
+        "UpdateSource": (Kind.WRITE, "engine.sources.update_source"),
+        "ListSources": (Kind.SHORT_READ, "engine.sources.list_sources"),
+        "DeleteSource": (Kind.WRITE, "engine.sources.delete_source"),
+    },
 }
 
 
-def _add(
-    kind: Kind, request: type[Message], handler: Callable[..., Any], prepare: Prepare | None = None
-) -> None:
-    name = request.__name__.removesuffix("Request")
-    METHODS[name] = Method(kind, request.FromString, handler, prepare)
+def _load(name: str) -> Callable[..., Any]:
+    module, _, attribute = name.rpartition(".")
+    found: Callable[..., Any] = getattr(import_module(f"notelith.{module}"), attribute)
+    return found
 
 
-_add(Kind.WRITE, notes.WriteNoteRequest, writes.write_note, writes.prepare)
-_add(Kind.WRITE, notes.EditNoteRequest, edits.edit_note)
-_add(Kind.WRITE, notes.MoveNoteRequest, moves.move_note)
-_add(Kind.WRITE, notes.MoveFolderRequest, moves.move_folder)
-_add(Kind.WRITE, notes.DeleteNoteRequest, writes.delete_note)
-_add(Kind.WRITE, notes.BatchWriteRequest, batches.batch_write, batches.prepare)
-_add(Kind.SHORT_READ, notes.GetNoteRequest, reads.get_note)
-_add(Kind.SHORT_READ, notes.ParseNoteRequest, reads.parse_note)
-_add(Kind.STREAM, notes.ExportNotesRequest, exports.export_notes)
+@dataclass
+class Method:
+    request_name: str
+    kind: Kind
+    handler_name: str
+    prepare_name: str = ""
 
-_add(Kind.SHORT_READ, graph.TraverseRequest, walks.traverse)
-_add(Kind.SHORT_READ, graph.FindPathRequest, walks.find_path)
-_add(Kind.SHORT_READ, graph.QueryNotesRequest, queries.query_notes)
-_add(Kind.SHORT_READ, graph.ListUnresolvedLinksRequest, queries.list_unresolved_links)
-_add(Kind.SHORT_READ, graph.ListOrphansRequest, queries.list_orphans)
+    @cached_property
+    def decode(self) -> Callable[[bytes], Any]:
+        # A batch stays in Rust, which makes no Python object of its files.
+        if self.request_name.endswith(".ImportNotesRequest"):
+            return _native.Batch
+        request: Any = _load(self.request_name)
+        decode: Callable[[bytes], Any] = request.FromString
+        return decode
 
-_add(Kind.SHORT_READ, past.ListVersionsRequest, history.list_versions)
-_add(Kind.LONG_READ, past.DiffVersionsRequest, history.diff_versions)
-_add(Kind.WRITE, past.RestoreNoteRequest, reversals.restore_note)
-_add(Kind.WRITE, past.UndoRevisionRequest, reversals.undo_revision)
-_add(Kind.WRITE, past.PurgeNoteRequest, reversals.purge_note)
-_add(Kind.SHORT_READ, past.ListChangesRequest, changelog.list_changes)
-_add(Kind.STREAM, past.WatchRequest, changelog.watch)
+    @cached_property
+    def handler(self) -> Callable[[Any, Any], Any]:
+        return _load(self.handler_name)
 
-_add(Kind.STREAM, schemas.ValidateNotesRequest, schema_scans.validate_notes)
-_add(Kind.STREAM, schemas.ScoreNotesRequest, schema_scans.score_notes)
-_add(Kind.WRITE, schemas.UsePackRequest, schema_switch.use_pack)
-_add(Kind.WRITE, schemas.UpdateSchemaModeRequest, schema_switch.update_schema_mode)
-_add(Kind.SHORT_READ, schemas.GetActivePackRequest, schema_packs.get_active_pack)
-_add(Kind.SHORT_READ, schemas.ListPacksRequest, schema_packs.list_packs)
-_add(Kind.SHORT_READ, schemas.ListPackHistoryRequest, schema_packs.list_pack_history)
-_add(Kind.LONG_READ, schemas.GetPackRequest, schema_packs.get_pack)
-_add(Kind.LONG_READ, schemas.LintPackRequest, schema_packs.lint_pack)
-_add(Kind.LONG_READ, schemas.InferSchemaRequest, schema_types.infer_schema)
-_add(Kind.LONG_READ, schemas.DiffSchemaRequest, schema_types.diff_schema)
-_add(Kind.LONG_READ, schemas.ExportSchemaRequest, schema_types.export_schema)
-_add(Kind.LONG_READ, schemas.AuditTypesRequest, schema_types.audit_types)
+    @cached_property
+    def prepare(self) -> Callable[[Any, Any, Any], Any] | None:
+        """prepare(Views, request, Drafts) runs before a write takes the lock, and returns what
+        the handler gets as its request."""
+        return _load(self.prepare_name) if self.prepare_name else None
 
-_add(Kind.SHORT_READ, store.GetStatusRequest, upkeep.get_status)
-_add(Kind.LONG_READ, store.CheckStoreRequest, upkeep.check_store)
-_add(Kind.WRITE, store.UpdateRetentionRequest, retention.update_retention)
-_add(Kind.WRITE, store.CreateSourceRequest, sources.create_source)
-_add(Kind.WRITE, store.UpdateSourceRequest, sources.update_source)
-_add(Kind.SHORT_READ, store.ListSourcesRequest, sources.list_sources)
-_add(Kind.WRITE, store.DeleteSourceRequest, sources.delete_source)
+
+METHODS = {
+    name: Method(f"v1.{file}_pb2.{name}Request", *handling)
+    for file, methods in _HANDLERS.items()
+    for name, handling in methods.items()
+}
