@@ -236,15 +236,3 @@ impl<'t> Adjacency<'t> {
         Ok(true)
     }
 }
-
-/// The notes whose text may name `id`: those that assert an edge at it, itself among them.
-pub fn linkers(tables: &dyn Tables, id: Id) -> Result<Vec<Id>> {
-    let mut ids = Vec::new();
-    Adjacency::new(tables, Follow::default(), None).each(id, |_, edge| {
-        ids.push(edge.asserter);
-        Ok(true)
-    })?;
-    ids.sort_unstable();
-    ids.dedup();
-    Ok(ids)
-}

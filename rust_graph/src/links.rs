@@ -1,13 +1,14 @@
-//! Lists of what is not joined up: unresolved links and orphans.
+//! Lists of links and of their absence: unresolved links, orphans, and the notes that try a name.
 
 use crate::apply::LinkAt;
 use crate::describe::{id_text, node};
 use crate::edges::Adjacency;
+use crate::names::bucket;
 use crate::proto::{Node, UnresolvedLink};
 use crate::query::Postings;
 use crate::records::{Footprint, Label, Link};
 use crate::resolve::{Resolution, Resolver};
-use crate::sets::{Reader, UNRESOLVED, from_words, words};
+use crate::sets::{MENTIONS, Reader, UNRESOLVED, from_words, words};
 use crate::terms::Terms;
 use crate::{Follow, Id, Result, Tables};
 
@@ -150,4 +151,19 @@ pub fn orphans(
         start = id + 1;
     }
     Ok((page, None))
+}
+
+/// The notes, in any source, with a link that tries one of these names of `source`. They are all
+/// whose links could be rebound by a note that gains or loses the names.
+pub fn linkers(tables: &dyn Tables, source: &str, names: &[String]) -> Result<Vec<Id>> {
+    let mut buckets: Vec<u64> = names.iter().map(|name| bucket(source, name)).collect();
+    buckets.sort_unstable();
+    buckets.dedup();
+    let (mut mentions, mut ids) = (MENTIONS.reader(tables), Vec::new());
+    for bucket in buckets {
+        mentions.each_under(bucket, |id, _| ids.push(id))?;
+    }
+    ids.sort_unstable();
+    ids.dedup();
+    Ok(ids)
 }

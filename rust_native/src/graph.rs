@@ -125,8 +125,8 @@ impl Graph {
         graph::sift(&self.tables(py), &rules.0, &sieve.0, &ids).map_err(raise)
     }
 
-    fn linkers(&self, py: Python, id: Id) -> PyResult<Vec<Id>> {
-        graph::linkers(&self.tables(py), id).map_err(raise)
+    fn linkers(&self, py: Python, source: &str, names: Vec<String>) -> PyResult<Vec<Id>> {
+        graph::linkers(&self.tables(py), source, &names).map_err(raise)
     }
 
     fn types_of<'py>(&self, py: Python<'py>, ids: Vec<Id>) -> PyResult<Bound<'py, PyDict>> {

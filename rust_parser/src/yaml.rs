@@ -340,8 +340,12 @@ impl<'a> Document<'a, '_> {
 
     /// A flow collection ends at its bracket; a block one, with its last value.
     fn extent(&self, open: &Span, close: &Span) -> Span {
-        let bracketed =
-            self.source(open).starts_with(['[', '{']) && self.source(close).starts_with([']', '}']);
+        let is_property = |word: &&str| word.starts_with(['&', '!']);
+        let mut words = self.source(open).split_whitespace().skip_while(is_property);
+        let bracketed = words
+            .next()
+            .is_some_and(|word| word.starts_with(['[', '{']))
+            && self.source(close).starts_with([']', '}']);
         let end = if bracketed {
             close.start + 1
         } else {

@@ -191,8 +191,8 @@ class Graph:
     def sift(self, rules: Rules, sieve: Sieve, ids: Sequence[int]) -> list[int]:
         """The notes, all of one source, that the sieve holds back."""
 
-    def linkers(self, id: int) -> list[int]:
-        """The notes that assert an edge at this one."""
+    def linkers(self, source: str, names: Sequence[str]) -> list[int]:
+        """The notes with a link that may mean one of these names of the source, bound or not."""
 
     def types_of(self, ids: Sequence[int]) -> dict[str, list[int]]:
         """The notes under their types as written."""

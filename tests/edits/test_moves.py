@@ -112,6 +112,21 @@ def test_the_moved_note_captures_no_link(api):
     assert moved(api, notes, ref="Old", path="Plan.md")["L.md"] == "[[X]] [[Unwritten]]"
 
 
+def test_a_relation_whose_other_end_is_unwritten_is_rewritten_too(api):
+    api.load({"Old.md": "", "Log.md": "- knows [[Old]] {subject=[[Nobody]]}\n"})
+    api.MoveNote(ref="Old", path="New.md")
+    assert api.files()["Log.md"] == b"- knows [[New]] {subject=[[Nobody]]}\n"
+
+
+@pytest.mark.parametrize("value", ["&a [1, 2]", "!!seq [1]", "&a !!map {b: 1}"])
+def test_a_permalink_is_written_after_the_whole_of_an_anchored_value(api, value):
+    api.write("Old.md", f"---\nk: {value}\n---\n")
+    note = api.MoveNote(ref="Old", path="New.md").note
+    assert note.content == f"---\nk: {value}\npermalink: old\n---\n"
+    edited = api.EditNote(ref="New", edits=[{"set_field": {"key": "k", "text": "v"}}]).note
+    assert edited.content == "---\nk: v\npermalink: old\n---\n"
+
+
 def test_the_moved_notes_own_links(api):
     text = "[s](S.md) [[Index]] [[./S]] ![i](../i.png) [f](./f.pdf) ![j](j.png) [[./Later]]"
     notes = {"a/N.md": text, "a/S.md": "", "a/Index.md": "", "b/Index.md": ""}

@@ -76,6 +76,14 @@ def identity(note: Note) -> Identity:
     return Identity(note.path, note.title, note.permalink, tuple(note.aliases))
 
 
+def _all_names(*identities: Identity) -> Iterator[str]:
+    for path, title, permalink, aliases in identities:
+        folders = path.split("/")
+        yield from ("/".join(folders[at:]) for at in range(len(folders)))
+        # A link may leave out the project that a permalink starts with.
+        yield from (title, permalink, permalink.partition("/")[2], *aliases)
+
+
 def _ends(parsed: ParsedNote) -> Iterator[tuple[Hashable, _End]]:
     """Each with a key that outlasts a change of names. A note's type decides which values link."""
     counts = Counter[Hashable]()
@@ -117,8 +125,8 @@ class Relinking:
         self._identities: dict[int, Identity] = {}
         self._linkers: dict[int, _Linker] = {}
         self._by_source: dict[str, list[int]] = {}
-        rivals = self._rivals()
-        ids = {*moves, *(id for end in {*moves, *rivals} for id in change.graph.linkers(end))}
+        names = {name for move in moves.values() for name in _all_names(move.old, move.new)}
+        ids = {*moves, *change.graph.linkers(source.name, [*names])}
         notes = {id: change.note(id) for id in sorted(ids)}
         for id, note in notes.items():
             self._by_source.setdefault(note.source, []).append(id)
@@ -126,7 +134,7 @@ class Relinking:
             note = notes[id]
             is_open = edit_others and note.source == source.name and not note.locked
             self._linkers[id] = linker = _Linker(note, parsed)
-            self._plan(id, linker, rivals, may_edit=edit_moved if id in moves else is_open)
+            self._plan(id, linker, may_edit=edit_moved if id in moves else is_open)
 
     def run(self) -> Outcome:
         while True:
@@ -137,18 +145,6 @@ class Relinking:
         for name, ids in self._by_source.items():
             yield from zip(ids, self._change.parsed(self._change.source(name), ids), strict=True)
 
-    def _rivals(self) -> set[int]:
-        """The notes that answer to a name of a moved note, and so could lose links to it."""
-        names: set[str] = set()
-        for _, new, _ in self._moves.values():
-            folders = new.path.split("/")
-            suffixes = ["/".join(folders[at:]) for at in range(len(folders))]
-            names.update(suffixes, map(link_names.bare, suffixes))
-            names.update([new.title, new.permalink, *new.aliases])
-        names.update([name.lower() for name in names])
-        look_up = self._change.graph.look_up
-        return {id for name in names for id in look_up(self._source.name, name)}
-
     def _renamer(self, id: int, linker: _Linker) -> Renamer:
         if linker.renamer is None:
             data = note_bytes(self._change.note(id, content=True))
@@ -156,13 +152,13 @@ class Relinking:
             linker.renamer = Renamer(Document(self._rules, path, data, time, linker.parsed))
         return linker.renamer
 
-    def _plan(self, id: int, linker: _Linker, rivals: set[int], *, may_edit: bool) -> None:
+    def _plan(self, id: int, linker: _Linker, *, may_edit: bool) -> None:
         move = self._moves.get(id)
         old_folder = posixpath.dirname(linker.note.path)
         new_folder = posixpath.dirname(move.new.path) if move else old_folder
         for key, end in _ends(linker.parsed):
             to = id_number(end.note.id)
-            if to is None or not (move or to in self._moves or to in rivals):
+            if to is None:
                 continue
             names = []
             # A subject that is not a wikilink has no span.
