@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from enum import Enum, auto
 from functools import cached_property
 from importlib import import_module
+from importlib import import_module
 from typing import Any
 
 from notelith import _native

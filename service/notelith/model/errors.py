@@ -40,6 +40,7 @@ class Reason(Enum):
     FOLDER_REFUSED = 27, "FAILED_PRECONDITION"
     INTERNAL = 28, "INTERNAL"
     OVERLOADED = 29, "RESOURCE_EXHAUSTED"
+    MODEL_UNAVAILABLE = 30, "FAILED_PRECONDITION"
 
     @property
     def status(self) -> str:

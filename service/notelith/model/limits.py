@@ -18,9 +18,12 @@ ALL: dict[str, int] = _native.LIMITS | {
     "pack_files": 100,
     "pack_list_items": 2_000,
     "page_size": 10_000,
+    "search_hits": 1_000,
 }
 
 DEFAULT_PAGE_SIZE = 100
+DEFAULT_SEARCH_HITS = 10
+RERANKED_HITS = 30
 DEFAULT_MAX_NODES = 1_000
 DEFAULT_EDGES_PER_NODE = 5
 # Replies that we cut up ourselves stay under gRPC's default limit of 4 MiB where a note allows.

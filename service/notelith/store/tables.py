@@ -95,6 +95,10 @@ class Source:
     pack_choices: PackChoices = ()
     # `SchemaMode`.
     schema_mode: int = 0
+    # `SearchSettings`. An empty model is the default.
+    hybrid_search: bool = False
+    embedding_model: str = ""
+    rerank_model: str = ""
 
 
 @dataclass(slots=True)

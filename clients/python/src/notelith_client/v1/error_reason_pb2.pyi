@@ -83,6 +83,8 @@ class _ErrorReasonEnumTypeWrapper(_enum_type_wrapper._EnumTypeWrapper[_ErrorReas
     """INTERNAL. A fault of ours."""
     ERROR_REASON_OVERLOADED: _ErrorReason.ValueType  # 29
     """RESOURCE_EXHAUSTED. Too many calls are waiting. Nothing was done: try again later."""
+    ERROR_REASON_MODEL_UNAVAILABLE: _ErrorReason.ValueType  # 30
+    """FAILED_PRECONDITION. The `semantic` extra is not installed, or a model cannot be fetched or run."""
 
 class ErrorReason(_ErrorReason, metaclass=_ErrorReasonEnumTypeWrapper):
     """Why a call failed. Every error's `google.rpc.Status` holds an `ErrorInfo` in the domain
@@ -151,4 +153,6 @@ ERROR_REASON_INTERNAL: ErrorReason.ValueType  # 28
 """INTERNAL. A fault of ours."""
 ERROR_REASON_OVERLOADED: ErrorReason.ValueType  # 29
 """RESOURCE_EXHAUSTED. Too many calls are waiting. Nothing was done: try again later."""
+ERROR_REASON_MODEL_UNAVAILABLE: ErrorReason.ValueType  # 30
+"""FAILED_PRECONDITION. The `semantic` extra is not installed, or a model cannot be fetched or run."""
 Global___ErrorReason: _TypeAlias = ErrorReason  # noqa: Y015
