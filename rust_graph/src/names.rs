@@ -6,7 +6,7 @@
 
 use std::borrow::Cow;
 
-use notelith_parser::{is_note_path, nfc, slug, strip_note_extension};
+use notelith_parser::{is_note_path, nfc, permalink, slug, strip_note_extension};
 use smallvec::SmallVec;
 use xxhash_rust::xxh3::{xxh3_64, xxh3_64_with_seed};
 
@@ -184,7 +184,7 @@ fn tier_under(probe: &Probe, head: &Head, form: fn(&str) -> Cow<'_, str>) -> Opt
         None
     } else if name == bare_path[folder_of(bare_path).len()..] || name == form(head.label.title) {
         Some(1)
-    } else if name == form(head.permalink) {
+    } else if name == form(head.permalink) && !is_sign_lost(probe, head) {
         Some(2)
     } else if head.aliases.iter().any(|alias| name == form(alias)) {
         Some(3)
@@ -193,14 +193,26 @@ fn tier_under(probe: &Probe, head: &Head, form: fn(&str) -> Cow<'_, str>) -> Opt
     }
 }
 
-/// The tiers that compare slugs, for when no note has a literal one. A slug drops signs and emoji,
-/// which are all that tells `C++` from `C#`, so they must agree too.
+/// What tells `C++` from `C#`, and a slug drops.
+fn signs(name: &str) -> impl Iterator<Item = char> {
+    name.chars().filter(|c| matches!(c, '+' | '#' | '*'))
+}
+
+fn emoji(name: &str) -> impl Iterator<Item = char> {
+    name.chars()
+        .filter(|c| matches!(c, '\u{2300}'..='\u{2BFF}' | '\u{1F000}'..))
+}
+
+/// `c` is the permalink that `C++.md` generates, but `C` is the name of another note.
+fn is_sign_lost(probe: &Probe, head: &Head) -> bool {
+    probe.name != head.permalink
+        && signs(head.label.path).next().is_some()
+        && head.permalink == permalink(head.label.path)
+}
+
+/// The tiers that compare slugs, for when no note has a literal one. Signs must agree. Emoji may
+/// be left out on one side, but not differ.
 pub fn slug_tier(probe: &Probe, head: &Head) -> Option<Tier> {
-    fn signs(name: &str) -> impl Iterator<Item = char> {
-        let is_picture = |c| matches!(c, '\u{2300}'..='\u{2BFF}' | '\u{1F000}'..);
-        name.chars()
-            .filter(move |&c| matches!(c, '+' | '#' | '*') || is_picture(c))
-    }
     if probe.path_only {
         return None;
     }
@@ -208,13 +220,22 @@ pub fn slug_tier(probe: &Probe, head: &Head) -> Option<Tier> {
     if wanted.split('/').any(str::is_empty) {
         return None;
     }
-    let fits = |name: &str| slug(name) == wanted && signs(name).eq(signs(&probe.name));
+    let tier = |name: &str| {
+        if slug(name) != wanted || !signs(name).eq(signs(&probe.name)) {
+            None
+        } else if emoji(name).eq(emoji(&probe.name)) {
+            Some(0)
+        } else {
+            (emoji(name).next().is_none() || emoji(&probe.name).next().is_none()).then_some(1)
+        }
+    };
     // A generated permalink has lost its signs already; the path stands in for it.
-    let generated = notelith_parser::permalink(head.label.path);
+    let generated = permalink(head.label.path);
     let given = given_names(head).filter(|&name| name != generated);
-    if suffixes(head.label.path).chain(given).any(fits) {
-        return Some(0);
-    }
-    let in_project = permalink_in_project(head)?;
-    (head.permalink != generated && in_project != generated && fits(in_project)).then_some(1)
+    let names = suffixes(head.label.path).chain(given);
+    names.filter_map(tier).min().or_else(|| {
+        let name = permalink_in_project(head)?;
+        tier(name).filter(|_| head.permalink != generated && name != generated)?;
+        Some(2)
+    })
 }

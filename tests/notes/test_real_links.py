@@ -38,9 +38,25 @@ def test_any_other_name_wins_over_a_permalink_without_its_project(api):
     assert api.reached("From") == ["old/Kit/_Veil.md"]
 
 
-def test_a_permalink_made_from_a_name_with_signs_does_not_stand_for_the_name_without(api):
-    api.load({"C++.md": permalinked("main/c"), "From.md": "[[C]]"})
+@pytest.mark.parametrize(("text", "permalink"), [("", "c"), (permalinked("main/c"), "main/c")])
+def test_a_name_with_signs_is_not_found_by_the_name_without(api, text, permalink):
+    api.load({"C++.md": text, "From.md": f"[[C]] [[{permalink}]]"})
     assert unresolved(api) == ["C"]
+
+
+@pytest.mark.parametrize(
+    ("names", "link", "expected"),
+    [
+        (["🐝 Swarms"], "Swarms", ["🐝 Swarms"]),
+        (["Swarms"], "🐝 Swarms", ["Swarms"]),
+        (["🐝 Swarms"], "🦗 Swarms", []),
+        (["🐝 Swarms", "Swarms!"], "Swarms", ["Swarms!"]),
+        (["🐝 Swarms", "🦗 Swarms"], "Swarms", []),
+    ],
+)
+def test_an_emoji_may_be_left_out_but_not_changed(api, names, link, expected):
+    api.load({f"a/{name}.md": "" for name in names} | {"From.md": f"[[{link}]]"})
+    assert api.reached("From") == [f"a/{name}.md" for name in expected]
 
 
 def test_links_without_the_project_follow_a_change_of_permalink(api):
