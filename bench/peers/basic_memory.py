@@ -51,7 +51,8 @@ def _run(python: Path, job: str, folder: Path, home: Path) -> Any:
         "BASIC_MEMORY_CONFIG_DIR": str(home),
     }
     # Isolated, or this file would be imported in place of the peer's package of the same name.
-    command = [python.absolute(), "-I", "-X", "utf8", _INSIDE, job, folder.absolute(), answer]
+    command = [str(python.absolute()), "-I", "-X", "utf8", str(_INSIDE)]
+    command += [job, str(folder.absolute()), str(answer)]
     try:
         done = subprocess.run(command, env=environment, cwd=home, capture_output=True, check=False)
     except OSError as error:
