@@ -8,7 +8,6 @@ from dataclasses import dataclass
 from enum import Enum, auto
 from functools import cached_property
 from importlib import import_module
-from importlib import import_module
 from typing import Any
 
 from notelith import _native
@@ -46,6 +45,12 @@ _HANDLERS: dict[str, dict[str, tuple[Kind, str] | tuple[Kind, str, str]]] = {
         "QueryNotes": (Kind.SHORT_READ, "engine.queries.query_notes"),
         "ListUnresolvedLinks": (Kind.SHORT_READ, "engine.queries.list_unresolved_links"),
         "ListOrphans": (Kind.SHORT_READ, "engine.queries.list_orphans"),
+    },
+    "search_service": {
+        "Search": (Kind.SHORT_READ, "search.searching.search"),
+        "ConfigureSearch": (Kind.WRITE, "search.handlers.configure_search"),
+        "GetSearchStatus": (Kind.LONG_READ, "search.handlers.get_search_status"),
+        "UpdateSearchIndex": (Kind.LONG_READ, "search.handlers.update_search_index"),
     },
     "history_service": {
         "ListVersions": (Kind.SHORT_READ, "engine.history.list_versions"),
