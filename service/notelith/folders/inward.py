@@ -19,7 +19,6 @@ from notelith.v1.note_service_pb2 import (
     ImportNotesRequest,
     ImportNotesResponse,
     MoveNoteRequest,
-    MoveNoteResponse,
     Operation,
     OperationResult,
 )
@@ -127,8 +126,9 @@ class Inward:
         self, operations: list[tuple[str, Operation]]
     ) -> Iterator[tuple[str, OperationResult]]:
         """A batch is all or none, so a refused one is halved until the note at fault is alone."""
+        request = BatchWriteRequest(operations=[operation for _, operation in operations])
         try:
-            reply = self._send([operation for _, operation in operations])
+            reply = self._caller.call("BatchWrite", request, BatchWriteResponse)
         except NotelithError as error:
             if error.reason.name not in _OF_ONE_NOTE:
                 raise
@@ -142,18 +142,6 @@ class Inward:
         self._report.revision = max(self._report.revision, reply.revision)
         self._report.findings += reply.findings
         yield from zip((path for path, _ in operations), reply.results, strict=True)
-
-    def _send(self, operations: list[Operation]) -> BatchWriteResponse:
-        if len(operations) == 1 and operations[0].HasField("move"):
-            # A strict schema may refuse a batch, but only reports on a `path_only` move by itself.
-            moved = self._caller.call("MoveNote", operations[0].move, MoveNoteResponse)
-            return BatchWriteResponse(
-                results=[OperationResult(move=moved)],
-                revision=moved.revision,
-                findings=moved.findings,
-            )
-        request = BatchWriteRequest(operations=operations)
-        return self._caller.call("BatchWrite", request, BatchWriteResponse)
 
     def _fail(self, path: str, reason: str, error_reason: str) -> None:
         self._report.fail(path, reason, error_reason)
