@@ -454,7 +454,9 @@ class Relation(_message.Message):
     """The name of the note that the edge leaves, when that is not the note that holds it."""
     form: Global___LinkForm.ValueType
     attachment: _builtins.bool
-    """The target has the extension of a file that is not a note, so it is never a broken link."""
+    """The target is not a note, so it is never a broken link: it has the extension of another kind
+    of file, or it is a web address, as in `[[https://example.org]]`.
+    """
     inferred: _builtins.bool
     """The pack inferred the verb from the link's sentence."""
     inbound: _builtins.bool
