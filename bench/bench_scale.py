@@ -16,11 +16,11 @@ from support.servers import Server
 
 
 @pytest.fixture(scope="module")
-def large(pytestconfig, corpus, scratch):
+def large(pytestconfig, corpus, vaults_folder):
     if pytestconfig.option.scale < 2:
         pytest.skip("--scale is below 2")
     large = Corpus(corpus.count * pytestconfig.option.scale)
-    large.write(scratch / "large-vault")
+    large.write(vaults_folder / "large")
     os.sync()
     return large
 
@@ -34,10 +34,10 @@ def anonymous_bytes(pid):
     return 0
 
 
-def test_import_at_scale(benchmark, large, scratch):
+def test_import_at_scale(benchmark, large, vaults_folder, scratch):
     def load():
         peak = 0
-        command = [NOTELITH, "import", scratch / "large-vault", "--store", scratch / "large"]
+        command = [NOTELITH, "import", vaults_folder / "large", "--store", scratch / "large"]
         with subprocess.Popen(command, stdout=subprocess.DEVNULL) as importer:
             while importer.poll() is None:
                 peak = max(peak, anonymous_bytes(importer.pid))
@@ -48,9 +48,9 @@ def test_import_at_scale(benchmark, large, scratch):
     assert notelith("status", "--store", scratch / "large")["note_count"] == large.count
 
 
-def test_one_hop_at_scale(benchmark, large, scratch, corpus, channel, rounds):
+def test_one_hop_at_scale(benchmark, large, vaults_folder, scratch, corpus, channel, rounds):
     if not (scratch / "large").exists():
-        notelith("import", scratch / "large-vault", "--store", scratch / "large")
+        notelith("import", vaults_folder / "large", "--store", scratch / "large")
     with ExitStack() as stack:
         server = stack.enter_context(Server(scratch / "large"))
         far = stack.enter_context(closing(grpc.insecure_channel(server.address)))

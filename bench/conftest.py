@@ -1,4 +1,5 @@
 import shutil
+import tempfile
 from contextlib import closing
 from pathlib import Path
 
@@ -53,6 +54,15 @@ def scratch(tmp_path_factory):
     shutil.rmtree(folder)
 
 
+@pytest.fixture(scope="session")
+def vaults_folder():
+    """In memory where there is room, so that no engine reads files that the cache has dropped."""
+    memory = Path("/dev/shm")
+    roomy = memory.is_dir() and shutil.disk_usage(memory).free > 8 << 30
+    with tempfile.TemporaryDirectory(dir=memory if roomy else None) as folder:
+        yield Path(folder)
+
+
 @pytest.fixture
 def workspace(scratch):
     folder = scratch / "workspace"
@@ -67,9 +77,9 @@ def corpus(pytestconfig):
 
 
 @pytest.fixture(scope="session")
-def vault(corpus, scratch):
-    corpus.write(scratch / "vault")
-    return scratch / "vault"
+def vault(corpus, vaults_folder):
+    corpus.write(vaults_folder / "vault")
+    return vaults_folder / "vault"
 
 
 @pytest.fixture(scope="session")

@@ -85,7 +85,7 @@ impl Comparison<'_> {
             if let Some(fault) = fault.filter(|_| faults < PROBLEMS_PER_TABLE) {
                 faults += 1;
                 let id = words(have_key.min(want_key))[id_at];
-                self.problems.push(problem(set.0, fault, id));
+                self.problems.push(problem(set.table(), fault, id));
             }
             if have_key <= want_key {
                 have = stored.next_until(!0)?;

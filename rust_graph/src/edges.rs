@@ -11,8 +11,8 @@ use crate::{Error, Id, Result, Table, Tables};
 
 /// (near end, far end, verb, asserter) → (how many links state it, revision that bound it)
 pub type EdgeSet = Set<16, 12>;
-pub const OUT: EdgeSet = Set(Table::EdgesOut);
-pub const IN: EdgeSet = Set(Table::EdgesIn);
+pub const OUT: EdgeSet = Set::new(Table::EdgesOut, Some(Table::StagedEdgesOut));
+pub const IN: EdgeSet = Set::new(Table::EdgesIn, Some(Table::StagedEdgesIn));
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct Edge {

@@ -4,6 +4,7 @@
 //! its caller holds. `service/notelith/store/tables.py` shows the whole layout.
 
 mod apply;
+mod blocks;
 mod compare;
 mod describe;
 mod draft;

@@ -1,32 +1,38 @@
-//! Sorted sets of fixed-width records, packed into blocks of one page.
+//! Sorted sets of fixed-width records: the indexes and the edges.
 //!
-//! A block is stored under its fence: the highest key that it may hold. So one seek finds the
-//! block for any key, and a change rewrites one page however many records share a prefix. That is
-//! what makes one more link to a hub cost the same as any other.
+//! In a large set, an import's records fall a few to a block, and rewriting a page for each would
+//! make every batch cost as much as the set is large. So those go to a small second table, and each
+//! batch merges the next slice of that into the first. A key is in one of the two, never both.
 
+pub use crate::blocks::Key;
+use crate::blocks::{Blocks, Cursor};
 use crate::{Id, Result, Table, Tables};
 
-/// A 4,096-byte LMDB overflow page, less its header.
-const BLOCK_BYTES: usize = 4080;
-
-/// A record's key, big-endian and aligned to the left, so that it sorts as its bytes do.
-pub type Key = u128;
+/// A smaller set is never staged, which spares its readers the second table.
+const STAGE_FROM_BLOCKS: usize = if cfg!(test) { 50 } else { 6_000 };
+/// Nor are fewer records than this, which would scatter over the second table just the same.
+const STAGE_FROM_RECORDS: usize = 256;
+/// This many new records are worth the rewriting of their block.
+const RECORDS_PER_REWRITE: usize = 8;
 
 /// Records to add (+1) and remove (-1), in any order.
 pub type Deltas = Vec<(Key, i32)>;
 
 /// `K` bytes of key and `V` bytes of value per record.
 #[derive(Clone, Copy)]
-pub struct Set<const K: usize, const V: usize>(pub Table);
+pub struct Set<const K: usize, const V: usize> {
+    main: Blocks<K, V>,
+    stage: Option<Table>,
+}
 
 /// (bucket of a name, note that has the name)
-pub const NAMES: Set<12, 0> = Set(Table::Names);
+pub const NAMES: Set<12, 0> = Set::new(Table::Names, Some(Table::StagedNames));
 /// (bucket of a name, note, ordinal of its link that tries the name)
-pub const MENTIONS: Set<16, 0> = Set(Table::Mentions);
+pub const MENTIONS: Set<16, 0> = Set::new(Table::Mentions, Some(Table::StagedMentions));
 /// (note, ordinal of its link)
-pub const UNRESOLVED: Set<8, 0> = Set(Table::Unresolved);
+pub const UNRESOLVED: Set<8, 0> = Set::new(Table::Unresolved, None);
 /// (term, note)
-pub const POSTINGS: Set<12, 0> = Set(Table::Postings);
+pub const POSTINGS: Set<12, 0> = Set::new(Table::Postings, Some(Table::StagedPostings));
 
 pub fn hashed(hash: u64, id: Id, ordinal: u32) -> Key {
     Key::from(hash) << 64 | Key::from(id) << 32 | Key::from(ordinal)
@@ -41,45 +47,28 @@ pub fn words(key: Key) -> [u32; 4] {
 }
 
 impl<const K: usize, const V: usize> Set<K, V> {
-    const WIDTH: usize = K + V;
-    const CAPACITY: usize = BLOCK_BYTES / Self::WIDTH;
-    const LAST_FENCE: Key = Key::MAX << (128 - 8 * K);
-
-    fn key(record: &[u8]) -> Key {
-        let mut bytes = [0; 16];
-        bytes[..K].copy_from_slice(&record[..K]);
-        Key::from_be_bytes(bytes)
-    }
-
-    /// The offset of the first record whose key is at least `key`.
-    fn position(block: &[u8], key: Key) -> usize {
-        let (mut low, mut high) = (0, block.len() / Self::WIDTH);
-        while low < high {
-            let middle = (low + high) / 2;
-            if Self::key(&block[middle * Self::WIDTH..]) < key {
-                low = middle + 1;
-            } else {
-                high = middle;
-            }
+    pub const fn new(main: Table, stage: Option<Table>) -> Self {
+        Self {
+            main: Blocks(main),
+            stage,
         }
-        low * Self::WIDTH
     }
 
-    fn block(self, tables: &dyn Tables, key: Key) -> Result<(Key, &[u8])> {
-        Ok(match tables.seek(self.0, &key.to_be_bytes()[..K])? {
-            Some((fence, block)) => (Self::key(fence), block),
-            None => (Self::LAST_FENCE, &[]),
-        })
+    pub fn table(self) -> Table {
+        self.main.0
+    }
+
+    /// The second table, if anything is in it.
+    fn staged(self, tables: &dyn Tables) -> Result<Option<Blocks<K, V>>> {
+        let first = self.stage.map(|stage| tables.seek(stage, &[0]));
+        Ok(first.transpose()?.flatten().and(self.stage).map(Blocks))
     }
 
     pub fn reader(self, tables: &dyn Tables) -> Reader<'_, K, V> {
         Reader {
-            set: self,
-            tables,
-            floor: 1,
-            fence: 0,
-            block: &[],
-            at: 0,
+            unopened: Some((self, tables)),
+            main: self.main.cursor(tables),
+            staged: None,
         }
     }
 
@@ -97,48 +86,80 @@ impl<const K: usize, const V: usize> Set<K, V> {
             kept.0 == next.0
         });
         deltas.retain(|delta| delta.1 != 0);
+        if deltas.is_empty() {
+            return Ok(());
+        }
+        // A set without values is only ever given keys that it lacks.
+        let is_new = |delta: i32| V == 0 && delta > 0;
 
-        let mut merged = Vec::new();
-        let mut rest = &deltas[..];
-        while let Some(&(first, _)) = rest.first() {
-            let (fence, mut block) = self.block(tables, first)?;
-            let count = rest.iter().take_while(|delta| delta.0 <= fence).count();
-            merged.clear();
-            for &(key, delta) in &rest[..count] {
-                let (before, from_key) = block.split_at(Self::position(block, key));
-                merged.extend_from_slice(before);
-                block = from_key;
-                let mut old = None;
-                if !block.is_empty() && Self::key(block) == key {
-                    old = block[K..].first_chunk();
-                    block = &block[Self::WIDTH..];
-                }
-                if let Some(value) = merge(key, old, delta) {
-                    merged.extend_from_slice(&key.to_be_bytes()[..K]);
-                    merged.extend_from_slice(&value);
-                }
+        let (mut for_stage, mut unstaged) = (Deltas::new(), Deltas::new());
+        let mut for_main = &deltas[..];
+        if let Some(staged) = self.staged(tables)? {
+            let mut cursor = staged.cursor(tables);
+            for &(key, delta) in for_main {
+                let is_staged = !is_new(delta) && {
+                    cursor.seek(key)?;
+                    cursor.peek(key)?.is_some()
+                };
+                [&mut unstaged, &mut for_stage][usize::from(is_staged)].push((key, delta));
             }
-            merged.extend_from_slice(block);
-            rest = &rest[count..];
-            self.store(tables, fence, &merged)?;
+            for_main = &unstaged;
+        }
+
+        let staging = self.stage.is_some()
+            && deltas.len() >= STAGE_FROM_RECORDS
+            && tables.count(self.table())? >= STAGE_FROM_BLOCKS;
+        let already_staged = for_stage.len();
+        let divert = |block: &[u8], share: &[(Key, i32)]| {
+            let absent = |&(key, delta): &_| is_new(delta) || !Blocks::<K, V>::holds(block, key);
+            let few = staging && share.len() < RECORDS_PER_REWRITE && share.iter().all(absent);
+            for_stage.extend(if few { share } else { &[] });
+            few
+        };
+        let mut merge = |key, old: Option<&_>, delta: &i32| merge(key, old, *delta);
+        self.main.update(tables, for_main, divert, &mut merge)?;
+
+        if let Some(stage) = self.stage.map(Blocks) {
+            for_stage.sort_by_key(|delta| delta.0);
+            stage.update(tables, &for_stage, |_, _| false, &mut merge)?;
+            self.drain(tables, stage, for_stage.len() - already_staged)?;
         }
         Ok(())
     }
 
-    /// Stores records under `fence`, split evenly if they do not fit one block.
-    fn store(self, tables: &mut dyn Tables, fence: Key, mut records: &[u8]) -> Result<()> {
-        let fence = &fence.to_be_bytes()[..K];
-        let count = records.len() / Self::WIDTH;
-        if count == 0 {
-            return tables.delete(self.0, fence);
+    /// Merges staged blocks, in rotation, until the stage has the size at which rewriting it and
+    /// rewriting a slice of the main table cost a batch of `added` records the least in all.
+    fn drain(self, tables: &mut dyn Tables, stage: Blocks<K, V>, added: usize) -> Result<()> {
+        if added == 0 {
+            return Ok(());
         }
-        let share = count.div_ceil(count.div_ceil(Self::CAPACITY)) * Self::WIDTH;
-        while records.len() > share {
-            let (block, rest) = records.split_at(share);
-            tables.put(self.0, &block[share - Self::WIDTH..][..K], block)?;
-            records = rest;
+        let added_blocks = (2 * added).div_ceil(Blocks::<K, V>::CAPACITY);
+        let best_size = (tables.count(self.table())? * added_blocks / 2).isqrt();
+        let excess = tables.count(stage.0)?.saturating_sub(best_size);
+        let name = self.table().name().as_bytes();
+        let mut from = tables
+            .get(Table::Drains, name)?
+            .map_or(0, Blocks::<K, V>::key);
+        let mut records = Vec::<(Key, [u8; V])>::new();
+        // A small batch does not pay for all that a large one left.
+        for _ in 0..excess.min(2 * added_blocks) {
+            let (fence, block) = match stage.find(tables, from)? {
+                (_, []) => stage.find(tables, 0)?,
+                found => found,
+            };
+            records.extend(block.chunks_exact(K + V).map(|record| {
+                let value = record[K..].try_into().unwrap_or([0; V]);
+                (Blocks::<K, V>::key(record), value)
+            }));
+            stage.store(tables, fence, &[])?;
+            from = fence;
         }
-        tables.put(self.0, fence, records)
+        if !records.is_empty() {
+            tables.put(Table::Drains, name, &from.to_be_bytes())?;
+        }
+        records.sort_by_key(|record| record.0);
+        let keep = |_, _: Option<&_>, value: &[u8; V]| Some(*value);
+        self.main.update(tables, &records, |_, _| false, keep)
     }
 }
 
@@ -149,43 +170,35 @@ impl<const K: usize> Set<K, 0> {
     }
 }
 
-/// A position in a set. Seeking within the block that it holds reads nothing.
+/// A position in a set.
 pub struct Reader<'t, const K: usize, const V: usize> {
-    set: Set<K, V>,
-    tables: &'t dyn Tables,
-    /// `block` holds every record from `floor` to `fence`.
-    floor: Key,
-    fence: Key,
-    block: &'t [u8],
-    at: usize,
+    /// Until the first seek, which looks whether anything is staged.
+    unopened: Option<(Set<K, V>, &'t dyn Tables)>,
+    main: Cursor<'t, K, V>,
+    staged: Option<Cursor<'t, K, V>>,
 }
 
 impl<'t, const K: usize, const V: usize> Reader<'t, K, V> {
     pub fn seek(&mut self, key: Key) -> Result<()> {
-        if !(self.floor..=self.fence).contains(&key) {
-            (self.fence, self.block) = self.set.block(self.tables, key)?;
-            self.floor = key;
+        if let Some((set, tables)) = self.unopened.take() {
+            self.staged = set.staged(tables)?.map(|staged| staged.cursor(tables));
         }
-        self.at = Set::<K, V>::position(self.block, key);
-        Ok(())
+        if let Some(staged) = &mut self.staged {
+            staged.seek(key)?;
+        }
+        self.main.seek(key)
     }
 
     /// The next record, unless its key is above `last`.
     #[inline]
     pub fn next_until(&mut self, last: Key) -> Result<Option<(Key, &'t [u8])>> {
-        while self.at + K + V > self.block.len() {
-            if self.fence >= last.min(Set::<K, V>::LAST_FENCE) {
-                return Ok(None);
-            }
-            self.seek(self.fence + (1 << (128 - 8 * K)))?;
+        if let Some(staged) = &mut self.staged
+            && let Some(key) = staged.peek(last)?
+            && self.main.peek(key)?.is_none()
+        {
+            return staged.next_until(last);
         }
-        let record = &self.block[self.at..][..K + V];
-        let key = Set::<K, V>::key(record);
-        if key > last {
-            return Ok(None);
-        }
-        self.at += K + V;
-        Ok(Some((key, &record[K..])))
+        self.main.next_until(last)
     }
 
     /// Calls `visit` with the id and ordinal of each record under `hash`.
@@ -202,11 +215,12 @@ impl<'t, const K: usize, const V: usize> Reader<'t, K, V> {
 #[cfg(test)]
 mod tests {
     use super::*;
+    use crate::blocks::BLOCK_BYTES;
     use crate::tables::memory::Memory;
     use std::collections::BTreeSet;
 
     #[test]
-    fn a_set_agrees_with_a_sorted_model_through_splits_and_emptied_blocks() {
+    fn a_set_agrees_with_a_sorted_model_through_splits_staging_and_emptied_blocks() {
         let mut state = 7_u64;
         let mut random = move |below: u64| {
             state = state.wrapping_mul(6364136223846793005).wrapping_add(1);
@@ -214,15 +228,16 @@ mod tests {
         };
         let mut tables = Memory::default();
         let mut model = BTreeSet::new();
-        for round in 0..60 {
+        let (mut most_staged, mut drained) = (0, false);
+        for round in 0..120 {
             let mut deltas = Deltas::new();
-            if round % 7 == 6 {
+            if round % 29 == 28 {
                 let hash = random(8);
                 let gone = model.range(hashed(hash, 0, 0)..hashed(hash + 3, 0, 0));
                 deltas.extend(gone.map(|&key| (key, -1)));
             } else {
-                let keys: BTreeSet<_> = (0..random(900))
-                    .map(|_| hashed(random(8), random(2000) as u32, 0))
+                let keys: BTreeSet<_> = (0..if round % 29 == 0 { 90_000 } else { random(900) })
+                    .map(|_| hashed(random(8), random(200_000) as u32, 0))
                     .collect();
                 let flip = |key| (key, if model.contains(&key) { -1 } else { 1 });
                 deltas.extend(keys.into_iter().map(flip));
@@ -231,6 +246,8 @@ mod tests {
                 let _ = model.remove(&key) || model.insert(key);
             }
             POSTINGS.toggle(&mut tables, &mut deltas).unwrap();
+            most_staged = most_staged.max(tables.count(Table::StagedPostings).unwrap());
+            drained |= tables.count(Table::Drains).unwrap() > 0;
 
             let mut reader = POSTINGS.reader(&tables);
             for hash in [3, 0, 7, 8, 1, 2, 6, 5, 4] {
@@ -243,5 +260,7 @@ mod tests {
             let mut blocks = tables.0[Table::Postings as usize].values();
             assert!(blocks.all(|block| (1..=BLOCK_BYTES).contains(&block.len())));
         }
+        let main_blocks = tables.count(Table::Postings).unwrap();
+        assert!(drained && (2..main_blocks / 10).contains(&most_staged));
     }
 }

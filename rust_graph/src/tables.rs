@@ -17,11 +17,17 @@ pub enum Table {
     Mentions,
     Unresolved,
     Postings,
+    StagedEdgesOut,
+    StagedEdgesIn,
+    StagedNames,
+    StagedMentions,
+    StagedPostings,
+    Drains,
 }
 
 impl Table {
     /// The tables' names in the store, in the order of the variants.
-    pub const NAMES: [&str; 13] = [
+    pub const NAMES: [&str; 19] = [
         "versions",
         "texts",
         "heads",
@@ -35,6 +41,12 @@ impl Table {
         "mentions",
         "unresolved",
         "postings",
+        "staged_edges_out",
+        "staged_edges_in",
+        "staged_names",
+        "staged_mentions",
+        "staged_postings",
+        "drains",
     ];
 
     pub fn name(self) -> &'static str {
@@ -48,6 +60,8 @@ pub trait Tables {
 
     /// The first entry whose key is at least `key`.
     fn seek(&self, table: Table, key: &[u8]) -> Result<Option<(&[u8], &[u8])>>;
+
+    fn count(&self, table: Table) -> Result<usize>;
 
     fn put(&mut self, table: Table, key: &[u8], value: &[u8]) -> Result<()>;
 
@@ -101,6 +115,10 @@ pub(crate) mod memory {
         fn seek(&self, table: Table, key: &[u8]) -> Result<Option<(&[u8], &[u8])>> {
             let found = self.0[table as usize].range(key.to_vec()..).next();
             Ok(found.map(|(key, value)| (key.as_slice(), value.as_slice())))
+        }
+
+        fn count(&self, table: Table) -> Result<usize> {
+            Ok(self.0[table as usize].len())
         }
 
         fn put(&mut self, table: Table, key: &[u8], value: &[u8]) -> Result<()> {

@@ -140,6 +140,15 @@ impl Tables for Lmdb<'_, '_> {
         read().map_err(failed)
     }
 
+    fn count(&self, table: Table) -> Result<usize> {
+        let read = || {
+            let (py, handle) = (self.txn.py(), self.handles.get_item(table as usize)?);
+            let stat = self.txn.call_method1(intern!(py, "stat"), (handle,))?;
+            stat.get_item(intern!(py, "entries"))?.extract()
+        };
+        read().map_err(failed)
+    }
+
     fn put(&mut self, table: Table, key: &[u8], value: &[u8]) -> Result<()> {
         self.write(table, key, value, false).map(drop)
     }

@@ -1,3 +1,4 @@
+import random
 import time
 from contextlib import closing
 
@@ -88,6 +89,37 @@ def test_another_derivation_is_replaced_on_opening(folder):
         assert api.GetNote(ref="A").note.type == "note"
         assert api.ListChanges().changes[0].operation == "Upgrade"
         api.assert_sound()
+
+
+def test_edges_that_wait_in_the_second_table_are_read_changed_and_ended(tmp_path):
+    rng = random.Random(3)
+    links = {f"n{number}": rng.sample(range(2_000), 450) for number in range(2_000)}
+
+    def load(names):
+        api.load({f"{name}.md": " ".join(f"[[n{n}]]" for n in links[name]) for name in names})
+
+    with opened(tmp_path) as caller:
+        api = Api(caller)
+        load(links)
+        late = {f"late{number}": rng.sample(range(2_000), 5) for number in range(400)}
+        links |= late
+        load(late)
+        before = api.GetStatus().revision
+        target = late["late0"][0]
+        links["late0"] = links["late0"][1:]
+        links["late1"] *= 2
+        load(["late0", "late1"])
+
+        def inbound(**as_of):
+            return api.reached(f"n{target}", direction="DIRECTION_IN", **as_of)
+
+        linkers = {f"{name}.md" for name in links if target in links[name]} - {f"n{target}.md"}
+        assert inbound() == sorted(linkers)
+        assert inbound(as_of={"revision": before}) == sorted({*linkers, "late0.md"})
+        api.assert_sound()
+    staged = []
+    tamper(tmp_path, "staged_edges_in", lambda txn: staged.extend(txn.cursor()))
+    assert staged
 
 
 def test_a_full_map_grows_by_itself(tmp_path):

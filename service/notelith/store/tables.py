@@ -29,6 +29,8 @@ The present graph. `notelith check` compares it with a rebuild:
     mentions     + bucket of a name, id, ordinal of a link that tries the name
     unresolved   + id, ordinal of a link
     postings     + hash of a source, type, tag, category, folder, key or value, id
+    staged_*     + records that a large import has not yet merged into the set of that name
+    drains       * a set's name           the staged key from which merging goes on
 
 The past, which reads of the present never touch:
 

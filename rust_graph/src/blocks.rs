@@ -1,0 +1,168 @@
+//! Sorted fixed-width records in one table, packed into blocks of one page.
+//!
+//! A block is stored under its fence: the highest key that it may hold. So one seek finds the
+//! block for any key, and a change rewrites one page however many records share a prefix. That is
+//! what makes one more link to a hub cost the same as any other.
+
+use crate::{Result, Table, Tables};
+
+/// A 4,096-byte LMDB overflow page, less its header.
+pub const BLOCK_BYTES: usize = 4080;
+
+/// A record's key, big-endian and aligned to the left, so that it sorts as its bytes do.
+pub type Key = u128;
+
+/// `K` bytes of key and `V` bytes of value per record.
+#[derive(Clone, Copy)]
+pub struct Blocks<const K: usize, const V: usize>(pub Table);
+
+impl<const K: usize, const V: usize> Blocks<K, V> {
+    const WIDTH: usize = K + V;
+    pub const CAPACITY: usize = BLOCK_BYTES / Self::WIDTH;
+    const LAST_FENCE: Key = Key::MAX << (128 - 8 * K);
+
+    pub fn key(record: &[u8]) -> Key {
+        let mut bytes = [0; 16];
+        bytes[..K].copy_from_slice(&record[..K]);
+        Key::from_be_bytes(bytes)
+    }
+
+    /// The offset of the first record whose key is at least `key`.
+    fn position(block: &[u8], key: Key) -> usize {
+        let (mut low, mut high) = (0, block.len() / Self::WIDTH);
+        while low < high {
+            let middle = (low + high) / 2;
+            if Self::key(&block[middle * Self::WIDTH..]) < key {
+                low = middle + 1;
+            } else {
+                high = middle;
+            }
+        }
+        low * Self::WIDTH
+    }
+
+    pub fn holds(block: &[u8], key: Key) -> bool {
+        let rest = &block[Self::position(block, key)..];
+        !rest.is_empty() && Self::key(rest) == key
+    }
+
+    /// The block that holds `key` or would, with its fence.
+    pub fn find(self, tables: &dyn Tables, key: Key) -> Result<(Key, &[u8])> {
+        Ok(match tables.seek(self.0, &key.to_be_bytes()[..K])? {
+            Some((fence, block)) => (Self::key(fence), block),
+            None => (Self::LAST_FENCE, &[]),
+        })
+    }
+
+    pub fn cursor(self, tables: &dyn Tables) -> Cursor<'_, K, V> {
+        Cursor {
+            blocks: self,
+            tables,
+            floor: 1,
+            fence: 0,
+            block: &[],
+            at: 0,
+        }
+    }
+
+    /// Lets `merge` turn each change, with its key's old value, into the key's new value. The
+    /// changes are sorted and distinct. `divert` sees each block's share first, and may take it.
+    pub fn update<C>(
+        self,
+        tables: &mut dyn Tables,
+        mut changes: &[(Key, C)],
+        mut divert: impl FnMut(&[u8], &[(Key, C)]) -> bool,
+        mut merge: impl FnMut(Key, Option<&[u8; V]>, &C) -> Option<[u8; V]>,
+    ) -> Result<()> {
+        let mut merged = Vec::new();
+        while let Some(&(first, _)) = changes.first() {
+            let (fence, mut block) = self.find(tables, first)?;
+            let count = changes
+                .iter()
+                .take_while(|change| change.0 <= fence)
+                .count();
+            let share = &changes[..count];
+            changes = &changes[count..];
+            if divert(block, share) {
+                continue;
+            }
+            merged.clear();
+            for (key, change) in share {
+                let (before, from_key) = block.split_at(Self::position(block, *key));
+                merged.extend_from_slice(before);
+                block = from_key;
+                let mut old = None;
+                if !block.is_empty() && Self::key(block) == *key {
+                    old = block[K..].first_chunk();
+                    block = &block[Self::WIDTH..];
+                }
+                if let Some(value) = merge(*key, old, change) {
+                    merged.extend_from_slice(&key.to_be_bytes()[..K]);
+                    merged.extend_from_slice(&value);
+                }
+            }
+            merged.extend_from_slice(block);
+            self.store(tables, fence, &merged)?;
+        }
+        Ok(())
+    }
+
+    /// Stores records under `fence`, split evenly if they do not fit one block.
+    pub fn store(self, tables: &mut dyn Tables, fence: Key, mut records: &[u8]) -> Result<()> {
+        let fence = &fence.to_be_bytes()[..K];
+        let count = records.len() / Self::WIDTH;
+        if count == 0 {
+            return tables.delete(self.0, fence);
+        }
+        let share = count.div_ceil(count.div_ceil(Self::CAPACITY)) * Self::WIDTH;
+        while records.len() > share {
+            let (block, rest) = records.split_at(share);
+            tables.put(self.0, &block[share - Self::WIDTH..][..K], block)?;
+            records = rest;
+        }
+        tables.put(self.0, fence, records)
+    }
+}
+
+/// A position among the records. Seeking within the block that it holds reads nothing.
+pub struct Cursor<'t, const K: usize, const V: usize> {
+    blocks: Blocks<K, V>,
+    tables: &'t dyn Tables,
+    /// `block` holds every record from `floor` to `fence`.
+    floor: Key,
+    fence: Key,
+    block: &'t [u8],
+    at: usize,
+}
+
+impl<'t, const K: usize, const V: usize> Cursor<'t, K, V> {
+    pub fn seek(&mut self, key: Key) -> Result<()> {
+        if !(self.floor..=self.fence).contains(&key) {
+            (self.fence, self.block) = self.blocks.find(self.tables, key)?;
+            self.floor = key;
+        }
+        self.at = Blocks::<K, V>::position(self.block, key);
+        Ok(())
+    }
+
+    /// The next record's key, unless it is above `last`.
+    #[inline]
+    pub fn peek(&mut self, last: Key) -> Result<Option<Key>> {
+        while self.at + K + V > self.block.len() {
+            if self.fence >= last.min(Blocks::<K, V>::LAST_FENCE) {
+                return Ok(None);
+            }
+            self.seek(self.fence + (1 << (128 - 8 * K)))?;
+        }
+        let key = Blocks::<K, V>::key(&self.block[self.at..]);
+        Ok((key <= last).then_some(key))
+    }
+
+    #[inline]
+    pub fn next_until(&mut self, last: Key) -> Result<Option<(Key, &'t [u8])>> {
+        Ok(self.peek(last)?.map(|key| {
+            self.at += K + V;
+            (key, &self.block[self.at - V..self.at])
+        }))
+    }
+}
