@@ -22,11 +22,11 @@ run: build
 	$(BIN)/notelith --store $(STORE) import examples/vault
 	$(BIN)/notelith --store $(STORE) serve $(if $(LISTEN),--listen $(LISTEN))
 
-test: build .venv/.test
+test: build .venv/.test .venv/.semantic
 	cargo test --workspace --quiet
 	$(BIN)/pytest
 
-lint: build .venv/.lint
+lint: build .venv/.lint .venv/.semantic
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
@@ -64,7 +64,7 @@ bench: build .venv/.test
 	@touch $@
 
 # One extra of pyproject.toml, installed apart from the build so that `make stubs` needs none.
-.venv/.test .venv/.lint: .venv/.%: .venv/.created pyproject.toml
+.venv/.test .venv/.lint .venv/.semantic: .venv/.%: .venv/.created pyproject.toml
 	$(BIN)/python -c 'import tomllib; project = tomllib.load(open("pyproject.toml", "rb"))["project"]; \
 		print(*project["optional-dependencies"]["$*"], sep="\n")' > $@.txt
 	$(PIP) install -r $@.txt

@@ -24,10 +24,11 @@ def main() -> int:
         "--basic-memory", metavar="PYTHON", help="a Python that has basic-memory installed"
     )
     parser.add_argument("--vaults", metavar="DIR", help="a folder of real vaults to time too")
+    parser.add_argument("--locomo", metavar="FILE", help="LoCoMo's JSON, to measure recall on")
     parser.add_argument("--out", metavar="DIR", type=Path, default=HERE / "results")
     args, for_pytest = parser.parse_known_args()
     options = {"notes": 2_000, "scale": 2} if args.quick else {}
-    for name in ("notes", "scale", "basic_memory", "vaults"):
+    for name in ("notes", "scale", "basic_memory", "vaults", "locomo"):
         if getattr(args, name) is not None:
             options[name.replace("_", "-")] = getattr(args, name)
 

@@ -28,6 +28,7 @@ def pytest_addoption(parser):
     parser.addoption("--quick", action="store_true")
     parser.addoption("--basic-memory", type=Path)
     parser.addoption("--vaults", type=Path)
+    parser.addoption("--locomo", type=Path)
 
 
 def pytest_configure(config):

@@ -15,13 +15,13 @@ from typing import Any
 import grpc
 from grpc_health.v1 import health_pb2
 
-from notelith.v1 import graph_service_pb2, note_service_pb2, schema_service_pb2
+from notelith.v1 import graph_service_pb2, note_service_pb2, schema_service_pb2, search_service_pb2
 
 NOTELITH = str(Path(sys.executable).with_name("notelith"))
 
 _SERVICES = [
     service
-    for module in (note_service_pb2, graph_service_pb2, schema_service_pb2)
+    for module in (note_service_pb2, graph_service_pb2, schema_service_pb2, search_service_pb2)
     for service in module.DESCRIPTOR.services_by_name.values()
 ]
 
@@ -91,4 +91,4 @@ def fresh_folders(parent: Path) -> Iterator[Path]:
 
 
 def size_on_disk(folder: Path) -> int:
-    return sum(file.stat().st_blocks * 512 for file in folder.iterdir())
+    return sum(file.stat().st_blocks * 512 for file in folder.rglob("*"))

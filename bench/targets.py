@@ -56,8 +56,12 @@ def _per_note(one: str, other: str) -> Callable[[Run], Pair]:
     return lambda run: (run.per_note(one), run.per_note(other))
 
 
-def _disk(run: Run) -> Pair:
-    return run.extra("import_embedded", "store_bytes"), run.extra("import_embedded", "source_bytes")
+def _disk(name: str) -> Callable[[Run], Pair]:
+    return lambda run: (run.extra(name, "store_bytes"), run.extra(name, "source_bytes"))
+
+
+def _recall(name: str) -> Callable[[Run], Pair]:
+    return lambda run: (run.extra(f"recall[{name}]", "recall"), 1)
 
 
 def _import_at_scale(run: Run) -> Pair:
@@ -87,6 +91,8 @@ _FASTER = [
     ("Three hops: speed against SQLite", _whole("three_hops_sqlite", "three_hops"), 20),
     ("Three hops: speed against ladybug", _whole("three_hops_ladybug", "three_hops"), 10),
     ("Writes from 64 clients: rate against one client", _speed("writes_from_64_clients"), 3),
+    ("Search, two words: speed against FTS5", _speed("search_in_process"), 5),
+    ("Import until searchable: rate against FTS5", _whole("index_fts5", "until_searchable"), 0.8),
 ]
 
 _CHEAPER = [
@@ -95,6 +101,7 @@ _CHEAPER = [
     ("Three hops, 1,000 nodes: cost against an empty RPC", _cost("three_hops_capped"), 6),
     ("The same from the largest hub", _cost("three_hops_capped_from_the_hub"), 6),
     ("Closure query, 100 notes: cost against an empty RPC", _cost("closure_query"), 3),
+    ("Search, two words: cost against an empty RPC", _cost("search_over_grpc"), 6),
     ("Read p99 during an import, against idle", _cost("get_during_an_import"), 5),
     ("One more link to a hub: cost against a write", _cost("one_more_link_to_a_hub"), 1.5),
     ("`notelith get`: cost against Python's imports", _cost("get_from_the_shell"), 2.5),
@@ -109,7 +116,12 @@ TARGETS = [
     *(Target(label, pair, at_least=bound) for label, pair, bound in _FASTER),
     *(Target(label, pair, at_most=bound) for label, pair, bound in _CHEAPER),
     Target("Import at scale: memory against 1 GiB", _memory_at_scale, at_most=1, unit="B"),
-    Target("Store on disk, against the source", _disk, at_most=3, unit="B"),
+    Target("Store on disk, against the source", _disk("import_embedded"), at_most=3, unit="B"),
+    Target("The same with the keyword index", _disk("until_searchable"), at_most=4, unit="B"),
+    *(
+        Target(f"Recall at 10, {name}", _recall(name), at_least=bound, unit="")
+        for name, bound in [("keyword", 0.69), ("hybrid", 0.74), ("reranked", 0.79)]
+    ),
 ]
 
 

@@ -18,7 +18,7 @@ use crate::sieve::Sieve;
 use crate::tables::{Allowance, Lmdb};
 
 type Verbs = Option<Vec<String>>;
-type Types = Vec<(String, Vec<String>)>;
+pub type Types = Vec<(String, Vec<String>)>;
 type LinkAt = (Id, u32);
 
 #[pyclass(frozen, module = "notelith._native")]
@@ -29,7 +29,7 @@ pub struct Graph {
 }
 
 impl Graph {
-    fn tables<'a, 'py>(&'a self, py: Python<'py>) -> Lmdb<'a, 'py> {
+    pub fn tables<'a, 'py>(&'a self, py: Python<'py>) -> Lmdb<'a, 'py> {
         Lmdb::new(self.txn.bind(py), self.handles.bind(py), &self.allowance)
     }
 }
@@ -38,7 +38,11 @@ fn follow((outward, inward): (Verbs, Verbs)) -> Follow {
     Follow { outward, inward }
 }
 
-fn selection(sources: Types, filter: &[u8], mut within: Option<Vec<Id>>) -> PyResult<Selection> {
+pub fn selection(
+    sources: Types,
+    filter: &[u8],
+    mut within: Option<Vec<Id>>,
+) -> PyResult<Selection> {
     let filter = proto::NoteFilter::decode(filter);
     within.iter_mut().for_each(|ids| ids.sort_unstable());
     Ok(Selection {

@@ -4,6 +4,7 @@ mod drafts;
 mod errors;
 mod graph;
 mod scan;
+mod search;
 mod sieve;
 mod tables;
 
@@ -29,6 +30,7 @@ mod _native {
         drafts::{Batch, Draft, Rules},
         graph::Graph,
         scan::Scan,
+        search::{Hit, Matches, WordIndex, WordWriter, passages},
         sieve::Sieve,
     };
 
@@ -41,6 +43,9 @@ mod _native {
     } else {
         "release"
     };
+
+    #[pymodule_export]
+    const INDEX_FORMAT: u32 = notelith_search::FORMAT;
 
     #[pymodule_init]
     fn init(module: &Bound<'_, PyModule>) -> PyResult<()> {

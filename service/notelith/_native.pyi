@@ -10,6 +10,7 @@ VERSION: str
 BUILD_PROFILE: str
 LIMITS: dict[str, int]
 TABLES: list[str]
+INDEX_FORMAT: int
 
 def snake(name: str) -> str: ...
 def slug(name: str) -> str: ...
@@ -255,3 +256,61 @@ class Graph:
 
     def compare(self, rebuilt: Graph) -> tuple[list[str], int]:
         """The first few differences in each derived table, and the number of edges."""
+
+def passages(graph: Graph, id: int) -> list[str]:
+    """A note's prose in pieces that a model can read whole. A missing note has none."""
+
+@final
+class WordWriter:
+    """The keyword index's one writer. What goes wrong with its files is raised as OSError."""
+
+    def __new__(cls, folder: str, fresh: bool, notes: int) -> WordWriter:
+        """`fresh` makes an index in an empty folder. `notes` is about how many will be updated."""
+
+    def update(self, graph: Graph, ids: Sequence[int]) -> None:
+        """Index these notes as they are now, and drop those that are gone."""
+
+    def commit(self, mark: str, erase: bool) -> None:
+        """Commit, and close. With `erase`, nothing that was ever dropped stays in the files."""
+
+    def close(self) -> None: ...
+
+@final
+class WordIndex:
+    """The keyword index's latest commit. Raises OSError if it is missing or damaged."""
+
+    def __new__(cls, folder: str, previous: WordIndex | None) -> WordIndex:
+        """What `previous` has already checked and loaded is used again."""
+
+    @property
+    def mark(self) -> str: ...
+    def matches(
+        self, graph: Graph, query: str, sources: Sequence[str], categories: Sequence[str] | None
+    ) -> Matches:
+        """Score the sources' notes; or with `categories` their observations, in any if empty."""
+
+@final
+class Matches:
+    @property
+    def notices(self) -> list[str]: ...
+    def add_likeness(self, notes: Sequence[tuple[int, int, float]]) -> None:
+        """Add (id, passage, score) from embeddings, each note once."""
+
+    def rank(
+        self, graph: Graph, sources: _Types | None, filter: bytes, limit: int, use_links: bool
+    ) -> tuple[list[Hit], bool]:
+        """The best hits, and whether there are more. With `sources`, each passes the filter."""
+
+@final
+class Hit:
+    id: int
+    # Its observation's place among the note's, or else that of the passage with its snippet.
+    ordinal: int
+    # Source, path, title and type.
+    label: tuple[str, str, str, str]
+    # From keywords, embeddings and the graph.
+    parts: tuple[float, float, float]
+    snippet: str
+    line: int
+    # The linked note that scored best.
+    neighbour: int | None

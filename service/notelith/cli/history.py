@@ -129,9 +129,21 @@ def _purge(session: Session, args: Args) -> int:
         ref = doomed.id
     request = api.PurgeNoteRequest(source=session.source, ref=ref, **options.write_options(args))
     reply = session.call("PurgeNote", request, api.PurgeNoteResponse)
+    if not args.dry_run:
+        _erase_from_indexes(session)
     what = f"erased {args.ref} and its {count(reply.purged_versions, 'version')}"
     session.out.result(reply, [outcome(what, reply.revision, dry_run=args.dry_run)])
     return 0
+
+
+def _erase_from_indexes(session: Session) -> None:
+    """Without a server, they would keep the note's words until the next search."""
+    from notelith.search.following import FOLDER
+    from notelith.v1 import search_service_pb2 as search
+
+    if not session.server and (session.store / FOLDER).is_dir():
+        request = search.UpdateSearchIndexRequest()
+        session.call("UpdateSearchIndex", request, search.UpdateSearchIndexResponse)
 
 
 def _confirmed(session: Session, question: str) -> bool:

@@ -12,6 +12,16 @@ _ORDERS = options.enum_choices(api.NoteOrder, unspecified="stored")
 
 def define_query(parser: Parser) -> None:
     parser.epilog = "A note must pass every filter. TIME is a date as frontmatter may give it."
+    add_filter_options(parser)
+    parser.add_argument(
+        "--order", choices=_ORDERS, default="stored", help="(default: stored, the quickest)"
+    )
+    options.add_page_options(parser)
+    parser.runs(_query)
+
+
+def add_filter_options(parser: Parser) -> None:
+    """`note_filter` reads these, apart from `pack` and `all_sources`."""
     options.add_type_options(parser, "of this type; if repeated, of any of them")
     options.add_pack_option(parser)
     parser.add_argument(
@@ -48,11 +58,6 @@ def define_query(parser: Parser) -> None:
     parser.add_argument("--pattern", help="whose path, permalink or URL fits; * is any text")
     parser.add_argument("--lane", help="in this lane")
     parser.add_argument("--all-sources", action="store_true", help="look in every source")
-    parser.add_argument(
-        "--order", choices=_ORDERS, default="stored", help="(default: stored, the quickest)"
-    )
-    options.add_page_options(parser)
-    parser.runs(_query)
 
 
 def _field_filter(argument: str) -> api.FieldFilter:
@@ -60,10 +65,8 @@ def _field_filter(argument: str) -> api.FieldFilter:
     return api.FieldFilter(key=key, value=value if equals else None)
 
 
-def _query(session: Session, args: Args) -> int:
-    if args.all_sources and session.source:
-        raise UsageError("give --source or --all-sources, not both")
-    note_filter = api.NoteFilter(
+def note_filter(args: Args) -> api.NoteFilter:
+    return api.NoteFilter(
         types=args.types,
         type_match=options.type_match(args),
         tags=args.tags,
@@ -77,10 +80,15 @@ def _query(session: Session, args: Args) -> int:
         pattern=args.pattern,
         lane=args.lane,
     )
+
+
+def _query(session: Session, args: Args) -> int:
+    if args.all_sources and session.source:
+        raise UsageError("give --source or --all-sources, not both")
     request = api.QueryNotesRequest(
         source=session.source,
         all_sources=args.all_sources,
-        filter=note_filter,
+        filter=note_filter(args),
         order=_ORDERS[args.order],
         pack=args.pack,
     )

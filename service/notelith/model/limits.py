@@ -19,11 +19,24 @@ ALL: dict[str, int] = _native.LIMITS | {
     "pack_list_items": 2_000,
     "page_size": 10_000,
     "search_hits": 1_000,
+    "context_depth": 10,
+    "context_notes": 200,
+    "context_tokens": 200_000,
+    "experts": 100,
+    "query_log_bytes": 8 << 20,
+    "logged_request_bytes": 16 << 10,
+    "replayed_queries": 100,
 }
 
 DEFAULT_PAGE_SIZE = 100
 DEFAULT_SEARCH_HITS = 10
 RERANKED_HITS = 30
+# A longer query is cut, and its reply says so.
+QUERY_CHARACTERS = 2_000
+DEFAULT_CONTEXT_NOTES = 20
+DEFAULT_CONTEXT_TOKENS = 4_000
+LEAST_CONTEXT_TOKENS = 200
+DEFAULT_EXPERTS = 5
 DEFAULT_MAX_NODES = 1_000
 DEFAULT_EDGES_PER_NODE = 5
 # Replies that we cut up ourselves stay under gRPC's default limit of 4 MiB where a note allows.

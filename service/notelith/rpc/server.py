@@ -107,7 +107,18 @@ class _Server:
             await reader.start()
         if on_ready:
             await asyncio.to_thread(on_ready, addresses[0])
-        await _first(*(child.keep() for child in [writer, *readers]))
+        await _first(self._keep_indexer(), *(child.keep() for child in [writer, *readers]))
+
+    async def _keep_indexer(self) -> None:
+        """A search brings the indexes up to date itself, so the server can do without this."""
+        indexer = _Kept("indexer", [self._store])
+        self._undo.push_async_callback(indexer.stop)
+        try:
+            await indexer.start()
+            await indexer.keep()
+        except NotelithError as error:
+            log.warning("nothing indexes in the background: %s", error.message)
+        await asyncio.Event().wait()
 
     async def _start_writer(self, path: Path) -> _Kept:
         listener = self._undo.enter_context(socket.socket(socket.AF_UNIX))

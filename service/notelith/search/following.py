@@ -77,6 +77,10 @@ def index_folder(view: View) -> Path:
     return view.store.folder / FOLDER
 
 
+def vector_file(view: View) -> Path:
+    return index_folder(view) / "vectors.db"
+
+
 def check_deadline(call: Call) -> None:
     if call.deadline is not None and time.time() > call.deadline:
         message = "the deadline passed while the search index was catching up"

@@ -6,7 +6,7 @@ from notelith.engine.change import Change
 from notelith.engine.packs import writable_source
 from notelith.engine.view import View
 from notelith.model.errors import NotelithError, Reason, invalid
-from notelith.search import extra, keywords
+from notelith.search import extra, following, keywords
 from notelith.store.tables import Source
 from notelith.v1 import search_service_pb2 as api
 
@@ -48,7 +48,7 @@ def update_search_index(
     if request.embed:
         extra.require(view, "embedding")
     keywords.catch_up(view, rebuild=request.rebuild)
-    if extra.installed():
+    if request.embed or _has_vectors(view):
         from notelith.search import vectors
 
         if request.embed:
@@ -56,6 +56,10 @@ def update_search_index(
         else:
             vectors.follow(view)
     return api.UpdateSearchIndexResponse(status=_status(view, source), revision=view.revision)
+
+
+def _has_vectors(view: View) -> bool:
+    return extra.installed() and following.vector_file(view).exists()
 
 
 def _settings(source: Source) -> api.SearchSettings:
@@ -72,7 +76,7 @@ def _status(view: View, source: Source) -> api.SearchStatus:
         indexed_revision=keywords.current(view, allow_stale=True).revision,
         note_count=len(view.ids(source.name)),
     )
-    if extra.installed():
+    if _has_vectors(view):
         from notelith.search import vectors
 
         status.embedded_notes = vectors.embedded_count(view, source)

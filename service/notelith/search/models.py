@@ -11,7 +11,7 @@ from typing import Any
 import numpy as np
 import onnxruntime
 from numpy.typing import NDArray
-from tokenizers import Tokenizer
+from tokenizers import Tokenizer, Truncation
 
 from notelith.model.errors import NotelithError, Reason
 
@@ -35,9 +35,9 @@ class Model:
         weights = _find(name, _WEIGHTS)
         folder = weights.parents[1] if weights.parent.name == "onnx" else weights.parent
         config = json.loads(_find(name, ["config.json"]).read_bytes())
-        self._tokenizer = Tokenizer.from_file(str(_find(name, ["tokenizer.json"])))
-        self._tokenizer.no_padding()
-        self._tokenizer.enable_truncation(_MAX_TOKENS)
+        tokenizer = Tokenizer.from_file(_find(name, ["tokenizer.json"]))
+        tokenizer.padding, tokenizer.truncation = None, Truncation(_MAX_TOKENS)
+        self._tokenizer = tokenizer.compile()
         pooling = json.loads(file.read_bytes()) if (file := folder / _POOLING).is_file() else {}
         self._first_token_pools = bool(pooling.get("pooling_mode_cls_token"))
         with weights.open("rb") as data:
@@ -68,7 +68,7 @@ class Model:
     def _run(self, inputs: Sequence[str | tuple[str, str]]) -> Iterator[Floats]:
         """One at a time: int8 rounding depends on the whole batch, and a result must not."""
         for item in inputs:
-            tokens = self._tokenizer.encode(*([item] if isinstance(item, str) else item))
+            tokens = self._tokenizer.encode(item)
             columns = {
                 "input_ids": tokens.ids,
                 "attention_mask": tokens.attention_mask,

@@ -45,25 +45,29 @@ def search(view: View, request: SearchRequest) -> SearchResponse:
         return reply
 
     categories = list(wanted.categories) if request.observations else None
-    matches = index.words.matches(view.graph, request.query, names, categories)
+    query = request.query[: limits.QUERY_CHARACTERS]
+    if len(query) < len(request.query):
+        reply.notices.append(f"only the query's first {len(query):,} characters were used")
+    matches = index.words.matches(view.graph, query, names, categories)
+    scope, conditions = closure.by_source if wanted.ByteSize() else None, wanted.SerializeToString()
     reply.notices.extend(matches.notices)
     if hybrid:
         from notelith.search import vectors
 
-        reply.unembedded_notes = vectors.add_likeness(view, sources, request, matches)
+        seconds = 0 if request.allow_stale else vectors.STEP_SECONDS
+        reply.unembedded_notes = vectors.embed_some(view, sources, seconds)
+        allowed = None if scope is None else view.graph.ids(scope, conditions)
+        matches.add_likeness(vectors.nearest(view, sources, query, allowed))
     depth = max(limit, limits.RERANKED_HITS) if request.rerank else limit
     found, reply.truncated = matches.rank(
-        view.graph,
-        closure.by_source if wanted.ByteSize() else None,
-        wanted.SerializeToString(),
-        depth,
-        not request.ignore_graph,
+        view.graph, scope, conditions, depth, not request.ignore_graph
     )
     _add_hits(view, reply, found, request.observations)
     if request.rerank:
         from notelith.search import reranking
 
-        reranking.rerank(view, sources, request, reply, found)
+        reranking.rerank(view, extra.rerank_model(sources[0]), query, reply.hits, found)
+        reply.hits.sort(key=lambda hit: -hit.score)
         reply.truncated |= len(reply.hits) > limit
         del reply.hits[limit:]
     return reply

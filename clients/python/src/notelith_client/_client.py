@@ -11,6 +11,7 @@ from notelith_client._channel import open_channel
 from notelith_client._watch import Watch
 from notelith_client.v1 import graph_service_pb2 as graph
 from notelith_client.v1 import note_service_pb2 as notes
+from notelith_client.v1.context_service_pb2_grpc import ContextServiceStub
 from notelith_client.v1.finding_pb2 import Finding
 from notelith_client.v1.graph_service_pb2_grpc import GraphServiceStub
 from notelith_client.v1.history_service_pb2 import WatchRequest
@@ -19,6 +20,8 @@ from notelith_client.v1.note_pb2 import AsOf, Note, TypeMatch
 from notelith_client.v1.note_service_pb2_grpc import NoteServiceStub
 from notelith_client.v1.schema_service_pb2 import ValidateNotesRequest
 from notelith_client.v1.schema_service_pb2_grpc import SchemaServiceStub
+from notelith_client.v1.search_service_pb2 import SearchMode, SearchRequest, SearchResponse
+from notelith_client.v1.search_service_pb2_grpc import SearchServiceStub
 from notelith_client.v1.store_service_pb2 import GetStatusRequest
 from notelith_client.v1.store_service_pb2_grpc import StoreServiceStub
 
@@ -27,6 +30,7 @@ DEFAULT_TIMEOUT = 60.0
 
 Direction = Literal["out", "in", "both"]
 Match = Literal["closure", "exact", "subtypes"]
+Mode = Literal["keyword", "hybrid"]
 Order = Literal["path", "title", "recent"]
 Names = str | Iterable[str]
 
@@ -52,8 +56,8 @@ class Client:
     """A connection, which threads may share.
 
     A `ref` is a note's id, path, title, permalink, alias or `memory://` URL. The stubs `notes`,
-    `graph`, `history`, `schemas` and `store` reach every RPC, with the same actor, deadline and
-    errors as the methods; their requests name their own source.
+    `graph`, `searches`, `context`, `history`, `schemas` and `store` reach every RPC, with the same actor,
+    deadline and errors as the methods; their requests name their own source.
     """
 
     def __init__(self, address: str, source: str, actor: str, timeout: float | None) -> None:
@@ -61,6 +65,8 @@ class Client:
         self.channel = open_channel(address, actor, timeout)
         self.notes = NoteServiceStub(self.channel)
         self.graph = GraphServiceStub(self.channel)
+        self.searches = SearchServiceStub(self.channel)
+        self.context = ContextServiceStub(self.channel)
         self.history = HistoryServiceStub(self.channel)
         self.schemas = SchemaServiceStub(self.channel)
         self.store = StoreServiceStub(self.channel)
@@ -154,6 +160,39 @@ class Client:
             max_depth=max_depth,
         )
         return self.graph.FindPath(request)
+
+    def search(
+        self,
+        text: str,
+        *,
+        limit: int = 0,
+        mode: Mode | None = None,
+        rerank: bool = False,
+        observations: bool = False,
+        types: Names = (),
+        match: Match = "closure",
+        tags: Names = (),
+        categories: Names = (),
+        folder: str = "",
+    ) -> SearchResponse:
+        """The notes, or observations, that best fit words or a question, with every write seen."""
+        wanted = graph.NoteFilter(
+            types=_names(types),
+            type_match=_match(match) if types else None,
+            tags=_names(tags),
+            categories=_names(categories),
+            folder=folder,
+        )
+        request = SearchRequest(
+            source=self.source,
+            query=text,
+            filter=wanted,
+            limit=limit,
+            mode=SearchMode.Value(f"SEARCH_MODE_{(mode or 'unspecified').upper()}"),
+            rerank=rerank,
+            observations=observations,
+        )
+        return self.searches.Search(request)
 
     def query(
         self,

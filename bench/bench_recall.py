@@ -1,0 +1,65 @@
+"""The mean share of a LoCoMo question's evidence among the ten best turns."""
+
+from contextlib import closing
+from statistics import fmean
+
+import pytest
+
+from bench import locomo
+from notelith.engine.caller import EmbeddedCaller
+from notelith.search import extra
+from notelith.v1.search_service_pb2 import SEARCH_MODE_HYBRID
+from support.api import Api
+
+SETTINGS = {
+    "plain_bm25": None,
+    "without_graph": {"ignore_graph": True},
+    "keyword": {},
+    "hybrid": {"mode": SEARCH_MODE_HYBRID},
+    "reranked": {"mode": SEARCH_MODE_HYBRID, "rerank": True},
+}
+
+
+@pytest.fixture(scope="module")
+def talks(pytestconfig):
+    if not pytestconfig.option.locomo:
+        pytest.skip("--locomo names no data file")
+    return locomo.read(pytestconfig.option.locomo)
+
+
+@pytest.fixture(scope="module")
+def api(talks, scratch):
+    with closing(EmbeddedCaller(scratch / "locomo", "bench")) as caller:
+        api = Api(caller)
+        for talk in talks:
+            assert api.load(talk.notes, source=talk.name).created == len(talk.notes)
+        yield api
+
+
+def searcher(api, talk, settings):
+    if settings is None:
+        return locomo.plain_bm25(talk)
+    while "mode" in settings:
+        status = api.UpdateSearchIndex(source=talk.name, embed=True).status
+        if status.embedded_notes == status.note_count:
+            break
+    asked = {"source": talk.name, "filter": {"types": ["turn"]}, "limit": locomo.TOP, **settings}
+    return lambda question: [hit.path for hit in api.Search(query=question, **asked).hits]
+
+
+@pytest.mark.parametrize("name", SETTINGS)
+def test_recall(benchmark, pytestconfig, api, talks, name):
+    settings = SETTINGS[name]
+    if "mode" in (settings or {}) and (pytestconfig.option.quick or not extra.installed()):
+        pytest.skip("models are run only in a full run, with the extra `semantic`")
+
+    def shares(talk):
+        search = searcher(api, talk, settings)
+        return [len(wanted & set(search(asked))) / len(wanted) for asked, wanted in talk.questions]
+
+    found = benchmark.pedantic(lambda: {talk.name: shares(talk) for talk in talks})
+    benchmark.extra_info.update(
+        recall=fmean(share for own in found.values() for share in own),
+        questions=sum(map(len, found.values())),
+        by_conversation={name: fmean(own) for name, own in found.items()},
+    )

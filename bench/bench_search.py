@@ -1,0 +1,66 @@
+"""Keyword search beside SQLite FTS5, which is asked only for row numbers."""
+
+import random
+import re
+from contextlib import closing
+
+import pytest
+
+from bench.driving import beside, each, empty_rpc, fresh_folders, notelith, size_on_disk, stub
+from bench.peers import fts5
+from notelith.engine.caller import EmbeddedCaller
+from notelith.v1.search_service_pb2 import SearchRequest, SearchResponse
+
+QUERIES = 1_000
+
+
+@pytest.fixture(scope="module")
+def queries(corpus):
+    """Two of a note's different words, so common words are asked for more often than rare ones."""
+    rng = random.Random(1)
+    bodies = (corpus.note(number).text.split("\n\n")[1] for number in corpus.sample(QUERIES))
+    return [" ".join(rng.sample(sorted(set(re.findall("[a-z]+", b.lower()))), 2)) for b in bodies]
+
+
+def test_index_fts5(benchmark, vault, workspace, queries, rounds):
+    folders = fresh_folders(workspace)
+
+    def load(folder):
+        with closing(fts5.load(folder / "words.db", vault)) as database:
+            return fts5.search(database, queries[0])
+
+    assert benchmark.pedantic(load, setup=lambda: ((next(folders),), {}), rounds=rounds(3))
+
+
+def test_until_searchable(benchmark, vault, workspace, queries, rounds):
+    folders = fresh_folders(workspace)
+
+    def load(store):
+        notelith("import", vault, "--store", store)
+        assert notelith("search", queries[0], "--store", store)["hits"]
+        return store
+
+    store = benchmark.pedantic(load, setup=lambda: ((next(folders),), {}), rounds=rounds(3))
+    benchmark.extra_info.update(
+        store_bytes=size_on_disk(store),
+        source_bytes=sum(file.stat().st_size for file in vault.rglob("*.md")),
+    )
+
+
+def test_search_in_process(benchmark, own_store, vault, workspace, queries, rounds):
+    with (
+        closing(EmbeddedCaller(own_store, "bench")) as caller,
+        closing(fts5.load(workspace / "words.db", vault)) as database,
+    ):
+        requests = [SearchRequest(query=query) for query in queries]
+        ours = each(lambda request: caller.call("Search", request, SearchResponse), requests)
+        theirs = each(lambda query: fts5.search(database, query), queries)
+        assert len(ours().hits) == len(theirs()) == 10
+        beside(benchmark, ours, theirs, rounds(QUERIES))
+
+
+def test_search_over_grpc(benchmark, channel, queries, rounds):
+    requests = [SearchRequest(query=query) for query in queries]
+    search = each(stub(channel, "Search", SearchResponse), requests)
+    assert all(hit.snippet for hit in search().hits)
+    beside(benchmark, search, empty_rpc(channel), rounds(4 * QUERIES))

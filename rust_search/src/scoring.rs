@@ -1,0 +1,291 @@
+//! BM25 over every match. For each clause a note scores its best passage, and its title.
+
+use notelith_graph::Id;
+use rustc_hash::{FxHashMap, FxHashSet};
+use tantivy::fieldnorm::FieldNormReader;
+use tantivy::postings::Postings;
+use tantivy::schema::{Field, IndexRecordOption};
+use tantivy::{DocId, DocSet, InvertedIndexReader, Result, TERMINATED, Term};
+
+use crate::index::{Segment, Totals, WordIndex};
+use crate::query::{Pattern, Query};
+use crate::words::UNSTEMMED;
+use crate::writer::{FIRST_OBSERVATION, OBSERVATION, TEXT, TITLE, category_hash, name_hash};
+
+const K1: f32 = 1.2;
+/// Below the usual 0.75, because passages are all short.
+const B: f32 = 0.5;
+const TITLE_WEIGHT: f32 = 1.5;
+/// Postings that cost about as much as one read of the store.
+const POSTINGS_PER_READ: usize = 128;
+
+/// A note, or one of its observations.
+#[derive(Clone, Copy, Default)]
+pub struct Match {
+    pub id: Id,
+    /// The observation, or the passage whose embedding is nearest.
+    pub ordinal: u32,
+    pub keyword: f32,
+    pub semantic: f32,
+}
+
+impl Match {
+    pub fn score(&self) -> f32 {
+        self.keyword + self.semantic
+    }
+}
+
+pub struct Matches {
+    pub(crate) query: Query,
+    /// Each clause's weight times its rarity.
+    pub(crate) weights: Vec<f32>,
+    pub(crate) found: Vec<Match>,
+    pub(crate) observations: bool,
+    /// A phrase is required, so nothing may be added for its meaning.
+    closed: bool,
+}
+
+/// What the searched sources hold of a segment.
+struct Part<'a> {
+    segment: &'a Segment,
+    wanted: Vec<bool>,
+    first_document: usize,
+}
+
+impl WordIndex {
+    /// With `categories`, it scores observations. `spend` counts work, and stops it by failing.
+    pub fn matches<E>(
+        &self,
+        text: &str,
+        sources: &[String],
+        categories: Option<&[String]>,
+        mut spend: impl FnMut(usize) -> std::result::Result<(), E>,
+    ) -> Result<std::result::Result<Matches, E>> {
+        let mut query = Query::parse(text);
+        let (parts, totals, documents) = self.parts(sources);
+        let observations = categories.is_some();
+        let categories: Vec<_> = categories.into_iter().flatten().collect();
+        let categories: Vec<_> = categories.iter().map(|c| category_hash(c)).collect();
+        let last_id = parts.iter().map(|part| part.segment.last_id).max();
+        let (fields, keys): (&[_], _) = match observations {
+            true => (&[(OBSERVATION, 1.0)], documents),
+            false => (
+                &[(TITLE, TITLE_WEIGHT), (TEXT, 1.0)],
+                last_id.unwrap_or(0) as usize + 1,
+            ),
+        };
+        let population = totals[fields[0].0.field_id() as usize].0 as f32;
+
+        // By note id or by document: its place in `tallies`, counted from 1.
+        let mut slots = vec![0u32; keys];
+        let mut tallies: Vec<Tally> = Vec::new();
+        let (mut weights, mut touched) = (Vec::new(), Vec::new());
+        for clause in &query.clauses {
+            for (side, &(field, boost)) in fields.iter().enumerate() {
+                let at = field.field_id() as usize;
+                let mean = (totals[at].1 as f32 / totals[at].0.max(1) as f32).max(1.0);
+                let damping: [f32; 256] = std::array::from_fn(|length| {
+                    let length = FieldNormReader::id_to_fieldnorm(length as u8);
+                    K1 * (1.0 - B + B * length as f32 / mean)
+                });
+                for part in &parts {
+                    let segment = part.segment;
+                    let work = occurrences(segment, field, &clause.pattern, |doc, count| {
+                        let (id, source) = segment.documents[doc as usize];
+                        if !part.wanted[source as usize] {
+                            return;
+                        }
+                        let key = match observations {
+                            true => part.first_document + doc as usize,
+                            false => id as usize,
+                        };
+                        if slots[key] == 0 {
+                            let mut tally = Tally::default();
+                            tally.found.id = id;
+                            if observations {
+                                let place = segment.places.get_val(doc) - FIRST_OBSERVATION;
+                                tally.found.ordinal = place as u32;
+                                tally.left_out = !categories.is_empty()
+                                    && !categories.contains(&segment.categories.get_val(doc));
+                            }
+                            tallies.push(tally);
+                            slots[key] = tallies.len() as u32;
+                        }
+                        let best = &mut tallies[slots[key] as usize - 1].best;
+                        if *best == [0.0; 2] {
+                            touched.push(slots[key] - 1);
+                        }
+                        let length = segment.lengths[at].fieldnorm_id(doc);
+                        let share = count as f32 / (count as f32 + damping[length as usize]);
+                        best[side] = best[side].max(boost * share);
+                    })?;
+                    if let Err(stop) = spend(1 + work / POSTINGS_PER_READ) {
+                        return Ok(Err(stop));
+                    }
+                }
+            }
+            let having = touched.len() as f32;
+            let weight = clause.weight * ((population - having + 0.5) / (having + 0.5)).ln_1p();
+            weights.push(weight);
+            for slot in touched.drain(..) {
+                let tally = &mut tallies[slot as usize];
+                tally.found.keyword += weight * (tally.best[0] + tally.best[1]);
+                tally.best = [0.0; 2];
+                tally.required += u8::from(clause.required);
+            }
+        }
+
+        tallies.retain(|tally| !tally.left_out);
+        let mut required = query.clauses.iter().filter(|c| c.required).count() as u8;
+        if required > 0 && query.loose && tallies.iter().all(|t| t.required < required) {
+            let notice = "nothing has all that is in quotes, so its words were sought apart";
+            query.notices.push(notice.into());
+            required = 0;
+        }
+        let passing = tallies.iter().filter(|tally| tally.required >= required);
+        let mut found: Vec<_> = passing.map(|tally| tally.found).collect();
+        let best = found.iter().map(|m| m.keyword).fold(f32::MIN, f32::max);
+        found.iter_mut().for_each(|m| m.keyword /= best);
+        Ok(Ok(Matches {
+            closed: required > 0 || query.clauses.is_empty(),
+            query,
+            weights,
+            found,
+            observations,
+        }))
+    }
+
+    fn parts(&self, sources: &[String]) -> (Vec<Part<'_>>, Totals, usize) {
+        let hashes: FxHashSet<_> = sources.iter().map(|name| Some(name_hash(name))).collect();
+        let (mut parts, mut totals, mut documents) = (Vec::new(), Totals::default(), 0);
+        for segment in &self.segments {
+            let mut wanted = Vec::new();
+            for (hash, own) in &segment.sources {
+                wanted.push(hashes.contains(hash));
+                for (sum, own) in totals.iter_mut().zip(own).filter(|_| hashes.contains(hash)) {
+                    *sum = (sum.0 + own.0, sum.1 + own.1);
+                }
+            }
+            if wanted.contains(&true) {
+                parts.push(Part {
+                    segment,
+                    wanted,
+                    first_document: documents,
+                });
+                documents += segment.documents.len();
+            }
+        }
+        (parts, totals, documents)
+    }
+}
+
+#[derive(Default)]
+struct Tally {
+    found: Match,
+    /// For the clause at hand, in each field.
+    best: [f32; 2],
+    required: u8,
+    left_out: bool,
+}
+
+impl Matches {
+    pub fn notices(&self) -> &[String] {
+        &self.query.notices
+    }
+
+    /// Takes (note, passage, score). Observations that match share their note's score.
+    pub fn add_likeness(&mut self, notes: &[(Id, u32, f32)]) {
+        let mut alike: FxHashMap<_, _> = notes.iter().map(|note| (note.0, *note)).collect();
+        for found in &mut self.found {
+            if let Some(&(_, passage, score)) = alike.get(&found.id) {
+                found.semantic = score;
+                if !self.observations {
+                    found.ordinal = passage;
+                    alike.remove(&found.id);
+                }
+            }
+        }
+        if !self.observations && !self.closed {
+            let new = alike.into_values().map(|(id, ordinal, semantic)| Match {
+                id,
+                ordinal,
+                keyword: 0.0,
+                semantic,
+            });
+            self.found.extend(new);
+        }
+    }
+}
+
+/// Calls `visit` with the documents that have the pattern, and how often. Returns the work done.
+fn occurrences(
+    segment: &Segment,
+    field: Field,
+    pattern: &Pattern,
+    mut visit: impl FnMut(DocId, u32),
+) -> Result<usize> {
+    let index = segment.reader.inverted_index(field)?;
+    let terms = match pattern {
+        Pattern::Terms(terms) if terms.len() > 1 => return phrase(&index, field, terms, visit),
+        Pattern::Terms(terms) => Vec::from_iter(index.terms().get(&terms[0])?),
+        Pattern::Prefix(prefix) => {
+            let mut found = Vec::new();
+            for start in [prefix.clone(), format!("{UNSTEMMED}{prefix}")] {
+                let mut stream = index.terms().range().ge(&start).into_stream()?;
+                while stream.advance() && stream.key().starts_with(start.as_bytes()) {
+                    found.push(stream.value().clone());
+                }
+            }
+            found
+        }
+    };
+    let mut work = 0;
+    for term in terms {
+        let mut block =
+            index.read_block_postings_from_terminfo(&term, IndexRecordOption::WithFreqs)?;
+        while !block.docs().is_empty() {
+            for (&doc, &count) in block.docs().iter().zip(block.freqs()) {
+                visit(doc, count);
+            }
+            block.advance();
+        }
+        work += term.doc_freq as usize + POSTINGS_PER_READ;
+    }
+    Ok(work)
+}
+
+fn phrase(
+    index: &InvertedIndexReader,
+    field: Field,
+    terms: &[String],
+    mut visit: impl FnMut(DocId, u32),
+) -> Result<usize> {
+    let mut lists = Vec::new();
+    for term in terms.iter().map(|text| Term::from_field_text(field, text)) {
+        match index.read_postings(&term, IndexRecordOption::WithFreqsAndPositions)? {
+            Some(list) => lists.push(list),
+            None => return Ok(0),
+        }
+    }
+    let (mut doc, mut work) = (0, 0);
+    let (mut starts, mut positions) = (Vec::new(), Vec::new());
+    'documents: while doc != TERMINATED {
+        for list in &mut lists {
+            work += 4;
+            if list.doc() > doc || list.seek(doc) > doc {
+                doc = list.doc();
+                continue 'documents;
+            }
+        }
+        lists[0].positions(&mut starts);
+        for (offset, list) in (1..).zip(&mut lists[1..]) {
+            list.positions(&mut positions);
+            starts.retain(|start| positions.binary_search(&(start + offset)).is_ok());
+        }
+        if !starts.is_empty() {
+            visit(doc, starts.len() as u32);
+        }
+        doc += 1;
+    }
+    Ok(work)
+}
