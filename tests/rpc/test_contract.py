@@ -9,9 +9,9 @@ from grpc_reflection.v1alpha import reflection_pb2
 from grpc_reflection.v1alpha.proto_reflection_descriptor_database import (
     ProtoReflectionDescriptorDatabase,
 )
-from notelith.engine.methods import METHODS, Kind
 
 import notelith_client
+from notelith.engine.methods import METHODS, Kind
 from notelith.model.errors import Reason
 from notelith.rpc import address, catalog
 from notelith.v1.error_reason_pb2 import ErrorReason
@@ -36,7 +36,8 @@ def test_every_method_names_code_that_exists():
 def test_a_method_streams_when_its_rpc_does():
     for rpc in RPCS:
         kind = METHODS[rpc.name].kind
-        assert (kind is Kind.STREAM) == (rpc.server_streaming and not rpc.client_streaming)
+        streams = kind in (Kind.STREAM, Kind.SCAN)
+        assert streams == (rpc.server_streaming and not rpc.client_streaming)
         assert rpc.client_streaming == (rpc.name == "ImportNotes")
         # The remote caller finds a service through its request.
         assert rpc.input_type.file is rpc.containing_service.file

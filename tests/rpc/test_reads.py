@@ -8,6 +8,7 @@ from notelith.engine.caller import EmbeddedCaller
 from notelith.rpc.handlers import INLINE_BUDGET
 from notelith.v1.note_service_pb2 import WriteNoteRequest, WriteNoteResponse
 from notelith_client import errors
+from notelith_client.v1 import schema_service_pb2
 from notelith_client.v1.history_service_pb2 import WatchRequest
 from notelith_client.v1.note_service_pb2 import ExportNotesRequest
 from notelith_client.v1.store_service_pb2 import CheckStoreRequest
@@ -23,6 +24,20 @@ def test_common_reads_run_inline_and_a_large_one_in_a_worker(start):
     assert next(client.query(tags="t"))
     assert server.children("worker") == []
     assert len(client.traverse("hub", max_nodes=spokes).nodes) == spokes
+    assert len(server.children("worker")) == 1
+
+
+@pytest.mark.parametrize("rpc", ["ValidateNotes", "ScoreNotes"])
+def test_judging_a_large_note_runs_in_a_worker(start, rpc):
+    server, client = start()
+    schema = "---\ntype: schema\nentity: log\nschema:\n  count(array): integer\n---\n"
+    note = "---\ntype: log\n---\n"
+    large = note + "- [count] too many\n" * 2_000
+    client.import_files([("S.md", schema), ("small.md", note), ("large.md", large)])
+    call, request = getattr(client.schemas, rpc), getattr(schema_service_pb2, f"{rpc}Request")
+    assert list(call(request(ref="small")))
+    assert server.children("worker") == []
+    assert list(call(request(ref="large")))
     assert len(server.children("worker")) == 1
 
 

@@ -82,6 +82,15 @@ def test_import_stores_what_offends_unless_it_is_strict(api):
     assert (strict.created, [each.path for each in strict.failed]) == (2, ["a.md"])
 
 
+def test_a_scan_keeps_the_pack_that_it_began_with(api):
+    api.UsePack(files=files_of("page_types: [{name: chore, primitive: concept, aliases: [task]}]"))
+    api.load({f"t{n}.md": task("") for n in range(1100)})
+    replies = api.ValidateNotes(type="chore")
+    first = next(replies)
+    api.UsePack(name="base")
+    assert first.note_count < sum(each.note_count for each in (first, *replies)) == 1100
+
+
 def test_a_type_streams_under_its_closure(either_api):
     api = either_api
     api.UsePack(files=files_of("page_types: [{name: chore, primitive: concept, aliases: [task]}]"))

@@ -10,9 +10,9 @@ from typing import Any, Self
 
 from google.protobuf.message import DecodeError
 
-from notelith.engine import packs, retention, upkeep
+from notelith.engine import packs, retention, steps, upkeep
 from notelith.engine.change import Change, Drafts
-from notelith.engine.methods import METHODS, Method
+from notelith.engine.methods import METHODS, Kind, Method
 from notelith.engine.view import View, Views
 from notelith.model import limits
 from notelith.model.calls import Call
@@ -75,7 +75,11 @@ class Engine:
         self.store.write(apply_packs)
 
     def read(self, method: str, request: bytes, call: Call) -> bytes:
+        """For a scan, this is one of its `steps`."""
         found = METHODS[method]
+        if found.kind is Kind.SCAN:
+            cursor, request = steps.split(request)
+            return steps.join(self._step(found, cursor, request, call))
         message = _decode(found, request)
         with self.store.read(call) as snapshot:
             reply = found.handler(View(self.store, snapshot, call), message)
@@ -84,8 +88,21 @@ class Engine:
     def stream(self, method: str, request: bytes, call: Call) -> Iterator[bytes | None]:
         """None means that nothing more can come until the revision changes."""
         found = METHODS[method]
+        if found.kind is Kind.SCAN:
+            cursor = b""
+            while True:
+                cursor, *replies = self._step(found, cursor, request, call)
+                yield from replies
+                if not cursor:
+                    return
         for reply in found.handler(Views(self.store, call), _decode(found, request)):
             yield None if reply is None else reply.SerializeToString()
+
+    def _step(self, scan: Method, cursor: bytes, request: bytes, call: Call) -> list[bytes]:
+        message = _decode(scan, request)
+        with self.store.read(call) as snapshot:
+            cursor, replies = scan.handler(View(self.store, snapshot, call), message, cursor)
+        return [cursor, *(reply.SerializeToString() for reply in replies)]
 
     def prepare(self, method: str, request: bytes, call: Call) -> Job:
         """Do all that needs no write lock. Any thread may call it."""

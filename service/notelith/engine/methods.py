@@ -23,6 +23,9 @@ class Kind(Enum):
     WRITE = auto()
     # handler(Views, request) -> replies
     STREAM = auto()
+    # handler(View, request, cursor) -> the next cursor, and replies. It is a stream whose `steps`
+    # may each take long.
+    SCAN = auto()
 
 
 # By proto file and RPC: the kind, the handler, and for some writes `Method.prepare`.
@@ -62,8 +65,8 @@ _HANDLERS: dict[str, dict[str, tuple[Kind, str] | tuple[Kind, str, str]]] = {
         "Watch": (Kind.STREAM, "engine.changelog.watch"),
     },
     "schema_service": {
-        "ValidateNotes": (Kind.STREAM, "engine.schema_scans.validate_notes"),
-        "ScoreNotes": (Kind.STREAM, "engine.schema_scans.score_notes"),
+        "ValidateNotes": (Kind.SCAN, "engine.schema_scans.validate_notes"),
+        "ScoreNotes": (Kind.SCAN, "engine.schema_scans.score_notes"),
         "UsePack": (Kind.WRITE, "engine.schema_switch.use_pack"),
         "UpdateSchemaMode": (Kind.WRITE, "engine.schema_switch.update_schema_mode"),
         "GetActivePack": (Kind.SHORT_READ, "engine.schema_packs.get_active_pack"),

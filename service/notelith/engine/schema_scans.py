@@ -1,4 +1,4 @@
-"""Validating and scoring notes as streams, with no snapshot held between replies."""
+"""Validating and scoring notes as scans, a few notes at each step."""
 
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
@@ -7,14 +7,15 @@ from notelith._native import snake
 from notelith.engine import refs
 from notelith.engine.packs import active_pack
 from notelith.engine.validation import NOTES_AT_ONCE, catalog_of, check
-from notelith.engine.view import View, Views
+from notelith.engine.view import View
 from notelith.model import limits
-from notelith.model.errors import invalid
+from notelith.model.errors import NotelithError, Reason, invalid
 from notelith.model.times import now_ms, to_ms
+from notelith.schema.bundled import base_pack
 from notelith.schema.catalog import Catalog
 from notelith.schema.fields import is_own
 from notelith.schema.nodes import Fault
-from notelith.schema.pack import SCHEMA_TYPE
+from notelith.schema.pack import SCHEMA_TYPE, Pack
 from notelith.schema.rubric import score
 from notelith.v1 import schema_service_pb2 as api
 from notelith.v1.finding_pb2 import Finding
@@ -22,61 +23,66 @@ from notelith.v1.parsed_note_pb2 import ParsedNote
 
 _VALIDATED_AT_ONCE = 2 * NOTES_AT_ONCE
 _SCORED_AT_ONCE = 50
+# Scoring this many bytes costs about as much as reading one record.
+_BYTES_PER_READ = 4
 
 
-class _Scope:
-    """The notes that a request names, a few at a time, all under the pack that it began with."""
+class _Step:
+    """The next few notes that a request names, under the pack that its scan began with."""
 
     def __init__(
-        self, view: View, request: api.ValidateNotesRequest | api.ScoreNotesRequest
+        self,
+        view: View,
+        request: api.ValidateNotesRequest | api.ScoreNotesRequest,
+        cursor: bytes,
+        most: int,
     ) -> None:
         if request.ref and request.type:
             raise invalid("ref", "and type cannot both be given")
-        self.source = view.source(request.source).name
-        self._only = refs.find_whole(view, self.source, request.ref) if request.ref else None
-        if self._only:
-            self.source = view.graph.source_of(self._only) or self.source
-        self.pack = active_pack(view, self.source, request.pack)
+        start, _, identity = cursor.decode().partition(" ")
+        self.source = view.source(request.source)
+        only = refs.find_whole(view, self.source.name, request.ref) if request.ref else None
+        if only:
+            self.source = view.source(view.graph.source_of(only) or self.source.name)
+        self.pack = _pack(view, self.source.name, request.pack, identity)
         self.types = self.pack.closure(request.type, request.type_match) if request.type else []
-        self._start = 0
-        self.done = False
+        scope = [(self.source.name, self.types)]
+        self.ids = [only] if only else view.graph.ids(scope, b"", int(start or 0), most)
+        more = len(self.ids) == most
+        self.cursor = f"{self.ids[-1] + 1} {self.pack.identity}".encode() if more else b""
 
-    def next_ids(self, view: View, most: int) -> list[int]:
-        if self._only:
-            self.done = True
-            return [self._only] if view.graph.source_of(self._only) else []
-        ids = view.graph.ids([(self.source, self.types)], b"", self._start, most)
-        self.done = len(ids) < most
-        self._start = ids[-1] + 1 if ids else 0
-        return ids
+
+def _pack(view: View, source: str, named: str, identity: str) -> Pack:
+    if identity and (view.snapshot.pack(identity) or identity == base_pack().identity):
+        return view.stored_pack(identity)
+    pack = active_pack(view, source, named)
+    if identity not in ("", pack.identity):
+        raise NotelithError(Reason.UNAVAILABLE, "the active pack changed meanwhile: try again")
+    return pack
 
 
 def validate_notes(
-    views: Views, request: api.ValidateNotesRequest
-) -> Iterator[api.ValidateNotesResponse]:
-    with views.open() as view:
-        scope = _Scope(view, request)
-    reply, is_first = api.ValidateNotesResponse(types=scope.types), True
-    while not scope.done:
-        with views.open() as view:
-            source = view.source(scope.source)
-            catalog = catalog_of(view, source, scope.pack)
-            ids = scope.next_ids(view, _VALIDATED_AT_ONCE)
-            findings = list(check(view, source, catalog, ids))
-            # Notes pass a schema that cannot be read, which must not look like a clean result.
-            if request.ref and ids:
-                (parsed,) = view.parsed(source, ids)
-                _describe_schema(reply, catalog, view.note(ids[0]).path, parsed)
-                if snake(parsed.type) not in catalog.by_entity:
-                    findings += _faults(catalog, [parsed.type])
-            elif is_first:
-                findings += _faults(catalog, scope.types)
-            reply.note_count, revision = len(ids), view.revision
-        for some in _within_a_reply(findings):
-            reply.findings.extend(some)
-            reply.revision = revision
-            yield reply
-            reply, is_first = api.ValidateNotesResponse(), False
+    view: View, request: api.ValidateNotesRequest, cursor: bytes
+) -> tuple[bytes, list[api.ValidateNotesResponse]]:
+    step = _Step(view, request, cursor, _VALIDATED_AT_ONCE)
+    source, ids = step.source, step.ids
+    first = api.ValidateNotesResponse(types=() if cursor else step.types, note_count=len(ids))
+    catalog = catalog_of(view, source, step.pack)
+    findings = list(check(view, source, catalog, ids))
+    # Notes pass a schema that cannot be read, which must not look like a clean result.
+    if request.ref:
+        (parsed,) = view.parsed(source, ids)
+        _describe_schema(first, catalog, view.note(ids[0]).path, parsed)
+        if snake(parsed.type) not in catalog.by_entity:
+            findings += _faults(catalog, [parsed.type])
+    elif not cursor:
+        findings += _faults(catalog, step.types)
+    replies = [
+        api.ValidateNotesResponse(findings=some, revision=view.revision)
+        for some in _within_a_reply(findings)
+    ]
+    replies[0].MergeFrom(first)
+    return step.cursor, replies
 
 
 def _faults(catalog: Catalog, types: Sequence[str]) -> list[Finding]:
@@ -109,18 +115,17 @@ def _within_a_reply(findings: Sequence[Finding]) -> Iterator[Sequence[Finding]]:
     yield findings[start:]
 
 
-def score_notes(views: Views, request: api.ScoreNotesRequest) -> Iterator[api.ScoreNotesResponse]:
-    with views.open() as view:
-        scope = _Scope(view, request)
+def score_notes(
+    view: View, request: api.ScoreNotesRequest, cursor: bytes
+) -> tuple[bytes, list[api.ScoreNotesResponse]]:
+    step = _Step(view, request, cursor, _SCORED_AT_ONCE)
     now, everything = now_ms(), not (request.ref or request.type)
-    while not scope.done:
-        with views.open() as view:
-            reply = api.ScoreNotesResponse(revision=view.revision)
-            ids = scope.next_ids(view, _SCORED_AT_ONCE)
-            for id, parsed in zip(ids, view.parsed(view.source(scope.source), ids), strict=True):
-                if not (everything and snake(parsed.type) == SCHEMA_TYPE):
-                    note = view.note(id, content=True)
-                    found = score(scope.pack, parsed, note.content, to_ms(note.update_time), now)
-                    found.path, found.type = note.path, note.type
-                    reply.scores.append(found)
-        yield reply
+    reply = api.ScoreNotesResponse(revision=view.revision)
+    for id, parsed in zip(step.ids, view.parsed(step.source, step.ids), strict=True):
+        if not (everything and snake(parsed.type) == SCHEMA_TYPE):
+            note = view.note(id, content=True)
+            view.graph.spend(note.size // _BYTES_PER_READ)
+            found = score(step.pack, parsed, note.content, to_ms(note.update_time), now)
+            found.path, found.type = note.path, note.type
+            reply.scores.append(found)
+    return step.cursor, [reply]

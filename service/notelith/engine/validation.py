@@ -20,6 +20,8 @@ MODES: dict[int, Mode] = {
 # Notes are parsed this many at a time, which bounds the memory that it takes.
 NOTES_AT_ONCE = 500
 _SIFTED_AT_ONCE = 20_000
+# Judging a statement can cost as much as reading this many records.
+_READS_PER_STATEMENT = 40
 
 # A key is made of content alone, so it holds for any store, and for a change that is then undone.
 _catalogs: dict[tuple[object, ...], Catalog] = {}
@@ -54,6 +56,8 @@ def check(view: View, source: Source, catalog: Catalog, ids: Sequence[int]) -> I
     for at in range(0, len(suspects), NOTES_AT_ONCE):
         some = suspects[at : at + NOTES_AT_ONCE]
         for id, parsed in zip(some, view.parsed(source, some), strict=True):
+            statements = len(parsed.frontmatter) + len(parsed.observations) + len(parsed.relations)
+            graph.spend(_READS_PER_STATEMENT * (1 + statements))
             note = view.note(id, content=True)
             yield from catalog.check(note.path, parsed, note.content)
 

@@ -9,6 +9,7 @@ from urllib.parse import unquote_to_bytes
 import grpc
 from google.protobuf.descriptor import MethodDescriptor, ServiceDescriptor
 
+from notelith.engine import steps
 from notelith.engine.engine import Engine
 from notelith.engine.methods import METHODS, Kind
 from notelith.model import limits
@@ -57,6 +58,8 @@ class Handlers:
         name, kind = method.name, METHODS[method.name].kind
         if kind is Kind.STREAM:
             return grpc.unary_stream_rpc_method_handler(_answering(name, self._stream))
+        if kind is Kind.SCAN:
+            return grpc.unary_stream_rpc_method_handler(_answering(name, self._scan))
         if method.client_streaming:
             return grpc.stream_stream_rpc_method_handler(_answering(name, self._import))
         unary = {
@@ -94,6 +97,20 @@ class Handlers:
             if self._draining:
                 raise _stopping()
             seen = self._engine.revision()
+
+    async def _scan(self, method: str, request: bytes, context: Context) -> None:
+        cursor = b""
+        while True:
+            # A scan that needs a second step is long, and not worth trying within a budget.
+            read = self._long_read if cursor else self._short_read
+            step = await read(method, steps.join([cursor, request]), context)
+            cursor, *replies = steps.split(step)
+            for reply in replies:
+                await context.write(reply)
+            if not cursor:
+                return
+            if self._draining:
+                raise _stopping()
 
     async def _import(self, method: str, _: object, context: Context) -> None:
         call = _call(context, _actor(context))
