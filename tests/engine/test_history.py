@@ -73,6 +73,37 @@ def test_a_past_name_means_the_note_that_had_it_then(api):
     assert (kinds([moved]), moved.previous_path) == (["moved"], "A.md")
 
 
+@pytest.mark.parametrize("ref", ["beds/n", "memory://main/beds/n", "The Plot", "memory://old-log"])
+def test_a_deleted_note_is_found_by_its_permalink_or_alias(api, ref):
+    api.load({"North.md": "---\npermalink: beds/n\naliases: [The Plot]\n---\n", "Old Log.md": ""})
+    id = api.GetNote(ref=ref).note.id
+    api.DeleteNote(ref=ref)
+    assert api.GetNote(ref=ref, as_of={"revision": 1}).note.id == id
+    assert kinds(api.ListVersions(ref=ref).versions) == ["deleted", "created"]
+    assert api.RestoreNote(ref=ref).note.id == id
+    api.PurgeNote(ref=ref)
+    with refused("NOTE_NOT_FOUND"):
+        api.ListVersions(ref=ref)
+
+
+def test_a_permalink_that_a_deleted_note_never_had_does_not_find_it(api):
+    api.write("North Bed.md", "---\npermalink: beds/n\n---\n")
+    api.DeleteNote(ref="North Bed")
+    with refused("NOTE_NOT_FOUND"):
+        api.PurgeNote(ref="north-bed")
+
+
+def test_history_follows_a_move_and_a_purge_does_not(api):
+    api.write("Old Log.md", "text")
+    api.MoveNote(ref="Old Log", path="Middle.md", path_only=True)
+    api.MoveNote(ref="Middle", path="New.md")
+    for ref in ("Old Log", "Old Log.md", "old-log", "Middle"):
+        assert kinds(api.ListVersions(ref=ref).versions) == ["moved", "moved", "created"]
+        assert api.DiffVersions(ref=ref).to_version.path == "New.md"
+    with refused("NOTE_NOT_FOUND"):
+        api.PurgeNote(ref="Old Log")
+
+
 def test_a_version_or_a_deleted_note_is_restored(past):
     id = past.ListVersions(ref="B").versions[0].id
     assert past.RestoreNote(ref="B").note.id == id

@@ -58,12 +58,18 @@ class Change(View):
         """Write and delete notes, each id once. The caller sees to it that paths stay unique."""
         ids = [*(id for id, _ in puts), *deletes]
         known = [id for id in ids if id < self.txn.state.next_id]
+        ended = {id: self.note(id) for id in deletes}
         broken = self.graph.apply(self.revision, puts, deletes)
         self.entry.ids += ids
         for id in known:
             latest = self.txn.version(id)
             if latest and (latest.deleted or latest.previous_path):
-                self.txn.add_former_names(self.txn.version(id, self.revision - 1) or latest)
+                before = self.txn.version(id, self.revision - 1) or latest
+                # A move keeps the aliases, and any permalink that was not made from the path.
+                names = [_native.permalink(before.path)]
+                if note := ended.get(id):
+                    names += [note.permalink, *note.aliases]
+                self.txn.add_former_names(before, names)
         described = self.graph.describe_unresolved(broken[:MAX_BROKEN_LINKS]) if broken else []
         return Broken([UnresolvedLink.FromString(link) for link in described], len(broken))
 

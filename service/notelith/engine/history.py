@@ -26,7 +26,8 @@ def list_versions(view: View, request: ListVersionsRequest) -> ListVersionsRespo
     pager = Pager(view, request)
     id, start = pager.numbers(2)
     if not id:
-        id, start = refs.find_past(view, request.source, request.ref)[0], LAST_REVISION
+        id, _ = refs.find_past(view, request.source, request.ref, moved=True)
+        start = LAST_REVISION
     reply = ListVersionsResponse(revision=view.revision)
     for version in islice(view.snapshot.versions(id, start), pager.size + 1):
         if len(reply.versions) == pager.size:
@@ -46,7 +47,7 @@ def version_as_of(view: View, id: int, revision: int) -> Version | None:
 
 
 def diff_versions(view: View, request: DiffVersionsRequest) -> DiffVersionsResponse:
-    id, _ = refs.find_past(view, request.source, request.ref)
+    id, _ = refs.find_past(view, request.source, request.ref, moved=True)
     new = version_as_of(view, id, request.to_revision or view.revision)
     if new is None:
         raise refs.did_not_exist(request.ref, request.to_revision)

@@ -1,16 +1,21 @@
 """From the ref in a request to the note that it names."""
 
 import re
+from collections.abc import Iterable
+from itertools import pairwise
 from typing import NamedTuple
 from urllib.parse import unquote
 
-from notelith.engine.view import View
+from notelith.engine.view import View, rules_under
 from notelith.model import limits
 from notelith.model.errors import NotelithError, Reason, invalid
 from notelith.model.names import id_number, shown, source_name
+from notelith.schema.bundled import base_pack
+from notelith.store.snapshot import name_hash
 from notelith.store.tables import LAST_REVISION, Version
-from notelith.store.transaction import had_name
+from notelith.store.transaction import names_of
 from notelith.v1.graph_service_pb2 import NoteFilter
+from notelith.v1.parsed_note_pb2 import ParsedNote
 
 SCHEME = "memory://"
 
@@ -18,6 +23,8 @@ _OBSERVATIONS = re.compile(r"/(observations(?:-[0-9]+)?/.*)", re.DOTALL)
 # A note's own name may hold `#`. Only so many are tried as the start of the heading.
 _MAX_SPLITS = 8
 _MAX_CANDIDATES = 20
+# Parsing this many bytes costs about as much as reading one record.
+_BYTES_PER_READ = 64
 
 
 class Found(NamedTuple):
@@ -133,10 +140,13 @@ def find_whole(view: View, source: str, ref: str) -> int:
     return id
 
 
-def find_past(view: View, source: str, ref: str, as_of: int | None = None) -> tuple[int, str]:
-    """Like `find_part`, but a deleted or moved note is found by its id or former name too.
+def find_past(
+    view: View, source: str, ref: str, as_of: int | None = None, *, moved: bool = False
+) -> tuple[int, str]:
+    """Like `find_part`, but a deleted note is found by its id or its last names too.
 
     As of a revision, the note that had the name then comes before the one that has it now.
+    With `moved`, which is not for writes, a name that a note left by moving still finds it.
     `source` is the request's field, and may name a source that has been deleted.
     """
     source = source_name(source)
@@ -147,7 +157,9 @@ def find_past(view: View, source: str, ref: str, as_of: int | None = None) -> tu
     for name, part in _readings(ref):
         if (id := id_number(name)) and view.snapshot.version(id):
             return id, part
-        if named := _formerly(view, *split_url(view, source, name), at, found.ids):
+        address = split_url(view, source, name)
+        named = _formerly(view, *address, at, found.ids)
+        if named := named or (_moved_from(view, *address) if moved else []):
             paths = sorted({version.path for version in named})
             if len(paths) > 1:
                 raise _ambiguous(ref, paths[:_MAX_CANDIDATES], len(paths))
@@ -163,6 +175,40 @@ def _formerly(view: View, source: str, name: str, at: int, present: list[int]) -
     former = view.snapshot.formerly_named(source, name)
     view.graph.spend(8 * len(former))
     versions = (view.snapshot.version(id, at) for id in {*former, *present} if former)
-    named = [v for v in versions if v and v.source == source and had_name(v, name)]
-    named = [v for v in named if v.deleted == (at == LAST_REVISION)]
-    return [v for v in named if name in (v.path, v.path.rpartition(".")[0])] or named
+    ended = at == LAST_REVISION
+    return _named(view, [v for v in versions if v and v.deleted == ended], source, name)
+
+
+def _moved_from(view: View, source: str, name: str) -> list[Version]:
+    """The versions that had the name until a move ended them."""
+    left = []
+    for id in view.snapshot.formerly_named(source, name):
+        for later, earlier in pairwise(view.snapshot.versions(id)):
+            view.graph.spend(8)
+            if later.previous_path and not later.deleted:
+                left.append(earlier)
+    return _named(view, left, source, name)
+
+
+def _named(view: View, versions: list[Version], source: str, name: str) -> list[Version]:
+    """Those that the name fits best: as a path, else a title or stem, else a permalink or alias."""
+
+    def fits(names: Iterable[str]) -> bool:
+        return name_hash("", name) in {name_hash("", own) for own in names}
+
+    versions = [v for v in versions if v.source == source]
+    return (
+        [v for v in versions if name in (v.path, v.path.rpartition(".")[0])]
+        or [v for v in versions if fits(names_of(v))]
+        or [v for v in versions if fits(_written_names(view, v))]
+    )
+
+
+def _written_names(view: View, version: Version) -> list[str]:
+    view.graph.spend(version.size // _BYTES_PER_READ)
+    # The source may be gone, and neither its pack nor its options bear on these names.
+    rules = rules_under(base_pack(), version.source, 0, 0)
+    parsed = ParsedNote.FromString(
+        rules.parse(version.path, view.snapshot.text(version), version.written)
+    )
+    return [parsed.permalink, *parsed.aliases]

@@ -30,13 +30,10 @@ def _request_key(request_id: str) -> bytes:
     return hashlib.sha256(request_id.encode()).digest()[:16]
 
 
-def _names(version: Version) -> set[str]:
+def names_of(version: Version) -> set[str]:
+    """Those that need no parsing: the path, with and without its extension, the stem and title."""
     bare = version.path.rpartition(".")[0]
     return {version.path, bare, bare.rpartition("/")[2], version.title}
-
-
-def had_name(version: Version, name: str) -> bool:
-    return name_hash("", name) in {name_hash("", own) for own in _names(version)}
 
 
 class Transaction(Snapshot):
@@ -92,12 +89,14 @@ class Transaction(Snapshot):
         for key, verb in verbs:
             self._put("verbs", key, verb)
 
-    def add_former_names(self, version: Version) -> None:
-        for key in self._former_keys(version):
-            self._put("former_names", key, b"")
+    def add_former_names(self, version: Version, others: Iterable[str]) -> None:
+        for name in {*names_of(version), *others}:
+            self._put("former_names", name_hash(version.source, name) + number(version.id, 4), b"")
 
-    def _former_keys(self, version: Version) -> set[bytes]:
-        return {name_hash(version.source, n) + number(version.id, 4) for n in _names(version)}
+    def _forget_names(self, ids: set[int]) -> None:
+        for key, _ in self._entries("former_names") if ids else ():
+            if int.from_bytes(key[8:], "big") in ids:
+                self._delete("former_names", key)
 
     def answer(self, request_id: str, now: int) -> Answer | None:
         record = self._get("requests", _request_key(request_id))
@@ -127,6 +126,8 @@ class Transaction(Snapshot):
             self._delete("log", number(revision))
         for id in sorted(ids):
             self._drop_versions(id, oldest_revision)
+        # A note with no past left needs no former names, so the sweep costs only what is kept.
+        self._forget_names({id for id in ids if not any(islice(self.versions(id), 1, 2))})
         for table in ("ended_out", "ended_in"):
             for key, ended in self._entries(table):
                 if ended <= number(oldest_revision):
@@ -147,13 +148,11 @@ class Transaction(Snapshot):
             self._delete("versions", version_key(version.id, version.revision))
             if version.text_revision not in needed:
                 self._delete("texts", version_key(version.id, version.text_revision))
-            if not kept:
-                for key in self._former_keys(version):
-                    self._delete("former_names", key)
 
     def purge(self, id: int) -> None:
         """Erase a deleted note's versions, past edges and remembered replies. Its id stays."""
         self._erase(list(self.versions(id)), kept=[])
+        self._forget_names({id})
         me = number(id, 4)
         for table in ("ended_out", "ended_in"):
             for key, _ in self._entries(table):
