@@ -30,6 +30,9 @@ pub(crate) fn read(reader: &mut Reader, path: &str) -> Result<usize, Refusal> {
             let message = "the block between `---` lines is not YAML keys and values; read as text";
             reader.warn(whole.start, message.into());
         }
+    } else if let Some(open) = unclosed(reader.source) {
+        let message = "no `---` line closes the frontmatter; read as text";
+        reader.warn(open, message.into());
     }
     for (offset, key) in &block.replaced {
         reader.warn(
@@ -49,9 +52,21 @@ pub(crate) fn read(reader: &mut Reader, path: &str) -> Result<usize, Refusal> {
     Ok(body_start)
 }
 
+fn is_fence(line: &str) -> bool {
+    line.trim_end_matches([' ', '\t']) == "---"
+}
+
+/// Where a note with no frontmatter starts with a fence and a key, which is no thematic break.
+fn unclosed(source: &str) -> Option<usize> {
+    let mut lines = lines::split(source, 0..source.len());
+    let (open, first) = lines.find(|(_, line)| !line.trim_ascii().is_empty())?;
+    let (_, second) = lines.next().filter(|_| is_fence(first))?;
+    let key = &second[..salvage::key_colon(second)?];
+    (!key.starts_with(['#', '-'])).then_some(open)
+}
+
 /// The block with its fences, and the YAML between them.
 fn fences(source: &str) -> Option<(Span, Span)> {
-    let is_fence = |line: &str| line.trim_end_matches([' ', '\t']) == "---";
     let next_line = |at: usize| {
         source[at..]
             .find('\n')

@@ -151,7 +151,7 @@ fn parts(source: &str, yaml: Span) -> Vec<Part> {
     parts
 }
 
-fn key_colon(line: &str) -> Option<usize> {
+pub(super) fn key_colon(line: &str) -> Option<usize> {
     let ends_key = |at: &usize| matches!(line.as_bytes().get(at + 1), None | Some(b' ' | b'\t'));
     let is_markup = line.starts_with([':', '[', '{', '<', '>', '*', '|', '`']);
     memchr::memchr_iter(b':', line.as_bytes())

@@ -33,6 +33,22 @@ fn fences() {
 }
 
 #[test]
+fn a_block_that_is_never_closed_warns() {
+    table(
+        entries,
+        &[
+            ("---\ntitle: A\n\nText.", " !1"),
+            ("\n---\r\ntags:\r\n  - a\r\n...\r\n", " !2"),
+            ("---\ntitle: A\n----\n", " !1"),
+            ("---\nText under a rule.", ""),
+            ("---\n\nNote: text under a rule.", ""),
+            ("---\n# Plan: part two", ""),
+            ("---", ""),
+        ],
+    );
+}
+
+#[test]
 fn scalars_keep_their_text() {
     table(
         |yaml| entries(&fenced(yaml)),
