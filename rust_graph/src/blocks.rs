@@ -29,7 +29,31 @@ impl<const K: usize, const V: usize> Blocks<K, V> {
 
     /// The offset of the first record whose key is at least `key`.
     fn position(block: &[u8], key: Key) -> usize {
-        let (mut low, mut high) = (0, block.len() / Self::WIDTH);
+        Self::bisect(block, key, 0, block.len() / Self::WIDTH)
+    }
+
+    /// The same for a block that is not in the processor's cache, where each probe is a wait.
+    /// Ids and hashes are spread evenly, so it starts where `key` should be, and widens from there.
+    fn position_by_guess(block: &[u8], fence: Key, key: Key) -> usize {
+        let count = block.len() / Self::WIDTH;
+        let key_at = |at: usize| Self::key(&block[at * Self::WIDTH..]);
+        if count == 0 || key <= key_at(0) {
+            return 0;
+        }
+        let (offset, range) = (key - key_at(0), fence.max(key) - key_at(0));
+        let shift = range.ilog2().saturating_sub(31);
+        let guess = (offset >> shift) as u64 * count as u64 / ((range >> shift) as u64 + 1);
+        let (mut low, mut high, mut step) = (guess as usize, guess as usize + 1, 2);
+        while key_at(low) >= key {
+            (low, high, step) = (low.saturating_sub(step), low, step * 2);
+        }
+        while high < count && key_at(high) < key {
+            (low, high, step) = (high, (high + step).min(count), step * 2);
+        }
+        Self::bisect(block, key, low + 1, high)
+    }
+
+    fn bisect(block: &[u8], key: Key, mut low: usize, mut high: usize) -> usize {
         while low < high {
             let middle = (low + high) / 2;
             if Self::key(&block[middle * Self::WIDTH..]) < key {
@@ -141,24 +165,32 @@ impl<'t, const K: usize, const V: usize> Cursor<'t, K, V> {
             (self.fence, self.block) = self.blocks.find(self.tables, key)?;
             self.floor = key;
         }
-        self.at = Blocks::<K, V>::position(self.block, key);
+        self.at = Blocks::<K, V>::position_by_guess(self.block, self.fence, key);
         Ok(())
     }
 
     /// The next record's key, unless it is above `last`.
-    #[inline]
+    #[inline(always)]
     pub fn peek(&mut self, last: Key) -> Result<Option<Key>> {
-        while self.at + K + V > self.block.len() {
-            if self.fence >= last.min(Blocks::<K, V>::LAST_FENCE) {
-                return Ok(None);
-            }
-            self.seek(self.fence + (1 << (128 - 8 * K)))?;
+        if self.at + K + V > self.block.len() && !self.enter_next_block(last)? {
+            return Ok(None);
         }
         let key = Blocks::<K, V>::key(&self.block[self.at..]);
         Ok((key <= last).then_some(key))
     }
 
-    #[inline]
+    #[cold]
+    fn enter_next_block(&mut self, last: Key) -> Result<bool> {
+        while self.at + K + V > self.block.len() {
+            if self.fence >= last.min(Blocks::<K, V>::LAST_FENCE) {
+                return Ok(false);
+            }
+            self.seek(self.fence + (1 << (128 - 8 * K)))?;
+        }
+        Ok(true)
+    }
+
+    #[inline(always)]
     pub fn next_until(&mut self, last: Key) -> Result<Option<(Key, &'t [u8])>> {
         Ok(self.peek(last)?.map(|key| {
             self.at += K + V;

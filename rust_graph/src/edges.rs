@@ -149,6 +149,41 @@ struct Side<'t> {
     admitted: FxHashMap<u32, bool>,
 }
 
+impl Side<'_> {
+    #[inline(always)]
+    fn offer(
+        &mut self,
+        tables: &dyn Tables,
+        key: Key,
+        visit: &mut impl FnMut(Id, Edge) -> Result<bool>,
+    ) -> Result<bool> {
+        let [near, far, verb, asserter] = words(key);
+        if self.verbs.is_some() && !self.admits(tables, verb)? {
+            return Ok(true);
+        }
+        let (from, to) = if self.outward {
+            (near, far)
+        } else {
+            (far, near)
+        };
+        let edge = Edge {
+            from,
+            to,
+            verb,
+            asserter,
+        };
+        visit(far, edge)
+    }
+
+    fn admits(&mut self, tables: &dyn Tables, verb: u32) -> Result<bool> {
+        if let Some(&admitted) = self.admitted.get(&verb) {
+            return Ok(admitted);
+        }
+        let admitted = admits(&self.verbs, verb_name(tables, verb)?);
+        Ok(*self.admitted.entry(verb).or_insert(admitted))
+    }
+}
+
 /// Lists the edges at a note. It is quickest when notes are asked for in the order of their ids.
 pub struct Adjacency<'t> {
     tables: &'t dyn Tables,
@@ -183,38 +218,11 @@ impl<'t> Adjacency<'t> {
     ) -> Result<bool> {
         let tables = self.tables;
         for side in &mut self.sides {
-            let mut offer = |key: Key| {
-                let [near, far, verb, asserter] = words(key);
-                if side.verbs.is_some() {
-                    let admitted = match side.admitted.get(&verb) {
-                        Some(&admitted) => admitted,
-                        None => {
-                            let admitted = admits(&side.verbs, verb_name(tables, verb)?);
-                            *side.admitted.entry(verb).or_insert(admitted)
-                        }
-                    };
-                    if !admitted {
-                        return Ok(true);
-                    }
-                }
-                let (from, to) = if side.outward {
-                    (near, far)
-                } else {
-                    (far, near)
-                };
-                let edge = Edge {
-                    from,
-                    to,
-                    verb,
-                    asserter,
-                };
-                visit(far, edge)
-            };
             side.reader.seek(from_words([id, 0, 0, 0]))?;
             let last = from_words([id, !0, !0, !0]);
             while let Some((key, value)) = side.reader.next_until(last)? {
                 let existed = self.as_of.is_none_or(|at| big_endian(&value[4..]) <= at);
-                if existed && !offer(key)? {
+                if existed && !side.offer(tables, key, &mut visit)? {
                     return Ok(false);
                 }
             }
@@ -225,7 +233,7 @@ impl<'t> Adjacency<'t> {
                 if let Some((edge, born)) = key.split_first_chunk()
                     && (big_endian(born)..big_endian(ended)).contains(&at)
                 {
-                    going = offer(Key::from_be_bytes(*edge))?;
+                    going = side.offer(tables, Key::from_be_bytes(*edge), &mut visit)?;
                 }
                 Ok(going)
             })?;

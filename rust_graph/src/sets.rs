@@ -190,7 +190,7 @@ impl<'t, const K: usize, const V: usize> Reader<'t, K, V> {
     }
 
     /// The next record, unless its key is above `last`.
-    #[inline]
+    #[inline(always)]
     pub fn next_until(&mut self, last: Key) -> Result<Option<(Key, &'t [u8])>> {
         if let Some(staged) = &mut self.staged
             && let Some(key) = staged.peek(last)?
