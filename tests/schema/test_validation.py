@@ -82,6 +82,23 @@ def test_import_stores_what_offends_unless_it_is_strict(api):
     assert (strict.created, [each.path for each in strict.failed]) == (2, ["a.md"])
 
 
+def test_a_wildcard_names_every_note_that_it_matches(api):
+    broken = "---\ntype: schema\nentity: job\n---\n"
+    notes = {"a/1.md": task(""), "a/2.md": task(""), "a/3.md": "---\ntype: job\n---\n"}
+    api.load(notes | {"b.md": task(""), "s.md": schema_note(FIELDS), "j.md": broken}, source="w")
+
+    def offenders(ref):
+        return sorted(
+            f.path for reply in api.ValidateNotes(ref=ref, source="w") for f in reply.findings
+        )
+
+    assert offenders("memory://w/a/*") == ["a/1.md", "a/2.md", "j.md"]
+    assert offenders("memory://*") == ["a/1.md", "a/2.md", "b.md", "j.md"]
+    assert [each.path for each in next(api.ScoreNotes(ref="memory://w/a/*")).scores] == [*notes]
+    with refused("NOTE_NOT_FOUND"):
+        offenders("memory://w/z/*")
+
+
 def test_a_scan_keeps_the_pack_that_it_began_with(api):
     api.UsePack(files=files_of("page_types: [{name: chore, primitive: concept, aliases: [task]}]"))
     api.load({f"t{n}.md": task("") for n in range(1100)})

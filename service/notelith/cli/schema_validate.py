@@ -20,7 +20,7 @@ def define_validate(parser: Parser) -> None:
 
 def add_scope(parser: Parser) -> None:
     """`scope` turns these into a request's fields."""
-    parser.add_argument("ref", metavar="REF", nargs="?", help="one note")
+    parser.add_argument("ref", metavar="REF", nargs="?", help="one note, or a memory:// URL with *")
     options.add_type_options(parser, "the notes of this type")
     options.add_pack_option(parser)
 
@@ -51,7 +51,8 @@ def _validate(session: Session, args: Args) -> int:
             reply.ClearField("findings")
         reply.note_count += whole.note_count
         whole.MergeFrom(reply)
-    session.out.result(whole, _summary(whole, errors, warnings, bool(args.ref)))
+    one = bool(args.ref) and "*" not in args.ref
+    session.out.result(whole, _summary(whole, errors, warnings, one))
     return int(bool(errors or (warnings and args.strict)))
 
 

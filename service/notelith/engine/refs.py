@@ -128,6 +128,18 @@ def find_all(view: View, source: str, ref: str) -> list[int]:
     return found.ids if found.wildcard else [_only(view, source, ref, found)]
 
 
+def wildcard_scope(view: View, source: str, ref: str) -> tuple[str, bytes] | None:
+    """The source and the serialised `NoteFilter` of a wildcard that matches whole notes."""
+    if is_wildcard(ref):
+        limits.check("ref_bytes", len(ref), "the ref's length")
+        for spelling in (ref, unquote(ref)):
+            named, pattern = split_url(view, source, spelling)
+            wanted = NoteFilter(pattern=pattern).SerializeToString()
+            if view.graph.ids([(named, ())], wanted, limit=1):
+                return named, wanted
+    return None
+
+
 def check_whole(ref: str, part: str) -> None:
     """For a write that would hit the whole note, where naming a part must be a mistake."""
     if part:

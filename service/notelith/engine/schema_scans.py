@@ -40,14 +40,20 @@ class _Step:
         if request.ref and request.type:
             raise invalid("ref", "and type cannot both be given")
         start, _, identity = cursor.decode().partition(" ")
-        self.source = view.source(request.source)
-        only = refs.find_whole(view, self.source.name, request.ref) if request.ref else None
-        if only:
-            self.source = view.source(view.graph.source_of(only) or self.source.name)
+        source, self.wanted = view.source(request.source).name, b""
+        # The one note, if the request names one.
+        self.only = None
+        if wildcard := refs.wildcard_scope(view, source, request.ref):
+            source, self.wanted = wildcard
+        elif request.ref:
+            self.only = refs.find_whole(view, source, request.ref)
+            source = view.graph.source_of(self.only) or source
+        self.source = view.source(source)
         self.pack = _pack(view, self.source.name, request.pack, identity)
         self.types = self.pack.closure(request.type, request.type_match) if request.type else []
         scope = [(self.source.name, self.types)]
-        self.ids = [only] if only else view.graph.ids(scope, b"", int(start or 0), most)
+        first = int(start or 0)
+        self.ids = [self.only] if self.only else view.graph.ids(scope, self.wanted, first, most)
         more = len(self.ids) == most
         self.cursor = f"{self.ids[-1] + 1} {self.pack.identity}".encode() if more else b""
 
@@ -70,11 +76,19 @@ def validate_notes(
     catalog = catalog_of(view, source, step.pack)
     findings = list(check(view, source, catalog, ids))
     # Notes pass a schema that cannot be read, which must not look like a clean result.
-    if request.ref:
+    if step.only:
         (parsed,) = view.parsed(source, ids)
         _describe_schema(first, catalog, view.note(ids[0]).path, parsed)
         if snake(parsed.type) not in catalog.by_entity:
             findings += _faults(catalog, [parsed.type])
+    elif step.wanted and not cursor:
+        matched = view.graph.ids([(source.name, ())], step.wanted)
+        faults = catalog.faults({*map(snake, view.graph.types_of(matched))})
+        among = set(matched)
+        findings += sorted(
+            (f for f in faults if view.graph.id_at(source.name, f.path) not in among),
+            key=lambda fault: fault.path,
+        )
     elif not cursor:
         findings += _faults(catalog, step.types)
     replies = [

@@ -318,7 +318,7 @@ class ValidateNotesRequest(_message.Message):
     PACK_FIELD_NUMBER: _builtins.int
     source: _builtins.str
     ref: _builtins.str
-    """With neither `ref` nor `type`, every note."""
+    """With neither `ref` nor `type`, every note. A wildcard URL names all that it matches."""
     type: _builtins.str
     type_match: _note_pb2.TypeMatch.ValueType
     pack: _builtins.str
@@ -1283,7 +1283,9 @@ class ScoreNotesRequest(_message.Message):
     PACK_FIELD_NUMBER: _builtins.int
     source: _builtins.str
     ref: _builtins.str
-    """With neither `ref` nor `type`, every note but the schema notes."""
+    """With neither `ref` nor `type`, every note but the schema notes. A wildcard URL names all that
+    it matches.
+    """
     type: _builtins.str
     type_match: _note_pb2.TypeMatch.ValueType
     pack: _builtins.str
