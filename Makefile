@@ -1,6 +1,8 @@
 PYTHON ?= python3
 # `make run LISTEN=127.0.0.1:7000` picks another port.
 LISTEN ?=
+# `make bench ARGS='--quick -k import'` passes arguments on.
+ARGS ?=
 
 BIN := .venv/bin
 STORE := .notelith
@@ -47,8 +49,8 @@ stubs: .venv/.lint
 docs: build
 	$(BIN)/python tools/generate_cli_docs.py
 
-bench: build .venv/.test
-	$(BIN)/python -m bench
+bench: build .venv/.test .venv/.bench .venv/.semantic
+	$(BIN)/python -m bench $(ARGS)
 
 .venv/.created:
 	@$(PYTHON) -c 'import sys; sys.exit(None if sys.version_info >= (3, 11) else \
@@ -64,7 +66,7 @@ bench: build .venv/.test
 	@touch $@
 
 # One extra of pyproject.toml, installed apart from the build so that `make stubs` needs none.
-.venv/.test .venv/.lint .venv/.semantic: .venv/.%: .venv/.created pyproject.toml
+.venv/.test .venv/.lint .venv/.bench .venv/.semantic: .venv/.%: .venv/.created pyproject.toml
 	$(BIN)/python -c 'import tomllib; project = tomllib.load(open("pyproject.toml", "rb"))["project"]; \
 		print(*project["optional-dependencies"]["$*"], sep="\n")' > $@.txt
 	$(PIP) install -r $@.txt

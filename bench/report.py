@@ -9,6 +9,7 @@ from matplotlib.figure import Figure
 from bench.targets import Outcome
 
 _SCALES = {
+    "": [(1, "")],
     "s": [(1.0, "s"), (1e-3, "ms"), (1e-6, "µs")],
     "B": [(2.0**20, "MiB"), (2.0**10, "KiB")],
 }

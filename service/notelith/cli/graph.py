@@ -10,14 +10,14 @@ from notelith.cli.tree import caption, glyphs, tree_lines
 from notelith.model import limits
 from notelith.v1 import graph_service_pb2 as api
 
-_DIRECTIONS = options.enum_choices(api.Direction)
+DIRECTIONS = options.enum_choices(api.Direction)
 _DIAGRAMS = {"mermaid": diagrams.mermaid, "dot": diagrams.dot}
 
 
-def _add_walk_options(parser: Parser) -> None:
+def add_walk_options(parser: Parser) -> None:
     parser.add_argument(
         "--direction",
-        choices=_DIRECTIONS,
+        choices=DIRECTIONS,
         default="both",
         help="which way to follow links (default: both)",
     )
@@ -34,7 +34,7 @@ def _add_walk_options(parser: Parser) -> None:
 def define_traverse(parser: Parser) -> None:
     options.add_ref(parser)
     parser.add_argument("--depth", metavar="N", type=options.positive, help="hops (default: 1)")
-    _add_walk_options(parser)
+    add_walk_options(parser)
     options.add_type_options(parser, "walk only through notes of this type; may be repeated")
     parser.add_argument(
         "--max-nodes",
@@ -60,7 +60,7 @@ def _traverse(session: Session, args: Args) -> int:
         source=session.source,
         ref=args.ref,
         depth=args.depth,
-        direction=_DIRECTIONS[args.direction],
+        direction=DIRECTIONS[args.direction],
         relations=args.relations,
         types=args.types,
         type_match=options.type_match(args),
@@ -87,7 +87,7 @@ def define_path(parser: Parser) -> None:
     options.add_ref(parser, "start")
     options.add_ref(parser, "end")
     parser.add_argument("--depth", metavar="N", type=options.positive, help="try at most N hops")
-    _add_walk_options(parser)
+    add_walk_options(parser)
     parser.runs(_path)
 
 
@@ -96,7 +96,7 @@ def _path(session: Session, args: Args) -> int:
         source=session.source,
         from_ref=args.start,
         to_ref=args.end,
-        direction=_DIRECTIONS[args.direction],
+        direction=DIRECTIONS[args.direction],
         relations=args.relations,
         max_depth=args.depth,
         pack=args.pack,

@@ -53,7 +53,7 @@ def _search(session: Session, args: Args) -> int:
         all_sources=args.all_sources,
         filter=listing.note_filter(args),
         limit=args.limit,
-        mode=_MODES.get(args.mode),
+        mode=_MODES.get(args.mode, api.SEARCH_MODE_UNSPECIFIED),
         rerank=args.rerank,
         observations=args.observations,
         ignore_graph=args.no_graph,

@@ -16,27 +16,30 @@ _Place = tuple[int, int, int]
 
 def excerpt(note: Note, parsed: ParsedNote, part: str) -> Excerpt | None:
     data = note_bytes(note)
+    found = places(parsed, part, len(data))
+    if not found:
+        return None
+    texts = (decode(data[start:end], parsed.encoding) for _, start, end in found)
+    return Excerpt(content="\n".join(texts), line=found[0][0])
+
+
+def places(parsed: ParsedNote, part: str, size: int) -> list[_Place]:
     if part.startswith("#^"):
         blocks = [block for block in parsed.blocks if block.id == part[2:]]
-        places = [(b.line, b.span.start, b.span.end) for b in blocks[:1]]
-    elif part.startswith("#"):
-        found = linked_section(parsed.headings, part[1:], len(data))
-        places = [(found[0].line, found[0].span.start, found[1])] if found else []
-    else:
-        places = _observations(parsed, part)
-    if not places:
-        return None
-    texts = (decode(data[start:end], parsed.encoding) for _, start, end in places)
-    return Excerpt(content="\n".join(texts), line=places[0][0])
+        return [(b.line, b.span.start, b.span.end) for b in blocks[:1]]
+    if part.startswith("#"):
+        found = linked_section(parsed.headings, part[1:], size)
+        return [(found[0].line, found[0].span.start, found[1])] if found else []
+    return _observations(parsed, part)
 
 
 def _observations(parsed: ParsedNote, address: str) -> list[_Place]:
     pattern = re.compile(translate(re.sub(r"[?\[]", r"[\g<0>]", address.casefold())))
-    places = []
+    found = []
     for observation in parsed.observations:
         own = observation.url.partition(f"/{parsed.permalink}/")[2]
         if "*" in address:
             own = re.sub(r"^observations-[0-9]+", "observations", own)
         if pattern.match(own):
-            places.append((observation.line, observation.span.start, observation.span.end))
-    return places
+            found.append((observation.line, observation.span.start, observation.span.end))
+    return found

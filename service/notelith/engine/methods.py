@@ -50,10 +50,16 @@ _HANDLERS: dict[str, dict[str, tuple[Kind, str] | tuple[Kind, str, str]]] = {
         "ListOrphans": (Kind.SHORT_READ, "engine.queries.list_orphans"),
     },
     "search_service": {
-        "Search": (Kind.SHORT_READ, "search.searching.search"),
+        "Search": (Kind.SHORT_READ, "context.logged.search"),
         "ConfigureSearch": (Kind.WRITE, "search.handlers.configure_search"),
         "GetSearchStatus": (Kind.LONG_READ, "search.handlers.get_search_status"),
         "UpdateSearchIndex": (Kind.LONG_READ, "search.handlers.update_search_index"),
+    },
+    "context_service": {
+        "BuildContext": (Kind.LONG_READ, "context.logged.build_context"),
+        "FindExperts": (Kind.LONG_READ, "context.logged.find_experts"),
+        "ConfigureQueryLog": (Kind.LONG_READ, "context.replaying.configure_query_log"),
+        "ReplayQueries": (Kind.LONG_READ, "context.replaying.replay_queries"),
     },
     "history_service": {
         "ListVersions": (Kind.SHORT_READ, "engine.history.list_versions"),
@@ -114,7 +120,7 @@ class Method:
         return decode
 
     @cached_property
-    def handler(self) -> Callable[[Any, Any], Any]:
+    def handler(self) -> Callable[..., Any]:
         return _load(self.handler_name)
 
     @cached_property

@@ -36,7 +36,7 @@ def _bounded(field: str, asked: int, default: int, limit: str) -> int:
     return asked or default
 
 
-def _verbs(view: View, request: TraverseRequest | FindPathRequest) -> Verbs:
+def verbs_to_follow(view: View, request: TraverseRequest | FindPathRequest) -> Verbs:
     if request.direction not in _SIDES:
         raise invalid("direction", f"is {request.direction}, which is no Direction")
     outward, inward = _SIDES[request.direction]
@@ -68,7 +68,9 @@ def traverse(view: View, request: TraverseRequest) -> bytes:
         closure = Closure(view, names, request.types, request.type_match, request.pack)
         types = closure.by_source
         rest.types.extend(closure.types)
-    walked = view.graph.traverse(starts, depth, _verbs(view, request), types, (nodes, edges), as_of)
+    walked = view.graph.traverse(
+        starts, depth, verbs_to_follow(view, request), types, (nodes, edges), as_of
+    )
     return walked + rest.SerializeToString()
 
 
@@ -96,5 +98,5 @@ def find_path(view: View, request: FindPathRequest) -> bytes:
     source = view.source(request.source).name
     start, _ = refs.find_part(view, source, request.from_ref)
     end, _ = refs.find_part(view, source, request.to_ref)
-    found = view.graph.shortest_path((start, end), _verbs(view, request), depth)
+    found = view.graph.shortest_path((start, end), verbs_to_follow(view, request), depth)
     return found + FindPathResponse(revision=view.revision).SerializeToString()

@@ -18,7 +18,9 @@ def configure_search(
     change: Change, request: api.ConfigureSearchRequest
 ) -> api.ConfigureSearchResponse:
     source = writable_source(change, change.source(request.source).name)
-    models = {field: getattr(request, field) for field in _MODEL_FIELDS if request.HasField(field)}
+    models = {
+        field.name: name for field, name in request.ListFields() if field.name in _MODEL_FIELDS
+    }
     for field, name in models.items():
         if not change.call.local:
             message = f"{field} can be chosen only on the server's own machine"

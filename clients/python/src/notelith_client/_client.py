@@ -56,8 +56,8 @@ class Client:
     """A connection, which threads may share.
 
     A `ref` is a note's id, path, title, permalink, alias or `memory://` URL. The stubs `notes`,
-    `graph`, `searches`, `context`, `history`, `schemas` and `store` reach every RPC, with the same actor,
-    deadline and errors as the methods; their requests name their own source.
+    `graph`, `searches`, `context`, `history`, `schemas` and `store` reach every RPC, with the
+    same actor, deadline and errors as the methods; their requests name their own source.
     """
 
     def __init__(self, address: str, source: str, actor: str, timeout: float | None) -> None:
@@ -178,7 +178,7 @@ class Client:
         """The notes, or observations, that best fit words or a question, with every write seen."""
         wanted = graph.NoteFilter(
             types=_names(types),
-            type_match=_match(match) if types else None,
+            type_match=_match(match) if types else TypeMatch.TYPE_MATCH_UNSPECIFIED,
             tags=_names(tags),
             categories=_names(categories),
             folder=folder,

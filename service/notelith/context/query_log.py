@@ -1,0 +1,97 @@
+"""The files of the query log, which any number of processes may add to at once.
+
+The log is on while a marker file exists, so every process sees a change at once, and a read pays
+one `access` call when it is off. An entry is one line of JSON, added by one appending write.
+"""
+
+import fcntl
+import json
+import os
+from base64 import b64decode, b64encode
+from contextlib import suppress
+from pathlib import Path
+from typing import NamedTuple
+
+from notelith.model import limits
+
+_FOLDER = "query-log"
+_MARKER = "on"
+_FILES = _OLDER, _NEWER = "older.jsonl", "newer.jsonl"
+
+# A note's id, and the line of an observation or zero.
+Hit = tuple[int, int]
+
+
+class Entry(NamedTuple):
+    time_ns: int
+    method: str
+    # None if it was too large to keep.
+    request: bytes | None
+    revision: int
+    packs: dict[str, str]
+    hits: list[Hit]
+
+
+def is_on(store: Path) -> bool:
+    return os.access(f"{store}/{_FOLDER}/{_MARKER}", os.F_OK)
+
+
+def turn(store: Path, on: bool) -> None:
+    folder = store / _FOLDER
+    if on:
+        folder.mkdir(mode=0o700, exist_ok=True)
+        (folder / _MARKER).touch(mode=0o600)
+    else:
+        (folder / _MARKER).unlink(missing_ok=True)
+
+
+def clear(store: Path) -> None:
+    # In this order, a file that is renamed meanwhile cannot escape.
+    for name in (_NEWER, _OLDER):
+        (store / _FOLDER / name).unlink(missing_ok=True)
+
+
+def append(store: Path, entry: Entry) -> None:
+    request = None if entry.request is None else b64encode(entry.request).decode()
+    line = json.dumps(entry._asdict() | {"request": request}, separators=(",", ":"))
+    path = store / _FOLDER / _NEWER
+    file = os.open(path, os.O_WRONLY | os.O_APPEND | os.O_CREAT, 0o600)
+    try:
+        # The line feed comes first, so that a write that was cut short spoils no other.
+        os.write(file, f"\n{line}".encode())
+        status = os.fstat(file)
+        if status.st_size >= limits.ALL["query_log_bytes"] // len(_FILES):
+            # Another process may be renaming this file, or may have done so already.
+            with suppress(BlockingIOError, FileNotFoundError):
+                fcntl.flock(file, fcntl.LOCK_EX | fcntl.LOCK_NB)
+                if os.path.samestat(status, path.stat()):
+                    path.replace(path.with_name(_OLDER))
+    finally:
+        os.close(file)
+
+
+def lines(store: Path) -> list[bytes]:
+    found: list[bytes] = []
+    # In this order, a file that is renamed meanwhile is read twice, and not missed.
+    for name in (_NEWER, _OLDER):
+        with suppress(FileNotFoundError):
+            found += (store / _FOLDER / name).read_bytes().split(b"\n")
+    return [line for line in dict.fromkeys(found) if line]
+
+
+def parse(line: bytes) -> Entry | None:
+    """None if the line is damaged."""
+    try:
+        kept = json.loads(line)
+        entry = Entry(
+            int(kept["time_ns"]),
+            str(kept["method"]),
+            None if kept["request"] is None else b64decode(kept["request"]),
+            int(kept["revision"]),
+            {str(source): str(pack) for source, pack in kept["packs"].items()},
+            [(int(id), int(at)) for id, at in kept["hits"]],
+        )
+    except (ValueError, KeyError, TypeError, AttributeError):
+        return None
+    sound = 0 <= entry.time_ns < 1 << 63 and 0 <= entry.revision < 1 << 63
+    return entry if sound and all(0 <= n < 1 << 32 for hit in entry.hits for n in hit) else None
