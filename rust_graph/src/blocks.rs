@@ -4,6 +4,8 @@
 //! block for any key, and a change rewrites one page however many records share a prefix. That is
 //! what makes one more link to a hub cost the same as any other.
 
+use std::collections::VecDeque;
+
 use crate::{Result, Table, Tables};
 
 /// A 4,096-byte LMDB overflow page, less its header.
@@ -40,10 +42,8 @@ impl<const K: usize, const V: usize> Blocks<K, V> {
         if count == 0 || key <= key_at(0) {
             return 0;
         }
-        let (offset, range) = (key - key_at(0), fence.max(key) - key_at(0));
-        let shift = range.ilog2().saturating_sub(31);
-        let guess = (offset >> shift) as u64 * count as u64 / ((range >> shift) as u64 + 1);
-        let (mut low, mut high, mut step) = (guess as usize, guess as usize + 1, 2);
+        let guess = Self::guess(block, fence, key);
+        let (mut low, mut high, mut step) = (guess, guess + 1, 2);
         while key_at(low) >= key {
             (low, high, step) = (low.saturating_sub(step), low, step * 2);
         }
@@ -51,6 +51,15 @@ impl<const K: usize, const V: usize> Blocks<K, V> {
             (low, high, step) = (high, (high + step).min(count), step * 2);
         }
         Self::bisect(block, key, low + 1, high)
+    }
+
+    /// The record of a block that is not empty at which `key` would be, were keys evenly spread.
+    fn guess(block: &[u8], fence: Key, key: Key) -> usize {
+        let first = Self::key(block).min(key);
+        let (offset, range) = (key - first, (fence.max(key) - first).max(1));
+        let shift = range.ilog2().saturating_sub(31);
+        let count = (block.len() / Self::WIDTH) as u64;
+        ((offset >> shift) as u64 * count / ((range >> shift) as u64 + 1)) as usize
     }
 
     fn bisect(block: &[u8], key: Key, mut low: usize, mut high: usize) -> usize {
@@ -86,6 +95,7 @@ impl<const K: usize, const V: usize> Blocks<K, V> {
             fence: 0,
             block: &[],
             at: 0,
+            ahead: VecDeque::new(),
         }
     }
 
@@ -148,6 +158,15 @@ impl<const K: usize, const V: usize> Blocks<K, V> {
     }
 }
 
+fn prefetch(_byte: &u8) {
+    #[cfg(target_arch = "x86_64")]
+    // SAFETY: a prefetch is only a hint, and every x86-64 processor has the instruction.
+    unsafe {
+        use std::arch::x86_64::{_MM_HINT_T0, _mm_prefetch};
+        _mm_prefetch::<_MM_HINT_T0>(std::ptr::from_ref(_byte).cast());
+    }
+}
+
 /// A position among the records. Seeking within the block that it holds reads nothing.
 pub struct Cursor<'t, const K: usize, const V: usize> {
     blocks: Blocks<K, V>,
@@ -157,13 +176,43 @@ pub struct Cursor<'t, const K: usize, const V: usize> {
     fence: Key,
     block: &'t [u8],
     at: usize,
+    /// The floor, fence and records of the blocks that have been read ahead, in order.
+    ahead: VecDeque<(Key, Key, &'t [u8])>,
 }
 
 impl<'t, const K: usize, const V: usize> Cursor<'t, K, V> {
+    fn fetch(&self, key: Key) -> Result<(Key, Key, &'t [u8])> {
+        let (fence, block) = self.blocks.find(self.tables, key)?;
+        Ok((key, fence, block))
+    }
+
+    /// Starts bringing into the processor's cache what a later seek of `key` will read.
+    pub fn read_ahead(&mut self, key: Key) -> Result<()> {
+        let held = (self.floor, self.fence, self.block);
+        let (floor, mut fence, mut block) = self.ahead.back().copied().unwrap_or(held);
+        if !(floor..=fence).contains(&key) {
+            if key < floor {
+                self.ahead.clear();
+            }
+            let fetched = self.fetch(key)?;
+            self.ahead.push_back(fetched);
+            (_, fence, block) = fetched;
+        }
+        if !block.is_empty() {
+            let guess = Blocks::<K, V>::guess(block, fence, key) * (K + V);
+            let near = &block[guess.saturating_sub(128)..block.len().min(guess + 256)];
+            near.iter().step_by(64).for_each(prefetch);
+        }
+        Ok(())
+    }
+
     pub fn seek(&mut self, key: Key) -> Result<()> {
         if !(self.floor..=self.fence).contains(&key) {
-            (self.fence, self.block) = self.blocks.find(self.tables, key)?;
-            self.floor = key;
+            while self.ahead.pop_front_if(|block| block.1 < key).is_some() {}
+            (self.floor, self.fence, self.block) = match self.ahead.front() {
+                Some(&block) if block.0 <= key => block,
+                _ => self.fetch(key)?,
+            };
         }
         self.at = Blocks::<K, V>::position_by_guess(self.block, self.fence, key);
         Ok(())

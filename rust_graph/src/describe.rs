@@ -141,8 +141,7 @@ pub fn get(
     let data = text(tables, id, &head.stamp)?;
     tables.spend(data.len() / BYTES_PER_READ)?;
     let reading = rules.read(head.label.path, data, head.stamp.written)?;
-    let mut parsed = bound(&mut Resolver::new(tables), &head.label, reading)?;
-    add_urls(&mut parsed, head.label.source);
+    let parsed = bound(&mut Resolver::new(tables), &head.label, reading)?;
 
     let mut backlinks = Vec::new();
     let mut inbound = Adjacency::new(tables, Follow::inward_only(), None);
@@ -186,7 +185,7 @@ pub fn stored_parsed(tables: &dyn Tables, rules: &Rules, ids: &[Id]) -> Result<V
         .collect()
 }
 
-/// The reading, with each relation's notes and final verb.
+/// The reading, with each relation's notes and final verb, and each observation's URL.
 fn bound(resolver: &mut Resolver, linker: &Label, mut reading: Reading) -> Result<ParsedNote> {
     let slot = |resolution| match resolution {
         Resolution::Bound(slot) => Some(slot),
@@ -229,6 +228,7 @@ fn bound(resolver: &mut Resolver, linker: &Label, mut reading: Reading) -> Resul
             relation.inferred = true;
         }
     }
+    add_urls(&mut parsed, linker.source);
     Ok(parsed)
 }
 

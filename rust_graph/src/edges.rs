@@ -209,6 +209,12 @@ impl<'t> Adjacency<'t> {
         }
     }
 
+    /// Says that `id` will soon be asked for, so that waiting for memory overlaps other work.
+    pub fn read_ahead(&mut self, id: Id) -> Result<()> {
+        let mut sides = self.sides.iter_mut();
+        sides.try_for_each(|side| side.reader.read_ahead(from_words([id, 0, 0, 0])))
+    }
+
     /// Calls `visit` with each edge's far end and the edge, until it returns false; says if it did.
     #[inline]
     pub fn each(

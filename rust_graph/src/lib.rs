@@ -49,4 +49,4 @@ pub use rules::{FieldLink, Inference, Rules};
 pub use screen::{Demand, Sieve, fingerprint, sift};
 pub use shortest::shortest_path;
 pub use tables::{Table, Tables};
-pub use walk::Walk;
+pub use walk::{Marks, Walk};

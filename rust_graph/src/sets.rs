@@ -189,6 +189,10 @@ impl<'t, const K: usize, const V: usize> Reader<'t, K, V> {
         self.main.seek(key)
     }
 
+    pub fn read_ahead(&mut self, key: Key) -> Result<()> {
+        self.main.read_ahead(key)
+    }
+
     /// The next record, unless its key is above `last`.
     #[inline(always)]
     pub fn next_until(&mut self, last: Key) -> Result<Option<(Key, &'t [u8])>> {

@@ -11,6 +11,8 @@ use crate::proto::{self, TraverseResponse};
 use crate::records::{Label, Version};
 use crate::{Follow, Id, Result, Tables};
 
+const NOTES_AHEAD: usize = 4;
+
 pub struct Walk {
     pub starts: Vec<Id>,
     pub depth: u32,
@@ -25,17 +27,17 @@ pub struct Walk {
 
 /// A set of ids, one bit each.
 #[derive(Default)]
-struct Marks(Vec<u64>);
+pub struct Marks(Vec<u64>);
 
 impl Marks {
     #[inline]
-    fn has(&self, id: Id) -> bool {
+    pub fn has(&self, id: Id) -> bool {
         let word = self.0.get(id as usize / 64);
         word.is_some_and(|word| word >> (id % 64) & 1 == 1)
     }
 
     #[inline]
-    fn add(&mut self, id: Id) {
+    pub fn add(&mut self, id: Id) {
         let word = id as usize / 64;
         if word >= self.0.len() {
             self.0.resize((word + 1).next_power_of_two(), 0);
@@ -90,7 +92,10 @@ impl Walk {
             frontier.sort_unstable();
             tables.spend(frontier.len() / 4)?;
             let mut next = Vec::new();
-            for &id in frontier.iter() {
+            for (at, &id) in frontier.iter().enumerate() {
+                if let Some(&soon) = frontier.get(at + NOTES_AHEAD) {
+                    adjacency.read_ahead(soon)?;
+                }
                 full = !adjacency.each(id, |far, edge| {
                     if !seen.has(far) {
                         if screened && (refused.has(far) || !self.admits(tables, far)?) {
