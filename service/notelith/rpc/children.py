@@ -24,6 +24,16 @@ from notelith.rpc.frames import Link
 
 STOP_SIGNALS = (signal.SIGINT, signal.SIGTERM)
 
+# Each batch of an import frees what the next needs again, and pages that went back to the system
+# would have to be faulted in and cleared anew. The allocators read these as the process starts.
+_ENVIRONMENTS = {
+    "writer": {
+        "MALLOC_MMAP_THRESHOLD_": str(32 << 20),
+        "MALLOC_TRIM_THRESHOLD_": str(256 << 20),
+        "MIMALLOC_PURGE_DELAY": "3000",
+    }
+}
+
 
 class Child:
     """The parent's hold on a process that runs `notelith.rpc.<role>`."""
@@ -49,6 +59,7 @@ class Child:
                     stdin=theirs.fileno(),
                     stdout=subprocess.DEVNULL,
                     pass_fds=fds,
+                    env=_ENVIRONMENTS.get(role, {}) | dict(os.environ),
                 )
             except OSError as error:
                 message = f"cannot start a {role} process: {error.strerror}"

@@ -4,7 +4,7 @@ import errno
 import os
 import tempfile
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -27,6 +27,7 @@ STORE_ERRORS = lmdb.Error
 _MAP_BYTES = 1 << 40
 _SMALLEST_MAP_BYTES = 1 << 24
 _MAX_READERS = 1024
+_LARGE_COMMIT_PAGES = 2_000
 
 
 class Store:
@@ -104,8 +105,11 @@ class Store:
         while True:
             txn = self._begin(True)
             try:
+                pages = self._env.info()["last_pgno"]
                 result = work(Transaction(self._env, txn, self._handles, Call()))
                 txn.commit()
+                if self._env.info()["last_pgno"] - pages > _LARGE_COMMIT_PAGES:
+                    self._release_pages()
                 return result
             except lmdb.MapFullError:
                 txn.abort()
@@ -116,6 +120,14 @@ class Store:
                 raise
             finally:
                 txn.abort()
+
+    def _release_pages(self) -> None:
+        """LMDB reuses the pages that a commit frees only after the next, so give it a small one.
+
+        Otherwise an import leaves two dead copies of every index in the file instead of one.
+        """
+        with suppress(lmdb.Error), self._env.begin(write=True) as txn:
+            txn.put(b"id", pack(self.id), db=self._handles.by_name["meta"])
 
     def _grow(self) -> None:
         try:
