@@ -56,7 +56,7 @@ def test_search_in_process(benchmark, own_store, vault, workspace, queries, roun
         ours = each(lambda request: caller.call("Search", request, SearchResponse), requests)
         theirs = each(lambda query: fts5.search(database, query), queries)
         assert len(ours().hits) == len(theirs()) == 10
-        beside(benchmark, ours, theirs, rounds(QUERIES))
+        beside(benchmark, ours, theirs, rounds(QUERIES // 3))
 
 
 def test_search_over_grpc(benchmark, channel, queries, rounds):

@@ -9,6 +9,7 @@ mod query;
 mod ranking;
 mod scoring;
 mod snippets;
+mod tally;
 mod words;
 mod writer;
 

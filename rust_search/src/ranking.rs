@@ -1,6 +1,6 @@
 //! Choosing the hits: the filter, what the graph adds, and the cut.
 
-use notelith_graph::{Adjacency, Follow, Head, Id, Result, Selection, Tables, text};
+use notelith_graph::{Adjacency, Follow, Head, Id, Marks, Result, Selection, Tables, text};
 use rustc_hash::FxHashMap;
 
 use crate::passages::Reading;
@@ -14,6 +14,7 @@ const LENDERS: usize = 50;
 const SHARE: f32 = 1.0 / 3.0;
 /// More links than this in one direction make an index or a hub, and say little of each note.
 const MOST_LINKS: usize = 64;
+const SAMPLE_PER_HIT: usize = 32;
 const BYTES_PER_READ: usize = 100;
 
 pub struct Hit {
@@ -109,8 +110,10 @@ impl Matches {
             }
         }
         // Only a note that matches can gain: a link alone is no reason to be found.
-        let mut reached = self.found.clone();
-        reached.retain(|found| beside.contains_key(&found.id));
+        let mut marks = Marks::default();
+        beside.keys().for_each(|&id| marks.add(id));
+        let reached = self.found.iter().filter(|found| marks.has(found.id));
+        let mut reached: Vec<_> = reached.copied().collect();
         filter.retain(&mut reached)?;
         reached.extend(best);
         reached.sort_unstable_by_key(|found| found.id);
@@ -162,8 +165,20 @@ fn order_best(found: &mut [Match], count: usize) -> &[Match] {
         let place = || (a.id, a.ordinal).cmp(&(b.id, b.ordinal));
         b.score().total_cmp(&a.score()).then_with(place)
     };
-    if count < found.len() {
-        found.select_nth_unstable_by(count, order);
+    // The best of a sample set a bar that few others reach, and only those need comparing.
+    let mut contenders = found.len();
+    if let Some(sample) = found.get_mut(..count.saturating_mul(SAMPLE_PER_HIT)) {
+        let bar = sample.select_nth_unstable_by(count, order).1.score();
+        contenders = 0;
+        for at in 0..found.len() {
+            if found[at].score() >= bar {
+                found.swap(contenders, at);
+                contenders += 1;
+            }
+        }
+    }
+    if count < contenders {
+        found[..contenders].select_nth_unstable_by(count, order);
     }
     let count = count.min(found.len());
     found[..count].sort_unstable_by(order);

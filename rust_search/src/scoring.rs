@@ -9,6 +9,7 @@ use tantivy::{DocId, DocSet, InvertedIndexReader, Result, TERMINATED, Term};
 
 use crate::index::{Segment, Totals, WordIndex};
 use crate::query::{Pattern, Query};
+use crate::tally::Tally;
 use crate::words::UNSTEMMED;
 use crate::writer::{FIRST_OBSERVATION, OBSERVATION, TEXT, TITLE, category_hash, name_hash};
 
@@ -76,10 +77,8 @@ impl WordIndex {
         };
         let population = totals[fields[0].0.field_id() as usize].0 as f32;
 
-        // By note id or by document: its place in `tallies`, counted from 1.
-        let mut slots = vec![0u32; keys];
-        let mut tallies: Vec<Tally> = Vec::new();
-        let (mut weights, mut touched) = (Vec::new(), Vec::new());
+        let mut tally = Tally::new(keys);
+        let mut weights = Vec::new();
         for clause in &query.clauses {
             for (side, &(field, boost)) in fields.iter().enumerate() {
                 let at = field.field_id() as usize;
@@ -89,61 +88,66 @@ impl WordIndex {
                     K1 * (1.0 - B + B * length as f32 / mean)
                 });
                 for part in &parts {
-                    let segment = part.segment;
-                    let work = occurrences(segment, field, &clause.pattern, |doc, count| {
-                        let (id, source) = segment.documents[doc as usize];
-                        if !part.wanted[source as usize] {
-                            return;
-                        }
-                        let key = match observations {
-                            true => part.first_document + doc as usize,
-                            false => id as usize,
-                        };
-                        if slots[key] == 0 {
-                            let mut tally = Tally::default();
-                            tally.found.id = id;
-                            if observations {
-                                let place = segment.places.get_val(doc) - FIRST_OBSERVATION;
-                                tally.found.ordinal = place as u32;
-                                tally.left_out = !categories.is_empty()
-                                    && !categories.contains(&segment.categories.get_val(doc));
+                    let (segment, lengths) = (part.segment, &part.segment.lengths[at]);
+                    let work = occurrences(segment, field, &clause.pattern, |docs, counts| {
+                        for (&doc, &count) in docs.iter().zip(counts) {
+                            let (id, source) = segment.documents[doc as usize];
+                            if part.wanted[source as usize] {
+                                let key = match observations {
+                                    true => part.first_document + doc as usize,
+                                    false => id as usize,
+                                };
+                                let damping = damping[lengths.fieldnorm_id(doc) as usize];
+                                let count = count as f32;
+                                tally.offer(key, side, boost * (count / (count + damping)));
                             }
-                            tallies.push(tally);
-                            slots[key] = tallies.len() as u32;
                         }
-                        let best = &mut tallies[slots[key] as usize - 1].best;
-                        if *best == [0.0; 2] {
-                            touched.push(slots[key] - 1);
-                        }
-                        let length = segment.lengths[at].fieldnorm_id(doc);
-                        let share = count as f32 / (count as f32 + damping[length as usize]);
-                        best[side] = best[side].max(boost * share);
                     })?;
                     if let Err(stop) = spend(1 + work / POSTINGS_PER_READ) {
                         return Ok(Err(stop));
                     }
                 }
             }
-            let having = touched.len() as f32;
+            let having = tally.touched.len as f32;
             let weight = clause.weight * ((population - having + 0.5) / (having + 0.5)).ln_1p();
             weights.push(weight);
-            for slot in touched.drain(..) {
-                let tally = &mut tallies[slot as usize];
-                tally.found.keyword += weight * (tally.best[0] + tally.best[1]);
-                tally.best = [0.0; 2];
-                tally.required += u8::from(clause.required);
-            }
+            tally.end_clause(weight, clause.required);
         }
 
-        tallies.retain(|tally| !tally.left_out);
+        let observation = |key: usize| {
+            let part = &parts[parts.partition_point(|part| part.first_document <= key) - 1];
+            let (segment, doc) = (part.segment, (key - part.first_document) as DocId);
+            let ordinal = (segment.places.get_val(doc) - FIRST_OBSERVATION) as u32;
+            (categories.is_empty() || categories.contains(&segment.categories.get_val(doc)))
+                .then_some((segment.documents[doc as usize].0, ordinal))
+        };
+        let having = |required: u8| {
+            let mut found = Vec::with_capacity(tally.matched.len);
+            for key in tally
+                .matched
+                .iter()
+                .filter(|&key| tally.required[key] >= required)
+            {
+                let place = match observations {
+                    true => observation(key),
+                    false => Some((key as Id, 0)),
+                };
+                found.extend(place.map(|(id, ordinal)| Match {
+                    id,
+                    ordinal,
+                    keyword: tally.scores[key],
+                    semantic: 0.0,
+                }));
+            }
+            found
+        };
         let mut required = query.clauses.iter().filter(|c| c.required).count() as u8;
-        if required > 0 && query.loose && tallies.iter().all(|t| t.required < required) {
+        let mut found = having(required);
+        if required > 0 && query.loose && found.is_empty() {
             let notice = "nothing has all that is in quotes, so its words were sought apart";
             query.notices.push(notice.into());
-            required = 0;
+            (required, found) = (0, having(0));
         }
-        let passing = tallies.iter().filter(|tally| tally.required >= required);
-        let mut found: Vec<_> = passing.map(|tally| tally.found).collect();
         let best = found.iter().map(|m| m.keyword).fold(f32::MIN, f32::max);
         found.iter_mut().for_each(|m| m.keyword /= best);
         Ok(Ok(Matches {
@@ -177,15 +181,6 @@ impl WordIndex {
         }
         (parts, totals, documents)
     }
-}
-
-#[derive(Default)]
-struct Tally {
-    found: Match,
-    /// For the clause at hand, in each field.
-    best: [f32; 2],
-    required: u8,
-    left_out: bool,
 }
 
 impl Matches {
@@ -222,7 +217,7 @@ fn occurrences(
     segment: &Segment,
     field: Field,
     pattern: &Pattern,
-    mut visit: impl FnMut(DocId, u32),
+    mut visit: impl FnMut(&[DocId], &[u32]),
 ) -> Result<usize> {
     let index = segment.reader.inverted_index(field)?;
     let terms = match pattern {
@@ -244,9 +239,7 @@ fn occurrences(
         let mut block =
             index.read_block_postings_from_terminfo(&term, IndexRecordOption::WithFreqs)?;
         while !block.docs().is_empty() {
-            for (&doc, &count) in block.docs().iter().zip(block.freqs()) {
-                visit(doc, count);
-            }
+            visit(block.docs(), block.freqs());
             block.advance();
         }
         work += term.doc_freq as usize + POSTINGS_PER_READ;
@@ -258,7 +251,7 @@ fn phrase(
     index: &InvertedIndexReader,
     field: Field,
     terms: &[String],
-    mut visit: impl FnMut(DocId, u32),
+    mut visit: impl FnMut(&[DocId], &[u32]),
 ) -> Result<usize> {
     let mut lists = Vec::new();
     for term in terms.iter().map(|text| Term::from_field_text(field, text)) {
@@ -283,7 +276,7 @@ fn phrase(
             starts.retain(|start| positions.binary_search(&(start + offset)).is_ok());
         }
         if !starts.is_empty() {
-            visit(doc, starts.len() as u32);
+            visit(&[doc], &[starts.len() as u32]);
         }
         doc += 1;
     }

@@ -1,0 +1,48 @@
+import json
+
+import pytest
+
+VAULT = {
+    "people/Ada.md": "Grafts pears every spring.\n\n- [skill] grafting\n- member_of [[Guild]]\n",
+    "Guild.md": "They swap seeds in February.\n",
+}
+
+
+@pytest.fixture
+def notelith(notelith):
+    notelith.vault(VAULT)
+    return notelith
+
+
+def test_a_hit_is_a_place_and_a_snippet(notelith):
+    assert notelith("search who swaps seeds?").lines == ["Guild.md:1: They swap seeds in February."]
+    assert notelith.paths("search seeds pears --type person", "hits") == ["people/Ada.md"]
+    assert "Nothing was found" in notelith("search quince").err
+
+
+def test_queries_are_read_a_line_at_a_time(notelith):
+    replies = map(json.loads, notelith("search - --json", stdin="pears\n\nseeds\r\n").lines)
+    found = [[hit["path"] for hit in reply["hits"]] for reply in replies]
+    assert found == [["people/Ada.md"], [], ["Guild.md"]]
+
+
+def test_index_reports_how_far_it_has_come(notelith):
+    assert "Keywords: at revision 0 of 1" in notelith("index --no-wait").lines
+    assert "Keywords: at revision 1 of 1" in notelith("index").lines
+
+
+def test_context_is_markdown_and_experts_show_why(notelith):
+    context = notelith("context Ada").out
+    assert '- [1] "member_of" [2]' in context
+    assert "> They swap seeds in February." in context
+    first, why = notelith("experts seeds").lines
+    assert "Ada (person)" in first
+    assert "Guild.md:1 (member_of)" in why
+
+
+def test_replay_fails_a_check_once_an_answer_has_changed(notelith):
+    notelith("query-log on")
+    notelith("search seeds")
+    notelith("replay --check")
+    notelith("write Seeds.md", stdin="All about seeds.")
+    assert "Seeds.md" in notelith("replay --check", status=1).out
