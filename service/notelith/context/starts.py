@@ -112,7 +112,8 @@ def _matching(
 def _latest(view: View, source: str, ref: str, part: str, screen: Screen, most: int) -> list[Note]:
     """A wildcard's matches that pass the screen, the latest first."""
     for spelling in dict.fromkeys([ref, unquote(ref)]):
-        named, pattern = refs.split_url(view, source, spelling.removesuffix(part))
+        notes = spelling.removesuffix(part if part.startswith("#") else part and f"/{part}")
+        named, pattern = refs.split_url(view, source, notes)
         types = [each for each in screen.closure.by_source if each[0] == named]
         wanted = NoteFilter(pattern=pattern)
         wanted.MergeFrom(screen.timeframe)
