@@ -15,15 +15,9 @@ from typing import Any
 import grpc
 from grpc_health.v1 import health_pb2
 
-from notelith.v1 import graph_service_pb2, note_service_pb2, schema_service_pb2, search_service_pb2
+from notelith.rpc import catalog
 
 NOTELITH = str(Path(sys.executable).with_name("notelith"))
-
-_SERVICES = [
-    service
-    for module in (note_service_pb2, graph_service_pb2, schema_service_pb2, search_service_pb2)
-    for service in module.DESCRIPTOR.services_by_name.values()
-]
 
 
 def notelith(*arguments: object) -> Any:
@@ -34,7 +28,7 @@ def notelith(*arguments: object) -> Any:
 
 def stub(channel: Any, name: str, reply: Any) -> Any:
     """A unary RPC that serialises its request and parses its reply, as a generated stub does."""
-    (service,) = (service for service in _SERVICES if name in service.methods_by_name)
+    (service,) = (service for service in catalog.services() if name in service.methods_by_name)
     path = f"/{service.full_name}/{name}"
     return channel.unary_unary(path, lambda request: request.SerializeToString(), reply.FromString)
 

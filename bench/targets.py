@@ -93,6 +93,7 @@ _FASTER = [
     ("Writes from 64 clients: rate against one client", _speed("writes_from_64_clients"), 3),
     ("Search, two words: speed against FTS5", _speed("search_in_process"), 5),
     ("Import until searchable: rate against FTS5", _whole("index_fts5", "until_searchable"), 0.8),
+    ("Events, streamed: rate against notes", _per_note("import_over_grpc", "ingest_stream"), 0.25),
 ]
 
 _CHEAPER = [
@@ -108,6 +109,8 @@ _CHEAPER = [
     ("Validate everything: cost against an import", _whole("validate_all", "import_embedded"), 1),
     ("A validated write: cost against a plain one", _cost("validated_write"), 1.15),
     ("Switch pack: cost against an import", _whole("switch_pack", "import_embedded"), 1),
+    ("A subject's 10,000th fact: cost against its first", _cost("one_more_fact"), 1.5),
+    ("Current value: cost against an empty RPC", _cost("current_value"), 2),
     ("Import at scale: cost per note", _import_at_scale, 1.5),
     ("One hop at scale: cost", _cost("one_hop_at_scale"), 1.5),
 ]

@@ -4,6 +4,7 @@ fn main() -> Result<(), Box<dyn std::error::Error>> {
     let services = [
         "notelith/v1/note_service.proto",
         "notelith/v1/graph_service.proto",
+        "notelith/v1/fact.proto",
     ];
     let descriptors = protox::compile(services, ["../proto"])?;
     for file in &descriptors.file {

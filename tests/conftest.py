@@ -7,6 +7,7 @@ import pytest
 from notelith.engine.caller import EmbeddedCaller
 from notelith.rpc.remote import RemoteCaller
 from support.api import Api
+from support.fake_model import FakeModel
 from support.servers import Server
 
 
@@ -40,6 +41,15 @@ def served_api(tmp_path):
 @pytest.fixture(params=["api", "served_api"])
 def either_api(request):
     return request.getfixturevalue(request.param)
+
+
+@pytest.fixture
+def model(monkeypatch):
+    """Ask for it before a server, which reads the environment as it starts."""
+    with closing(FakeModel()) as fake:
+        monkeypatch.setenv("NOTELITH_LLM_URL", fake.url)
+        monkeypatch.setenv("no_proxy", "127.0.0.1")
+        yield fake
 
 
 @pytest.fixture(scope="session")

@@ -7,10 +7,13 @@
 use rustc_hash::FxHashSet;
 
 use crate::edges::EdgeDeltas;
+use crate::memory::index;
 use crate::names::{bucket, buckets_of, buckets_tried, given_names, permalink_in_project};
 use crate::records::{Footprint, Head, Label, Link, LinkCopies, Stamp, Version, version_key};
 use crate::resolve::Resolver;
-use crate::sets::{Deltas, MENTIONS, NAMES, POSTINGS, UNRESOLVED, from_words, hashed, words};
+use crate::sets::{
+    CLAIMS, Deltas, MENTIONS, NAMES, POSTINGS, UNRESOLVED, from_words, hashed, words,
+};
 use crate::terms::postings_of;
 use crate::{Draft, Id, Redrafts, Result, Table, Tables};
 
@@ -161,6 +164,7 @@ fn derive(tables: &mut dyn Tables, revision: u64, updates: &[Update]) -> Result<
 
     MENTIONS.toggle(tables, &mut deltas.mentions)?;
     POSTINGS.toggle(tables, &mut deltas.postings)?;
+    CLAIMS.toggle(tables, &mut deltas.claims)?;
     UNRESOLVED.toggle(tables, &mut deltas.unresolved)?;
     deltas.edges.store(tables, revision)?;
 
@@ -240,6 +244,7 @@ struct IndexDeltas {
     names: Deltas,
     mentions: Deltas,
     postings: Deltas,
+    claims: Deltas,
     unresolved: Deltas,
     edges: EdgeDeltas,
 }
@@ -263,6 +268,8 @@ impl IndexDeltas {
         for (id, label, footprint) in notes {
             let postings = postings_of(footprint.terms()).map(|term| (hashed(term, *id, 0), delta));
             self.postings.extend(postings);
+            let claims = footprint.claims.iter().map(|&entry| index::key(entry, *id));
+            self.claims.extend(claims.map(|key| (key, delta)));
             for (ordinal, link) in (0..).zip(&footprint.links) {
                 for bucket in buckets_tried(label, link) {
                     self.mentions.push((hashed(bucket, *id, ordinal), delta));

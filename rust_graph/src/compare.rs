@@ -1,7 +1,7 @@
 //! Compares what a store has derived with a rebuild of it.
 
 use crate::edges::{IN, OUT};
-use crate::sets::{Key, MENTIONS, NAMES, POSTINGS, Set, UNRESOLVED, words};
+use crate::sets::{CLAIMS, Key, MENTIONS, NAMES, POSTINGS, Set, UNRESOLVED, words};
 use crate::tables::each_entry;
 use crate::{Id, Result, Table, Tables};
 
@@ -23,6 +23,7 @@ pub fn compare(stored: &dyn Tables, rebuilt: &dyn Tables) -> Result<(Vec<String>
     check.set(NAMES, 2, 0)?;
     check.set(MENTIONS, 2, 0)?;
     check.set(POSTINGS, 2, 0)?;
+    check.set(CLAIMS, 3, 0)?;
     check.set(UNRESOLVED, 0, 0)?;
     Ok((check.problems, edges))
 }

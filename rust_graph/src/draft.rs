@@ -5,6 +5,7 @@ use notelith_parser::{Millis, Warning};
 use rayon::prelude::*;
 use sha2::{Digest, Sha256};
 
+use crate::memory::index;
 use crate::records::{Footprint, Head, Label, Stamp, Strings, Version, text};
 use crate::rules::Reading;
 use crate::terms::Terms;
@@ -37,10 +38,16 @@ impl Draft {
         let mut links = reading.links(&mut buffers);
         // A link to a heading of the same note makes no edge.
         links.retain(|link| !link.target.is_empty());
+        let linker = Label {
+            source: &rules.source,
+            path,
+            ..Label::default()
+        };
+        let claims = index::entries(&linker, &reading.note);
         Ok(Self {
             data: Bytes::new(),
             head: pack_head(&rules.source, path, data, stamp, &reading),
-            footprint: Footprint::pack(&terms, &links),
+            footprint: Footprint::pack(&terms, &links, &claims),
             warnings: reading.note.warnings,
         })
     }

@@ -126,6 +126,10 @@ impl Follow {
         }
     }
 
+    pub(crate) fn outward_only() -> Self {
+        Self::inward_only().reversed()
+    }
+
     pub(crate) fn inward_only() -> Self {
         Self {
             outward: Some(Vec::new()),
@@ -217,15 +221,32 @@ impl<'t> Adjacency<'t> {
 
     /// Calls `visit` with each edge's far end and the edge, until it returns false; says if it did.
     #[inline]
-    pub fn each(
+    pub fn each(&mut self, id: Id, visit: impl FnMut(Id, Edge) -> Result<bool>) -> Result<bool> {
+        self.each_within(id, None, visit)
+    }
+
+    /// The same for the edges whose far end is `far`.
+    pub fn each_to(
         &mut self,
         id: Id,
+        far: Id,
+        visit: impl FnMut(Id, Edge) -> Result<bool>,
+    ) -> Result<bool> {
+        self.each_within(id, Some(far), visit)
+    }
+
+    #[inline(always)]
+    fn each_within(
+        &mut self,
+        id: Id,
+        far: Option<Id>,
         mut visit: impl FnMut(Id, Edge) -> Result<bool>,
     ) -> Result<bool> {
         let tables = self.tables;
+        let first = from_words([id, far.unwrap_or(0), 0, 0]);
+        let last = from_words([id, far.unwrap_or(!0), !0, !0]);
         for side in &mut self.sides {
-            side.reader.seek(from_words([id, 0, 0, 0]))?;
-            let last = from_words([id, !0, !0, !0]);
+            side.reader.seek(first)?;
             while let Some((key, value)) = side.reader.next_until(last)? {
                 let existed = self.as_of.is_none_or(|at| big_endian(&value[4..]) <= at);
                 if existed && !side.offer(tables, key, &mut visit)? {
@@ -235,7 +256,8 @@ impl<'t> Adjacency<'t> {
             let Some(at) = self.as_of else { continue };
             let history = [Table::EndedIn, Table::EndedOut][usize::from(side.outward)];
             let mut going = true;
-            each_entry(tables, history, &id.to_be_bytes(), |key, ended| {
+            let prefix = &first.to_be_bytes()[..if far.is_some() { 8 } else { 4 }];
+            each_entry(tables, history, prefix, |key, ended| {
                 if let Some((edge, born)) = key.split_first_chunk()
                     && (big_endian(born)..big_endian(ended)).contains(&at)
                 {

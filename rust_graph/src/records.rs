@@ -4,6 +4,7 @@ use notelith_parser::Millis;
 use rmp::{decode, encode};
 use smallvec::SmallVec;
 
+use crate::memory::index::Entry;
 use crate::{Error, Result, Table, Tables};
 
 /// A note's number in its store. Zero is no note.
@@ -71,6 +72,8 @@ pub struct Footprint<'a> {
     /// Little-endian 64-bit terms, sorted and distinct.
     pub terms: &'a [u8],
     pub links: Vec<Link<'a>>,
+    /// Its entries in the index of claims.
+    pub claims: Vec<Entry>,
 }
 
 /// A relation, reduced to what binding it needs. Empty text stands for none.
@@ -297,16 +300,29 @@ impl<'a> Footprint<'a> {
         for _ in 0..count {
             links.push(fields.link()?);
         }
-        Some(Self { terms, links })
+        let claims = (0..fields.array()?).map(|_| {
+            fields.array()?;
+            Some((fields.int()? as u64, fields.int()? as u32))
+        });
+        let claims = claims.collect::<Option<_>>()?;
+        Some(Self {
+            terms,
+            links,
+            claims,
+        })
     }
 
-    pub fn pack(terms: &[u64], links: &[Link]) -> Vec<u8> {
+    pub fn pack(terms: &[u64], links: &[Link], claims: &[Entry]) -> Vec<u8> {
         let terms: SmallVec<[u8; 512]> = terms.iter().flat_map(|t| t.to_le_bytes()).collect();
         let mut record = Vec::with_capacity(terms.len() + 48 * links.len() + 8);
         let mut out = Packer(&mut record);
-        out.array(2).bytes(&terms).array(links.len() as u32);
+        out.array(3).bytes(&terms).array(links.len() as u32);
         for link in links {
             out.link(link);
+        }
+        out.array(claims.len() as u32);
+        for &(run, time) in claims {
+            out.array(2).int(run as i64).int(time.into());
         }
         record
     }

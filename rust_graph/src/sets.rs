@@ -33,6 +33,8 @@ pub const MENTIONS: Set<16, 0> = Set::new(Table::Mentions, Some(Table::StagedMen
 pub const UNRESOLVED: Set<8, 0> = Set::new(Table::Unresolved, None);
 /// (term, note)
 pub const POSTINGS: Set<12, 0> = Set::new(Table::Postings, Some(Table::StagedPostings));
+/// See `memory::index`.
+pub const CLAIMS: Set<16, 0> = Set::new(Table::Claims, Some(Table::StagedClaims));
 
 pub fn hashed(hash: u64, id: Id, ordinal: u32) -> Key {
     Key::from(hash) << 64 | Key::from(id) << 32 | Key::from(ordinal)

@@ -4,6 +4,7 @@ use rustc_hash::FxHashMap;
 
 use crate::describe::node;
 use crate::edges::{Adjacency, Edge};
+use crate::memory::{Judge, Standpoint};
 use crate::proto::{self, FindPathResponse};
 use crate::records::Label;
 use crate::walk::Verbs;
@@ -27,12 +28,17 @@ impl<'t> Search<'t> {
 
     /// Goes one hop further, and returns the first note that `other` has reached too. No shorter
     /// path exists, or the searches would have met a hop earlier.
-    fn advance(&mut self, other: &Self) -> Result<Option<Id>> {
+    fn advance(&mut self, other: &Self, judge: &mut Option<Judge>) -> Result<Option<Id>> {
         let mut frontier = std::mem::take(&mut self.frontier);
         frontier.sort_unstable();
         let mut meeting = None;
         for id in frontier {
             self.adjacency.each(id, |far, edge| {
+                if let Some(judge) = judge
+                    && !judge.admits(edge)?
+                {
+                    return Ok(true);
+                }
                 self.parents.entry(far).or_insert_with(|| {
                     self.frontier.push(far);
                     Some((id, edge))
@@ -59,7 +65,9 @@ pub fn shortest_path(
     (from, to): (Id, Id),
     follow: Follow,
     max_depth: u32,
+    memory: Option<Standpoint>,
 ) -> Result<FindPathResponse> {
+    let mut judge = memory.map(|at| Judge::new(tables, at));
     let mut backward = Search::new(tables, follow.reversed(), to);
     let mut forward = Search::new(tables, follow, from);
     let mut reply = FindPathResponse::default();
@@ -74,8 +82,8 @@ pub fn shortest_path(
         }
         tables.spend((forward.frontier.len() + backward.frontier.len()) / 8)?;
         meeting = match forward.frontier.len() <= backward.frontier.len() {
-            true => forward.advance(&backward)?,
-            false => backward.advance(&forward)?,
+            true => forward.advance(&backward, &mut judge)?,
+            false => backward.advance(&forward, &mut judge)?,
         };
     }
     let Some(meeting) = meeting else {

@@ -17,17 +17,19 @@ pub enum Table {
     Mentions,
     Unresolved,
     Postings,
+    Claims,
     StagedEdgesOut,
     StagedEdgesIn,
     StagedNames,
     StagedMentions,
     StagedPostings,
+    StagedClaims,
     Drains,
 }
 
 impl Table {
     /// The tables' names in the store, in the order of the variants.
-    pub const NAMES: [&str; 19] = [
+    pub const NAMES: [&str; 21] = [
         "versions",
         "texts",
         "heads",
@@ -41,11 +43,13 @@ impl Table {
         "mentions",
         "unresolved",
         "postings",
+        "claims",
         "staged_edges_out",
         "staged_edges_in",
         "staged_names",
         "staged_mentions",
         "staged_postings",
+        "staged_claims",
         "drains",
     ];
 

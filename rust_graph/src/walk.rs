@@ -7,13 +7,14 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use crate::describe::{node, set_id, set_node};
 use crate::edges::{Adjacency, Edge, admits, verb_name};
 use crate::links::Unresolved;
+use crate::memory::{Judge, Standpoint};
 use crate::proto::{self, TraverseResponse};
 use crate::records::{Label, Version};
 use crate::{Follow, Id, Result, Tables};
 
 const NOTES_AHEAD: usize = 4;
 
-pub struct Walk {
+pub struct Walk<'a> {
     pub starts: Vec<Id>,
     pub depth: u32,
     pub follow: Follow,
@@ -23,6 +24,8 @@ pub struct Walk {
     /// Bounds the unresolved links too.
     pub max_edges: usize,
     pub as_of: Option<u64>,
+    /// Decides which memory relations hold.
+    pub memory: Option<Standpoint<'a>>,
 }
 
 /// A set of ids, one bit each.
@@ -56,7 +59,7 @@ struct Reached {
     truncated: bool,
 }
 
-impl Walk {
+impl Walk<'_> {
     fn label<'t>(&self, tables: &'t dyn Tables, id: Id) -> Result<Option<Label<'t>>> {
         Ok(match self.as_of {
             None => Some(Label::load(tables, id)?),
@@ -74,10 +77,14 @@ impl Walk {
         }))
     }
 
-    fn run<const WITH_EDGES: bool>(&self, tables: &dyn Tables) -> Result<Reached> {
+    fn run<const WITH_EDGES: bool, const JUDGED: bool>(
+        &self,
+        tables: &dyn Tables,
+    ) -> Result<Reached> {
         let mut adjacency = Adjacency::new(tables, self.follow.clone(), self.as_of);
         let screened = self.types.is_some() || self.as_of.is_some();
         let (mut seen, mut refused) = (Marks::default(), Marks::default());
+        let mut judge = self.memory.map(|at| Judge::new(tables, at));
         let mut crossed = FxHashSet::default();
         let mut reached = Reached::default();
         let mut room = self.max_nodes;
@@ -97,6 +104,12 @@ impl Walk {
                     adjacency.read_ahead(soon)?;
                 }
                 full = !adjacency.each(id, |far, edge| {
+                    if JUDGED
+                        && let Some(judge) = &mut judge
+                        && !judge.admits(edge)?
+                    {
+                        return Ok(true);
+                    }
                     if !seen.has(far) {
                         if screened && (refused.has(far) || !self.admits(tables, far)?) {
                             refused.add(far);
@@ -131,12 +144,16 @@ impl Walk {
 
     /// The ids of the notes reached, nearest first, without the starts.
     pub fn reach(&self, tables: &dyn Tables) -> Result<Vec<Id>> {
-        Ok(self.run::<false>(tables)?.levels[1..].concat())
+        let reached = match self.memory {
+            Some(_) => self.run::<false, true>(tables)?,
+            None => self.run::<false, false>(tables)?,
+        };
+        Ok(reached.levels[1..].concat())
     }
 
     /// A serialised `TraverseResponse`, without its revision and types.
     pub fn traverse(&self, tables: &dyn Tables) -> Result<Vec<u8>> {
-        let reached = self.run::<true>(tables)?;
+        let reached = self.run::<true, true>(tables)?;
         let mut rest = TraverseResponse {
             truncated: reached.truncated,
             ..TraverseResponse::default()

@@ -14,6 +14,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::drafts::{Batch, Draft, Rules};
 use crate::errors::raise;
+use crate::memory::{Memory, standpoint};
 use crate::sieve::Sieve;
 use crate::tables::{Allowance, Lmdb};
 
@@ -174,6 +175,7 @@ impl Graph {
     }
 
     #[allow(clippy::too_many_arguments)]
+    #[pyo3(signature = (starts, depth, verbs, types, most, as_of, memory = None))]
     fn traverse(
         &self,
         py: Python,
@@ -183,6 +185,7 @@ impl Graph {
         types: Option<Types>,
         most: (usize, usize),
         as_of: Option<u64>,
+        memory: Option<Memory>,
     ) -> PyResult<Vec<u8>> {
         let in_snake_form = |(source, names): (String, Vec<String>)| {
             (source, names.iter().map(|name| snake(name)).collect())
@@ -195,11 +198,20 @@ impl Graph {
             max_nodes: most.0,
             max_edges: most.1,
             as_of,
+            memory: memory.as_ref().map(|memory| standpoint(memory, as_of)),
         };
         walk.traverse(&self.tables(py)).map_err(raise)
     }
 
-    fn reach(&self, py: Python, start: Id, depth: u32, verbs: (Verbs, Verbs)) -> PyResult<Vec<u8>> {
+    #[pyo3(signature = (start, depth, verbs, memory = None))]
+    fn reach(
+        &self,
+        py: Python,
+        start: Id,
+        depth: u32,
+        verbs: (Verbs, Verbs),
+        memory: Option<Memory>,
+    ) -> PyResult<Vec<u8>> {
         let walk = Walk {
             starts: vec![start],
             depth,
@@ -208,6 +220,7 @@ impl Graph {
             max_nodes: usize::MAX,
             max_edges: 0,
             as_of: None,
+            memory: memory.as_ref().map(|memory| standpoint(memory, None)),
         };
         let ids = walk.reach(&self.tables(py)).map_err(raise)?;
         Ok(ids.into_iter().flat_map(Id::to_ne_bytes).collect())
@@ -219,8 +232,10 @@ impl Graph {
         ends: (Id, Id),
         verbs: (Verbs, Verbs),
         max_depth: u32,
+        memory: Option<Memory>,
     ) -> PyResult<Vec<u8>> {
-        let reply = graph::shortest_path(&self.tables(py), ends, follow(verbs), max_depth);
+        let memory = memory.as_ref().map(|memory| standpoint(memory, None));
+        let reply = graph::shortest_path(&self.tables(py), ends, follow(verbs), max_depth, memory);
         Ok(reply.map_err(raise)?.encode_to_vec())
     }
 

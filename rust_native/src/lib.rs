@@ -3,6 +3,7 @@
 mod drafts;
 mod errors;
 mod graph;
+mod memory;
 mod scan;
 mod search;
 mod sieve;
@@ -29,6 +30,7 @@ mod _native {
     use crate::{
         drafts::{Batch, Draft, Rules},
         graph::Graph,
+        memory::{Ontology, facts},
         scan::Scan,
         search::{Hit, Matches, WordIndex, WordWriter, passages},
         sieve::Sieve,

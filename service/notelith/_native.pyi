@@ -142,6 +142,22 @@ class Sieve:
         mark: str,
     ) -> Sieve: ...
 
+@final
+class Ontology:
+    """What a pack says of facts. Names are in snake form, and in the pack's order."""
+
+    def __new__(
+        cls,
+        slots: Sequence[tuple[str, bool]],
+        relations: Sequence[str],
+        companion_type: str,
+        typed_profile: str,
+        kinds: tuple[str, str, str],
+    ) -> Ontology:
+        """Each slot comes with whether it is singular. The kinds: fact, relation, support."""
+
+# A source's rules and ontology, and the valid time.
+_Memory: TypeAlias = tuple[Rules, Ontology, int]
 # The verbs to follow out of a note and into it. None is every verb.
 _Verbs: TypeAlias = tuple[Sequence[str] | None, Sequence[str] | None]
 # Sources, each with type names.
@@ -221,13 +237,16 @@ class Graph:
         types: _Types | None,
         most: tuple[int, int],
         as_of: int | None,
+        memory: _Memory | None = None,
     ) -> bytes:
         """A `TraverseResponse` with at most `most` nodes and edges."""
 
-    def reach(self, start: int, depth: int, verbs: _Verbs) -> bytes:
+    def reach(self, start: int, depth: int, verbs: _Verbs, memory: _Memory | None = None) -> bytes:
         """The ids that an uncapped walk finds, as native 32-bit integers."""
 
-    def shortest_path(self, ends: tuple[int, int], verbs: _Verbs, max_depth: int) -> bytes:
+    def shortest_path(
+        self, ends: tuple[int, int], verbs: _Verbs, max_depth: int, memory: _Memory | None
+    ) -> bytes:
         """A `FindPathResponse`."""
 
     def unresolved(
@@ -256,6 +275,15 @@ class Graph:
 
     def compare(self, rebuilt: Graph) -> tuple[list[str], int]:
         """The first few differences in each derived table, and the number of edges."""
+
+def facts(
+    graph: Graph, memory: _Memory, known_at: int | None, asked: tuple[Sequence[int], str, str, bool]
+) -> list[bytes]:
+    """`Fact`s, with the relations last.
+
+    asked: the notes that stand for the subject; a slot or relation and a lane, each empty for any;
+    and whether to give also what does not hold.
+    """
 
 def passages(graph: Graph, id: int) -> list[str]:
     """A note's prose in pieces that a model can read whole. A missing note has none."""

@@ -12,6 +12,7 @@ from grpc_reflection.v1alpha.proto_reflection_descriptor_database import (
 
 import notelith_client
 from notelith.engine.methods import METHODS, Kind
+from notelith.engine.methods import RPCS as HANDLED
 from notelith.model.errors import Reason
 from notelith.rpc import address, catalog
 from notelith.v1.error_reason_pb2 import ErrorReason
@@ -23,7 +24,7 @@ RPCS = [method for service in catalog.services() for method in service.methods]
 
 
 def test_every_rpc_has_a_method_and_every_method_an_rpc():
-    assert sorted(rpc.name for rpc in RPCS) == sorted(METHODS)
+    assert sorted(rpc.name for rpc in RPCS) == sorted(HANDLED)
 
 
 def test_every_method_names_code_that_exists():
@@ -38,7 +39,7 @@ def test_a_method_streams_when_its_rpc_does():
         kind = METHODS[rpc.name].kind
         streams = kind in (Kind.STREAM, Kind.SCAN)
         assert streams == (rpc.server_streaming and not rpc.client_streaming)
-        assert rpc.client_streaming == (rpc.name == "ImportNotes")
+        assert rpc.client_streaming == (rpc.name in ("ImportNotes", "IngestStream"))
         # The remote caller finds a service through its request.
         assert rpc.input_type.file is rpc.containing_service.file
 

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from notelith.cli import diagrams, options
 from notelith.cli.documents import to_document
-from notelith.cli.parser import Args, Parser
+from notelith.cli.parser import Args, Parser, UsageError
 from notelith.cli.session import Session
 from notelith.cli.tree import caption, glyphs, tree_lines
 from notelith.model import limits
@@ -49,6 +49,8 @@ def define_traverse(parser: Parser) -> None:
         help=f"report at most N edges (default: {limits.DEFAULT_EDGES_PER_NODE} times --max-nodes)",
     )
     options.add_as_of_options(parser)
+    options.add_known_at(parser)
+    options.add_valid_at(parser)
     parser.add_argument(
         "--format", choices=["tree", *_DIAGRAMS], default="tree", help="(default: tree)"
     )
@@ -56,6 +58,8 @@ def define_traverse(parser: Parser) -> None:
 
 
 def _traverse(session: Session, args: Args) -> int:
+    if args.known_at and options.as_of(args):
+        raise UsageError("--known-at is another way to give --revision or --at")
     request = api.TraverseRequest(
         source=session.source,
         ref=args.ref,
@@ -66,7 +70,8 @@ def _traverse(session: Session, args: Args) -> int:
         type_match=options.type_match(args),
         max_nodes=args.max_nodes,
         max_edges=args.max_edges,
-        as_of=options.as_of(args),
+        as_of=options.as_of(args) or args.known_at,
+        valid_at=args.valid_at,
         pack=args.pack,
     )
     reply = session.call("Traverse", request, api.TraverseResponse)
@@ -88,6 +93,7 @@ def define_path(parser: Parser) -> None:
     options.add_ref(parser, "end")
     parser.add_argument("--depth", metavar="N", type=options.positive, help="try at most N hops")
     add_walk_options(parser)
+    options.add_valid_at(parser)
     parser.runs(_path)
 
 
@@ -99,6 +105,7 @@ def _path(session: Session, args: Args) -> int:
         direction=DIRECTIONS[args.direction],
         relations=args.relations,
         max_depth=args.depth,
+        valid_at=args.valid_at,
         pack=args.pack,
     )
     reply = session.call("FindPath", request, api.FindPathResponse)

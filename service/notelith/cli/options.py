@@ -3,6 +3,7 @@
 import argparse
 import sys
 from collections.abc import Callable
+from contextlib import suppress
 from typing import Any
 
 from google.protobuf.timestamp_pb2 import Timestamp
@@ -50,6 +51,15 @@ def assignment(value: str) -> tuple[str, str]:
     if not key or not equals:
         raise argparse.ArgumentTypeError(f"{value!r} is not KEY=VALUE")
     return key, rest
+
+
+def duration(value: str) -> float:
+    """Seconds, from `90`, `90s`, `15m`, `6h` or `1d`."""
+    unit = {"s": 1, "m": 60, "h": 3600, "d": 86_400}.get(value[-1:])
+    with suppress(ValueError):
+        if 0 < (seconds := float(value[:-1] if unit else value) * (unit or 1)) < 1e9:
+            return seconds
+    raise argparse.ArgumentTypeError(f"{value!r} is not a time such as 90s, 15m, 6h or 1d")
 
 
 def enum_choices(enum: Any, unspecified: str | None = None) -> dict[str, Any]:
@@ -120,6 +130,23 @@ def as_of(args: Args) -> AsOf | None:
     if args.revision is not None:
         return AsOf(revision=args.revision)
     return None if args.at is None else AsOf(time=args.at)
+
+
+def _known_point(value: str) -> AsOf:
+    return AsOf(revision=revision(value)) if value.isdecimal() else AsOf(time=moment(value))
+
+
+def add_valid_at(parser: Parser) -> None:
+    parser.add_argument("--valid-at", metavar="TIME", type=moment, help="what was true then")
+
+
+def add_known_at(parser: Parser) -> None:
+    parser.add_argument(
+        "--known-at",
+        metavar="REVISION|TIME",
+        type=_known_point,
+        help="what was known then; a number is a revision",
+    )
 
 
 def add_page_options(parser: Parser) -> None:

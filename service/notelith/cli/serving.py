@@ -2,7 +2,10 @@
 
 import os
 import signal
+import threading
 from contextlib import closing
+from functools import partial
+from pathlib import Path
 
 from notelith.cli import options
 from notelith.cli.binder import Binder
@@ -31,6 +34,12 @@ def define_serve(parser: Parser) -> None:
         default=1,
         help="how many processes answer calls (default: 1)",
     )
+    parser.add_argument(
+        "--evolve-every",
+        metavar="TIME",
+        type=options.duration,
+        help="apply evolve's confident proposals this often, such as 6h",
+    )
     add_allow_deletes(parser)
     parser.runs(_serve)
 
@@ -44,16 +53,33 @@ def _serve(session: Session, args: Args) -> int:
         raise UsageError("--allow-deletes needs a DIR")
     from notelith.rpc.server import serve
 
-    binder = Binder(session, args)
+    binder, stopped = Binder(session, args), threading.Event()
 
     def announce(address: str) -> None:
         if args.dir:
             # A server that went on without its binding would take writes that reach no file.
             binder.start(on_failure=lambda: os.kill(os.getpid(), signal.SIGTERM))
+        if args.evolve_every:
+            schedule = partial(_evolve_regularly, session.store, args.evolve_every, stopped)
+            threading.Thread(target=schedule, daemon=True).start()
         store = str(session.store)
         session.out.result({"address": address, "store": store}, [f"Serving {store} on {address}"])
         session.out.flush()
 
     with closing(binder):
-        serve(session.store, args.listen, args.workers, announce)
+        try:
+            serve(session.store, args.listen, args.workers, announce)
+        finally:
+            stopped.set()
     return 0
+
+
+def _evolve_regularly(store: Path, seconds: float, stopped: threading.Event) -> None:
+    """As a client of the server, so that its workers and its writer do the work."""
+    from notelith.agent import schedule
+    from notelith.rpc.local import running_server
+    from notelith.rpc.remote import RemoteCaller
+
+    if address := running_server(store):
+        with closing(RemoteCaller(address, "evolve")) as caller:
+            schedule.run(caller, seconds, stopped)

@@ -143,7 +143,7 @@ def _support(
 def _expert(view: View, id: int, own: SearchHit, support: _Support) -> api.Expert:
     note, linked = view.note(id), sum(gain for gain, _ in support)
     evidence = [
-        api.Evidence(
+        api.ExpertEvidence(
             note=node(view, number(hit.id)),
             score=gain,
             snippet=hit.snippet,

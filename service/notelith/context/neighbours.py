@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 
+from notelith.engine.valid_time import standpoint
 from notelith.engine.view import View
 from notelith.engine.walks import Verbs
 from notelith.model.names import id_number, id_text
@@ -25,15 +26,16 @@ def node(view: View, id: int) -> Node:
 
 
 def around(view: View, id: int, verbs: Verbs) -> list[int]:
-    return memoryview(view.graph.reach(id, 1, verbs)).cast("I").tolist()
+    return memoryview(view.graph.reach(id, 1, verbs, standpoint(view, id))).cast("I").tolist()
 
 
 def edges_from(view: View, others: Sequence[int], id: int, verbs: Verbs, most: int) -> list[Edge]:
     """Edges that a walk could cross from `others` to `id`, in the order of `others`."""
     if not others:
         return []
+    memory = standpoint(view, id)
     walk = TraverseResponse.FromString(
-        view.graph.traverse([id], 1, (verbs[1], verbs[0]), None, _LISTED, None)
+        view.graph.traverse([id], 1, (verbs[1], verbs[0]), None, _LISTED, None, memory)
     )
     own = id_text(id)
     listed: dict[str, list[Edge]] = {}
@@ -44,7 +46,7 @@ def edges_from(view: View, others: Sequence[int], id: int, verbs: Verbs, most: i
         if id_text(other) in listed:
             found += listed[id_text(other)]
         elif walk.truncated:
-            path = view.graph.shortest_path((other, id), verbs, 1)
+            path = view.graph.shortest_path((other, id), verbs, 1, memory)
             found += FindPathResponse.FromString(path).edges
         if len(found) >= most:
             break

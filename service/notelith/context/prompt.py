@@ -32,9 +32,13 @@ _REASONS = {
 
 
 def _name(text: str) -> str:
-    short = text if len(text) <= _NAME_CHARACTERS else f"{text[:_NAME_CHARACTERS]}…"
-    literal = json.dumps(short, ensure_ascii=False)
-    return _UNSAFE_IN_NAME.sub(lambda found: f"\\u{ord(found[0]):04x}", literal)
+    return literal(text if len(text) <= _NAME_CHARACTERS else f"{text[:_NAME_CHARACTERS]}…")
+
+
+def literal(text: str) -> str:
+    """A JSON string in which no reader finds a line's end or any markup."""
+    string = json.dumps(text, ensure_ascii=False)
+    return _UNSAFE_IN_NAME.sub(lambda found: f"\\u{ord(found[0]):04x}", string)
 
 
 def heading(note: api.ContextNote, ranks: Mapping[str, int], home: str) -> str:

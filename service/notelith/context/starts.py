@@ -9,7 +9,7 @@ from notelith.engine import refs
 from notelith.engine.excerpts import places
 from notelith.engine.view import View
 from notelith.model.errors import NotelithError, Reason, invalid
-from notelith.model.names import id_number, shown
+from notelith.model.names import shown
 from notelith.v1 import context_service_pb2 as api
 from notelith.v1.graph_service_pb2 import NOTE_ORDER_RECENT, NoteFilter, QueryNotesResponse
 from notelith.v1.note_pb2 import Note
@@ -51,8 +51,7 @@ def find(
     source, query = view.source(request.source).name, request.query.strip()
     if not query:
         return Starts(request.kind, [], ["the query is empty"])
-    is_address = query.startswith(refs.SCHEME) or id_number(query) is not None
-    if request.kind == api.QUERY_KIND_REF or (is_address and not request.kind):
+    if request.kind == api.QUERY_KIND_REF or (refs.is_address(query) and not request.kind):
         if refs.is_wildcard(query) and (found := refs.search(view, source, query)).wildcard:
             return _matching(view, source, query, found, screen, left_out, most)
         return _named(view, source, query)

@@ -9,6 +9,7 @@ from google.protobuf.message import Message
 
 from notelith.engine.engine import Engine
 from notelith.engine.methods import METHODS, Kind
+from notelith.engine.scripts import Ask, advance
 from notelith.model.calls import Call
 from notelith.model.errors import NotelithError
 from notelith.v1.note_service_pb2 import ImportNotesResponse
@@ -27,6 +28,9 @@ class Caller(Protocol):
 
     def stream(self, method: str, request: Message, reply: type[M]) -> Iterator[M]: ...
 
+    def call_each(self, method: str, requests: Iterable[Message], reply: type[M]) -> Iterator[M]:
+        """Answer a stream of requests in order. Another thread may draw them."""
+
     def import_batches(self, batches: Iterable[bytes]) -> Iterator[ImportNotesResponse]:
         """Answer each serialised `ImportNotesRequest` in order. Another thread may draw them."""
 
@@ -41,11 +45,25 @@ class EmbeddedCaller:
         self._actor = actor
 
     def call(self, method: str, request: Message, reply: type[M]) -> M:
-        data = request.SerializeToString()
-        if METHODS[method].kind is not Kind.WRITE:
-            return reply.FromString(self._engine.read(method, data, self._new_call()))
-        (outcome,) = self._engine.commit([self._engine.prepare(method, data, self._new_call())])
-        return _decode(outcome, reply)
+        return _decode(self._answer(method, request.SerializeToString()), reply)
+
+    def call_each(self, method: str, requests: Iterable[Message], reply: type[M]) -> Iterator[M]:
+        return (self.call(method, request, reply) for request in requests)
+
+    def _answer(self, method: str, request: bytes) -> bytes | NotelithError:
+        kind, call = METHODS[method].kind, self._new_call()
+        if kind is Kind.WRITE:
+            return self._engine.commit([self._engine.prepare(method, request, call)])[0]
+        if kind is not Kind.SCRIPT:
+            return self._engine.read(method, request, call)
+        script = self._engine.script(method, request)
+        outcome: object = None
+        while not isinstance(step := advance(script, outcome), bytes):
+            try:
+                outcome = self._answer(*step) if isinstance(step, Ask) else step()
+            except NotelithError as refusal:
+                outcome = refusal
+        return step
 
     def stream(self, method: str, request: Message, reply: type[M]) -> Iterator[M]:
         # Read before each step, so that a commit during the step ends the wait at once.

@@ -83,10 +83,12 @@ class Change(View):
         self.entry.ids += ids
         return reply, ids
 
-    def purge(self, id: int) -> None:
-        """Erase a deleted note from history."""
-        self.txn.purge(id)
-        self.entry.ids.append(id)
+    def purge(self, ids: Sequence[int]) -> None:
+        """Erase notes from the present and from history."""
+        self.apply(deletes=[id for id in ids if self.graph.source_of(id)])
+        self.txn.purge(set(ids))
+        self.entry.ids += ids
+        self.entry.purged = True
 
     def add_pack(self, pack: Pack) -> str:
         """Keep a pack's content in the store, and return the identity that finds it."""

@@ -13,6 +13,7 @@ from google.protobuf.message import DecodeError
 from notelith.engine import packs, retention, steps, upkeep
 from notelith.engine.change import Change, Drafts
 from notelith.engine.methods import METHODS, Kind, Method
+from notelith.engine.scripts import Script
 from notelith.engine.view import View, Views
 from notelith.model import limits
 from notelith.model.calls import Call
@@ -103,6 +104,11 @@ class Engine:
         with self.store.read(call) as snapshot:
             cursor, replies = scan.handler(View(self.store, snapshot, call), message, cursor)
         return [cursor, *(reply.SerializeToString() for reply in replies)]
+
+    def script(self, method: str, request: bytes) -> Script[Any]:
+        """The caller drives it."""
+        script: Script[Any] = METHODS[method].handler(_decode(METHODS[method], request))
+        return script
 
     def prepare(self, method: str, request: bytes, call: Call) -> Job:
         """Do all that needs no write lock. Any thread may call it."""

@@ -26,6 +26,8 @@ class Kind(Enum):
     # handler(View, request, cursor) -> the next cursor, and replies. It is a stream whose `steps`
     # may each take long.
     SCAN = auto()
+    # handler(request) -> a script, as `engine.scripts` describes. On a stream, for each request.
+    SCRIPT = auto()
 
 
 # By proto file and RPC: the kind, the handler, and for some writes `Method.prepare`.
@@ -60,6 +62,26 @@ _HANDLERS: dict[str, dict[str, tuple[Kind, str] | tuple[Kind, str, str]]] = {
         "FindExperts": (Kind.LONG_READ, "context.logged.find_experts"),
         "ConfigureQueryLog": (Kind.LONG_READ, "context.replaying.configure_query_log"),
         "ReplayQueries": (Kind.LONG_READ, "context.replaying.replay_queries"),
+    },
+    "memory_service": {
+        "GetVocabulary": (Kind.SHORT_READ, "memory.vocabulary.get_vocabulary"),
+        "Ingest": (Kind.SCRIPT, "memory.flows.ingest"),
+        "IngestStream": (Kind.SCRIPT, "memory.flows.ingest_stream"),
+        "DeriveEvents": (Kind.SCRIPT, "memory.flows.derive_events"),
+        "ListFacts": (Kind.SHORT_READ, "memory.facts.list_facts"),
+        "AmendFact": (Kind.WRITE, "memory.amending.amend_fact"),
+        "Explain": (Kind.LONG_READ, "memory.explaining.explain"),
+        "Consolidate": (Kind.WRITE, "memory.summaries.consolidate"),
+        "Forget": (Kind.SCRIPT, "memory.flows.forget"),
+    },
+    "agent_service": {
+        "Recall": (Kind.LONG_READ, "agent.recalling.recall"),
+        "Observe": (Kind.SCRIPT, "agent.flows.observe"),
+        "Remember": (Kind.SCRIPT, "agent.flows.remember"),
+        "Evolve": (Kind.LONG_READ, "agent.evolving.evolve"),
+        "ApplyProposals": (Kind.WRITE, "agent.applying.apply_proposals"),
+        "ImportMemoryNotes": (Kind.WRITE, "agent.interchange.import_memory_notes"),
+        "ListMemoryNotes": (Kind.LONG_READ, "agent.interchange.list_memory_notes"),
     },
     "history_service": {
         "ListVersions": (Kind.SHORT_READ, "engine.history.list_versions"),
@@ -96,6 +118,18 @@ _HANDLERS: dict[str, dict[str, tuple[Kind, str] | tuple[Kind, str, str]]] = {
     },
 }
 
+# The steps that only scripts ask for. Each takes the request of the RPC that is named first.
+_STEPS: dict[str, tuple[str, Kind, str]] = {
+    "StoreEvents": ("Ingest", Kind.WRITE, "memory.ingesting.store_events"),
+    "StoreAnswers": ("Ingest", Kind.WRITE, "memory.rederiving.store_answers"),
+    "ListUnasked": ("DeriveEvents", Kind.LONG_READ, "memory.rederiving.list_unasked"),
+    "DeriveAgain": ("DeriveEvents", Kind.WRITE, "memory.rederiving.derive_again"),
+    "Erase": ("Forget", Kind.WRITE, "memory.forgetting.erase"),
+    "ListLasting": ("Observe", Kind.LONG_READ, "agent.observing.list_lasting"),
+    "ReviewNote": ("Remember", Kind.LONG_READ, "agent.reviewing.review_note"),
+    "StoreNote": ("Remember", Kind.WRITE, "agent.applying.store_note"),
+}
+
 
 def _load(name: str) -> Callable[..., Any]:
     module, _, attribute = name.rpartition(".")
@@ -130,8 +164,12 @@ class Method:
         return _load(self.prepare_name) if self.prepare_name else None
 
 
-METHODS = {
+RPCS = {
     name: Method(f"v1.{file}_pb2.{name}Request", *handling)
     for file, methods in _HANDLERS.items()
     for name, handling in methods.items()
+}
+METHODS = RPCS | {
+    name: Method(RPCS[rpc].request_name, kind, handler)
+    for name, (rpc, kind, handler) in _STEPS.items()
 }

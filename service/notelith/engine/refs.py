@@ -45,6 +45,11 @@ def split_url(view: View, source: str, url: str) -> tuple[str, str]:
     return source, address
 
 
+def is_address(ref: str) -> bool:
+    """Whether it is an id or a URL, and so no mere name."""
+    return ref.startswith(SCHEME) or id_number(ref) is not None
+
+
 def is_wildcard(ref: str) -> bool:
     return "*" in ref and ref.startswith(SCHEME)
 

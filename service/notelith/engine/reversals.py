@@ -111,9 +111,7 @@ def undo_revision(change: Change, request: UndoRevisionRequest) -> UndoRevisionR
 
 
 def purge_note(change: Change, request: PurgeNoteRequest) -> PurgeNoteResponse:
-    id, note = _find(change, request)
+    id, _ = _find(change, request)
     count = sum(1 for _ in change.snapshot.versions(id))
-    if note:
-        change.apply(deletes=[id])
-    change.purge(id)
+    change.purge([id])
     return PurgeNoteResponse(id=id_text(id), purged_versions=count)

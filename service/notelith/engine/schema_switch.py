@@ -13,6 +13,7 @@ from notelith.model.names import source_name
 from notelith.schema.bundled import base_pack
 from notelith.schema.catalog import Catalog
 from notelith.schema.lint import lint
+from notelith.schema.memory_sections import CLOSED
 from notelith.schema.pack import DEFAULT_TYPE, Pack
 from notelith.store.tables import PackChoices, Source
 from notelith.v1 import schema_service_pb2 as api
@@ -79,6 +80,7 @@ def _pack_asked_for(
         case "files":
             resolved = resolve_request(change, request.files)
             reply.problems.extend(lint(resolved))
+            _check_version(change, resolved.pack)
             _keep_by_name(change, resolved.pack)
             return resolved.pack
         case "previous" if request.previous:
@@ -92,6 +94,19 @@ def _pack_asked_for(
             return None
         case other:
             raise invalid(str(other), "is false: set it to true, or leave it out")
+
+
+def _check_version(change: Change, pack: Pack) -> None:
+    """A name and version always mean the same closed vocabularies."""
+    known = packs.kept_pack(change, pack.name) or packs.bundled_pack(pack.name)
+    if known and known.version == pack.version:
+        for section in CLOSED:
+            if known.section(section) != pack.section(section):
+                message = (
+                    f"{pack.name} {pack.version} is already known with other `{section}`: "
+                    "give the pack a new version"
+                )
+                raise NotelithError(Reason.INVALID_PACK, message, pack=pack.name)
 
 
 def _keep_by_name(change: Change, pack: Pack) -> None:

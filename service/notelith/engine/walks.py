@@ -6,6 +6,7 @@ from notelith.engine import refs
 from notelith.engine.closure import Closure
 from notelith.engine.packs import active_pack
 from notelith.engine.revisions import revision_of
+from notelith.engine.valid_time import asked_standpoint
 from notelith.engine.view import View
 from notelith.model import limits
 from notelith.model.errors import invalid
@@ -68,9 +69,8 @@ def traverse(view: View, request: TraverseRequest) -> bytes:
         closure = Closure(view, names, request.types, request.type_match, request.pack)
         types = closure.by_source
         rest.types.extend(closure.types)
-    walked = view.graph.traverse(
-        starts, depth, verbs_to_follow(view, request), types, (nodes, edges), as_of
-    )
+    verbs, memory = verbs_to_follow(view, request), asked_standpoint(view, [*starts, 0][0], request)
+    walked = view.graph.traverse(starts, depth, verbs, types, (nodes, edges), as_of, memory)
     return walked + rest.SerializeToString()
 
 
@@ -98,5 +98,6 @@ def find_path(view: View, request: FindPathRequest) -> bytes:
     source = view.source(request.source).name
     start, _ = refs.find_part(view, source, request.from_ref)
     end, _ = refs.find_part(view, source, request.to_ref)
-    found = view.graph.shortest_path((start, end), verbs_to_follow(view, request), depth)
+    verbs, memory = verbs_to_follow(view, request), asked_standpoint(view, start, request)
+    found = view.graph.shortest_path((start, end), verbs, depth, memory)
     return found + FindPathResponse(revision=view.revision).SerializeToString()

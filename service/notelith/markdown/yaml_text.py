@@ -2,6 +2,7 @@
 
 import json
 import re
+from json.encoder import encode_basestring
 from typing import NoReturn
 
 from notelith.markdown.proof import Plain
@@ -11,6 +12,7 @@ _PLAIN = re.compile(r"[^\W\d](?:[\w ./'()+@-]*[\w./'()+-])?|[0-9]{4}-[0-9]{2}-[0
 _KEYWORDS = frozenset(["true", "false", "yes", "no", "on", "off", "y", "n", "null"])
 # What JSON lets stand in a string, and YAML forbids or reads as a line end.
 _UNPRINTABLE = re.compile("[\x7f-\x9f\u2028\u2029\ufeff\ufffe\uffff]")
+_ENCODER = json.JSONEncoder(ensure_ascii=False, check_circular=False)
 
 
 class Literal(str):
@@ -19,8 +21,18 @@ class Literal(str):
 
 def quoted(text: str) -> str:
     """A string that is both JSON and YAML."""
-    string = json.dumps(text, ensure_ascii=False)
-    return _UNPRINTABLE.sub(lambda found: f"\\u{ord(found[0]):04x}", string)
+    return _printable(encode_basestring(text))
+
+
+def as_json(value: object) -> str:
+    """On one line."""
+    return _printable(_ENCODER.encode(value))
+
+
+def _printable(json_text: str) -> str:
+    if json_text.isprintable():
+        return json_text
+    return _UNPRINTABLE.sub(lambda found: f"\\u{ord(found[0]):04x}", json_text)
 
 
 def scalar(text: str) -> str:
@@ -36,7 +48,7 @@ def spelt(value: Plain, *, as_json: bool = False, links: bool = True) -> str:
         return value
     if isinstance(value, str):
         text = quoted(value) if as_json else scalar(value)
-        return text if links else re.sub(r"\[(?=\[)", r"\\u005b", text)
+        return text if links or "[[" not in text else re.sub(r"\[(?=\[)", r"\\u005b", text)
     if isinstance(value, list):
         return "[" + ", ".join(spelt(item, as_json=as_json, links=links) for item in value) + "]"
     pairs = (

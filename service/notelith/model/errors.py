@@ -41,6 +41,8 @@ class Reason(Enum):
     INTERNAL = 28, "INTERNAL"
     OVERLOADED = 29, "RESOURCE_EXHAUSTED"
     MODEL_UNAVAILABLE = 30, "FAILED_PRECONDITION"
+    NO_MEMORY_PACK = 31, "FAILED_PRECONDITION"
+    FACT_NOT_FOUND = 32, "NOT_FOUND"
 
     @property
     def status(self) -> str:

@@ -26,6 +26,13 @@ ALL: dict[str, int] = _native.LIMITS | {
     "query_log_bytes": 8 << 20,
     "logged_request_bytes": 16 << 10,
     "replayed_queries": 100,
+    "ingest_batch_events": 20_000,
+    "event_candidates": 10_000,
+    "event_id_characters": 1_000,
+    "entity_name_characters": 500,
+    "memory_note_characters": 100_000,
+    "recalled_items": 1_000,
+    "proposals": 10_000,
 }
 
 DEFAULT_PAGE_SIZE = 100

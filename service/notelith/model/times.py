@@ -1,10 +1,15 @@
 """The store keeps times as milliseconds since the Unix epoch."""
 
 import time
+from datetime import datetime, timedelta
 
 from google.protobuf.timestamp_pb2 import Timestamp
 
 DAY_MS = 24 * 3600 * 1000
+# The years 1 to 9999, which are all that a `Timestamp` may hold.
+WRITABLE_MS = range(-62_135_596_800_000, 253_402_300_800_000)
+
+_EPOCH = datetime(1970, 1, 1)
 
 
 def now_ms() -> int:
@@ -17,3 +22,11 @@ def to_ms(moment: Timestamp) -> int:
 
 def to_timestamp(ms: int) -> Timestamp:
     return Timestamp(seconds=ms // 1000, nanos=ms % 1000 * 1_000_000)
+
+
+def spelt(ms: int) -> str:
+    """ISO 8601 in UTC, without the parts that are zero."""
+    moment = _EPOCH + timedelta(milliseconds=ms)
+    if ms % DAY_MS == 0:
+        return moment.date().isoformat()
+    return moment.isoformat(timespec="milliseconds" if ms % 1000 else "seconds") + "Z"

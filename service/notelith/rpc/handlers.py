@@ -2,7 +2,8 @@
 
 import asyncio
 import time
-from collections.abc import Awaitable, Callable
+from collections.abc import Awaitable, Callable, Coroutine, Iterator
+from contextlib import contextmanager
 from typing import Any, TypeAlias
 from urllib.parse import unquote_to_bytes
 
@@ -11,7 +12,8 @@ from google.protobuf.descriptor import MethodDescriptor, ServiceDescriptor
 
 from notelith.engine import steps
 from notelith.engine.engine import Engine
-from notelith.engine.methods import METHODS, Kind
+from notelith.engine.methods import METHODS, RPCS, Kind
+from notelith.engine.scripts import Ask, advance
 from notelith.model import limits
 from notelith.model.calls import Call, TooLong
 from notelith.model.errors import NotelithError, Reason, invalid
@@ -28,6 +30,9 @@ INLINE_BUDGET = 5_000
 INLINE_REQUEST_BYTES = 256 << 10
 # Batches read and not yet acknowledged: one being committed, one prepared, one on its way.
 IMPORT_WINDOW = 3
+# Of a stream of scripts, enough run at once for small requests to share a commit.
+SCRIPT_WINDOW = 256
+SCRIPT_WINDOW_BYTES = 4 << 20
 
 Context: TypeAlias = "grpc.aio.ServicerContext[bytes, bytes]"
 _Handler: TypeAlias = Callable[[Any, Context], Awaitable[bytes | None]]
@@ -45,7 +50,7 @@ class Handlers:
 
     def of(self, service: ServiceDescriptor) -> "dict[str, grpc.RpcMethodHandler[bytes, bytes]]":
         """gRPC answers UNIMPLEMENTED for an RPC that the engine lacks."""
-        return {rpc.name: self._handler(rpc) for rpc in service.methods if rpc.name in METHODS}
+        return {rpc.name: self._handler(rpc) for rpc in service.methods if rpc.name in RPCS}
 
     def drain(self) -> None:
         """End the streams, each at a point from which its client can go on."""
@@ -61,13 +66,17 @@ class Handlers:
         if kind is Kind.SCAN:
             return grpc.unary_stream_rpc_method_handler(_answering(name, self._scan))
         if method.client_streaming:
-            return grpc.stream_stream_rpc_method_handler(_answering(name, self._import))
-        unary = {
+            work = self._scripts if kind is Kind.SCRIPT else self._import
+            return grpc.stream_stream_rpc_method_handler(_answering(name, work))
+        return grpc.unary_unary_rpc_method_handler(_answering(name, self._unary(kind)))
+
+    def _unary(self, kind: Kind) -> Callable[[str, bytes, Context], Awaitable[bytes]]:
+        return {
             Kind.SHORT_READ: self._short_read,
             Kind.LONG_READ: self._long_read,
             Kind.WRITE: self._write,
-        }
-        return grpc.unary_unary_rpc_method_handler(_answering(name, unary[kind]))
+            Kind.SCRIPT: self._script,
+        }[kind]
 
     async def _short_read(self, method: str, request: bytes, context: Context) -> bytes:
         try:
@@ -84,6 +93,66 @@ class Handlers:
         outcome = await self._writes.call(method, request, _call(context, _actor(context)))
         self._revisions.look()
         return _reply(outcome)
+
+    async def _script(self, method: str, request: bytes, context: Context) -> bytes:
+        script = self._engine.script(method, request)
+        outcome: object = None
+        while not isinstance(step := advance(script, outcome), bytes):
+            try:
+                if isinstance(step, Ask):
+                    outcome = await self._unary(METHODS[step.method].kind)(*step, context)
+                else:
+                    outcome = await asyncio.to_thread(step)
+            except NotelithError as refusal:
+                outcome = refusal
+        return step
+
+    async def _scripts(self, method: str, _: object, context: Context) -> None:
+        running: asyncio.Queue[tuple[asyncio.Task[bytes], int] | None] = asyncio.Queue()
+        room, held = asyncio.Event(), 0
+
+        async def start_each() -> None:
+            nonlocal held
+            while isinstance(request := await context.read(), bytes):
+                share = max(len(request), SCRIPT_WINDOW_BYTES // SCRIPT_WINDOW)
+                held += share
+                task = asyncio.create_task(self._script(method, request, context))
+                running.put_nowait((task, share))
+                while held >= SCRIPT_WINDOW_BYTES:
+                    room.clear()
+                    await room.wait()
+
+        try:
+            with self._feeding(start_each(), lambda: running.put_nowait(None)):
+                while started := await running.get():
+                    await context.write(await started[0])
+                    held -= started[1]
+                    room.set()
+        finally:
+            left = (running.get_nowait() for _ in range(running.qsize()))
+            tasks = [started[0] for started in left if started]
+            for task in tasks:
+                task.cancel()
+            await asyncio.gather(*tasks, return_exceptions=True)
+
+    @contextmanager
+    def _feeding(
+        self, reading: Coroutine[Any, Any, None], ended: Callable[[], None]
+    ) -> Iterator[None]:
+        """Read a client's stream during the `with`, until that ends or the server drains."""
+        feed = asyncio.create_task(reading)
+        feed.add_done_callback(lambda _: ended())
+        self._feeds.add(feed)
+        try:
+            if self._draining:
+                raise _stopping()
+            yield
+            if feed.cancelled():
+                raise _stopping()
+            feed.result()
+        finally:
+            self._feeds.discard(feed)
+            feed.cancel()
 
     async def _stream(self, method: str, request: bytes, context: Context) -> None:
         # Read before the item is, so that a commit between the two cannot be slept through.
@@ -122,23 +191,12 @@ class Handlers:
                 outcomes.put_nowait(link.send(method, batch, call))
 
         async with self._writes.importing() as link:
-            if self._draining:
-                raise _stopping()
-            feed = asyncio.create_task(forward(link))
-            feed.add_done_callback(lambda _: outcomes.put_nowait(None))
-            self._feeds.add(feed)
-            try:
+            with self._feeding(forward(link), lambda: outcomes.put_nowait(None)):
                 while outcome := await outcomes.get():
                     reply = _reply(await outcome)
                     window.release()
                     self._revisions.look()
                     await context.write(reply)
-                if feed.cancelled():
-                    raise _stopping()
-                feed.result()
-            finally:
-                self._feeds.discard(feed)
-                feed.cancel()
 
 
 def _answering(method: str, work: _Work) -> _Handler:

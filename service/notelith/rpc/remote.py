@@ -9,7 +9,7 @@ from google.protobuf.message import Message
 
 from notelith.model.errors import NotelithError, Reason
 from notelith.rpc.address import ACTOR_HEADER, is_loopback, join, split
-from notelith.v1.note_service_pb2 import ImportNotesRequest, ImportNotesResponse
+from notelith.v1.note_service_pb2 import ImportNotesResponse
 
 M = TypeVar("M", bound=Message)
 
@@ -65,8 +65,13 @@ class RemoteCaller:
         finally:
             replies.cancel()
 
+    def call_each(self, method: str, requests: Iterable[Message], reply: type[M]) -> Iterator[M]:
+        return self._exchange(method, (request.SerializeToString() for request in requests), reply)
+
     def import_batches(self, batches: Iterable[bytes]) -> Iterator[ImportNotesResponse]:
-        method = "ImportNotes"
+        return self._exchange("ImportNotes", batches, ImportNotesResponse)
+
+    def _exchange(self, method: str, batches: Iterable[bytes], reply: type[M]) -> Iterator[M]:
         raised: list[Exception] = []
 
         def requests() -> Iterator[bytes]:
@@ -77,10 +82,10 @@ class RemoteCaller:
                 raised.append(error)
 
         rpc: grpc.StreamStreamMultiCallable[bytes, bytes]
-        rpc = self._channel.stream_stream(_path(method, ImportNotesRequest))
+        rpc = self._channel.stream_stream(_path(method, reply))
         replies = rpc(requests(), metadata=self._headers)
         try:
-            yield from map(ImportNotesResponse.FromString, replies)
+            yield from map(reply.FromString, replies)
         except grpc.RpcError as failure:
             raise self._refusal(method, failure) from None
         finally:
@@ -111,9 +116,9 @@ class RemoteCaller:
         return NotelithError(reason, f"{method} failed on {server}: {details}")
 
 
-def _path(method: str, request: type[Message]) -> str:
-    """A request is declared in the same file as its service, so no other need be loaded."""
-    services = request.DESCRIPTOR.file.services_by_name.values()
+def _path(method: str, message: type[Message]) -> str:
+    """An RPC's messages are declared in its service's file, so no other need be loaded."""
+    services = message.DESCRIPTOR.file.services_by_name.values()
     (service,) = (service for service in services if method in service.methods_by_name)
     return f"/{service.full_name}/{method}"
 

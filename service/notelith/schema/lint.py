@@ -18,7 +18,7 @@ _NOT_ACTED_ON = {
         *("gbrain_min_version", "filing_rules", "phases", "calibration_domains"),
         *("migration_from", "mapping_rules"),
     ),
-    "page_types": ("subtypes", "extractable"),
+    "page_types": ("subtypes",),
 }
 
 # (rule, line, message)

@@ -5,7 +5,7 @@ from typing import Any
 
 from notelith import _native
 from notelith.model.errors import NotelithError, Reason
-from notelith.schema import nodes
+from notelith.schema import memory_sections, nodes
 from notelith.schema.nodes import Fault, Map, Node, describe, line_of
 from notelith.schema.picoschema import MODE_NAMES, read_fields
 from notelith.schema.shapes import (
@@ -38,6 +38,7 @@ NAMED_BY = {
     "rubrics": "name",
     "enrichable_types": "type",
     "filing_rules": "kind",
+    **dict.fromkeys(memory_sections.LISTS, "name"),
 }
 
 
@@ -253,4 +254,5 @@ _MANIFEST = record(
     calibration_domains=list_of(_CALIBRATION_DOMAIN),
     migration_from=record("pack", pack=_PACK_NAME, version=text),
     mapping_rules=list_of(_mapping_rule),
+    **memory_sections.shapes(one_of(PRIMITIVES)),
 )

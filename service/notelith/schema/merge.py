@@ -6,6 +6,7 @@ from hashlib import sha256
 from typing import Any
 
 from notelith._native import snake
+from notelith.schema import memory_sections
 from notelith.schema.manifest import NAMED_BY, Manifest
 from notelith.schema.pack import Pack
 
@@ -24,6 +25,7 @@ def merge(manifest: Manifest, parent: Pack, borrowed: Mapping[str, list[Entry]])
     for section, key in NAMED_BY.items():
         entries = [*own.get(section, ()), *borrowed.get(section, ())]
         merged[section] = _overlay(entries, parent.section(section), key)
+    memory_sections.merge_into(merged, parent.manifest)
 
     # A primitive is adjusted, not replaced: the five always keep their meaning.
     primitives = {each["name"]: each for each in parent.section("primitives")}

@@ -62,7 +62,7 @@ def changed_since(mark: Mark, view: View) -> tuple[list[int], bool]:
     for revision in range(mark.revision + 1, view.revision + 1):
         if entry := view.snapshot.entry(revision):
             ids.update(entry.ids)
-            purged |= entry.operation == "PurgeNote"
+            purged |= entry.purged
     return sorted(ids), purged
 
 

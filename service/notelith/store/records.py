@@ -36,8 +36,8 @@ def pack_entry(entry: LogEntry) -> bytes:
 
 
 def unpack_entry(record: bytes | memoryview) -> LogEntry:
-    time, actor, operation, ids, sources, settings, deleted = unpack(record)
+    time, actor, operation, ids, sources, settings, deleted, purged = unpack(record)
     sources = {name: source and Source(**source) for name, source in sources.items()}
     settings = settings and Settings(**settings)
     deleted = tuple(Source(**source) for source in deleted)
-    return LogEntry(time, actor, operation, list(ids), sources, settings, deleted)
+    return LogEntry(time, actor, operation, list(ids), sources, settings, deleted, purged)

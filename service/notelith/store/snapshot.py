@@ -95,6 +95,11 @@ class Snapshot:
         for _, record in self._under("versions", number(id, 4), version_key(id, as_of)):
             yield Version(id, *unpack(record))
 
+    def every_version(self) -> Iterator[Version]:
+        """By id, and then the latest first."""
+        for key, record in self._entries("versions"):
+            yield Version(int.from_bytes(key[:4], "big"), *unpack(record))
+
     def text(self, version: Version) -> bytes:
         data = self._get("texts", version_key(version.id, version.text_revision))
         if data is None:

@@ -29,6 +29,7 @@ The present graph. `notelith check` compares it with a rebuild:
     mentions     + bucket of a name, id, ordinal of a link that tries the name
     unresolved   + id, ordinal of a link
     postings     + hash of a source, type, tag, category, folder, key or value, id
+    claims       + hash of a subject, category and lane, ~valid time, id of the note with the line
     staged_*     + records that a large import has not yet merged into the set of that name
     drains       * a set's name           the staged key from which merging goes on
 
@@ -116,6 +117,8 @@ class LogEntry:
     settings: Settings | None = None
     # What the deleted ones were, for undo.
     deleted_sources: tuple[Source, ...] = ()
+    # Some of `ids` were erased from history, and followers must erase them too.
+    purged: bool = False
 
 
 class Version(NamedTuple):

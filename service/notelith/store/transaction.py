@@ -149,17 +149,18 @@ class Transaction(Snapshot):
             if version.text_revision not in needed:
                 self._delete("texts", version_key(version.id, version.text_revision))
 
-    def purge(self, id: int) -> None:
-        """Erase a deleted note's versions, past edges and remembered replies. Its id stays."""
-        self._erase(list(self.versions(id)), kept=[])
-        self._forget_names({id})
-        me = number(id, 4)
+    def purge(self, ids: set[int]) -> None:
+        """Erase deleted notes' versions, past edges and remembered replies. Their ids stay."""
+        for id in ids:
+            self._erase(list(self.versions(id)), kept=[])
+        self._forget_names(ids)
+        packed = {number(id, 4) for id in ids}
         for table in ("ended_out", "ended_in"):
             for key, _ in self._entries(table):
-                if me in (key[:4], key[4:8], key[12:16]):
+                if not packed.isdisjoint((key[:4], key[4:8], key[12:16])):
                     self._delete(table, key)
-        text = id_text(id).encode()
-        as_a_field = bytes([len(text)]) + text
+        as_fields = [bytes([len(text)]) + text.encode() for text in map(id_text, ids)]
         for key, record in self._entries("requests"):
-            if as_a_field in (answer := Answer(*unpack(record))).reply:
+            answer = Answer(*unpack(record))
+            if any(field in answer.reply for field in as_fields):
                 self._put("requests", key, pack(answer._replace(reply=b"")))

@@ -454,7 +454,7 @@ class Expert(_message.Message):
     evidence_count: _builtins.int
     """How many there are in all."""
     @_builtins.property
-    def evidence(self) -> _containers.RepeatedCompositeFieldContainer[Global___Evidence]:
+    def evidence(self) -> _containers.RepeatedCompositeFieldContainer[Global___ExpertEvidence]:
         """The strongest few of those notes."""
 
     def __init__(
@@ -470,7 +470,7 @@ class Expert(_message.Message):
         linked_score: _builtins.float = ...,
         snippet: _builtins.str = ...,
         line: _builtins.int = ...,
-        evidence: _abc.Iterable[Global___Evidence] | None = ...,
+        evidence: _abc.Iterable[Global___ExpertEvidence] | None = ...,
         evidence_count: _builtins.int = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
@@ -482,7 +482,7 @@ class Expert(_message.Message):
 Global___Expert: _TypeAlias = Expert  # noqa: Y015
 
 @_typing.final
-class Evidence(_message.Message):
+class ExpertEvidence(_message.Message):
     DESCRIPTOR: _descriptor.Descriptor
 
     NOTE_FIELD_NUMBER: _builtins.int
@@ -515,7 +515,7 @@ class Evidence(_message.Message):
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
-Global___Evidence: _TypeAlias = Evidence  # noqa: Y015
+Global___ExpertEvidence: _TypeAlias = ExpertEvidence  # noqa: Y015
 
 @_typing.final
 class ConfigureQueryLogRequest(_message.Message):

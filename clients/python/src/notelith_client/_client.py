@@ -11,11 +11,13 @@ from notelith_client._channel import open_channel
 from notelith_client._watch import Watch
 from notelith_client.v1 import graph_service_pb2 as graph
 from notelith_client.v1 import note_service_pb2 as notes
+from notelith_client.v1.agent_service_pb2_grpc import AgentServiceStub
 from notelith_client.v1.context_service_pb2_grpc import ContextServiceStub
 from notelith_client.v1.finding_pb2 import Finding
 from notelith_client.v1.graph_service_pb2_grpc import GraphServiceStub
 from notelith_client.v1.history_service_pb2 import WatchRequest
 from notelith_client.v1.history_service_pb2_grpc import HistoryServiceStub
+from notelith_client.v1.memory_service_pb2_grpc import MemoryServiceStub
 from notelith_client.v1.note_pb2 import AsOf, Note, TypeMatch
 from notelith_client.v1.note_service_pb2_grpc import NoteServiceStub
 from notelith_client.v1.schema_service_pb2 import ValidateNotesRequest
@@ -56,8 +58,9 @@ class Client:
     """A connection, which threads may share.
 
     A `ref` is a note's id, path, title, permalink, alias or `memory://` URL. The stubs `notes`,
-    `graph`, `searches`, `context`, `history`, `schemas` and `store` reach every RPC, with the
-    same actor, deadline and errors as the methods; their requests name their own source.
+    `graph`, `searches`, `context`, `memory`, `agent`, `history`, `schemas` and `store` reach every
+    RPC, with the same actor, deadline and errors as the methods; their requests name their own
+    source.
     """
 
     def __init__(self, address: str, source: str, actor: str, timeout: float | None) -> None:
@@ -67,6 +70,8 @@ class Client:
         self.graph = GraphServiceStub(self.channel)
         self.searches = SearchServiceStub(self.channel)
         self.context = ContextServiceStub(self.channel)
+        self.memory = MemoryServiceStub(self.channel)
+        self.agent = AgentServiceStub(self.channel)
         self.history = HistoryServiceStub(self.channel)
         self.schemas = SchemaServiceStub(self.channel)
         self.store = StoreServiceStub(self.channel)

@@ -85,6 +85,10 @@ class _ErrorReasonEnumTypeWrapper(_enum_type_wrapper._EnumTypeWrapper[_ErrorReas
     """RESOURCE_EXHAUSTED. Too many calls are waiting. Nothing was done: try again later."""
     ERROR_REASON_MODEL_UNAVAILABLE: _ErrorReason.ValueType  # 30
     """FAILED_PRECONDITION. The `semantic` extra is not installed, or a model cannot be fetched or run."""
+    ERROR_REASON_NO_MEMORY_PACK: _ErrorReason.ValueType  # 31
+    """FAILED_PRECONDITION. The source's pack has no memory vocabularies."""
+    ERROR_REASON_FACT_NOT_FOUND: _ErrorReason.ValueType  # 32
+    """NOT_FOUND"""
 
 class ErrorReason(_ErrorReason, metaclass=_ErrorReasonEnumTypeWrapper):
     """Why a call failed. Every error's `google.rpc.Status` holds an `ErrorInfo` in the domain
@@ -155,4 +159,8 @@ ERROR_REASON_OVERLOADED: ErrorReason.ValueType  # 29
 """RESOURCE_EXHAUSTED. Too many calls are waiting. Nothing was done: try again later."""
 ERROR_REASON_MODEL_UNAVAILABLE: ErrorReason.ValueType  # 30
 """FAILED_PRECONDITION. The `semantic` extra is not installed, or a model cannot be fetched or run."""
+ERROR_REASON_NO_MEMORY_PACK: ErrorReason.ValueType  # 31
+"""FAILED_PRECONDITION. The source's pack has no memory vocabularies."""
+ERROR_REASON_FACT_NOT_FOUND: ErrorReason.ValueType  # 32
+"""NOT_FOUND"""
 Global___ErrorReason: _TypeAlias = ErrorReason  # noqa: Y015

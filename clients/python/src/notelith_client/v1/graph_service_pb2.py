@@ -26,7 +26,7 @@ from google.protobuf import timestamp_pb2 as google_dot_protobuf_dot_timestamp__
 from notelith_client.v1 import note_pb2 as notelith_dot_v1_dot_note__pb2
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x1fnotelith/v1/graph_service.proto\x12\x0bnotelith.v1\x1a\x1fgoogle/protobuf/timestamp.proto\x1a\x16notelith/v1/note.proto\"[\n\x04\x45\x64ge\x12\x0f\n\x07\x66rom_id\x18\x01 \x01(\t\x12\r\n\x05to_id\x18\x02 \x01(\t\x12\x0c\n\x04type\x18\x03 \x01(\t\x12\x13\n\x0b\x61sserter_id\x18\x04 \x01(\t\x12\x10\n\x08inferred\x18\x05 \x01(\x08\"\x8c\x02\n\x0fTraverseRequest\x12\x0e\n\x06source\x18\x01 \x01(\t\x12\x0b\n\x03ref\x18\x02 \x01(\t\x12\r\n\x05\x64\x65pth\x18\x03 \x01(\x05\x12)\n\tdirection\x18\x04 \x01(\x0e\x32\x16.notelith.v1.Direction\x12\x11\n\trelations\x18\x05 \x03(\t\x12\r\n\x05types\x18\x06 \x03(\t\x12*\n\ntype_match\x18\x07 \x01(\x0e\x32\x16.notelith.v1.TypeMatch\x12\x11\n\tmax_nodes\x18\x08 \x01(\x05\x12\x11\n\tmax_edges\x18\t \x01(\x05\x12 \n\x05\x61s_of\x18\n \x01(\x0b\x32\x11.notelith.v1.AsOf\x12\x0c\n\x04pack\x18\x0b \x01(\t\"\xde\x01\n\x10TraverseResponse\x12!\n\x06starts\x18\x01 \x03(\x0b\x32\x11.notelith.v1.Node\x12 \n\x05nodes\x18\x02 \x03(\x0b\x32\x11.notelith.v1.Node\x12 \n\x05\x65\x64ges\x18\x03 \x03(\x0b\x32\x11.notelith.v1.Edge\x12/\n\nunresolved\x18\x04 \x03(\x0b\x32\x1b.notelith.v1.UnresolvedLink\x12\x11\n\ttruncated\x18\x05 \x01(\x08\x12\x10\n\x08revision\x18\x06 \x01(\x04\x12\r\n\x05types\x18\x07 \x03(\t\"\xa2\x01\n\x0f\x46indPathRequest\x12\x0e\n\x06source\x18\x01 \x01(\t\x12\x10\n\x08\x66rom_ref\x18\x02 \x01(\t\x12\x0e\n\x06to_ref\x18\x03 \x01(\t\x12)\n\tdirection\x18\x04 \x01(\x0e\x32\x16.notelith.v1.Direction\x12\x11\n\trelations\x18\x05 \x03(\t\x12\x11\n\tmax_depth\x18\x06 \x01(\x05\x12\x0c\n\x04pack\x18\x07 \x01(\t\"\x8a\x01\n\x10\x46indPathResponse\x12\r\n\x05\x66ound\x18\x01 \x01(\x08\x12 \n\x05nodes\x18\x02 \x03(\x0b\x32\x11.notelith.v1.Node\x12 \n\x05\x65\x64ges\x18\x03 \x03(\x0b\x32\x11.notelith.v1.Edge\x12\x11\n\ttruncated\x18\x04 \x01(\x08\x12\x10\n\x08revision\x18\x05 \x01(\x04\"\x90\x03\n\nNoteFilter\x12\r\n\x05types\x18\x01 \x03(\t\x12*\n\ntype_match\x18\x02 \x01(\x0e\x32\x16.notelith.v1.TypeMatch\x12\x0c\n\x04tags\x18\x03 \x03(\t\x12\x12\n\ncategories\x18\x04 \x03(\t\x12\x0e\n\x06\x66older\x18\x05 \x01(\t\x12(\n\x06\x66ields\x18\x06 \x03(\x0b\x32\x18.notelith.v1.FieldFilter\x12\x31\n\rcreated_after\x18\x07 \x01(\x0b\x32\x1a.google.protobuf.Timestamp\x12\x32\n\x0e\x63reated_before\x18\x08 \x01(\x0b\x32\x1a.google.protobuf.Timestamp\x12\x31\n\rupdated_after\x18\t \x01(\x0b\x32\x1a.google.protobuf.Timestamp\x12\x32\n\x0eupdated_before\x18\n \x01(\x0b\x32\x1a.google.protobuf.Timestamp\x12\x0f\n\x07pattern\x18\x0b \x01(\t\x12\x0c\n\x04lane\x18\x0c \x01(\t\"8\n\x0b\x46ieldFilter\x12\x0b\n\x03key\x18\x01 \x01(\t\x12\x12\n\x05value\x18\x02 \x01(\tH\x00\x88\x01\x01\x42\x08\n\x06_value\"\xbd\x01\n\x11QueryNotesRequest\x12\x0e\n\x06source\x18\x01 \x01(\t\x12\x13\n\x0b\x61ll_sources\x18\x02 \x01(\x08\x12\'\n\x06\x66ilter\x18\x03 \x01(\x0b\x32\x17.notelith.v1.NoteFilter\x12%\n\x05order\x18\x04 \x01(\x0e\x32\x16.notelith.v1.NoteOrder\x12\x11\n\tpage_size\x18\x05 \x01(\x05\x12\x12\n\npage_token\x18\x06 \x01(\t\x12\x0c\n\x04pack\x18\x07 \x01(\t\"p\n\x12QueryNotesResponse\x12 \n\x05notes\x18\x01 \x03(\x0b\x32\x11.notelith.v1.Note\x12\r\n\x05types\x18\x02 \x03(\t\x12\x17\n\x0fnext_page_token\x18\x03 \x01(\t\x12\x10\n\x08revision\x18\x04 \x01(\x04\"k\n\x1aListUnresolvedLinksRequest\x12\x0e\n\x06source\x18\x01 \x01(\t\x12\x16\n\x0e\x61mbiguous_only\x18\x02 \x01(\x08\x12\x11\n\tpage_size\x18\x03 \x01(\x05\x12\x12\n\npage_token\x18\x04 \x01(\t\"t\n\x1bListUnresolvedLinksResponse\x12*\n\x05links\x18\x01 \x03(\x0b\x32\x1b.notelith.v1.UnresolvedLink\x12\x17\n\x0fnext_page_token\x18\x02 \x01(\t\x12\x10\n\x08revision\x18\x03 \x01(\x04\"K\n\x12ListOrphansRequest\x12\x0e\n\x06source\x18\x01 \x01(\t\x12\x11\n\tpage_size\x18\x02 \x01(\x05\x12\x12\n\npage_token\x18\x03 \x01(\t\"b\n\x13ListOrphansResponse\x12 \n\x05notes\x18\x01 \x03(\x0b\x32\x11.notelith.v1.Node\x12\x17\n\x0fnext_page_token\x18\x02 \x01(\t\x12\x10\n\x08revision\x18\x03 \x01(\x04*_\n\tDirection\x12\x19\n\x15\x44IRECTION_UNSPECIFIED\x10\x00\x12\x11\n\rDIRECTION_OUT\x10\x01\x12\x10\n\x0c\x44IRECTION_IN\x10\x02\x12\x12\n\x0e\x44IRECTION_BOTH\x10\x03*i\n\tNoteOrder\x12\x1a\n\x16NOTE_ORDER_UNSPECIFIED\x10\x00\x12\x13\n\x0fNOTE_ORDER_PATH\x10\x01\x12\x14\n\x10NOTE_ORDER_TITLE\x10\x02\x12\x15\n\x11NOTE_ORDER_RECENT\x10\x03\x32\xab\x03\n\x0cGraphService\x12G\n\x08Traverse\x12\x1c.notelith.v1.TraverseRequest\x1a\x1d.notelith.v1.TraverseResponse\x12G\n\x08\x46indPath\x12\x1c.notelith.v1.FindPathRequest\x1a\x1d.notelith.v1.FindPathResponse\x12M\n\nQueryNotes\x12\x1e.notelith.v1.QueryNotesRequest\x1a\x1f.notelith.v1.QueryNotesResponse\x12h\n\x13ListUnresolvedLinks\x12\'.notelith.v1.ListUnresolvedLinksRequest\x1a(.notelith.v1.ListUnresolvedLinksResponse\x12P\n\x0bListOrphans\x12\x1f.notelith.v1.ListOrphansRequest\x1a .notelith.v1.ListOrphansResponseBE\n\x0f\x64\x65v.notelith.v1P\x01Z0notelith.dev/notelith/gen/notelith/v1;notelithv1b\x06proto3')
+DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x1fnotelith/v1/graph_service.proto\x12\x0bnotelith.v1\x1a\x1fgoogle/protobuf/timestamp.proto\x1a\x16notelith/v1/note.proto\"[\n\x04\x45\x64ge\x12\x0f\n\x07\x66rom_id\x18\x01 \x01(\t\x12\r\n\x05to_id\x18\x02 \x01(\t\x12\x0c\n\x04type\x18\x03 \x01(\t\x12\x13\n\x0b\x61sserter_id\x18\x04 \x01(\t\x12\x10\n\x08inferred\x18\x05 \x01(\x08\"\xba\x02\n\x0fTraverseRequest\x12\x0e\n\x06source\x18\x01 \x01(\t\x12\x0b\n\x03ref\x18\x02 \x01(\t\x12\r\n\x05\x64\x65pth\x18\x03 \x01(\x05\x12)\n\tdirection\x18\x04 \x01(\x0e\x32\x16.notelith.v1.Direction\x12\x11\n\trelations\x18\x05 \x03(\t\x12\r\n\x05types\x18\x06 \x03(\t\x12*\n\ntype_match\x18\x07 \x01(\x0e\x32\x16.notelith.v1.TypeMatch\x12\x11\n\tmax_nodes\x18\x08 \x01(\x05\x12\x11\n\tmax_edges\x18\t \x01(\x05\x12 \n\x05\x61s_of\x18\n \x01(\x0b\x32\x11.notelith.v1.AsOf\x12\x0c\n\x04pack\x18\x0b \x01(\t\x12,\n\x08valid_at\x18\x0c \x01(\x0b\x32\x1a.google.protobuf.Timestamp\"\xde\x01\n\x10TraverseResponse\x12!\n\x06starts\x18\x01 \x03(\x0b\x32\x11.notelith.v1.Node\x12 \n\x05nodes\x18\x02 \x03(\x0b\x32\x11.notelith.v1.Node\x12 \n\x05\x65\x64ges\x18\x03 \x03(\x0b\x32\x11.notelith.v1.Edge\x12/\n\nunresolved\x18\x04 \x03(\x0b\x32\x1b.notelith.v1.UnresolvedLink\x12\x11\n\ttruncated\x18\x05 \x01(\x08\x12\x10\n\x08revision\x18\x06 \x01(\x04\x12\r\n\x05types\x18\x07 \x03(\t\"\xd0\x01\n\x0f\x46indPathRequest\x12\x0e\n\x06source\x18\x01 \x01(\t\x12\x10\n\x08\x66rom_ref\x18\x02 \x01(\t\x12\x0e\n\x06to_ref\x18\x03 \x01(\t\x12)\n\tdirection\x18\x04 \x01(\x0e\x32\x16.notelith.v1.Direction\x12\x11\n\trelations\x18\x05 \x03(\t\x12\x11\n\tmax_depth\x18\x06 \x01(\x05\x12\x0c\n\x04pack\x18\x07 \x01(\t\x12,\n\x08valid_at\x18\x08 \x01(\x0b\x32\x1a.google.protobuf.Timestamp\"\x8a\x01\n\x10\x46indPathResponse\x12\r\n\x05\x66ound\x18\x01 \x01(\x08\x12 \n\x05nodes\x18\x02 \x03(\x0b\x32\x11.notelith.v1.Node\x12 \n\x05\x65\x64ges\x18\x03 \x03(\x0b\x32\x11.notelith.v1.Edge\x12\x11\n\ttruncated\x18\x04 \x01(\x08\x12\x10\n\x08revision\x18\x05 \x01(\x04\"\x90\x03\n\nNoteFilter\x12\r\n\x05types\x18\x01 \x03(\t\x12*\n\ntype_match\x18\x02 \x01(\x0e\x32\x16.notelith.v1.TypeMatch\x12\x0c\n\x04tags\x18\x03 \x03(\t\x12\x12\n\ncategories\x18\x04 \x03(\t\x12\x0e\n\x06\x66older\x18\x05 \x01(\t\x12(\n\x06\x66ields\x18\x06 \x03(\x0b\x32\x18.notelith.v1.FieldFilter\x12\x31\n\rcreated_after\x18\x07 \x01(\x0b\x32\x1a.google.protobuf.Timestamp\x12\x32\n\x0e\x63reated_before\x18\x08 \x01(\x0b\x32\x1a.google.protobuf.Timestamp\x12\x31\n\rupdated_after\x18\t \x01(\x0b\x32\x1a.google.protobuf.Timestamp\x12\x32\n\x0eupdated_before\x18\n \x01(\x0b\x32\x1a.google.protobuf.Timestamp\x12\x0f\n\x07pattern\x18\x0b \x01(\t\x12\x0c\n\x04lane\x18\x0c \x01(\t\"8\n\x0b\x46ieldFilter\x12\x0b\n\x03key\x18\x01 \x01(\t\x12\x12\n\x05value\x18\x02 \x01(\tH\x00\x88\x01\x01\x42\x08\n\x06_value\"\xbd\x01\n\x11QueryNotesRequest\x12\x0e\n\x06source\x18\x01 \x01(\t\x12\x13\n\x0b\x61ll_sources\x18\x02 \x01(\x08\x12\'\n\x06\x66ilter\x18\x03 \x01(\x0b\x32\x17.notelith.v1.NoteFilter\x12%\n\x05order\x18\x04 \x01(\x0e\x32\x16.notelith.v1.NoteOrder\x12\x11\n\tpage_size\x18\x05 \x01(\x05\x12\x12\n\npage_token\x18\x06 \x01(\t\x12\x0c\n\x04pack\x18\x07 \x01(\t\"p\n\x12QueryNotesResponse\x12 \n\x05notes\x18\x01 \x03(\x0b\x32\x11.notelith.v1.Note\x12\r\n\x05types\x18\x02 \x03(\t\x12\x17\n\x0fnext_page_token\x18\x03 \x01(\t\x12\x10\n\x08revision\x18\x04 \x01(\x04\"k\n\x1aListUnresolvedLinksRequest\x12\x0e\n\x06source\x18\x01 \x01(\t\x12\x16\n\x0e\x61mbiguous_only\x18\x02 \x01(\x08\x12\x11\n\tpage_size\x18\x03 \x01(\x05\x12\x12\n\npage_token\x18\x04 \x01(\t\"t\n\x1bListUnresolvedLinksResponse\x12*\n\x05links\x18\x01 \x03(\x0b\x32\x1b.notelith.v1.UnresolvedLink\x12\x17\n\x0fnext_page_token\x18\x02 \x01(\t\x12\x10\n\x08revision\x18\x03 \x01(\x04\"K\n\x12ListOrphansRequest\x12\x0e\n\x06source\x18\x01 \x01(\t\x12\x11\n\tpage_size\x18\x02 \x01(\x05\x12\x12\n\npage_token\x18\x03 \x01(\t\"b\n\x13ListOrphansResponse\x12 \n\x05notes\x18\x01 \x03(\x0b\x32\x11.notelith.v1.Node\x12\x17\n\x0fnext_page_token\x18\x02 \x01(\t\x12\x10\n\x08revision\x18\x03 \x01(\x04*_\n\tDirection\x12\x19\n\x15\x44IRECTION_UNSPECIFIED\x10\x00\x12\x11\n\rDIRECTION_OUT\x10\x01\x12\x10\n\x0c\x44IRECTION_IN\x10\x02\x12\x12\n\x0e\x44IRECTION_BOTH\x10\x03*i\n\tNoteOrder\x12\x1a\n\x16NOTE_ORDER_UNSPECIFIED\x10\x00\x12\x13\n\x0fNOTE_ORDER_PATH\x10\x01\x12\x14\n\x10NOTE_ORDER_TITLE\x10\x02\x12\x15\n\x11NOTE_ORDER_RECENT\x10\x03\x32\xab\x03\n\x0cGraphService\x12G\n\x08Traverse\x12\x1c.notelith.v1.TraverseRequest\x1a\x1d.notelith.v1.TraverseResponse\x12G\n\x08\x46indPath\x12\x1c.notelith.v1.FindPathRequest\x1a\x1d.notelith.v1.FindPathResponse\x12M\n\nQueryNotes\x12\x1e.notelith.v1.QueryNotesRequest\x1a\x1f.notelith.v1.QueryNotesResponse\x12h\n\x13ListUnresolvedLinks\x12\'.notelith.v1.ListUnresolvedLinksRequest\x1a(.notelith.v1.ListUnresolvedLinksResponse\x12P\n\x0bListOrphans\x12\x1f.notelith.v1.ListOrphansRequest\x1a .notelith.v1.ListOrphansResponseBE\n\x0f\x64\x65v.notelith.v1P\x01Z0notelith.dev/notelith/gen/notelith/v1;notelithv1b\x06proto3')
 
 _globals = globals()
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, _globals)
@@ -34,36 +34,36 @@ _builder.BuildTopDescriptorsAndMessages(DESCRIPTOR, 'notelith_client.v1.graph_se
 if not _descriptor._USE_C_DESCRIPTORS:
   _globals['DESCRIPTOR']._loaded_options = None
   _globals['DESCRIPTOR']._serialized_options = b'\n\017dev.notelith.v1P\001Z0notelith.dev/notelith/gen/notelith/v1;notelithv1'
-  _globals['_DIRECTION']._serialized_start=2171
-  _globals['_DIRECTION']._serialized_end=2266
-  _globals['_NOTEORDER']._serialized_start=2268
-  _globals['_NOTEORDER']._serialized_end=2373
+  _globals['_DIRECTION']._serialized_start=2263
+  _globals['_DIRECTION']._serialized_end=2358
+  _globals['_NOTEORDER']._serialized_start=2360
+  _globals['_NOTEORDER']._serialized_end=2465
   _globals['_EDGE']._serialized_start=105
   _globals['_EDGE']._serialized_end=196
   _globals['_TRAVERSEREQUEST']._serialized_start=199
-  _globals['_TRAVERSEREQUEST']._serialized_end=467
-  _globals['_TRAVERSERESPONSE']._serialized_start=470
-  _globals['_TRAVERSERESPONSE']._serialized_end=692
-  _globals['_FINDPATHREQUEST']._serialized_start=695
-  _globals['_FINDPATHREQUEST']._serialized_end=857
-  _globals['_FINDPATHRESPONSE']._serialized_start=860
-  _globals['_FINDPATHRESPONSE']._serialized_end=998
-  _globals['_NOTEFILTER']._serialized_start=1001
-  _globals['_NOTEFILTER']._serialized_end=1401
-  _globals['_FIELDFILTER']._serialized_start=1403
-  _globals['_FIELDFILTER']._serialized_end=1459
-  _globals['_QUERYNOTESREQUEST']._serialized_start=1462
-  _globals['_QUERYNOTESREQUEST']._serialized_end=1651
-  _globals['_QUERYNOTESRESPONSE']._serialized_start=1653
-  _globals['_QUERYNOTESRESPONSE']._serialized_end=1765
-  _globals['_LISTUNRESOLVEDLINKSREQUEST']._serialized_start=1767
-  _globals['_LISTUNRESOLVEDLINKSREQUEST']._serialized_end=1874
-  _globals['_LISTUNRESOLVEDLINKSRESPONSE']._serialized_start=1876
-  _globals['_LISTUNRESOLVEDLINKSRESPONSE']._serialized_end=1992
-  _globals['_LISTORPHANSREQUEST']._serialized_start=1994
-  _globals['_LISTORPHANSREQUEST']._serialized_end=2069
-  _globals['_LISTORPHANSRESPONSE']._serialized_start=2071
-  _globals['_LISTORPHANSRESPONSE']._serialized_end=2169
-  _globals['_GRAPHSERVICE']._serialized_start=2376
-  _globals['_GRAPHSERVICE']._serialized_end=2803
+  _globals['_TRAVERSEREQUEST']._serialized_end=513
+  _globals['_TRAVERSERESPONSE']._serialized_start=516
+  _globals['_TRAVERSERESPONSE']._serialized_end=738
+  _globals['_FINDPATHREQUEST']._serialized_start=741
+  _globals['_FINDPATHREQUEST']._serialized_end=949
+  _globals['_FINDPATHRESPONSE']._serialized_start=952
+  _globals['_FINDPATHRESPONSE']._serialized_end=1090
+  _globals['_NOTEFILTER']._serialized_start=1093
+  _globals['_NOTEFILTER']._serialized_end=1493
+  _globals['_FIELDFILTER']._serialized_start=1495
+  _globals['_FIELDFILTER']._serialized_end=1551
+  _globals['_QUERYNOTESREQUEST']._serialized_start=1554
+  _globals['_QUERYNOTESREQUEST']._serialized_end=1743
+  _globals['_QUERYNOTESRESPONSE']._serialized_start=1745
+  _globals['_QUERYNOTESRESPONSE']._serialized_end=1857
+  _globals['_LISTUNRESOLVEDLINKSREQUEST']._serialized_start=1859
+  _globals['_LISTUNRESOLVEDLINKSREQUEST']._serialized_end=1966
+  _globals['_LISTUNRESOLVEDLINKSRESPONSE']._serialized_start=1968
+  _globals['_LISTUNRESOLVEDLINKSRESPONSE']._serialized_end=2084
+  _globals['_LISTORPHANSREQUEST']._serialized_start=2086
+  _globals['_LISTORPHANSREQUEST']._serialized_end=2161
+  _globals['_LISTORPHANSRESPONSE']._serialized_start=2163
+  _globals['_LISTORPHANSRESPONSE']._serialized_end=2261
+  _globals['_GRAPHSERVICE']._serialized_start=2468
+  _globals['_GRAPHSERVICE']._serialized_end=2895
 # @@protoc_insertion_point(module_scope)

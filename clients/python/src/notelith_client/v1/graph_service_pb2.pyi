@@ -120,6 +120,7 @@ class TraverseRequest(_message.Message):
     MAX_EDGES_FIELD_NUMBER: _builtins.int
     AS_OF_FIELD_NUMBER: _builtins.int
     PACK_FIELD_NUMBER: _builtins.int
+    VALID_AT_FIELD_NUMBER: _builtins.int
     source: _builtins.str
     ref: _builtins.str
     """A `memory://` URL with `*` starts from every note that it matches."""
@@ -142,7 +143,13 @@ class TraverseRequest(_message.Message):
 
     @_builtins.property
     def as_of(self) -> _note_pb2.AsOf:
-        """A walk of the past reports no unresolved links."""
+        """What was known then. A walk of the past reports no unresolved links."""
+
+    @_builtins.property
+    def valid_at(self) -> _timestamp_pb2.Timestamp:
+        """Under a memory pack, its relations are followed only if they hold at this time, and each is one
+        edge however often it was stated. Unset means now.
+        """
 
     def __init__(
         self,
@@ -158,10 +165,11 @@ class TraverseRequest(_message.Message):
         max_edges: _builtins.int = ...,
         as_of: _note_pb2.AsOf | None = ...,
         pack: _builtins.str = ...,
+        valid_at: _timestamp_pb2.Timestamp | None = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _typing.Literal["as_of", b"as_of"]  # noqa: Y015
+    _HasFieldArgType: _TypeAlias = _typing.Literal["as_of", b"as_of", "valid_at", b"valid_at"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["as_of", b"as_of", "depth", b"depth", "direction", b"direction", "max_edges", b"max_edges", "max_nodes", b"max_nodes", "pack", b"pack", "ref", b"ref", "relations", b"relations", "source", b"source", "type_match", b"type_match", "types", b"types"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["as_of", b"as_of", "depth", b"depth", "direction", b"direction", "max_edges", b"max_edges", "max_nodes", b"max_nodes", "pack", b"pack", "ref", b"ref", "relations", b"relations", "source", b"source", "type_match", b"type_match", "types", b"types", "valid_at", b"valid_at"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -229,6 +237,7 @@ class FindPathRequest(_message.Message):
     RELATIONS_FIELD_NUMBER: _builtins.int
     MAX_DEPTH_FIELD_NUMBER: _builtins.int
     PACK_FIELD_NUMBER: _builtins.int
+    VALID_AT_FIELD_NUMBER: _builtins.int
     source: _builtins.str
     from_ref: _builtins.str
     to_ref: _builtins.str
@@ -238,6 +247,10 @@ class FindPathRequest(_message.Message):
     pack: _builtins.str
     @_builtins.property
     def relations(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]: ...
+    @_builtins.property
+    def valid_at(self) -> _timestamp_pb2.Timestamp:
+        """As in `TraverseRequest`."""
+
     def __init__(
         self,
         *,
@@ -248,10 +261,11 @@ class FindPathRequest(_message.Message):
         relations: _abc.Iterable[_builtins.str] | None = ...,
         max_depth: _builtins.int = ...,
         pack: _builtins.str = ...,
+        valid_at: _timestamp_pb2.Timestamp | None = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    _HasFieldArgType: _TypeAlias = _typing.Literal["valid_at", b"valid_at"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["direction", b"direction", "from_ref", b"from_ref", "max_depth", b"max_depth", "pack", b"pack", "relations", b"relations", "source", b"source", "to_ref", b"to_ref"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["direction", b"direction", "from_ref", b"from_ref", "max_depth", b"max_depth", "pack", b"pack", "relations", b"relations", "source", b"source", "to_ref", b"to_ref", "valid_at", b"valid_at"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 

@@ -1,0 +1,258 @@
+//! A subject's facts and relations, as the API's messages.
+
+use std::cmp::Reverse;
+
+use notelith_parser::snake;
+
+use super::gathering::{Gatherer, Stated};
+use super::relations::{add_claims, by_lane};
+use super::timeline::{Period, UNKNOWN, is_settled, periods};
+use super::{Standpoint, index};
+use crate::describe::{id_text, node};
+use crate::edges::{Adjacency, verb_name};
+use crate::names::{buckets_of, fold};
+use crate::parsed::timestamp;
+use crate::proto::{Confidence, Evidence, Fact, FactAction, MemoryStatus};
+use crate::records::Head;
+use crate::sets::{CLAIMS, Reader};
+use crate::{Follow, Id, Result, Tables};
+
+/// The latest claims that are read first. Two settle a slot, unless they agree or tie.
+const FIRST_CLAIMS: usize = 2;
+
+pub struct Question {
+    /// Notes that stand for one subject. The first gives its name.
+    pub subjects: Vec<Id>,
+    /// A slot or a relation in snake form. Each of these two is empty for any.
+    pub predicate: String,
+    pub lane: String,
+    /// Also what does not hold.
+    pub all: bool,
+}
+
+/// The facts, and then the relations.
+pub fn facts(tables: &dyn Tables, at: Standpoint, question: &Question) -> Result<Vec<Fact>> {
+    let mut inquiry = Inquiry {
+        gatherer: Gatherer::new(tables, at),
+        index: CLAIMS.reader(tables),
+        question,
+        facts: Vec::new(),
+    };
+    let wanted = |name: &String| question.predicate.is_empty() || question.predicate == *name;
+    let slots: Vec<_> = at.ontology.slots.iter().filter(|s| wanted(&s.0)).collect();
+    if !slots.is_empty() {
+        let (runs, always) = inquiry.places()?;
+        for (slot, singular) in slots {
+            inquiry.add_slot(slot, *singular, &runs, &always)?;
+        }
+    }
+    let relations: Vec<_> = at.ontology.relations.iter().filter(|r| wanted(r)).collect();
+    if !relations.is_empty() {
+        inquiry.add_relations(&relations)?;
+    }
+    if let Some(&first) = question.subjects.first()
+        && let Some((subject, _)) = inquiry.gatherer.version(first)?
+    {
+        for fact in &mut inquiry.facts {
+            fact.subject = subject.title.into();
+        }
+    }
+    Ok(inquiry.facts)
+}
+
+struct Inquiry<'t> {
+    gatherer: Gatherer<'t>,
+    index: Reader<'t, 16, 0>,
+    question: &'t Question,
+    facts: Vec<Fact>,
+}
+
+impl Inquiry<'_> {
+    /// The subject's runs in the index, and the notes that must be read besides.
+    fn places(&mut self) -> Result<(Vec<u64>, Vec<Id>)> {
+        let (tables, subjects) = (self.gatherer.tables, &self.question.subjects);
+        let (mut runs, mut always) = (Vec::new(), subjects.clone());
+        for &id in subjects {
+            for bucket in Head::find(tables, id)?.iter().flat_map(buckets_of) {
+                index::add_runs(&mut self.index, bucket, &mut runs)?;
+            }
+            // The index has no past, but a line that names its subject links to it.
+            if let known_at @ Some(_) = self.gatherer.at.known_at {
+                Adjacency::new(tables, Follow::inward_only(), known_at).each(id, |_, edge| {
+                    always.push(edge.asserter);
+                    Ok(true)
+                })?;
+            }
+        }
+        let lane = &self.question.lane;
+        runs.retain(|&run| lane.is_empty() || index::has_lane(run, lane));
+        Ok((runs, always))
+    }
+
+    fn add_slot(&mut self, slot: &str, singular: bool, runs: &[u64], always: &[Id]) -> Result<()> {
+        let at = self.gatherer.at;
+        let only_latest = singular && !self.question.all && at.known_at.is_none();
+        let mut most = [usize::MAX, FIRST_CLAIMS][usize::from(only_latest)];
+        loop {
+            let (mut ids, mut horizons) = (always.to_vec(), Vec::new());
+            for &run in runs.iter().filter(|&&run| index::has_slot(run, slot)) {
+                let horizon = index::add_latest(&mut self.index, run, most, &mut ids)?;
+                horizons.extend(horizon.map(|horizon| (run, horizon)));
+            }
+            let claims = self.observations(slot, ids)?;
+            // A lane's claims are all here only from its latest horizon on.
+            let settled = horizons.iter().all(|&(run, horizon)| {
+                let recent = |stated: &&Stated| {
+                    let time = index::coarse(stated.claim.from.or(stated.claim.to));
+                    time > horizon && index::has_lane(run, &stated.holder.lane)
+                };
+                is_settled(&Vec::from_iter(claims.iter().filter(recent)), at.valid_at)
+            });
+            if settled {
+                return self.add_facts(&claims, singular);
+            }
+            most = most.saturating_mul(4);
+        }
+    }
+
+    fn observations(&mut self, slot: &str, mut ids: Vec<Id>) -> Result<Vec<Stated>> {
+        ids.sort_unstable();
+        ids.dedup();
+        self.gatherer.tables.spend(ids.len() / 8)?;
+        let mut found = Vec::new();
+        for id in ids {
+            let Some(holder) = self.gatherer.holder(id)? else {
+                continue;
+            };
+            let in_slot = holder.claims.iter().filter(|c| c.predicate == slot);
+            for claim in in_slot.filter(|claim| !claim.is_relation) {
+                for &subject in &self.question.subjects {
+                    if self.gatherer.means(&holder, &claim.subject, subject)? {
+                        let folded = fold(&claim.object);
+                        found.push(Stated {
+                            holder: holder.clone(),
+                            claim: claim.clone(),
+                            key: Vec::from_iter(folded.split_whitespace()).join(" "),
+                            object: None,
+                        });
+                        break;
+                    }
+                }
+            }
+        }
+        Ok(found)
+    }
+
+    fn add_relations(&mut self, relations: &[&String]) -> Result<()> {
+        let (tables, mut edges) = (self.gatherer.tables, Vec::new());
+        let follow = Follow {
+            outward: Some(relations.iter().map(|&name| name.clone()).collect()),
+            inward: Some(Vec::new()),
+        };
+        let mut adjacency = Adjacency::new(tables, follow, self.gatherer.at.known_at);
+        for &id in &self.question.subjects {
+            adjacency.each(id, |_, edge| {
+                edges.push((snake(verb_name(tables, edge.verb)?), edge));
+                Ok(true)
+            })?;
+        }
+        for &relation in relations {
+            let mut claims = Vec::new();
+            for (_, edge) in edges.iter().filter(|(verb, _)| verb == relation) {
+                add_claims(&mut self.gatherer, *edge, relation, &mut claims)?;
+            }
+            self.add_facts(&claims, false)?;
+        }
+        Ok(())
+    }
+
+    fn add_facts(&mut self, claims: &[Stated], singular: bool) -> Result<()> {
+        let (question, time) = (self.question, self.gatherer.at.valid_at);
+        let mut lanes = by_lane(claims);
+        lanes.retain(|lane| question.lane.is_empty() || lane[0].holder.lane == question.lane);
+        for lane in lanes {
+            let periods = periods(&lane, singular);
+            let contested = singular && periods.iter().filter(|p| p.holds(time)).count() > 1;
+            let mut facts = Vec::new();
+            for period in periods.iter().filter(|p| question.all || p.holds(time)) {
+                let status = match period.withdrawn {
+                    Some(FactAction::Archive) => MemoryStatus::Archived,
+                    _ if !period.holds(time.max(period.start)) => MemoryStatus::Superseded,
+                    _ if [contested, period.tied][usize::from(time < period.start)] => {
+                        MemoryStatus::Contradicted
+                    }
+                    _ => MemoryStatus::Current,
+                };
+                facts.push((Reverse(period.start), self.describe(period, status)?));
+            }
+            facts.sort_by(|a, b| (a.0, &a.1.value).cmp(&(b.0, &b.1.value)));
+            self.facts.extend(facts.into_iter().map(|(_, fact)| fact));
+        }
+        Ok(())
+    }
+
+    fn describe(&self, period: &Period, status: MemoryStatus) -> Result<Fact> {
+        let (ontology, first) = (self.gatherer.at.ontology, period.evidence[0]);
+        let (claim, all) = (&first.claim, || period.evidence.iter().map(|s| &s.claim));
+        let grounded = all().any(|c| c.action == FactAction::Unspecified && !c.quote.is_empty());
+        let values = |linked: &[&Stated], named: Vec<&String>| {
+            let linked = linked.iter().map(|stated| &stated.claim.object);
+            let mut values: Vec<_> = linked.chain(named).filter(|v| !v.is_empty()).collect();
+            values.sort_unstable();
+            values.dedup();
+            values.into_iter().cloned().collect()
+        };
+        let mut fact = Fact {
+            lane: first.holder.lane.clone(),
+            status: status.into(),
+            confidence: match status {
+                MemoryStatus::Superseded => Confidence::Superseded,
+                MemoryStatus::Contradicted => Confidence::Contradicted,
+                _ if grounded => Confidence::Grounded,
+                _ => Confidence::Provisional,
+            }
+            .into(),
+            profile: first.holder.profile.clone(),
+            quote: claim.quote.clone(),
+            event: first.holder.event.clone(),
+            sub_kind: claim.sub_kind.clone(),
+            valid_from: (period.start != UNKNOWN).then(|| timestamp(period.start)),
+            valid_to: period.end.map(timestamp),
+            holds: period.holds(self.gatherer.at.valid_at),
+            supersedes: values(&period.supersedes, all().map(|c| &c.replaces).collect()),
+            superseded_by: values(&period.superseded_by, all().map(|c| &c.by).collect()),
+            ..Fact::default()
+        };
+        if let Some(id) = first.object {
+            let label = self.gatherer.version(id)?.unwrap_or_default().0;
+            (fact.kind, fact.relation) = (ontology.relation_kind.clone(), claim.predicate.clone());
+            (fact.value, fact.object) = (label.title.into(), Some(node(id, &label, 0)));
+        } else {
+            (fact.kind, fact.slot) = (ontology.fact_kind.clone(), claim.predicate.clone());
+            fact.value = claim.object.clone();
+        }
+        let kinds = std::iter::once(&fact.kind).chain(std::iter::repeat(&ontology.support_kind));
+        let evidence = period.evidence.iter().zip(kinds);
+        fact.evidence = evidence.map(|(s, kind)| evidence_of(s, kind)).collect();
+        Ok(fact)
+    }
+}
+
+fn evidence_of(Stated { holder, claim, .. }: &Stated, kind: &str) -> Evidence {
+    Evidence {
+        kind: kind.into(),
+        action: claim.action.into(),
+        event: holder.event.clone(),
+        quote: claim.quote.clone(),
+        profile: holder.profile.clone(),
+        extractor: claim.extractor.clone(),
+        sub_kind: claim.sub_kind.clone(),
+        valid_from: claim.from.map(timestamp),
+        valid_to: claim.to.map(timestamp),
+        note_id: id_text(holder.id),
+        path: holder.path.clone(),
+        line: claim.line,
+        revision: holder.stamp.revision,
+        record_time: Some(timestamp(holder.stamp.written)),
+    }
+}

@@ -1,0 +1,68 @@
+//! Facts and relations in valid time.
+
+use notelith_graph as graph;
+use notelith_graph::{Id, Question, Standpoint};
+use prost::Message;
+use pyo3::prelude::*;
+
+use crate::drafts::Rules;
+use crate::errors::raise;
+use crate::graph::Graph;
+
+#[pyclass(frozen, module = "notelith._native")]
+pub struct Ontology(graph::Ontology);
+
+#[pymethods]
+impl Ontology {
+    #[new]
+    fn new(
+        slots: Vec<(String, bool)>,
+        relations: Vec<String>,
+        companion_type: String,
+        typed_profile: String,
+        kinds: (String, String, String),
+    ) -> Self {
+        let (fact_kind, relation_kind, support_kind) = kinds;
+        Self(graph::Ontology {
+            slots,
+            relations,
+            companion_type,
+            typed_profile,
+            fact_kind,
+            relation_kind,
+            support_kind,
+        })
+    }
+}
+
+/// A source's rules and ontology, and the valid time.
+pub type Memory<'py> = (Bound<'py, Rules>, Bound<'py, Ontology>, i64);
+
+pub fn standpoint<'a>(memory: &'a Memory, known_at: Option<u64>) -> Standpoint<'a> {
+    Standpoint {
+        rules: &memory.0.get().0,
+        ontology: &memory.1.get().0,
+        valid_at: memory.2,
+        known_at,
+    }
+}
+
+#[pyfunction]
+pub fn facts(
+    py: Python,
+    graph: &Graph,
+    memory: Memory,
+    known_at: Option<u64>,
+    asked: (Vec<Id>, String, String, bool),
+) -> PyResult<Vec<Vec<u8>>> {
+    let (subjects, predicate, lane, all) = asked;
+    let question = Question {
+        subjects,
+        predicate,
+        lane,
+        all,
+    };
+    let found = graph::facts(&graph.tables(py), standpoint(&memory, known_at), &question);
+    let found = found.map_err(raise)?;
+    Ok(found.iter().map(Message::encode_to_vec).collect())
+}

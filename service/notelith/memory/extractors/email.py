@@ -1,0 +1,178 @@
+"""Messages: the episode is the message, and its headers give the email relations."""
+
+import mailbox
+import re
+import tempfile
+from collections.abc import Iterator
+from contextlib import closing, suppress
+from datetime import UTC
+from email import message_from_bytes, policy
+from email.errors import HeaderParseError
+from email.header import decode_header, make_header
+from email.message import EmailMessage
+from email.parser import HeaderParser
+from email.utils import getaddresses, parsedate_to_datetime
+from html.parser import HTMLParser
+
+from notelith.memory.episodes import Candidate, Episode
+from notelith.memory.extractors import Part
+from notelith.memory.extractors.parties import party
+from notelith.memory.layout import Memory, digest, tidy
+from notelith.model.errors import NotelithError, Reason
+
+# Stands among the headers for each file that came with the message.
+_ATTACHMENT = "Attachment"
+_ADDRESS_HEADERS = ("from", "to", "cc", "bcc")
+_MESSAGE_ID = re.compile(r"<([^<>\s]+)>")
+_PREFIXES = re.compile(r"(?:(?:re|fwd?|aw|wg|sv|tr)\s*(?:\[\d+\]\s*)?:\s*)*", re.IGNORECASE)
+_FORWARDED = re.compile(r"(?:fwd?|wg|tr)\s*:", re.IGNORECASE)
+_NAME_CHARACTERS = 200
+
+
+def messages(path: str) -> Iterator[bytes]:
+    """Those of an mbox file."""
+    with closing(mailbox.mbox(path, create=False)) as box:
+        for key in box.iterkeys():
+            yield box.get_bytes(key)
+
+
+def read(data: bytes) -> Iterator[Part]:
+    data = data.removeprefix(b"\xef\xbb\xbf").lstrip(b"\r\n")
+    if not data.startswith(b"From "):
+        yield _part(data)
+        return
+    with tempfile.NamedTemporaryFile() as file:
+        file.write(data)
+        file.flush()
+        yield from map(_part, messages(file.name))
+
+
+def _part(data: bytes) -> Part:
+    try:
+        message = message_from_bytes(data, policy=policy.default)
+        headers = [(name, _decoded(name, value)) for name, value in message.raw_items()]
+        if not any(name.lower() in ("from", "date", "message-id") for name, _ in headers):
+            raise ValueError("it has no From, Date or Message-ID header")
+        names = (part.get_filename() for part in message.walk() if not part.is_multipart())
+        headers += [(_ATTACHMENT, tidy(_unescaped(name))) for name in names if name]
+        body = _body(message)
+    except Exception as error:
+        # The library lets several kinds of error out of a damaged message.
+        raise NotelithError(Reason.UNREADABLE_NOTE, f"it is not an email: {error}") from None
+    text = "".join(f"{name}: {value}\n" for name, value in headers) + f"\n{body}"
+    own = {name.lower(): value for name, value in reversed(headers)}
+    ids, time = _MESSAGE_ID.findall(own.get("message-id", "")), None
+    with suppress(ValueError, OverflowError):
+        date = parsedate_to_datetime(own.get("date", ""))
+        time = round((date if date.tzinfo else date.replace(tzinfo=UTC)).timestamp() * 1000)
+    return Part(text, ids[0] if ids else "", time)
+
+
+def _unescaped(text: str) -> str:
+    """Raw bytes in a header are UTF-8, or else Windows-1252."""
+    data = text.encode(errors="surrogateescape")
+    with suppress(UnicodeDecodeError):
+        return data.decode()
+    return data.decode("cp1252", "replace")
+
+
+def _words(text: str) -> str:
+    with suppress(HeaderParseError, LookupError, UnicodeError):
+        return tidy(str(make_header(decode_header(text))) if "=?" in text else text)
+    return tidy(text)
+
+
+def _decoded(name: str, raw: str) -> str:
+    """A header on one line. Names are quoted again, so that none can pose as an address."""
+    value = tidy(_unescaped(raw))
+    if name.lower() not in _ADDRESS_HEADERS or "=?" not in value:
+        return _words(value)
+    pairs = ((re.sub(r'["\\]', r"\\\g<0>", _words(n)), a) for n, a in getaddresses([value]))
+    return ", ".join(f'"{n}" <{address}>' if n else address for n, address in pairs) or value
+
+
+class _Prose(HTMLParser):
+    def __init__(self) -> None:
+        super().__init__()
+        self.parts: list[str] = []
+
+    def handle_starttag(self, tag: str, attrs: object) -> None:
+        self.parts += ["\n"] * (tag in ("br", "p", "div", "li", "tr"))
+
+    def handle_data(self, data: str) -> None:
+        self.parts += [] if self.cdata_elem else [data]
+
+
+def _body(message: EmailMessage) -> str:
+    part = message.get_body(("plain", "html"))
+    data = part.get_payload(decode=True) if part else None
+    if part is None or not isinstance(data, bytes):
+        return ""
+    try:
+        text = data.decode(part.get_content_charset() or "utf-8")
+    except (LookupError, ValueError):
+        text = _unescaped(data.decode(errors="surrogateescape"))
+    if part.get_content_subtype() == "html":
+        prose = _Prose()
+        prose.feed(text)
+        prose.close()
+        text = "".join(prose.parts).strip()
+    return text.replace("\r\n", "\n").encode(errors="replace").decode()
+
+
+def extract(memory: Memory, episode: Episode) -> Iterator[Candidate]:
+    ontology, roles = memory.ontology, memory.ontology.email
+    headers, me = HeaderParser().parsestr(episode.text), memory.episode_path(episode.id)
+
+    def values(*names: str) -> list[str]:
+        return [str(value).strip() for name in names for value in headers.get_all(name, [])]
+
+    def relation(subject: str, role: str, target: str, quote: str) -> Candidate:
+        return {"subject": subject, "relation": roles[role], "object": target, "quote": quote}
+
+    def document(role: str, name: str, quote: str, *subjects: str) -> Iterator[Candidate]:
+        # The word in front keeps a label such as Work from being taken for any other entity.
+        name = f"{role.capitalize()} {name[:_NAME_CHARACTERS]}"
+        yield {"entity": name, "kind": roles["document"], "sub_kind": role, "quote": quote}
+        yield from (relation(subject, role, name, quote) for subject in subjects)
+
+    people: dict[str, list[str]] = {}
+    for header in _ADDRESS_HEADERS:
+        for line in values(header):
+            for name, address in getaddresses([line]):
+                if "@" in address:
+                    quote = address if address in line else line
+                    who, known = party(ontology, _words(name), address, quote)
+                    people.setdefault(header, []).append(who)
+                    yield from known
+                    ends = (who, "sender", me) if header == "from" else (me, "recipient", who)
+                    yield relation(*ends, quote)
+
+    earlier = _MESSAGE_ID.findall(" ".join(values("references")))
+    parents = _MESSAGE_ID.findall(" ".join(values("in-reply-to")))[:1] or earlier[-1:]
+    for root in [*earlier, *parents, *_MESSAGE_ID.findall(" ".join(values("message-id")))][:1]:
+        yield from document("thread", root, root, me)
+    subject = next(iter(values("subject")), "")
+    if topic := _PREFIXES.sub("", _words(subject), count=1):
+        yield from document("topic", topic, subject, me)
+    originals = _MESSAGE_ID.findall(" ".join(values("x-forwarded-message-id")))[:1]
+    if originals or _FORWARDED.match(_words(subject)):
+        for original in originals or parents:
+            yield relation(me, "forward", memory.episode_path(original), original)
+        yield from (relation(who, "forward", me, subject) for who in people.get("from", ()))
+    else:
+        yield from (relation(me, "reply", memory.episode_path(each), each) for each in parents)
+    for name in filter(None, values(_ATTACHMENT)):
+        # Two messages' files of one name are seldom one file.
+        yield from document("attachment", f"{digest(episode.id, 6)} {name}", name, me)
+    for line in values("x-gmail-labels", "keywords", "x-label"):
+        for label in filter(None, map(str.strip, line.split(","))):
+            yield from document("label", _words(label), label, me)
+    for line in values("list-id"):
+        name = next(iter(_MESSAGE_ID.findall(line)), line)
+        # Anybody else may only have been copied in, or be the list's own address.
+        readers = [a.lower() for _, a in getaddresses(values("delivered-to")) if "@" in a]
+        yield from (
+            {"entity": a, "kind": ontology.parties["address"], "quote": line} for a in readers
+        )
+        yield from document("list", name, line, *(readers or people.get("from", [])))

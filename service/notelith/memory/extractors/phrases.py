@@ -1,0 +1,162 @@
+"""Plain statements in chat, found by the pack's `phrases`. In doubt, it finds nothing."""
+
+import re
+from collections.abc import Iterator, Mapping, Sequence
+from functools import lru_cache
+from typing import NamedTuple
+
+from notelith.memory import sentences
+from notelith.memory.episodes import Candidate, Episode
+from notelith.memory.layout import Memory
+from notelith.schema.memory_sections import BLANK
+from notelith.schema.ontology import Ontology
+
+_WORD = re.compile(r" ?((?:St|Mt|Dr|Mr|Mrs|Ms)\.|[^\W_]+(?:[-&.][^\W_]+|['’](?!s\b)[^\W_]+)*)")
+_NAME_WORDS = 5
+_JOINERS = frozenset(
+    ["de", "da", "do", "dos", "das", "del", "la", "le", "van", "von", "der", "of", "upon"]
+)
+# These have a capital only where they start a sentence, or always, and are nobody's name.
+_NO_NAMES = frozenset(
+    [
+        "i",
+        "i'm",
+        "i’m",
+        "i've",
+        "i’ve",
+        "i'll",
+        "i'd",
+        "he",
+        "she",
+        "it",
+        "they",
+        "this",
+        "that",
+        "there",
+        "here",
+        "who",
+        "the",
+        "a",
+        "an",
+        "and",
+        "but",
+        "so",
+        "yes",
+        "also",
+        "well",
+        "today",
+        "tomorrow",
+        "yesterday",
+        "now",
+        "meet",
+        "oh",
+        "hi",
+        "monday",
+        "tuesday",
+        "wednesday",
+        "thursday",
+        "friday",
+        "saturday",
+        "sunday",
+    ]
+)
+# What follows takes the statement back, or makes it one of several.
+_QUALIFIED = re.compile(
+    r"['’]s?(?:\W|$)|-| in.law|,? (?:or|until|till|no more|no longer|anymore)\b", re.IGNORECASE
+)
+_CLAUSE_END = re.compile(r"[,;:.!()\0]|\s(?:and|but|so|at|in|for|since|because|which|now)\b|$")
+_STATEMENT_END = re.compile(r"[,;:.!]|$| (?:and|but|so)\b")
+# "My sister, Ana, …" names her. "With my sister, Ana left" and "my sister is French" do not.
+_BEFORE_A_NAME = re.compile(r",(?= \w+(?: \w+)?(?:[.!]|$|, (?![A-Z]|and )))| is (?:called|named)")
+_WORDS = re.compile(r"[^\W_]+(?:[ -][^\W_]+){0,2}")
+_VAGUE_START = re.compile(r"(?:the|this|that|it|them|my|your|a|an|no\w*|any\w*|some\w*|every\w*)\b")
+# A move that is dated is not one of the day on which it is told.
+_DATED = re.compile(
+    r"\b(?:ago|when|once|used to|back|until|before|last|next|(?:19|20)\d\d)\b", re.IGNORECASE
+)
+_SINCE = re.compile(r",? (?:since|in) ((?:[A-Z][a-z]+ )?(?:19|20)\d\d)\W*$")
+
+
+class _Phrase(NamedTuple):
+    words: re.Pattern[str]
+    blank: str
+    leads: bool
+    # It starts with "I", so its time is the time of the sentence.
+    timed: bool
+    gives: Sequence[Mapping[str, str]]
+
+
+@lru_cache(maxsize=16)
+def _compiled(ontology: Ontology) -> tuple[frozenset[str], list[_Phrase]]:
+    """The words that some phrase starts with, and the phrases."""
+    found, starts = [], set[str]()
+    for phrase in ontology.pack.section("phrases"):
+        for template in phrase["say"]:
+            words = BLANK.sub("", template).split()
+            choices = ("|".join(map(re.escape, word.split("|"))) for word in words)
+            body = " ".join(f"(?:{each})" for each in choices).replace("'", "['’]")
+            starts.update(_WORDS.findall(words[0].lower().replace("-", "|")))
+            blank, leads = BLANK.findall(template)[0], template.startswith("{")
+            pattern = re.compile(rf"(?<![\w'’-]){body}\b", re.IGNORECASE)
+            found.append(_Phrase(pattern, blank, leads, words[0].startswith("I"), phrase["gives"]))
+    return frozenset(starts), found
+
+
+def extract(memory: Memory, episode: Episode) -> Iterator[Candidate]:
+    speaker = episode.speaker or memory.ontology.speakers[episode.lane]
+    starts, phrases = _compiled(memory.ontology)
+    if not speaker or starts.isdisjoint(re.findall(r"[^\W_]+", episode.text.lower())):
+        return
+    for _, sentence in sentences.statements(episode.text):
+        for phrase in phrases:
+            for found in phrase.words.finditer(sentence):
+                if filled := _filled(phrase, sentence, found):
+                    yield from _candidates(phrase, sentence, speaker, *filled)
+
+
+def _candidates(
+    phrase: _Phrase, sentence: str, speaker: str, text: str, start: int, end: int
+) -> Iterator[Candidate]:
+    if _QUALIFIED.match(sentence, end) or sentences.DENIED.search(sentence, 0, start):
+        return
+    extra = {"quote": sentence[start:end]}
+    if since := phrase.timed and _SINCE.match(sentence, end):
+        extra = {"quote": sentence[start : since.end(1)], "valid_from": since[1]}
+    elif phrase.timed and _DATED.search(sentence):
+        return
+    values = {"{speaker}": speaker, f"{{{phrase.blank}}}": text}
+    for given in phrase.gives:
+        yield {key: values.get(value, value) for key, value in given.items()} | extra
+
+
+def _filled(phrase: _Phrase, sentence: str, found: re.Match[str]) -> tuple[str, int, int] | None:
+    """What stands in the blank, and the span of the whole statement."""
+    if phrase.leads:
+        lead = re.split(r"[,;:] ", sentence[: found.start()])[-1]
+        name = _name(lead, 0)
+        whole = name and lead == f"{name} " and _STATEMENT_END.match(sentence, found.end())
+        return (name, found.start() - len(lead), found.end()) if whole else None
+    at = found.end()
+    if phrase.blank == "words":
+        stop = _CLAUSE_END.search(sentence, at)
+        text = sentence[at + 1 : stop.start() if stop else None]
+        is_plain = _WORDS.fullmatch(text) and not _VAGUE_START.match(text)
+        return (text, found.start(), at + 1 + len(text)) if is_plain else None
+    if not phrase.timed and (gap := _BEFORE_A_NAME.match(sentence, at)):
+        at = gap.end()
+    name = _name(sentence, at + 1) if sentence[at : at + 1] == " " else ""
+    return (name, found.start(), at + 1 + len(name)) if name else None
+
+
+def _name(sentence: str, start: int) -> str:
+    """The run of capitalised words at `start`."""
+    at, end = start, start
+    for _ in range(_NAME_WORDS):
+        if not (word := _WORD.match(sentence, at)) or word[1].lower() in _NO_NAMES:
+            break
+        at = word.end()
+        if word[1][0].isupper():
+            end = at
+        elif end == start or word[1] not in _JOINERS:
+            break
+    return sentence[start:end] if not sentence.isupper() else ""

@@ -1,0 +1,97 @@
+"""What is left of an event when part of it is forgotten. None is nothing."""
+
+import re
+from collections.abc import Iterable
+from dataclasses import replace
+
+from notelith.memory import sanitiser
+from notelith.memory.deriving import proposals
+from notelith.memory.episodes import Candidate, Episode
+from notelith.memory.layout import EPISODE_PATH, Memory, fold
+
+_NAMING_KEYS = ("entity", "subject", "object", "value", "by", "replaces")
+# Scripts that put no spaces around a name.
+_UNSPACED = re.compile("[\u0e00-\u0eff\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af]")
+
+Said = list[tuple[str, Candidate]]
+
+
+def pattern(names: Iterable[str]) -> re.Pattern[str]:
+    """Finds any of the names as whole words, in any case."""
+
+    def one(name: str) -> str:
+        words = r"\s+".join(map(re.escape, name.split()))
+        return words if _UNSPACED.search(name) else rf"(?<![^\W_]){words}(?![^\W_])"
+
+    return re.compile(
+        "|".join(one(name) for name in names if name.strip()) or "(?!)", re.IGNORECASE
+    )
+
+
+def everything_said(memory: Memory, episode: Episode, answers: list[Candidate] | None) -> Said:
+    found = proposals(memory, episode, answers)
+    return [(extractor, each) for extractor, candidates in found for each in candidates]
+
+
+def _names(candidate: Candidate) -> set[str]:
+    return {fold(candidate[key]) for key in _NAMING_KEYS if key in candidate}
+
+
+def names_any(episode: Episode, said: Said, called: set[str]) -> bool:
+    return fold(episode.speaker) in called or any(called & _names(each) for _, each in said)
+
+
+def without_subject(
+    episode: Episode, said: Said, name: re.Pattern[str], called: set[str]
+) -> Episode | None:
+    """Only its statements about others, each with its quote unless that tells of the subject."""
+
+    def tells(candidate: Candidate) -> bool:
+        names = _names(candidate)
+        return bool(called & names) or any(map(name.search, names))
+
+    erased = [each for _, each in said if tells(each)]
+    # Its address, say, which would give it away as well as its name.
+    values = {fold(each["value"]) for each in erased if "value" in each}
+    secret = pattern([*values, *(each["quote"] for each in erased if "quote" in each)])
+
+    def cleaned(candidate: Candidate) -> Candidate:
+        quote = candidate.get("quote", "")
+        dropped = ("extra", "quote") if name.search(quote) or secret.search(quote) else ("extra",)
+        return {key: value for key, value in candidate.items() if key not in dropped}
+
+    kept = [
+        (extractor, cleaned(each))
+        for extractor, each in said
+        if "subject" in each
+        and not tells(each)
+        and fold(each["subject"]) not in values
+        and not any(map(EPISODE_PATH.search, _names(each)))
+    ]
+    if not kept:
+        return None
+    used = {each for _, candidate in kept for each in _names(candidate)}
+    kept += [(by, cleaned(e)) for by, e in said if "entity" in e and fold(e["entity"]) in used]
+    quotes = dict.fromkeys(
+        each["quote"]
+        for _, each in kept
+        if each.get("quote", "") in episode.text and "quote" in each
+    )
+    return Episode(
+        *(episode.id, episode.profile, episode.lane, episode.time, "\n".join(quotes)),
+        speaker="" if name.search(episode.speaker) else episode.speaker,
+        candidates=[each for by, each in kept if by != sanitiser.AMENDMENT],
+        amendments=[each for by, each in kept if by == sanitiser.AMENDMENT],
+        redacted=True,
+    )
+
+
+def without_event(episode: Episode, event: str) -> Episode | None:
+    """Without the amendments that rest on that event alone. It is `episode` if none rests on it."""
+    if not any(event in each.get("rests_on", ()) for each in episode.amendments):
+        return episode
+    kept = []
+    for each in episode.amendments:
+        if others := [other for other in each.get("rests_on", ()) if other != event]:
+            kept.append({k: v for k, v in each.items() if k != "quote"} | {"rests_on": others})
+    return replace(episode, text="", amendments=kept, redacted=True) if kept else None

@@ -1,0 +1,33 @@
+"""Finding the sentences that plainly state something. The word lists are for English."""
+
+import re
+from collections.abc import Iterator
+
+# Code, block quotes and quotations are not the speaker's own words.
+_NOT_OWN = re.compile(
+    r"^ {0,3}(?:```|~~~).*?(?:^ {0,3}(?:```|~~~)|\Z)"
+    r"|^ {0,3}>[^\n]*|`[^`\n]*`|\"[^\"\n]*\"|“[^“”\n]*”",
+    re.MULTILINE | re.DOTALL,
+)
+_SENTENCE = re.compile(r"(?:\b(?:Mr|Mrs|Ms|Dr|St|Mt)\. |[^.!?\n]|[.!?](?=[^\s.!?]))+[.!?]*")
+_UNSURE = re.compile(
+    r"\b(?:if|unless|whether|suppose|supposing|imagine|pretend\w*|wish|hope|maybe|perhaps|"
+    r"would|could|might|dream\w*|think|thinks|thought|believes?|says?|said|claims?|told|tell|"
+    r"asked|example|jok\w+|kidding)\b",
+    re.IGNORECASE,
+)
+DENIED = re.compile(r"\b(?:not|never|no|nor|neither|false|untrue|lied?)\b|n['’]t\b", re.IGNORECASE)
+_LONGEST = 1_000
+
+
+def statements(text: str) -> Iterator[tuple[int, str]]:
+    """The sentences that neither ask, suppose nor report, each with its offset.
+
+    In each, what is not the speaker's own is blanked with NULs.
+    """
+    own = _NOT_OWN.sub(lambda found: re.sub("[^\n]", "\0", found[0]), text)
+    for found in _SENTENCE.finditer(own):
+        sentence = found[0].lstrip(" \t\r-*")
+        is_sure = len(sentence) <= _LONGEST and "?" not in sentence and not _UNSURE.search(sentence)
+        if is_sure and sentence.strip("\0 \r"):
+            yield found.end() - len(sentence), sentence.rstrip()
