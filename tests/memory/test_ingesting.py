@@ -21,9 +21,12 @@ def test_an_event_is_stored_once_and_never_changes(either_api):
 
 def test_a_stream_answers_each_request_in_order(either_api):
     events = [{"id": f"e{n}", "candidates": [fact("skill", f"s{n}")]} for n in range(600)]
+    # A large one is drafted by a worker, and the small ones after it are ready first.
+    events[3]["text"] = "long " * 20_000
     requests = (pb.IngestStreamRequest(batch={"events": [event]}) for event in events)
     replies = either_api.caller.call_each("IngestStream", requests, pb.IngestStreamResponse)
-    assert [reply.batch.ids[0] for reply in replies] == [event["id"] for event in events]
+    answered = [(reply.batch.ids[0], reply.batch.revision) for reply in replies]
+    assert answered == [(event["id"], 2 + n) for n, event in enumerate(events)]
     assert len(states(either_api)) == 600
     either_api.assert_sound()
 

@@ -10,8 +10,8 @@ from notelith.engine.change import Change
 from notelith.engine.view import View
 from notelith.engine.writes import check_unlocked
 from notelith.markdown.yaml_text import as_json
+from notelith.memory.arrivals import failure
 from notelith.memory.deriving import store_files, to_write
-from notelith.memory.ingesting import failure
 from notelith.memory.layout import DEFAULT_LANE, Memory
 from notelith.model.errors import NotelithError, Reason, invalid
 from notelith.model.names import shown
@@ -61,7 +61,8 @@ def _note(item: object) -> tuple[MemoryNote, dict[str, object]]:
     except UnicodeError:
         raise invalid("note", "holds half of a surrogate pair") from None
     fields: dict[str, Any] = {key: _text(key, item.get(key)) for key in _TEXTS}
-    note = MemoryNote(**fields | {key: _texts(key, item) for key in _LISTS})
+    fields |= {key: _texts(key, item) for key in _LISTS}
+    note = MemoryNote(**fields)
     if not isinstance(grounds := item.get(_GROUNDS) or {}, dict):
         raise invalid(_GROUNDS, "must be an object")
     for target in _texts("links", item):

@@ -1,9 +1,11 @@
 """A store behind the API: serialised requests in, serialised replies out."""
 
+import gc
 import hashlib
 import logging
 import time
 from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, Self
@@ -12,7 +14,7 @@ from google.protobuf.message import DecodeError
 
 from notelith.engine import packs, retention, steps, upkeep
 from notelith.engine.change import Change, Drafts
-from notelith.engine.methods import METHODS, Kind, Method
+from notelith.engine.methods import METHODS, RPCS, Kind, Method
 from notelith.engine.scripts import Script
 from notelith.engine.view import View, Views
 from notelith.model import limits
@@ -107,6 +109,7 @@ class Engine:
 
     def script(self, method: str, request: bytes) -> Script[Any]:
         """The caller drives it."""
+        limits.check("message_bytes", len(request), "the request's size")
         script: Script[Any] = METHODS[method].handler(_decode(METHODS[method], request))
         return script
 
@@ -114,7 +117,8 @@ class Engine:
         """Do all that needs no write lock. Any thread may call it."""
         found, job = METHODS[method], Job(method, call)
         try:
-            limits.check("message_bytes", len(request), "the request's size")
+            if method in RPCS:
+                limits.check("message_bytes", len(request), "the request's size")
             job.request = _decode(found, request)
             if found.prepare:
                 job.request = found.prepare(Views(self.store, call), job.request, job.drafts)
@@ -131,7 +135,8 @@ class Engine:
             return outcomes
 
         try:
-            return self.store.write(run_all)
+            with _without_collection():
+                return self.store.write(run_all)
         except NotelithError as error:
             return [error] * len(jobs)
 
@@ -183,6 +188,18 @@ class Engine:
                 request_id, Answer(change.time, digest.digest(), reply.SerializeToString())
             )
         return serialised
+
+
+@contextmanager
+def _without_collection() -> Iterator[None]:
+    """A large write makes many objects and few cycles, and each would be traced again and again."""
+    was_enabled = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if was_enabled:
+            gc.enable()
 
 
 def _decode(method: Method, request: bytes) -> Any:

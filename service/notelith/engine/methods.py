@@ -3,6 +3,7 @@
 Handlers are named, not imported, so that a command loads only the code that it runs.
 """
 
+import marshal
 from collections.abc import Callable
 from dataclasses import dataclass
 from enum import Enum, auto
@@ -118,9 +119,11 @@ _HANDLERS: dict[str, dict[str, tuple[Kind, str] | tuple[Kind, str, str]]] = {
     },
 }
 
-# The steps that only scripts ask for. Each takes the request of the RPC that is named first.
+# The steps that only scripts ask for. Each takes the request of the RPC that is named first, or
+# else what an earlier step marshalled.
 _STEPS: dict[str, tuple[str, Kind, str]] = {
-    "StoreEvents": ("Ingest", Kind.WRITE, "memory.ingesting.store_events"),
+    "DraftEvents": ("Ingest", Kind.SHORT_READ, "memory.arrivals.draft_events"),
+    "StoreEvents": ("", Kind.WRITE, "memory.ingesting.store_events"),
     "StoreAnswers": ("Ingest", Kind.WRITE, "memory.rederiving.store_answers"),
     "ListUnasked": ("DeriveEvents", Kind.LONG_READ, "memory.rederiving.list_unasked"),
     "DeriveAgain": ("DeriveEvents", Kind.WRITE, "memory.rederiving.derive_again"),
@@ -146,6 +149,8 @@ class Method:
 
     @cached_property
     def decode(self) -> Callable[[bytes], Any]:
+        if not self.request_name:
+            return marshal.loads
         # A batch stays in Rust, which makes no Python object of its files.
         if self.request_name.endswith(".ImportNotesRequest"):
             return _native.Batch
@@ -170,6 +175,6 @@ RPCS = {
     for name, handling in methods.items()
 }
 METHODS = RPCS | {
-    name: Method(RPCS[rpc].request_name, kind, handler)
+    name: Method(rpc and RPCS[rpc].request_name, kind, handler)
     for name, (rpc, kind, handler) in _STEPS.items()
 }

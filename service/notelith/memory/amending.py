@@ -43,7 +43,7 @@ def amend_fact(change: Change, request: api.AmendFactRequest) -> api.AmendFactRe
         profile = memory.ontology.default_profile
         episode = Episode(event, profile, memory.lane(fact.lane), change.time, request.reason)
         episode.amendments = _amendments(lines, request, fact, every, time, change.time)
-        derivation.add_event(episode, episode.render(memory))
+        derivation.add_episode(episode)
         for rejection in derivation.rejected:
             raise invalid("amendment", f"was refused: {rejection.message}")
         derivation.store()

@@ -28,14 +28,14 @@ def is_ingested(memory: Memory, path: str) -> bool:
 
 def named(memory: Memory, name: str) -> list[Note]:
     """The notes that have the name, with an ingested entity last."""
-    view, source, wanted = memory.view, memory.source.name, fold(name)
+    view, source = memory.view, memory.source.name
     own = memory.id_at(memory.entity_path(name))
     others = [id for id in view.graph.look_up(source, name)[:_MOST_RIVALS] if id != own]
     notes = [
         note
         for note in map(view.note, others)
         if note.source == source
-        and wanted in _names(note)
+        and fold(name) in _names(note)
         and snake(note.type) not in memory.ontology.own_types
     ]
     notes.sort(key=lambda note: is_ingested(memory, note.path))
@@ -79,6 +79,8 @@ def subject_notes(memory: Memory, ref: str, as_of: int | None = None) -> list[No
 
 def link_to(memory: Memory, note: Note) -> str | None:
     """None if no link can name it."""
+    if note.path == memory.entity_path(note.title):
+        return layout.link(note.path)
     for name in (note.path.removesuffix(".md"), note.permalink):
         found = memory.view.graph.look_up(memory.source.name, name)
         if _NOT_IN_LINKS.isdisjoint(name) and found == [number_of(note)]:

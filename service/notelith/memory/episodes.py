@@ -9,10 +9,11 @@ from notelith.model.errors import NotelithError, Reason
 from notelith.model.times import spelt, to_ms
 from notelith.v1 import memory_service_pb2 as api
 
-# The fields of an `api.Candidate` that are set. Amendments have more: see `deriving`.
+# The fields of an `api.Candidate` that are set. Amendments have more: see `drafting`.
 Candidate: TypeAlias = dict[str, Any]
 
 _CANDIDATE_FIELDS = frozenset(api.Candidate.DESCRIPTOR.fields_by_name) - {"extra"}
+_NAMES = {field: field.name for field in api.Candidate.DESCRIPTOR.fields}
 _KEPT = ("candidates", "amendments", "extra", "file_name", "note", "redacted")
 
 
@@ -33,6 +34,10 @@ class Episode:
     # Its text has been erased but for some quotes, so no extractor reads it.
     redacted: bool = False
 
+    def fields(self) -> tuple[Any, ...]:
+        """In the order of its constructor."""
+        return tuple([getattr(self, name) for name in self.__slots__])
+
     def heading(self, type: str) -> str:
         """The frontmatter that it shares with its companion, without the closing fence."""
         return (
@@ -50,7 +55,7 @@ class Episode:
 
 
 def from_message(candidate: api.Candidate) -> Candidate:
-    plain = {field.name: value for field, value in candidate.ListFields()}
+    plain = {_NAMES[field]: value for field, value in candidate.ListFields()}
     if "extra" in plain:
         plain["extra"] = dict(sorted(candidate.extra.items()))
     return plain
@@ -77,9 +82,7 @@ def load(memory: Memory, id: int) -> Episode:
         text, data = layout.blocks(note.content)
         if text is None or not named.get("event") or not parsed.HasField("create_time"):
             raise ValueError("it lacks `event`, `created` or its text block")
-        if named.get("profile") not in memory.ontology.extractors:
-            raise ValueError("the pack does not have its profile")
-        memory.lane(parsed.lane)
+        memory.check_episode(named.get("profile", ""), parsed.lane)
         kept: dict[str, Any] = {key: data[key] for key in _KEPT if key in data}
         for key in ("candidates", "amendments"):
             candidates_in(kept.get(key, []))

@@ -2,7 +2,7 @@
 
 from functools import partial
 
-from notelith.engine.scripts import Script, ask, wait
+from notelith.engine.scripts import Ask, Script, ask, wait
 from notelith.model.errors import NotelithError
 from notelith.v1 import memory_service_pb2 as api
 from notelith.v1.search_service_pb2 import UpdateSearchIndexRequest, UpdateSearchIndexResponse
@@ -14,7 +14,8 @@ _PATIENCE = 2
 
 
 def ingest(request: api.IngestRequest) -> Script[api.IngestResponse]:
-    reply = yield from ask("StoreEvents", request, api.IngestResponse)
+    arrivals = yield Ask("DraftEvents", request.SerializeToString())
+    reply = api.IngestResponse.FromString((yield Ask("StoreEvents", arrivals)))
     if request.use_model and reply.ids:
         stored = api.DeriveEventsRequest(source=request.source, events=reply.ids)
         answered = yield from _ask_model(stored)
@@ -42,7 +43,7 @@ def derive_events(request: api.DeriveEventsRequest) -> Script[api.DeriveEventsRe
 def _ask_model(request: api.DeriveEventsRequest) -> Script[api.DeriveEventsResponse]:
     from notelith.gateway import Nonsense
     from notelith.memory import prompting
-    from notelith.memory.ingesting import failure
+    from notelith.memory.arrivals import failure
 
     asked = api.GetVocabularyRequest(source=request.source)
     offered = (yield from ask("GetVocabulary", asked, api.GetVocabularyResponse)).offered

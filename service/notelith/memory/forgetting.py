@@ -15,7 +15,8 @@ from notelith.engine import refs
 from notelith.engine.change import Change
 from notelith.engine.writes import number_of
 from notelith.memory import entities, episodes, layout, links, redacting
-from notelith.memory.deriving import Derivation, answers_in
+from notelith.memory.deriving import Derivation
+from notelith.memory.drafting import answers_in
 from notelith.memory.episodes import Episode
 from notelith.memory.layout import Memory
 from notelith.model.errors import NotelithError, Reason, invalid
@@ -205,7 +206,7 @@ def _carry_out(erasure: _Erasure) -> api.ForgetResponse:
     for event, remainder in sorted(erasure.events.items()):
         (reply.redacted_events if remainder else reply.erased_events).append(event)
         if remainder:
-            derivation.add_event(remainder, remainder.render(memory))
+            derivation.add_episode(remainder)
     derivation.store()
 
     def is_unneeded(trace: _Trace) -> bool:

@@ -5,6 +5,7 @@ import json
 import re
 import unicodedata
 from collections.abc import Mapping
+from functools import lru_cache
 
 from notelith import _native
 from notelith.engine.packs import with_active_pack
@@ -79,6 +80,12 @@ class Memory:
         message = f"no event {shown(event)} in the source {self.source.name}"
         raise NotelithError(Reason.NOTE_NOT_FOUND, message, ref=event[:1000])
 
+    def check_episode(self, profile: str, lane: str) -> str:
+        """Returns its lane."""
+        if profile not in (known := self.ontology.extractors):
+            raise invalid("profile", f"{shown(profile)} is not {listed([*known] or [''])}")
+        return self.lane(lane)
+
     def lane(self, asked: str) -> str:
         if (lane := asked or DEFAULT_LANE) not in self.ontology.speakers:
             raise invalid(
@@ -105,6 +112,7 @@ def _hashed_stem(text: str, identity: str) -> str:
     return f"{hint or 'x'}~{digest(identity, 16)}"
 
 
+@lru_cache(maxsize=16)
 def _id_stem(id: str) -> str:
     return id if _PLAIN_ID.fullmatch(id) else _hashed_stem(id, id)
 
@@ -119,6 +127,7 @@ def link(path: str) -> str:
     return f"[[{path.removesuffix('.md')}]]"
 
 
+@lru_cache(maxsize=16)
 def field(value: str) -> str:
     """A frontmatter value that is never a link."""
     return yaml_text.spelt(value, links=False)
@@ -130,7 +139,7 @@ def fields(parsed: ParsedNote) -> Mapping[str, str]:
 
 def text_block(text: str) -> str:
     """A code block, so that nothing in the text is a statement, a link or a tag."""
-    if _CONTROLS.search(text):
+    if not text.isprintable() and _CONTROLS.search(text):
         return _block("json-text", yaml_text.quoted(text))
     return _block("text", text)
 
@@ -140,7 +149,7 @@ def json_block(value: object) -> str:
 
 
 def _block(language: str, body: str) -> str:
-    fence = "`" * (1 + max(map(len, _BACKTICKS.findall(body)), default=2))
+    fence = "`" + max(_BACKTICKS.findall(body), key=len) if "```" in body else "```"
     return f"{fence}{language}\n{body}\n{fence}\n"
 
 

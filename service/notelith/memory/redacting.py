@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from dataclasses import replace
 
 from notelith.memory import sanitiser
-from notelith.memory.deriving import proposals
+from notelith.memory.drafting import proposals
 from notelith.memory.episodes import Candidate, Episode
 from notelith.memory.layout import EPISODE_PATH, Memory, fold
 

@@ -6,9 +6,10 @@ from notelith.engine.change import Change
 from notelith.engine.pages import Pager
 from notelith.engine.view import View, note_bytes
 from notelith.memory import entities, episodes
-from notelith.memory.deriving import MODEL, Derivation, answers_in
+from notelith.memory.arrivals import failure
+from notelith.memory.deriving import Derivation
+from notelith.memory.drafting import MODEL, answers_in, draft
 from notelith.memory.episodes import Candidate, Episode
-from notelith.memory.ingesting import failure
 from notelith.memory.layout import Memory
 from notelith.memory.links import is_linked, targets
 from notelith.model import limits
@@ -93,7 +94,9 @@ def _derive(
         try:
             if episode.redacted and episode.id in answers:
                 raise NotelithError(Reason.NOTE_NOT_FOUND, "the event has been forgotten")
-            new, count = derivation.companion(episode, answers.get(episode.id, known))
+            new, count = derivation.companion(
+                episode.id, draft(memory, episode, answers.get(episode.id, known))
+            )
         except NotelithError as error:
             failed.append(failure(0, episode.id, error))
             continue
@@ -103,10 +106,12 @@ def _derive(
         reply.changed += 1
         reply.accepted += count
         if answers:
-            reply.accepted -= Derivation(change, memory.source.name).companion(episode, None)[1]
+            reply.accepted -= Derivation(change, memory.source.name).companion(
+                episode.id, draft(memory, episode)
+            )[1]
         once_named.update(targets(memory, id) if id else ())
         if new:
-            derivation.add_companion(episode, new)
+            derivation.add_companion(episode.id, new)
         elif id:
             emptied.append(id)
     derivation.store()

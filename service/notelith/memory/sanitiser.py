@@ -25,6 +25,7 @@ _FORMS = {
     frozenset(("subject", "relation", "object")): RELATION,
 }
 _NAMES = {ENTITY: ("entity",), FACT: ("subject",), RELATION: ("subject", "object")}
+_LONGEST_NAME = limits.ALL["entity_name_characters"]
 _KEYS = frozenset(CANDIDATE_KEYS)
 _CONTROL = re.compile("[\x00-\x08\x0e-\x1b\x7f]")
 _snake = lru_cache(maxsize=1024)(lambda name: _native.snake(name[:200]))
@@ -60,7 +61,10 @@ def check(ontology: Ontology, episode: Episode, candidate: Candidate, extractor:
     if quote not in episode.text and tidy(quote) not in _tidied(episode.text):
         message = f"the event does not say {shown(quote)}"
         raise Refused(api.REJECTION_REASON_QUOTE_NOT_IN_EVENT, message)
-    start, end = _period(episode, candidate, extractor)
+    start: int | None = episode.time
+    end = None
+    if "valid_from" in candidate or "valid_to" in candidate or extractor == AMENDMENT:
+        start, end = _period(episode, candidate, extractor)
     return Passed(form, term, candidate.get("sub_kind", sub_kind), start, end)
 
 
@@ -72,11 +76,10 @@ def _form(candidate: Candidate) -> str:
     if form is None or (form == FACT and not candidate["value"].strip()):
         message = "give entity and kind; subject, slot and value; or subject, relation and object"
         raise Refused(api.REJECTION_REASON_MALFORMED_CANDIDATE, message)
-    most = limits.ALL["entity_name_characters"]
     for key in _NAMES[form]:
         name = candidate[key]
-        if not name.strip() or len(name) > most or _CONTROL.search(name):
-            message = f"{key} must be 1 to {most} characters, none of them a control"
+        if not name.strip() or len(name) > _LONGEST_NAME or _CONTROL.search(name):
+            message = f"{key} must be 1 to {_LONGEST_NAME} characters, none of them a control"
             raise Refused(api.REJECTION_REASON_MALFORMED_CANDIDATE, message)
     return form
 

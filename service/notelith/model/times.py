@@ -2,6 +2,7 @@
 
 import time
 from datetime import datetime, timedelta
+from functools import lru_cache
 
 from google.protobuf.timestamp_pb2 import Timestamp
 
@@ -24,6 +25,7 @@ def to_timestamp(ms: int) -> Timestamp:
     return Timestamp(seconds=ms // 1000, nanos=ms % 1000 * 1_000_000)
 
 
+@lru_cache(maxsize=16)
 def spelt(ms: int) -> str:
     """ISO 8601 in UTC, without the parts that are zero."""
     moment = _EPOCH + timedelta(milliseconds=ms)

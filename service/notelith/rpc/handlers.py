@@ -2,7 +2,7 @@
 
 import asyncio
 import time
-from collections.abc import Awaitable, Callable, Coroutine, Iterator
+from collections.abc import Awaitable, Callable, Coroutine, Iterator, Sequence
 from contextlib import contextmanager
 from typing import Any, TypeAlias
 from urllib.parse import unquote_to_bytes
@@ -31,7 +31,7 @@ INLINE_REQUEST_BYTES = 256 << 10
 # Batches read and not yet acknowledged: one being committed, one prepared, one on its way.
 IMPORT_WINDOW = 3
 # Of a stream of scripts, enough run at once for small requests to share a commit.
-SCRIPT_WINDOW = 256
+SCRIPT_WINDOW = 128
 SCRIPT_WINDOW_BYTES = 4 << 20
 
 Context: TypeAlias = "grpc.aio.ServicerContext[bytes, bytes]"
@@ -94,13 +94,19 @@ class Handlers:
         self._revisions.look()
         return _reply(outcome)
 
-    async def _script(self, method: str, request: bytes, context: Context) -> bytes:
+    async def _script(
+        self, method: str, request: bytes, context: Context, turns: Sequence[asyncio.Event] = ()
+    ) -> bytes:
+        """With `turns`, its first write waits for the first of them, and sets the second."""
         script = self._engine.script(method, request)
         outcome: object = None
         while not isinstance(step := advance(script, outcome), bytes):
             try:
                 if isinstance(step, Ask):
-                    outcome = await self._unary(METHODS[step.method].kind)(*step, context)
+                    if (kind := METHODS[step.method].kind) is Kind.WRITE and turns:
+                        await turns[0].wait()
+                        turns[1].set()
+                    outcome = await self._unary(kind)(*step, context)
                 else:
                     outcome = await asyncio.to_thread(step)
             except NotelithError as refusal:
@@ -113,10 +119,13 @@ class Handlers:
 
         async def start_each() -> None:
             nonlocal held
+            turn = asyncio.Event()
+            turn.set()
             while isinstance(request := await context.read(), bytes):
                 share = max(len(request), SCRIPT_WINDOW_BYTES // SCRIPT_WINDOW)
                 held += share
-                task = asyncio.create_task(self._script(method, request, context))
+                turns = turn, (turn := asyncio.Event())
+                task = asyncio.create_task(self._script(method, request, context, turns))
                 running.put_nowait((task, share))
                 while held >= SCRIPT_WINDOW_BYTES:
                     room.clear()

@@ -87,8 +87,8 @@ class _Phrase(NamedTuple):
 
 
 @lru_cache(maxsize=16)
-def _compiled(ontology: Ontology) -> tuple[frozenset[str], list[_Phrase]]:
-    """The words that some phrase starts with, and the phrases."""
+def _compiled(ontology: Ontology) -> tuple[re.Pattern[str], list[_Phrase]]:
+    """What finds, in lower case, any word that a phrase starts with; and the phrases."""
     found, starts = [], set[str]()
     for phrase in ontology.pack.section("phrases"):
         for template in phrase["say"]:
@@ -99,13 +99,13 @@ def _compiled(ontology: Ontology) -> tuple[frozenset[str], list[_Phrase]]:
             blank, leads = BLANK.findall(template)[0], template.startswith("{")
             pattern = re.compile(rf"(?<![\w'’-]){body}\b", re.IGNORECASE)
             found.append(_Phrase(pattern, blank, leads, words[0].startswith("I"), phrase["gives"]))
-    return frozenset(starts), found
+    return re.compile(rf"\b(?:{'|'.join(sorted(starts))})\b"), found
 
 
 def extract(memory: Memory, episode: Episode) -> Iterator[Candidate]:
     speaker = episode.speaker or memory.ontology.speakers[episode.lane]
     starts, phrases = _compiled(memory.ontology)
-    if not speaker or starts.isdisjoint(re.findall(r"[^\W_]+", episode.text.lower())):
+    if not speaker or not starts.search(episode.text.lower()):
         return
     for _, sentence in sentences.statements(episode.text):
         for phrase in phrases:
