@@ -26,6 +26,7 @@ mod sets;
 mod shortest;
 mod tables;
 mod terms;
+pub mod traits;
 mod walk;
 
 #[allow(clippy::large_enum_variant)]

@@ -9,7 +9,7 @@ use crate::inference::infer;
 use crate::names::fold;
 use crate::paths::suffixes;
 use crate::records::{Link, Strings};
-use crate::{Error, Result};
+use crate::{Error, Result, traits};
 
 const DEFAULT_TYPE: &str = "note";
 
@@ -24,6 +24,8 @@ pub struct Rules {
     pub default_verb: String,
     /// A folded path prefix, and the type that it implies.
     pub prefixes: Vec<(String, String)>,
+    /// Traits that together imply a type, where no prefix does.
+    pub signs: Vec<(Vec<String>, String)>,
     pub field_links: Vec<FieldLink>,
     pub inferences: Vec<Inference>,
 }
@@ -73,12 +75,19 @@ impl Rules {
         self.prefixes.push((prefix, note_type));
     }
 
-    fn type_of(&self, path: &str) -> &str {
+    fn type_of(&self, path: &str, note: &Note) -> &str {
         let path = fold(path);
         let starts: Vec<&str> = suffixes(&path).collect();
         let fits = |prefix: &str| starts.iter().any(|rest| rest.starts_with(prefix));
         let rule = self.prefixes.iter().find(|(prefix, _)| fits(prefix));
-        rule.map_or(DEFAULT_TYPE, |(_, note_type)| note_type)
+        let by_path = rule.map_or(DEFAULT_TYPE, |(_, note_type)| note_type);
+        if by_path != DEFAULT_TYPE || self.signs.is_empty() {
+            return by_path;
+        }
+        let own = traits::of(note);
+        let has = |wanted: &String| own.binary_search(wanted).is_ok();
+        let sign = self.signs.iter().find(|(all, _)| all.iter().all(has));
+        sign.map_or(DEFAULT_TYPE, |(_, note_type)| note_type)
     }
 
     fn field_link(&self, page_type: &str, key: &str) -> Option<&FieldLink> {
@@ -101,7 +110,9 @@ impl Rules {
         };
         let mut note = parse(path, &text, &options).map_err(refused)?;
         let declared = note.declared_type.as_deref();
-        let note_type = declared.unwrap_or_else(|| self.type_of(path)).to_owned();
+        let note_type = declared
+            .unwrap_or_else(|| self.type_of(path, &note))
+            .to_owned();
         let page_type = snake(&note_type);
 
         let mut roles: Vec<Role> = Vec::with_capacity(note.relations.len());

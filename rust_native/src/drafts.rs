@@ -24,6 +24,7 @@ fn detach_if_large<T: Send>(py: Python, size: usize, work: impl FnOnce() -> T + 
 }
 
 type Optional = Option<String>;
+type Trait = (char, String, Optional);
 
 #[pyclass(frozen, module = "notelith._native")]
 pub struct Rules(pub graph::Rules);
@@ -33,8 +34,10 @@ impl Rules {
     #[new]
     #[pyo3(signature = (
         source, *, date_order = 0, link_order = 0, default_verb = "links_to",
-        prefixes = Vec::new(), field_links = Vec::new(), inferences = Vec::new()
+        prefixes = Vec::new(), field_links = Vec::new(), inferences = Vec::new(),
+        signs = Vec::new()
     ))]
+    #[allow(clippy::too_many_arguments)]
     fn new(
         source: String,
         date_order: u8,
@@ -43,6 +46,7 @@ impl Rules {
         prefixes: Vec<(String, String)>,
         field_links: Vec<(Optional, String, String, bool)>,
         inferences: Vec<(String, Optional, Optional, Optional)>,
+        signs: Vec<(Vec<Trait>, String)>,
     ) -> PyResult<Self> {
         let mut rules = graph::Rules {
             source,
@@ -56,6 +60,14 @@ impl Rules {
         };
         for (prefix, note_type) in prefixes {
             rules.add_prefix(&prefix, note_type);
+        }
+        for (all, note_type) in signs {
+            let spelt = |(letter, name, value): &Trait| {
+                graph::traits::spelt(*letter, name, value.as_deref())
+            };
+            rules
+                .signs
+                .push((all.iter().map(spelt).collect(), note_type));
         }
         for (page_type, key, verb, inbound) in field_links {
             rules.field_links.push(FieldLink {

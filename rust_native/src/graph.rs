@@ -4,6 +4,7 @@ use std::sync::atomic::AtomicUsize;
 
 use notelith_graph as graph;
 use notelith_graph::proto::{self, NoteOrder};
+use notelith_graph::traits::Surveyed;
 use notelith_graph::{Follow, Id, Put, Redrafts, Selection, Walk};
 use notelith_parser::snake;
 use prost::Message;
@@ -120,6 +121,10 @@ impl Graph {
     fn parsed(&self, py: Python, rules: &Rules, ids: Vec<Id>) -> PyResult<Vec<Vec<u8>>> {
         let notes = graph::stored_parsed(&self.tables(py), &rules.0, &ids).map_err(raise)?;
         Ok(notes.iter().map(Message::encode_to_vec).collect())
+    }
+
+    fn survey(&self, py: Python, rules: &Rules, ids: Vec<Id>) -> PyResult<Vec<Surveyed>> {
+        graph::traits::survey(&self.tables(py), &rules.0, &ids).map_err(raise)
     }
 
     fn fingerprint(&self, py: Python, source: &str, note_type: &str) -> PyResult<u64> {

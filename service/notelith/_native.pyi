@@ -49,12 +49,14 @@ class Rules:
         prefixes: Sequence[tuple[str, str]] = (),
         field_links: Sequence[tuple[str | None, str, str, bool]] = (),
         inferences: Sequence[tuple[str, str | None, str | None, str | None]] = (),
+        signs: Sequence[tuple[Sequence[tuple[str, str, str | None]], str]] = (),
     ) -> Rules:
         """Each list is in order of priority. Raises ValueError for a bad regular expression.
 
         prefixes: (path prefix, type)
         field_links: (page type or None for any, frontmatter key, verb, runs from value to page)
         inferences: (verb, cue regex, page type, target type)
+        signs: (traits that together imply it, type); each trait is (letter, name, value)
         """
 
     def parse(self, path: str, data: bytes, written_ms: int) -> bytes:
@@ -201,6 +203,12 @@ class Graph:
 
     def parsed(self, rules: Rules, ids: Sequence[int]) -> list[bytes]:
         """A `ParsedNote` with its relations' notes, for each of these notes of one source."""
+
+    def survey(self, rules: Rules, ids: Sequence[int]) -> list[tuple[str, str, bool, str]]:
+        """Each note's path, its type under the rules, whether it declares that, and its traits.
+
+        `rust_graph/src/traits.rs` says what those are. Each stands between two line feeds.
+        """
 
     def fingerprint(self, source: str, note_type: str) -> int:
         """A hash of the paths and bytes of a source's notes of one type. Zero when it has none."""

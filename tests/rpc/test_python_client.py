@@ -32,7 +32,7 @@ def test_the_readme_examples_run_without_the_server_package(start):
 def test_the_client_agrees_with_the_server_on_names(client):
     assert notelith_client.DEFAULT_ADDRESS == DEFAULT_LISTEN
     stubs = [client.notes, client.graph, client.history, client.schemas, client.store]
-    stubs += [client.searches, client.context, client.memory, client.agent]
+    stubs += [client.searches, client.context, client.memory, client.agent, client.packs]
     rpcs = {method.name for service in catalog.services() for method in service.methods}
     assert {name for stub in stubs for name in vars(stub)} == rpcs
     assert set(errors._BY_REASON) <= set(Reason.__members__)

@@ -7,6 +7,7 @@ module of the command that is run gets imported.
 
 # name: (module:function, summary)
 COMMANDS = {
+    "init": ("schema_detect:define_init", "import a folder, and give it a pack that fits"),
     "import": ("importing:define_import", "store a folder of notes, or one file"),
     "sync": ("syncing:define_sync", "make a source match a folder, once or for as long as it runs"),
     "export": ("exporting:define_export", "write a source's notes to a folder, byte for byte"),
@@ -37,8 +38,11 @@ COMMANDS = {
     "links": ("listing:define_links", "list the links that fit no note, or several"),
     "orphans": ("listing:define_orphans", "list the notes that no link joins to another"),
     "validate": ("schema_validate:define_validate", "check notes against their schemas"),
-    "schema": ("schema:define_schema", "choose and inspect packs; infer and compare schemas"),
-    "doctor": ("schema_doctor:define_doctor", "check that each source's pack is applied and fits"),
+    "schema": ("schema:define_schema", "find, choose, inspect, edit and share packs and schemas"),
+    "doctor": (
+        "schema_doctor:define_doctor",
+        "check the packs, the links, the indexes and the store",
+    ),
     "history": ("history:define_history", "list a note's versions"),
     "diff": ("history:define_diff", "compare two versions of a note"),
     "restore": ("history:define_restore", "bring back a past version or a deleted note"),

@@ -35,13 +35,13 @@ def mermaid(walk: TraverseResponse) -> Iterator[str]:
     if walk.truncated:
         yield f"  %% {_CUT_OFF}"
     for box in boxes:
-        yield f"  {box.name}[{_mermaid_text(box.label)}]"
+        yield f"  {box.name}[{mermaid_text(box.label)}]"
         if box.is_start or box.missing:
             style = "stroke-dasharray:4" if box.missing else "stroke-width:3px"
             yield f"  style {box.name} {style}"
     for arrow in arrows:
         line = "-.->" if arrow.missing else "-->"
-        yield f"  {arrow.tail} {line}|{_mermaid_text(arrow.label)}| {arrow.head}"
+        yield f"  {arrow.tail} {line}|{mermaid_text(arrow.label)}| {arrow.head}"
 
 
 def dot(walk: TraverseResponse) -> Iterator[str]:
@@ -73,7 +73,7 @@ def _shapes(walk: TraverseResponse) -> tuple[list[_Box], list[_Arrow]]:
     return [*notes.values(), *missing.values()], list(dict.fromkeys(arrows))
 
 
-def _mermaid_text(text: str) -> str:
+def mermaid_text(text: str) -> str:
     escaped = _MERMAID_SYNTAX.sub(lambda match: f"#{ord(match[0])};", printable(text) or " ")
     return f'"{escaped}"'
 

@@ -3,10 +3,11 @@
 from collections import deque
 from collections.abc import Iterator
 from functools import partial
+from pathlib import Path
 
 from notelith import _native
-from notelith.cli.documents import to_document
-from notelith.cli.output import finding_line
+from notelith.cli.documents import Document, to_document
+from notelith.cli.output import count, finding_line
 from notelith.cli.parser import Args, Parser, file_path
 from notelith.cli.progress import Progress
 from notelith.cli.session import Session
@@ -25,15 +26,24 @@ def define_import(parser: Parser) -> None:
 
 
 def _import(session: Session, args: Args) -> int:
-    scan = _native.Scan(str(args.path))
-    header = ImportNotesRequest(source=session.source, strict=args.strict).SerializeToString()
-    rescan = partial(_native.Scan, str(args.path))
+    total, skipped = import_path(session, args.path, args.strict)
+    if session.out.json:
+        session.out.document(import_document(total, skipped))
+    else:
+        report(session, total, skipped)
+        session.out.remarks(_unknown_types(total, session.source))
+    return 1 if total.failed else 0
+
+
+def import_path(session: Session, path: Path, strict: bool) -> tuple[ImportNotesResponse, int]:
+    """The totals, and the number of files that were skipped."""
+    scan = _native.Scan(str(path))
+    header = ImportNotesRequest(source=session.source, strict=strict).SerializeToString()
+    rescan = partial(_native.Scan, str(path))
     tried: deque[int] = deque()
 
     def requests() -> Iterator[bytes]:
-        for files, number in (
-            batches.schemas_first(scan, rescan) if args.strict else batches.of(scan)
-        ):
+        for files, number in batches.schemas_first(scan, rescan) if strict else batches.of(scan):
             tried.append(number)
             yield header + files
 
@@ -42,30 +52,38 @@ def _import(session: Session, args: Args) -> int:
         for reply in session.caller.import_batches(requests()):
             _add(total, reply)
             progress.advance(tried.popleft())
-    for path, reason in scan.failed:
-        total.failed.add(path=path, reason=reason, error_reason=Reason.UNREADABLE_NOTE.name)
+    for file, reason in scan.failed:
+        total.failed.add(path=file, reason=reason, error_reason=Reason.UNREADABLE_NOTE.name)
     total.failed.sort(key=lambda file: file.path)
-    _report(session, total, scan.skipped)
-    return 1 if total.failed else 0
+    return total, scan.skipped
 
 
 def _add(total: ImportNotesResponse, reply: ImportNotesResponse) -> None:
     reply.created += total.created
     reply.updated += total.updated
     reply.unchanged += total.unchanged
+    for type in reply.unknown_types:
+        reply.unknown_types[type] += total.unknown_types.get(type, 0)
     total.MergeFrom(reply)
 
 
-def _report(session: Session, total: ImportNotesResponse, skipped: int) -> None:
+def _unknown_types(total: ImportNotesResponse, source: str) -> Iterator[str]:
+    if types := sorted(total.unknown_types.items(), key=lambda each: (-each[1], each[0])):
+        some = ", ".join(f"{name[:60]} ({number:,})" for name, number in types[:5])
+        command = "notelith schema review-candidates" + f" --source {source}" * bool(source)
+        yield f"The pack lacks {count(len(types), 'type')}: {some}{', …' * (len(types) > 5)}. See `{command}`."
+
+
+def import_document(total: ImportNotesResponse, skipped: int) -> Document:
+    document = to_document(total) | {"skipped": skipped}
+    del document["stored"]
+    for file in document["failed"]:
+        file["error_reason"] = file["error_reason"].lower()
+    return document
+
+
+def report(session: Session, total: ImportNotesResponse, skipped: int) -> None:
     out = session.out
-    if out.json:
-        document = to_document(total)
-        document["skipped"] = skipped
-        del document["stored"]
-        for file in document["failed"]:
-            file["error_reason"] = file["error_reason"].lower()
-        out.document(document)
-        return
     out.remarks(first_of([warning_line(warning) for warning in total.warnings], "warning"))
     out.remarks(first_of([finding_line(finding) for finding in total.findings], "finding"))
     out.remarks(f"{file.path}: failed: {file.reason}" for file in total.failed)

@@ -9,11 +9,13 @@ from notelith import _native
 from notelith.cli import options
 from notelith.cli.documents import enum_word, to_document
 from notelith.cli.output import count, table
-from notelith.cli.parser import Args, Parser, UsageError, file_path
+from notelith.cli.parser import Args, Parser, UsageError, file_path, text
+from notelith.cli.schema_inspect import diff_packs
 from notelith.cli.schema_validate import add_scope, scope
 from notelith.cli.session import Session
 from notelith.cli.wording import outcome, problem_lines
 from notelith.model.errors import NotelithError, Reason
+from notelith.schema.files import SUFFIXES
 from notelith.v1 import schema_service_pb2 as api
 from notelith.v1.note_service_pb2 import WriteNoteRequest, WriteNoteResponse
 
@@ -26,8 +28,11 @@ def add_commands(parser: Parser) -> None:
         "--save", metavar="PATH", nargs="?", const="", help="store it (default: schemas/TYPE.md)"
     )
 
-    diff = parser.command("diff", "compare a type's schema with what its notes use", _diff)
-    diff.add_argument("type", metavar="TYPE")
+    diff = parser.command("diff", "compare two packs, or a type's schema with its notes", _diff)
+    diff.add_argument(
+        "type", metavar="TYPE|PACK", type=str, help="a file alone is compared with the active pack"
+    )
+    diff.add_argument("other", metavar="PACK", type=str, nargs="?", help="a name or a file")
     _add_threshold(diff, "report the undeclared fields that this share of notes use")
     options.add_pack_option(diff)
 
@@ -97,6 +102,11 @@ def _save(session: Session, args: Args, proposal: api.InferSchemaResponse) -> Wr
 
 
 def _diff(session: Session, args: Args) -> int:
+    if args.other is not None:
+        return diff_packs(session, args.type, args.other)
+    if args.type.lower().endswith(SUFFIXES):
+        return diff_packs(session, None, args.type)
+    args.type = text(args.type)
     request = api.DiffSchemaRequest(
         source=session.source, type=args.type, threshold=args.threshold, pack=args.pack
     )

@@ -1,4 +1,4 @@
-"""`schema use`, `active`, `mode`, `list`, `show`, `history` and `lint`."""
+"""`schema use`, `active`, `mode`, `list`, `show`, `history`, `lint` and `validate`."""
 
 import json
 import shlex
@@ -52,9 +52,15 @@ def add_commands(parser: Parser) -> None:
 
     lint = parser.command("lint", "find mistakes in a pack, and keys that have no effect", _lint)
     lint.add_argument("pack", metavar=_PACK, nargs="?", type=str, help="default: the active pack")
+    lint.add_argument("--no-notes", action="store_true", help="do not compare it with the notes")
+
+    validate = parser.command("validate", "check that a pack loads and has no errors", _validate)
+    validate.add_argument(
+        "pack", metavar=_PACK, nargs="?", type=str, help="default: the active pack"
+    )
 
 
-def _choice(pack: str | None) -> dict[str, Any]:
+def choice_of(pack: str | None) -> dict[str, Any]:
     if pack is None:
         return {}
     if not pack:
@@ -69,7 +75,7 @@ def _use(session: Session, args: Args) -> int:
     flags = {name: True for name in ("previous", "unset") if getattr(args, name)}
     if len(flags) + (args.pack is not None) != 1:
         raise UsageError("give a pack's name or file, or --previous, or --unset")
-    return _switch(session, args, flags or _choice(args.pack))
+    return _switch(session, args, flags or choice_of(args.pack))
 
 
 def _apply(session: Session, args: Args) -> int:
@@ -92,7 +98,7 @@ def _switch(session: Session, args: Args, choice: dict[str, Any]) -> int:
             raise
         session.out.remarks([f"notelith: {error.message}", *_offenders(error.findings, False)])
         return 1
-    session.out.remarks(map(_problem_line, reply.problems))
+    session.out.remarks(map(problem_line, reply.problems))
     session.out.result(reply, _switch_lines(reply, request))
     return int(args.dry_run and not args.force and reply.finding_count > 0)
 
@@ -175,7 +181,7 @@ def _size(pack: api.PackSummary) -> str:
 
 
 def _show(session: Session, args: Args) -> int:
-    request = api.GetPackRequest(source=session.source, **_choice(args.pack))
+    request = api.GetPackRequest(source=session.source, **choice_of(args.pack))
     reply = session.call("GetPack", request, api.GetPackResponse)
     if args.manifest and session.out.json:
         session.out.document(json.loads(reply.manifest))
@@ -216,15 +222,27 @@ def _history(session: Session, args: Args) -> int:
 
 
 def _lint(session: Session, args: Args) -> int:
-    request = api.LintPackRequest(source=session.source, **_choice(args.pack))
+    request = api.LintPackRequest(source=session.source, **choice_of(args.pack))
+    request.against_notes = not args.no_notes
+    return _report_lint(session, session.call("LintPack", request, api.LintPackResponse))
+
+
+def _validate(session: Session, args: Args) -> int:
+    request = api.LintPackRequest(source=session.source, **choice_of(args.pack))
     reply = session.call("LintPack", request, api.LintPackResponse)
+    errors = [problem for problem in reply.problems if problem.severity == SEVERITY_ERROR]
+    return _report_lint(session, api.LintPackResponse(pack=reply.pack, problems=errors))
+
+
+def _report_lint(session: Session, reply: api.LintPackResponse) -> int:
     errors = sum(problem.severity == SEVERITY_ERROR for problem in reply.problems)
-    verdict = f"{count(errors, 'error')}, {count(len(reply.problems) - errors, 'warning')}"
-    lines = map(_problem_line, [*reply.problems, *reply.ignored])
+    warnings = len(reply.problems) + len(reply.note_problems) - errors
+    verdict = f"{count(errors, 'error')}, {count(warnings, 'warning')}"
+    lines = map(problem_line, [*reply.problems, *reply.ignored, *reply.note_problems])
     session.out.result(reply, [*lines, f"{reply.pack.identity}: {verdict}"])
     return int(errors > 0)
 
 
-def _problem_line(problem: api.PackProblem) -> str:
+def problem_line(problem: api.PackProblem) -> str:
     severity = enum_word(problem, "severity") if problem.severity else "note"
-    return f"{place(problem.file, problem.line)}: {severity}: {problem.message} [{problem.rule}]"
+    return f"{place(problem.file or 'notes', problem.line)}: {severity}: {problem.message} [{problem.rule}]"

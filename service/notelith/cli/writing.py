@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from notelith import _native
-from notelith.cli import options
+from notelith.cli import options, questions
 from notelith.cli.documents import enum_word
 from notelith.cli.output import count
 from notelith.cli.parser import Args, Parser, UsageError
@@ -99,6 +99,10 @@ def report_write(
     what = f"{enum_word(reply, 'kind')} {reply.note.path}"
     session.out.remarks(problem_lines(reply.findings, reply.warnings, reply.note.path))
     session.out.result(reply, [outcome(what, reply.revision, dry_run=args.dry_run)])
+    if not args.dry_run and questions.can_ask(session):
+        from notelith.cli.schema_candidates import offer_type
+
+        offer_type(session, reply.note)
 
 
 def define_move(parser: Parser) -> None:

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from notelith import _native
 from notelith.engine.change import Change, Drafts
 from notelith.engine.packs import apply_active_pack, with_active_pack
-from notelith.engine.validation import findings_of
+from notelith.engine.validation import catalog_of, check_by_type
 from notelith.engine.view import Views
 from notelith.model import limits
 from notelith.model.errors import Reason
@@ -47,7 +47,15 @@ def _store(
 ) -> ImportNotesResponse:
     serialised, ids = change.store_batch(batch, leave_out)
     reply = ImportNotesResponse.FromString(serialised)
-    reply.findings.extend(findings_of(change, source, ids))
+    if ids:
+        catalog, by_type = catalog_of(change, source), change.graph.types_of(ids)
+        reply.findings.extend(check_by_type(change, source, catalog, by_type))
+        for type, typed in by_type.items():
+            if (
+                not catalog.knows(type)
+                and (name := _native.snake(type)) not in source.dismissed_types
+            ):
+                reply.unknown_types[name] += len(typed)
     return reply
 
 

@@ -2,6 +2,7 @@
 
 import json
 from functools import partial
+from typing import Any
 
 from notelith.engine import packs
 from notelith.engine.pages import Pager
@@ -9,8 +10,9 @@ from notelith.engine.view import View
 from notelith.model import limits
 from notelith.model.errors import invalid
 from notelith.model.times import to_timestamp
+from notelith.schema.bundled import bundled_file
 from notelith.schema.lint import lint, not_acted_on
-from notelith.schema.pack import Pack, can_be_inferred
+from notelith.schema.pack import Pack, PageType, can_be_inferred
 from notelith.schema.picoschema import Field
 from notelith.schema.resolve import Resolved, resolve_bundled, resolve_files
 from notelith.v1 import schema_service_pb2 as api
@@ -64,45 +66,57 @@ def list_packs(view: View, request: api.ListPacksRequest) -> api.ListPacksRespon
     )
 
 
-def _pack_asked_for(view: View, request: api.GetPackRequest | api.LintPackRequest) -> Pack:
+def files_of(view: View, pack: Pack) -> api.PackFiles:
+    """As they were written. None are kept of a pack that only a file of settings names."""
+    is_bundled = summary(pack).bundled
+    files = [bundled_file(pack.name)] if is_bundled else view.snapshot.pack_files(pack.identity)
+    return api.PackFiles(files=[api.PackFile(name=name, content=text) for name, text in files])
+
+
+def pack_asked_for(view: View, request: Any, source: str) -> Pack:
+    """`request` has a `name`, or `files`, or neither."""
     if request.HasField("files"):
         return resolve_request(view, request.files).pack
     if request.HasField("name"):
         return packs.pack_named(view, request.name)
-    return packs.active_pack(view, view.source(request.source).name)
+    return packs.active_pack(view, view.source(source).name)
 
 
 def _manifest_text(pack: Pack) -> str:
     return json.dumps(pack.manifest, ensure_ascii=False, indent=2)
 
 
-def get_pack(view: View, request: api.GetPackRequest) -> api.GetPackResponse:
+def page_type(pack: Pack, type: PageType) -> api.PageType:
     def names(fields: tuple[Field, ...]) -> list[str]:
         return [field.name + "?" * (not field.required) for field in fields]
 
-    pack = _pack_asked_for(view, request)
+    return api.PageType(
+        name=type.name,
+        primitive=type.primitive,
+        description=type.description,
+        path_prefixes=type.path_prefixes,
+        aliases=type.aliases,
+        closure=pack.closure(type.name, TYPE_MATCH_CLOSURE),
+        extractable=type.extractable,
+        expert_routing=type.expert_routing,
+        link_types=type.link_types,
+        fields=names(type.fields),
+        frontmatter=names(type.frontmatter),
+        rubric=type.rubric,
+    )
+
+
+def get_pack(view: View, request: api.GetPackRequest) -> api.GetPackResponse:
+    pack = pack_asked_for(view, request, request.source)
     reply = api.GetPackResponse(
         pack=summary(pack),
         extends=pack.lineage,
         default_link_type=pack.default_verb,
         takes_kinds=pack.section("takes_kinds"),
         manifest=_manifest_text(pack),
+        files=request.files if request.HasField("files") else files_of(view, pack),
     )
-    for type in pack.types.values():
-        reply.page_types.add(
-            name=type.name,
-            primitive=type.primitive,
-            description=type.description,
-            path_prefixes=type.path_prefixes,
-            aliases=type.aliases,
-            closure=pack.closure(type.name, TYPE_MATCH_CLOSURE),
-            extractable=type.extractable,
-            expert_routing=type.expert_routing,
-            link_types=type.link_types,
-            fields=names(type.fields),
-            frontmatter=names(type.frontmatter),
-            rubric=type.rubric,
-        )
+    reply.page_types.extend(page_type(pack, type) for type in pack.types.values())
     for verb in pack.section("link_types"):
         inferred = can_be_inferred(verb)
         reply.link_types.add(name=verb["name"], inverse=verb.get("inverse"), inferred=inferred)
@@ -114,7 +128,7 @@ def lint_pack(view: View, request: api.LintPackRequest) -> api.LintPackResponse:
         resolved = resolve_request(view, request.files)
         pack = resolved.pack
     else:
-        pack = _pack_asked_for(view, request)
+        pack = pack_asked_for(view, request, request.source)
         bundled = resolve_bundled(pack.name) if summary(pack).bundled else None
         # The store keeps no file, so the lines are those of the manifest that GetPack gives.
         resolved = bundled or resolve_files([(f"{pack.name} (merged)", _manifest_text(pack))])

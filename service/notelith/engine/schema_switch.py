@@ -2,6 +2,7 @@
 
 from collections import Counter
 from dataclasses import replace
+from pathlib import PurePath
 
 from notelith._native import snake
 from notelith.engine import packs
@@ -80,8 +81,7 @@ def _pack_asked_for(
         case "files":
             resolved = resolve_request(change, request.files)
             reply.problems.extend(lint(resolved))
-            _check_version(change, resolved.pack)
-            _keep_by_name(change, resolved.pack)
+            keep(change, resolved.pack, request.files)
             return resolved.pack
         case "previous" if request.previous:
             if not choices:
@@ -109,8 +109,11 @@ def _check_version(change: Change, pack: Pack) -> None:
                 raise NotelithError(Reason.INVALID_PACK, message, pack=pack.name)
 
 
-def _keep_by_name(change: Change, pack: Pack) -> None:
-    """A bundled pack's name always means that pack."""
+def keep(change: Change, pack: Pack, files: api.PackFiles) -> None:
+    """Store a pack under its name, with its files. A bundled pack's name always means that pack."""
+    _check_version(change, pack)
+    written = [(PurePath(file.name or "pack").name, file.content) for file in files.files]
+    change.txn.set_pack_files(change.add_pack(pack), written)
     if not packs.bundled_pack(pack.name):
         settings = change.snapshot.settings()
         named = dict(settings.named_packs) | {pack.name: pack.identity}

@@ -1,4 +1,4 @@
-"""A type against its notes: inference, drift, export, and the audit of unknown types."""
+"""A type against its notes: inference, drift and export."""
 
 import json
 from collections.abc import Mapping
@@ -6,7 +6,6 @@ from typing import Any
 
 from notelith._native import snake
 from notelith.engine.packs import active_pack
-from notelith.engine.pages import Pager
 from notelith.engine.validation import NOTES_AT_ONCE, catalog_of
 from notelith.engine.view import View
 from notelith.model.errors import NotelithError, Reason, invalid
@@ -20,7 +19,6 @@ from notelith.store.tables import Source
 from notelith.v1 import schema_service_pb2 as api
 
 _MAX_EXCLUDED = 100
-_SAMPLE_PATHS = 3
 
 
 def _open(view: View, source_name: str, pack: str = "") -> tuple[Source, Catalog]:
@@ -107,24 +105,4 @@ def export_schema(view: View, request: api.ExportSchemaRequest) -> api.ExportSch
         # Every note has keys that no schema is about.
         keys = object_schema(definition.frontmatter, vocabulary) | {"additionalProperties": True}
         reply.frontmatter_json_schema = text(keys)
-    return reply
-
-
-def audit_types(view: View, request: api.AuditTypesRequest) -> api.AuditTypesResponse:
-    source, catalog = _open(view, request.source, request.pack)
-    pager = Pager(view, request, [catalog.pack.identity, source.applied_pack])
-    unknown: dict[str, list[int]] = {}
-    for type, ids in view.graph.types_of(view.ids(source.name)).items():
-        if not catalog.knows(type):
-            unknown.setdefault(snake(type), []).extend(ids)
-    rest = sorted(name for name in unknown if name.encode() >= pager.start)
-    following = rest[pager.size].encode() if len(rest) > pager.size else None
-    reply = api.AuditTypesResponse(next_page_token=pager.token(following), revision=view.revision)
-    for name in rest[: pager.size]:
-        reply.types.add(
-            type=name,
-            note_count=len(unknown[name]),
-            paths=[view.note(id).path for id in sorted(unknown[name])[:_SAMPLE_PATHS]],
-            suggestion=catalog.nearest_type(name),
-        )
     return reply

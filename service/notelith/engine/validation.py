@@ -1,6 +1,6 @@
 """Judging stored notes, and those that a change has just written."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 
 from notelith.engine.packs import active_pack
 from notelith.engine.view import View
@@ -44,9 +44,16 @@ def catalog_of(view: View, source: Source, pack: Pack | None = None) -> Catalog:
 
 
 def check(view: View, source: Source, catalog: Catalog, ids: Sequence[int]) -> Iterator[Finding]:
-    """The findings of these notes of `source`. Only those that may have one leave the kernel."""
+    """The findings of these notes of `source`."""
+    return check_by_type(view, source, catalog, view.graph.types_of(ids))
+
+
+def check_by_type(
+    view: View, source: Source, catalog: Catalog, by_type: Mapping[str, list[int]]
+) -> Iterator[Finding]:
+    """Only the notes that may have a finding leave the kernel."""
     graph, rules, suspects = view.graph, view.rules(source), []
-    for type, typed in graph.types_of(ids).items():
+    for type, typed in by_type.items():
         if sieve := catalog.sieve(type):
             for at in range(0, len(typed), _SIFTED_AT_ONCE):
                 suspects += graph.sift(rules, sieve, typed[at : at + _SIFTED_AT_ONCE])

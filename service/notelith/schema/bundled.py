@@ -32,5 +32,10 @@ def bundled_manifest(name: str) -> Manifest | None:
     return _read(FOLDER / f"{name}.yaml") if name in bundled_names() else None
 
 
+def bundled_file(name: str) -> tuple[str, str]:
+    path = FOLDER / f"{name}.yaml"
+    return path.name, path.read_text(encoding="utf-8")
+
+
 def _read(path: Path) -> Manifest:
     return read_manifest(path.read_text(encoding="utf-8"), path.name)

@@ -22,7 +22,9 @@ _PLAIN = re.compile(r"[A-Za-z][\w -]*(?<! )(\??)(\((array|enum)\))?")
 _SPECIAL = {"null", "true", "false", "yes", "no", "on", "off", "y", "n"}
 
 
-def propose(type: str, usage: Usage, threshold: float) -> api.InferSchemaResponse:
+def propose(
+    type: str, usage: Usage, threshold: float, *, optional: bool = False
+) -> api.InferSchemaResponse:
     reply = api.InferSchemaResponse(note_count=usage.notes)
     lines: dict[bool, dict[str, str]] = {False: {}, True: {}}
     for place, name, use in usage.candidates():
@@ -32,7 +34,8 @@ def propose(type: str, usage: Usage, threshold: float) -> api.InferSchemaRespons
         if described.share < threshold or unsayable:
             reply.excluded.append(described)
             continue
-        described.declaration = block[name] = _declare(place, name, use, described.share >= _RULE)
+        required = described.share >= _RULE and not optional
+        described.declaration = block[name] = _declare(place, name, use, required)
         reply.fields.append(described)
     if reply.fields:
         entity = _scalar(type)

@@ -118,6 +118,18 @@ def _prefix(node: Node, key: str, line: int) -> str:
     return prefix
 
 
+def _values(node: Node, key: str, line: int) -> dict[str, str]:
+    if not isinstance(node, dict):
+        raise Fault(line, f"`{key}` must map keys to values, not {describe(node)}")
+    return {each: name(value, each, line_of(node, each)) for each, value in node.items()}
+
+
+def _condition(node: Node, key: str, line: int) -> Any:
+    if not any((condition := _CONDITION(node, key, line)).values()):
+        raise Fault(line, f"a condition in `{key}` asks for nothing, and would fit every note")
+    return condition
+
+
 def _text_or(other: Shape, plain: Shape = text) -> Shape:
     return lambda node, key, line: (other if isinstance(node, dict) else plain)(node, key, line)
 
@@ -177,6 +189,7 @@ _SUBTYPE = record(
     name=name,
     when=record(path_pattern=text, frontmatter_field=name, frontmatter_value=anything),
 )
+_CONDITION = record(keys=_NAMES, values=_values, categories=_NAMES, verbs=_NAMES, tags=_NAMES)
 _PAGE_TYPE = record(
     "name",
     "primitive",
@@ -184,6 +197,7 @@ _PAGE_TYPE = record(
     primitive=one_of(PRIMITIVES),
     description=text,
     path_prefixes=list_of(_prefix),
+    when=list_of(_condition),
     aliases=_NAMES,
     **_INHERITED,
     subtypes=list_of(_SUBTYPE),

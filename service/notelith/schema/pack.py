@@ -16,6 +16,8 @@ ANY_PAGE_TYPE = "*"
 # The note format's own two types, which need no pack. A reference to `Note` takes any note.
 DEFAULT_TYPE = "note"
 SCHEMA_TYPE = "schema"
+# The lists of a `when`, by the letter of their traits.
+TRAITS = {"k": "keys", "c": "categories", "r": "verbs", "t": "tags"}
 
 
 @dataclass(frozen=True, slots=True)
@@ -107,6 +109,11 @@ class Pack:
             ],
             field_links=list(self._field_links()),
             inferences=list(self._inferences()),
+            signs=[
+                (traits_of(condition), type["name"])
+                for type in self.section("page_types")
+                for condition in type.get("when", ())
+            ],
         )
 
     @property
@@ -209,6 +216,14 @@ class Pack:
             )
             for page, target in product(pages or [""], targets or [""]):
                 yield verb["name"], inference.get("regex"), page or None, target or None
+
+
+def traits_of(condition: Mapping[str, Any]) -> list[tuple[str, str, str | None]]:
+    """An entry of a type's `when`, as the kernel's (letter, name, value)."""
+    found: list[tuple[str, str, str | None]] = [
+        (letter, name, None) for letter, key in TRAITS.items() for name in condition.get(key, ())
+    ]
+    return found + [("v", key, value) for key, value in condition.get("values", {}).items()]
 
 
 def can_be_inferred(verb: Mapping[str, Any]) -> bool:

@@ -79,6 +79,10 @@ class Snapshot:
         record = self._get("packs", identity.encode())
         return None if record is None else record.decode()
 
+    def pack_files(self, identity: str) -> list[tuple[str, str]]:
+        record = self._get("pack_files", identity.encode())
+        return list(unpack(record)) if record else []
+
     def note_count(self) -> int:
         return int(self._txn.stat(self._tables["heads"])["entries"])
 

@@ -12,6 +12,7 @@ The truth, from which all else can be derived:
                    b"settings"            Settings
     sources        name                   Source
     packs          identity               a merged pack, as JSON
+    pack_files     identity               the (name, content) of the files that it was made from
     log            revision               LogEntry
     versions     * id, ~revision          Version
     texts        * id, ~revision          a note's bytes, stored once however often it moves
@@ -56,7 +57,7 @@ DERIVATION = 1
 
 TABLES = (
     *_native.TABLES,
-    *("meta", "sources", "packs", "log", "requests", "request_times", "former_names"),
+    *("meta", "sources", "packs", "pack_files", "log", "requests", "request_times", "former_names"),
 )
 
 LAST_REVISION = (1 << 64) - 1
@@ -102,6 +103,8 @@ class Source:
     hybrid_search: bool = False
     embedding_model: str = ""
     rerank_model: str = ""
+    # Undeclared types that nobody wants to be asked about.
+    dismissed_types: tuple[str, ...] = ()
 
 
 @dataclass(slots=True)

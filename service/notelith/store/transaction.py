@@ -82,6 +82,9 @@ class Transaction(Snapshot):
     def add_pack(self, identity: str, text: str) -> None:
         self._txn.put(identity.encode(), text.encode(), overwrite=False, db=self._tables["packs"])
 
+    def set_pack_files(self, identity: str, files: Iterable[tuple[str, str]]) -> None:
+        self._put("pack_files", identity.encode(), pack(list(files)))
+
     def add_entry(self, revision: int, entry: LogEntry) -> None:
         self._put("log", number(revision), pack_entry(entry))
 

@@ -20,6 +20,7 @@ from notelith_client.v1.history_service_pb2_grpc import HistoryServiceStub
 from notelith_client.v1.memory_service_pb2_grpc import MemoryServiceStub
 from notelith_client.v1.note_pb2 import AsOf, Note, TypeMatch
 from notelith_client.v1.note_service_pb2_grpc import NoteServiceStub
+from notelith_client.v1.pack_service_pb2_grpc import PackServiceStub
 from notelith_client.v1.schema_service_pb2 import ValidateNotesRequest
 from notelith_client.v1.schema_service_pb2_grpc import SchemaServiceStub
 from notelith_client.v1.search_service_pb2 import SearchMode, SearchRequest, SearchResponse
@@ -58,9 +59,9 @@ class Client:
     """A connection, which threads may share.
 
     A `ref` is a note's id, path, title, permalink, alias or `memory://` URL. The stubs `notes`,
-    `graph`, `searches`, `context`, `memory`, `agent`, `history`, `schemas` and `store` reach every
-    RPC, with the same actor, deadline and errors as the methods; their requests name their own
-    source.
+    `graph`, `searches`, `context`, `memory`, `agent`, `history`, `schemas`, `packs` and `store`
+    reach every RPC, with the same actor, deadline and errors as the methods; their requests name
+    their own source.
     """
 
     def __init__(self, address: str, source: str, actor: str, timeout: float | None) -> None:
@@ -74,6 +75,7 @@ class Client:
         self.agent = AgentServiceStub(self.channel)
         self.history = HistoryServiceStub(self.channel)
         self.schemas = SchemaServiceStub(self.channel)
+        self.packs = PackServiceStub(self.channel)
         self.store = StoreServiceStub(self.channel)
 
     def __enter__(self) -> Self:
@@ -327,6 +329,8 @@ class Client:
                 reply.created += total.created
                 reply.updated += total.updated
                 reply.unchanged += total.unchanged
+                for type in reply.unknown_types:
+                    reply.unknown_types[type] += total.unknown_types.get(type, 0)
                 total.MergeFrom(reply)
         finally:
             replies.cancel()

@@ -742,6 +742,26 @@ Global___ImportNotesRequest: _TypeAlias = ImportNotesRequest  # noqa: Y015
 class ImportNotesResponse(_message.Message):
     DESCRIPTOR: _descriptor.Descriptor
 
+    @_typing.final
+    class UnknownTypesEntry(_message.Message):
+        DESCRIPTOR: _descriptor.Descriptor
+
+        KEY_FIELD_NUMBER: _builtins.int
+        VALUE_FIELD_NUMBER: _builtins.int
+        key: _builtins.str
+        value: _builtins.int
+        def __init__(
+            self,
+            *,
+            key: _builtins.str = ...,
+            value: _builtins.int = ...,
+        ) -> None: ...
+        _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+        def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+        _ClearFieldArgType: _TypeAlias = _typing.Literal["key", b"key", "value", b"value"]  # noqa: Y015
+        def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+        def WhichOneof(self, oneof_group: _Never) -> None: ...
+
     REVISION_FIELD_NUMBER: _builtins.int
     CREATED_FIELD_NUMBER: _builtins.int
     UPDATED_FIELD_NUMBER: _builtins.int
@@ -750,6 +770,7 @@ class ImportNotesResponse(_message.Message):
     FINDINGS_FIELD_NUMBER: _builtins.int
     WARNINGS_FIELD_NUMBER: _builtins.int
     STORED_FIELD_NUMBER: _builtins.int
+    UNKNOWN_TYPES_FIELD_NUMBER: _builtins.int
     revision: _builtins.int
     created: _builtins.int
     updated: _builtins.int
@@ -764,6 +785,10 @@ class ImportNotesResponse(_message.Message):
     def stored(self) -> _containers.RepeatedCompositeFieldContainer[Global___File]:
         """Each file that did not fail, without its data."""
 
+    @_builtins.property
+    def unknown_types(self) -> _containers.ScalarMap[_builtins.str, _builtins.int]:
+        """How many of the notes written have each type that nothing declares and nobody has dismissed."""
+
     def __init__(
         self,
         *,
@@ -775,10 +800,11 @@ class ImportNotesResponse(_message.Message):
         findings: _abc.Iterable[_finding_pb2.Finding] | None = ...,
         warnings: _abc.Iterable[_parsed_note_pb2.Warning] | None = ...,
         stored: _abc.Iterable[Global___File] | None = ...,
+        unknown_types: _abc.Mapping[_builtins.str, _builtins.int] | None = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["created", b"created", "failed", b"failed", "findings", b"findings", "revision", b"revision", "stored", b"stored", "unchanged", b"unchanged", "updated", b"updated", "warnings", b"warnings"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["created", b"created", "failed", b"failed", "findings", b"findings", "revision", b"revision", "stored", b"stored", "unchanged", b"unchanged", "unknown_types", b"unknown_types", "updated", b"updated", "warnings", b"warnings"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 

@@ -748,6 +748,7 @@ class GetPackResponse(_message.Message):
     DEFAULT_LINK_TYPE_FIELD_NUMBER: _builtins.int
     TAKES_KINDS_FIELD_NUMBER: _builtins.int
     MANIFEST_FIELD_NUMBER: _builtins.int
+    FILES_FIELD_NUMBER: _builtins.int
     default_link_type: _builtins.str
     manifest: _builtins.str
     """All of it as a JSON manifest that needs no other file."""
@@ -765,6 +766,10 @@ class GetPackResponse(_message.Message):
     def link_types(self) -> _containers.RepeatedCompositeFieldContainer[Global___LinkType]: ...
     @_builtins.property
     def takes_kinds(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]: ...
+    @_builtins.property
+    def files(self) -> Global___PackFiles:
+        """As it was written, with its comments. Empty for one that a file of settings names."""
+
     def __init__(
         self,
         *,
@@ -775,10 +780,11 @@ class GetPackResponse(_message.Message):
         default_link_type: _builtins.str = ...,
         takes_kinds: _abc.Iterable[_builtins.str] | None = ...,
         manifest: _builtins.str = ...,
+        files: Global___PackFiles | None = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _typing.Literal["pack", b"pack"]  # noqa: Y015
+    _HasFieldArgType: _TypeAlias = _typing.Literal["files", b"files", "pack", b"pack"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["default_link_type", b"default_link_type", "extends", b"extends", "link_types", b"link_types", "manifest", b"manifest", "pack", b"pack", "page_types", b"page_types", "takes_kinds", b"takes_kinds"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["default_link_type", b"default_link_type", "extends", b"extends", "files", b"files", "link_types", b"link_types", "manifest", b"manifest", "pack", b"pack", "page_types", b"page_types", "takes_kinds", b"takes_kinds"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -873,8 +879,11 @@ class LintPackRequest(_message.Message):
     SOURCE_FIELD_NUMBER: _builtins.int
     NAME_FIELD_NUMBER: _builtins.int
     FILES_FIELD_NUMBER: _builtins.int
+    AGAINST_NOTES_FIELD_NUMBER: _builtins.int
     source: _builtins.str
     name: _builtins.str
+    against_notes: _builtins.bool
+    """Also read the source's notes as the pack would."""
     @_builtins.property
     def files(self) -> Global___PackFiles: ...
     def __init__(
@@ -883,10 +892,11 @@ class LintPackRequest(_message.Message):
         source: _builtins.str = ...,
         name: _builtins.str = ...,
         files: Global___PackFiles | None = ...,
+        against_notes: _builtins.bool = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["choice", b"choice", "files", b"files", "name", b"name"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["choice", b"choice", "files", b"files", "name", b"name", "source", b"source"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["against_notes", b"against_notes", "choice", b"choice", "files", b"files", "name", b"name", "source", b"source"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     _WhichOneofReturnType_choice: _TypeAlias = _typing.Literal["name", "files"]  # noqa: Y015
     _WhichOneofArgType_choice: _TypeAlias = _typing.Literal["choice", b"choice"]  # noqa: Y015
@@ -901,6 +911,7 @@ class LintPackResponse(_message.Message):
     PACK_FIELD_NUMBER: _builtins.int
     PROBLEMS_FIELD_NUMBER: _builtins.int
     IGNORED_FIELD_NUMBER: _builtins.int
+    NOTE_PROBLEMS_FIELD_NUMBER: _builtins.int
     @_builtins.property
     def pack(self) -> Global___PackSummary: ...
     @_builtins.property
@@ -909,16 +920,21 @@ class LintPackResponse(_message.Message):
     def ignored(self) -> _containers.RepeatedCompositeFieldContainer[Global___PackProblem]:
         """The keys that are accepted and have no effect. They have no severity."""
 
+    @_builtins.property
+    def note_problems(self) -> _containers.RepeatedCompositeFieldContainer[Global___PackProblem]:
+        """Where the pack and the notes do not fit. These are warnings, with no place in the pack."""
+
     def __init__(
         self,
         *,
         pack: Global___PackSummary | None = ...,
         problems: _abc.Iterable[Global___PackProblem] | None = ...,
         ignored: _abc.Iterable[Global___PackProblem] | None = ...,
+        note_problems: _abc.Iterable[Global___PackProblem] | None = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["pack", b"pack"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["ignored", b"ignored", "pack", b"pack", "problems", b"problems"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["ignored", b"ignored", "note_problems", b"note_problems", "pack", b"pack", "problems", b"problems"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -1191,10 +1207,13 @@ class AuditTypesRequest(_message.Message):
     PACK_FIELD_NUMBER: _builtins.int
     PAGE_SIZE_FIELD_NUMBER: _builtins.int
     PAGE_TOKEN_FIELD_NUMBER: _builtins.int
+    TYPE_FIELD_NUMBER: _builtins.int
     source: _builtins.str
     pack: _builtins.str
     page_size: _builtins.int
     page_token: _builtins.str
+    type: _builtins.str
+    """Only this type."""
     def __init__(
         self,
         *,
@@ -1202,10 +1221,11 @@ class AuditTypesRequest(_message.Message):
         pack: _builtins.str = ...,
         page_size: _builtins.int = ...,
         page_token: _builtins.str = ...,
+        type: _builtins.str = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["pack", b"pack", "page_size", b"page_size", "page_token", b"page_token", "source", b"source"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["pack", b"pack", "page_size", b"page_size", "page_token", b"page_token", "source", b"source", "type", b"type"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -1247,11 +1267,17 @@ class UnknownType(_message.Message):
     NOTE_COUNT_FIELD_NUMBER: _builtins.int
     PATHS_FIELD_NUMBER: _builtins.int
     SUGGESTION_FIELD_NUMBER: _builtins.int
+    PRIMITIVE_FIELD_NUMBER: _builtins.int
+    DISMISSED_FIELD_NUMBER: _builtins.int
     type: _builtins.str
     """In snake form."""
     note_count: _builtins.int
     suggestion: _builtins.str
     """A known type with a name like it."""
+    primitive: _builtins.str
+    """A guess, from its name and its first notes."""
+    dismissed: _builtins.bool
+    """`DismissTypes` has silenced it."""
     @_builtins.property
     def paths(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
         """The first few."""
@@ -1263,10 +1289,12 @@ class UnknownType(_message.Message):
         note_count: _builtins.int = ...,
         paths: _abc.Iterable[_builtins.str] | None = ...,
         suggestion: _builtins.str = ...,
+        primitive: _builtins.str = ...,
+        dismissed: _builtins.bool = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["note_count", b"note_count", "paths", b"paths", "suggestion", b"suggestion", "type", b"type"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["dismissed", b"dismissed", "note_count", b"note_count", "paths", b"paths", "primitive", b"primitive", "suggestion", b"suggestion", "type", b"type"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
