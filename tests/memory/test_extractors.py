@@ -174,3 +174,75 @@ def test_a_statement_is_about_its_speaker_and_from_its_own_date(api):
     assert said(api, "Ines", valid_at=at("2016")) == [("location", "Faro")]
     assert tell(api, "b", "2020", text=text, profile="chat_realtime", lane="shared").accepted == 0
     assert tell(api, "c", "2020", text=text).accepted == 0
+
+
+def mail(api, text):
+    """The stored text of each message."""
+    reply = api.Ingest(events=[{"data": text.encode(), "format": "EVENT_FORMAT_EMAIL"}])
+    assert ([*reply.failed], [*reply.rejected]) == ([], [])
+    return [data.decode() for path, data in sorted(api.files().items()) if ".event." in path]
+
+
+@pytest.mark.parametrize(
+    ("header", "people"),
+    [
+        ("Ines <i@h.example>; Rui <r@h.example>", ["Ines", "Rui"]),
+        ("Ines <i@h.example>, Rui <r@h.example>,", ["Ines", "Rui"]),
+        ("Ines [Dock] <i@h.example>, Rui <r@h.example>", ["Ines [Dock]", "Rui"]),
+        ("Roca, Ines <i@h.example>, 'Rui' <r@h.example>", ["Roca, Ines", "Rui"]),
+        ("=?utf-8?q?In=C3=AAs?= <i@h.example>; r@h.example (Rui; mate)", ["Inês", "Rui; mate"]),
+        ("\"'i@h.example'\" <i@h.example>, crew: Rui <r@h.example>;", ["Rui"]),
+    ],
+)
+def test_one_flaw_loses_no_recipient(api, header, people):
+    mail(api, f"Message-ID: <m@h.example>\nTo: {header}\n\nHi\n")
+    found = [said(api, address) for address in ("i@h.example", "r@h.example")]
+    assert [name for each in found for _, name in each] == people
+
+
+@pytest.mark.parametrize(
+    "start",
+    [
+        "Date: 2024-05-01 10:00:00+01:00\n",
+        "Date: soon\nReceived: by h.example; Wed, 1 May 2024 09:00:00 +0000\n",
+        "From i@h.example Wed May  1 09:00:00 2024\n",
+        "From 17@h Wed May 01 10:00:00 +0100 2024\n",
+    ],
+)
+def test_a_message_with_no_usual_date_is_not_of_today(api, start):
+    (text,) = mail(api, f"{start}From: i@h.example\n\nHi\n")
+    assert "created: 2024-05-01T09:00:00Z\n" in text
+
+
+def test_prose_that_starts_with_from_stays_in_its_message(api):
+    one = "From x Wed May  1 10:00:00 2024\nMessage-ID: <{}@h.example>\n\n{}\n"
+    box = one.format("a", "Hi,\n\nFrom now on we sail.\n>From Faro\n") + one.format("b", "Bye\n")
+    first, second = mail(api, box)
+    assert "Hi,\n\nFrom now on we sail.\nFrom Faro\n" in first
+    assert "Bye\n" in second
+
+
+def test_a_message_keeps_all_its_text_labels_and_attachments(api):
+    parts = [
+        "Content-Type: text/html\n\n<h1>Tides</h1>May<table><tr><td>10</td><td>20</td></table>",
+        "Content-Type: image/png; name=map.png\n\nxx",
+        "\nAfter the map",
+        "Content-Disposition: attachment; filename=log.txt\n\nNot stored",
+        "Content-Type: message/rfc822; name=old.eml\n\nSubject: Old\n\nNot stored",
+    ]
+    head = 'From: i@h.example\nX-Gmail-Labels: Inbox,"Boats, old"\n'
+    head += "Content-Type: multipart/mixed; boundary=b\n\n"
+    (text,) = mail(api, head + "".join(f"--b\n{part}\n" for part in parts) + "--b--\n")
+    assert "Tides May 10 20 After the map" in " ".join(text.split())
+    assert "Attachment: old.eml" in text
+    assert "Not stored" not in text
+    assert api.reached("Label Boats, old", relations=["labeled"])
+
+
+def test_an_item_may_have_a_duration_and_a_booked_room(api):
+    text = CALENDAR.replace("DTEND;TZID=Europe/Lisbon:20240501T110000", "DURATION:PT90M")
+    text = text.replace("ATTENDEE:", "ATTENDEE;CUTYPE=ROOM;CN=Pier 4:")
+    api.Ingest(events=[{"data": text.encode(), "format": "EVENT_FORMAT_CALENDAR"}])
+    when = "2024-05-01T09:00:00+01:00/2024-05-01T10:30:00+01:00"
+    assert ("important_event", when) in said(api, "Reef dive, north side 2024-05-01")
+    assert api.found(types=["person"]) == ["memory/entities/Ines.md"]

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterator
-from datetime import UTC, date, datetime
+from datetime import UTC, date, datetime, timedelta
 from typing import Any
 
 from icalendar import Calendar
@@ -17,6 +17,8 @@ from notelith.model.errors import NotelithError, Reason
 _ITEMS = ("VEVENT", "VTODO")
 _FOLD = re.compile(r"\r?\n[ \t]")
 _NAME_CHARACTERS = 200
+# Attendees that are booked, and are no people.
+_THINGS = ("ROOM", "RESOURCE")
 
 
 def _calendars(text: str) -> list[Any]:
@@ -39,6 +41,14 @@ def _moment(item: Any, key: str) -> date | None:
     except (KeyError, AttributeError, ValueError):
         return None
     return found if isinstance(found, date) else None
+
+
+def _end(item: Any, start: date) -> date | None:
+    try:
+        length = item["DURATION"].dt
+        return start + length if isinstance(length, timedelta) else None
+    except (KeyError, AttributeError, ValueError, OverflowError):
+        return None
 
 
 def _ms(moment: date) -> int:
@@ -94,7 +104,7 @@ def _of_item(memory: Memory, item: Any, text: str) -> Iterator[Candidate]:
     name = f"{summary} {start.isoformat()[:10]}" if start else summary
     yield {"entity": name, "kind": roles["item"], "quote": quoted("SUMMARY", "UID")}
     if start:
-        end, rule = _moment(item, "DTEND"), line("RRULE").partition(":")[2]
+        end, rule = _moment(item, "DTEND") or _end(item, start), line("RRULE").partition(":")[2]
         when = start.isoformat() + (f"/{end.isoformat()}" if end else "")
         when += f", repeating {rule}" * bool(rule)
         when += ", cancelled" * (str(item.get("STATUS", "")).upper() == "CANCELLED")
@@ -107,7 +117,8 @@ def _of_item(memory: Memory, item: Any, text: str) -> Iterator[Candidate]:
     for key in ("ORGANIZER", "ATTENDEE"):
         people = item.get(key, [])
         for person in people if isinstance(people, list) else [people]:
-            if "@" in (address := re.sub("(?i)^mailto:", "", str(person))):
+            address = re.sub("(?i)^mailto:", "", str(person))
+            if "@" in address and str(person.params.get("CUTYPE", "")).upper() not in _THINGS:
                 quote = address if address in text else ""
                 who, known = party(
                     memory.ontology, str(person.params.get("CN", "")), address, quote

@@ -1,11 +1,11 @@
 """Messages: the episode is the message, and its headers give the email relations."""
 
-import mailbox
+import csv
+import io
 import re
-import tempfile
-from collections.abc import Iterator
-from contextlib import closing, suppress
-from datetime import UTC
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
+from datetime import UTC, datetime
 from email import message_from_bytes, policy
 from email.errors import HeaderParseError
 from email.header import decode_header, make_header
@@ -27,13 +27,39 @@ _MESSAGE_ID = re.compile(r"<([^<>\s]+)>")
 _PREFIXES = re.compile(r"(?:(?:re|fwd?|aw|wg|sv|tr)\s*(?:\[\d+\]\s*)?:\s*)*", re.IGNORECASE)
 _FORWARDED = re.compile(r"(?:fwd?|wg|tr)\s*:", re.IGNORECASE)
 _NAME_CHARACTERS = 200
+_HEADER = re.compile(rb"[!-9;-~]+:")
+_ESCAPED_FROM = re.compile(rb">+From ")
+# Mail clients part addresses with semicolons too. Quoted names and comments may hold either.
+_ADDRESS = re.compile(r"""(?:"(?:[^"\\]|\\.)*"|\([^()]*\)|[^,;])+""")
+_BLOCKS = ("br", "p", "div", "li", "tr", "table", "blockquote", "pre", "hr", "dt", "dd")
+_HEADINGS = ("h1", "h2", "h3", "h4", "h5", "h6")
 
 
 def messages(path: str) -> Iterator[bytes]:
     """Those of an mbox file."""
-    with closing(mailbox.mbox(path, create=False)) as box:
-        for key in box.iterkeys():
-            yield box.get_bytes(key)
+    with open(path, "rb") as file:
+        yield from _split(file)
+
+
+def _split(lines: Iterable[bytes]) -> Iterator[bytes]:
+    """Each message with its `From ` line, which has the time of delivery.
+
+    The library's reader also splits at a line of prose that starts so, and loses what follows.
+    """
+    message: list[bytes] = []
+    for line in lines:
+        if len(message) > 1 and message[-1].startswith(b"From ") and _HEADER.match(line):
+            yield b"".join(message[:-1])
+            message = message[-1:]
+        message.append(line)
+    if message:
+        yield b"".join(message)
+
+
+def _unboxed(data: bytes) -> bytes:
+    """Without the escapes and the closing blank line that an mbox adds."""
+    lines = [line[1:] if _ESCAPED_FROM.match(line) else line for line in io.BytesIO(data)]
+    return b"".join(lines if lines[-1].strip() else lines[:-1])
 
 
 def read(data: bytes) -> Iterator[Part]:
@@ -41,10 +67,7 @@ def read(data: bytes) -> Iterator[Part]:
     if not data.startswith(b"From "):
         yield _part(data)
         return
-    with tempfile.NamedTemporaryFile() as file:
-        file.write(data)
-        file.flush()
-        yield from map(_part, messages(file.name))
+    yield from (_part(_unboxed(each)) for each in _split(io.BytesIO(data)))
 
 
 def _part(data: bytes) -> Part:
@@ -53,7 +76,7 @@ def _part(data: bytes) -> Part:
         headers = [(name, _decoded(name, value)) for name, value in message.raw_items()]
         if not any(name.lower() in ("from", "date", "message-id") for name, _ in headers):
             raise ValueError("it has no From, Date or Message-ID header")
-        names = (part.get_filename() for part in message.walk() if not part.is_multipart())
+        names = (part.get_filename() for part in message.walk())
         headers += [(_ATTACHMENT, tidy(_unescaped(name))) for name in names if name]
         body = _body(message)
     except Exception as error:
@@ -61,11 +84,38 @@ def _part(data: bytes) -> Part:
         raise NotelithError(Reason.UNREADABLE_NOTE, f"it is not an email: {error}") from None
     text = "".join(f"{name}: {value}\n" for name, value in headers) + f"\n{body}"
     own = {name.lower(): value for name, value in reversed(headers)}
-    ids, time = _MESSAGE_ID.findall(own.get("message-id", "")), None
-    with suppress(ValueError, OverflowError):
-        date = parsedate_to_datetime(own.get("date", ""))
-        time = round((date if date.tzinfo else date.replace(tzinfo=UTC)).timestamp() * 1000)
-    return Part(text, ids[0] if ids else "", time)
+    ids = _MESSAGE_ID.findall(own.get("message-id", ""))
+    delivered = " ".join((message.get_unixfrom() or "").split()[2:])
+    # Some put the zone before the year.
+    delivered = re.sub(r"([+-]\d{4}) (\d{4})$", r"\2 \1", delivered)
+    dates = (own.get("date", ""), own.get("received", "").rpartition(";")[2], delivered)
+    return Part(text, ids[0] if ids else "", next(_times(dates), None))
+
+
+def _times(dates: Iterable[str]) -> Iterator[int]:
+    """Of those that can be read."""
+    for text in dates:
+        for parse in (parsedate_to_datetime, datetime.fromisoformat):
+            with suppress(ValueError, OverflowError):
+                date = parse(text.strip())
+                yield round((date if date.tzinfo else date.replace(tzinfo=UTC)).timestamp() * 1000)
+
+
+def _addresses(line: str) -> Iterator[tuple[str, str]]:
+    """Names and addresses, one by one: the library gives none of a list that has one flaw."""
+    surname = ""
+    for each in map(str.strip, _ADDRESS.findall(line)):
+        if "@" not in each:
+            # As in `Roca, Ines <…>`, unless it is a group's name.
+            surname = f"{each}, " if each and ":" not in each else ""
+            continue
+        for name, address in getaddresses([each]):
+            if "@" not in address and (bare := _MESSAGE_ID.search(each)):
+                name, address = each[: bare.start()].strip(), bare[1]
+            if "@" in address:
+                is_quoted = len(name) > 1 and name[0] == name[-1] == "'"
+                yield name[1:-1] if is_quoted else name and surname + name, address
+        surname = ""
 
 
 def _unescaped(text: str) -> str:
@@ -87,7 +137,7 @@ def _decoded(name: str, raw: str) -> str:
     value = tidy(_unescaped(raw))
     if name.lower() not in _ADDRESS_HEADERS or "=?" not in value:
         return _words(value)
-    pairs = ((re.sub(r'["\\]', r"\\\g<0>", _words(n)), a) for n, a in getaddresses([value]))
+    pairs = ((re.sub(r'["\\]', r"\\\g<0>", _words(n)), a) for n, a in _addresses(value))
     return ", ".join(f'"{n}" <{address}>' if n else address for n, address in pairs) or value
 
 
@@ -97,15 +147,22 @@ class _Prose(HTMLParser):
         self.parts: list[str] = []
 
     def handle_starttag(self, tag: str, attrs: object) -> None:
-        self.parts += ["\n"] * (tag in ("br", "p", "div", "li", "tr"))
+        self.parts += ["\n"] * (tag in _BLOCKS or tag in _HEADINGS)
+
+    def handle_endtag(self, tag: str) -> None:
+        self.parts += ["\n"] * (tag in _HEADINGS) + [" "] * (tag in ("td", "th"))
 
     def handle_data(self, data: str) -> None:
         self.parts += [] if self.cdata_elem else [data]
 
 
 def _body(message: EmailMessage) -> str:
+    """Text may go on after a picture, in a part of its own."""
+    if message.get_content_type() == "multipart/mixed":
+        parts = (part for part in message.iter_parts() if isinstance(part, EmailMessage))
+        return "\n".join(filter(None, map(_body, parts)))
     part = message.get_body(("plain", "html"))
-    data = part.get_payload(decode=True) if part else None
+    data = None if part is None else part.get_payload(decode=True)
     if part is None or not isinstance(data, bytes):
         return ""
     try:
@@ -139,14 +196,13 @@ def extract(memory: Memory, episode: Episode) -> Iterator[Candidate]:
     people: dict[str, list[str]] = {}
     for header in _ADDRESS_HEADERS:
         for line in values(header):
-            for name, address in getaddresses([line]):
-                if "@" in address:
-                    quote = address if address in line else line
-                    who, known = party(ontology, _words(name), address, quote)
-                    people.setdefault(header, []).append(who)
-                    yield from known
-                    ends = (who, "sender", me) if header == "from" else (me, "recipient", who)
-                    yield relation(*ends, quote)
+            for name, address in _addresses(line):
+                quote = address if address in line else line
+                who, known = party(ontology, _words(name), address, quote)
+                people.setdefault(header, []).append(who)
+                yield from known
+                ends = (who, "sender", me) if header == "from" else (me, "recipient", who)
+                yield relation(*ends, quote)
 
     earlier = _MESSAGE_ID.findall(" ".join(values("references")))
     parents = _MESSAGE_ID.findall(" ".join(values("in-reply-to")))[:1] or earlier[-1:]
@@ -166,8 +222,9 @@ def extract(memory: Memory, episode: Episode) -> Iterator[Candidate]:
         # Two messages' files of one name are seldom one file.
         yield from document("attachment", f"{digest(episode.id, 6)} {name}", name, me)
     for line in values("x-gmail-labels", "keywords", "x-label"):
-        for label in filter(None, map(str.strip, line.split(","))):
-            yield from document("label", _words(label), label, me)
+        labels = next(csv.reader([tidy(line)[: csv.field_size_limit()]], skipinitialspace=True), [])
+        for label in filter(None, map(str.strip, labels)):
+            yield from document("label", _words(label), label if label in line else line, me)
     for line in values("list-id"):
         name = next(iter(_MESSAGE_ID.findall(line)), line)
         # Anybody else may only have been copied in, or be the list's own address.
