@@ -131,6 +131,9 @@ def test_a_document_offers_its_statements(api):
     assert said(api, "Ines") == [("associated_with", "Reef"), ("knows", "Rui"), ("role", "diver")]
 
 
+LANGUAGES = ("Basque", "Czech", "Dutch")
+
+
 @pytest.mark.parametrize(
     ("text", "expected"),
     [
@@ -160,6 +163,31 @@ def test_a_document_offers_its_statements(api):
         ("Ana is my sister-in-law. Bo is my friend's tutor.", []),
         ("With my sister, Ana went home.", []),
         ("I am allergic to nothing.", []),
+        ("I live in A\u030arhus.", ["location Århus"]),
+        ("I\u00a0live  in\u00a0Faro.", ["location Faro"]),
+        ("I work at Roca & Reyl.", ["employer Roca & Reyl"]),
+        ("I work at Bank of the Azores.", ["employer Bank of the Azores"]),
+        ("I live in Frankfurt am Main.", ["location Frankfurt am Main"]),
+        ("I live in Faro the whole year.", ["location Faro"]),
+        ("I live in Faro and Ana lives in Porto.", ["location Faro"]),
+        ("I live in Trinidad and Tobago.", []),
+        ("I work at Pier 4.", []),
+        ("My name is J. R. Roca.", []),
+        ("I speak Basque, Czech and Dutch.", [f"language_spoken {n}" for n in LANGUAGES]),
+        ("I speak Basque and cook.", ["language_spoken Basque"]),
+        ("I'm allergic to eggs and shellfish.", ["allergy eggs", "allergy shellfish"]),
+        ("I'm allergic to cats and love dogs.", ["allergy cats"]),
+        ("I work as a diver and travel.", ["role diver"]),
+        ("I work as a diver with Rui.", ["role diver"]),
+        ("Actually Ana is my sister.", []),
+        ("I bought my wife AirPods.", []),
+        ("I sent my sister Ana a card.", ["family_member Ana"]),
+        ("I'm seeing my dad March 3.", []),
+        ("I moved to Faro as a child.", []),
+        ("where should I live in Portugal", []),
+        ("Rui: I live in Faro", []),
+        ("Good news: I live in Faro", ["location Faro"]),
+        ("Update: I live in Faro", ["location Faro"]),
     ],
 )
 def test_only_plain_statements_in_chat_count(api, text, expected):
@@ -216,9 +244,9 @@ def test_a_message_with_no_usual_date_is_not_of_today(api, start):
 
 def test_prose_that_starts_with_from_stays_in_its_message(api):
     one = "From x Wed May  1 10:00:00 2024\nMessage-ID: <{}@h.example>\n\n{}\n"
-    box = one.format("a", "Hi,\n\nFrom now on we sail.\n>From Faro\n") + one.format("b", "Bye\n")
+    box = one.format("a", "Hi,\n\nFrom now on\nWind: west\n>From Faro\n") + one.format("b", "Bye\n")
     first, second = mail(api, box)
-    assert "Hi,\n\nFrom now on we sail.\nFrom Faro\n" in first
+    assert "Hi,\n\nFrom now on\nWind: west\nFrom Faro\n" in first
     assert "Bye\n" in second
 
 

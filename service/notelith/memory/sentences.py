@@ -9,11 +9,16 @@ _NOT_OWN = re.compile(
     r"|^ {0,3}>[^\n]*|`[^`\n]*`|\"[^\"\n]*\"|“[^“”\n]*”",
     re.MULTILINE | re.DOTALL,
 )
-_SENTENCE = re.compile(r"(?:\b(?:Mr|Mrs|Ms|Dr|St|Mt)\. |[^.!?\n]|[.!?](?=[^\s.!?]))+[.!?]*")
+_SENTENCE = re.compile(
+    r"(?:\b(?:Mr|Mrs|Ms|Dr|St|Mt|vs|e\.g|i\.e)\. |[^.!?\n]|[.!?](?=[^\s.!?]))+[.!?]*"
+)
 _UNSURE = re.compile(
     r"\b(?:if|unless|whether|suppose|supposing|imagine|pretend\w*|wish|hope|maybe|perhaps|"
     r"would|could|might|dream\w*|think|thinks|thought|believes?|says?|said|claims?|told|tell|"
-    r"asked|example|jok\w+|kidding)\b",
+    r"asked|example|jok\w+|kidding)\b"
+    # A question that lacks its mark.
+    r"|^(?:(?:where|why|when|how|what|who) )?"
+    r"(?:do|does|did|should|shall|can|will|may|am|is|are) (?:I|we|my|you)\b",
     re.IGNORECASE,
 )
 DENIED = re.compile(r"\b(?:not|never|no|nor|neither|false|untrue|lied?)\b|n['’]t\b", re.IGNORECASE)

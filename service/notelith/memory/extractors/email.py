@@ -13,6 +13,7 @@ from email.message import EmailMessage
 from email.parser import HeaderParser
 from email.utils import getaddresses, parsedate_to_datetime
 from html.parser import HTMLParser
+from pathlib import Path
 
 from notelith.memory.episodes import Candidate, Episode
 from notelith.memory.extractors import Part
@@ -28,16 +29,17 @@ _PREFIXES = re.compile(r"(?:(?:re|fwd?|aw|wg|sv|tr)\s*(?:\[\d+\]\s*)?:\s*)*", re
 _FORWARDED = re.compile(r"(?:fwd?|wg|tr)\s*:", re.IGNORECASE)
 _NAME_CHARACTERS = 200
 _HEADER = re.compile(rb"[!-9;-~]+:")
+_ENVELOPE = re.compile(rb"From (?:\S*\s*$|.*\d:\d\d)")
 _ESCAPED_FROM = re.compile(rb">+From ")
 # Mail clients part addresses with semicolons too. Quoted names and comments may hold either.
-_ADDRESS = re.compile(r"""(?:"(?:[^"\\]|\\.)*"|\([^()]*\)|[^,;])+""")
+_ADDRESS = re.compile(r"""(?:"(?:[^"\\]|\\.)*"?|\([^()]*\)|[^,;])+""")
 _BLOCKS = ("br", "p", "div", "li", "tr", "table", "blockquote", "pre", "hr", "dt", "dd")
 _HEADINGS = ("h1", "h2", "h3", "h4", "h5", "h6")
 
 
 def messages(path: str) -> Iterator[bytes]:
     """Those of an mbox file."""
-    with open(path, "rb") as file:
+    with Path(path).open("rb") as file:
         yield from _split(file)
 
 
@@ -48,7 +50,7 @@ def _split(lines: Iterable[bytes]) -> Iterator[bytes]:
     """
     message: list[bytes] = []
     for line in lines:
-        if len(message) > 1 and message[-1].startswith(b"From ") and _HEADER.match(line):
+        if len(message) > 1 and _ENVELOPE.match(message[-1]) and _HEADER.match(line):
             yield b"".join(message[:-1])
             message = message[-1:]
         message.append(line)
