@@ -106,3 +106,21 @@ def test_nothing_is_erased_on_a_near_match(told):
     for target in ({"subject": "Inês"}, {"event": "E1"}):
         with refused("NOTE_NOT_FOUND"):
             told.Forget(**target)
+
+
+def test_notes_of_a_subjects_own_words_go_with_it(api):
+    api.Observe(event={"text": "I live in Faro. We decided to sell the ketch.", "speaker": "Ines"})
+    assert not api.Forget(subject="Ines").mentioning_paths
+    assert not [path for path, data in api.files().items() if b"ketch" in data]
+
+
+def test_forgetting_sees_through_white_space_and_unicode_form(api):
+    candidates = [
+        {"subject": "Inês", "slot": "pet", "value": "Biscuit"},
+        {"subject": "Rui", "slot": "vehicle", "value": "van", "quote": "Rui has a van"},
+    ]
+    events = [{"text": "Rui has\na van.", "candidates": candidates}, {"text": "Ine\u0302s rang."}]
+    api.Ingest(events=events)
+    api.Forget(subject="Inês", mentions=True)
+    assert said(api, "Rui") == [("vehicle", "van")]
+    assert not [path for path, data in api.files().items() if b"rang" in data]

@@ -65,7 +65,7 @@ class _Erasure:
                     text = _native.readable(change.snapshot.text(version))
                     if is_own and trace.type != memory.ontology.kinds["event"]:
                         trace.targets.update(_LINK.findall(text))
-                    if name and name.search(text.replace("\\n", " ")):
+                    if name and name.search(layout.tidy(text.replace("\\n", " "))):
                         trace.mentions = True
                         trace.keyword |= any(map(name.search, _KEYWORDS.findall(text)))
 
@@ -187,6 +187,11 @@ def _of_subject(change: Change, memory: Memory, ref: str, mentions: bool) -> _Er
                     )
             elif trace.id in linked or mentions or not change.graph.source_of(trace.id):
                 erasure.erase_episode(trace)
+    # A memory note is a sentence of its event, and may be the subject's own words about "I".
+    events = [t.id for t in erasure.of_type(ontology.kinds["event"]) if t.id in erasure.doomed]
+    erasure.doomed.update(
+        t.id for t in erasure.linking_to(events, ontology.note_type) if t.mentions
+    )
     written = erasure.of_type(ontology.note_type, ontology.kinds["summary"])
     erasure.doomed.update(t.id for t in written if t.keyword or (mentions and t.mentions))
     erasure.doomed.update(t.id for t in erasure.linking_to(ids, ontology.note_type))

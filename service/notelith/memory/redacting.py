@@ -7,7 +7,7 @@ from dataclasses import replace
 from notelith.memory import sanitiser
 from notelith.memory.drafting import proposals
 from notelith.memory.episodes import Candidate, Episode
-from notelith.memory.layout import EPISODE_PATH, Memory, fold
+from notelith.memory.layout import EPISODE_PATH, Memory, fold, tidy
 
 _NAMING_KEYS = ("entity", "subject", "object", "value", "by", "replaces")
 # Scripts that put no spaces around a name.
@@ -20,7 +20,7 @@ def pattern(names: Iterable[str]) -> re.Pattern[str]:
     """Finds any of the names as whole words, in any case."""
 
     def one(name: str) -> str:
-        words = r"\s+".join(map(re.escape, name.split()))
+        words = r"\s+".join(map(re.escape, tidy(name).split()))
         return words if _UNSPACED.search(name) else rf"(?<![^\W_]){words}(?![^\W_])"
 
     return re.compile(
@@ -56,7 +56,7 @@ def without_subject(
     secret = pattern([*values, *(each["quote"] for each in erased if "quote" in each)])
 
     def cleaned(candidate: Candidate) -> Candidate:
-        quote = candidate.get("quote", "")
+        quote = tidy(candidate.get("quote", ""))
         dropped = ("extra", "quote") if name.search(quote) or secret.search(quote) else ("extra",)
         return {key: value for key, value in candidate.items() if key not in dropped}
 
@@ -72,11 +72,8 @@ def without_subject(
         return None
     used = {each for _, candidate in kept for each in _names(candidate)}
     kept += [(by, cleaned(e)) for by, e in said if "entity" in e and fold(e["entity"]) in used]
-    quotes = dict.fromkeys(
-        each["quote"]
-        for _, each in kept
-        if each.get("quote", "") in episode.text and "quote" in each
-    )
+    text = tidy(episode.text)
+    quotes = dict.fromkeys(e["quote"] for _, e in kept if "quote" in e and tidy(e["quote"]) in text)
     return Episode(
         *(episode.id, episode.profile, episode.lane, episode.time, "\n".join(quotes)),
         speaker="" if name.search(episode.speaker) else episode.speaker,
