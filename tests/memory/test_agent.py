@@ -266,3 +266,53 @@ def test_the_example_loop_runs(tmp_path):
         out = subprocess.run(command, env=env, check=True, capture_output=True, text=True).stdout
     assert "agent: From memory: location Porto" in out
     assert "agent: From memory: We use Drone instead of Jenkins for builds." in out
+
+
+@pytest.mark.parametrize(
+    ("older", "newer", "applied"),
+    [
+        ("Ana uses Vim.", "Ana uses Helix instead of Vim.", True),
+        ("We use Vim.", "We use Helix instead of Vim.", True),
+        ("Ana uses Vim.", "Rui uses Helix instead of Vim, and Ana approves.", False),
+        ("Ana uses Vim.", "Rui shows Ana Helix instead of Vim.", False),
+        ("We use Vim.", "Rui uses Helix instead of Vim.", False),
+        ("Backups use rsync.", "We considered restic instead of rsync for backups.", False),
+        ("Backups use rsync.", "Backups might use restic instead of rsync.", False),
+    ],
+)
+def test_only_a_change_that_was_made_supersedes_unasked(api, older, newer, applied):
+    remember(api, older, "old")
+    assert not remember(api, newer, "new").duplicates
+    assert ("supersede new old" in proposed(api, min_confidence=0.8)) == applied
+
+
+def test_a_weekday_is_no_shared_entity_and_a_common_verb_makes_no_neighbour(api):
+    remember(api, "Ana uses the van on Monday.")
+    remember(api, "The harbour closes on Monday.")
+    assert not remember(api, "Rui uses Helix.").neighbours
+    assert not proposed(api)
+
+
+def test_an_abbreviation_ends_no_sentence(api):
+    text = "Dr. Roca prefers mild teas, e.g. sencha."
+    (one,) = api.Observe(event={"text": text}).remembered
+    assert (one.note.content, flags(one)) == (text, [])
+
+
+def test_each_speakers_own_words_are_their_own_claim(api):
+    for speaker, text in [
+        ("Ana", "I prefer tea."),
+        ("Rui", "I prefer tea."),
+        ("Rui", "I prefer coffee instead of tea."),
+    ]:
+        assert api.Observe(event={"text": text, "speaker": speaker}).remembered[0].created
+    api.ApplyProposals(proposals=api.Evolve(min_confidence=0.8).proposals)
+    assert sorted(note.content for note in api.Recall(query="tea").notes) == [
+        "Ana: I prefer tea.",
+        "Rui: I prefer coffee instead of tea.",
+    ]
+
+
+def test_a_relative_timestamp_is_stored_as_its_date(api):
+    assert remember(api, "The van is red.", timestamp="yesterday").note.timestamp[:4].isdigit()
+    assert remember(api, "The car is old.", timestamp="May 2020").note.timestamp == "May 2020"

@@ -31,7 +31,20 @@ _GIVEN_UP = re.compile(
     re.IGNORECASE,
 )
 _TAKEN_UP = re.compile(r"\b(?:to|with|by|and|but)\b")
+# A change that was only weighed, or is still to come.
+_NOT_MADE = re.compile(
+    r"\b(?:consider\w*|tried|try\w*|test(?:ed|ing)|evaluat\w+|suggest\w*|propos\w+|discuss\w*|"
+    r"plan(?:s|ned|ning)?|want\w*|may|maybe|might|could|should|would|will|if|whether|sometimes|"
+    r"temporarily|but|reject\w*|revert\w*)\b|\?",
+    re.IGNORECASE,
+)
+_CLAUSE_BREAK = re.compile(r"[,;!?]|\.(?!\w)|\b(?:and|while|whereas|though|although)\b")
 _CHANGED = re.compile(r"\b(?:now|anymore|any more|switched|moved|migrated|changed)\b", re.I)
+
+_DATE_WORD = re.compile(
+    r"(?:Mon|Tues|Wednes|Thurs|Fri|Satur|Sun)days?|January|February|March|April|May|June|July|"
+    r"August|(?:Septem|Octo|Novem|Decem)ber|[ei]\.[ge]"
+)
 
 
 class Finding(NamedTuple):
@@ -66,7 +79,7 @@ def _grounds(
             yield Finding(api.GROUND_CONSEQUENCE, 0.9, f"its cause is {shown(cause.strip())}")
     theirs = set(map(fold, older.keywords))
     for keyword in (each for each in newer.keywords if fold(each) in theirs):
-        if wording.is_name(keyword) or is_entity(keyword):
+        if (wording.is_name(keyword) and not _DATE_WORD.fullmatch(keyword)) or is_entity(keyword):
             yield Finding(api.GROUND_SHARED_ENTITY, 0.85, f"both name {shown(keyword)}")
         elif len(keyword.split()) > 1:
             yield Finding(api.GROUND_SHARED_ENTITY, 0.6, f"both are about {shown(keyword)}")
@@ -74,6 +87,24 @@ def _grounds(
         confidence = min(0.6 + 0.05 * (together - REPEATEDLY), HIGH)
         reason = f"{together} different questions retrieved both"
         yield Finding(api.GROUND_JOINT_RETRIEVAL, confidence, reason)
+
+
+def _plainly_changes(newer: str, older: str) -> bool:
+    """One clause tells of the change as made, starts as the older does, and has all its terms."""
+    if _NOT_MADE.search(newer) or DENIED.search(newer.replace("no longer", "")):
+        return False
+    old = topic(older)
+    # Whoever stands first is who changed: "Bo" is not "Ana", though the clause may name her later.
+    return any(
+        _GIVEN_UP.search(clause) and old <= topic(clause) and _opening(clause) <= old
+        for clause in _CLAUSE_BREAK.split(newer)
+    )
+
+
+def _opening(clause: str) -> frozenset[str]:
+    """The topic of its first word, articles aside."""
+    first = (w[0] for w in wording.words(clause) if w[0].lower() not in ("the", "a", "an", "our"))
+    return topic(next(first, ""))
 
 
 def supersession(newer: MemoryNote, older: MemoryNote) -> Finding | None:
@@ -85,11 +116,7 @@ def supersession(newer: MemoryNote, older: MemoryNote) -> Finding | None:
     for clause in _GIVEN_UP.findall(newer.content):
         given_up = _TAKEN_UP.split(clause)[0].strip()
         if topic(given_up) and topic(given_up) <= old and 2 * len(shared) >= len(old):
-            confidence = (
-                0.9
-                if shared == old and not DENIED.search(newer.content.replace("no longer", ""))
-                else 0.7
-            )
+            confidence = 0.9 if _plainly_changes(newer.content, older.content) else 0.7
             reason = f"it gives up {shown(given_up)}, which the older note states"
             return Finding(api.GROUND_REFINEMENT, confidence, reason)
     # One that has all that the older has only adds to it, unless it denies it.

@@ -21,6 +21,7 @@ from notelith.v1.agent_service_pb2 import MemoryLink, MemoryNote
 from notelith.v1.graph_service_pb2 import FieldFilter, NoteFilter
 from notelith.v1.parsed_note_pb2 import ParsedNote
 
+_OVER_A_YEAR_MS = 400 * 86_400_000
 # The pack's role for the verb of each ground.
 _ROLES = {
     api.GROUND_UNSPECIFIED: "linked",
@@ -53,7 +54,7 @@ def id_for(content: str, lane: str, attempt: int = 0) -> str:
 
 
 def check(memory: Memory, note: MemoryNote, now: int) -> None:
-    """Refuse what cannot be stored, and fill in the lane."""
+    """Refuse what cannot be stored, fill in the lane, and fix a relative timestamp."""
     if not note.content.strip():
         raise invalid("content", "is empty")
     size = sum(map(len, (note.content, note.context, note.category, *note.keywords, *note.tags)))
@@ -64,7 +65,10 @@ def check(memory: Memory, note: MemoryNote, now: int) -> None:
         if not link.target or link.ground not in _ROLES:
             raise invalid("links", "has one without a target, or with no known ground")
     try:
-        _native.parse_date(note.timestamp or "now", now)
+        time = _native.parse_date(note.timestamp or "now", now)
+        # `yesterday` would mean another day wherever the note is next imported.
+        if note.timestamp and time != _native.parse_date(note.timestamp, now + _OVER_A_YEAR_MS):
+            note.timestamp = spelt(time)
     except ValueError as error:
         raise invalid("timestamp", f"cannot be read: {error}") from None
 

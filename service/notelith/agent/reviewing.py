@@ -119,15 +119,15 @@ def review_note(view: View, request: api.RememberRequest) -> api.RememberRespons
     reply.flags.extend(reviewer.flags(note, around))
     for other in (each.note for each in around):
         likeness = 1.0 if is_same(note, other) else wording.likeness(note.content, other.content)
-        found = grounds.supersession(note, other) or grounds.between(
-            note, other, reviewer.is_entity
-        )
+        replaces = grounds.supersession(note, other)
+        found = replaces or grounds.between(note, other, reviewer.is_entity)
         neighbour = api.Neighbour(note=other, likeness=likeness)
         neighbour.ground = found.ground if found else api.GROUND_UNSPECIFIED
         agrees = grounds.is_negative(note) == grounds.is_negative(other)
-        if likeness >= _NEARLY_THE_SAME and agrees:
+        shares = wording.topic(note.content) & wording.topic(other.content)
+        if is_same(note, other) or (likeness >= _NEARLY_THE_SAME and agrees and not replaces):
             reply.duplicates.append(neighbour)
-        elif (found or likeness) and len(reply.neighbours) < _NEIGHBOURS:
+        elif (found or shares) and len(reply.neighbours) < _NEIGHBOURS:
             reply.neighbours.append(neighbour)
     same = (each.note for each in reply.duplicates if is_same(note, each.note))
     # A note with an id or links of its own is wanted as it is.

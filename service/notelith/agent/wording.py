@@ -135,7 +135,8 @@ _HEDGES = re.compile(
     re.IGNORECASE,
 )
 _TOPIC_BREAK = re.compile(
-    r"(?<=[.!?;])\s+|\n+|,? (?:and also|also,|and maybe|as well as|by the way,?|separately,?) ",
+    r"(?<=[.!?;])(?<!\b[DM]r\.)(?<!\b(?:Ms|St|Mt|vs)\.)(?<!\b(?:Mrs|e\.g|i\.e)\.)\s+"
+    r"|\n+|,? (?:and also|also,|and maybe|as well as|by the way,?|separately,?) ",
     re.IGNORECASE,
 )
 _EMPTY_CONTEXTS = frozenset(["", "general", "misc", "miscellaneous", "none", "n/a", "other"])
