@@ -112,3 +112,16 @@ def test_a_server_evolves_on_a_schedule(notelith):
         finally:
             server.terminate()
     assert (server.returncode, notelith.json("activity")["changes"][0]["actor"]) == (0, "evolve")
+
+
+def test_a_date_under_another_key_is_not_taken_for_today(notelith):
+    said = {"subject": "Rui", "slot": "location", "value": "Faro", "validFrom": "2010-01-01"}
+    lines = [{"text": "Hi", "timestamp": "2020-01-01"}, {"candidates": [said]}]
+    reply = notelith.json("ingest -", stdin="\n".join(map(json.dumps, lines)), status=1)
+    assert ["`timestamp`" in each["reason"] for each in reply["failed"]] == [True]
+    assert values(notelith, "facts Rui --valid-at 2011") == ["Faro"]
+
+
+def test_numbers_under_other_keys_stay_numbers(notelith):
+    notelith("ingest -", stdin='{"id": "a", "depth": {"metres": [1.50, "2"]}}')
+    assert r"{\"metres\": [1.50, \"2\"]}" in notelith("get a.event").out

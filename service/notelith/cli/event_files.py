@@ -31,8 +31,23 @@ _OTHER_SUFFIXES = {
 }
 _EVENT_KEYS = frozenset(("id", "profile", "lane", "text", "speaker", "note"))
 _CANDIDATE_KEYS = frozenset(api.Candidate.DESCRIPTOR.fields_by_name) - {"extra"}
-# Numbers stay as they were typed.
-_DECODER = json.JSONDecoder(parse_int=str, parse_float=str, parse_constant=str)
+# Were one of these only kept, what the event tells would silently be dated today.
+_OTHER_TIME_KEYS = frozenset(("Time", "timestamp", "date", "datetime", "created_at", "createdAt"))
+# As Protobuf's JSON spells a candidate's keys.
+_RESPELT = {
+    field.json_name: field.name
+    for field in api.Candidate.DESCRIPTOR.fields
+    if field.json_name != field.name
+}
+
+
+class _Number(str):
+    """As it was typed."""
+
+    __slots__ = ()
+
+
+_DECODER = json.JSONDecoder(parse_int=_Number, parse_float=_Number, parse_constant=_Number)
 
 # Where it is, about how many bytes it has, and an `api.Event`'s fields or why there are none.
 Found = tuple[str, int, dict[str, Any] | str]
@@ -117,6 +132,8 @@ def _event(text: str) -> dict[str, Any]:
     if "\\ud" in text or "\\uD" in text:
         json.dumps(item, ensure_ascii=False).encode()
     time, candidates = item.pop("time", None), item.pop("candidates", None) or []
+    if time is None and (others := _OTHER_TIME_KEYS.intersection(item)):
+        raise ValueError(f"it has `{min(others)}` and no `time`: rename that key, or add `time`")
     if not isinstance(candidates, list):
         raise ValueError("candidates must be an array")
     for key in _EVENT_KEYS.intersection(item):
@@ -142,9 +159,19 @@ def _fields(item: dict[str, Any], known: frozenset[str]) -> dict[str, Any]:
         return item
     fields: dict[str, Any] = {"extra": {}}
     for key, value in item.items():
-        text = value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)
+        text = str(value) if isinstance(value, str) else _as_json(value)
+        if _RESPELT.get(key) in known and _RESPELT[key] not in item:
+            key = _RESPELT[key]
         if key in known and isinstance(value, str | bool):
             fields[key] = text
         elif value is not None:
             fields["extra"][key] = text
     return fields
+
+
+def _as_json(value: object) -> str:
+    if isinstance(value, list):
+        return f"[{', '.join(map(_as_json, value))}]"
+    if isinstance(value, dict):
+        return f"{{{', '.join(f'{_as_json(k)}: {_as_json(v)}' for k, v in value.items())}}}"
+    return str(value) if isinstance(value, _Number) else json.dumps(value, ensure_ascii=False)
