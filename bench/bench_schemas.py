@@ -60,3 +60,17 @@ def test_switch_pack(benchmark, own_store, workspace, pack_file, corpus, rounds)
     )
     walk = notelith("traverse", corpus.title(0), "--direction", "out", "--store", own_store)
     assert {"mentions", PROSE_VERB} & {edge["type"] for edge in walk["edges"]} == {"mentions"}
+
+
+def test_detect_types(benchmark, corpus, workspace, rounds):
+    """The corpus without its types. Half is filed by type, and half tells it only by its keys."""
+    for note in corpus:
+        kind = f"{note.type}_sheet"
+        folder = f"{kind}s" if TYPES.index(note.type) % 2 else "inbox"
+        file = workspace / "vault" / folder / note.path
+        file.parent.mkdir(parents=True, exist_ok=True)
+        file.write_text(note.text.replace(f"type: {note.type}", f"{kind}: x\n{kind}_id: 1"))
+    notelith("import", workspace / "vault", "--store", workspace / "store")
+    command = ("schema", "detect", "--store", workspace / "store")
+    reply = benchmark.pedantic(notelith, command, rounds=rounds(3))
+    assert (len(reply["page_types"]), reply["untyped_after"]) == (len(TYPES), 0)

@@ -109,6 +109,7 @@ _CHEAPER = [
     ("Validate everything: cost against an import", _whole("validate_all", "import_embedded"), 1),
     ("A validated write: cost against a plain one", _cost("validated_write"), 1.15),
     ("Switch pack: cost against an import", _whole("switch_pack", "import_embedded"), 1),
+    ("Detect types: cost against an import", _whole("detect_types", "import_embedded"), 1),
     ("A subject's 10,000th fact: cost against its first", _cost("one_more_fact"), 1.5),
     ("Current value: cost against an empty RPC", _cost("current_value"), 2),
     ("Import at scale: cost per note", _import_at_scale, 1.5),

@@ -225,6 +225,8 @@ def test_every_object_is_explained(either_api):
         assert step.passage == "Ines moved to Porto."
     assert [each.provenance[0].evidence.quote for each in objects[:2]] == ["moved to Porto", "Ines"]
     assert said(api, "Moves") == []
+    with refused("INVALID_ARGUMENT", "ownr"):
+        api.ListFacts(subject="Ines", lane="ownr")
     with refused("FACT_NOT_FOUND"):
         api.Explain(subject="Ines", slot="pet")
     with refused("INVALID_ARGUMENT", "did you mean `location`"):

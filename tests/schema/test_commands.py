@@ -4,6 +4,7 @@ import shlex
 import pytest
 
 from notelith.cli.main import main
+from notelith.schema.bundled import bundled_names
 from schema.packs import manifest, schema_note
 from support.servers import Server
 
@@ -44,7 +45,8 @@ def test_packs(run, tmp_path):
     run("schema use child.yaml")
     assert run("schema active --json")["tier"] == 4
     assert run("schema active --pack base --json")["tier"] == 1
-    assert [pack["name"] for pack in run("schema list --json")["packs"]] == ["base", "child"]
+    bundled = {pack["name"]: pack["bundled"] for pack in run("schema list --json")["packs"]}
+    assert bundled == dict.fromkeys(bundled_names(), True) | {"child": False}
     assert "warden" in run("schema show")
     assert "0 errors" in run("schema lint")
     (tmp_path / "whole.json").write_text(run("schema show --manifest"))

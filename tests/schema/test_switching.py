@@ -95,7 +95,8 @@ def test_a_switch_is_one_revision_and_goes_back(either_api):
         pb.TypeChange(type="note", count_before=1),
         pb.TypeChange(type="survey", count_after=1),
     ]
-    assert (rehearsal.revision, api.edges(), len(api.ListPacks().packs)) == (revision, edges, 1)
+    stored = [pack for pack in api.ListPacks().packs if not pack.bundled]
+    assert (rehearsal.revision, api.edges(), stored) == (revision, edges, [])
 
     assert api.UsePack(files=files_of(STATION)).revision == revision + 1
     assert api.edges() == [

@@ -118,7 +118,9 @@ def paused(pid):
 
 def is_running(pid):
     try:
-        return _stat(pid)[0] != "Z"
+        # The first thread may be a zombie while others still hold the process's files.
+        state, *rest = _stat(pid)
+        return state != "Z" or int(rest[16]) > 1
     except OSError:
         return False
 

@@ -71,11 +71,12 @@ def _unknown_types(total: ImportNotesResponse, source: str) -> Iterator[str]:
     if types := sorted(total.unknown_types.items(), key=lambda each: (-each[1], each[0])):
         some = ", ".join(f"{name[:60]} ({number:,})" for name, number in types[:5])
         command = "notelith schema review-candidates" + f" --source {source}" * bool(source)
-        yield f"The pack lacks {count(len(types), 'type')}: {some}{', …' * (len(types) > 5)}. See `{command}`."
+        some += ", …" * (len(types) > 5)
+        yield f"The pack lacks {count(len(types), 'type')}: {some}. See `{command}`."
 
 
 def import_document(total: ImportNotesResponse, skipped: int) -> Document:
-    document = to_document(total) | {"skipped": skipped}
+    document: Document = to_document(total) | {"skipped": skipped}
     del document["stored"]
     for file in document["failed"]:
         file["error_reason"] = file["error_reason"].lower()

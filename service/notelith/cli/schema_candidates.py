@@ -43,7 +43,8 @@ def _accept(session: Session, source: str, types: Sequence[UnknownType]) -> str:
     reply = session.call(
         "EditPack", api.EditPackRequest(source=source, edits=edits), api.EditPackResponse
     )
-    return f"added {', '.join(each.type for each in types)} to {reply.pack.identity} (revision {reply.revision})"
+    names = ", ".join(each.type for each in types)
+    return f"added {names} to {reply.pack.identity} (revision {reply.revision})"
 
 
 def _dismiss(session: Session, source: str, types: Sequence[str], restore: bool = False) -> str:
@@ -60,7 +61,7 @@ def _ask(session: Session, candidate: UnknownType) -> str | None:
 
     like = f" (did you mean `{candidate.suggestion}`?)" if candidate.suggestion else ""
     session.out.tell(
-        f"`{candidate.type}` is not in the pack{like}. It looks {candidate.primitive}; or name another primitive."
+        f"`{candidate.type}` is not in the pack{like}. To correct the guess, name a primitive."
     )
     answer = questions.choose(
         session, f"Add to pack as {candidate.primitive}?", _ANSWERS, _NO, PRIMITIVES

@@ -78,7 +78,8 @@ def _lines(reply: api.DetectTypesResponse) -> Iterator[str]:
 
 
 def _coverage(reply: api.DetectTypesResponse) -> str:
-    now = f"{reply.note_count - reply.untyped_before:,} of {count(reply.note_count, 'note')} have a type"
+    typed = reply.note_count - reply.untyped_before
+    now = f"{typed:,} of {count(reply.note_count, 'note')} have a type"
     if not (reply.page_types or reply.extensions):
         return f"{now}, and no other type was found."
     return f"{now}; with these, {reply.note_count - reply.untyped_after:,} would."
@@ -101,10 +102,8 @@ def _suggest(session: Session, args: Args) -> int:
     request = api.SuggestTypesRequest(source=session.source, sample_size=args.sample)
     reply = session.call("SuggestTypes", request, api.SuggestTypesResponse)
     if reply.HasField("disclosure"):
-        told = reply.disclosure
-        session.out.tell(
-            f"This {'would send' if args.dry_run else 'sends'} {told.model} at {told.host} {told.summary}."
-        )
+        told, sends = reply.disclosure, "would send" if args.dry_run else "sends"
+        session.out.tell(f"This {sends} {told.model} at {told.host} {told.summary}.")
         if args.dry_run:
             session.out.result(reply, [told.text])
             return 0

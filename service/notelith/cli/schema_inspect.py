@@ -72,7 +72,8 @@ def _ascii(reply: api.GetTypeGraphResponse) -> Iterator[str]:
             for edge in reply.edges:
                 start = f"{' ' if last else '|'}     "
                 if edge.from_type == type.name:
-                    yield f"{start}{f'--{_verb(edge)}-->' if edge.verb else '==alias==>'} {edge.to_type}"
+                    arrow = f"--{_verb(edge)}-->" if edge.verb else "==alias==>"
+                    yield f"{start}{arrow} {edge.to_type}"
                 elif (edge.from_type, edge.to_type) == (_ANY, type.name):
                     yield f"{start}<--{_verb(edge)}-- {_ANY}"
     if general := [e.verb for e in reply.edges if e.from_type == e.to_type == _ANY]:

@@ -245,4 +245,5 @@ def _report_lint(session: Session, reply: api.LintPackResponse) -> int:
 
 def problem_line(problem: api.PackProblem) -> str:
     severity = enum_word(problem, "severity") if problem.severity else "note"
-    return f"{place(problem.file or 'notes', problem.line)}: {severity}: {problem.message} [{problem.rule}]"
+    where = place(problem.file or "notes", problem.line)
+    return f"{where}: {severity}: {problem.message} [{problem.rule}]"

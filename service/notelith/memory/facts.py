@@ -82,6 +82,9 @@ def list_facts(view: View, request: api.ListFactsRequest) -> api.ListFactsRespon
         memory = Memory.to_read(view, own)
     asked = predicate(memory, request.slot), request.lane, request.all
     found = _serialised(memory, subjects, asked, (valid, known))
+    # A note that was typed may have any lane, so only one that gives nothing is suspect.
+    if request.lane and not found:
+        memory.lane(request.lane)
     revision = view.revision if known is None else known
     reply = api.ListFactsResponse(subject=node_of(subjects[0]), revision=revision)
     stop = skip + (pager.size if pager else limits.DEFAULT_PAGE_SIZE)

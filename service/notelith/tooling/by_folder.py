@@ -43,6 +43,12 @@ class Folder:
                     prefix, Folder(name, prefix, self.depth + 1)
                 )
                 child.notes.append(note)
+        # The note that heads a level starts as those below it do.
+        for rest, note in rests if dotted else ():
+            if rest.count(".") == 1 and (
+                head := found.get(f"{self.prefix}{rest.partition('.')[0]}.")
+            ):
+                head.notes.append(note)
         return sorted(found.values(), key=lambda child: child.prefix)
 
     @cached_property
@@ -100,6 +106,8 @@ def _of_a_kind(folder: Folder, pack: Pack) -> Iterator[Folder]:
     rest = folder.without(inner)
     if rest.notes:
         inner = [each for each in inner if _differ(each.profile, rest.profile)]
+        # One key of its own makes a folder with a plural for a name no other kind.
+        inner = [each for each in inner if len(each.profile) > 1 or hints.is_known(each.name, pack)]
     elif (
         len({each.profile for each in inner}) == 1
         and len({hints.singular(e.name) for e in inner}) > 1

@@ -15,6 +15,8 @@ _CLUSTERED = 3_000
 _MOST_TRAITS = 200
 _MOST_LABELS = 40
 _MOST_SIGNS = 6
+# Two sets that would share this many notes by chance, and share none, are two kinds.
+_TELLING_OVERLAP = 5
 _NAMED_FROM = 300
 # Words in titles that name no kind.
 _FILLERS = frozenset(["the", "and", "with", "for", "from", "about", "untitled"])
@@ -72,7 +74,7 @@ def _masks(notes: Sequence[Seen]) -> dict[Sign, int]:
 
 
 def _is_shared(mask: int, others: Sequence[int]) -> bool:
-    """Whether most of these notes fall into several sets that exclude each other."""
+    """Whether these notes fall into sets that exclude each other, and not by chance."""
     size = mask.bit_count()
     parts = sorted((mask & other for other in others), key=int.bit_count, reverse=True)
     parts = [part for part in parts if _LEAST <= part.bit_count() <= size - _LEAST]
@@ -81,7 +83,8 @@ def _is_shared(mask: int, others: Sequence[int]) -> bool:
         for part in parts:
             if (covered & part).bit_count() <= 0.02 * part.bit_count():
                 covered |= part
-        if covered != first and covered.bit_count() >= 0.9 * size:
+        by_chance = first.bit_count() * (covered & ~first).bit_count() / size
+        if covered != first and (covered.bit_count() >= 0.85 * size or by_chance >= _TELLING_OVERLAP):
             return True
     return False
 
@@ -117,8 +120,8 @@ def is_mixed(notes: Sequence[Seen]) -> bool:
     return len(large) > 1 or len(by_label(some)) > 1
 
 
-def by_shape(notes: Sequence[Seen]) -> Iterator[Cluster]:
-    """Those that share keys, categories or verbs which the others lack."""
+def by_shape(notes: Sequence[Seen], total: int) -> Iterator[Cluster]:
+    """Those that share keys, categories or verbs which most of the source's `total` notes lack."""
     groups, rest = _groups(sample(notes, _CLUSTERED)), list(notes)
     for signs, _ in groups:
         members, others = list[Seen](), list[Seen]()
@@ -126,7 +129,7 @@ def by_shape(notes: Sequence[Seen]) -> Iterator[Cluster]:
             (members if any(map(note.has, signs)) else others).append(note)
         mine = {note.id for note in members}
         name, origin = _name(members, [note for note in notes if note.id not in mine])
-        if not name and len(groups) > 1:
+        if not name and (len(groups) > 1 or 2 * len(members) <= total):
             name, origin = f"{hints.singular(signs[0][0][1:])}_note", "what marks them"
         if name and members:
             rest = others
@@ -158,4 +161,4 @@ def _name(members: Sequence[Seen], others: Sequence[Seen]) -> tuple[str, str]:
             return hints.singular(word), origin
     traits = Counter(snake(trait[1:]) for note in some for trait in note.shape)
     usual = {trait for trait, count in traits.items() if 2 * count >= len(some)}
-    return hints.kind_with(usual) if others else "", "their fields"
+    return hints.kind_with(usual), "their fields"

@@ -25,6 +25,7 @@ _LEAST_DECLARED = 2
 # Fields are read from this many notes, and those that half of them have are proposed.
 _READ_FOR_FIELDS = 200
 _LEAST_FOR_FIELDS = 3
+_ENOUGH_FOR_ONE = 20
 _MOST_FIELDS = 12
 
 
@@ -63,7 +64,7 @@ class _Detection:
         self._add_folders()
         for cluster in by_traits.by_label(self._rest()):
             self._add_cluster(cluster)
-        for cluster in by_traits.by_shape(self._rest()):
+        for cluster in by_traits.by_shape(self._rest(), len(self.notes)):
             self._add_cluster(cluster)
         self.found = {n: each for n, each in self.found.items() if n not in self._dismissed}
 
@@ -138,13 +139,14 @@ def _fields(view: View, source: Source, pack: Pack, found: Found) -> tuple[list[
     usage, lines = Usage(pack.default_verb), (list[str](), list[str]())
     for parsed in view.parsed(source, ids):
         usage.add(parsed, lambda _: "")
-    for use in usage.uses.values():
+    for (place, _), use in usage.uses.items():
         # Of the notes that were not read, nothing is known but that the field may be there.
         use.nested |= len(ids) < len(found.notes)
         # A few notes do not show that a value is never repeated.
-        use.repeats = use.notes if use.repeats or use.nested else 0
+        is_unsure = len(ids) < _ENOUGH_FOR_ONE and place != FIELD_PLACE_FRONTMATTER
+        use.repeats = use.notes if use.repeats or use.nested or is_unsure else 0
     for each in infer.propose(found.name, usage, 0.5, optional=True).fields[:_MOST_FIELDS]:
-        if each.name.lower() not in hints.known()["common_keys"]:
+        if each.name.lower() not in (*hints.known()["common_keys"], *hints.known()["labels"]):
             lines[each.place == FIELD_PLACE_FRONTMATTER].append(each.declaration)
     return lines
 

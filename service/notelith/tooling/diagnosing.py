@@ -153,7 +153,7 @@ def _store(view: View, thorough: bool) -> Iterator[Diagnosis]:
             message="not compared with a rebuild, for its size: --thorough does that",
         )
     elif problems := upkeep.check_store(view, CheckStoreRequest()).problems:
-        message = f"what is derived differs from a rebuild ({problems[0]}): import an export into a new store"
+        message = f"a rebuild differs ({problems[0]}): import an export into a new store"
         yield Diagnosis(
             check="store_sound",
             severity=SEVERITY_ERROR,

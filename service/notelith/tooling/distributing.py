@@ -53,7 +53,7 @@ def install_pack(change: Change, request: api.InstallPackRequest) -> api.Install
         message = f"{pack.name} is the name of a bundled pack: give this one another"
         raise NotelithError(Reason.INVALID_PACK, message, pack=pack.name)
     if kept and kept.identity != pack.identity and not request.replace:
-        message = f"the store has another pack of that name, {kept.identity}, which is replaced only on request"
+        message = f"the store has {kept.identity} under that name, and replaces it only if told to"
         raise NotelithError(Reason.INVALID_PACK, message, pack=pack.name)
     keep(change, pack, files)
     return api.InstallPackResponse(pack=summary(pack), problems=lint(resolved))

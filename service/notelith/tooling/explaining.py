@@ -113,7 +113,8 @@ def _queries(pack: Pack, name: str, counts: Mapping[str, int]) -> Iterator[str]:
     own = f"The source has {counts[name]:,} of this type"
     if others := [f"`{other}` ({count:,})" for other, count in counts.items() if other != name]:
         total = sum(counts.values())
-        yield f"{own}. Through its aliases, a query for it also finds {_listed(others, quote='')}: {total:,} in all."
+        also = _listed(others, quote="")
+        yield f"{own}. Through its aliases, a query for it also finds {also}: {total:,} in all."
     else:
         yield f"{own}, and a query for it finds no other type."
     if kinds := [each for each in pack.closure(name, TYPE_MATCH_SUBTYPES) if each not in counts]:

@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Iterator
 from dataclasses import replace
 
+from notelith._native import snake
 from notelith.engine import schema_packs
 from notelith.engine.validation import catalog_of, check_by_type
 from notelith.engine.view import View
@@ -49,7 +50,12 @@ def _misfits(view: View, source: Source, pack: Pack) -> Iterator[tuple[str, str]
     # Few people have notes of every type in the default pack.
     for name, own in pack.types.items():
         usual = base_pack().types.get(name)
-        if not counts[name] and not usual and name not in catalog.by_entity:
+        spelt = (snake(each) for each in own.aliases if snake(each) not in pack.types)
+        if (
+            not (counts[name] or any(counts[each] for each in spelt))
+            and not usual
+            and name not in catalog.by_entity
+        ):
             yield "type_unused", f"no note is a `{own.name}`"
         for prefix in own.path_prefixes if counts[name] else ():
             if f"/{prefix.lower()}" not in paths and not (usual and prefix in usual.path_prefixes):

@@ -53,11 +53,15 @@ def is_container(name: str) -> bool:
     return singular(name) in known()["containers"] or is_number(name)
 
 
+def is_known(name: str, pack: Pack) -> bool:
+    one = singular(name)
+    is_listed = one.rpartition("_")[2] in known()["primitive_of"] or one in known()["alias_of"]
+    return is_listed or one in pack.types
+
+
 def is_kind(name: str, pack: Pack) -> bool:
     """Whether a folder of this name probably holds one kind of note."""
-    one = singular(name)
-    is_known = one.rpartition("_")[2] in known()["primitive_of"] or one in known()["alias_of"]
-    return not is_container(name) and (one != plain(name) or is_known or one in pack.types)
+    return not is_container(name) and (singular(name) != plain(name) or is_known(name, pack))
 
 
 def is_dated(path: str) -> bool:

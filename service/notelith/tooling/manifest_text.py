@@ -6,8 +6,9 @@ import re
 from collections.abc import Iterable, Mapping
 from typing import Any
 
-from ruamel.yaml import YAML, YAMLError
+from ruamel.yaml import YAML
 from ruamel.yaml.comments import CommentedMap, CommentedSeq
+from ruamel.yaml.error import YAMLError
 
 from notelith._native import snake
 from notelith.markdown.yaml_text import scalar
@@ -23,7 +24,13 @@ _LIST_ITEM = re.compile(r"^( *)-( +)\S", re.MULTILINE)
 
 
 def new_manifest(name: str, parent: str) -> str:
-    return f"api_version: {API_VERSION}\nname: {scalar(name)}\nversion: 0.1.0\nextends: {scalar(parent)}\n"
+    keys = {
+        "api_version": API_VERSION,
+        "name": scalar(name),
+        "version": "0.1.0",
+        "extends": scalar(parent),
+    }
+    return "".join(f"{key}: {value}\n" for key, value in keys.items())
 
 
 def edited(

@@ -21,6 +21,7 @@ from notelith.v1 import pack_service_pb2 as api
 _DEFAULT_SAMPLE = 40
 _MOST_TYPES = 30
 _MOST_FIELDS = 12
+_BY_THE_MODEL = "The model: "
 _NAME = re.compile(r"[^\W\d_][\w -]{0,59}")
 
 
@@ -61,8 +62,8 @@ def prepare(view: View, request: api.SuggestTypesRequest) -> api.SuggestTypesRes
     }
     text = json.dumps(told, ensure_ascii=False)
     summary = (
-        f"the names of the pack's and the detected types, and the path, type and field names of {len(some):,} "
-        f"notes: {len(text.encode()):,} bytes, with no values and no note's text"
+        f"the names of the pack's and the detected types, and the path, type and field names of "
+        f"{len(some):,} notes: {len(text.encode()):,} bytes, with no values and no note's text"
     )
     digest = hashlib.sha256(text.encode()).hexdigest()
     disclosure = api.Disclosure(summary=summary, text=text, digest=digest)
@@ -117,8 +118,8 @@ def _take(item: Any, types: dict[str, api.ProposedType], pack: Pack, untyped: li
         raise ValueError(f"it aliases {shown(unknown[0])}, which the pack lacks")
     same = (t for t in types.values() if set(prefixes) & set(t.path_prefixes))
     old = types.get(str(item.get("replaces"))) or types.get(name) or next(same, None)
-    if old and name != old.name and name in types:
-        raise ValueError("another suggestion has that name")
+    if old and (old.evidence[-1].startswith(_BY_THE_MODEL) or (name != old.name and name in types)):
+        raise ValueError("another suggestion has that name, or those notes")
     entry = json.loads(old.entry) if old else {}
     # A folder that was detected stays with its type, and so with what its notes were counted for.
     taken = [f"/{prefix.lower()}" for each in types.values() for prefix in each.path_prefixes]
@@ -148,7 +149,7 @@ def _take(item: Any, types: dict[str, api.ProposedType], pack: Pack, untyped: li
         "aliases": [a for a in aliases if a != name],
     }
     reason = " ".join(str(item.get("reason") or "no reason given").split())[:300]
-    new = detecting.proposal(entry, notes, [*(old.evidence if old else ()), f"The model: {reason}"])
+    new = detecting.proposal(entry, notes, [*(old.evidence if old else ()), _BY_THE_MODEL + reason])
     try:
         new.confidence = min(max(0.0, float(item.get("confidence", "?"))), 1.0)
     except (TypeError, ValueError):

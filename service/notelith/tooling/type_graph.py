@@ -22,7 +22,7 @@ def declared(pack: Pack) -> Iterator[Arrow]:
     for name, type in pack.types.items():
         yield from ((name, "", snake(alias)) for alias in type.aliases)
         for field in (each for each in type.fields if each.kind is Kind.REFERENCE):
-            target = snake(field.target)
+            target = snake(field.type_name)
             yield name, field.name, ANY_PAGE_TYPE if target == DEFAULT_TYPE else target
     for rule in pack.section("frontmatter_links"):
         ends = [snake(rule["page_type"]), ANY_PAGE_TYPE][
