@@ -26,7 +26,7 @@ run: build
 
 test: build .venv/.test .venv/.semantic
 	cargo test --workspace --quiet
-	$(BIN)/pytest
+	$(BIN)/pytest -n auto --maxprocesses 8 -p no:benchmark
 
 lint: build .venv/.lint .venv/.semantic
 	$(BIN)/ruff check .

@@ -210,7 +210,13 @@ def test_the_audit_lists_what_nothing_declares(either_api):
     api.load(notes | {"s.md": schema_note(FIELDS)})
     first = api.AuditTypes(page_size=1)
     assert first.types == [
-        pb.UnknownType(type="people", note_count=2, paths=["0.md", "1.md"], suggestion="person", primitive="entity")
+        pb.UnknownType(
+            type="people",
+            note_count=2,
+            paths=["0.md", "1.md"],
+            suggestion="person",
+            primitive="entity",
+        )
     ]
     rest = api.AuditTypes(page_size=1, page_token=first.next_page_token)
     assert ([each.type for each in rest.types], rest.next_page_token) == (["zine"], "")

@@ -151,3 +151,18 @@ def test_the_public_vaults_get_a_pack_that_fits(api, shared_data, name, expected
     assert expected <= {each.name for each in found.page_types}
     assert found.untyped_after < 0.1 * found.note_count
     assert not [finding for reply in api.ValidateNotes() for finding in reply.findings]
+
+
+def test_a_note_in_a_small_inner_folder_counts_for_one_type(api):
+    kinds = {"recipes": "servings", "invoices": "amount", "workouts": "reps"}
+    api.load(
+        {
+            f"{owner}/{folder}/{owner} {folder} {n}.md": f"---\n{key}: 1\nkept: yes\n---\n"
+            for owner in ("north", "south")
+            for folder, key in kinds.items()
+            for n in range(2)
+        }
+    )
+    found = api.DetectTypes()
+    counts = {each.name: each.note_count for each in found.page_types}
+    assert (counts, found.untyped_after) == ({"recipe": 4, "invoice": 4, "workout": 4}, 0)

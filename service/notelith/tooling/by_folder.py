@@ -90,7 +90,7 @@ def _within(parent: Folder, pack: Pack) -> Iterator[Folder]:
             continue
         deeper = list(_within(child, pack))
         yield from deeper
-        rest = child.without([each for each in deeper if len(each.notes) >= _LEAST_NAMED])
+        rest = child.without(deeper)
         if len(rest.notes) < _LEAST_UNNAMED or hints.is_container(child.name):
             continue
         stands_out = rest.profile and shapes[child.profile] < 3

@@ -84,7 +84,9 @@ def _is_shared(mask: int, others: Sequence[int]) -> bool:
             if (covered & part).bit_count() <= 0.02 * part.bit_count():
                 covered |= part
         by_chance = first.bit_count() * (covered & ~first).bit_count() / size
-        if covered != first and (covered.bit_count() >= 0.85 * size or by_chance >= _TELLING_OVERLAP):
+        if covered != first and (
+            covered.bit_count() >= 0.85 * size or by_chance >= _TELLING_OVERLAP
+        ):
             return True
     return False
 
