@@ -68,7 +68,7 @@ class _ErrorReasonEnumTypeWrapper(_enum_type_wrapper._EnumTypeWrapper[_ErrorReas
     ERROR_REASON_SCHEMA_NOT_FOUND: _ErrorReason.ValueType  # 21
     """NOT_FOUND. Metadata: `type`."""
     ERROR_REASON_PERMISSION_DENIED: _ErrorReason.ValueType  # 22
-    """PERMISSION_DENIED."""
+    """PERMISSION_DENIED. The call is beyond the token's role, sources or lanes."""
     ERROR_REASON_STORE_TOO_NEW: _ErrorReason.ValueType  # 23
     """FAILED_PRECONDITION. A newer Notelith wrote the store. Metadata: `format`."""
     ERROR_REASON_UNAVAILABLE: _ErrorReason.ValueType  # 24
@@ -89,6 +89,12 @@ class _ErrorReasonEnumTypeWrapper(_enum_type_wrapper._EnumTypeWrapper[_ErrorReas
     """FAILED_PRECONDITION. The source's pack has no memory vocabularies."""
     ERROR_REASON_FACT_NOT_FOUND: _ErrorReason.ValueType  # 32
     """NOT_FOUND"""
+    ERROR_REASON_UNAUTHENTICATED: _ErrorReason.ValueType  # 33
+    """UNAUTHENTICATED. The token is missing, unknown, expired or revoked."""
+    ERROR_REASON_TOKEN_NOT_FOUND: _ErrorReason.ValueType  # 34
+    """NOT_FOUND. Metadata: `name`."""
+    ERROR_REASON_TOKEN_EXISTS: _ErrorReason.ValueType  # 35
+    """ALREADY_EXISTS. Metadata: `name`."""
 
 class ErrorReason(_ErrorReason, metaclass=_ErrorReasonEnumTypeWrapper):
     """Why a call failed. Every error's `google.rpc.Status` holds an `ErrorInfo` in the domain
@@ -142,7 +148,7 @@ ERROR_REASON_PACK_NOT_FOUND: ErrorReason.ValueType  # 20
 ERROR_REASON_SCHEMA_NOT_FOUND: ErrorReason.ValueType  # 21
 """NOT_FOUND. Metadata: `type`."""
 ERROR_REASON_PERMISSION_DENIED: ErrorReason.ValueType  # 22
-"""PERMISSION_DENIED."""
+"""PERMISSION_DENIED. The call is beyond the token's role, sources or lanes."""
 ERROR_REASON_STORE_TOO_NEW: ErrorReason.ValueType  # 23
 """FAILED_PRECONDITION. A newer Notelith wrote the store. Metadata: `format`."""
 ERROR_REASON_UNAVAILABLE: ErrorReason.ValueType  # 24
@@ -163,4 +169,10 @@ ERROR_REASON_NO_MEMORY_PACK: ErrorReason.ValueType  # 31
 """FAILED_PRECONDITION. The source's pack has no memory vocabularies."""
 ERROR_REASON_FACT_NOT_FOUND: ErrorReason.ValueType  # 32
 """NOT_FOUND"""
+ERROR_REASON_UNAUTHENTICATED: ErrorReason.ValueType  # 33
+"""UNAUTHENTICATED. The token is missing, unknown, expired or revoked."""
+ERROR_REASON_TOKEN_NOT_FOUND: ErrorReason.ValueType  # 34
+"""NOT_FOUND. Metadata: `name`."""
+ERROR_REASON_TOKEN_EXISTS: ErrorReason.ValueType  # 35
+"""ALREADY_EXISTS. Metadata: `name`."""
 Global___ErrorReason: _TypeAlias = ErrorReason  # noqa: Y015

@@ -580,6 +580,7 @@ class EditPackRequest(_message.Message):
     NEW_NAME_FIELD_NUMBER: _builtins.int
     IDENTITY_FIELD_NUMBER: _builtins.int
     VALIDATE_ONLY_FIELD_NUMBER: _builtins.int
+    REQUEST_ID_FIELD_NUMBER: _builtins.int
     source: _builtins.str
     content: _builtins.str
     """Instead of edits, the whole new manifest."""
@@ -588,6 +589,7 @@ class EditPackRequest(_message.Message):
     identity: _builtins.str
     """Refuse with STALE_ETAG unless the pack still has this identity."""
     validate_only: _builtins.bool
+    request_id: _builtins.str
     @_builtins.property
     def pack(self) -> Global___PackRef:
         """Files are edited and returned, and nothing is stored. A stored pack is replaced, with a new
@@ -607,10 +609,11 @@ class EditPackRequest(_message.Message):
         new_name: _builtins.str = ...,
         identity: _builtins.str = ...,
         validate_only: _builtins.bool = ...,
+        request_id: _builtins.str = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["pack", b"pack"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["content", b"content", "edits", b"edits", "identity", b"identity", "new_name", b"new_name", "pack", b"pack", "source", b"source", "validate_only", b"validate_only"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["content", b"content", "edits", b"edits", "identity", b"identity", "new_name", b"new_name", "pack", b"pack", "request_id", b"request_id", "source", b"source", "validate_only", b"validate_only"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -659,9 +662,11 @@ class DismissTypesRequest(_message.Message):
     SOURCE_FIELD_NUMBER: _builtins.int
     TYPES_FIELD_NUMBER: _builtins.int
     RESTORE_FIELD_NUMBER: _builtins.int
+    REQUEST_ID_FIELD_NUMBER: _builtins.int
     source: _builtins.str
     restore: _builtins.bool
     """Ask about them again."""
+    request_id: _builtins.str
     @_builtins.property
     def types(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]: ...
     def __init__(
@@ -670,10 +675,11 @@ class DismissTypesRequest(_message.Message):
         source: _builtins.str = ...,
         types: _abc.Iterable[_builtins.str] | None = ...,
         restore: _builtins.bool = ...,
+        request_id: _builtins.str = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["restore", b"restore", "source", b"source", "types", b"types"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["request_id", b"request_id", "restore", b"restore", "source", b"source", "types", b"types"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -759,22 +765,25 @@ class InstallPackRequest(_message.Message):
     ARCHIVE_FIELD_NUMBER: _builtins.int
     FILE_NAME_FIELD_NUMBER: _builtins.int
     REPLACE_FIELD_NUMBER: _builtins.int
+    REQUEST_ID_FIELD_NUMBER: _builtins.int
     archive: _builtins.bytes
     """A gzipped tar, which is never unpacked onto a disk."""
     file_name: _builtins.str
     """For messages. Its extension may tell that the archive is of another kind."""
     replace: _builtins.bool
     """Replace another pack of the same name. What has chosen that one stays with it."""
+    request_id: _builtins.str
     def __init__(
         self,
         *,
         archive: _builtins.bytes = ...,
         file_name: _builtins.str = ...,
         replace: _builtins.bool = ...,
+        request_id: _builtins.str = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["archive", b"archive", "file_name", b"file_name", "replace", b"replace"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["archive", b"archive", "file_name", b"file_name", "replace", b"replace", "request_id", b"request_id"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 

@@ -288,11 +288,13 @@ class ConfigureSearchRequest(_message.Message):
     HYBRID_FIELD_NUMBER: _builtins.int
     EMBEDDING_MODEL_FIELD_NUMBER: _builtins.int
     RERANK_MODEL_FIELD_NUMBER: _builtins.int
+    REQUEST_ID_FIELD_NUMBER: _builtins.int
     source: _builtins.str
     hybrid: _builtins.bool
     embedding_model: _builtins.str
     """With another model, every note is embedded again."""
     rerank_model: _builtins.str
+    request_id: _builtins.str
     def __init__(
         self,
         *,
@@ -300,10 +302,11 @@ class ConfigureSearchRequest(_message.Message):
         hybrid: _builtins.bool | None = ...,
         embedding_model: _builtins.str | None = ...,
         rerank_model: _builtins.str | None = ...,
+        request_id: _builtins.str = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["_embedding_model", b"_embedding_model", "_hybrid", b"_hybrid", "_rerank_model", b"_rerank_model", "embedding_model", b"embedding_model", "hybrid", b"hybrid", "rerank_model", b"rerank_model"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["_embedding_model", b"_embedding_model", "_hybrid", b"_hybrid", "_rerank_model", b"_rerank_model", "embedding_model", b"embedding_model", "hybrid", b"hybrid", "rerank_model", b"rerank_model", "source", b"source"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_embedding_model", b"_embedding_model", "_hybrid", b"_hybrid", "_rerank_model", b"_rerank_model", "embedding_model", b"embedding_model", "hybrid", b"hybrid", "request_id", b"request_id", "rerank_model", b"rerank_model", "source", b"source"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     _WhichOneofReturnType__embedding_model: _TypeAlias = _typing.Literal["embedding_model"]  # noqa: Y015
     _WhichOneofArgType__embedding_model: _TypeAlias = _typing.Literal["_embedding_model", b"_embedding_model"]  # noqa: Y015

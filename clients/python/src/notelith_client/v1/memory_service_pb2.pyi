@@ -833,6 +833,7 @@ class AmendFactRequest(_message.Message):
     NEW_VALUE_FIELD_NUMBER: _builtins.int
     REASON_FIELD_NUMBER: _builtins.int
     EVENT_FIELD_NUMBER: _builtins.int
+    REQUEST_ID_FIELD_NUMBER: _builtins.int
     source: _builtins.str
     amendment: Global___Amendment.ValueType
     subject: _builtins.str
@@ -847,6 +848,7 @@ class AmendFactRequest(_message.Message):
     """Why. It is the new event's text, and its quote."""
     event: _builtins.str
     """The new event's id. If it is stored already, nothing is done, so a retry is safe."""
+    request_id: _builtins.str
     @_builtins.property
     def valid_at(self) -> _timestamp_pb2.Timestamp: ...
     @_builtins.property
@@ -867,10 +869,11 @@ class AmendFactRequest(_message.Message):
         new_value: _builtins.str = ...,
         reason: _builtins.str = ...,
         event: _builtins.str = ...,
+        request_id: _builtins.str = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["end_time", b"end_time", "valid_at", b"valid_at"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["amendment", b"amendment", "end_time", b"end_time", "event", b"event", "lane", b"lane", "new_value", b"new_value", "reason", b"reason", "slot", b"slot", "source", b"source", "subject", b"subject", "valid_at", b"valid_at", "value", b"value"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["amendment", b"amendment", "end_time", b"end_time", "event", b"event", "lane", b"lane", "new_value", b"new_value", "reason", b"reason", "request_id", b"request_id", "slot", b"slot", "source", b"source", "subject", b"subject", "valid_at", b"valid_at", "value", b"value"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -1071,12 +1074,14 @@ class ConsolidateRequest(_message.Message):
     EVENTS_FIELD_NUMBER: _builtins.int
     NOTES_FIELD_NUMBER: _builtins.int
     LANE_FIELD_NUMBER: _builtins.int
+    REQUEST_ID_FIELD_NUMBER: _builtins.int
     source: _builtins.str
     title: _builtins.str
     """Writing the same title again replaces the summary."""
     text: _builtins.str
     lane: _builtins.str
     """Empty means that of what it covers, which must then be one."""
+    request_id: _builtins.str
     @_builtins.property
     def events(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
         """What it covers: at least one event's id or note's ref."""
@@ -1092,10 +1097,11 @@ class ConsolidateRequest(_message.Message):
         events: _abc.Iterable[_builtins.str] | None = ...,
         notes: _abc.Iterable[_builtins.str] | None = ...,
         lane: _builtins.str = ...,
+        request_id: _builtins.str = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["events", b"events", "lane", b"lane", "notes", b"notes", "source", b"source", "text", b"text", "title", b"title"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["events", b"events", "lane", b"lane", "notes", b"notes", "request_id", b"request_id", "source", b"source", "text", b"text", "title", b"title"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
