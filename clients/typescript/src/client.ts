@@ -1,0 +1,67 @@
+/** The client: every service, and the few calls that need more than one RPC's worth of care. */
+
+import { entriesOf, type NoteFile } from "./batches.js";
+import { Connection } from "./connection.js";
+import { invalid } from "./errors.js";
+import { readFolder } from "./folder.js";
+import type { WriteNoteRequest, WriteNoteResponse } from "./gen/v1.js";
+import { type ImportOptions, type ImportResult, runImport } from "./importing.js";
+import { type CallOptions, type ConnectOptions, settingsOf } from "./options.js";
+import { type Services, servicesOn } from "./services.js";
+import { openWatch, type Watch, type WatchInit } from "./watch.js";
+
+export type WriteOptions = CallOptions & {
+  [Key in Exclude<keyof WriteNoteRequest, "path" | "body" | `$${string}`>]?: WriteNoteRequest[Key];
+};
+
+export interface Client extends Services {
+  /** The highest revision in any reply so far. By default, reads see at least this much. */
+  readonly revision: bigint;
+  /** Takes on another client's `revision`, to read its writes on any node. */
+  advanceTo(revision: bigint): void;
+  /** Creates a note, or replaces its bytes: `note.writeNote` for text or bytes. */
+  write(
+    path: string,
+    data: string | Uint8Array,
+    options?: WriteOptions,
+  ): Promise<WriteNoteResponse>;
+  /** Imports the notes under a folder. A bad file is listed in `failed`, and the rest go in. */
+  importFolder(folder: string | URL, options?: ImportOptions): Promise<ImportResult>;
+  /** Imports files as they come. If the iterator throws, what it gave is stored first. */
+  importFiles(
+    files: Iterable<NoteFile> | AsyncIterable<NoteFile>,
+    options?: ImportOptions,
+  ): Promise<ImportResult>;
+  /** Resolves once the Watch is open. From then on it reconnects for as long as it takes. */
+  watch(request?: WatchInit, options?: Pick<CallOptions, "signal">): Promise<Watch>;
+  /** Ends the connections. Calls, imports and watches reject with the code `CANCELLED`. */
+  close(): void;
+}
+
+/** Makes a client, which reaches the server at its first call. A string is the address. */
+export function connect(options: string | ConnectOptions = {}): Client {
+  const settings = settingsOf(typeof options === "string" ? { address: options } : options);
+  const connection = new Connection(settings);
+  const services = servicesOn(connection);
+  return {
+    ...services,
+    get revision() {
+      return connection.revision;
+    },
+    advanceTo(revision) {
+      if (typeof revision !== "bigint") throw invalid("revision", "a revision must be a bigint");
+      connection.advanceTo(revision);
+    },
+    write(path, data, { signal, timeoutMs, ...fields } = {}) {
+      const body =
+        typeof data === "string"
+          ? ({ case: "content", value: data } as const)
+          : ({ case: "data", value: data } as const);
+      return services.note.writeNote({ ...fields, path, body }, { signal, timeoutMs });
+    },
+    importFolder: (folder, options = {}) => runImport(connection, readFolder(folder), options),
+    importFiles: (files, options = {}) => runImport(connection, entriesOf(files), options),
+    watch: (request = {}, { signal } = {}) => openWatch(connection, request, signal),
+    close: () => connection.close(),
+  };
+}

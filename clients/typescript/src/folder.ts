@@ -1,0 +1,70 @@
+/**
+ * Reads a folder's notes. For a small file, a trip through Node's thread pool costs several times
+ * what the read does, so files are read directly, in short turns between other work.
+ */
+
+import { closeSync, constants, fstatSync, openSync, readSync, realpathSync } from "node:fs";
+import { sep } from "node:path";
+import { setImmediate } from "node:timers/promises";
+import { type Entry, encodeFile, NOTE_BYTES, tooLarge } from "./batches.js";
+import { errorOf } from "./errors.js";
+import { causeOf, Tree, unreadable } from "./tree.js";
+
+const TURN_MS = 4;
+const TURN_BYTES = 512 << 10;
+// A file may have been replaced by a pipe since it was listed.
+const READ_FLAGS = constants.O_RDONLY | (constants.O_NONBLOCK ?? 0);
+
+export async function* readFolder(folder: string | URL): AsyncGenerator<Entry[], void> {
+  const scratch = Buffer.allocUnsafeSlow(NOTE_BYTES + 1);
+  let entries: Entry[] = [];
+  let size = 0;
+  let turnEnds = performance.now() + TURN_MS;
+  try {
+    // `realpath` would take an empty path for the current folder.
+    if (folder === "") throw new Error("the path is empty");
+    const root = realpathSync.native(folder);
+    for (const found of new Tree().walk(root)) {
+      const entry = typeof found === "string" ? read(root, found, scratch) : found;
+      entries.push(entry);
+      if (entry instanceof Uint8Array) size += entry.length;
+      if (size < TURN_BYTES && performance.now() < turnEnds) continue;
+      yield entries;
+      await setImmediate();
+      [entries, size, turnEnds] = [[], 0, performance.now() + TURN_MS];
+    }
+  } catch (cause) {
+    const details = { reason: "FOLDER_REFUSED", metadata: { path: String(folder) }, cause };
+    throw errorOf("FAILED_PRECONDITION", `cannot read ${folder}: ${causeOf(cause)}`, details);
+  }
+  yield entries;
+}
+
+function read(root: string, path: string, scratch: Buffer): Entry {
+  let file: number | undefined;
+  try {
+    file = openSync(root + sep + path, READ_FLAGS);
+    const status = fstatSync(file, { bigint: true });
+    const expected = Number(status.size);
+    if (expected > NOTE_BYTES) return tooLarge(path, expected);
+    let size = 0;
+    let count: number;
+    // Each read has room for more, so reaching the expected size shows that the file ends there.
+    do {
+      count = readSync(file, scratch, size, scratch.length - size, null);
+      size += count;
+    } while (count > 0 && size !== expected);
+    if (size > NOTE_BYTES) return tooLarge(path, size);
+    return encodeFile(path, scratch.subarray(0, size), timeOf(status.mtimeNs));
+  } catch (error) {
+    return unreadable(path, error);
+  } finally {
+    if (file !== undefined) closeSync(file);
+  }
+}
+
+function timeOf(nanoseconds: bigint): { seconds: bigint; nanos: number } {
+  const seconds = nanoseconds / 1_000_000_000n;
+  const nanos = Number(nanoseconds % 1_000_000_000n);
+  return nanos < 0 ? { seconds: seconds - 1n, nanos: nanos + 1e9 } : { seconds, nanos };
+}

@@ -1,0 +1,26 @@
+export type { NoteFile } from "./batches.js";
+export { type Client, connect, type WriteOptions } from "./client.js";
+export {
+  Aborted,
+  AlreadyExists,
+  AmbiguousRef,
+  type Code,
+  DeadlineExceeded,
+  FailedPrecondition,
+  InvalidArgument,
+  NotelithError,
+  NoteNotFound,
+  NotFound,
+  OutOfRange,
+  PermissionDenied,
+  ResourceExhausted,
+  SchemaViolation,
+  SourceNotFound,
+  StaleEtag,
+  Unauthenticated,
+  Unavailable,
+} from "./errors.js";
+export type { ImportOptions, ImportProgress, ImportResult } from "./importing.js";
+export type { CallOptions, ConnectOptions, TlsOptions } from "./options.js";
+export type { Service } from "./services.js";
+export type { Watch } from "./watch.js";
