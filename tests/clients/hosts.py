@@ -1,0 +1,50 @@
+"""The servers that scenarios share."""
+
+import json
+import subprocess
+import sys
+from contextlib import closing
+from pathlib import Path
+
+from notelith.rpc.local import running_server
+from notelith.rpc.remote import RemoteCaller
+from notelith.store.environment import Store
+from notelith.v1.store_service_pb2 import GetStatusRequest, GetStatusResponse
+from support.servers import Server
+
+# No double holds the revisions that follow this one.
+FIRST_REVISION = 2**60
+
+
+class Host:
+    """A store with a server, which keeps its address when it is killed and started again."""
+
+    def __init__(self, folder):
+        self.store = folder / "store"
+        with closing(Store(self.store)) as store:
+            late = {"revision": FIRST_REVISION, "oldest_revision": FIRST_REVISION}
+            store.write(lambda txn: txn.set_state(txn.state._replace(**late)))
+        self.names = {}
+        self.server = Server(self.store)
+        self.address = self.server.address
+
+    def start(self):
+        if self.server.process.poll() is not None:
+            self.server = Server(self.store, self.address)
+
+    def close(self):
+        self.server.stop()
+
+    def caller(self):
+        """By the private socket, which needs neither TLS nor a token."""
+        return closing(RemoteCaller(running_server(self.store), "harness"))
+
+    def revision(self):
+        with self.caller() as caller:
+            return caller.call("GetStatus", GetStatusRequest(), GetStatusResponse).revision
+
+    def command(self, *arguments):
+        """What the command line prints."""
+        program = Path(sys.executable).with_name("notelith")
+        command = [program, "--store", self.store, *arguments, "--json"]
+        return json.loads(subprocess.run(command, stdout=subprocess.PIPE).stdout)
