@@ -37,10 +37,11 @@ def cleanup():
 
 @pytest.fixture
 def start(tmp_path, cleanup):
-    """Start a server of this test's own, and return it with a client."""
+    """Start a server of this test's own, and return it with a client that retries nothing."""
 
     def started(store=tmp_path / "store", **options):
         running = cleanup.enter_context(Server(store, **options))
-        return running, cleanup.enter_context(notelith_client.connect(running.address))
+        client = notelith_client.connect(running.address, retry_for=0)
+        return running, cleanup.enter_context(client)
 
     return started

@@ -1,8 +1,10 @@
-"""The Python client of Notelith. Start with `connect`."""
+"""The Python client of Notelith. Start with `connect`, or with `aio.connect` for asyncio."""
 
 from notelith_client import errors
-from notelith_client._client import DEFAULT_ADDRESS, Client, connect
+from notelith_client._client import Client, connect
+from notelith_client._imports import Progress
+from notelith_client._options import DEFAULT_ADDRESS
 from notelith_client._watch import Watch
 from notelith_client.errors import NotelithError
 
-__all__ = ["DEFAULT_ADDRESS", "Client", "NotelithError", "Watch", "connect", "errors"]
+__all__ = ["DEFAULT_ADDRESS", "Client", "NotelithError", "Progress", "Watch", "connect", "errors"]

@@ -1,111 +1,116 @@
-"""Finding note files, and cutting them into batches."""
+"""Sending an import's batches, and sending them again after a break."""
 
-import os
-from collections.abc import Iterable, Iterator
-from pathlib import Path
+from collections import deque
+from collections.abc import Callable, Iterator
+from contextlib import suppress
+from queue import SimpleQueue
+from typing import Any, NamedTuple
 
-from pathspec import GitIgnoreSpec
+import grpc
 
-from notelith_client.v1.note_service_pb2 import FailedFile, File
+from notelith_client._batches import Batch
+from notelith_client._session import Attempts, Session, method
+from notelith_client.errors import Unavailable, from_rpc_error
+from notelith_client.v1.note_service_pb2 import ImportNotesRequest, ImportNotesResponse
 
-_BATCH_BYTES = 2 << 20
-_BATCH_FILES = 5_000
-_SUFFIXES = (".md", ".markdown")
-
-# Each `.gitignore` above a folder, outermost first, with the folder that its patterns start from.
-_Rules = tuple[tuple[str, GitIgnoreSpec], ...]
-
-
-def batches(files: Iterable[File]) -> Iterator[list[File]]:
-    """At least one batch, since even an empty import makes its source."""
-    batch: list[File] = []
-    size = 0
-    for file in files:
-        if batch and (size + file.ByteSize() > _BATCH_BYTES or len(batch) == _BATCH_FILES):
-            yield batch
-            batch, size = [], 0
-        batch.append(file)
-        size += file.ByteSize()
-    yield batch
+_MOST_UNANSWERED = 4
 
 
-def too_large(path: str, size: int, limit: int) -> FailedFile:
-    reason = f"the note is {size:,} bytes, over the limit note_bytes of {limit:,}"
-    return FailedFile(path=path, reason=reason, error_reason="LIMIT_EXCEEDED")
+class Progress(NamedTuple):
+    """How far an import has come. What it counts as stored is durable."""
+
+    files: int
+    created: int
+    updated: int
+    unchanged: int
+    failed: int
 
 
-def read_folder(root: Path, limit: int) -> Iterator[File | FailedFile]:
-    """The notes under a folder, apart from dot-folders and what `.gitignore` names."""
-    return _walk(root, "", (), (), limit)
+class Import:
+    """The caller's thread makes batches while gRPC's own sends them."""
 
+    def __init__(self, session: Session, source: str, strict: bool) -> None:
+        self._attempts = Attempts(session, method("NoteService.ImportNotes"))
+        self._source = source or session.settings.source
+        self._strict = strict
+        self._unanswered: deque[Batch] = deque()
+        self._outbox: SimpleQueue[ImportNotesRequest | None] = SimpleQueue()
+        self._replies: Any = None
+        self._total = ImportNotesResponse()
+        self._files = 0
 
-def _walk(
-    folder: Path, prefix: str, rules: _Rules, above: tuple[Path, ...], limit: int
-) -> Iterator[File | FailedFile]:
-    place = folder.resolve()
-    if any(ancestor.is_relative_to(place) for ancestor in above):
-        yield _unreadable(prefix.rstrip("/"), "a symbolic link makes a loop")
-        return
-    above += (place,)
-    try:
-        entries = sorted(folder.iterdir())
-        if (ignore := folder / ".gitignore").is_file():
-            lines = ignore.read_text("utf-8-sig", errors="replace").splitlines()
-            rules += ((prefix, GitIgnoreSpec.from_lines(filter(_is_pattern, lines))),)
-    except OSError as error:
-        yield _unreadable(prefix.rstrip("/") or ".", error.strerror)
-        return
-    for entry in entries:
-        path = prefix + entry.name
-        if not os.path.isdir(entry):  # noqa: PTH112 (`Path.is_dir` raises where access is denied)
-            if _is_note(entry.name) and not _is_ignored(path, rules):
-                yield _read(entry, path, limit)
-        elif entry.name.startswith(".") or _is_ignored(f"{path}/", rules):
-            continue
+    def cancel(self) -> None:
+        self._attempts.cancel()
+
+    def run(
+        self, batches: Iterator[Batch], progress: Callable[[Progress], object] | None
+    ) -> ImportNotesResponse:
+        """If `batches` raises, the error is raised once the earlier ones are stored."""
+        raised: list[Exception] = []
+        try:
+            for batch in _until_error(batches, raised):
+                if len(self._unanswered) == _MOST_UNANSWERED:
+                    self._take_answer(progress)
+                self._send(batch)
+            while self._unanswered:
+                self._take_answer(progress)
+            self._outbox.put(None)
+            # Waiting for the end frees this import's place on the server for the next.
+            with suppress(grpc.RpcError):
+                next(self._replies or iter(()), None)
+        finally:
+            self._attempts.cancel()
+            self._outbox.put(None)
+        if raised:
+            raise raised[0]
+        self._total.failed.sort(key=lambda file: file.path)
+        return self._total
+
+    def _send(self, batch: Batch) -> None:
+        batch.request.source, batch.request.strict = self._source, self._strict
+        self._unanswered.append(batch)
+        if self._replies is None:
+            self._open()
         else:
-            yield from _walk(entry, f"{path}/", rules, above, limit)
+            self._outbox.put(batch.request)
+
+    def _open(self) -> None:
+        self._outbox.put(None)
+        self._outbox = SimpleQueue()
+        for batch in self._unanswered:
+            self._outbox.put(batch.request)
+        self._replies = self._attempts.start(iter(self._outbox.get, None))
+
+    def _receive(self) -> ImportNotesResponse:
+        while True:
+            try:
+                reply: ImportNotesResponse = next(self._replies)
+                return self._attempts.received(reply)
+            except grpc.RpcError as failure:
+                error = from_rpc_error(failure)
+            except StopIteration:
+                error = Unavailable("the server ended the import", grpc.StatusCode.UNAVAILABLE)
+            self._attempts.wait_after(error)
+            self._open()
+
+    def _take_answer(self, progress: Callable[[Progress], object] | None) -> None:
+        reply, total = self._receive(), self._total
+        batch = self._unanswered.popleft()
+        self._files += len(batch.request.files) + len(batch.unsent)
+        reply.created += total.created
+        reply.updated += total.updated
+        reply.unchanged += total.unchanged
+        for type in reply.unknown_types:
+            reply.unknown_types[type] += total.unknown_types.get(type, 0)
+        total.MergeFrom(reply)
+        total.failed.extend(batch.unsent)
+        if progress:
+            counts = total.created, total.updated, total.unchanged, len(total.failed)
+            progress(Progress(self._files, *counts))
 
 
-def _is_note(name: str) -> bool:
-    # macOS keeps a file's attributes in `._name`, and Emacs its lock in `.#name`.
-    return name.lower().endswith(_SUFFIXES) and not name.startswith(("._", ".#"))
-
-
-def _is_pattern(line: str) -> bool:
-    """Git passes over a line that it cannot read."""
+def _until_error(batches: Iterator[Batch], raised: list[Exception]) -> Iterator[Batch]:
     try:
-        GitIgnoreSpec.from_lines([line])
-    except ValueError:
-        return False
-    return True
-
-
-def _is_ignored(path: str, rules: _Rules) -> bool:
-    for base, patterns in reversed(rules):
-        if (verdict := patterns.check_file(path.removeprefix(base)).include) is not None:
-            return verdict
-    return False
-
-
-def _read(place: Path, path: str, limit: int) -> File | FailedFile:
-    if path != _printable(path):
-        return _unreadable(path, "the name is not UTF-8")
-    try:
-        found = place.stat()
-        if not place.is_file():
-            return _unreadable(path, "not a regular file")
-        if found.st_size > limit:
-            return too_large(path, found.st_size, limit)
-        file = File(path=path, data=place.read_bytes())
-    except OSError as error:
-        return _unreadable(path, error.strerror)
-    file.write_time.FromNanoseconds(found.st_mtime_ns)
-    return file
-
-
-def _unreadable(path: str, reason: str | None) -> FailedFile:
-    return FailedFile(path=_printable(path), reason=reason or "", error_reason="UNREADABLE_NOTE")
-
-
-def _printable(path: str) -> str:
-    return os.fsencode(path).decode(errors="replace")
+        yield from batches
+    except Exception as error:
+        raised.append(error)

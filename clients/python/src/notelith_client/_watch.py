@@ -1,51 +1,52 @@
 """A stream of changes that outlives its connection."""
 
-import threading
+import math
 from collections.abc import Iterator
-from typing import Self
+from typing import Any, Self
 
-from notelith_client.errors import NotelithError, Unavailable
-from notelith_client.v1.history_service_pb2 import Change, WatchRequest
-from notelith_client.v1.history_service_pb2_grpc import HistoryServiceStub
+import grpc
 
-_PAUSE_SECONDS = 0.25
+from notelith_client import _rpcs
+from notelith_client._session import Attempts, Session, method
+from notelith_client.errors import NotelithError, Unavailable, from_rpc_error
+from notelith_client.v1.history_service_pb2 import Change, WatchRequest, WatchResponse
 
 
 class Watch(Iterator[Change]):
     """Each revision that passes the filters, whole, once and in order.
 
-    When the connection breaks it waits for the server and goes on from `revision`. Iteration ends
-    after `close`, which any thread may call.
+    When the connection breaks it waits for a server and goes on from `revision`. Iteration ends
+    after `close`, which any thread may call, and when the client is closed.
     """
 
-    def __init__(self, history: HistoryServiceStub, request: WatchRequest) -> None:
-        self._history = history
-        self._request = request
-        self._closed = threading.Event()
-        self._replies = history.Watch(request)
-        # The first reply is a checkpoint. Waiting for it fixes what "from now" means, and lets a
-        # wrong address or revision fail here.
-        request.after_revision = next(self._replies).revision
+    def __init__(self, session: Session, request: WatchRequest) -> None:
+        self._attempts = Attempts(session, method("HistoryService.Watch"))
+        self._request: WatchRequest = _rpcs.copy_of(request)
+        self._replies: Any = None
 
     @property
     def revision(self) -> int:
         """Everything up to this has been delivered. Keep it to go on in another run."""
         return self._request.after_revision
 
+    def _open(self) -> Self:
+        """The first checkpoint fixes what "from now" means, and a wrong revision fails here."""
+        while (checkpoint := self._receive()) is None:
+            pass
+        self._request.after_revision = checkpoint.revision
+        self._attempts.patience = math.inf
+        return self
+
     def __next__(self) -> Change:
-        while not self._closed.is_set():
-            try:
-                return self._read()
-            except (Unavailable, StopIteration):
-                self._reconnect()
-            except NotelithError:
-                if not self._closed.is_set():
-                    raise
-        raise StopIteration
+        try:
+            return self._read()
+        except NotelithError:
+            if self._attempts.cancelled:
+                raise StopIteration from None
+            raise
 
     def close(self) -> None:
-        self._closed.set()
-        self._replies.cancel()
+        self._attempts.cancel()
 
     def __enter__(self) -> Self:
         return self
@@ -54,10 +55,13 @@ class Watch(Iterator[Change]):
         self.close()
 
     def _read(self) -> Change:
-        """Join the parts of the next change. If the stream breaks, they are all sent again."""
         whole: Change | None = None
         while True:
-            reply = next(self._replies)
+            reply = self._receive()
+            if reply is None:
+                # The parts of an unfinished change are all sent again.
+                whole = None
+                continue
             if whole is not None:
                 whole.versions.extend(reply.change.versions)
             elif reply.HasField("change"):
@@ -67,8 +71,17 @@ class Watch(Iterator[Change]):
                 if whole is not None:
                     return whole
 
-    def _reconnect(self) -> None:
-        if not self._closed.wait(_PAUSE_SECONDS):
-            self._replies = self._history.Watch(self._request, wait_for_ready=True)
-            if self._closed.is_set():
-                self._replies.cancel()
+    def _receive(self) -> WatchResponse | None:
+        """The next reply, or None after a break."""
+        if self._replies is None:
+            self._replies = self._attempts.start(self._request)
+        try:
+            reply: WatchResponse = next(self._replies)
+            return self._attempts.received(reply)
+        except grpc.RpcError as failure:
+            error = from_rpc_error(failure)
+        except StopIteration:
+            error = Unavailable("the server ended the watch", grpc.StatusCode.UNAVAILABLE)
+        self._replies = None
+        self._attempts.wait_after(error)
+        return None

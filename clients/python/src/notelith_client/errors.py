@@ -82,6 +82,10 @@ class OutOfRange(NotelithError):
     """The revision is in the future, or its history is gone."""
 
 
+class Unauthenticated(NotelithError):
+    """The token is missing, unknown, expired or revoked."""
+
+
 class PermissionDenied(NotelithError):
     """This caller may not do that."""
 
@@ -112,6 +116,7 @@ _BY_CODE: dict[grpc.StatusCode, type[NotelithError]] = {
     grpc.StatusCode.ABORTED: Aborted,
     grpc.StatusCode.FAILED_PRECONDITION: FailedPrecondition,
     grpc.StatusCode.OUT_OF_RANGE: OutOfRange,
+    grpc.StatusCode.UNAUTHENTICATED: Unauthenticated,
     grpc.StatusCode.PERMISSION_DENIED: PermissionDenied,
     grpc.StatusCode.RESOURCE_EXHAUSTED: ResourceExhausted,
     grpc.StatusCode.DEADLINE_EXCEEDED: DeadlineExceeded,

@@ -1,0 +1,191 @@
+"""The requests of the common calls, from plain arguments.
+
+Each lends its parameters and its docstring to the method of its name, in both forms of the client.
+"""
+
+from collections.abc import Iterable, Mapping
+from typing import Literal
+
+from notelith_client.v1 import graph_service_pb2 as graph
+from notelith_client.v1 import note_service_pb2 as notes
+from notelith_client.v1.history_service_pb2 import WatchRequest
+from notelith_client.v1.note_pb2 import AsOf, TypeMatch
+from notelith_client.v1.schema_service_pb2 import ValidateNotesRequest
+from notelith_client.v1.search_service_pb2 import SearchMode, SearchRequest
+
+Direction = Literal["out", "in", "both"]
+Match = Literal["closure", "exact", "subtypes"]
+Mode = Literal["keyword", "hybrid"]
+Order = Literal["path", "title", "recent"]
+Names = str | Iterable[str]
+
+
+def write(
+    path: str,
+    content: str | bytes,
+    *,
+    etag: str = "",
+    create_only: bool = False,
+    request_id: str = "",
+    validate_only: bool = False,
+) -> notes.WriteNoteRequest:
+    """Create a note or replace its bytes. It is durable when this returns."""
+    return notes.WriteNoteRequest(
+        path=path,
+        data=content.encode() if isinstance(content, str) else content,
+        etag=etag,
+        create_only=create_only,
+        request_id=request_id,
+        validate_only=validate_only,
+    )
+
+
+def get(ref: str, *, revision: int | None = None) -> notes.GetNoteRequest:
+    """A note with its statements and backlinks, now or as of a revision."""
+    return notes.GetNoteRequest(ref=ref, as_of=_as_of(revision))
+
+
+def delete(ref: str, *, etag: str = "", request_id: str = "") -> notes.DeleteNoteRequest:
+    """Delete a note. Its versions stay in history."""
+    return notes.DeleteNoteRequest(ref=ref, etag=etag, request_id=request_id)
+
+
+def traverse(
+    ref: str,
+    *,
+    depth: int = 1,
+    direction: Direction = "both",
+    relations: Names = (),
+    types: Names = (),
+    match: Match = "closure",
+    max_nodes: int = 0,
+    max_edges: int = 0,
+    revision: int | None = None,
+) -> graph.TraverseRequest:
+    """Walk breadth-first from a note. A limit of zero is the server's default."""
+    return graph.TraverseRequest(
+        ref=ref,
+        depth=depth,
+        direction=_direction(direction),
+        relations=_names(relations),
+        types=_names(types),
+        type_match=_match(match),
+        max_nodes=max_nodes,
+        max_edges=max_edges,
+        as_of=_as_of(revision),
+    )
+
+
+def find_path(
+    from_ref: str,
+    to_ref: str,
+    *,
+    direction: Direction = "both",
+    relations: Names = (),
+    max_depth: int = 0,
+) -> graph.FindPathRequest:
+    """Find a shortest path between two notes."""
+    return graph.FindPathRequest(
+        from_ref=from_ref,
+        to_ref=to_ref,
+        direction=_direction(direction),
+        relations=_names(relations),
+        max_depth=max_depth,
+    )
+
+
+def search(
+    text: str,
+    *,
+    limit: int = 0,
+    mode: Mode | None = None,
+    rerank: bool = False,
+    observations: bool = False,
+    types: Names = (),
+    match: Match = "closure",
+    tags: Names = (),
+    categories: Names = (),
+    folder: str = "",
+) -> SearchRequest:
+    """The notes, or observations, that best fit words or a question, with every write seen."""
+    wanted = graph.NoteFilter(
+        types=_names(types),
+        type_match=_match(match) if types else TypeMatch.TYPE_MATCH_UNSPECIFIED,
+        tags=_names(tags),
+        categories=_names(categories),
+        folder=folder,
+    )
+    return SearchRequest(
+        query=text,
+        filter=wanted,
+        limit=limit,
+        mode=SearchMode.Value(f"SEARCH_MODE_{(mode or 'unspecified').upper()}"),
+        rerank=rerank,
+        observations=observations,
+    )
+
+
+def query(
+    *,
+    types: Names = (),
+    match: Match = "closure",
+    tags: Names = (),
+    categories: Names = (),
+    folder: str = "",
+    fields: Mapping[str, str | None] | None = None,
+    order: Order | None = None,
+    page_size: int = 0,
+) -> graph.QueryNotesRequest:
+    """Every note that passes all the filters, without its content, fetched a page at a time.
+
+    `fields` maps frontmatter keys to values as typed, or to None for any value.
+    """
+    wanted = graph.NoteFilter(
+        types=_names(types),
+        type_match=_match(match),
+        tags=_names(tags),
+        categories=_names(categories),
+        folder=folder,
+        fields=[graph.FieldFilter(key=k, value=v) for k, v in (fields or {}).items()],
+    )
+    return graph.QueryNotesRequest(
+        filter=wanted,
+        order=graph.NoteOrder.Value(f"NOTE_ORDER_{(order or 'unspecified').upper()}"),
+        page_size=page_size,
+    )
+
+
+def validate(ref: str = "", *, type: str = "") -> ValidateNotesRequest:
+    """How one note, the notes of a type, or all notes depart from their schemas."""
+    return ValidateNotesRequest(ref=ref, type=type)
+
+
+def export(folder: str = "") -> notes.ExportNotesRequest:
+    """The exact bytes of every note, or of those under a folder, as of one revision."""
+    return notes.ExportNotesRequest(folder=folder)
+
+
+def watch(after_revision: int | None, types: Names, match: Match, sources: Names) -> WatchRequest:
+    return WatchRequest(
+        after_revision=after_revision,
+        sources=_names(sources),
+        types=_names(types),
+        type_match=_match(match),
+    )
+
+
+def _names(names: Names) -> Iterable[str]:
+    """One name is one name, not a sequence of letters."""
+    return [names] if isinstance(names, str) else names
+
+
+def _as_of(revision: int | None) -> AsOf | None:
+    return None if revision is None else AsOf(revision=revision)
+
+
+def _direction(word: Direction) -> graph.Direction.ValueType:
+    return graph.Direction.Value(f"DIRECTION_{word.upper()}")
+
+
+def _match(word: Match) -> TypeMatch.ValueType:
+    return TypeMatch.Value(f"TYPE_MATCH_{word.upper()}")
