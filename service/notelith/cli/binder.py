@@ -19,9 +19,10 @@ from pathlib import Path
 from notelith.cli.output import Output, describe_os_error
 from notelith.cli.parser import Args
 from notelith.cli.session import Session
-from notelith.cli.syncing import LEDGERS, Narrator
+from notelith.cli.syncing import Narrator
 from notelith.engine.caller import EmbeddedCaller
 from notelith.folders.binding import Binding
+from notelith.folders.ledger import LEDGERS
 from notelith.folders.pairing import Pairing
 from notelith.model.errors import NotelithError, Reason
 

@@ -45,7 +45,7 @@ COMMANDS = {
     ),
     "history": ("history:define_history", "list a note's versions"),
     "diff": ("history:define_diff", "compare two versions of a note"),
-    "restore": ("history:define_restore", "bring back a past version or a deleted note"),
+    "restore": ("history:define_restore", "bring back a version, a deleted note, or a backup"),
     "undo": ("history:define_undo", "reverse one revision"),
     "purge": ("history:define_purge", "erase a note and all its versions for good"),
     "activity": ("changes:define_activity", "list recent changes"),
@@ -54,5 +54,7 @@ COMMANDS = {
     "source": ("sources:define_source", "create, list, set up and remove sources"),
     "status": ("store:define_status", "show the store's place, revision and size"),
     "check": ("store:define_check", "prove that everything derived equals a rebuild"),
+    "backup": ("backups:define_backup", "write the whole store, with its history, to one file"),
+    "compact": ("store:define_compact", "shrink the store, and erase what purges left in it"),
     "serve": ("serving:define_serve", "serve the store over gRPC"),
 }

@@ -2,7 +2,7 @@
 
 import sys
 
-from notelith.cli import options
+from notelith.cli import backups, options
 from notelith.cli.changes import version_line, version_lines
 from notelith.cli.output import count, is_terminal, table
 from notelith.cli.parser import Args, Parser
@@ -63,6 +63,11 @@ def _diff(session: Session, args: Args) -> int:
 
 
 def define_restore(parser: Parser) -> None:
+    parser.epilog = (
+        "If REF is a file on this machine, other than a Markdown file, it is read as a backup and "
+        "becomes the store that --store names, which must be new or empty. "
+        "A note whose name is also such a file is reached by its path or id."
+    )
     options.add_ref(parser)
     parser.add_argument(
         "--revision",
@@ -76,6 +81,12 @@ def define_restore(parser: Parser) -> None:
 
 
 def _restore(session: Session, args: Args) -> int:
+    if backups.names_backup(args.ref):
+        return backups.restore_backup(session, args)
+    if not session.server and not session.store.exists():
+        message = f"there is no backup {args.ref}, and no store in {session.store}"
+        session.out.fail("file_error", message)
+        return 1
     request = api.RestoreNoteRequest(
         source=session.source,
         ref=args.ref,

@@ -1,4 +1,4 @@
-"""`status`, `check` and `retention`."""
+"""`status`, `check`, `compact` and `retention`."""
 
 from notelith.cli import options
 from notelith.cli.output import count, table
@@ -33,15 +33,54 @@ def _get_status(session: Session) -> api.GetStatusResponse:
 
 
 def define_check(parser: Parser) -> None:
+    parser.add_argument(
+        "--repair",
+        action="store_true",
+        help="derive the graph afresh from the notes' bytes if there are problems",
+    )
     parser.runs(_check)
 
 
 def _check(session: Session, args: Args) -> int:
-    reply = session.call("CheckStore", api.CheckStoreRequest(), api.CheckStoreResponse)
-    verdict = "ok" if reply.ok else "the store differs from a rebuild"
-    size = f"{count(reply.note_count, 'note')}, {count(reply.edge_count, 'edge')}"
-    session.out.result(reply, [*reply.problems, f"{verdict}: {size} (revision {reply.revision})"])
-    return 0 if reply.ok else 1
+    if not args.repair:
+        check = session.call("CheckStore", api.CheckStoreRequest(), api.CheckStoreResponse)
+        verdict = _verdict(check, "the store differs from a rebuild; --repair mends what it can")
+        session.out.result(check, [*check.problems, verdict])
+        return 0 if check.ok else 1
+    reply = session.call("RepairStore", api.RepairStoreRequest(), api.RepairStoreResponse)
+    lines = [f"mended {problem}" for problem in reply.mended]
+    lines += [f"cannot mend {problem}" for problem in reply.check.problems]
+    verdict = _verdict(reply.check, "only a backup has what is lost")
+    session.out.result(reply, [*lines, verdict])
+    return 0 if reply.check.ok else 1
+
+
+def _verdict(check: api.CheckStoreResponse, if_faulty: str) -> str:
+    if not check.repairable:
+        return (
+            "no repair is possible while these stand: restore a backup, or `purge` each damaged "
+            f"note and write it again (revision {check.revision})"
+        )
+    size = f"{count(check.note_count, 'note')}, {count(check.edge_count, 'edge')}"
+    return f"{'ok' if check.ok else if_faulty}: {size} (revision {check.revision})"
+
+
+def define_compact(parser: Parser) -> None:
+    parser.epilog = (
+        "Reads go on, and writes wait. It needs room for a copy of the data. After a purge or a "
+        "forget it also clears the query log and makes the keyword index again."
+    )
+    parser.runs(_compact)
+
+
+def _compact(session: Session, args: Args) -> int:
+    reply = session.call("CompactStore", api.CompactStoreRequest(), api.CompactStoreResponse)
+    before, after = (f"{size / 2**20:,.1f}" for size in (reply.bytes_before, reply.bytes_after))
+    lines = [f"compacted from {before} to {after} MiB (revision {reply.revision})"]
+    if reply.after_purge and not reply.unfinished:
+        lines.append("erased what purges had left, and cleared the query log")
+    session.out.result(reply, [*lines, *reply.unfinished])
+    return 1 if reply.unfinished else 0
 
 
 def define_retention(parser: Parser) -> None:

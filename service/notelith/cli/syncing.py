@@ -13,12 +13,12 @@ from notelith.cli.progress import Progress
 from notelith.cli.session import Session
 from notelith.cli.wording import first_of, outcome, warning_line
 from notelith.folders import guard
+from notelith.folders.ledger import LEDGERS
 from notelith.folders.pairing import Pairing
 from notelith.folders.report import Did, Report, Step
 from notelith.folders.survey import real_folder
 from notelith.model.errors import Reason
 
-LEDGERS = "folders"
 _TO_NOTES = (Did.CREATED, Did.UPDATED, Did.MOVED, Did.DELETED)
 _FILE_WORDS = {
     Did.WRITTEN: "wrote the file",

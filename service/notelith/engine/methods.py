@@ -122,7 +122,10 @@ _HANDLERS: dict[str, dict[str, tuple[Kind, str] | tuple[Kind, str, str]]] = {
     },
     "store_service": {
         "GetStatus": (Kind.SHORT_READ, "engine.upkeep.get_status"),
-        "CheckStore": (Kind.LONG_READ, "engine.upkeep.check_store"),
+        "CheckStore": (Kind.LONG_READ, "engine.checking.check_store"),
+        "RepairStore": (Kind.LONG_READ, "maintenance.repair_store"),
+        "CompactStore": (Kind.LONG_READ, "maintenance.compact_store"),
+        "BackupStore": (Kind.STREAM, "engine.backups.backup_store"),
         "UpdateRetention": (Kind.WRITE, "engine.retention.update_retention"),
         "CreateSource": (Kind.WRITE, "engine.sources.create_source"),
         "UpdateSource": (Kind.WRITE, "engine.sources.update_source"),

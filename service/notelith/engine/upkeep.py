@@ -1,19 +1,12 @@
-"""The store as a whole: its status, and deriving it again to check or upgrade it."""
-
-from functools import partial
+"""The store as a whole: its status, and deriving it again for a new version."""
 
 from notelith import _native
-from notelith.engine.change import REDERIVE_NOTES, Change
+from notelith.engine.change import Change
 from notelith.engine.retention import retention_of
 from notelith.engine.view import View
 from notelith.model import limits
-from notelith.model.calls import Call
-from notelith.model.errors import NotelithError, Reason
 from notelith.store.tables import DERIVATION, FORMAT
-from notelith.store.transaction import Transaction
 from notelith.v1.store_service_pb2 import (
-    CheckStoreRequest,
-    CheckStoreResponse,
     GetStatusRequest,
     GetStatusResponse,
 )
@@ -30,32 +23,6 @@ def get_status(view: View, _: GetStatusRequest) -> GetStatusResponse:
         retention=retention_of(view.snapshot.settings()),
         limits=limits.ALL,
     )
-
-
-def check_store(view: View, _: CheckStoreRequest) -> CheckStoreResponse:
-    """Rebuild in a scratch store from the versions alone, and compare."""
-    rules = [view.rules(source) for source in view.sources()]
-    end = view.snapshot.state.next_id
-    reply = CheckStoreResponse(revision=view.revision)
-
-    def rebuild(first: int, txn: Transaction) -> None:
-        txn.graph.rederive(view.graph, range(first, min(first + REDERIVE_NOTES, end)), rules, 1)
-
-    with view.store.scratch() as scratch:
-        try:
-            scratch.write(lambda txn: txn.add_verbs(view.snapshot.verbs()))
-            for first in range(1, end, REDERIVE_NOTES):
-                scratch.write(partial(rebuild, first))
-            with scratch.read(Call()) as rebuilt:
-                problems, reply.edge_count = view.graph.compare(rebuilt.graph)
-                reply.note_count = rebuilt.note_count()
-        except NotelithError as error:
-            if error.reason is not Reason.INTERNAL:
-                raise
-            problems = [error.message]
-    reply.problems.extend(problems)
-    reply.ok = not problems
-    return reply
 
 
 def derive_again(change: Change) -> None:

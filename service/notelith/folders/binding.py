@@ -74,7 +74,9 @@ class Binding:
         pairing = self._pairing
         pairing.locks.hold_folder()
         agreed, mirror = pairing.ledger.agreed, pairing.mirror
-        deleted = any(note.id not in mirror.paths for note in agreed.values())
+        deleted = pairing.ledger.hidden or any(
+            note.id not in mirror.paths for note in agreed.values()
+        )
         # Removing a source touches no file, now or later.
         if deleted and mirror.was_removed_since(pairing.ledger.read_revision):
             pairing.forget()

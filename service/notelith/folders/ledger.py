@@ -6,11 +6,14 @@ It only says which side changed. Without it, what differs is a clash, and both v
 import hashlib
 import json
 import os
+from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
 from pathlib import Path
-from typing import NamedTuple
+from typing import NamedTuple, Self
 
 from notelith.folders.files import sync_folder
+
+LEDGERS = "folders"
 
 _FORMAT = b"notelith-ledger-1"
 
@@ -43,16 +46,38 @@ class Ledger:
     revision: int = 0
     # A revision since then and its time, which a store with another history would not have.
     landmark: list[int] = field(default_factory=list)
+    # The id and checksum of each purged note, under a hash of its path.
+    hidden: dict[str, list[str]] = field(default_factory=dict)
 
     def copy(self) -> "Ledger":
         return replace(self, agreed=self.agreed.copy(), refused=self.refused.copy())
 
+    def hide(self, paths: Iterable[str]) -> None:
+        """Without any entry, a binding would take a purged note's file for a new note."""
+        self.hidden = self.hidden.copy()
+        for path in paths:
+            self.hidden[_hash(path)] = list(self.agreed.pop(path)[:2])
+            self.refused.pop(path, None)
+
+    def reveal(self, paths: Iterable[str]) -> None:
+        """Given the paths of all the folder's files."""
+        if self.hidden:
+            self.hidden = self.hidden.copy()
+            for path in paths:
+                if entry := self.hidden.pop(_hash(path), None):
+                    self.agreed.setdefault(path, Agreed(entry[0], entry[1]))
+
 
 class LedgerFile:
-    def __init__(self, home: Path, store_id: str, source: str, root: Path) -> None:
-        key = b"\0".join([store_id.encode(), source.encode(), os.fsencode(root)])
-        self.path = home / f"{hashlib.sha256(key).hexdigest()[:32]}.ledger"
+    def __init__(self, path: Path) -> None:
+        self.path = path
+        self.temporary = path.with_suffix(".new")
         self._saved: Ledger | None = None
+
+    @classmethod
+    def of(cls, home: Path, store_id: str, source: str, root: Path) -> Self:
+        key = b"\0".join([store_id.encode(), source.encode(), os.fsencode(root)])
+        return cls(home / f"{hashlib.sha256(key).hexdigest()[:32]}.ledger")
 
     def load(self) -> Ledger | None:
         """None if there is no file. A damaged one is an empty ledger."""
@@ -76,14 +101,17 @@ class LedgerFile:
             return
         values = [getattr(ledger, name) for name in Ledger.__match_args__]
         body = json.dumps(values, separators=(",", ":"), check_circular=False).encode()
-        temporary = self.path.with_suffix(".new")
-        with temporary.open("wb") as stream:
+        with self.temporary.open("wb") as stream:
             stream.writelines([_header(body), b"\n", body])
             stream.flush()
             os.fsync(stream.fileno())
-        temporary.replace(self.path)
+        self.temporary.replace(self.path)
         sync_folder(self.path.parent)
         self._saved = ledger.copy()
+
+
+def _hash(path: str) -> str:
+    return hashlib.sha256(path.encode()).hexdigest()[:32]
 
 
 def _header(body: bytes) -> bytes:

@@ -49,7 +49,7 @@ class Pairing:
         self.ledger = Ledger()
         self._caller = caller
         self._strict = strict
-        self._file = LedgerFile(home, self.mirror.store_id, self.mirror.source, self.root)
+        self._file = LedgerFile.of(home, self.mirror.store_id, self.mirror.source, self.root)
         self._first_meeting = False
         self._pack_applied = False
 
@@ -98,6 +98,7 @@ class Pairing:
     def prepare(self, mode: Mode) -> Pass:
         ledger = self.ledger
         survey = Survey(self.root, ledger)
+        ledger.reveal(survey.stamps)
         ledger.refused = {
             path: refused
             for path, refused in ledger.refused.items()

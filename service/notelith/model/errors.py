@@ -46,6 +46,7 @@ class Reason(Enum):
     UNAUTHENTICATED = 33, "UNAUTHENTICATED"
     TOKEN_NOT_FOUND = 34, "NOT_FOUND"
     TOKEN_EXISTS = 35, "ALREADY_EXISTS"
+    STORE_DAMAGED = 36, "DATA_LOSS"
 
     @property
     def status(self) -> str:

@@ -1,21 +1,24 @@
-"""Opening a store, and running transactions on it."""
+"""An open store, and running transactions on it."""
 
-import errno
-import os
+import mmap
+import shutil
 import tempfile
+import threading
+import time
+import weakref
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager, suppress
+from contextlib import closing, contextmanager, suppress
 from pathlib import Path
 from typing import Any, TypeVar
 
 import lmdb
 
-from notelith import _native
 from notelith.model.calls import Call
-from notelith.model.errors import NotelithError, Reason
-from notelith.store.records import pack, unpack
-from notelith.store.snapshot import Handles, Snapshot
-from notelith.store.tables import FORMAT, TABLES, Settings, State
+from notelith.model.errors import NotelithError
+from notelith.store import faults, files
+from notelith.store.opening import Opened, open_folder
+from notelith.store.records import pack
+from notelith.store.snapshot import Snapshot
 from notelith.store.transaction import Transaction
 
 T = TypeVar("T")
@@ -23,146 +26,185 @@ T = TypeVar("T")
 # After one of these, the whole transaction is lost.
 STORE_ERRORS = lmdb.Error
 
-# The map is only address space: the file grows as it is written. It is doubled if ever it fills.
-_MAP_BYTES = 1 << 40
-_SMALLEST_MAP_BYTES = 1 << 24
-_MAX_READERS = 1024
+# What a snapshot raises if the file has no state. Retiring a file removes it, so finding out
+# costs a transaction nothing.
+_STATELESS = (TypeError, ValueError)
 _LARGE_COMMIT_PAGES = 2_000
+_TENDING_SECONDS = 1.0
+_ABANDONED_SECONDS = 60
 
 
 class Store:
     """Open it once per process, and never use it across a fork."""
 
-    def __init__(self, folder: Path, *, map_bytes: int = _MAP_BYTES, durable: bool = True) -> None:
+    def __init__(
+        self, folder: Path, *, map_bytes: int = files.MAP_BYTES, durable: bool = True
+    ) -> None:
         self.folder = folder
-        try:
-            folder.mkdir(mode=0o700, parents=True, exist_ok=True)
-            self._env = _open_environment(folder, map_bytes, durable)
-        except (OSError, lmdb.Error) as error:
-            raise self._unavailable(error) from error
-        try:
-            self._handles, self.id = self._open_tables()
-        except BaseException as error:
-            self._env.close()
-            if isinstance(error, lmdb.Error):
-                raise self._unavailable(error) from error
-            raise
-
-    def _unavailable(self, error: Exception) -> NotelithError:
-        cause = getattr(error, "strerror", None) or str(error).rpartition(": ")[2]
-        if isinstance(error, FileExistsError):
-            cause = "it is not a folder"
-        return NotelithError(Reason.UNAVAILABLE, f"cannot open the store {self.folder}: {cause}")
-
-    def _open_tables(self) -> tuple[Handles, str]:
-        # py-lmdb keeps only the handles that a write transaction opened, so opening a store waits
-        # for a commit that is under way.
-        with self._env.begin(write=True) as txn:
-            if not txn.cursor().first():
-                tables = {name: self._env.open_db(name.encode(), txn) for name in TABLES}
-                meta = {"format": FORMAT, "id": os.urandom(8).hex()}
-                for key, value in (meta | {"state": State(), "settings": Settings()}).items():
-                    txn.put(key.encode(), pack(value), db=tables["meta"])
-            return self._read_tables(txn)
-
-    def _read_tables(self, txn: Any) -> tuple[Handles, str]:
-        meta = self._env.open_db(b"meta", txn) if txn.get(b"meta") else None
-        record = meta and txn.get(b"format", db=meta)
-        if record is None:
-            raise self._unavailable(ValueError("it is another program's LMDB database"))
-        if (found := unpack(record)) > FORMAT:
-            message = (
-                f"the store {self.folder} has format {found}, and Notelith {_native.VERSION} "
-                f"reads up to format {FORMAT}: upgrade Notelith"
-            )
-            raise NotelithError(Reason.STORE_TOO_NEW, message, format=found)
-        tables = {name: self._env.open_db(name.encode(), txn, create=False) for name in TABLES}
-        handles = Handles(tables, tuple(tables[name] for name in _native.TABLES))
-        return handles, unpack(txn.get(b"id", db=meta))
+        self._map_bytes, self._durable = map_bytes, durable
+        self._opened = open_folder(folder, map_bytes, durable=durable)
+        self.id = self._opened.id
+        self._switching = threading.RLock()
+        self._closed = threading.Event()
+        if durable:
+            arguments = weakref.WeakMethod(self._tend), self._closed
+            threading.Thread(target=_keep_tending, args=arguments, daemon=True).start()
 
     def close(self) -> None:
-        self._env.close()
+        with self._switching:
+            self._closed.set()
+            self._opened.env.close()
 
     def clear_stale_readers(self) -> None:
         """Free the slots of readers that died, whose snapshots would keep pages from reuse."""
-        self._env.reader_check()
+        self._opened.env.reader_check()
 
-    def _begin(self, write: bool) -> Any:
-        try:
-            return self._env.begin(write=write, buffers=True)
-        except lmdb.MapResizedError:
-            self._env.set_mapsize(0)
-        except lmdb.ReadersFullError:
-            self.clear_stale_readers()
-        return self._env.begin(write=write, buffers=True)
+    def file_bytes(self) -> int:
+        return (self.folder / files.DATA).stat().st_size
 
     def read(self, call: Call) -> Snapshot:
         """Use it in a `with`, and never hold it while waiting for a client."""
-        return Snapshot(self._begin(False), self._handles, call)
+        while True:
+            opened = self._opened
+            txn = _begin(opened.env, False)
+            try:
+                return Snapshot(txn, opened.handles, call)
+            except _STATELESS:
+                self._leave(opened, txn)
+            except faults.DAMAGE as error:
+                raise faults.damaged(faults.cause_of(error), self.folder) from error
+
+    @contextmanager
+    def _writing(self) -> Iterator[tuple[Opened, Any, Transaction]]:
+        while True:
+            opened = self._opened
+            txn = _begin(opened.env, True)
+            try:
+                try:
+                    transaction = Transaction(opened.env, txn, opened.handles, Call())
+                except _STATELESS:
+                    self._leave(opened, txn)
+                else:
+                    yield opened, txn, transaction
+                    return
+            finally:
+                txn.abort()
 
     def write(self, work: Callable[[Transaction], T]) -> T:
         """Run `work` and commit it durably. It is run again if the map had to grow."""
         while True:
-            txn = self._begin(True)
             try:
-                pages = self._env.info()["last_pgno"]
-                result = work(Transaction(self._env, txn, self._handles, Call()))
-                txn.commit()
-                if self._env.info()["last_pgno"] - pages > _LARGE_COMMIT_PAGES:
-                    self._release_pages()
-                return result
+                with self._writing() as (opened, txn, transaction):
+                    pages = opened.env.info()["last_pgno"]
+                    result = work(transaction)
+                    txn.commit()
+                break
             except lmdb.MapFullError:
-                txn.abort()
                 self._grow()
             except lmdb.Error as error:
-                if getattr(error, "code", 0) in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG):
-                    raise self._full(error) from error
-                raise
-            finally:
-                txn.abort()
+                raise faults.of_write(error, self.folder) from error
+        if (last := opened.env.info()["last_pgno"]) > pages:
+            # The write is safe, whatever becomes of this.
+            with suppress(lmdb.Error, OSError, NotelithError):
+                self._settle(last - pages, (last + 1) * opened.page_bytes)
+        return result
 
-    def _release_pages(self) -> None:
+    def _settle(self, new_pages: int, size: int) -> None:
         """LMDB reuses the pages that a commit frees only after the next, so give it a small one.
 
         Otherwise an import leaves two dead copies of every index in the file instead of one.
         """
-        with suppress(lmdb.Error), self._env.begin(write=True) as txn:
-            txn.put(b"id", pack(self.id), db=self._handles.by_name["meta"])
+        if new_pages > _LARGE_COMMIT_PAGES:
+            with self._writing() as (opened, txn, _):
+                txn.put(b"id", pack(opened.id), db=opened.handles.by_name["meta"])
+                txn.commit()
+        if self._durable and self.file_bytes() < size:
+            with self._writing() as (opened, _, _):
+                files.lengthen(opened.env, self.folder)
 
     def _grow(self) -> None:
+        env = self._opened.env
+        size = env.info()["map_size"]
         try:
-            self._env.set_mapsize(2 * self._env.info()["map_size"])
-        except lmdb.Error as error:
-            raise self._full(error) from error
+            # LMDB lets go of the old map first, and has none if the new one is refused.
+            mmap.mmap(-1, size, flags=mmap.MAP_PRIVATE, prot=0).close()
+            env.set_mapsize(2 * size)
+        except (OSError, lmdb.Error) as error:
+            cause = f"its map cannot grow ({faults.cause_of(error)})"
+            raise faults.full(self.folder, cause) from error
 
-    def _full(self, error: Exception) -> NotelithError:
-        message = f"the store {self.folder} has no room, and nothing was written: {error}"
-        return NotelithError(Reason.STORE_FULL, message)
+    def replace(self, make: Callable[[Transaction, Path], T]) -> T:
+        """Put what `make` builds in a new folder in the place of the data file, or change nothing.
+
+        Writes wait until it is done, and reads go on. Every process then turns to the new file.
+        """
+        self._remove_abandoned_scratch()
+        try:
+            with self._writing() as (opened, txn, transaction):
+                result = make(transaction, files.clear_successor(self.folder))
+                files.seal_successor(self.folder)
+                files.retire(txn, opened.handles.by_name["meta"])
+                return result
+        except (OSError, lmdb.Error) as error:
+            raise faults.of_write(error, self.folder) from error
+        finally:
+            # Beginning a transaction installs the successor if the file was retired.
+            with self._writing():
+                files.clear_successor(self.folder)
+
+    def _leave(self, opened: Opened, txn: Any) -> None:
+        """Turn from a retired file to its successor. It closes when its last snapshot ends."""
+        is_retired = txn.get(files.RETIRED, None, opened.handles.by_name["meta"]) is not None
+        txn.abort()
+        if not is_retired:
+            raise faults.damaged("its state cannot be read", self.folder)
+        with self._switching:
+            if self._opened is opened:
+                self._opened = open_folder(
+                    self.folder, self._map_bytes, durable=self._durable, retired=opened
+                )
+                self.id = self._opened.id
+
+    def _tend(self) -> None:
+        """An idle process must not keep a retired file on the disk, nor a dead one its pages."""
+        with self._switching, suppress(OSError, lmdb.Error, NotelithError):
+            if not self._closed.is_set():
+                self.clear_stale_readers()
+                if files.identity(self.folder) != self._opened.file:
+                    with self.read(Call()):
+                        pass
 
     @contextmanager
     def scratch(self) -> Iterator["Store"]:
-        """An empty store that lasts as long as the `with`, on the same disk as this one."""
-        with tempfile.TemporaryDirectory(prefix="scratch-", dir=self.folder) as folder:
-            store = Store(Path(folder), durable=False)
-            try:
-                yield store
-            finally:
-                store.close()
-
-
-def _open_environment(folder: Path, map_bytes: int, durable: bool) -> Any:
-    while True:
+        """An empty store on the same disk. Its files have no names, so they go with the process."""
         try:
-            return lmdb.open(
-                str(folder),
-                map_size=map_bytes,
-                max_dbs=2 * len(TABLES),
-                max_readers=_MAX_READERS,
-                mode=0o600,
-                sync=durable,
-            )
-        except lmdb.MemoryError:
-            # Under a limit on address space, leave most of it to the rest of the process.
-            if map_bytes <= _SMALLEST_MAP_BYTES:
-                raise
-            map_bytes //= 8
+            with tempfile.TemporaryDirectory(prefix=files.SCRATCH, dir=self.folder) as folder:
+                store = Store(Path(folder), durable=False)
+        except OSError as error:
+            raise faults.of_write(error, self.folder) from error
+        store.folder = self.folder
+        with closing(store):
+            yield store
+
+    def _remove_abandoned_scratch(self) -> None:
+        """Those of processes that were killed as they made them. They hold no note."""
+        for folder in self.folder.glob(f"{files.SCRATCH}*"):
+            with suppress(OSError):
+                if time.time() - folder.stat().st_mtime > _ABANDONED_SECONDS:
+                    shutil.rmtree(folder)
+
+
+def _begin(env: Any, write: bool) -> Any:
+    try:
+        return env.begin(write=write, buffers=True)
+    except lmdb.MapResizedError:
+        env.set_mapsize(0)
+    except lmdb.ReadersFullError:
+        env.reader_check()
+    return env.begin(write=write, buffers=True)
+
+
+def _keep_tending(tend: "weakref.WeakMethod[Callable[[], None]]", closed: threading.Event) -> None:
+    while not closed.wait(_TENDING_SECONDS) and (method := tend()):
+        method()
+        del method

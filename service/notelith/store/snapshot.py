@@ -7,6 +7,8 @@ from typing import Any, NamedTuple, Self
 
 from notelith import _native
 from notelith.model.calls import Call
+from notelith.store import faults
+from notelith.store.raw import Raw
 from notelith.store.records import unpack, unpack_entry, unpack_settings, unpack_source
 from notelith.store.tables import (
     LAST_REVISION,
@@ -42,8 +44,14 @@ class Snapshot:
     def __enter__(self) -> Self:
         return self
 
-    def __exit__(self, *_: object) -> None:
+    def __exit__(self, _: object, error: BaseException | None, __: object) -> None:
         self._txn.abort()
+        if error and isinstance(error, faults.DAMAGE):
+            raise faults.damaged(faults.cause_of(error)) from error
+
+    @property
+    def raw(self) -> Raw:
+        return Raw(self._txn, self._tables)
 
     def _get(self, table: str, key: bytes) -> bytes | None:
         found = self._txn.get(key, None, self._tables[table])

@@ -10,6 +10,8 @@ The truth, from which all else can be derived:
                    b"id"                  the store's random id
                    b"state"               State
                    b"settings"            Settings
+                   b"purged"              [revision, time] of a purge that awaits a compaction
+                   b"retired"             the State of a file that has a successor (`files.py`)
     sources        name                   Source
     packs          identity               a merged pack, as JSON
     pack_files     identity               the (name, content) of the files that it was made from

@@ -10,12 +10,15 @@ from notelith import _native
 from notelith.model.calls import Call
 from notelith.model.limits import REQUEST_ID_LIFETIME_MS
 from notelith.model.names import id_text
+from notelith.model.times import now_ms
 from notelith.store.records import pack, pack_entry, unpack
 from notelith.store.snapshot import Handles, Snapshot, name_hash
 from notelith.store.tables import LogEntry, Settings, Source, State, Version, number, version_key
 
 # Each remembered request forgets a few expired ones, so none waits for a long sweep.
 _EXPIRED_PER_REQUEST = 4
+
+PURGED = b"purged"
 
 
 class Answer(NamedTuple):
@@ -154,6 +157,8 @@ class Transaction(Snapshot):
 
     def purge(self, ids: set[int]) -> None:
         """Erase deleted notes' versions, past edges and remembered replies. Their ids stay."""
+        if ids:
+            self._put("meta", PURGED, pack((self.state.revision, max(now_ms(), self.state.time))))
         for id in ids:
             self._erase(list(self.versions(id)), kept=[])
         self._forget_names(ids)

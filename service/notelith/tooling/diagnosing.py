@@ -5,7 +5,7 @@ import shutil
 from collections.abc import Iterator
 from itertools import combinations
 
-from notelith.engine import packs, upkeep
+from notelith.engine import checking, packs
 from notelith.engine.validation import catalog_of, check
 from notelith.engine.view import View
 from notelith.model.errors import NotelithError, Reason
@@ -152,13 +152,12 @@ def _store(view: View, thorough: bool) -> Iterator[Diagnosis]:
             check="store_sound",
             message="not compared with a rebuild, for its size: --thorough does that",
         )
-    elif problems := upkeep.check_store(view, CheckStoreRequest()).problems:
-        message = f"a rebuild differs ({problems[0]}): import an export into a new store"
+    elif not (found := checking.check_store(view, CheckStoreRequest())).ok:
         yield Diagnosis(
             check="store_sound",
             severity=SEVERITY_ERROR,
-            message=message,
-            fix="notelith export rescued",
+            message=f"the store is damaged ({found.problems[0]})",
+            fix="notelith check --repair" if found.repairable else "notelith check",
         )
     else:
         yield Diagnosis(check="store_sound", message="all that is derived equals a rebuild")

@@ -95,6 +95,8 @@ class _ErrorReasonEnumTypeWrapper(_enum_type_wrapper._EnumTypeWrapper[_ErrorReas
     """NOT_FOUND. Metadata: `name`."""
     ERROR_REASON_TOKEN_EXISTS: _ErrorReason.ValueType  # 35
     """ALREADY_EXISTS. Metadata: `name`."""
+    ERROR_REASON_STORE_DAMAGED: _ErrorReason.ValueType  # 36
+    """DATA_LOSS. The store's data file, or a backup, is cut short or altered."""
 
 class ErrorReason(_ErrorReason, metaclass=_ErrorReasonEnumTypeWrapper):
     """Why a call failed. Every error's `google.rpc.Status` holds an `ErrorInfo` in the domain
@@ -175,4 +177,6 @@ ERROR_REASON_TOKEN_NOT_FOUND: ErrorReason.ValueType  # 34
 """NOT_FOUND. Metadata: `name`."""
 ERROR_REASON_TOKEN_EXISTS: ErrorReason.ValueType  # 35
 """ALREADY_EXISTS. Metadata: `name`."""
+ERROR_REASON_STORE_DAMAGED: ErrorReason.ValueType  # 36
+"""DATA_LOSS. The store's data file, or a backup, is cut short or altered."""
 Global___ErrorReason: _TypeAlias = ErrorReason  # noqa: Y015

@@ -226,10 +226,15 @@ class CheckStoreResponse(_message.Message):
     NOTE_COUNT_FIELD_NUMBER: _builtins.int
     EDGE_COUNT_FIELD_NUMBER: _builtins.int
     PROBLEMS_FIELD_NUMBER: _builtins.int
+    REPAIRABLE_FIELD_NUMBER: _builtins.int
     ok: _builtins.bool
     revision: _builtins.int
     note_count: _builtins.int
     edge_count: _builtins.int
+    repairable: _builtins.bool
+    """All that the present notes are derived from is whole. If not, nothing was compared, the counts
+    are zero, and RepairStore changes nothing.
+    """
     @_builtins.property
     def problems(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
         """The first few differences in each table."""
@@ -242,14 +247,147 @@ class CheckStoreResponse(_message.Message):
         note_count: _builtins.int = ...,
         edge_count: _builtins.int = ...,
         problems: _abc.Iterable[_builtins.str] | None = ...,
+        repairable: _builtins.bool = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["edge_count", b"edge_count", "note_count", b"note_count", "ok", b"ok", "problems", b"problems", "revision", b"revision"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["edge_count", b"edge_count", "note_count", b"note_count", "ok", b"ok", "problems", b"problems", "repairable", b"repairable", "revision", b"revision"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
 Global___CheckStoreResponse: _TypeAlias = CheckStoreResponse  # noqa: Y015
+
+@_typing.final
+class RepairStoreRequest(_message.Message):
+    DESCRIPTOR: _descriptor.Descriptor
+
+    def __init__(
+        self,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___RepairStoreRequest: _TypeAlias = RepairStoreRequest  # noqa: Y015
+
+@_typing.final
+class RepairStoreResponse(_message.Message):
+    DESCRIPTOR: _descriptor.Descriptor
+
+    MENDED_FIELD_NUMBER: _builtins.int
+    CHECK_FIELD_NUMBER: _builtins.int
+    @_builtins.property
+    def mended(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
+        """The problems that are gone."""
+
+    @_builtins.property
+    def check(self) -> Global___CheckStoreResponse:
+        """The store as it is now. Its problems are those that cannot be mended."""
+
+    def __init__(
+        self,
+        *,
+        mended: _abc.Iterable[_builtins.str] | None = ...,
+        check: Global___CheckStoreResponse | None = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _typing.Literal["check", b"check"]  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["check", b"check", "mended", b"mended"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___RepairStoreResponse: _TypeAlias = RepairStoreResponse  # noqa: Y015
+
+@_typing.final
+class CompactStoreRequest(_message.Message):
+    DESCRIPTOR: _descriptor.Descriptor
+
+    def __init__(
+        self,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___CompactStoreRequest: _TypeAlias = CompactStoreRequest  # noqa: Y015
+
+@_typing.final
+class CompactStoreResponse(_message.Message):
+    DESCRIPTOR: _descriptor.Descriptor
+
+    REVISION_FIELD_NUMBER: _builtins.int
+    BYTES_BEFORE_FIELD_NUMBER: _builtins.int
+    BYTES_AFTER_FIELD_NUMBER: _builtins.int
+    AFTER_PURGE_FIELD_NUMBER: _builtins.int
+    UNFINISHED_FIELD_NUMBER: _builtins.int
+    revision: _builtins.int
+    """The revision that was copied. Compaction takes none."""
+    bytes_before: _builtins.int
+    """The size of the data file."""
+    bytes_after: _builtins.int
+    after_purge: _builtins.bool
+    """A purge had come since the last compaction. So the query log was cleared, the keyword index
+    made again, and the replies remembered for request ids up to that purge emptied.
+    """
+    @_builtins.property
+    def unfinished(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
+        """A line for each file that still names a purged note, with what to do."""
+
+    def __init__(
+        self,
+        *,
+        revision: _builtins.int = ...,
+        bytes_before: _builtins.int = ...,
+        bytes_after: _builtins.int = ...,
+        after_purge: _builtins.bool = ...,
+        unfinished: _abc.Iterable[_builtins.str] | None = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["after_purge", b"after_purge", "bytes_after", b"bytes_after", "bytes_before", b"bytes_before", "revision", b"revision", "unfinished", b"unfinished"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___CompactStoreResponse: _TypeAlias = CompactStoreResponse  # noqa: Y015
+
+@_typing.final
+class BackupStoreRequest(_message.Message):
+    DESCRIPTOR: _descriptor.Descriptor
+
+    def __init__(
+        self,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___BackupStoreRequest: _TypeAlias = BackupStoreRequest  # noqa: Y015
+
+@_typing.final
+class BackupStoreResponse(_message.Message):
+    DESCRIPTOR: _descriptor.Descriptor
+
+    DATA_FIELD_NUMBER: _builtins.int
+    data: _builtins.bytes
+    """The next bytes of the file, at most 1 MiB. Its last 32 are the SHA-256 of all the others."""
+    def __init__(
+        self,
+        *,
+        data: _builtins.bytes = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["data", b"data"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___BackupStoreResponse: _TypeAlias = BackupStoreResponse  # noqa: Y015
 
 @_typing.final
 class UpdateRetentionRequest(_message.Message):

@@ -45,6 +45,21 @@ class StoreServiceStub:
                 request_serializer=notelith_dot_v1_dot_store__service__pb2.CheckStoreRequest.SerializeToString,
                 response_deserializer=notelith_dot_v1_dot_store__service__pb2.CheckStoreResponse.FromString,
                 _registered_method=True)
+        self.RepairStore = channel.unary_unary(
+                '/notelith.v1.StoreService/RepairStore',
+                request_serializer=notelith_dot_v1_dot_store__service__pb2.RepairStoreRequest.SerializeToString,
+                response_deserializer=notelith_dot_v1_dot_store__service__pb2.RepairStoreResponse.FromString,
+                _registered_method=True)
+        self.CompactStore = channel.unary_unary(
+                '/notelith.v1.StoreService/CompactStore',
+                request_serializer=notelith_dot_v1_dot_store__service__pb2.CompactStoreRequest.SerializeToString,
+                response_deserializer=notelith_dot_v1_dot_store__service__pb2.CompactStoreResponse.FromString,
+                _registered_method=True)
+        self.BackupStore = channel.unary_stream(
+                '/notelith.v1.StoreService/BackupStore',
+                request_serializer=notelith_dot_v1_dot_store__service__pb2.BackupStoreRequest.SerializeToString,
+                response_deserializer=notelith_dot_v1_dot_store__service__pb2.BackupStoreResponse.FromString,
+                _registered_method=True)
         self.UpdateRetention = channel.unary_unary(
                 '/notelith.v1.StoreService/UpdateRetention',
                 request_serializer=notelith_dot_v1_dot_store__service__pb2.UpdateRetentionRequest.SerializeToString,
@@ -84,7 +99,32 @@ class StoreServiceServicer:
         raise NotImplementedError('Method not implemented!')
 
     def CheckStore(self, request, context):
-        """Derives everything again from the notes' bytes, and compares it with what is stored.
+        """Checks every version's bytes and the log, derives everything again from the notes' bytes, and
+        compares it with what is stored.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def RepairStore(self, request, context):
+        """Checks the store and, if that finds problems and is `repairable`, derives the graph afresh in
+        a new revision. Writes wait meanwhile.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def CompactStore(self, request, context):
+        """Rewrites the data file without its free pages, and erases what purges have left in any file
+        of the store. Reads go on, and writes wait. It needs room for a copy of the data.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def BackupStore(self, request, context):
+        """Sends a backup of the whole store as of one revision. Reads and writes go on. A broken stream
+        cannot be resumed. `notelith restore` makes a store of the bytes.
         """
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)
         context.set_details('Method not implemented!')
@@ -135,6 +175,21 @@ def add_StoreServiceServicer_to_server(servicer, server):
                     servicer.CheckStore,
                     request_deserializer=notelith_dot_v1_dot_store__service__pb2.CheckStoreRequest.FromString,
                     response_serializer=notelith_dot_v1_dot_store__service__pb2.CheckStoreResponse.SerializeToString,
+            ),
+            'RepairStore': grpc.unary_unary_rpc_method_handler(
+                    servicer.RepairStore,
+                    request_deserializer=notelith_dot_v1_dot_store__service__pb2.RepairStoreRequest.FromString,
+                    response_serializer=notelith_dot_v1_dot_store__service__pb2.RepairStoreResponse.SerializeToString,
+            ),
+            'CompactStore': grpc.unary_unary_rpc_method_handler(
+                    servicer.CompactStore,
+                    request_deserializer=notelith_dot_v1_dot_store__service__pb2.CompactStoreRequest.FromString,
+                    response_serializer=notelith_dot_v1_dot_store__service__pb2.CompactStoreResponse.SerializeToString,
+            ),
+            'BackupStore': grpc.unary_stream_rpc_method_handler(
+                    servicer.BackupStore,
+                    request_deserializer=notelith_dot_v1_dot_store__service__pb2.BackupStoreRequest.FromString,
+                    response_serializer=notelith_dot_v1_dot_store__service__pb2.BackupStoreResponse.SerializeToString,
             ),
             'UpdateRetention': grpc.unary_unary_rpc_method_handler(
                     servicer.UpdateRetention,
@@ -217,6 +272,87 @@ class StoreService:
             '/notelith.v1.StoreService/CheckStore',
             notelith_dot_v1_dot_store__service__pb2.CheckStoreRequest.SerializeToString,
             notelith_dot_v1_dot_store__service__pb2.CheckStoreResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def RepairStore(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/notelith.v1.StoreService/RepairStore',
+            notelith_dot_v1_dot_store__service__pb2.RepairStoreRequest.SerializeToString,
+            notelith_dot_v1_dot_store__service__pb2.RepairStoreResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def CompactStore(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/notelith.v1.StoreService/CompactStore',
+            notelith_dot_v1_dot_store__service__pb2.CompactStoreRequest.SerializeToString,
+            notelith_dot_v1_dot_store__service__pb2.CompactStoreResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def BackupStore(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_stream(
+            request,
+            target,
+            '/notelith.v1.StoreService/BackupStore',
+            notelith_dot_v1_dot_store__service__pb2.BackupStoreRequest.SerializeToString,
+            notelith_dot_v1_dot_store__service__pb2.BackupStoreResponse.FromString,
             options,
             channel_credentials,
             insecure,

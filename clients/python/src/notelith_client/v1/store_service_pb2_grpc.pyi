@@ -19,7 +19,21 @@ class StoreServiceStub:
     GetStatus: _grpc.UnaryUnaryMultiCallable[_store_service_pb2.GetStatusRequest, _store_service_pb2.GetStatusResponse]
     """Returns the store's revision, format, retention and limits."""
     CheckStore: _grpc.UnaryUnaryMultiCallable[_store_service_pb2.CheckStoreRequest, _store_service_pb2.CheckStoreResponse]
-    """Derives everything again from the notes' bytes, and compares it with what is stored."""
+    """Checks every version's bytes and the log, derives everything again from the notes' bytes, and
+    compares it with what is stored.
+    """
+    RepairStore: _grpc.UnaryUnaryMultiCallable[_store_service_pb2.RepairStoreRequest, _store_service_pb2.RepairStoreResponse]
+    """Checks the store and, if that finds problems and is `repairable`, derives the graph afresh in
+    a new revision. Writes wait meanwhile.
+    """
+    CompactStore: _grpc.UnaryUnaryMultiCallable[_store_service_pb2.CompactStoreRequest, _store_service_pb2.CompactStoreResponse]
+    """Rewrites the data file without its free pages, and erases what purges have left in any file
+    of the store. Reads go on, and writes wait. It needs room for a copy of the data.
+    """
+    BackupStore: _grpc.UnaryStreamMultiCallable[_store_service_pb2.BackupStoreRequest, _store_service_pb2.BackupStoreResponse]
+    """Sends a backup of the whole store as of one revision. Reads and writes go on. A broken stream
+    cannot be resumed. `notelith restore` makes a store of the bytes.
+    """
     UpdateRetention: _grpc.UnaryUnaryMultiCallable[_store_service_pb2.UpdateRetentionRequest, _store_service_pb2.UpdateRetentionResponse]
     """Sets how much history is kept, and drops what is now beyond that."""
     CreateSource: _grpc.UnaryUnaryMultiCallable[_store_service_pb2.CreateSourceRequest, _store_service_pb2.CreateSourceResponse]
@@ -46,7 +60,39 @@ class StoreServiceServicer(metaclass=_abc_1.ABCMeta):
         request: _store_service_pb2.CheckStoreRequest,
         context: _grpc.ServicerContext,
     ) -> _store_service_pb2.CheckStoreResponse:
-        """Derives everything again from the notes' bytes, and compares it with what is stored."""
+        """Checks every version's bytes and the log, derives everything again from the notes' bytes, and
+        compares it with what is stored.
+        """
+
+    @_abc_1.abstractmethod
+    def RepairStore(
+        self,
+        request: _store_service_pb2.RepairStoreRequest,
+        context: _grpc.ServicerContext,
+    ) -> _store_service_pb2.RepairStoreResponse:
+        """Checks the store and, if that finds problems and is `repairable`, derives the graph afresh in
+        a new revision. Writes wait meanwhile.
+        """
+
+    @_abc_1.abstractmethod
+    def CompactStore(
+        self,
+        request: _store_service_pb2.CompactStoreRequest,
+        context: _grpc.ServicerContext,
+    ) -> _store_service_pb2.CompactStoreResponse:
+        """Rewrites the data file without its free pages, and erases what purges have left in any file
+        of the store. Reads go on, and writes wait. It needs room for a copy of the data.
+        """
+
+    @_abc_1.abstractmethod
+    def BackupStore(
+        self,
+        request: _store_service_pb2.BackupStoreRequest,
+        context: _grpc.ServicerContext,
+    ) -> _abc.Iterator[_store_service_pb2.BackupStoreResponse]:
+        """Sends a backup of the whole store as of one revision. Reads and writes go on. A broken stream
+        cannot be resumed. `notelith restore` makes a store of the bytes.
+        """
 
     @_abc_1.abstractmethod
     def UpdateRetention(

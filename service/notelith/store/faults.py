@@ -1,0 +1,59 @@
+"""What LMDB's errors mean to a caller."""
+
+import errno
+import resource
+import shutil
+from contextlib import suppress
+from pathlib import Path
+
+import lmdb
+
+from notelith.model.errors import NotelithError, Reason
+
+DAMAGE = (
+    lmdb.CorruptedError,
+    lmdb.PageNotFoundError,
+    lmdb.InvalidError,
+    lmdb.IncompatibleError,
+    lmdb.CursorFullError,
+    lmdb.VersionMismatchError,
+)
+
+_NO_ROOM = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
+_NEARLY_FULL_BYTES = 1 << 20
+
+
+def cause_of(error: BaseException) -> str:
+    return getattr(error, "strerror", None) or str(error).rpartition(": ")[2]
+
+
+def damaged(cause: str, folder: Path | None = None) -> NotelithError:
+    store = f"the store {folder}" if folder else "the store"
+    advice = "restore a backup" if folder else "try `notelith check --repair`, or restore a backup"
+    return NotelithError(Reason.STORE_DAMAGED, f"{store} is damaged ({cause}): {advice}")
+
+
+def full(folder: Path, cause: str) -> NotelithError:
+    message = f"the store {folder} has no room, and nothing was written: {cause}"
+    return NotelithError(Reason.STORE_FULL, message)
+
+
+def of_write(error: Exception, folder: Path) -> NotelithError:
+    """For an error of LMDB or of the system. Ask before freeing what the write had taken."""
+    code = getattr(error, "code", None) or getattr(error, "errno", None)
+    if isinstance(error, DAMAGE):
+        return damaged(cause_of(error))
+    if code in _NO_ROOM or isinstance(error, lmdb.MapFullError):
+        return full(folder, cause_of(error))
+    # LMDB reports a write that the system cut short as an input/output error.
+    if code == errno.EIO and _may_be_full(folder):
+        return full(folder, "the disk is full, or the file is as large as it may be")
+    message = f"cannot write the store {folder}: {cause_of(error)}"
+    return NotelithError(Reason.UNAVAILABLE if (code or 0) > 0 else Reason.INTERNAL, message)
+
+
+def _may_be_full(folder: Path) -> bool:
+    with suppress(OSError):
+        if shutil.disk_usage(folder).free < _NEARLY_FULL_BYTES:
+            return True
+    return resource.getrlimit(resource.RLIMIT_FSIZE)[0] != resource.RLIM_INFINITY

@@ -1,0 +1,156 @@
+"""The store's data file, and how another takes its place while processes have it open.
+
+1. Under the write lock, the successor is made in `NEXT`, and synced.
+2. A commit to the old file moves its state to the key `RETIRED`. This is the point of no return:
+   no transaction begins on a file without a state, so nothing is written to it again.
+3. Whoever next finds the file retired moves the successor into place, under `guarded`.
+
+So a killed process leaves either a successor that nothing refers to, or one that the next process
+installs. Every format must keep these steps, and the keys `format`, `state` and `retired`.
+"""
+
+import fcntl
+import os
+import shutil
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+from typing import Any
+
+import lmdb
+
+from notelith.store import faults
+from notelith.store.tables import TABLES
+
+DATA, READERS = "data.mdb", "lock.mdb"
+NEXT = ".notelith-next"
+SCRATCH = ".notelith-scratch-"
+RETIRED = b"retired"
+
+# The map is only address space: the file grows as it is written. It is doubled if ever it fills.
+MAP_BYTES = 1 << 40
+_SMALLEST_MAP_BYTES = 1 << 24
+_GUARD = "data.lock"
+_MAX_READERS = 1024
+_READER_BYTES = 64
+
+
+def open_environment(folder: Path, map_bytes: int = MAP_BYTES, *, durable: bool) -> Any:
+    if not (folder / READERS).exists():
+        _reserve_readers(folder / READERS)
+    while True:
+        try:
+            return lmdb.open(
+                str(folder),
+                map_size=map_bytes,
+                max_dbs=2 * len(TABLES),
+                max_readers=_MAX_READERS,
+                mode=0o600,
+                sync=durable,
+            )
+        except lmdb.MemoryError:
+            # Under a limit on address space, leave most of it to the rest of the process.
+            if map_bytes <= _SMALLEST_MAP_BYTES:
+                raise
+            map_bytes //= 8
+
+
+def _reserve_readers(path: Path) -> None:
+    """LMDB would map a sparse file, and filling a hole in it on a full disk ends the process."""
+    try:
+        with open(path, "xb", opener=lambda name, flags: os.open(name, flags, 0o600)) as file:
+            file.write(bytes((_MAX_READERS + 2) * _READER_BYTES))
+    except OSError:
+        path.unlink(missing_ok=True)
+        raise
+
+
+@contextmanager
+def guarded(folder: Path) -> Iterator[None]:
+    """Keep other processes from opening or replacing the files. Never ask inside a write."""
+    lock = os.open(folder / _GUARD, os.O_RDONLY | os.O_CREAT, 0o600)
+    try:
+        fcntl.flock(lock, fcntl.LOCK_EX)
+        yield
+    finally:
+        os.close(lock)
+
+
+def identity(folder: Path) -> tuple[int, int]:
+    status = (folder / DATA).stat()
+    return status.st_dev, status.st_ino
+
+
+def clear_successor(folder: Path) -> Path:
+    """Call it under the write lock of a file that is not retired, or where there is none."""
+    shutil.rmtree(folder / NEXT, ignore_errors=True)
+    return folder / NEXT
+
+
+def seal_successor(folder: Path) -> None:
+    with suppress(OSError):
+        # The superuser may be at work on another's store.
+        owner = (folder / DATA).stat()
+        for name in (DATA, READERS):
+            (folder / NEXT / name).chmod(owner.st_mode & 0o777)
+            os.chown(folder / NEXT / name, owner.st_uid, owner.st_gid)
+    for path in (folder / NEXT / DATA, folder / NEXT, folder):
+        sync(path)
+
+
+def retire(txn: Any, meta: Any) -> None:
+    txn.put(RETIRED, bytes(txn.get(b"state", db=meta)), db=meta)
+    txn.delete(b"state", db=meta)
+    txn.commit()
+
+
+def has_successor(folder: Path) -> bool:
+    return (folder / NEXT / DATA).exists()
+
+
+def install_successor(folder: Path, *, durable: bool = True) -> None:
+    # The readers' table goes first. The old data beside a new table is harmless, since it is never
+    # written again; the new data beside the old table would be read at the wrong commit.
+    with suppress(FileNotFoundError):
+        (folder / NEXT / READERS).replace(folder / READERS)
+    (folder / NEXT / DATA).replace(folder / DATA)
+    if durable:
+        sync(folder)
+    clear_successor(folder)
+
+
+def sync(path: Path) -> None:
+    descriptor = os.open(path, os.O_RDONLY)
+    try:
+        os.fsync(descriptor)
+    except OSError:
+        # Not every file system can sync a folder.
+        if not path.is_dir():
+            raise
+    finally:
+        os.close(descriptor)
+
+
+def bytes_mapped(env: Any) -> int:
+    return int((env.info()["last_pgno"] + 1) * env.stat()["psize"])
+
+
+def refuse_truncated(env: Any, folder: Path) -> None:
+    """Reading past the end of a mapped file ends the process. Call it under the write lock."""
+    size, wanted = (folder / DATA).stat().st_size, bytes_mapped(env)
+    if size < wanted:
+        from lmdb import verify
+
+        # LMDB does not write last pages that are already free, so a short file may be whole.
+        with suppress(verify.VerifyError):
+            if not verify.verify(str(folder)):  # type: ignore[no-untyped-call]
+                return lengthen(env, folder)
+        raise faults.damaged(f"{DATA} has {size:,} of its {wanted:,} bytes", folder)
+    return None
+
+
+def lengthen(env: Any, folder: Path) -> None:
+    """Spare the next opening that slow proof. Call it under the write lock."""
+    with suppress(OSError):
+        if (folder / DATA).stat().st_size < bytes_mapped(env):
+            os.truncate(folder / DATA, bytes_mapped(env))
