@@ -105,6 +105,8 @@ fn add_version<'a>(
             stamp: head.stamp,
             size: head.size,
             checksum: head.checksum,
+            lane: head.lane,
+            shared: head.shared,
             ..Version::default()
         },
         None => {

@@ -12,7 +12,7 @@ use crate::proto::{Backlink, GetNoteResponse, Node, Note, ParsedNote};
 use crate::records::{Head, Label, Version, text};
 use crate::resolve::{Resolution, Resolver};
 use crate::rules::Reading;
-use crate::{Follow, Id, Result, Rules, Tables};
+use crate::{Follow, Id, Result, Rules, Tables, hides};
 
 /// Parsing this many bytes takes about as long as one read.
 const BYTES_PER_READ: usize = 64;
@@ -102,7 +102,9 @@ pub fn note(tables: &dyn Tables, id: Id, with_content: bool) -> Result<Option<No
         true => Ok(whole(id, &head, text(tables, id, &head.stamp)?)),
         false => Ok(summary(id, &head)),
     };
-    Head::find(tables, id)?.map(describe).transpose()
+    let hidden = hides(tables, id, None)?;
+    let head = Head::find(tables, id)?.filter(|_| !hidden);
+    head.map(describe).transpose()
 }
 
 /// The note as of `revision`, read under `rules`, if it existed then.
@@ -112,7 +114,9 @@ pub fn past_note(
     id: Id,
     revision: u64,
 ) -> Result<Option<GetNoteResponse>> {
-    let Some(version) = Version::as_of(tables, id, revision)?.filter(|v| !v.deleted) else {
+    let hidden = hides(tables, id, Some(revision))?;
+    let Some(version) = Version::as_of(tables, id, revision)?.filter(|v| !v.deleted && !hidden)
+    else {
         return Ok(None);
     };
     let data = text(tables, id, &version.stamp)?;

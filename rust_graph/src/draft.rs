@@ -8,6 +8,7 @@ use sha2::{Digest, Sha256};
 use crate::memory::index;
 use crate::records::{Footprint, Head, Label, Stamp, Strings, Version, text};
 use crate::rules::Reading;
+use crate::scope::is_shared;
 use crate::terms::Terms;
 use crate::{Error, Id, Result, Rules, Table, Tables, check_path};
 
@@ -52,7 +53,7 @@ impl Draft {
         })
     }
 
-    pub(crate) fn head(&self) -> Head<'_> {
+    pub fn head(&self) -> Head<'_> {
         Head::unpack(&self.head).expect("packed by this module")
     }
 
@@ -81,6 +82,7 @@ pub(crate) fn pack_head(
         aliases: Strings::pack(note.aliases.iter().map(String::as_str), &mut aliases),
         tags: Strings::pack(note.tags.iter().map(String::as_str), &mut tags),
         lane: note.lane.as_deref().unwrap_or(""),
+        shared: is_shared(path, data),
         locked: note.locked,
         created: note.created,
         modified: note.modified,

@@ -7,7 +7,7 @@ use xxhash_rust::xxh3::xxh3_64;
 use crate::resolve::Binding;
 use crate::sets::{Deltas, Key, Reader, Set, from_words, words};
 use crate::tables::each_entry;
-use crate::{Error, Id, Result, Table, Tables};
+use crate::{Error, Id, Result, Sight, Table, Tables};
 
 /// (near end, far end, verb, asserter) → (how many links state it, revision that bound it)
 pub type EdgeSet = Set<16, 12>;
@@ -151,6 +151,8 @@ struct Side<'t> {
     reader: Reader<'t, 16, 12>,
     verbs: Option<Vec<String>>,
     admitted: FxHashMap<u32, bool>,
+    sight: Option<&'t Sight<'t>>,
+    as_of: Option<u64>,
 }
 
 impl Side<'_> {
@@ -176,6 +178,11 @@ impl Side<'_> {
             verb,
             asserter,
         };
+        if let Some(sight) = self.sight
+            && sight.hides_edge(tables, edge, self.as_of)?
+        {
+            return Ok(true);
+        }
         visit(far, edge)
     }
 
@@ -205,6 +212,8 @@ impl<'t> Adjacency<'t> {
                 reader: set.reader(tables),
                 verbs,
                 admitted: FxHashMap::default(),
+                sight: tables.sight(),
+                as_of,
             });
         Self {
             tables,

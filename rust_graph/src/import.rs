@@ -12,7 +12,7 @@ use crate::parsed::millis;
 use crate::proto::{FailedFile, File, ImportNotesRequest, ImportNotesResponse, Warning};
 use crate::records::Head;
 use crate::resolve::Resolver;
-use crate::{Draft, Error, Id, Put, Result, Rules, Tables, apply};
+use crate::{Draft, Error, Id, Put, Result, Rules, Scope, Tables, apply};
 
 pub struct Batch {
     pub request: ImportNotesRequest,
@@ -36,6 +36,22 @@ fn failure(path: &str, error_reason: &str, reason: &str) -> FailedFile {
     }
 }
 
+fn failure_from(path: &str, error: Error) -> FailedFile {
+    let Error::Refused {
+        reason, message, ..
+    } = error
+    else {
+        return failure(path, "INTERNAL", &format!("{error:?}"));
+    };
+    let cause = message.strip_prefix(path).unwrap_or(&message);
+    let cause = match cause.strip_prefix(':') {
+        Some(rest) if !rest.starts_with(' ') => &format!("line {rest}"),
+        Some(rest) => rest.trim_start(),
+        None => cause,
+    };
+    failure(path, reason, cause)
+}
+
 impl Batch {
     pub fn decode(request: Bytes) -> Result<Self> {
         let request = ImportNotesRequest::decode(request).map_err(|error| Error::Refused {
@@ -52,31 +68,21 @@ impl Batch {
     pub fn draft(&mut self, rules: &Rules, now: Millis) {
         let drafts = self.request.files.par_iter().map(|file| {
             let written = file.write_time.as_ref().map_or(now, millis);
-            Draft::new(rules, &file.path, file.data.clone(), written).map_err(|error| match error {
-                Error::Refused {
-                    reason, message, ..
-                } => {
-                    let cause = message.strip_prefix(&file.path).unwrap_or(&message);
-                    let cause = match cause.strip_prefix(':') {
-                        Some(rest) if !rest.starts_with(' ') => &format!("line {rest}"),
-                        Some(rest) => rest.trim_start(),
-                        None => cause,
-                    };
-                    failure(&file.path, reason, cause)
-                }
-                other => failure(&file.path, "INTERNAL", &format!("{other:?}")),
-            })
+            Draft::new(rules, &file.path, file.data.clone(), written)
+                .map_err(|error| failure_from(&file.path, error))
         });
         self.drafts = drafts.collect();
     }
 
-    /// Stores every file that is new or differs, except those whose path is in `leave_out`.
+    /// Stores every file that is new or differs, except those whose path is in `leave_out`. A
+    /// file that `scope` does not permit fails.
     pub fn store(
         &self,
         tables: &mut dyn Tables,
         revision: u64,
         mut next_id: Id,
         leave_out: &FxHashSet<String>,
+        scope: Option<&Scope>,
     ) -> Result<Imported> {
         let mut reply = ImportNotesResponse::default();
         let mut puts = Vec::with_capacity(self.drafts.len());
@@ -106,6 +112,14 @@ impl Batch {
             }
             let head = draft.head();
             let stored = resolver.at(head.label.source, path)?;
+            let id = stored.map_or(next_id, |note| note.0);
+            match scope.map(|scope| scope.permit(tables, id, Some(&head))) {
+                Some(Err(refusal @ Error::Refused { .. })) => {
+                    reply.failed.push(failure_from(path, refusal));
+                    continue;
+                }
+                outcome => outcome.transpose()?,
+            };
             let (id, version) = match stored {
                 Some((id, old)) if old.checksum == head.checksum => {
                     reply.unchanged += 1;
@@ -116,7 +130,6 @@ impl Batch {
                         reply.failed.push(failed);
                         continue;
                     }
-                    let id = stored.map_or(next_id, |note| note.0);
                     next_id += Id::from(stored.is_none());
                     reply.created += u32::from(stored.is_none());
                     reply.updated += u32::from(stored.is_some());

@@ -10,7 +10,7 @@ use crate::records::{Footprint, Label, Link};
 use crate::resolve::{Resolution, Resolver};
 use crate::sets::{MENTIONS, Reader, UNRESOLVED, from_words, words};
 use crate::terms::Terms;
-use crate::{Follow, Id, Result, Tables};
+use crate::{Follow, Id, Result, Tables, hides};
 
 const MAX_CANDIDATES: usize = 10;
 
@@ -30,8 +30,11 @@ impl<'t> Unresolved<'t> {
         }
     }
 
-    /// The first note from `id` on that has any.
+    /// The first note from `id` on that may have any.
     fn next_note(&mut self, id: Id) -> Result<Option<Id>> {
+        if self.tables.sight().is_some() {
+            return Ok(Some(id));
+        }
         self.reader.seek(from_words([id, 0, 0, 0]))?;
         let found = self.reader.next_until(!0)?;
         Ok(found.map(|(key, _)| words(key)[0]))
@@ -43,6 +46,9 @@ impl<'t> Unresolved<'t> {
         (id, first): LinkAt,
         mut visit: impl FnMut(u32, UnresolvedLink) -> bool,
     ) -> Result<bool> {
+        if self.tables.sight().is_some() {
+            return self.each_in_sight((id, first), visit);
+        }
         self.reader.seek(from_words([id, first, 0, 0]))?;
         let mut note = None;
         while let Some((key, _)) = self.reader.next_until(from_words([id, !0, 0, 0]))? {
@@ -54,6 +60,28 @@ impl<'t> Unresolved<'t> {
             let link = describe(&mut self.resolver, id, label, footprint.link(id, ordinal)?)?;
             self.tables.spend(1)?;
             if !visit(ordinal, link) {
+                return Ok(false);
+            }
+        }
+        Ok(true)
+    }
+
+    /// A link to a hidden note must look like any other that finds nothing, and no set lists it.
+    fn each_in_sight(
+        &mut self,
+        (id, first): LinkAt,
+        mut visit: impl FnMut(u32, UnresolvedLink) -> bool,
+    ) -> Result<bool> {
+        if hides(self.tables, id, None)? {
+            return Ok(true);
+        }
+        let (label, footprint) = load(self.tables, id)?;
+        for (ordinal, link) in (0..).zip(&footprint.links).skip(first as usize) {
+            self.tables.spend(1)?;
+            if !link.attachment
+                && self.resolver.bind(id, &label, link)?.is_none()
+                && !visit(ordinal, describe(&mut self.resolver, id, &label, link)?)
+            {
                 return Ok(false);
             }
         }
@@ -142,7 +170,7 @@ pub fn orphans(
     let mut page = Vec::new();
     while let Some(id) = notes.at_least(start)? {
         tables.spend(usize::from(id % 8 == 0))?;
-        if adjacency.each(id, |far, _| Ok(far == id))? {
+        if !hides(tables, id, None)? && adjacency.each(id, |far, _| Ok(far == id))? {
             if page.len() == limit {
                 return Ok((page, Some(id)));
             }
@@ -165,5 +193,9 @@ pub fn linkers(tables: &dyn Tables, source: &str, names: &[String]) -> Result<Ve
     }
     ids.sort_unstable();
     ids.dedup();
-    Ok(ids)
+    let mut shown = Vec::with_capacity(ids.len());
+    for id in ids {
+        shown.extend((!hides(tables, id, None)?).then_some(id));
+    }
+    Ok(shown)
 }

@@ -8,7 +8,7 @@ use crate::proto::{self, ParsedNote, value::Kind};
 use crate::rules::{Reading, Role};
 use crate::{Result, Rules};
 
-pub(crate) const DEFAULT_LANE: &str = "owner";
+pub const DEFAULT_LANE: &str = "owner";
 
 /// The years 1 to 9999, which are all that a `Timestamp` may hold.
 const TIMES: (Millis, Millis) = (-62_135_596_800_000, 253_402_300_799_999);

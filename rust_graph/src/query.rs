@@ -12,7 +12,7 @@ use crate::proto::{Note, NoteFilter, NoteOrder};
 use crate::records::{Footprint, Head, Label};
 use crate::sets::{POSTINGS, Reader, hashed, words};
 use crate::terms::{Terms, posting};
-use crate::{Id, Result, Tables};
+use crate::{Id, Result, Tables, hides};
 
 /// Names that agree this far are ordered by id, which keeps a page token short.
 const SORT_KEY_BYTES: usize = 256;
@@ -149,7 +149,7 @@ impl Selection {
                 Some(residue) => residue.passes(&Head::load(tables, id)?),
                 None => true,
             };
-            if passes && !visit(id)? {
+            if passes && !hides(tables, id, None)? && !visit(id)? {
                 break;
             }
             start = id + 1;

@@ -5,7 +5,7 @@ use rmp::{decode, encode};
 use smallvec::SmallVec;
 
 use crate::memory::index::Entry;
-use crate::{Error, Result, Table, Tables};
+use crate::{Error, Result, Table, Tables, hides};
 
 /// A note's number in its store. Zero is no note.
 pub type Id = u32;
@@ -38,6 +38,9 @@ pub struct Version<'a> {
     /// Each is empty unless this version changed it.
     pub previous_path: &'a str,
     pub previous_type: &'a str,
+    /// As in `Head`.
+    pub lane: &'a str,
+    pub shared: bool,
 }
 
 /// The leading fields of both `Head` and `Version`, which are all that a traversal reads.
@@ -58,6 +61,8 @@ pub struct Head<'a> {
     pub tags: Strings<'a>,
     /// Empty is the default lane.
     pub lane: &'a str,
+    /// An ingested entity, which belongs to the lanes of the events that name it.
+    pub shared: bool,
     pub locked: bool,
     pub created: Option<Millis>,
     pub modified: Option<Millis>,
@@ -138,7 +143,9 @@ fn record(tables: &dyn Tables, table: Table, id: Id) -> Result<&[u8]> {
 
 /// The source of a note that exists now.
 pub fn source_of(tables: &dyn Tables, id: Id) -> Result<Option<&str>> {
-    Ok(Head::find(tables, id)?.map(|head| head.label.source))
+    let hidden = hides(tables, id, None)?;
+    let head = Head::find(tables, id)?.filter(|_| !hidden);
+    Ok(head.map(|head| head.label.source))
 }
 
 pub fn text<'t>(tables: &'t dyn Tables, id: Id, stamp: &Stamp) -> Result<&'t [u8]> {
@@ -189,13 +196,15 @@ impl<'a> Version<'a> {
             previous_revision: fields.int()? as u64,
             previous_path: fields.text()?,
             previous_type: fields.text()?,
+            lane: fields.text()?,
+            shared: fields.flag()?,
         })
     }
 
     pub fn pack(&self) -> Vec<u8> {
         let mut record = Vec::with_capacity(192);
         Packer(&mut record)
-            .array(14)
+            .array(16)
             .label(&self.label())
             .flag(self.deleted)
             .stamp(&self.stamp)
@@ -203,7 +212,9 @@ impl<'a> Version<'a> {
             .bytes(self.checksum)
             .int(self.previous_revision as i64)
             .text(self.previous_path)
-            .text(self.previous_type);
+            .text(self.previous_type)
+            .text(self.lane)
+            .flag(self.shared);
         record
     }
 }
@@ -236,6 +247,7 @@ impl<'a> Head<'a> {
             aliases: fields.strings()?,
             tags: fields.strings()?,
             lane: fields.text()?,
+            shared: fields.flag()?,
             locked: fields.flag()?,
             created: fields.optional_int()?,
             modified: fields.optional_int()?,
@@ -248,12 +260,13 @@ impl<'a> Head<'a> {
     pub fn pack(&self) -> Vec<u8> {
         let mut record = Vec::with_capacity(256);
         Packer(&mut record)
-            .array(17)
+            .array(18)
             .label(&self.label)
             .text(self.permalink)
             .strings(self.aliases)
             .strings(self.tags)
             .text(self.lane)
+            .flag(self.shared)
             .flag(self.locked)
             .optional_int(self.created)
             .optional_int(self.modified)

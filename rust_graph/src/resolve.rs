@@ -73,6 +73,13 @@ impl<'t> Resolver<'t> {
             let start = first + wanted.len();
             let add = |id, _| wanted.push((id, first + wanted.len()));
             self.names.each_under(bucket, add)?;
+            if let Some(sight) = self.tables.sight() {
+                for (id, _) in wanted.split_off(start - first) {
+                    if !sight.hides(self.tables, id)? {
+                        wanted.push((id, first + wanted.len()));
+                    }
+                }
+            }
             let slots = start..first + wanted.len();
             crowds.extend((slots.len() > 1).then(|| slots.clone()));
             self.buckets.insert(bucket, slots);

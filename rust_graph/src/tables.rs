@@ -1,6 +1,6 @@
 //! The ordered key-value tables that the kernel works on.
 
-use crate::Result;
+use crate::{Result, Sight};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Table {
@@ -76,6 +76,11 @@ pub trait Tables {
 
     /// Accounts for work that is worth this many reads, and fails if the call must stop.
     fn spend(&self, reads: usize) -> Result<()>;
+
+    /// What the caller may see, unless that is everything. It does not bear on the methods above.
+    fn sight(&self) -> Option<&Sight<'_>> {
+        None
+    }
 }
 
 /// Calls `visit` with each entry whose key starts with `prefix`, in order, while it returns true.

@@ -5,7 +5,7 @@ use std::sync::atomic::AtomicUsize;
 use notelith_graph as graph;
 use notelith_graph::proto::{self, NoteOrder};
 use notelith_graph::traits::Surveyed;
-use notelith_graph::{Follow, Id, Put, Redrafts, Selection, Walk};
+use notelith_graph::{Follow, Id, Put, Redrafts, Scope, Selection, Walk};
 use notelith_parser::snake;
 use prost::Message;
 use pyo3::exceptions::PyValueError;
@@ -28,11 +28,19 @@ pub struct Graph {
     txn: Py<PyAny>,
     handles: Py<PyTuple>,
     allowance: Allowance,
+    scope: Option<Scope>,
 }
 
 impl Graph {
     pub fn tables<'a, 'py>(&'a self, py: Python<'py>) -> Lmdb<'a, 'py> {
-        Lmdb::new(self.txn.bind(py), self.handles.bind(py), &self.allowance)
+        let (txn, handles) = (self.txn.bind(py), self.handles.bind(py));
+        Lmdb::new(txn, handles, &self.allowance, self.scope.as_ref())
+    }
+
+    /// Without the scope, as deriving needs.
+    fn whole<'a, 'py>(&'a self, py: Python<'py>) -> Lmdb<'a, 'py> {
+        let (txn, handles) = (self.txn.bind(py), self.handles.bind(py));
+        Lmdb::new(txn, handles, &self.allowance, None)
     }
 }
 
@@ -57,12 +65,13 @@ pub fn selection(
 #[pymethods]
 impl Graph {
     #[new]
-    #[pyo3(signature = (txn, handles, budget = None, deadline = None))]
+    #[pyo3(signature = (txn, handles, budget = None, deadline = None, scope = None))]
     fn new(
         txn: Py<PyAny>,
         handles: Py<PyTuple>,
         budget: Option<usize>,
         deadline: Option<f64>,
+        scope: Option<(Vec<String>, Vec<String>)>,
     ) -> Self {
         let allowance = Allowance {
             spent: AtomicUsize::new(0),
@@ -73,7 +82,13 @@ impl Graph {
             txn,
             handles,
             allowance,
+            scope: scope.map(|(sources, lanes)| Scope { sources, lanes }),
         }
+    }
+
+    #[pyo3(signature = (id, as_of = None))]
+    fn hides(&self, py: Python, id: Id, as_of: Option<u64>) -> PyResult<bool> {
+        graph::hides(&self.tables(py), id, as_of).map_err(raise)
     }
 
     fn spend(&self, py: Python, reads: usize) -> PyResult<()> {
@@ -286,7 +301,20 @@ impl Graph {
             draft: &draft.get().0,
         });
         let puts: Vec<_> = puts.collect();
-        graph::apply(&mut self.tables(py), revision, &puts, &deletes).map_err(raise)
+        let mut tables = self.whole(py);
+        if let Some(scope) = &self.scope {
+            let written = puts.iter().map(|put| (put.id, Some(put.draft.head())));
+            for (id, new) in written.chain(deletes.iter().map(|&id| (id, None))) {
+                scope.permit(&tables, id, new.as_ref()).map_err(raise)?;
+            }
+        }
+        let broken = graph::apply(&mut tables, revision, &puts, &deletes).map_err(raise)?;
+        let (tables, mut shown) = (self.tables(py), Vec::new());
+        for link in broken {
+            let hidden = graph::hides(&tables, link.0, None).map_err(raise)?;
+            shown.extend((!hidden).then_some(link));
+        }
+        Ok(shown)
     }
 
     fn store_batch(
@@ -298,9 +326,13 @@ impl Graph {
         leave_out: Vec<String>,
     ) -> PyResult<(Vec<u8>, Vec<Id>, Id)> {
         let leave_out = FxHashSet::from_iter(leave_out);
-        let stored = batch
-            .0
-            .store(&mut self.tables(py), revision, next_id, &leave_out);
+        let stored = batch.0.store(
+            &mut self.whole(py),
+            revision,
+            next_id,
+            &leave_out,
+            self.scope.as_ref(),
+        );
         let stored = stored.map_err(raise)?;
         Ok((stored.reply.encode_to_vec(), stored.ids, stored.next_id))
     }
@@ -314,8 +346,8 @@ impl Graph {
         revision: u64,
     ) -> PyResult<usize> {
         let rules: Vec<_> = rules.iter().map(|rules| &rules.get().0).collect();
-        let redrafts = Redrafts::new(&origin.tables(py), &ids, &rules).map_err(raise)?;
-        graph::rederive(&mut self.tables(py), revision, &redrafts).map_err(raise)
+        let redrafts = Redrafts::new(&origin.whole(py), &ids, &rules).map_err(raise)?;
+        graph::rederive(&mut self.whole(py), revision, &redrafts).map_err(raise)
     }
 
     fn compare(&self, py: Python, rebuilt: &Self) -> PyResult<(Vec<String>, u64)> {

@@ -3,7 +3,7 @@
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::path::PathBuf;
 
-use notelith_graph::{Head, Id, Tables, text};
+use notelith_graph::{DEFAULT_LANE, Head, Id, Tables, text};
 use notelith_search as search;
 use pyo3::exceptions::PyOSError;
 use pyo3::prelude::*;
@@ -25,6 +25,10 @@ fn entry(tables: &dyn Tables, id: Id) -> PyResult<Option<search::Entry<'_>>> {
     };
     Ok(Some(search::Entry {
         source: head.label.source,
+        lane: (!head.shared).then_some(match head.lane {
+            "" => DEFAULT_LANE,
+            lane => lane,
+        }),
         path: head.label.path,
         data: text(tables, id, &head.stamp).map_err(raise)?,
     }))
@@ -95,10 +99,9 @@ impl WordIndex {
         categories: Option<Vec<String>>,
     ) -> PyResult<Matches> {
         let tables = graph.tables(py);
-        let spend = |reads| tables.spend(reads);
         let found = on_files(|| {
             self.0
-                .matches(query, &sources, categories.as_deref(), spend)
+                .matches(&tables, query, &sources, categories.as_deref())
         })?;
         found.map(Matches).map_err(raise)
     }

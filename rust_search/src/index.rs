@@ -8,7 +8,7 @@ use rustc_hash::FxHashMap;
 use tantivy::columnar::ColumnValues;
 use tantivy::fieldnorm::FieldNormReader;
 use tantivy::index::SegmentComponent;
-use tantivy::{Index, ReloadPolicy, Result, SegmentReader, TantivyError};
+use tantivy::{DocId, Index, ReloadPolicy, Result, SegmentReader, TantivyError};
 
 use crate::writer::{COLUMNS, FIRST_OBSERVATION, FIRST_PASSAGE, OBSERVATION, TEXT, TITLE, schema};
 
@@ -19,7 +19,8 @@ pub struct Segment {
     pub reader: SegmentReader,
     /// Each document's note, and its place in `sources`. Dropped documents have the place 0.
     pub documents: Vec<(Id, u32)>,
-    pub sources: Vec<(Option<u64>, Totals)>,
+    /// By the hashes of a source and a lane.
+    pub sources: Vec<(Option<(u64, u64)>, Totals)>,
     pub lengths: Vec<FieldNormReader>,
     pub places: Arc<dyn ColumnValues<u64>>,
     pub categories: Arc<dyn ColumnValues<u64>>,
@@ -79,35 +80,50 @@ fn verify(index: &Index, reader: &SegmentReader) -> Result<()> {
     Ok(())
 }
 
+pub fn add_totals(sum: &mut Totals, more: &Totals) {
+    for (sum, more) in sum.iter_mut().zip(more) {
+        *sum = (sum.0 + more.0, sum.1 + more.1);
+    }
+}
+
+fn totals_of(places: &dyn ColumnValues<u64>, lengths: &[FieldNormReader], doc: DocId) -> Totals {
+    let fields: &[_] = match places.get_val(doc) {
+        FIRST_PASSAGE => &[TITLE, TEXT],
+        FIRST_OBSERVATION.. => &[OBSERVATION],
+        _ => &[TEXT],
+    };
+    let mut totals = Totals::default();
+    for at in fields.iter().map(|field| field.field_id() as usize) {
+        totals[at] = (1, lengths[at].fieldnorm(doc).into());
+    }
+    totals
+}
+
 impl Segment {
+    pub fn totals_of(&self, doc: DocId) -> Totals {
+        totals_of(&*self.places, &self.lengths, doc)
+    }
+
     fn load(reader: SegmentReader) -> Result<Self> {
         let column = |at: usize| -> Result<_> {
             let column = reader.fast_fields().u64(COLUMNS[at])?;
             Ok(column.first_or_default_col(0))
         };
         let (ids, hashes, places, categories) = (column(0)?, column(1)?, column(2)?, column(3)?);
+        let lanes = column(4)?;
         let lengths = [TITLE, TEXT, OBSERVATION].map(|field| reader.get_fieldnorms_reader(field));
         let lengths = lengths.into_iter().collect::<Result<Vec<_>>>()?;
         let mut documents = vec![(0, 0); reader.max_doc() as usize];
         let mut sources = vec![(None, Totals::default())];
         let mut numbers = FxHashMap::default();
         for doc in reader.doc_ids_alive() {
-            let hash = hashes.get_val(doc);
+            let hash = (hashes.get_val(doc), lanes.get_val(doc));
             let number = *numbers.entry(hash).or_insert_with(|| {
                 sources.push((Some(hash), Totals::default()));
                 sources.len() - 1
             });
             documents[doc as usize] = (ids.get_val(doc) as Id, number as u32);
-            let fields: &[_] = match places.get_val(doc) {
-                FIRST_PASSAGE => &[TITLE, TEXT],
-                FIRST_OBSERVATION.. => &[OBSERVATION],
-                _ => &[TEXT],
-            };
-            for at in fields.iter().map(|field| field.field_id() as usize) {
-                let (count, terms) = &mut sources[number].1[at];
-                *count += 1;
-                *terms += u64::from(lengths[at].fieldnorm(doc));
-            }
+            add_totals(&mut sources[number].1, &totals_of(&*places, &lengths, doc));
         }
         Ok(Self {
             last_id: documents.iter().map(|(id, _)| *id).max().unwrap_or(0),

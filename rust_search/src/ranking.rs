@@ -1,6 +1,6 @@
 //! Choosing the hits: the filter, what the graph adds, and the cut.
 
-use notelith_graph::{Adjacency, Follow, Head, Id, Marks, Result, Selection, Tables, text};
+use notelith_graph::{Adjacency, Follow, Head, Id, Marks, Result, Selection, Tables, hides, text};
 use rustc_hash::FxHashMap;
 
 use crate::passages::Reading;
@@ -143,7 +143,8 @@ impl Matches {
     /// `None` if the index is at another revision than `tables`, and they lack the match.
     fn hit(&self, tables: &dyn Tables, candidate: &Candidate) -> Result<Option<Hit>> {
         let own = candidate.own;
-        let Some(head) = Head::find(tables, own.id)? else {
+        let hidden = hides(tables, own.id, None)?;
+        let Some(head) = Head::find(tables, own.id)?.filter(|_| !hidden) else {
             return Ok(None);
         };
         let (label, data) = (&head.label, text(tables, own.id, &head.stamp)?);

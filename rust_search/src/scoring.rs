@@ -1,17 +1,19 @@
 //! BM25 over every match. For each clause a note scores its best passage, and its title.
 
-use notelith_graph::Id;
+use notelith_graph::{Id, Marks, Tables, hides};
 use rustc_hash::{FxHashMap, FxHashSet};
 use tantivy::fieldnorm::FieldNormReader;
 use tantivy::postings::Postings;
 use tantivy::schema::{Field, IndexRecordOption};
 use tantivy::{DocId, DocSet, InvertedIndexReader, Result, TERMINATED, Term};
 
-use crate::index::{Segment, Totals, WordIndex};
+use crate::index::{Segment, Totals, WordIndex, add_totals};
 use crate::query::{Pattern, Query};
 use crate::tally::Tally;
 use crate::words::UNSTEMMED;
-use crate::writer::{FIRST_OBSERVATION, OBSERVATION, TEXT, TITLE, category_hash, name_hash};
+use crate::writer::{
+    FIRST_OBSERVATION, OBSERVATION, SHARED, TEXT, TITLE, category_hash, name_hash,
+};
 
 const K1: f32 = 1.2;
 /// Below the usual 0.75, because passages are all short.
@@ -50,20 +52,26 @@ pub struct Matches {
 struct Part<'a> {
     segment: &'a Segment,
     wanted: Vec<bool>,
+    /// For a caller with only some lanes, the shared entities that it sees.
+    entities: Marks,
     first_document: usize,
 }
 
 impl WordIndex {
-    /// With `categories`, it scores observations. `spend` counts work, and stops it by failing.
-    pub fn matches<E>(
+    /// With `categories`, it scores observations. What `tables` hide counts for nothing, even in
+    /// the statistics.
+    pub fn matches(
         &self,
+        tables: &dyn Tables,
         text: &str,
         sources: &[String],
         categories: Option<&[String]>,
-        mut spend: impl FnMut(usize) -> std::result::Result<(), E>,
-    ) -> Result<std::result::Result<Matches, E>> {
+    ) -> Result<notelith_graph::Result<Matches>> {
         let mut query = Query::parse(text);
-        let (parts, totals, documents) = self.parts(sources);
+        let (parts, totals, documents) = match self.parts(tables, sources) {
+            Ok(found) => found,
+            Err(stop) => return Ok(Err(stop)),
+        };
         let observations = categories.is_some();
         let categories: Vec<_> = categories.into_iter().flatten().collect();
         let categories: Vec<_> = categories.iter().map(|c| category_hash(c)).collect();
@@ -92,7 +100,7 @@ impl WordIndex {
                     let work = occurrences(segment, field, &clause.pattern, |docs, counts| {
                         for (&doc, &count) in docs.iter().zip(counts) {
                             let (id, source) = segment.documents[doc as usize];
-                            if part.wanted[source as usize] {
+                            if part.wanted[source as usize] || part.entities.has(id) && source > 0 {
                                 let key = match observations {
                                     true => part.first_document + doc as usize,
                                     false => id as usize,
@@ -103,7 +111,7 @@ impl WordIndex {
                             }
                         }
                     })?;
-                    if let Err(stop) = spend(1 + work / POSTINGS_PER_READ) {
+                    if let Err(stop) = tables.spend(1 + work / POSTINGS_PER_READ) {
                         return Ok(Err(stop));
                     }
                 }
@@ -159,27 +167,46 @@ impl WordIndex {
         }))
     }
 
-    fn parts(&self, sources: &[String]) -> (Vec<Part<'_>>, Totals, usize) {
-        let hashes: FxHashSet<_> = sources.iter().map(|name| Some(name_hash(name))).collect();
+    fn parts(
+        &self,
+        tables: &dyn Tables,
+        sources: &[String],
+    ) -> notelith_graph::Result<(Vec<Part<'_>>, Totals, usize)> {
+        let hashes = |names: &[String]| FxHashSet::from_iter(names.iter().map(|n| name_hash(n)));
+        let lanes = tables.sight().map(|sight| hashes(&sight.scope.lanes));
+        let (sources, lanes) = (hashes(sources), lanes.unwrap_or_default());
         let (mut parts, mut totals, mut documents) = (Vec::new(), Totals::default(), 0);
         for segment in &self.segments {
-            let mut wanted = Vec::new();
-            for (hash, own) in &segment.sources {
-                wanted.push(hashes.contains(hash));
-                for (sum, own) in totals.iter_mut().zip(own).filter(|_| hashes.contains(hash)) {
-                    *sum = (sum.0 + own.0, sum.1 + own.1);
+            let (mut wanted, mut shared) = (Vec::new(), Vec::new());
+            for (hashes, own) in &segment.sources {
+                let lane = hashes.filter(|h| sources.contains(&h.0)).map(|h| h.1);
+                let whole = lane.is_some_and(|lane| lanes.is_empty() || lanes.contains(&lane));
+                if whole {
+                    add_totals(&mut totals, own);
+                }
+                wanted.push(whole);
+                shared.push(!whole && lane == Some(SHARED));
+            }
+            let mut entities = Marks::default();
+            if shared.contains(&true) {
+                for (doc, &(id, source)) in (0..).zip(&segment.documents) {
+                    if shared[source as usize] && !hides(tables, id, None)? {
+                        entities.add(id);
+                        add_totals(&mut totals, &segment.totals_of(doc));
+                    }
                 }
             }
-            if wanted.contains(&true) {
+            if wanted.contains(&true) || shared.contains(&true) {
                 parts.push(Part {
                     segment,
                     wanted,
+                    entities,
                     first_document: documents,
                 });
                 documents += segment.documents.len();
             }
         }
-        (parts, totals, documents)
+        Ok((parts, totals, documents))
     }
 }
 

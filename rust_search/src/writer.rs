@@ -22,7 +22,11 @@ const ID: Field = Field::from_field_id(3);
 const SOURCE: Field = Field::from_field_id(4);
 const PLACE: Field = Field::from_field_id(5);
 const CATEGORY: Field = Field::from_field_id(6);
-pub const COLUMNS: [&str; 4] = ["id", "source", "place", "category"];
+const LANE: Field = Field::from_field_id(7);
+pub const COLUMNS: [&str; 5] = ["id", "source", "place", "category", "lane"];
+
+/// In place of a lane's hash, for an entity that lanes share.
+pub const SHARED: u64 = 0;
 
 // A document's place. Those from `FIRST_OBSERVATION` on count the note's observations.
 pub const FIRST_PASSAGE: u64 = 0;
@@ -64,6 +68,8 @@ pub fn category_hash(name: &str) -> u64 {
 /// A note to index.
 pub struct Entry<'a> {
     pub source: &'a str,
+    /// `None` for an entity that lanes share.
+    pub lane: Option<&'a str>,
     pub path: &'a str,
     pub data: &'a [u8],
 }
@@ -134,6 +140,7 @@ fn documents(id: Id, entry: &Entry) -> Option<Vec<TantivyDocument>> {
         document.add_text(field, text);
         document.add_u64(ID, id.into());
         document.add_u64(SOURCE, name_hash(entry.source));
+        document.add_u64(LANE, entry.lane.map_or(SHARED, name_hash));
         document.add_u64(PLACE, place);
         document.add_u64(CATEGORY, category);
         document

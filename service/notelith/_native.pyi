@@ -172,7 +172,8 @@ class Graph:
     """The kernel on one py-lmdb transaction, which must have `buffers=True`.
 
     `handles` are the databases named by `TABLES`. Once more than `budget` records have been read,
-    every method raises `TooLong`.
+    every method raises `TooLong`. With a `scope` of sources and lanes, other notes are not found,
+    and writing them is refused.
     """
 
     def __new__(
@@ -181,7 +182,11 @@ class Graph:
         handles: tuple[object, ...],
         budget: int | None = None,
         deadline: float | None = None,
+        scope: tuple[Sequence[str], Sequence[str]] | None = None,
     ) -> Graph: ...
+    def hides(self, id: int, as_of: int | None = None) -> bool:
+        """Whether the scope leaves out the note, or the version that it had at a revision."""
+
     def spend(self, reads: int) -> None:
         """Count work done outside the kernel against the budget and the deadline."""
 

@@ -15,16 +15,9 @@ from pathlib import Path
 
 import pytest
 
-_PROGRAM = """
-import pathlib, sys
-from notelith.model.errors import NotelithError
-from notelith.rpc.server import serve
-store, listen, workers = sys.argv[1:]
-try:
-    serve(pathlib.Path(store), listen, int(workers), lambda address: print(address, flush=True))
-except NotelithError as error:
-    sys.exit(error.message)
-"""
+from notelith.rpc.local import running_server
+
+_SERVE = [sys.executable, "-m", "notelith.cli", "serve"]
 _PROC = Path("/proc")
 PATIENCE_SECONDS = 60
 
@@ -34,12 +27,16 @@ class ServerFailed(Exception):
 
 
 class Server:
-    def __init__(self, store, listen="127.0.0.1:0", workers=1, env=None):
+    def __init__(self, store, listen="127.0.0.1:0", workers=1, env=None, options=()):
+        """`options` are more arguments for `notelith serve`."""
         self.store = store
         self._stderr = tempfile.TemporaryFile("a+")  # noqa: SIM115
         self._log = ""
         self.process = subprocess.Popen(
-            [sys.executable, "-c", _PROGRAM, str(store), listen, str(workers)],
+            [
+                *_SERVE,
+                *map(str, ["--store", store, "--listen", listen, "--workers", workers, *options]),
+            ],
             stdout=subprocess.PIPE,
             stderr=self._stderr,
             text=True,
@@ -47,16 +44,21 @@ class Server:
             start_new_session=True,
         )
         with self.process.stdout as stdout:
-            self.address = stdout.readline().strip()
+            self.address = stdout.readline().strip().rpartition(" on ")[2]
         if not self.address:
             self.wait()
-            raise ServerFailed(self.log)
+            raise ServerFailed(self.log.removeprefix("notelith: "))
 
     def __enter__(self):
         return self
 
     def __exit__(self, *_):
         self.stop()
+
+    @property
+    def socket(self):
+        """The owner's private address."""
+        return running_server(Path(self.store))
 
     @property
     def log(self):

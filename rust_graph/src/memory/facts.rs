@@ -86,6 +86,9 @@ impl Inquiry<'_> {
         }
         let lane = &self.question.lane;
         runs.retain(|&run| lane.is_empty() || index::has_lane(run, lane));
+        if let Some(sight) = tables.sight().filter(|s| !s.scope.lanes.is_empty()) {
+            runs.retain(|&run| sight.scope.lanes.iter().any(|l| index::has_lane(run, l)));
+        }
         Ok((runs, always))
     }
 

@@ -10,7 +10,7 @@ use crate::draft::pack_head;
 use crate::names::{Probes, add_probes, literal_tier};
 use crate::records::{Head, Label, Stamp, Version, text};
 use crate::resolve::{Resolution, Resolver};
-use crate::{Id, Result, Tables};
+use crate::{Id, Result, Tables, hides};
 
 /// Reading this many bytes as claims takes about as long as one read.
 const BYTES_PER_READ: usize = 32;
@@ -44,6 +44,9 @@ impl<'t> Gatherer<'t> {
     }
 
     pub fn version(&self, id: Id) -> Result<Option<(Label<'t>, Stamp)>> {
+        if hides(self.tables, id, self.at.known_at)? {
+            return Ok(None);
+        }
         Ok(match self.at.known_at {
             None => Head::find(self.tables, id)?.map(|head| (head.label, head.stamp)),
             Some(revision) => Version::as_of(self.tables, id, revision)?

@@ -12,9 +12,9 @@ from notelith.engine.writes import check_unlocked
 from notelith.markdown.yaml_text import as_json
 from notelith.memory.arrivals import failure
 from notelith.memory.deriving import store_files, to_write
-from notelith.memory.layout import DEFAULT_LANE, Memory
+from notelith.memory.layout import Memory
 from notelith.model.errors import NotelithError, Reason, invalid
-from notelith.model.names import shown
+from notelith.model.names import DEFAULT_LANE, shown
 from notelith.v1 import agent_service_pb2 as api
 from notelith.v1.agent_service_pb2 import MemoryLink, MemoryNote
 

@@ -11,9 +11,9 @@ from notelith.engine.view import View
 from notelith.engine.writes import number_of
 from notelith.memory import entities, links
 from notelith.memory.facts import facts_of
-from notelith.memory.layout import DEFAULT_LANE, Memory
+from notelith.memory.layout import Memory
 from notelith.model import limits
-from notelith.model.names import id_number
+from notelith.model.names import DEFAULT_LANE, id_number
 from notelith.model.times import spelt, to_ms
 from notelith.search.searching import search
 from notelith.v1 import agent_service_pb2 as api

@@ -14,7 +14,9 @@ Args = argparse.Namespace
 # Returns the exit status.
 Handler = Callable[["Session", Args], int]
 
-GLOBAL_DEFAULTS = {"store": None, "server": None, "source": "", "actor": None, "json": False}
+GLOBAL_DEFAULTS = {"source": "", "json": False, "tls": False, "insecure": False} | dict.fromkeys(
+    ("store", "server", "actor", "token_file", "tls_ca", "client_cert", "client_key")
+)
 _OPTION = re.compile(r"--?[A-Za-z][\w-]*(=|\Z)")
 
 
@@ -104,6 +106,15 @@ class Parser(argparse.ArgumentParser):
         add("--source", metavar="NAME", help="the source (default: main)")
         add("--actor", metavar="NAME", help="who history says made a change (default: your login)")
         add("--json", action="store_true", help="print JSON, also for an error")
+        add("--tls", action="store_true", help="reach the server by TLS (default: $NOTELITH_TLS)")
+        add("--insecure", action="store_true", help="do without TLS or tokens beyond loopback")
+        for name, what in {
+            "--token-file": "holds the token to show (default: the token in $NOTELITH_TOKEN)",
+            "--tls-ca": "the server's authority (default: $NOTELITH_TLS_CA, else the usual ones)",
+            "--client-cert": "for mutual TLS (default: $NOTELITH_CLIENT_CERT)",
+            "--client-key": "that certificate's key (default: $NOTELITH_CLIENT_KEY)",
+        }.items():
+            add(name, metavar="FILE", type=file_path, help=what)
 
     def parse_known_args(self, args: Iterable[str] | None = None, namespace: Any = None) -> Any:
         self.load()

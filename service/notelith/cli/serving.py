@@ -14,6 +14,7 @@ from notelith.cli.session import Session
 from notelith.cli.syncing import add_allow_deletes
 from notelith.folders.survey import real_folder
 from notelith.rpc.address import DEFAULT_LISTEN
+from notelith.rpc.tls import Tls
 
 
 def define_serve(parser: Parser) -> None:
@@ -40,6 +41,12 @@ def define_serve(parser: Parser) -> None:
         type=options.duration,
         help="apply evolve's confident proposals this often, such as 6h",
     )
+    for name, what in {
+        "--tls-cert": "serve by TLS, with this certificate and its chain",
+        "--tls-key": "that certificate's key",
+        "--tls-client-ca": "let in only clients with a certificate from this authority",
+    }.items():
+        parser.add_argument(name, metavar="FILE", type=file_path, help=what)
     add_allow_deletes(parser)
     parser.runs(_serve)
 
@@ -53,6 +60,7 @@ def _serve(session: Session, args: Args) -> int:
         raise UsageError("--allow-deletes needs a DIR")
     from notelith.rpc.server import serve
 
+    tls = Tls(args.tls_cert, args.tls_key, args.tls_client_ca)
     binder, stopped = Binder(session, args), threading.Event()
 
     def announce(address: str) -> None:
@@ -68,7 +76,14 @@ def _serve(session: Session, args: Args) -> int:
 
     with closing(binder):
         try:
-            serve(session.store, args.listen, args.workers, announce)
+            serve(
+                session.store,
+                args.listen,
+                args.workers,
+                announce,
+                tls=tls if any(tls) else None,
+                insecure=args.insecure,
+            )
         finally:
             stopped.set()
     return 0

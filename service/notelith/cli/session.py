@@ -12,6 +12,7 @@ from notelith.model import limits
 
 if TYPE_CHECKING:
     from notelith.engine.caller import Caller
+    from notelith.rpc.tls import Tls
 
 M = TypeVar("M", bound=Message)
 
@@ -91,11 +92,12 @@ class Session:
     def _connect(self) -> "Caller":
         from notelith.rpc.local import running_server
 
-        actor = self.actor
+        actor, token = self.actor, self._token()
         if address := self.server or running_server(self.store):
             from notelith.rpc.remote import RemoteCaller
 
-            return RemoteCaller(address, actor)
+            tls = self._tls() if self.server else None
+            return RemoteCaller(address, actor, token, tls, insecure=self._args.insecure)
         import logging
 
         from notelith.engine.caller import EmbeddedCaller
@@ -103,7 +105,24 @@ class Session:
         if not os.environ.get(TRACEBACK_VARIABLE):
             # The engine logs a fault's traceback, which Python prints when no handler takes it.
             logging.getLogger("notelith").addHandler(logging.NullHandler())
-        return EmbeddedCaller(self.store, actor)
+        return EmbeddedCaller(self.store, actor, token)
+
+    def _token(self) -> str | None:
+        """The variable is for servers. A file also lets the owner see what a token sees."""
+        if file := self._args.token_file:
+            return str(file.read_text("utf-8-sig", errors="replace").strip())
+        return (self.server and os.environ.get("NOTELITH_TOKEN", "").strip()) or None
+
+    def _tls(self) -> "Tls | None":
+        from notelith.rpc.tls import Tls
+
+        def file(option: str) -> Path | None:
+            named = getattr(self._args, option) or os.environ.get(f"NOTELITH_{option.upper()}")
+            return Path(named).expanduser() if named else None
+
+        tls = Tls(file("client_cert"), file("client_key"), file("tls_ca"))
+        asked = os.environ.get("NOTELITH_TLS", "").lower() not in ("", "0", "false", "no")
+        return tls if self._args.tls or asked or any(tls) else None
 
 
 def _login_name() -> str:

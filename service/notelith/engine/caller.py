@@ -2,11 +2,13 @@
 
 import time
 from collections.abc import Iterable, Iterator
+from copy import copy
 from pathlib import Path
-from typing import Protocol, TypeVar
+from typing import Protocol, Self, TypeVar
 
 from google.protobuf.message import Message
 
+from notelith.engine import access
 from notelith.engine.engine import Engine
 from notelith.engine.methods import METHODS, Kind
 from notelith.engine.scripts import Ask, advance
@@ -34,24 +36,40 @@ class Caller(Protocol):
     def import_batches(self, batches: Iterable[bytes]) -> Iterator[ImportNotesResponse]:
         """Answer each serialised `ImportNotesRequest` in order. Another thread may draw them."""
 
+    def on_behalf_of(self, token: str | None) -> "Caller":
+        """A caller with the rights of this token, or of a stranger. Do not close it."""
+
     def close(self) -> None: ...
 
 
 class EmbeddedCaller:
-    """Opens the store itself, and creates it if it is not there."""
+    """Opens the store itself, and creates it if it is not there.
 
-    def __init__(self, folder: Path, actor: str) -> None:
+    It is the store's owner, unless it is given a token.
+    """
+
+    def __init__(self, folder: Path, actor: str, token: str | None = None) -> None:
         self._engine = Engine(folder)
         self._actor = actor
+        self._token = token
+        self._is_owner = token is None
+
+    def on_behalf_of(self, token: str | None) -> Self:
+        """The same store for somebody else, who needs a token once it has any. Do not close it."""
+        other = copy(self)
+        other._token, other._is_owner = token, False
+        return other
 
     def call(self, method: str, request: Message, reply: type[M]) -> M:
-        return _decode(self._answer(method, request.SerializeToString()), reply)
+        return _decode(
+            self._answer(method, request.SerializeToString(), self._admit(method)), reply
+        )
 
     def call_each(self, method: str, requests: Iterable[Message], reply: type[M]) -> Iterator[M]:
         return (self.call(method, request, reply) for request in requests)
 
-    def _answer(self, method: str, request: bytes) -> bytes | NotelithError:
-        kind, call = METHODS[method].kind, self._new_call()
+    def _answer(self, method: str, request: bytes, call: Call) -> bytes | NotelithError:
+        kind = METHODS[method].kind
         if kind is Kind.WRITE:
             return self._engine.commit([self._engine.prepare(method, request, call)])[0]
         if kind is not Kind.SCRIPT:
@@ -60,7 +78,7 @@ class EmbeddedCaller:
         outcome: object = None
         while not isinstance(step := advance(script, outcome), bytes):
             try:
-                outcome = self._answer(*step) if isinstance(step, Ask) else step()
+                outcome = self._answer(*step, call) if isinstance(step, Ask) else step()
             except NotelithError as refusal:
                 outcome = refusal
         return step
@@ -68,7 +86,8 @@ class EmbeddedCaller:
     def stream(self, method: str, request: Message, reply: type[M]) -> Iterator[M]:
         # Read before each step, so that a commit during the step ends the wait at once.
         seen = self._engine.revision()
-        for item in self._engine.stream(method, request.SerializeToString(), self._new_call()):
+        for item in self._engine.stream(method, request.SerializeToString(), self._admit(method)):
+            self._admit(method)
             if item is None:
                 self._wait_past(seen)
             else:
@@ -79,7 +98,8 @@ class EmbeddedCaller:
         """Read and parse one batch ahead of the one that is being committed."""
         from concurrent.futures import ThreadPoolExecutor  # Slow to load, and only needed here.
 
-        jobs = (self._engine.prepare("ImportNotes", batch, self._new_call()) for batch in batches)
+        method = "ImportNotes"
+        jobs = (self._engine.prepare(method, batch, self._admit(method)) for batch in batches)
         with ThreadPoolExecutor(max_workers=1) as reader:
             ahead = reader.submit(lambda: next(jobs, None))
             while (job := ahead.result()) is not None:
@@ -90,8 +110,12 @@ class EmbeddedCaller:
     def close(self) -> None:
         self._engine.close()
 
-    def _new_call(self) -> Call:
-        return Call(actor=self._actor, local=True)
+    def _admit(self, method: str) -> Call:
+        if self._is_owner:
+            return Call(actor=self._actor, local=True)
+        grant = access.authenticate(self._engine.store, self._token)
+        access.authorise(grant, method)
+        return Call(actor=access.actor_of(grant, self._actor), grant=grant)
 
     def _wait_past(self, revision: int) -> None:
         give_up = time.monotonic() + _IDLE_SECONDS

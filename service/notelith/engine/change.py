@@ -7,10 +7,12 @@ from dataclasses import dataclass, replace
 from notelith import _native
 from notelith.engine.view import View, remember_pack
 from notelith.model.calls import Call
+from notelith.model.errors import NotelithError, Reason
+from notelith.model.names import DEFAULT_LANE
 from notelith.model.times import now_ms
 from notelith.schema.pack import Pack
 from notelith.store.environment import Store
-from notelith.store.tables import LogEntry, Settings, Source
+from notelith.store.tables import LogEntry, Settings, Source, Token
 from notelith.store.transaction import Transaction
 from notelith.v1.note_pb2 import UnresolvedLink
 
@@ -61,10 +63,11 @@ class Change(View):
         ended = {id: self.note(id) for id in deletes}
         broken = self.graph.apply(self.revision, puts, deletes)
         self.entry.ids += ids
+        whole = self.txn.whole()
         for id in known:
-            latest = self.txn.version(id)
+            latest = whole.version(id)
             if latest and (latest.deleted or latest.previous_path):
-                before = self.txn.version(id, self.revision - 1) or latest
+                before = whole.version(id, self.revision - 1) or latest
                 # A move keeps the aliases, and any permalink that was not made from the path.
                 names = [_native.permalink(before.path)]
                 if note := ended.get(id):
@@ -86,9 +89,11 @@ class Change(View):
     def purge(self, ids: Sequence[int]) -> None:
         """Erase notes from the present and from history."""
         self.apply(deletes=[id for id in ids if self.graph.source_of(id)])
+        last = filter(None, map(self.txn.version, ids))
+        places = ((v.id, v.source, "" if v.shared else v.lane or DEFAULT_LANE) for v in last)
+        self.entry.purged = tuple(sorted([*self.entry.purged, *places]))
         self.txn.purge(set(ids))
         self.entry.ids += ids
-        self.entry.purged = True
 
     def add_pack(self, pack: Pack) -> str:
         """Keep a pack's content in the store, and return the identity that finds it."""
@@ -97,6 +102,7 @@ class Change(View):
 
     def set_source(self, source: Source) -> int:
         """Create or change a source. Returns how many of its notes now read differently."""
+        self.check_reach(source.name)
         old = self.txn.source(source.name)
         if old == source:
             return 0
@@ -113,8 +119,15 @@ class Change(View):
 
     def set_settings(self, settings: Settings) -> None:
         if settings != self.txn.settings():
+            if self.call.is_scoped:
+                message = "this changes the whole store, and the token reaches only a part of it"
+                raise NotelithError(Reason.PERMISSION_DENIED, message)
             self.txn.set_settings(settings)
             self.entry.settings = settings
+
+    def set_token(self, token: Token) -> None:
+        self.txn.set_token(token)
+        self.entry.tokens += (token,)
 
     def rederive(self, ids: Sequence[int], sources: Sequence[Source]) -> int:
         rules = [self.rules(source) for source in sources]
@@ -138,7 +151,7 @@ class Change(View):
     def finish(self) -> None:
         """Log the change and advance the revision, unless nothing changed."""
         entry = self.entry
-        if entry.ids or entry.sources or entry.settings:
+        if entry.ids or entry.sources or entry.settings or entry.tokens:
             entry.ids = list(dict.fromkeys(entry.ids))
             self.txn.add_entry(self.revision, entry)
             state = self.txn.state

@@ -1,12 +1,13 @@
 """Reading the log: recent activity, and Watch."""
 
+from bisect import bisect_left
 from collections.abc import Iterator, Sequence
 
 from notelith import _native
 from notelith.engine.closure import Closure
 from notelith.engine.pages import Pager
 from notelith.engine.revisions import check_readable, last_revision_by
-from notelith.engine.versions import describe
+from notelith.engine.versions import describe, is_told
 from notelith.engine.view import View, Views
 from notelith.model import limits
 from notelith.model.names import id_text, source_name
@@ -37,10 +38,22 @@ class ChangeFilter:
         self._types = types
         self._match = match
         self._closures: dict[str, set[str]] = {}
+        self._is_open = not (sources or types or view.call.is_scoped)
+
+    def _has_source(self, name: str) -> bool:
+        return (not self._sources or name in self._sources) and self._view.call.reaches(name)
+
+    def _was_in_scope(self, entry: LogEntry, id: int) -> bool:
+        """Whether the entry purged the note from a place that the token reaches."""
+        call, at = self._view.call, bisect_left(entry.purged, (id,))
+        return any(
+            purged == id and call.reaches(source) and call.has_lane(lane)
+            for purged, source, lane in entry.purged[at : at + 1]
+        )
 
     def _passes(self, version: Version) -> bool:
         source = version.source
-        if self._sources and source not in self._sources:
+        if not (self._has_source(source) and is_told(version, self._view.call)):
             return False
         if not self._types:
             return True
@@ -57,15 +70,17 @@ class ChangeFilter:
             commit_time=to_timestamp(entry.time),
             actor=entry.actor,
             operation=entry.operation,
-            sources=[name for name in entry.sources if name in (self._sources or entry.sources)],
+            sources=filter(self._has_source, entry.sources),
         )
-        if not self._sources and not self._types:
+        if self._is_open:
             change.version_count, ids = max(len(ids) - most, 0), ids[:most]
         self._view.graph.spend(2 + 5 * len(ids))
         for id in ids:
             version = self._view.snapshot.version(id, revision)
             if version is None or version.revision != revision:
-                # Nothing says any more where a purged note was, so every filter passes it.
+                # Nothing says any more what a purged note was, so every filter passes it.
+                if self._view.call.is_scoped and not self._was_in_scope(entry, id):
+                    continue
                 found = api.Version(
                     id=id_text(id), revision=revision, kind=ChangeKind.CHANGE_KIND_PURGED
                 )
@@ -79,7 +94,7 @@ class ChangeFilter:
         return change
 
     def shows(self, change: api.Change) -> bool:
-        return bool(change.version_count or change.sources or not (self._sources or self._types))
+        return bool(change.version_count or change.sources or self._is_open)
 
 
 def list_changes(view: View, request: api.ListChangesRequest) -> api.ListChangesResponse:

@@ -163,11 +163,13 @@ class Engine:
     def _answer(self, change: Change, job: Job) -> bytes:
         txn, request = change.txn, job.request
         request_id = getattr(request, "request_id", "")
+        # Each token has ids of its own, or it could be given another's answer.
+        key = f"{job.call.grant.name if job.call.grant else ''} {request_id}"
         if request_id:
             limits.check("request_id_bytes", len(request_id.encode()), "request_id's length")
             digest = hashlib.sha256(job.method.encode())
             digest.update(request.SerializeToString(deterministic=True))
-            if answer := txn.answer(request_id, change.time):
+            if answer := txn.answer(key, change.time):
                 if answer.request_hash != digest.digest():
                     message = f"the request id {shown(request_id)} was used for another request"
                     raise NotelithError(Reason.REQUEST_ID_REUSED, message)
@@ -184,9 +186,7 @@ class Engine:
         if request_id:
             if isinstance(note := getattr(reply, "note", None), Note) and note.id:
                 note.content, note.data = "", b""
-            txn.add_answer(
-                request_id, Answer(change.time, digest.digest(), reply.SerializeToString())
-            )
+            txn.add_answer(key, Answer(change.time, digest.digest(), reply.SerializeToString()))
         return serialised
 
 

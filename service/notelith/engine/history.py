@@ -8,7 +8,7 @@ from notelith import _native
 from notelith.engine import refs
 from notelith.engine.pages import Pager
 from notelith.engine.revisions import check_readable
-from notelith.engine.versions import describe
+from notelith.engine.versions import describe, is_told
 from notelith.engine.view import View
 from notelith.store.tables import LAST_REVISION, Version
 from notelith.v1.history_service_pb2 import (
@@ -29,7 +29,8 @@ def list_versions(view: View, request: ListVersionsRequest) -> ListVersionsRespo
         id, _ = refs.find_past(view, request.source, request.ref, moved=True)
         start = LAST_REVISION
     reply = ListVersionsResponse(revision=view.revision)
-    for version in islice(view.snapshot.versions(id, start), pager.size + 1):
+    told = (each for each in view.snapshot.versions(id, start) if is_told(each, view.call))
+    for version in islice(told, pager.size + 1):
         if len(reply.versions) == pager.size:
             reply.next_page_token = pager.number_token(id, version.revision)
         else:
@@ -43,7 +44,7 @@ def version_as_of(view: View, id: int, revision: int) -> Version | None:
     version = view.snapshot.version(id, revision)
     if version is None or version.revision != revision:
         check_readable(view.snapshot, revision)
-    return version
+    return version if version and is_told(version, view.call) else None
 
 
 def diff_versions(view: View, request: DiffVersionsRequest) -> DiffVersionsResponse:

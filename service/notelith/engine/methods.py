@@ -120,6 +120,11 @@ _HANDLERS: dict[str, dict[str, tuple[Kind, str] | tuple[Kind, str, str]]] = {
         "InstallPack": (Kind.WRITE, "tooling.distributing.install_pack"),
         "Diagnose": (Kind.LONG_READ, "tooling.diagnosing.diagnose"),
     },
+    "access_service": {
+        "CreateToken": (Kind.WRITE, "engine.tokens.create_token"),
+        "ListTokens": (Kind.SHORT_READ, "engine.tokens.list_tokens"),
+        "RevokeToken": (Kind.WRITE, "engine.tokens.revoke_token"),
+    },
     "store_service": {
         "GetStatus": (Kind.SHORT_READ, "engine.upkeep.get_status"),
         "CheckStore": (Kind.LONG_READ, "engine.checking.check_store"),

@@ -110,7 +110,7 @@ def active_pack(view: View, source: str, named: str = "") -> Pack:
 
 def with_active_pack(view: View, name: str) -> Source:
     """The source as it will be once its active pack is applied. It need not exist yet."""
-    name = source_name(name)
+    view.check_reach(name := source_name(name))
     identity = active_pack(view, name).identity
     stored = view.snapshot.source(name)
     return replace(stored, applied_pack=identity) if stored else Source(name, identity)

@@ -11,7 +11,7 @@ from notelith.engine.validation import judge
 from notelith.engine.writes import check_etag, check_unlocked, path_taken, put_note
 from notelith.model.errors import NotelithError, Reason, invalid
 from notelith.model.names import id_text, shown
-from notelith.store.tables import Version
+from notelith.store.tables import LogEntry, Version
 from notelith.v1.history_service_pb2 import (
     PurgeNoteRequest,
     PurgeNoteResponse,
@@ -70,6 +70,19 @@ def _state(version: Version | None) -> tuple[str, bytes] | None:
     return None if version is None or version.deleted else (version.path, version.checksum)
 
 
+def _check_in_scope(change: Change, revision: int, entry: LogEntry | None) -> None:
+    """One refusal for every cause, so that it says nothing of the revision."""
+
+    def is_hidden(id: int) -> bool:
+        made = change.snapshot.whole().version(id, revision)
+        before = made.previous_revision if made else 0
+        return any(change.graph.hides(id, at) for at in (revision, before or revision))
+
+    if entry is None or entry.deleted_sources or not entry.ids or any(map(is_hidden, entry.ids)):
+        message = f"revision {revision} is not a change only to notes that the token reaches"
+        raise NotelithError(Reason.PERMISSION_DENIED, message)
+
+
 def undo_revision(change: Change, request: UndoRevisionRequest) -> UndoRevisionResponse:
     revision, snapshot = request.revision, change.snapshot
     if not revision:
@@ -77,6 +90,8 @@ def undo_revision(change: Change, request: UndoRevisionRequest) -> UndoRevisionR
     check_readable(snapshot, revision)
     check_readable(snapshot, revision - 1)
     entry = snapshot.entry(revision)
+    if change.call.is_scoped:
+        _check_in_scope(change, revision, entry)
     if entry is None or not (entry.ids or entry.deleted_sources):
         raise invalid("revision", f"{revision} changed no note, so there is nothing to undo")
     for source in entry.deleted_sources:

@@ -91,6 +91,8 @@ def validate_notes(
         )
     elif not cursor:
         findings += _faults(catalog, step.types)
+    if not view.call.has_all_lanes:
+        findings = [each for each in findings if view.graph.id_at(source.name, each.path)]
     replies = [
         api.ValidateNotesResponse(findings=some, revision=view.revision)
         for some in _within_a_reply(findings)

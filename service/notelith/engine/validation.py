@@ -30,6 +30,8 @@ _MAX_CATALOGS = 256
 
 def catalog_of(view: View, source: Source, pack: Pack | None = None) -> Catalog:
     """The source's schemas under its active pack, or under `pack`."""
+    # A schema note governs every lane, whichever it is in.
+    view = view.whole()
     pack = pack or active_pack(view, source.name)
     notes = view.graph.fingerprint(source.name, SCHEMA_TYPE)
     key = source.name, pack.identity, source.schema_mode, notes

@@ -1,6 +1,7 @@
 """Stored versions as the API's."""
 
 from notelith import _native
+from notelith.model.calls import Call
 from notelith.model.names import id_text
 from notelith.model.times import to_timestamp
 from notelith.store.tables import LogEntry, Version
@@ -10,6 +11,11 @@ from notelith.v1.note_pb2 import ChangeKind
 
 def etag_of(version: Version) -> str:
     return "" if version.deleted else _native.etag(version.id, version.revision)
+
+
+def is_told(version: Version, call: Call) -> bool:
+    """A shared entity's history would show when another lane's events named it, and whose."""
+    return call.has_all_lanes or not version.shared
 
 
 def _kind(version: Version) -> ChangeKind.ValueType:

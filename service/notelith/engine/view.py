@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
+from dataclasses import replace
 from functools import lru_cache
 
 from notelith import _native
@@ -49,10 +50,22 @@ class View:
     def graph(self) -> _native.Graph:
         return self.snapshot.graph
 
+    def whole(self) -> "View":
+        """The same state without the token's limits. Nothing of it may reach the caller."""
+        if not self.call.is_scoped:
+            return self
+        return View(self.store, self.snapshot.whole(), replace(self.call, grant=None))
+
+    def check_reach(self, source: str) -> None:
+        """The refusal is the same whether or not the source exists."""
+        if not self.call.reaches(source):
+            message = f"the token does not reach the source {shown(source)}"
+            raise NotelithError(Reason.PERMISSION_DENIED, message, source=source)
+
     def find_source(self, name: str) -> Source | None:
         """The default source exists before anything is written to it."""
         found = self.snapshot.source(name)
-        if found is None and name == DEFAULT_SOURCE:
+        if found is None and name == DEFAULT_SOURCE and self.call.reaches(name):
             return Source(name, remember_pack(base_pack()).identity)
         return found
 
@@ -61,12 +74,13 @@ class View:
         name = source_name(name)
         if found := self.find_source(name):
             return found
+        self.check_reach(name)
         raise NotelithError(Reason.SOURCE_NOT_FOUND, f"no source {shown(name)}", source=name)
 
     def sources(self) -> list[Source]:
         """In the order of their names."""
         found = {source.name: source for source in self.snapshot.sources()}
-        if DEFAULT_SOURCE not in found:
+        if DEFAULT_SOURCE not in found and self.call.reaches(DEFAULT_SOURCE):
             found[DEFAULT_SOURCE] = self.source(DEFAULT_SOURCE)
         return [found[name] for name in sorted(found)]
 

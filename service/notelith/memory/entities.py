@@ -131,9 +131,15 @@ class Entities:
             self._as_written[name] = self._folded[folded]
         return self._as_written[name]
 
+    def _whole(self) -> Memory:
+        return Memory(self._memory.view.whole(), self._memory.source)
+
     def _look_up(self, name: str) -> Entity | None:
         memory, ontology = self._memory, self._memory.ontology
         notes = named(memory, name) or _renamed(memory, name)
+        if not (memory.view.call.has_all_lanes or any(is_ingested(memory, n.path) for n in notes)):
+            # Another lane's events may have made the entity, which this one will now name too.
+            notes += [n for n in named(self._whole(), name) if is_ingested(memory, n.path)]
         if not notes:
             path = memory.entity_path(name)
             return Entity(name, path, layout.link(path), ontology.kinds["entity"], True)
@@ -156,7 +162,7 @@ class Entities:
         # The earliest kind in the pack wins, so that the order of events does not decide.
         unknown = entity.kind == self._memory.ontology.kinds["entity"]
         better = kind and (unknown or ranks[kind] < ranks.get(entity.kind, -1))
-        if better and (not entity.id or is_bare(self._memory, entity.id)):
+        if better and (not entity.id or is_bare(self._whole(), entity.id)):
             entity.kind, entity.sub_kind = kind, sub_kind
             self._to_store[entity.path] = entity
         return entity.link

@@ -13,12 +13,11 @@ from notelith.engine.valid_time import required_ontology
 from notelith.engine.view import View
 from notelith.markdown import yaml_text
 from notelith.model.errors import NotelithError, Reason, invalid
-from notelith.model.names import shown, source_name
+from notelith.model.names import DEFAULT_LANE, shown, source_name
 from notelith.schema.shapes import listed
 from notelith.store.tables import Source
 from notelith.v1.parsed_note_pb2 import ParsedNote
 
-DEFAULT_LANE = "owner"
 EPISODE_PATH = re.compile(r"/events/[a-z0-9_~-]+\.event\.md")
 
 # No two of these are one file where case is ignored.

@@ -116,7 +116,8 @@ def _derive(
             emptied.append(id)
     derivation.store()
     change.apply(deletes=emptied)
-    unnamed = (id for id in sorted(once_named) if not is_linked(memory, id))
-    change.apply(deletes=[id for id in unnamed if entities.is_bare(memory, id)])
+    if change.call.has_all_lanes:
+        unnamed = (id for id in sorted(once_named) if not is_linked(memory, id))
+        change.apply(deletes=[id for id in unnamed if entities.is_bare(memory, id)])
     reply.failed.extend(failed)
     return reply

@@ -5,6 +5,7 @@ import re
 from notelith.model.errors import invalid
 
 DEFAULT_SOURCE = "main"
+DEFAULT_LANE = "owner"
 
 _SOURCE_NAME = re.compile(r"[^\W_][\w.-]{0,63}")
 _ID = re.compile(r"id:([1-9][0-9]{0,9})")

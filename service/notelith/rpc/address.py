@@ -1,12 +1,16 @@
 """Where a server is. Nothing here imports gRPC."""
 
 import ipaddress
+from collections.abc import Iterable
 
 from notelith.model.errors import NotelithError, Reason
 
 DEFAULT_HOST = "127.0.0.1"
 DEFAULT_LISTEN = f"{DEFAULT_HOST}:17461"
 ACTOR_HEADER = "notelith-actor"
+TOKEN_HEADER = "authorization"
+# In that header, it gives up the rights of the private socket and shows no token.
+STRANGER = "None"
 
 
 def split(address: str) -> tuple[str, int]:
@@ -29,6 +33,16 @@ def is_loopback(host: str) -> bool:
         return ipaddress.ip_address(host).is_loopback
     except ValueError:
         return host.lower() == "localhost"
+
+
+def check_exposure(addresses: Iterable[str], *, tls: bool, tokens: bool) -> None:
+    """Refuse to listen beyond loopback without both."""
+    wanted = {"TLS (--tls-cert and --tls-key)": tls, "a token (notelith token create)": tokens}
+    for address in addresses:
+        if not (tls and tokens) and not is_loopback(split(address)[0]):
+            missing = " and ".join(what for what, present in wanted.items() if not present)
+            message = f"listening on {address}, beyond loopback, needs {missing}, or --insecure"
+            raise NotelithError(Reason.INVALID_ARGUMENT, message, field="listen")
 
 
 def is_local_peer(peer: str) -> bool:

@@ -1,24 +1,24 @@
 """How a server's processes call each other over unix sockets.
 
-A frame is a fixed header and then a serialised message, which is never decoded or joined to the
-header on the way. The calling end, `Link`, is asynchronous; the answering end blocks.
+A frame is a header and then a serialised message, which is never decoded on the way, nor copied if
+it is large. The calling end, `Link`, is asynchronous; the answering end blocks.
 """
 
 import asyncio
 import itertools
+import marshal
 import socket
 import struct
 from collections.abc import Iterator
 from contextlib import suppress
 from typing import NamedTuple, cast
 
-from notelith.model import limits
-from notelith.model.calls import Call
+from notelith.model.calls import Call, Grant
 from notelith.model.errors import NotelithError, Reason
 from notelith.rpc import status
 
-# Number, method, actor, local, deadline or zero, length.
-_REQUEST = struct.Struct(f"<Q64s{limits.ALL['actor_bytes']}s?dQ")
+# The lengths of the marshalled number, method and call, and then of the body.
+_REQUEST = struct.Struct("<IQ")
 # Number, refused, length. A refusal's body is a `google.rpc.Status`.
 _REPLY = struct.Struct("<Q?Q")
 # Copying this much costs less than a second system call.
@@ -38,10 +38,15 @@ def requests(connection: socket.socket) -> Iterator[Request]:
     """Each whole request, until the other end closes."""
     with suppress(EOFError, OSError):
         while True:
-            header = _receive(connection, _REQUEST.size)
-            number, method, actor, local, deadline, length = _REQUEST.unpack(header)
-            call = Call(actor.rstrip(b"\0").decode(), local, deadline or None)
-            yield Request(number, method.rstrip(b"\0").decode(), _receive(connection, length), call)
+            about, length = _REQUEST.unpack(_receive(connection, _REQUEST.size))
+            if length <= _JOIN_BYTES:
+                both = _receive(connection, about + length)
+                header, body = both[:about], both[about:]
+            else:
+                header, body = _receive(connection, about), _receive(connection, length)
+            number, method, actor, local, deadline, grant = marshal.loads(header)
+            call = Call(actor, local, deadline, None, grant and Grant(*grant))
+            yield Request(number, method, body, call)
 
 
 def _receive(connection: socket.socket, length: int) -> bytes:
@@ -103,9 +108,9 @@ class Link(asyncio.Protocol):
         number = next(self._numbers)
         self._pending[number] = outcome, len(body)
         self.pending_bytes += len(body)
-        actor, deadline = call.actor.encode(), call.deadline or 0.0
-        header = _REQUEST.pack(number, method.encode(), actor, call.local, deadline, len(body))
-        self._transport.writelines((header, body))
+        grant = call.grant and (*call.grant,)
+        header = marshal.dumps((number, method, call.actor, call.local, call.deadline, grant))
+        self._transport.writelines((_REQUEST.pack(len(header), len(body)), header, body))
         return outcome
 
     def close(self) -> None:

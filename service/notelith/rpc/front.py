@@ -12,8 +12,10 @@ from grpc_reflection.v1alpha import reflection, reflection_pb2
 from notelith.engine.engine import Engine
 from notelith.model import limits
 from notelith.rpc import catalog, ports
-from notelith.rpc.handlers import Handlers
+from notelith.rpc.gate import Gate
+from notelith.rpc.handlers import Handlers, refusing
 from notelith.rpc.pool import Pool
+from notelith.rpc.tls import Tls
 from notelith.rpc.writes import Writes
 
 # How long a drain waits for writes, and after them for reads and for clients that do not listen.
@@ -26,6 +28,7 @@ _REFLECTION = ("grpc.reflection.v1.ServerReflection", reflection.SERVICE_NAME)
 
 class Front:
     def __init__(self, engine: Engine, store: Path, writer: Path) -> None:
+        self._gate = Gate(engine.store)
         self._writes = Writes(writer)
         self._pool = Pool(store)
         self._handlers = Handlers(engine, self._writes, self._pool)
@@ -39,7 +42,8 @@ class Front:
             ]
         )
 
-    async def start(self, addresses: Sequence[str]) -> None:
+    async def start(self, addresses: Sequence[str], tls: Tls | None) -> None:
+        """`tls` is for every address but the private socket."""
         names = []
         for service in catalog.services():
             names.append(service.full_name)
@@ -49,7 +53,10 @@ class Front:
         self._add_reflection([*names, health.SERVICE_NAME, reflection.SERVICE_NAME])
         for address in addresses:
             try:
-                self._server.add_insecure_port(address)
+                if tls and not address.startswith("unix:"):
+                    self._server.add_secure_port(address, _credentials(tls))
+                else:
+                    self._server.add_insecure_port(address)
             except RuntimeError:
                 raise ports.refusal(address, "it cannot be bound") from None
         await self._server.start()
@@ -71,10 +78,23 @@ class Front:
         )
 
     def _add_reflection(self, services: list[str]) -> None:
-        handler = grpc.stream_stream_rpc_method_handler(
-            reflection.aio.ReflectionServicer(services).ServerReflectionInfo,
+        describe: Any = reflection.aio.ReflectionServicer(services).ServerReflectionInfo
+
+        async def answer(requests: Any, context: Any) -> None:
+            self._gate.authenticate(context)
+            async for reply in describe(requests, context):
+                await context.write(reply)
+
+        handler: grpc.RpcMethodHandler[Any, Any] = grpc.stream_stream_rpc_method_handler(
+            refusing("ServerReflectionInfo", answer),
             reflection_pb2.ServerReflectionRequest.FromString,
             reflection_pb2.ServerReflectionResponse.SerializeToString,
         )
         for name in _REFLECTION:
             self._add(name, {"ServerReflectionInfo": handler})
+
+
+def _credentials(tls: Tls) -> grpc.ServerCredentials:
+    certificate, key, authority = tls.read()
+    pairs = [(key, certificate)] if key and certificate else []
+    return grpc.ssl_server_credentials(pairs, authority, require_client_auth=bool(authority))

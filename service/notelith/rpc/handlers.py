@@ -1,11 +1,10 @@
 """The handlers of every RPC: one for each kind of method, with bytes in and bytes out."""
 
 import asyncio
-import time
 from collections.abc import Awaitable, Callable, Coroutine, Iterator, Sequence
 from contextlib import contextmanager
+from functools import partial
 from typing import Any, TypeAlias
-from urllib.parse import unquote_to_bytes
 
 import grpc
 from google.protobuf.descriptor import MethodDescriptor, ServiceDescriptor
@@ -14,12 +13,11 @@ from notelith.engine import steps
 from notelith.engine.engine import Engine
 from notelith.engine.methods import METHODS, RPCS, Kind
 from notelith.engine.scripts import Ask, advance
-from notelith.model import limits
 from notelith.model.calls import Call, TooLong
-from notelith.model.errors import NotelithError, Reason, invalid
+from notelith.model.errors import NotelithError, Reason
 from notelith.rpc import status
-from notelith.rpc.address import ACTOR_HEADER, is_local_peer
 from notelith.rpc.frames import Link, Outcome
+from notelith.rpc.gate import Context, Gate
 from notelith.rpc.pool import Pool
 from notelith.rpc.revisions import Revisions
 from notelith.rpc.writes import Writes
@@ -34,14 +32,13 @@ IMPORT_WINDOW = 3
 SCRIPT_WINDOW = 128
 SCRIPT_WINDOW_BYTES = 4 << 20
 
-Context: TypeAlias = "grpc.aio.ServicerContext[bytes, bytes]"
 _Handler: TypeAlias = Callable[[Any, Context], Awaitable[bytes | None]]
-_Work: TypeAlias = Callable[[str, Any, Context], Awaitable[bytes | None]]
 
 
 class Handlers:
     def __init__(self, engine: Engine, writes: Writes, pool: Pool) -> None:
         self._engine = engine
+        self._admit = Gate(engine.store).admit
         self._writes = writes
         self._pool = pool
         self._revisions = Revisions(engine.revision)
@@ -61,16 +58,18 @@ class Handlers:
 
     def _handler(self, method: MethodDescriptor) -> "grpc.RpcMethodHandler[bytes, bytes]":
         name, kind = method.name, METHODS[method.name].kind
-        if kind is Kind.STREAM:
-            return grpc.unary_stream_rpc_method_handler(_answering(name, self._stream))
-        if kind is Kind.SCAN:
-            return grpc.unary_stream_rpc_method_handler(_answering(name, self._scan))
         if method.client_streaming:
-            work = self._scripts if kind is Kind.SCRIPT else self._import
-            return grpc.stream_stream_rpc_method_handler(_answering(name, work))
-        return grpc.unary_unary_rpc_method_handler(_answering(name, self._unary(kind)))
+            exchange = self._scripts if kind is Kind.SCRIPT else self._import
+            return grpc.stream_stream_rpc_method_handler(refusing(name, partial(exchange, name)))
+        if method.server_streaming:
+            stream = self._stream if kind is Kind.STREAM else self._scan
+            return grpc.unary_stream_rpc_method_handler(refusing(name, partial(stream, name)))
+        work, admit = self._unary(kind), self._admit
+        return grpc.unary_unary_rpc_method_handler(
+            refusing(name, lambda request, context: work(name, request, admit(name, context)))
+        )
 
-    def _unary(self, kind: Kind) -> Callable[[str, bytes, Context], Awaitable[bytes]]:
+    def _unary(self, kind: Kind) -> Callable[[str, bytes, Call], Awaitable[bytes]]:
         return {
             Kind.SHORT_READ: self._short_read,
             Kind.LONG_READ: self._long_read,
@@ -78,24 +77,27 @@ class Handlers:
             Kind.SCRIPT: self._script,
         }[kind]
 
-    async def _short_read(self, method: str, request: bytes, context: Context) -> bytes:
+    async def _short_read(self, method: str, request: bytes, call: Call) -> bytes:
         try:
             if len(request) <= INLINE_REQUEST_BYTES:
-                return self._engine.read(method, request, _call(context, budget=INLINE_BUDGET))
+                call.budget = INLINE_BUDGET
+                return self._engine.read(method, request, call)
         except TooLong:
             pass
-        return await self._long_read(method, request, context)
+        finally:
+            call.budget = None
+        return await self._long_read(method, request, call)
 
-    async def _long_read(self, method: str, request: bytes, context: Context) -> bytes:
-        return _reply(await self._pool.read(method, request, _call(context)))
+    async def _long_read(self, method: str, request: bytes, call: Call) -> bytes:
+        return _reply(await self._pool.read(method, request, call))
 
-    async def _write(self, method: str, request: bytes, context: Context) -> bytes:
-        outcome = await self._writes.call(method, request, _call(context, _actor(context)))
+    async def _write(self, method: str, request: bytes, call: Call) -> bytes:
+        outcome = await self._writes.call(method, request, call)
         self._revisions.look()
         return _reply(outcome)
 
     async def _script(
-        self, method: str, request: bytes, context: Context, turns: Sequence[asyncio.Event] = ()
+        self, method: str, request: bytes, call: Call, turns: Sequence[asyncio.Event] = ()
     ) -> bytes:
         """With `turns`, its first write waits for the first of them, and sets the second."""
         script = self._engine.script(method, request)
@@ -106,7 +108,7 @@ class Handlers:
                     if (kind := METHODS[step.method].kind) is Kind.WRITE and turns:
                         await turns[0].wait()
                         turns[1].set()
-                    outcome = await self._unary(kind)(*step, context)
+                    outcome = await self._unary(kind)(*step, call)
                 else:
                     outcome = await asyncio.to_thread(step)
             except NotelithError as refusal:
@@ -114,6 +116,7 @@ class Handlers:
         return step
 
     async def _scripts(self, method: str, _: object, context: Context) -> None:
+        self._admit(method, context)
         running: asyncio.Queue[tuple[asyncio.Task[bytes], int] | None] = asyncio.Queue()
         room, held = asyncio.Event(), 0
 
@@ -125,7 +128,8 @@ class Handlers:
                 share = max(len(request), SCRIPT_WINDOW_BYTES // SCRIPT_WINDOW)
                 held += share
                 turns = turn, (turn := asyncio.Event())
-                task = asyncio.create_task(self._script(method, request, context, turns))
+                call = self._admit(method, context)
+                task = asyncio.create_task(self._script(method, request, call, turns))
                 running.put_nowait((task, share))
                 while held >= SCRIPT_WINDOW_BYTES:
                     room.clear()
@@ -166,7 +170,8 @@ class Handlers:
     async def _stream(self, method: str, request: bytes, context: Context) -> None:
         # Read before the item is, so that a commit between the two cannot be slept through.
         seen = self._engine.revision()
-        for item in self._engine.stream(method, request, _call(context)):
+        for item in self._engine.stream(method, request, self._admit(method, context)):
+            self._admit(method, context)
             if item is None:
                 await self._revisions.wait(seen)
             else:
@@ -181,7 +186,7 @@ class Handlers:
         while True:
             # A scan that needs a second step is long, and not worth trying within a budget.
             read = self._long_read if cursor else self._short_read
-            step = await read(method, steps.join([cursor, request]), context)
+            step = await read(method, steps.join([cursor, request]), self._admit(method, context))
             cursor, *replies = steps.split(step)
             for reply in replies:
                 await context.write(reply)
@@ -191,13 +196,13 @@ class Handlers:
                 raise _stopping()
 
     async def _import(self, method: str, _: object, context: Context) -> None:
-        call = _call(context, _actor(context))
+        self._admit(method, context)
         window = asyncio.Semaphore(IMPORT_WINDOW)
         outcomes: asyncio.Queue[asyncio.Future[Outcome] | None] = asyncio.Queue()
 
         async def forward(link: Link) -> None:
             while await window.acquire() and isinstance(batch := await context.read(), bytes):
-                outcomes.put_nowait(link.send(method, batch, call))
+                outcomes.put_nowait(link.send(method, batch, self._admit(method, context)))
 
         async with self._writes.importing() as link:
             with self._feeding(forward(link), lambda: outcomes.put_nowait(None)):
@@ -208,10 +213,12 @@ class Handlers:
                     await context.write(reply)
 
 
-def _answering(method: str, work: _Work) -> _Handler:
+def refusing(method: str, work: _Handler) -> _Handler:
+    """Turn whatever `work` raises into a status."""
+
     async def answer(request: object, context: Context) -> bytes | None:
         try:
-            return await work(method, request, context)
+            return await work(request, context)
         except grpc.aio.BaseError:
             # The client has gone, and there is nobody to tell.
             return None
@@ -222,27 +229,6 @@ def _answering(method: str, work: _Work) -> _Handler:
         return await context.abort(grpc.StatusCode[refusal.reason.status], rich.message, trailers)
 
     return answer
-
-
-def _call(context: Context, actor: str = "", budget: int | None = None) -> Call:
-    remaining = context.time_remaining()
-    deadline = None if remaining is None else time.time() + remaining
-    return Call(actor, is_local_peer(context.peer()), deadline, budget)
-
-
-def _actor(context: Context) -> str:
-    for key, value in context.invocation_metadata() or ():
-        if key == ACTOR_HEADER:
-            name = unquote_to_bytes(value)
-            limits.check("actor_bytes", len(name), f"the length of the {ACTOR_HEADER} header")
-            try:
-                actor = name.decode()
-            except UnicodeDecodeError:
-                raise invalid(ACTOR_HEADER, "is not percent-encoded UTF-8") from None
-            if min(name, default=0x20) < 0x20:
-                raise invalid(ACTOR_HEADER, "holds a control character")
-            return actor
-    return ""
 
 
 def _reply(outcome: Outcome) -> bytes:

@@ -9,14 +9,16 @@ import uvloop
 from notelith.engine.engine import Engine
 from notelith.rpc.children import Parent
 from notelith.rpc.front import Front
+from notelith.rpc.tls import Tls
 
 
 async def _serve(parent: Parent) -> None:
-    store, writer, *addresses = sys.argv[1:]
+    store, writer, certificate, key, authority, *addresses = sys.argv[1:]
+    tls = Tls(*(Path(file) if file else None for file in (certificate, key, authority)))
     loop, stop = asyncio.get_running_loop(), asyncio.Event()
     with Engine(Path(store)) as engine:
         front = Front(engine, Path(store), Path(writer))
-        await front.start(addresses)
+        await front.start(addresses, tls if certificate else None)
         parent.ready(on_stop=lambda: loop.call_soon_threadsafe(stop.set))
         await stop.wait()
         await front.drain()

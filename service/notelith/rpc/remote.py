@@ -1,14 +1,16 @@
 """The command line's way to a server."""
 
 from collections.abc import Iterable, Iterator
-from typing import TypeVar
+from copy import copy
+from typing import Self, TypeVar
 from urllib.parse import quote
 
 import grpc
 from google.protobuf.message import Message
 
 from notelith.model.errors import NotelithError, Reason
-from notelith.rpc.address import ACTOR_HEADER, is_loopback, join, split
+from notelith.rpc.address import ACTOR_HEADER, STRANGER, TOKEN_HEADER, is_loopback, join, split
+from notelith.rpc.tls import Tls
 from notelith.v1.note_service_pb2 import ImportNotesResponse
 
 M = TypeVar("M", bound=Message)
@@ -24,6 +26,10 @@ _REASON_OF_CODE = {
 _CAUSES = {
     "resolving": "no such host",
     "stream removed": "the connection was lost",
+    "certificate_verify_failed": "its certificate is from no trusted authority (see --tls-ca)",
+    "verification check failed": "its certificate is for another name",
+    "wrong_version_number": "it does not use TLS",
+    "socket closed": "it closed the connection: does it need --tls, or a client certificate?",
     "failed parsing http/2": "what listens there does not speak gRPC",
 }
 
@@ -31,20 +37,50 @@ _CAUSES = {
 class RemoteCaller:
     """A `Caller` over gRPC, at `HOST:PORT` or a `unix:` address."""
 
-    def __init__(self, address: str, actor: str) -> None:
+    def __init__(
+        self,
+        address: str,
+        actor: str,
+        token: str | None = None,
+        tls: Tls | None = None,
+        *,
+        insecure: bool = False,
+    ) -> None:
+        """`insecure` lets a token leave this machine without TLS."""
         self._address = address
-        self._headers = ((ACTOR_HEADER, quote(actor, errors="backslashreplace")),)
+        self._actor = ACTOR_HEADER, quote(actor, errors="backslashreplace")
         target, local = address, True
         if not address.startswith("unix:"):
             host, port = split(address)
             target, local = f"dns:///{join(host, port)}", is_loopback(host)
+        self._may_send_tokens = local or insecure or tls is not None
+        self._headers = (self._actor,) if token is None else (self._actor, self._bearer(token))
         options = [
             ("grpc.max_receive_message_length", -1),
             ("grpc.enable_http_proxy", not local),
             # Without pings, a stream would wait for ever on a machine that has vanished.
             ("grpc.keepalive_time_ms", 30_000),
         ]
-        self._channel = grpc.insecure_channel(target, options)
+        if tls is None:
+            self._channel = grpc.insecure_channel(target, options)
+        else:
+            certificate, key, authority = tls.read()
+            credentials = grpc.ssl_channel_credentials(authority, key, certificate)
+            self._channel = grpc.secure_channel(target, credentials, options)
+
+    def on_behalf_of(self, token: str | None) -> Self:
+        other = copy(self)
+        shown = (TOKEN_HEADER, STRANGER) if token is None else self._bearer(token)
+        other._headers = self._actor, shown
+        return other
+
+    def _bearer(self, token: str) -> tuple[str, str]:
+        if not (token.isascii() and token.isprintable()):
+            raise NotelithError(Reason.UNAUTHENTICATED, "the token has characters that none has")
+        if not self._may_send_tokens:
+            message = f"a token goes to {self._address} only with --tls, or with --insecure"
+            raise NotelithError(Reason.INVALID_ARGUMENT, message, field="token")
+        return TOKEN_HEADER, f"Bearer {token}"
 
     def call(self, method: str, request: Message, reply: type[M]) -> M:
         rpc: grpc.UnaryUnaryMultiCallable[bytes, bytes]

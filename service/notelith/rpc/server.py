@@ -9,13 +9,15 @@ from pathlib import Path
 
 import uvloop
 
+from notelith.engine import access
 from notelith.engine.engine import Engine
 from notelith.model.errors import NotelithError, invalid
 from notelith.rpc import address, local, ports
-from notelith.rpc.address import DEFAULT_LISTEN
+from notelith.rpc.address import DEFAULT_LISTEN, check_exposure
 from notelith.rpc.children import STOP_SIGNALS, Child, start_logging
 from notelith.rpc.front import READ_GRACE_SECONDS, WRITE_GRACE_SECONDS, Front
 from notelith.rpc.status import log
+from notelith.rpc.tls import Tls
 
 __all__ = ["DEFAULT_LISTEN", "MAX_WORKERS", "serve"]
 
@@ -31,17 +33,23 @@ def serve(
     listen: str = DEFAULT_LISTEN,
     workers: int = 1,
     on_ready: Callable[[str], None] | None = None,
+    *,
+    tls: Tls | None = None,
+    insecure: bool = False,
 ) -> None:
     """Serve a store until SIGTERM or SIGINT, and then drain. Call it from the main thread.
 
     `workers` is the number of processes that answer on the port. `on_ready` gets the bound address
     once calls are being answered; it runs in a thread of its own, so it may call the server.
+    Beyond loopback it needs `tls` and a store with tokens, unless it is `insecure`.
     """
     if not 1 <= workers <= MAX_WORKERS:
         raise invalid("workers", f"is {workers}, and must be from 1 to {MAX_WORKERS}")
     address.split(listen)
+    if tls and not tls.read().certificate:
+        raise invalid("tls", "needs the server's certificate and its key")
     start_logging()
-    uvloop.run(_Server(store.absolute()).run(listen, workers, on_ready))
+    uvloop.run(_Server(store.absolute(), tls, insecure).run(listen, workers, on_ready))
 
 
 class _Kept:
@@ -74,8 +82,10 @@ class _Kept:
 
 
 class _Server:
-    def __init__(self, store: Path) -> None:
+    def __init__(self, store: Path, tls: Tls | None, insecure: bool) -> None:
         self._store = store
+        self._tls = tls
+        self._insecure = insecure
         self._undo = AsyncExitStack()
 
     async def run(self, listen: str, workers: int, on_ready: Callable[[str], None] | None) -> None:
@@ -92,10 +102,15 @@ class _Server:
         sockets = self._undo.enter_context(local.hold(self._store))
         with ports.claim(listen) as addresses:
             engine = self._undo.enter_context(Engine(self._store))
+            if not self._insecure:
+                check_exposure(
+                    addresses, tls=bool(self._tls), tokens=access.is_closed(engine.store)
+                )
             writer = await self._start_writer(sockets.writer)
             front = Front(engine, self._store, sockets.writer)
-            await front.start([*addresses, sockets.address])
-        arguments = [self._store, sockets.writer, *addresses]
+            await front.start([*addresses, sockets.address], self._tls)
+        files = [file or "" for file in self._tls or Tls()]
+        arguments = [self._store, sockets.writer, *files, *addresses]
         readers = [_Kept("reader", arguments) for _ in range(workers - 1)]
 
         async def drain() -> None:

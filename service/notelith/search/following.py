@@ -4,6 +4,7 @@ import fcntl
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager
+from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple, Self
 
@@ -62,15 +63,19 @@ def changed_since(mark: Mark, view: View) -> tuple[list[int], bool]:
     for revision in range(mark.revision + 1, view.revision + 1):
         if entry := view.snapshot.entry(revision):
             ids.update(entry.ids)
-            purged |= entry.purged
+            purged |= bool(entry.purged)
     return sorted(ids), purged
 
 
 @contextmanager
 def latest(view: View) -> Iterator[View]:
-    """The store as it is now. An index may have passed `view`, and must never be taken back."""
-    with view.store.read(view.call) as snapshot:
-        yield View(view.store, snapshot, view.call)
+    """The store as it is now. An index may have passed `view`, and must never be taken back.
+
+    It is whole, since an index serves every caller.
+    """
+    call = replace(view.call, grant=None) if view.call.grant else view.call
+    with view.store.read(call) as snapshot:
+        yield View(view.store, snapshot, call)
 
 
 def index_folder(view: View) -> Path:

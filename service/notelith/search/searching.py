@@ -56,7 +56,8 @@ def search(view: View, request: SearchRequest) -> SearchResponse:
 
         seconds = 0 if request.allow_stale else vectors.STEP_SECONDS
         reply.unembedded_notes = vectors.embed_some(view, sources, seconds)
-        allowed = None if scope is None else view.graph.ids(scope, conditions)
+        screened = scope is not None or not view.call.has_all_lanes
+        allowed = view.graph.ids(closure.by_source, conditions) if screened else None
         matches.add_likeness(vectors.nearest(view, sources, query, allowed))
     depth = max(limit, limits.RERANKED_HITS) if request.rerank else limit
     found, reply.truncated = matches.rank(

@@ -115,7 +115,7 @@ def _log(snapshot: Snapshot) -> Iterator[Fault]:
             continue
         entry = unpack_entry(record)
         snapshot.graph.spend(1 + len(entry.ids))
-        purged.update(entry.ids if entry.purged else ())
+        purged.update(id for id, *_ in entry.purged)
         for id in entry.ids:
             is_lost = id not in purged and raw.get("versions", version_key(id, revision)) is None
             # A missing entry may have been the note's purge.

@@ -9,7 +9,7 @@ from typing import Any
 
 import msgpack
 
-from notelith.store.tables import LogEntry, Settings, Source
+from notelith.store.tables import LogEntry, Settings, Source, Token
 
 
 def pack(value: object) -> bytes:
@@ -31,13 +31,19 @@ def unpack_settings(record: bytes) -> Settings:
     return Settings(**unpack(record))
 
 
+@lru_cache(maxsize=1024)
+def unpack_token(record: bytes) -> Token:
+    return Token(**unpack(record))
+
+
 def pack_entry(entry: LogEntry) -> bytes:
     return pack([getattr(entry, name) for name in entry.__slots__])
 
 
 def unpack_entry(record: bytes | memoryview) -> LogEntry:
-    time, actor, operation, ids, sources, settings, deleted, purged = unpack(record)
+    time, actor, operation, ids, sources, settings, deleted, purged, tokens = unpack(record)
     sources = {name: source and Source(**source) for name, source in sources.items()}
     settings = settings and Settings(**settings)
     deleted = tuple(Source(**source) for source in deleted)
-    return LogEntry(time, actor, operation, list(ids), sources, settings, deleted, purged)
+    tokens = tuple(Token(**token) for token in tokens)
+    return LogEntry(time, actor, operation, list(ids), sources, settings, deleted, purged, tokens)

@@ -3,19 +3,27 @@
 import hashlib
 import unicodedata
 from collections.abc import Iterator
+from dataclasses import replace
 from typing import Any, NamedTuple, Self
 
 from notelith import _native
 from notelith.model.calls import Call
 from notelith.store import faults
 from notelith.store.raw import Raw
-from notelith.store.records import unpack, unpack_entry, unpack_settings, unpack_source
+from notelith.store.records import (
+    unpack,
+    unpack_entry,
+    unpack_settings,
+    unpack_source,
+    unpack_token,
+)
 from notelith.store.tables import (
     LAST_REVISION,
     LogEntry,
     Settings,
     Source,
     State,
+    Token,
     Version,
     number,
     version_key,
@@ -33,12 +41,18 @@ def name_hash(source: str, name: str) -> bytes:
 
 
 class Snapshot:
-    """Everything that it returns is a copy, and outlives it."""
+    """Everything that it returns is a copy, and outlives it.
+
+    It has only the sources, notes and versions that its call's token reaches. The log is whole.
+    """
 
     def __init__(self, txn: Any, handles: Handles, call: Call) -> None:
         self._txn = txn
         self._tables = handles.by_name
-        self.graph = _native.Graph(txn, handles.for_kernel, call.budget, call.deadline)
+        self._handles = handles
+        self._call = call
+        scope = call.grant and call.grant.scope
+        self.graph = _native.Graph(txn, handles.for_kernel, call.budget, call.deadline, scope)
         self.state = State._make(unpack(txn.get(b"state", None, self._tables["meta"])))
 
     def __enter__(self) -> Self:
@@ -52,6 +66,12 @@ class Snapshot:
     @property
     def raw(self) -> Raw:
         return Raw(self._txn, self._tables)
+
+    def whole(self) -> "Snapshot":
+        """The same moment without the token's limits. Nothing of it may reach the caller."""
+        if not self._call.is_scoped:
+            return self
+        return Snapshot(self._txn, self._handles, replace(self._call, grant=None))
 
     def _get(self, table: str, key: bytes) -> bytes | None:
         found = self._txn.get(key, None, self._tables[table])
@@ -78,10 +98,21 @@ class Snapshot:
 
     def source(self, name: str) -> Source | None:
         record = self._get("sources", name.encode())
-        return unpack_source(record) if record else None
+        return unpack_source(record) if record and self._call.reaches(name) else None
 
     def sources(self) -> list[Source]:
-        return [unpack_source(record) for _, record in self._entries("sources")]
+        every = (unpack_source(record) for _, record in self._entries("sources"))
+        return [source for source in every if self._call.reaches(source.name)]
+
+    def token(self, name: str) -> Token | None:
+        record = self._get("tokens", name.encode())
+        return unpack_token(record) if record else None
+
+    def tokens(self, start: bytes = b"") -> Iterator[Token]:
+        return (unpack_token(record) for _, record in self._entries("tokens", start))
+
+    def has_tokens(self) -> bool:
+        return bool(self._txn.cursor(self._tables["tokens"]).first())
 
     def pack(self, identity: str) -> str | None:
         record = self._get("packs", identity.encode())
@@ -92,6 +123,8 @@ class Snapshot:
         return list(unpack(record)) if record else []
 
     def note_count(self) -> int:
+        if self._call.is_scoped:
+            return len(self.graph.ids([(source.name, ()) for source in self.sources()], b""))
         return int(self._txn.stat(self._tables["heads"])["entries"])
 
     def entry(self, revision: int) -> LogEntry | None:
@@ -100,17 +133,26 @@ class Snapshot:
 
     def version(self, id: int, as_of: int = LAST_REVISION) -> Version | None:
         """The note's latest version at or before a revision. It may be a deletion."""
-        return next(self.versions(id, as_of), None)
+        return None if self.graph.hides(id, as_of) else next(self.versions(id, as_of), None)
 
     def versions(self, id: int, as_of: int = LAST_REVISION) -> Iterator[Version]:
         """The latest first."""
         for _, record in self._under("versions", number(id, 4), version_key(id, as_of)):
-            yield Version(id, *unpack(record))
+            yield from self._shown(Version(id, *unpack(record)))
 
     def every_version(self) -> Iterator[Version]:
         """By id, and then the latest first."""
         for key, record in self._entries("versions"):
-            yield Version(int.from_bytes(key[:4], "big"), *unpack(record))
+            yield from self._shown(Version(int.from_bytes(key[:4], "big"), *unpack(record)))
+
+    def _shown(self, version: Version) -> tuple[Version, ...]:
+        if not self._call.is_scoped:
+            return (version,)
+        if self.graph.hides(version.id, version.revision):
+            return ()
+        if self.graph.hides(version.id, version.previous_revision):
+            return (version._replace(previous_revision=0, previous_path="", previous_type=""),)
+        return (version,)
 
     def text(self, version: Version) -> bytes:
         data = self._get("texts", version_key(version.id, version.text_revision))

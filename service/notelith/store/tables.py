@@ -15,6 +15,7 @@ The truth, from which all else can be derived:
     sources        name                   Source
     packs          identity               a merged pack, as JSON
     pack_files     identity               the (name, content) of the files that it was made from
+    tokens         name                   Token
     log            revision               LogEntry
     versions     * id, ~revision          Version
     texts        * id, ~revision          a note's bytes, stored once however often it moves
@@ -59,7 +60,8 @@ DERIVATION = 1
 
 TABLES = (
     *_native.TABLES,
-    *("meta", "sources", "packs", "pack_files", "log", "requests", "request_times", "former_names"),
+    *("meta", "sources", "packs", "pack_files", "tokens", "log"),
+    *("requests", "request_times", "former_names"),
 )
 
 LAST_REVISION = (1 << 64) - 1
@@ -109,6 +111,23 @@ class Source:
     dismissed_types: tuple[str, ...] = ()
 
 
+@dataclass(frozen=True, slots=True)
+class Token:
+    """It is never deleted, so a store that has had one stays closed."""
+
+    name: str
+    # SHA-256 of the secret, which is random and so needs no salt or slow hash.
+    digest: bytes
+    # `Role`.
+    role: int
+    sources: tuple[str, ...]
+    lanes: tuple[str, ...]
+    created: int
+    # Zero is never.
+    expires: int = 0
+    revoked: int = 0
+
+
 @dataclass(slots=True)
 class LogEntry:
     """A `Change`: results, never requests. Each note's version is under its id and the revision."""
@@ -122,8 +141,10 @@ class LogEntry:
     settings: Settings | None = None
     # What the deleted ones were, for undo.
     deleted_sources: tuple[Source, ...] = ()
-    # Some of `ids` were erased from history, and followers must erase them too.
-    purged: bool = False
+    # Those of `ids` that were erased from history, which followers must erase too. Each has the
+    # source and lane that it was in, which decide who is told. They are sorted.
+    purged: tuple[tuple[int, str, str], ...] = ()
+    tokens: tuple[Token, ...] = ()
 
 
 class Version(NamedTuple):
@@ -147,6 +168,10 @@ class Version(NamedTuple):
     # Each is empty unless this version changed it.
     previous_path: str
     previous_type: str
+    # Empty is the default lane.
+    lane: str
+    # An ingested entity, which belongs to the lanes of the events that name it.
+    shared: bool
 
 
 def number(value: int, size: int = 8) -> bytes:

@@ -13,7 +13,16 @@ from notelith.model.names import id_text
 from notelith.model.times import now_ms
 from notelith.store.records import pack, pack_entry, unpack
 from notelith.store.snapshot import Handles, Snapshot, name_hash
-from notelith.store.tables import LogEntry, Settings, Source, State, Version, number, version_key
+from notelith.store.tables import (
+    LogEntry,
+    Settings,
+    Source,
+    State,
+    Token,
+    Version,
+    number,
+    version_key,
+)
 
 # Each remembered request forgets a few expired ones, so none waits for a long sweep.
 _EXPIRED_PER_REQUEST = 4
@@ -45,14 +54,14 @@ class Transaction(Snapshot):
     def __init__(self, env: Any, txn: Any, handles: Handles, call: Call) -> None:
         super().__init__(txn, handles, call)
         self._env = env
-        self._handles = handles
 
     @contextmanager
     def nested(self, call: Call) -> Iterator[None]:
         """Undo what is written inside the `with` if it ends in an exception."""
-        outer, graph, state = self._txn, self.graph, self.state
+        outer, graph, state, outer_call = self._txn, self.graph, self.state, self._call
         self._txn = self._env.begin(write=True, parent=outer, buffers=True)
-        self.graph = _native.Graph(self._txn, self._handles.for_kernel, None, call.deadline)
+        self._call, scope = call, call.grant and call.grant.scope
+        self.graph = _native.Graph(self._txn, self._handles.for_kernel, None, call.deadline, scope)
         try:
             yield
             self._txn.commit()
@@ -61,7 +70,7 @@ class Transaction(Snapshot):
             self.state = state
             raise
         finally:
-            self._txn, self.graph = outer, graph
+            self._txn, self.graph, self._call = outer, graph, outer_call
 
     def _put(self, table: str, key: bytes, value: bytes) -> None:
         self._txn.put(key, value, db=self._tables[table])
@@ -81,6 +90,9 @@ class Transaction(Snapshot):
             self._delete("sources", name.encode())
         else:
             self._put("sources", name.encode(), pack(source))
+
+    def set_token(self, token: Token) -> None:
+        self._put("tokens", token.name.encode(), pack(token))
 
     def add_pack(self, identity: str, text: str) -> None:
         self._txn.put(identity.encode(), text.encode(), overwrite=False, db=self._tables["packs"])

@@ -1,0 +1,114 @@
+"""Who a caller is, and which RPCs that caller may use.
+
+What a token sees inside a call is up to its snapshot, which is screened by the call's grant.
+"""
+
+import hashlib
+import hmac
+import re
+from enum import Enum
+from functools import lru_cache
+
+from notelith.model.calls import Call, Grant
+from notelith.model.errors import NotelithError, Reason
+from notelith.model.times import now_ms
+from notelith.store.environment import Store
+from notelith.store.tables import Token
+
+# As in `Role`.
+READ, WRITE, ADMIN = 1, 2, 3
+ROLES = {READ: "read", WRITE: "write", ADMIN: "admin"}
+
+TOKEN_NAME = re.compile(r"[A-Za-z0-9][A-Za-z0-9_.-]{0,63}")
+SECRET_PREFIX = "nlt_"
+SECRET_BYTES = 24
+_SECRET = re.compile(rf"{SECRET_PREFIX}({TOKEN_NAME.pattern})_[0-9a-f]{{{2 * SECRET_BYTES}}}")
+_OWNER = Call()
+
+
+class Reach(Enum):
+    """How much of the store an RPC cannot do without."""
+
+    NOTES = "any"
+    SOURCE = "every lane"
+    STORE = "every source and lane"
+
+
+_RPCS_BY_NEED = {
+    (READ, Reach.NOTES): """
+        GetNote ParseNote ExportNotes Traverse FindPath QueryNotes ListUnresolvedLinks ListOrphans
+        Search BuildContext FindExperts GetVocabulary ListFacts Explain Recall ListMemoryNotes
+        ListVersions DiffVersions ListChanges Watch ValidateNotes ScoreNotes GetActivePack ListPacks
+        GetPack GetStatus ListSources""",
+    # These show schema notes, or sum up a source through indexes that know no lanes.
+    (READ, Reach.SOURCE): """
+        GetSearchStatus Evolve ListPackHistory LintPack DiffSchema ExportSchema AuditTypes
+        InferSchema DetectTypes GetTypeGraph ExplainType DiffPacks BundlePack""",
+    (WRITE, Reach.NOTES): """
+        WriteNote EditNote MoveNote MoveFolder DeleteNote BatchWrite ImportNotes RestoreNote
+        UndoRevision Ingest IngestStream AmendFact Consolidate Observe Remember
+        ImportMemoryNotes""",
+    (WRITE, Reach.SOURCE): "DeriveEvents ApplyProposals SuggestTypes",
+    (ADMIN, Reach.SOURCE): """
+        PurgeNote Forget CreateSource UpdateSource DeleteSource UsePack UpdateSchemaMode
+        DismissTypes ConfigureSearch UpdateSearchIndex""",
+    (ADMIN, Reach.STORE): """
+        CreateToken ListTokens RevokeToken ConfigureQueryLog ReplayQueries EditPack InstallPack
+        Diagnose CheckStore RepairStore CompactStore BackupStore UpdateRetention""",
+}
+# No token may use an RPC that is missing here.
+NEEDS = {rpc: need for need, rpcs in _RPCS_BY_NEED.items() for rpc in rpcs.split()}
+
+
+def digest(secret: str) -> bytes:
+    return hashlib.sha256(secret.encode()).digest()
+
+
+def is_closed(store: Store) -> bool:
+    """Whether any caller but the owner must show a token."""
+    with store.read(_OWNER) as snapshot:
+        return snapshot.has_tokens()
+
+
+def authenticate(store: Store, secret: str | None) -> Grant | None:
+    """The secret's grant. Without a secret it is None, which only an open store allows."""
+    if secret is None:
+        if is_closed(store):
+            message = "this store needs a token: send the header `authorization: Bearer SECRET`"
+            raise NotelithError(Reason.UNAUTHENTICATED, message)
+        return None
+    token = None
+    if named := _SECRET.fullmatch(secret):
+        with store.read(_OWNER) as snapshot:
+            token = snapshot.token(named[1])
+    if token is None or not hmac.compare_digest(token.digest, digest(secret)):
+        raise NotelithError(Reason.UNAUTHENTICATED, "the token is not one of this store's")
+    if token.revoked:
+        raise NotelithError(Reason.UNAUTHENTICATED, f"the token {token.name} has been revoked")
+    if token.expires and token.expires <= now_ms():
+        raise NotelithError(Reason.UNAUTHENTICATED, f"the token {token.name} has expired")
+    return _grant_of(token)
+
+
+@lru_cache(maxsize=1024)
+def _grant_of(token: Token) -> Grant:
+    return Grant(token.name, token.role, token.sources, token.lanes)
+
+
+def authorise(grant: Grant | None, rpc: str) -> None:
+    if grant is None:
+        return
+    if rpc not in NEEDS:
+        raise NotelithError(Reason.PERMISSION_DENIED, f"no token may use {rpc}")
+    role, reach = NEEDS[rpc]
+    if grant.role < role:
+        message = f"{rpc} needs the role {ROLES[role]}, and {grant.name} has {ROLES[grant.role]}"
+        raise NotelithError(Reason.PERMISSION_DENIED, message)
+    if (grant.lanes and reach is not Reach.NOTES) or (grant.sources and reach is Reach.STORE):
+        message = f"{rpc} needs a token for {reach.value}, and {grant.name} is limited"
+        raise NotelithError(Reason.PERMISSION_DENIED, message)
+
+
+def actor_of(grant: Grant | None, claimed: str) -> str:
+    """A token's name comes first, since what a caller says of itself is not checked."""
+    return ":".join(filter(None, (grant and grant.name, claimed)))

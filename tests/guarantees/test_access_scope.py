@@ -1,0 +1,323 @@
+"""A limited token is told the same by a store with secrets as by one that never had them."""
+
+import re
+from contextlib import ExitStack, closing
+from itertools import takewhile
+
+import pytest
+from google.protobuf.json_format import MessageToDict
+
+from notelith.engine import access
+from notelith.engine.caller import EmbeddedCaller
+from notelith.model.errors import NotelithError
+from notelith.rpc.remote import RemoteCaller
+from support.api import Api, refused
+from support.memory import fact, relation, said, tell
+from support.servers import Server
+
+SHARED = "---\nlane: shared\n{}---\n{}\n"
+# These count the whole store's changes, or tell the time.
+_VARYING = re.compile(r"revision|etag|_time$|_token$|^store_id$|^time$")
+
+
+def shared(body, head=""):
+    return SHARED.format(head, body)
+
+
+def grant(owner, role="ROLE_READ", name="guest", **scope):
+    secret = owner.CreateToken(token={"name": name, "role": role, **scope}).secret
+    return Api(owner.caller.on_behalf_of(secret))
+
+
+def fill(api, secrets):
+    """Returns the revisions at which the visible notes had each of their states."""
+    hidden = api if secrets else None
+    api.UsePack(source="main", name="agent-memory")
+    api.load(
+        {
+            "Garden.md": shared(
+                "- needs [[Shed]]\n- near [[Clinic]]\n- see [[vault::Ledger]] #soil"
+            ),
+            "Shed.md": shared("- [holds] rakes and pills\n- [[Twin]]", "type: project\n"),
+            "Pond.md": shared("Still water, and frogs.", "type: person\n"),
+            "a/Twin.md": shared("One."),
+            "b/Twin.md": shared("Two."),
+        }
+    )
+    if hidden:
+        hidden.load(
+            {
+                "Clinic.md": "pills rakes zebra #soil\n- treats [[Pond]]\n- by [[Garden]] [[No]]",
+                "c/Twin.md": "---\ntype: person\n---\nzebra frogs frogs",
+                "Gossip.md": "- owes [[Pond]] {subject=[[Shed]]}\n"
+                "- [employer] Zebra {subject=[[Pond]]}",
+                "Gone.md": "zebra [[Garden]]",
+                "Erased.md": "zebra",
+                "Withdrawn.md": shared("zebra pills [[Garden]]"),
+            }
+        )
+        hidden.write("Ledger.md", shared("zebra pills [[main::Garden]]"), source="vault")
+        hidden.write("Withdrawn.md", "zebra pills [[Garden]]")
+    early = api.GetStatus().revision
+    if hidden:
+        hidden.DeleteNote(ref="Gone")
+        hidden.PurgeNote(ref="Erased")
+        hidden.MoveNote(ref="Gossip", path="Rumour.md")
+        tell(hidden, "zebra", "2021", fact("employer", "Zebra"), relation("works_at", "Dr Zebra"))
+        tell(hidden, "zebra2", "2021", fact("employer", "Zebra", "Omar"), lane="agent")
+        hidden.Remember(note={"id": "zebra", "content": "Ines takes zebra pills every morning."})
+    tell(api, "talk", "2020", fact("employer", "Acme"), relation("works_at", "Acme"), lane="shared")
+    note = {"id": "frogs", "content": "Ines keeps frogs in the garden pond.", "lane": "shared"}
+    api.Remember(note=note)
+    api.write("Pond.md", shared("Still water, frogs and [[Shed]].", "type: person\n"))
+    return {"early": early, "late": api.GetStatus().revision}
+
+
+def questions(marks):
+    """For each RPC, what to ask."""
+    names = ["Garden", "Shed", "Pond", "Twin", "Clinic", "Gone", "Gossip", "Rumour", "Withdrawn"]
+    names += ["Erased", "vault::Ledger", "memory://vault/Ledger", "Ines", "Omar", "Dr Zebra"]
+    refs = [{"ref": name} for name in names]
+    past = [{"as_of": {"revision": revision}} for revision in marks.values()]
+    every = [{"ref": "memory://main/*"}, {"ref": "memory://vault/*"}]
+    words = ["pills", "zebra", '"zebra pills"', "frogs rakes", "zeb*", "Omar", "Ines", "Dr"]
+    subjects = [{"subject": name} for name in ("Ines", "Omar", "Pond", "Dr Zebra", "Clinic")]
+    sources = [{}, {"source": "vault"}, {"source": "nothing"}]
+    filters = [{}, {"tags": ["soil"]}, {"types": ["person"]}, {"lane": "owner"}, {"folder": "c"}]
+    return {
+        "GetNote": refs + [ref | at for ref in refs for at in past],
+        "ParseNote": [{"data": b"[[Clinic]]"}],
+        "ExportNotes": sources,
+        "Traverse": [ref | at | {"depth": 5} for ref in refs + every for at in [{}, *past]],
+        "FindPath": [{"from_ref": "Garden", "to_ref": name} for name in names],
+        "QueryNotes": [{"all_sources": True, "filter": wanted} for wanted in filters] + sources,
+        "ListUnresolvedLinks": sources,
+        "ListOrphans": sources,
+        "Search": [
+            {"query": query, "all_sources": True, "observations": lines}
+            for query in words
+            for lines in (False, True)
+        ],
+        "BuildContext": [{"query": query, "all_sources": True} for query in words + names],
+        "FindExperts": [{"topic": query, "all_sources": True} for query in words],
+        "GetVocabulary": sources,
+        "ListFacts": [
+            subject | known | {"all": True}
+            for subject in subjects
+            for known in [{}, {"known_at": {"revision": marks["late"]}}]
+        ],
+        "Explain": [*subjects, {"event": "zebra"}, {"subject": "Ines", "slot": "employer"}],
+        "Recall": [{"query": query} for query in [*words, "Where does Ines work?"]],
+        "ListMemoryNotes": sources,
+        "ListVersions": refs,
+        "DiffVersions": refs,
+        "ListChanges": [{}, {"sources": ["vault"]}, {"types": ["person"]}],
+        "Watch": [{"after_revision": 0}],
+        "ValidateNotes": sources + refs,
+        "ScoreNotes": sources,
+        "GetActivePack": sources,
+        "ListPacks": [{}],
+        "GetPack": sources,
+        "GetStatus": [{}],
+        "ListSources": [{}],
+    }
+
+
+def answer(api, owner, rpc, fields):
+    """With each id replaced by its path, and without what may vary."""
+
+    def path(found):
+        return owner.ListVersions(ref=found[0]).versions[0].path
+
+    def plain(value):
+        if isinstance(value, dict):
+            return {key: plain(item) for key, item in value.items() if not _VARYING.search(key)}
+        if isinstance(value, list):
+            return sorted(map(plain, value), key=str)
+        if isinstance(value, str):
+            value = re.sub(r"\d{4}-\d\d-\d\dT[\d:.]+Z|revision \d+", "", value)
+            return re.sub(r"id:\d+", path, value)
+        return value
+
+    try:
+        reply = getattr(api, rpc)(**fields)
+        if rpc == "Watch":
+            last, replies = owner.GetStatus().revision, reply
+            owner.write("End.md", shared("."))
+            reply = [
+                r for r in takewhile(lambda r: r.revision <= last, replies) if r.change.revision
+            ]
+            owner.PurgeNote(ref="End")
+            replies.close()
+        replies = [reply] if hasattr(reply, "DESCRIPTOR") else reply
+        return [plain(MessageToDict(each, preserving_proto_field_name=True)) for each in replies]
+    except NotelithError as error:
+        return [error.reason.name, plain(error.message), plain(error.metadata)]
+
+
+@pytest.fixture(scope="module")
+def worlds(tmp_path_factory):
+    """The token, the owner and the marks of a served store with secrets, then of one without."""
+    folder = tmp_path_factory.mktemp("worlds")
+    with ExitStack() as stack:
+        server = stack.enter_context(Server(folder / "secrets"))
+        callers = [RemoteCaller(server.socket, ""), EmbeddedCaller(folder / "plain", "")]
+        made = []
+        for caller, secrets in zip(callers, (True, False), strict=True):
+            owner = Api(stack.enter_context(closing(caller)))
+            marks = fill(owner, secrets)
+            made.append((grant(owner, sources=["main"], lanes=["shared"]), owner, marks))
+        yield made
+
+
+_READS = [rpc for rpc, need in access.NEEDS.items() if need == (access.READ, access.Reach.NOTES)]
+
+
+@pytest.mark.parametrize("rpc", _READS)
+def test_what_a_token_may_not_read_does_not_show(worlds, rpc):
+    told = [
+        [answer(token, owner, rpc, fields) for fields in questions(marks)[rpc]]
+        for token, owner, marks in worlds
+    ]
+    for fields, with_secrets, without in zip(questions(worlds[0][2])[rpc], *told, strict=True):
+        assert with_secrets == without, fields
+    assert any(isinstance(replies[0], dict) for replies in told[0])
+
+
+def test_the_owner_is_told_what_the_token_is_not(worlds):
+    token, owner, _ = worlds[0]
+    assert token.reached("Garden", depth=9) == ["Pond.md", "Shed.md"]
+    assert {"Clinic.md", "Ledger.md", "Withdrawn.md"} < {*owner.reached("Garden")}
+    assert said(token, "Ines") == [("employer", "Acme"), ("works_at", "Acme")]
+    assert ("employer", "Zebra") in said(owner, "Ines")
+
+
+def test_no_id_finds_a_hidden_note(worlds):
+    token, owner, marks = worlds[0]
+    visible = {note.id for note in token.QueryNotes().notes}
+    changes = owner.ListChanges().changes
+    hidden = {version.id for change in changes for version in change.versions} - visible
+    assert len(hidden) > 10
+    for id in hidden:
+        for rpc in ("GetNote", "Traverse", "ListVersions", "DiffVersions"):
+            with refused("NOTE_NOT_FOUND", f"no note '{id}'"):
+                getattr(token, rpc)(ref=id)
+        with refused("NOTE_NOT_FOUND", f"no note '{id}'"):
+            token.GetNote(ref=id, as_of={"revision": marks["early"]})
+
+
+def test_a_note_that_enters_a_lane_leaves_its_past_behind(api):
+    first = api.write("Diagnosis.md", "zebra [[Garden]]").revision
+    api.write("Garden.md", shared("."))
+    api.BatchWrite(
+        operations=[
+            {"move": {"ref": "Diagnosis", "path": "News.md", "path_only": True}},
+            {"write": {"path": "News.md", "content": shared("All well.")}},
+        ]
+    )
+    token = grant(api, "ROLE_WRITE", lanes=["shared"])
+    (version,) = token.ListVersions(ref="News").versions
+    told = [version, token.DiffVersions(ref="News"), token.ListChanges()]
+    told.append(token.DiffVersions(ref="News", from_revision=first))
+    told.append(token.Traverse(ref="Garden", as_of={"revision": first + 1}))
+    assert not re.search("zebra|Diagnosis", str(told))
+    with refused("NOTE_NOT_FOUND"):
+        token.RestoreNote(ref="News", revision=first)
+    with refused("NOTE_NOT_FOUND"):
+        token.ListVersions(ref="Diagnosis")
+    with refused("PERMISSION_DENIED"):
+        token.UndoRevision(revision=version.revision)
+
+
+def test_a_token_writes_only_within_its_scope(either_api):
+    owner = grant(either_api, "ROLE_ADMIN", "admin")
+    owner.load({"Clinic.md": "zebra [[Shed]]", "Shed.md": shared("[[Clinic]]")})
+    elsewhere = owner.write("Ledger.md", shared("zebra"), source="vault").revision
+    token = grant(owner, "ROLE_WRITE", sources=["main"], lanes=["shared"])
+    before = owner.GetStatus().revision
+    for attempt in [
+        lambda: token.write("New.md", "No lane, so the owner's."),
+        lambda: token.write("Clinic.md", shared("Over a hidden note.")),
+        lambda: token.write("Shed.md", "Out of the lane."),
+        lambda: token.write("New.md", shared("."), source="vault"),
+        lambda: token.write("New.md", shared("."), source="unmade"),
+        lambda: token.EditNote(
+            ref="Shed", edits=[{"find_replace": {"find": "shared", "replace": "x"}}]
+        ),
+        lambda: token.MoveNote(ref="Shed", path="Clinic.md"),
+        lambda: token.load({"New.md": shared(".")}, source="vault"),
+        lambda: token.UndoRevision(revision=elsewhere),
+        lambda: token.UndoRevision(revision=elsewhere - 1),
+    ]:
+        with refused("PERMISSION_DENIED"):
+            attempt()
+    for ref in ("Clinic", "vault::Ledger"):
+        with refused("NOTE_NOT_FOUND"):
+            token.DeleteNote(ref=ref)
+    assert owner.GetStatus().revision == before
+
+    reply = token.load({"Clinic.md": "zebra [[Shed]]", "Mine.md": shared("."), "Yours.md": "."})
+    assert (reply.created, reply.unchanged) == (1, 0)
+    assert [file.error_reason for file in reply.failed] == ["PERMISSION_DENIED"] * 2
+    assert token.DeleteNote(ref="Shed").broken_link_count == 0
+    assert token.write("Shed.md", shared("[[Clinic]]")).note.lane == "shared"
+    assert owner.reached("Shed", direction="DIRECTION_OUT") == ["Clinic.md"]
+    owner.assert_sound()
+
+
+def test_lanes_share_an_entity_and_not_its_facts(api):
+    api.UsePack(source="main", name="agent-memory")
+    tell(api, "private", "2020", fact("employer", "Zebra"))
+    token = grant(api, "ROLE_WRITE", lanes=["agent"])
+    with refused("NOTE_NOT_FOUND"):
+        said(token, "Ines")
+    tell(
+        token,
+        "own",
+        "2021",
+        fact("employer", "Acme", "ines"),
+        fact("role", "cook", "Omar"),
+        lane="agent",
+    )
+    assert said(token, "Ines") == [("employer", "Acme")]
+    assert said(api, "Ines") == [("employer", "Acme"), ("employer", "Zebra")]
+    with refused("PERMISSION_DENIED"):
+        tell(token, "forged", "2022", fact("employer", "Nobody"))
+    with refused("PERMISSION_DENIED", "all lanes share"):
+        token.DeleteNote(ref="Ines")
+    token.AmendFact(
+        subject="Ines",
+        slot="employer",
+        lane="agent",
+        amendment="AMENDMENT_CORRECT",
+        new_value="Ace",
+    )
+    token.Remember(note={"content": "Ines is moving to the coast next spring.", "lane": "agent"})
+    assert said(token, "Ines") == [("employer", "Ace")]
+
+    # What the owner adds to the entity's note is in the owner's lane.
+    api.EditNote(ref="Ines", edits=[{"append": "Takes zebra pills."}])
+    with refused("NOTE_NOT_FOUND"):
+        token.GetNote(ref="Ines")
+    api.assert_sound()
+
+
+def test_a_schema_binds_a_token_that_cannot_read_it(api):
+    schema = "type: schema\nentity: task\nschema:\n  due: string\nsettings:\n  validation: strict"
+    api.write("Task.md", f"---\n{schema}\n---\n")
+    with refused("SCHEMA_VIOLATION", "due"):
+        grant(api, "ROLE_WRITE", lanes=["shared"]).write("Dig.md", shared(".", "type: task\n"))
+
+
+def test_a_purge_is_told_to_those_who_could_read_the_note(api):
+    api.load({"Open.md": shared("."), "Closed.md": "."})
+    token = grant(api, lanes=["shared"])
+    purged = [api.PurgeNote(ref=ref).id for ref in ("Open", "Closed")]
+    changes = token.ListChanges().changes
+    assert [version.id for change in changes for version in change.versions] == purged[:1]
+
+
+def test_a_request_id_is_its_tokens_own(api):
+    api.write("Clinic.md", "zebra", request_id="same")
+    token = grant(api, "ROLE_WRITE", lanes=["shared"])
+    assert token.write("Shed.md", shared("."), request_id="same").note.path == "Shed.md"
