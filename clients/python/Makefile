@@ -22,7 +22,7 @@ test: | $(BIN)/python
 lint: build/example.py | $(BIN)/python
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
-	cd ../.. && $(BIN)/mypy $(addprefix clients/python/,src conformance tests/types.py $<)
+	cd ../.. && $(BIN)/mypy $(addprefix clients/python/,src conformance tests/seen_types.py $<)
 	$(BIN)/python ../../tools/generate_stubs.py --check
 
 format: | $(BIN)/python

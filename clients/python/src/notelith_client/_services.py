@@ -207,7 +207,13 @@ class StoreService:
         self.GetStatus: _calls.Unary[store_service_pb2.GetStatusRequest, store_service_pb2.GetStatusResponse] = _calls.Unary(session, method("StoreService.GetStatus"))
         "Returns the store's revision, format, retention and limits."
         self.CheckStore: _calls.Unary[store_service_pb2.CheckStoreRequest, store_service_pb2.CheckStoreResponse] = _calls.Unary(session, method("StoreService.CheckStore"))
-        "Derives everything again from the notes' bytes, and compares it with what is stored."
+        "Checks every version's bytes and the log, derives everything again from the notes' bytes, and compares it with what is stored."
+        self.RepairStore: _calls.Unary[store_service_pb2.RepairStoreRequest, store_service_pb2.RepairStoreResponse] = _calls.Unary(session, method("StoreService.RepairStore"))
+        'Checks the store and, if that finds problems and is `repairable`, derives the graph afresh in a new revision. Writes wait meanwhile.'
+        self.CompactStore: _calls.Unary[store_service_pb2.CompactStoreRequest, store_service_pb2.CompactStoreResponse] = _calls.Unary(session, method("StoreService.CompactStore"))
+        'Rewrites the data file without its free pages, and erases what purges have left in any file of the store. Reads go on, and writes wait. It needs room for a copy of the data.'
+        self.BackupStore: _calls.ServerStream[store_service_pb2.BackupStoreRequest, store_service_pb2.BackupStoreResponse] = _calls.ServerStream(session, method("StoreService.BackupStore"))
+        'Sends a backup of the whole store as of one revision. Reads and writes go on. A broken stream cannot be resumed. `notelith restore` makes a store of the bytes.'
         self.UpdateRetention: _calls.Unary[store_service_pb2.UpdateRetentionRequest, store_service_pb2.UpdateRetentionResponse] = _calls.Unary(session, method("StoreService.UpdateRetention"))
         'Sets how much history is kept, and drops what is now beyond that.'
         self.CreateSource: _calls.Unary[store_service_pb2.CreateSourceRequest, store_service_pb2.CreateSourceResponse] = _calls.Unary(session, method("StoreService.CreateSource"))
@@ -422,7 +428,13 @@ class AsyncStoreService:
         self.GetStatus: _async_calls.AsyncUnary[store_service_pb2.GetStatusRequest, store_service_pb2.GetStatusResponse] = _async_calls.AsyncUnary(session, method("StoreService.GetStatus"))
         "Returns the store's revision, format, retention and limits."
         self.CheckStore: _async_calls.AsyncUnary[store_service_pb2.CheckStoreRequest, store_service_pb2.CheckStoreResponse] = _async_calls.AsyncUnary(session, method("StoreService.CheckStore"))
-        "Derives everything again from the notes' bytes, and compares it with what is stored."
+        "Checks every version's bytes and the log, derives everything again from the notes' bytes, and compares it with what is stored."
+        self.RepairStore: _async_calls.AsyncUnary[store_service_pb2.RepairStoreRequest, store_service_pb2.RepairStoreResponse] = _async_calls.AsyncUnary(session, method("StoreService.RepairStore"))
+        'Checks the store and, if that finds problems and is `repairable`, derives the graph afresh in a new revision. Writes wait meanwhile.'
+        self.CompactStore: _async_calls.AsyncUnary[store_service_pb2.CompactStoreRequest, store_service_pb2.CompactStoreResponse] = _async_calls.AsyncUnary(session, method("StoreService.CompactStore"))
+        'Rewrites the data file without its free pages, and erases what purges have left in any file of the store. Reads go on, and writes wait. It needs room for a copy of the data.'
+        self.BackupStore: _async_calls.AsyncServerStream[store_service_pb2.BackupStoreRequest, store_service_pb2.BackupStoreResponse] = _async_calls.AsyncServerStream(session, method("StoreService.BackupStore"))
+        'Sends a backup of the whole store as of one revision. Reads and writes go on. A broken stream cannot be resumed. `notelith restore` makes a store of the bytes.'
         self.UpdateRetention: _async_calls.AsyncUnary[store_service_pb2.UpdateRetentionRequest, store_service_pb2.UpdateRetentionResponse] = _async_calls.AsyncUnary(session, method("StoreService.UpdateRetention"))
         'Sets how much history is kept, and drops what is now beyond that.'
         self.CreateSource: _async_calls.AsyncUnary[store_service_pb2.CreateSourceRequest, store_service_pb2.CreateSourceResponse] = _async_calls.AsyncUnary(session, method("StoreService.CreateSource"))
