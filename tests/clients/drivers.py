@@ -32,14 +32,17 @@ FORMS = {language: (language,) for language in TOOLCHAINS} | {
 }
 
 
+def skip_aloud(reason):
+    """Pytest's summary shows a warning, but not the reason for a skip."""
+    with warnings.catch_warnings():
+        warnings.simplefilter("always")
+        warnings.warn(reason, stacklevel=1)
+    pytest.skip(reason)
+
+
 def require(language):
-    """Skip a language that cannot be built here, with a warning that the run's summary shows."""
     if missing := [tool for tool in TOOLCHAINS[language] if not shutil.which(tool)]:
-        reason = f"the {language} SDK is not tested: {', '.join(missing)} not found"
-        with warnings.catch_warnings():
-            warnings.simplefilter("always")
-            warnings.warn(reason, stacklevel=1)
-        pytest.skip(reason)
+        skip_aloud(f"the {language} SDK is not tested: {', '.join(missing)} not found")
 
 
 def make(language, target, **variables):

@@ -21,7 +21,12 @@ SCENARIOS = {
 def hosts(tmp_path_factory):
     """Each kind of server is started when a scenario first needs it."""
     with ExitStack() as stack:
-        yield cache(lambda kind: stack.enter_context(closing(Host(tmp_path_factory.mktemp(kind)))))
+
+        @cache
+        def host(kind):
+            return stack.enter_context(closing(Host(tmp_path_factory.mktemp(kind), kind)))
+
+        yield host
 
 
 @pytest.fixture(scope="session")

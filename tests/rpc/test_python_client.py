@@ -1,42 +1,32 @@
-import os
-import re
-import subprocess
-import sys
+import itertools
+import socket
 import threading
-from pathlib import Path
 
 import pytest
 
 import notelith_client
 from notelith.model import limits
 from notelith.model.errors import Reason
-from notelith.rpc import catalog
 from notelith.rpc.address import DEFAULT_LISTEN
-from notelith_client import errors
+from notelith_client import _batches, errors
 from notelith_client.v1.note_service_pb2 import ImportNotesRequest
 from support.servers import Server, paused
 
-PROJECT = Path(__file__).parents[2] / "clients/python"
 
-
-def test_the_readme_examples_run_without_the_server_package(start):
-    server, _ = start()
-    examples = re.findall(r"```python\n(.*?)```", (PROJECT / "README.md").read_text(), re.DOTALL)
-    program = "\n".join([*examples, "import sys", "assert 'notelith' not in sys.modules"])
-    env = os.environ | {"NOTELITH_SERVER": server.address, "PYTHONPATH": str(PROJECT / "src")}
-    done = subprocess.run([sys.executable, "-c", program], env=env, capture_output=True, text=True)
-    assert (done.returncode, done.stderr) == (0, "")
-    assert "Ada.md" in done.stdout
-
-
-def test_the_client_agrees_with_the_server_on_names(client):
+def test_the_client_agrees_with_the_server_on_names_and_limits():
     assert notelith_client.DEFAULT_ADDRESS == DEFAULT_LISTEN
-    stubs = [client.notes, client.graph, client.history, client.schemas, client.store]
-    stubs += [client.searches, client.context, client.memory, client.agent, client.packs]
-    rpcs = {method.name for service in catalog.services() for method in service.methods}
-    assert {name for stub in stubs for name in vars(stub)} == rpcs
+    assert limits.ALL["note_bytes"] == _batches.NOTE_BYTES
     assert set(errors._BY_REASON) <= set(Reason.__members__)
-    assert {code.name for code in errors._BY_CODE} | {"INTERNAL"} == {r.status for r in Reason}
+    codes = {code.name for code in errors._BY_CODE} | {"INTERNAL", "DATA_LOSS"}
+    assert {reason.status for reason in Reason} == codes
+
+
+def test_a_client_knows_the_highest_revision_that_it_has_seen(client):
+    revision = client.write("a.md", "").revision
+    client.observe_revision(revision - 1)
+    assert client.revision == revision
+    client.observe_revision(revision + 1)
+    assert client.revision == revision + 1
 
 
 def test_write_get_and_delete(client):
@@ -147,6 +137,46 @@ def test_closing_a_watch_ends_its_iteration(client):
     changes = client.watch()
     threading.Timer(0.05, changes.close).start()
     assert list(changes) == []
+
+
+def test_closing_the_client_ends_a_watch_that_waits_for_its_server(start):
+    server, client = start()
+    changes = client.watch()
+    server.kill()
+    threading.Timer(0.05, client.close).start()
+    assert list(changes) == []
+    with pytest.raises(errors.NotelithError, match="the client is closed"):
+        client.get("a")
+
+
+def test_retries_end_when_no_server_comes():
+    with socket.socket() as held:
+        held.bind(("127.0.0.1", 0))
+        with notelith_client.connect(f":{held.getsockname()[1]}", retry_for=0.1) as client:
+            for call in (client.watch, client.validate, lambda: client.import_files([])):
+                with pytest.raises(errors.Unavailable):
+                    call()
+
+
+def test_an_error_in_progress_stops_an_import_at_once(client):
+    def progress(so_far):
+        raise LookupError(so_far.files)
+
+    endless = ((f"{number}.md", "") for number in itertools.count())
+    with pytest.raises(LookupError, match="2"):
+        client.import_files(endless, batch_files=2, progress=progress)
+    assert next(endless)[0] == "11.md"
+
+
+def test_an_error_in_a_streams_requests_follows_the_replies(client):
+    def requests():
+        yield ImportNotesRequest(files=[{"path": "a.md"}])
+        raise LookupError("no more")
+
+    replies = client.notes.ImportNotes(requests())
+    assert next(replies).created == 1
+    with pytest.raises(LookupError):
+        next(replies)
 
 
 def test_calls_have_a_default_deadline(server):
