@@ -90,10 +90,17 @@ function entryOf(file: NoteFile, place: string): Entry {
   }
   const { path, etag = "", createOnly = false } = file;
   if (data.length > NOTE_BYTES) return tooLarge(path, data.length);
+  if (!path.isWellFormed()) return failure(path, "the path is not valid Unicode", "INVALID_PATH");
+  if (typeof file.data === "string" && !file.data.isWellFormed()) {
+    return failure(path, "the text is not valid Unicode", "UNREADABLE_NOTE");
+  }
   if (file.writeTime instanceof Date && Number.isNaN(file.writeTime.getTime())) {
     return failure(path, "the write time is not a valid date", "INVALID_ARGUMENT");
   }
   const time = file.writeTime instanceof Date ? timestampFromDate(file.writeTime) : file.writeTime;
+  if (time !== undefined && typeof time?.seconds !== "bigint") {
+    throw invalid(place, `${place}.writeTime must be a Date or a Timestamp`);
+  }
   if (!etag && !createOnly) return encodeFile(path, data, time);
   const files = [{ path, data, etag, createOnly, ...(time && { writeTime: time }) }];
   return toBinary(ImportNotesRequestSchema, create(ImportNotesRequestSchema, { files }));
@@ -122,7 +129,7 @@ export function encodeFile(
   data: Uint8Array,
   time: Pick<Timestamp, "seconds" | "nanos"> | undefined,
 ): Uint8Array {
-  if (time && time.seconds < 0n) {
+  if (time && (time.seconds < 0n || time.nanos < 0)) {
     const files = [{ path, data, writeTime: time }];
     return toBinary(ImportNotesRequestSchema, create(ImportNotesRequestSchema, { files }));
   }

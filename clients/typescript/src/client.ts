@@ -11,7 +11,9 @@ import { type Services, servicesOn } from "./services.js";
 import { openWatch, type Watch, type WatchInit } from "./watch.js";
 
 export type WriteOptions = CallOptions & {
-  [Key in Exclude<keyof WriteNoteRequest, "path" | "body" | `$${string}`>]?: WriteNoteRequest[Key];
+  [Key in Exclude<keyof WriteNoteRequest, "path" | "body" | `$${string}`>]?:
+    | WriteNoteRequest[Key]
+    | undefined;
 };
 
 export interface Client extends Services {

@@ -1,7 +1,7 @@
 /** Turns what a caller wrote into a request's bytes, and leaves the caller's object alone. */
 
 import { randomUUID } from "node:crypto";
-import { create, type DescField, type DescMessage, toBinary } from "@bufbuild/protobuf";
+import { create, type DescField, type DescMessage, ScalarType, toBinary } from "@bufbuild/protobuf";
 import { invalid, messageOf, NotelithError } from "./errors.js";
 
 export type Fields = Record<string, unknown>;
@@ -53,16 +53,24 @@ function complete(schema: DescMessage, given: unknown, source: string, place: st
 }
 
 function completeField(field: DescField, value: unknown, source: string, place: string): unknown {
-  const { message } = field;
-  if (field.fieldKind === "list") {
-    if (!Array.isArray(value)) throw invalid(place, `${place} must be an array`);
-    return message
-      ? value.map((it, at) => complete(message, it, source, `${place}[${at}]`))
-      : value;
+  if (field.fieldKind === "map") return value;
+  if (field.fieldKind !== "list") return completeValue(field, value, source, place);
+  if (!Array.isArray(value)) throw invalid(place, `${place} must be an array`);
+  return value.map((item, at) => completeValue(field, item, source, `${place}[${at}]`));
+}
+
+// Protobuf would turn any value into text, and half a surrogate pair into U+FFFD.
+function completeValue(field: DescField, value: unknown, source: string, place: string): unknown {
+  if (field.message) return complete(field.message, value, source, place);
+  if (field.enum && typeof value !== "number") {
+    throw invalid(place, `${place} must be a member of the enum ${field.enum.name}`);
   }
-  // A Struct is held as plain JSON, with keys of the caller's choosing.
-  if (field.fieldKind !== "message" || field.message.typeName === "google.protobuf.Struct") {
-    return value;
+  if (field.scalar === ScalarType.BYTES && !(value instanceof Uint8Array)) {
+    throw invalid(place, `${place} must be a Uint8Array`);
   }
-  return complete(field.message, value, source, place);
+  if (field.scalar === ScalarType.STRING) {
+    if (typeof value !== "string") throw invalid(place, `${place} must be a string`);
+    if (!value.isWellFormed()) throw invalid(place, `${place} is not valid Unicode`);
+  }
+  return value;
 }
