@@ -9,7 +9,7 @@ from notelith.model import limits
 from notelith.model.errors import Reason
 from notelith.rpc.address import DEFAULT_LISTEN
 from notelith_client import _batches, errors
-from notelith_client.v1.note_service_pb2 import ImportNotesRequest
+from notelith_client.v1.note_service_pb2 import GetNoteRequest, ImportNotesRequest
 from support.servers import Server, paused
 
 
@@ -177,6 +177,15 @@ def test_an_error_in_a_streams_requests_follows_the_replies(client):
     assert next(replies).created == 1
     with pytest.raises(LookupError):
         next(replies)
+
+
+def test_a_wrong_argument_is_refused_before_it_is_sent(client):
+    client.write("a.md", "")
+    with pytest.raises(TypeError, match="takes a DeleteNoteRequest, not GetNoteRequest"):
+        client.notes.DeleteNote(GetNoteRequest(source=client.source, ref="a"))
+    with pytest.raises(ValueError, match="'up' is not one of 'out', 'in', 'both'"):
+        client.traverse("a", direction="up")
+    assert client.get("a").note.path == "a.md"
 
 
 def test_calls_have_a_default_deadline(server):

@@ -96,11 +96,12 @@ class Driver:
 
     async def do_watch(self, request: Json) -> Json:
         wanted = ParseDict(request, WatchRequest())
+        match = TypeMatch.Name(wanted.type_match or TypeMatch.TYPE_MATCH_CLOSURE)
         watch = self._client.watch(
             wanted.after_revision if wanted.HasField("after_revision") else None,
             sources=wanted.sources,
             types=wanted.types,
-            match=TypeMatch.Name(wanted.type_match).removeprefix("TYPE_MATCH_").lower(),
+            match=match.removeprefix("TYPE_MATCH_").lower(),
         )
         self._watch = await settled(watch)
         return {}

@@ -28,6 +28,9 @@ class Rpc:
         )
 
     def _completed(self, request: Any) -> Any:
+        if self._method.serializer is None:
+            return request
+        _rpcs.check(self._method.path, request)
         return _rpcs.completed(request, self._session.settings.source)
 
 

@@ -4,7 +4,7 @@ Each lends its parameters and its docstring to the method of its name, in both f
 """
 
 from collections.abc import Iterable, Mapping
-from typing import Literal
+from typing import Literal, get_args
 
 from notelith_client.v1 import graph_service_pb2 as graph
 from notelith_client.v1 import note_service_pb2 as notes
@@ -119,7 +119,7 @@ def search(
         query=text,
         filter=wanted,
         limit=limit,
-        mode=SearchMode.Value(f"SEARCH_MODE_{(mode or 'unspecified').upper()}"),
+        mode=SearchMode.Value(_choice("SEARCH_MODE", mode, get_args(Mode))),
         rerank=rerank,
         observations=observations,
     )
@@ -150,7 +150,7 @@ def query(
     )
     return graph.QueryNotesRequest(
         filter=wanted,
-        order=graph.NoteOrder.Value(f"NOTE_ORDER_{(order or 'unspecified').upper()}"),
+        order=graph.NoteOrder.Value(_choice("NOTE_ORDER", order, get_args(Order))),
         page_size=page_size,
     )
 
@@ -184,8 +184,15 @@ def _as_of(revision: int | None) -> AsOf | None:
 
 
 def _direction(word: Direction) -> graph.Direction.ValueType:
-    return graph.Direction.Value(f"DIRECTION_{word.upper()}")
+    return graph.Direction.Value(_choice("DIRECTION", word, get_args(Direction)))
 
 
 def _match(word: Match) -> TypeMatch.ValueType:
-    return TypeMatch.Value(f"TYPE_MATCH_{word.upper()}")
+    return TypeMatch.Value(_choice("TYPE_MATCH", word, get_args(Match)))
+
+
+def _choice(prefix: str, word: str | None, choices: tuple[str, ...]) -> str:
+    """The name of an enum's value."""
+    if word not in (*choices, None):
+        raise ValueError(f"{word!r} is not one of {', '.join(map(repr, choices))}")
+    return f"{prefix}_{(word or 'unspecified').upper()}"

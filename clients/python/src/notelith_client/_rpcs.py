@@ -6,30 +6,37 @@ from functools import cache
 from typing import Any
 
 from google.protobuf import descriptor_pool
-from google.protobuf.descriptor import Descriptor, FieldDescriptor
-from google.protobuf.message import Message
+from google.protobuf.descriptor import Descriptor, FieldDescriptor, MethodDescriptor
+
+
+@cache
+def _find(path: str) -> MethodDescriptor | None:
+    try:
+        return descriptor_pool.Default().FindMethodByName(path[1:].replace("/", "."))
+    except KeyError:
+        return None
+
+
+def check(path: str, request: object) -> None:
+    """The server would read another message's bytes as this RPC's request."""
+    if (rpc := _find(path)) and getattr(request, "DESCRIPTOR", None) is not rpc.input_type:
+        raise TypeError(f"{rpc.name} takes a {rpc.input_type.name}, not {type(request).__name__}")
 
 
 @cache
 def is_repeatable(path: str) -> bool:
-    try:
-        rpc = descriptor_pool.Default().FindMethodByName(path[1:].replace("/", "."))
-    except KeyError:
-        return False
-    if rpc.client_streaming:
+    rpc = _find(path)
+    if rpc is None or rpc.client_streaming:
         return False
     return bool(rpc.GetOptions().idempotency_level) or _has_text(rpc.input_type, "request_id")
 
 
 def completed(request: Any, source: str) -> Any:
     """The request with its source and an id: a copy, if it lacks either."""
-    if not isinstance(request, Message):
+    lacks_id = _has_text(request.DESCRIPTOR, "request_id") and not request.request_id
+    if not lacks_id and not (source and any(True for _ in _sourceless(request))):
         return request
-    given: Any = request
-    lacks_id = _has_text(given.DESCRIPTOR, "request_id") and not given.request_id
-    if not lacks_id and not (source and any(True for _ in _sourceless(given))):
-        return request
-    copy = copy_of(given)
+    copy = copy_of(request)
     if lacks_id:
         copy.request_id = uuid.uuid4().hex
     for part in _sourceless(copy) if source else ():
