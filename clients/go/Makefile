@@ -4,8 +4,9 @@ SOURCES := go.mod go.sum $(shell find . -name '*.go' ! -name '*_test.go' ! -path
 PLUGINS := build/tools/protoc-gen-go build/tools/protoc-gen-go-grpc
 
 # Every target compiles with the same settings, so that gRPC is compiled once for all of them.
-# With -trimpath that includes the example, which has a module cache of its own.
-export GOFLAGS := $(shell go env GOFLAGS) -trimpath
+# With -trimpath that includes the example, which has a module cache of its own. The other flags
+# leave out what only debuggers use, which shortens a cold build.
+export GOFLAGS := $(shell go env GOFLAGS) -trimpath -gcflags=all=-dwarf=false -ldflags=-w -tags=grpcnotrace
 export CGO_ENABLED := 0
 export GOWORK := off
 

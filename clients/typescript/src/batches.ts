@@ -128,6 +128,7 @@ export function encodeFile(
   path: string,
   data: Uint8Array,
   time: Pick<Timestamp, "seconds" | "nanos"> | undefined,
+  allocate: (size: number) => Buffer = Buffer.allocUnsafe,
 ): Uint8Array {
   if (time && (time.seconds < 0n || time.nanos < 0)) {
     const files = [{ path, data, writeTime: time }];
@@ -137,7 +138,7 @@ export function encodeFile(
   const pathSize = Buffer.byteLength(path);
   const timeSize = time ? 2 + varintSize(seconds) + varintSize(time.nanos) : 0;
   const size = fieldSize(pathSize) + fieldSize(data.length) + (time ? fieldSize(timeSize) : 0);
-  const out = Buffer.allocUnsafe(fieldSize(size));
+  const out = allocate(fieldSize(size));
   let at = putTagged(out, putTagged(out, 0, FILES, size), PATH, pathSize);
   at = putTagged(out, at + out.write(path, at), DATA, data.length);
   out.set(data, at);

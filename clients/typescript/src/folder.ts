@@ -17,6 +17,7 @@ const READ_FLAGS = constants.O_RDONLY | (constants.O_NONBLOCK ?? 0);
 
 export async function* readFolder(folder: string | URL): AsyncGenerator<Entry[], void> {
   const scratch = Buffer.allocUnsafeSlow(NOTE_BYTES + 1);
+  const allocate = slabs();
   let entries: Entry[] = [];
   let size = 0;
   let turnEnds = performance.now() + TURN_MS;
@@ -25,7 +26,7 @@ export async function* readFolder(folder: string | URL): AsyncGenerator<Entry[],
     if (folder === "") throw new Error("the path is empty");
     const root = realpathSync.native(folder);
     for (const found of new Tree().walk(root)) {
-      const entry = typeof found === "string" ? read(root, found, scratch) : found;
+      const entry = typeof found === "string" ? read(root, found, scratch, allocate) : found;
       entries.push(entry);
       if (entry instanceof Uint8Array) size += entry.length;
       if (size < TURN_BYTES && performance.now() < turnEnds) continue;
@@ -40,7 +41,20 @@ export async function* readFolder(folder: string | URL): AsyncGenerator<Entry[],
   yield entries;
 }
 
-function read(root: string, path: string, scratch: Buffer): Entry {
+type Allocate = (size: number) => Buffer;
+
+/** Node's own pool is 8 KiB, which makes work for the collector every few notes. */
+function slabs(): Allocate {
+  let slab = Buffer.alloc(0);
+  let used = 0;
+  return (size) => {
+    if (used + size > slab.length) [slab, used] = [Buffer.allocUnsafeSlow(Math.max(size, TURN_BYTES)), 0];
+    used += size;
+    return slab.subarray(used - size, used);
+  };
+}
+
+function read(root: string, path: string, scratch: Buffer, allocate: Allocate): Entry {
   let file: number | undefined;
   try {
     file = openSync(root + sep + path, READ_FLAGS);
@@ -55,7 +69,7 @@ function read(root: string, path: string, scratch: Buffer): Entry {
       size += count;
     } while (count > 0 && size !== expected);
     if (size > NOTE_BYTES) return tooLarge(path, size);
-    return encodeFile(path, scratch.subarray(0, size), timeOf(status.mtimeNs));
+    return encodeFile(path, scratch.subarray(0, size), timeOf(status.mtimeNs), allocate);
   } catch (error) {
     return unreadable(path, error);
   } finally {

@@ -99,6 +99,8 @@ const (
 	ErrorReason_ERROR_REASON_TOKEN_NOT_FOUND ErrorReason = 34
 	// ALREADY_EXISTS. Metadata: `name`.
 	ErrorReason_ERROR_REASON_TOKEN_EXISTS ErrorReason = 35
+	// DATA_LOSS. The store's data file, or a backup, is cut short or altered.
+	ErrorReason_ERROR_REASON_STORE_DAMAGED ErrorReason = 36
 )
 
 // Enum value maps for ErrorReason.
@@ -140,6 +142,7 @@ var (
 		33: "ERROR_REASON_UNAUTHENTICATED",
 		34: "ERROR_REASON_TOKEN_NOT_FOUND",
 		35: "ERROR_REASON_TOKEN_EXISTS",
+		36: "ERROR_REASON_STORE_DAMAGED",
 	}
 	ErrorReason_value = map[string]int32{
 		"ERROR_REASON_UNSPECIFIED":           0,
@@ -178,6 +181,7 @@ var (
 		"ERROR_REASON_UNAUTHENTICATED":       33,
 		"ERROR_REASON_TOKEN_NOT_FOUND":       34,
 		"ERROR_REASON_TOKEN_EXISTS":          35,
+		"ERROR_REASON_STORE_DAMAGED":         36,
 	}
 )
 
@@ -212,7 +216,7 @@ var File_notelith_v1_error_reason_proto protoreflect.FileDescriptor
 
 const file_notelith_v1_error_reason_proto_rawDesc = "" +
 	"\n" +
-	"\x1enotelith/v1/error_reason.proto\x12\vnotelith.v1*\xac\t\n" +
+	"\x1enotelith/v1/error_reason.proto\x12\vnotelith.v1*\xcc\t\n" +
 	"\vErrorReason\x12\x1c\n" +
 	"\x18ERROR_REASON_UNSPECIFIED\x10\x00\x12!\n" +
 	"\x1dERROR_REASON_INVALID_ARGUMENT\x10\x01\x12\x1d\n" +
@@ -250,7 +254,8 @@ const file_notelith_v1_error_reason_proto_rawDesc = "" +
 	"\x1bERROR_REASON_FACT_NOT_FOUND\x10 \x12 \n" +
 	"\x1cERROR_REASON_UNAUTHENTICATED\x10!\x12 \n" +
 	"\x1cERROR_REASON_TOKEN_NOT_FOUND\x10\"\x12\x1d\n" +
-	"\x19ERROR_REASON_TOKEN_EXISTS\x10#BE\n" +
+	"\x19ERROR_REASON_TOKEN_EXISTS\x10#\x12\x1e\n" +
+	"\x1aERROR_REASON_STORE_DAMAGED\x10$BE\n" +
 	"\x0fdev.notelith.v1P\x01Z0notelith.dev/notelith/gen/notelith/v1;notelithv1b\x06proto3"
 
 var (

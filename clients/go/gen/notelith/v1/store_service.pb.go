@@ -439,7 +439,10 @@ type CheckStoreResponse struct {
 	NoteCount uint64                 `protobuf:"varint,3,opt,name=note_count,json=noteCount,proto3" json:"note_count,omitempty"`
 	EdgeCount uint64                 `protobuf:"varint,4,opt,name=edge_count,json=edgeCount,proto3" json:"edge_count,omitempty"`
 	// The first few differences in each table.
-	Problems      []string `protobuf:"bytes,5,rep,name=problems,proto3" json:"problems,omitempty"`
+	Problems []string `protobuf:"bytes,5,rep,name=problems,proto3" json:"problems,omitempty"`
+	// All that the present notes are derived from is whole. If not, nothing was compared, the counts
+	// are zero, and RepairStore changes nothing.
+	Repairable    bool `protobuf:"varint,6,opt,name=repairable,proto3" json:"repairable,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -509,6 +512,301 @@ func (x *CheckStoreResponse) GetProblems() []string {
 	return nil
 }
 
+func (x *CheckStoreResponse) GetRepairable() bool {
+	if x != nil {
+		return x.Repairable
+	}
+	return false
+}
+
+type RepairStoreRequest struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *RepairStoreRequest) Reset() {
+	*x = RepairStoreRequest{}
+	mi := &file_notelith_v1_store_service_proto_msgTypes[6]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *RepairStoreRequest) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*RepairStoreRequest) ProtoMessage() {}
+
+func (x *RepairStoreRequest) ProtoReflect() protoreflect.Message {
+	mi := &file_notelith_v1_store_service_proto_msgTypes[6]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use RepairStoreRequest.ProtoReflect.Descriptor instead.
+func (*RepairStoreRequest) Descriptor() ([]byte, []int) {
+	return file_notelith_v1_store_service_proto_rawDescGZIP(), []int{6}
+}
+
+type RepairStoreResponse struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// The problems that are gone.
+	Mended []string `protobuf:"bytes,1,rep,name=mended,proto3" json:"mended,omitempty"`
+	// The store as it is now. Its problems are those that cannot be mended.
+	Check         *CheckStoreResponse `protobuf:"bytes,2,opt,name=check,proto3" json:"check,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *RepairStoreResponse) Reset() {
+	*x = RepairStoreResponse{}
+	mi := &file_notelith_v1_store_service_proto_msgTypes[7]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *RepairStoreResponse) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*RepairStoreResponse) ProtoMessage() {}
+
+func (x *RepairStoreResponse) ProtoReflect() protoreflect.Message {
+	mi := &file_notelith_v1_store_service_proto_msgTypes[7]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use RepairStoreResponse.ProtoReflect.Descriptor instead.
+func (*RepairStoreResponse) Descriptor() ([]byte, []int) {
+	return file_notelith_v1_store_service_proto_rawDescGZIP(), []int{7}
+}
+
+func (x *RepairStoreResponse) GetMended() []string {
+	if x != nil {
+		return x.Mended
+	}
+	return nil
+}
+
+func (x *RepairStoreResponse) GetCheck() *CheckStoreResponse {
+	if x != nil {
+		return x.Check
+	}
+	return nil
+}
+
+type CompactStoreRequest struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *CompactStoreRequest) Reset() {
+	*x = CompactStoreRequest{}
+	mi := &file_notelith_v1_store_service_proto_msgTypes[8]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *CompactStoreRequest) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*CompactStoreRequest) ProtoMessage() {}
+
+func (x *CompactStoreRequest) ProtoReflect() protoreflect.Message {
+	mi := &file_notelith_v1_store_service_proto_msgTypes[8]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use CompactStoreRequest.ProtoReflect.Descriptor instead.
+func (*CompactStoreRequest) Descriptor() ([]byte, []int) {
+	return file_notelith_v1_store_service_proto_rawDescGZIP(), []int{8}
+}
+
+type CompactStoreResponse struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// The revision that was copied. Compaction takes none.
+	Revision uint64 `protobuf:"varint,1,opt,name=revision,proto3" json:"revision,omitempty"`
+	// The size of the data file.
+	BytesBefore uint64 `protobuf:"varint,2,opt,name=bytes_before,json=bytesBefore,proto3" json:"bytes_before,omitempty"`
+	BytesAfter  uint64 `protobuf:"varint,3,opt,name=bytes_after,json=bytesAfter,proto3" json:"bytes_after,omitempty"`
+	// A purge had come since the last compaction. So the query log was cleared, the keyword index
+	// made again, and the replies remembered for request ids up to that purge emptied.
+	AfterPurge bool `protobuf:"varint,4,opt,name=after_purge,json=afterPurge,proto3" json:"after_purge,omitempty"`
+	// A line for each file that still names a purged note, with what to do.
+	Unfinished    []string `protobuf:"bytes,5,rep,name=unfinished,proto3" json:"unfinished,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *CompactStoreResponse) Reset() {
+	*x = CompactStoreResponse{}
+	mi := &file_notelith_v1_store_service_proto_msgTypes[9]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *CompactStoreResponse) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*CompactStoreResponse) ProtoMessage() {}
+
+func (x *CompactStoreResponse) ProtoReflect() protoreflect.Message {
+	mi := &file_notelith_v1_store_service_proto_msgTypes[9]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use CompactStoreResponse.ProtoReflect.Descriptor instead.
+func (*CompactStoreResponse) Descriptor() ([]byte, []int) {
+	return file_notelith_v1_store_service_proto_rawDescGZIP(), []int{9}
+}
+
+func (x *CompactStoreResponse) GetRevision() uint64 {
+	if x != nil {
+		return x.Revision
+	}
+	return 0
+}
+
+func (x *CompactStoreResponse) GetBytesBefore() uint64 {
+	if x != nil {
+		return x.BytesBefore
+	}
+	return 0
+}
+
+func (x *CompactStoreResponse) GetBytesAfter() uint64 {
+	if x != nil {
+		return x.BytesAfter
+	}
+	return 0
+}
+
+func (x *CompactStoreResponse) GetAfterPurge() bool {
+	if x != nil {
+		return x.AfterPurge
+	}
+	return false
+}
+
+func (x *CompactStoreResponse) GetUnfinished() []string {
+	if x != nil {
+		return x.Unfinished
+	}
+	return nil
+}
+
+type BackupStoreRequest struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *BackupStoreRequest) Reset() {
+	*x = BackupStoreRequest{}
+	mi := &file_notelith_v1_store_service_proto_msgTypes[10]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *BackupStoreRequest) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*BackupStoreRequest) ProtoMessage() {}
+
+func (x *BackupStoreRequest) ProtoReflect() protoreflect.Message {
+	mi := &file_notelith_v1_store_service_proto_msgTypes[10]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use BackupStoreRequest.ProtoReflect.Descriptor instead.
+func (*BackupStoreRequest) Descriptor() ([]byte, []int) {
+	return file_notelith_v1_store_service_proto_rawDescGZIP(), []int{10}
+}
+
+type BackupStoreResponse struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// The next bytes of the file, at most 1 MiB. Its last 32 are the SHA-256 of all the others.
+	Data          []byte `protobuf:"bytes,1,opt,name=data,proto3" json:"data,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *BackupStoreResponse) Reset() {
+	*x = BackupStoreResponse{}
+	mi := &file_notelith_v1_store_service_proto_msgTypes[11]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *BackupStoreResponse) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*BackupStoreResponse) ProtoMessage() {}
+
+func (x *BackupStoreResponse) ProtoReflect() protoreflect.Message {
+	mi := &file_notelith_v1_store_service_proto_msgTypes[11]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use BackupStoreResponse.ProtoReflect.Descriptor instead.
+func (*BackupStoreResponse) Descriptor() ([]byte, []int) {
+	return file_notelith_v1_store_service_proto_rawDescGZIP(), []int{11}
+}
+
+func (x *BackupStoreResponse) GetData() []byte {
+	if x != nil {
+		return x.Data
+	}
+	return nil
+}
+
 type UpdateRetentionRequest struct {
 	state         protoimpl.MessageState `protogen:"open.v1"`
 	Retention     *Retention             `protobuf:"bytes,1,opt,name=retention,proto3" json:"retention,omitempty"`
@@ -520,7 +818,7 @@ type UpdateRetentionRequest struct {
 
 func (x *UpdateRetentionRequest) Reset() {
 	*x = UpdateRetentionRequest{}
-	mi := &file_notelith_v1_store_service_proto_msgTypes[6]
+	mi := &file_notelith_v1_store_service_proto_msgTypes[12]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -532,7 +830,7 @@ func (x *UpdateRetentionRequest) String() string {
 func (*UpdateRetentionRequest) ProtoMessage() {}
 
 func (x *UpdateRetentionRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_notelith_v1_store_service_proto_msgTypes[6]
+	mi := &file_notelith_v1_store_service_proto_msgTypes[12]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -545,7 +843,7 @@ func (x *UpdateRetentionRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use UpdateRetentionRequest.ProtoReflect.Descriptor instead.
 func (*UpdateRetentionRequest) Descriptor() ([]byte, []int) {
-	return file_notelith_v1_store_service_proto_rawDescGZIP(), []int{6}
+	return file_notelith_v1_store_service_proto_rawDescGZIP(), []int{12}
 }
 
 func (x *UpdateRetentionRequest) GetRetention() *Retention {
@@ -580,7 +878,7 @@ type UpdateRetentionResponse struct {
 
 func (x *UpdateRetentionResponse) Reset() {
 	*x = UpdateRetentionResponse{}
-	mi := &file_notelith_v1_store_service_proto_msgTypes[7]
+	mi := &file_notelith_v1_store_service_proto_msgTypes[13]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -592,7 +890,7 @@ func (x *UpdateRetentionResponse) String() string {
 func (*UpdateRetentionResponse) ProtoMessage() {}
 
 func (x *UpdateRetentionResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_notelith_v1_store_service_proto_msgTypes[7]
+	mi := &file_notelith_v1_store_service_proto_msgTypes[13]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -605,7 +903,7 @@ func (x *UpdateRetentionResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use UpdateRetentionResponse.ProtoReflect.Descriptor instead.
 func (*UpdateRetentionResponse) Descriptor() ([]byte, []int) {
-	return file_notelith_v1_store_service_proto_rawDescGZIP(), []int{7}
+	return file_notelith_v1_store_service_proto_rawDescGZIP(), []int{13}
 }
 
 func (x *UpdateRetentionResponse) GetRetention() *Retention {
@@ -639,7 +937,7 @@ type CreateSourceRequest struct {
 
 func (x *CreateSourceRequest) Reset() {
 	*x = CreateSourceRequest{}
-	mi := &file_notelith_v1_store_service_proto_msgTypes[8]
+	mi := &file_notelith_v1_store_service_proto_msgTypes[14]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -651,7 +949,7 @@ func (x *CreateSourceRequest) String() string {
 func (*CreateSourceRequest) ProtoMessage() {}
 
 func (x *CreateSourceRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_notelith_v1_store_service_proto_msgTypes[8]
+	mi := &file_notelith_v1_store_service_proto_msgTypes[14]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -664,7 +962,7 @@ func (x *CreateSourceRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use CreateSourceRequest.ProtoReflect.Descriptor instead.
 func (*CreateSourceRequest) Descriptor() ([]byte, []int) {
-	return file_notelith_v1_store_service_proto_rawDescGZIP(), []int{8}
+	return file_notelith_v1_store_service_proto_rawDescGZIP(), []int{14}
 }
 
 func (x *CreateSourceRequest) GetSource() *Source {
@@ -691,7 +989,7 @@ type CreateSourceResponse struct {
 
 func (x *CreateSourceResponse) Reset() {
 	*x = CreateSourceResponse{}
-	mi := &file_notelith_v1_store_service_proto_msgTypes[9]
+	mi := &file_notelith_v1_store_service_proto_msgTypes[15]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -703,7 +1001,7 @@ func (x *CreateSourceResponse) String() string {
 func (*CreateSourceResponse) ProtoMessage() {}
 
 func (x *CreateSourceResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_notelith_v1_store_service_proto_msgTypes[9]
+	mi := &file_notelith_v1_store_service_proto_msgTypes[15]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -716,7 +1014,7 @@ func (x *CreateSourceResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use CreateSourceResponse.ProtoReflect.Descriptor instead.
 func (*CreateSourceResponse) Descriptor() ([]byte, []int) {
-	return file_notelith_v1_store_service_proto_rawDescGZIP(), []int{9}
+	return file_notelith_v1_store_service_proto_rawDescGZIP(), []int{15}
 }
 
 func (x *CreateSourceResponse) GetSource() *Source {
@@ -746,7 +1044,7 @@ type UpdateSourceRequest struct {
 
 func (x *UpdateSourceRequest) Reset() {
 	*x = UpdateSourceRequest{}
-	mi := &file_notelith_v1_store_service_proto_msgTypes[10]
+	mi := &file_notelith_v1_store_service_proto_msgTypes[16]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -758,7 +1056,7 @@ func (x *UpdateSourceRequest) String() string {
 func (*UpdateSourceRequest) ProtoMessage() {}
 
 func (x *UpdateSourceRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_notelith_v1_store_service_proto_msgTypes[10]
+	mi := &file_notelith_v1_store_service_proto_msgTypes[16]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -771,7 +1069,7 @@ func (x *UpdateSourceRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use UpdateSourceRequest.ProtoReflect.Descriptor instead.
 func (*UpdateSourceRequest) Descriptor() ([]byte, []int) {
-	return file_notelith_v1_store_service_proto_rawDescGZIP(), []int{10}
+	return file_notelith_v1_store_service_proto_rawDescGZIP(), []int{16}
 }
 
 func (x *UpdateSourceRequest) GetName() string {
@@ -812,7 +1110,7 @@ type UpdateSourceResponse struct {
 
 func (x *UpdateSourceResponse) Reset() {
 	*x = UpdateSourceResponse{}
-	mi := &file_notelith_v1_store_service_proto_msgTypes[11]
+	mi := &file_notelith_v1_store_service_proto_msgTypes[17]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -824,7 +1122,7 @@ func (x *UpdateSourceResponse) String() string {
 func (*UpdateSourceResponse) ProtoMessage() {}
 
 func (x *UpdateSourceResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_notelith_v1_store_service_proto_msgTypes[11]
+	mi := &file_notelith_v1_store_service_proto_msgTypes[17]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -837,7 +1135,7 @@ func (x *UpdateSourceResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use UpdateSourceResponse.ProtoReflect.Descriptor instead.
 func (*UpdateSourceResponse) Descriptor() ([]byte, []int) {
-	return file_notelith_v1_store_service_proto_rawDescGZIP(), []int{11}
+	return file_notelith_v1_store_service_proto_rawDescGZIP(), []int{17}
 }
 
 func (x *UpdateSourceResponse) GetSource() *Source {
@@ -864,7 +1162,7 @@ type ListSourcesRequest struct {
 
 func (x *ListSourcesRequest) Reset() {
 	*x = ListSourcesRequest{}
-	mi := &file_notelith_v1_store_service_proto_msgTypes[12]
+	mi := &file_notelith_v1_store_service_proto_msgTypes[18]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -876,7 +1174,7 @@ func (x *ListSourcesRequest) String() string {
 func (*ListSourcesRequest) ProtoMessage() {}
 
 func (x *ListSourcesRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_notelith_v1_store_service_proto_msgTypes[12]
+	mi := &file_notelith_v1_store_service_proto_msgTypes[18]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -889,7 +1187,7 @@ func (x *ListSourcesRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ListSourcesRequest.ProtoReflect.Descriptor instead.
 func (*ListSourcesRequest) Descriptor() ([]byte, []int) {
-	return file_notelith_v1_store_service_proto_rawDescGZIP(), []int{12}
+	return file_notelith_v1_store_service_proto_rawDescGZIP(), []int{18}
 }
 
 func (x *ListSourcesRequest) GetPageSize() int32 {
@@ -917,7 +1215,7 @@ type ListSourcesResponse struct {
 
 func (x *ListSourcesResponse) Reset() {
 	*x = ListSourcesResponse{}
-	mi := &file_notelith_v1_store_service_proto_msgTypes[13]
+	mi := &file_notelith_v1_store_service_proto_msgTypes[19]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -929,7 +1227,7 @@ func (x *ListSourcesResponse) String() string {
 func (*ListSourcesResponse) ProtoMessage() {}
 
 func (x *ListSourcesResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_notelith_v1_store_service_proto_msgTypes[13]
+	mi := &file_notelith_v1_store_service_proto_msgTypes[19]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -942,7 +1240,7 @@ func (x *ListSourcesResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ListSourcesResponse.ProtoReflect.Descriptor instead.
 func (*ListSourcesResponse) Descriptor() ([]byte, []int) {
-	return file_notelith_v1_store_service_proto_rawDescGZIP(), []int{13}
+	return file_notelith_v1_store_service_proto_rawDescGZIP(), []int{19}
 }
 
 func (x *ListSourcesResponse) GetSources() []*Source {
@@ -979,7 +1277,7 @@ type DeleteSourceRequest struct {
 
 func (x *DeleteSourceRequest) Reset() {
 	*x = DeleteSourceRequest{}
-	mi := &file_notelith_v1_store_service_proto_msgTypes[14]
+	mi := &file_notelith_v1_store_service_proto_msgTypes[20]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -991,7 +1289,7 @@ func (x *DeleteSourceRequest) String() string {
 func (*DeleteSourceRequest) ProtoMessage() {}
 
 func (x *DeleteSourceRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_notelith_v1_store_service_proto_msgTypes[14]
+	mi := &file_notelith_v1_store_service_proto_msgTypes[20]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1004,7 +1302,7 @@ func (x *DeleteSourceRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use DeleteSourceRequest.ProtoReflect.Descriptor instead.
 func (*DeleteSourceRequest) Descriptor() ([]byte, []int) {
-	return file_notelith_v1_store_service_proto_rawDescGZIP(), []int{14}
+	return file_notelith_v1_store_service_proto_rawDescGZIP(), []int{20}
 }
 
 func (x *DeleteSourceRequest) GetName() string {
@@ -1045,7 +1343,7 @@ type DeleteSourceResponse struct {
 
 func (x *DeleteSourceResponse) Reset() {
 	*x = DeleteSourceResponse{}
-	mi := &file_notelith_v1_store_service_proto_msgTypes[15]
+	mi := &file_notelith_v1_store_service_proto_msgTypes[21]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1057,7 +1355,7 @@ func (x *DeleteSourceResponse) String() string {
 func (*DeleteSourceResponse) ProtoMessage() {}
 
 func (x *DeleteSourceResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_notelith_v1_store_service_proto_msgTypes[15]
+	mi := &file_notelith_v1_store_service_proto_msgTypes[21]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1070,7 +1368,7 @@ func (x *DeleteSourceResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use DeleteSourceResponse.ProtoReflect.Descriptor instead.
 func (*DeleteSourceResponse) Descriptor() ([]byte, []int) {
-	return file_notelith_v1_store_service_proto_rawDescGZIP(), []int{15}
+	return file_notelith_v1_store_service_proto_rawDescGZIP(), []int{21}
 }
 
 func (x *DeleteSourceResponse) GetRevision() uint64 {
@@ -1118,7 +1416,7 @@ const file_notelith_v1_store_service_proto_rawDesc = "" +
 	"\vLimitsEntry\x12\x10\n" +
 	"\x03key\x18\x01 \x01(\tR\x03key\x12\x14\n" +
 	"\x05value\x18\x02 \x01(\x04R\x05value:\x028\x01\"\x13\n" +
-	"\x11CheckStoreRequest\"\x9a\x01\n" +
+	"\x11CheckStoreRequest\"\xba\x01\n" +
 	"\x12CheckStoreResponse\x12\x0e\n" +
 	"\x02ok\x18\x01 \x01(\bR\x02ok\x12\x1a\n" +
 	"\brevision\x18\x02 \x01(\x04R\brevision\x12\x1d\n" +
@@ -1126,7 +1424,28 @@ const file_notelith_v1_store_service_proto_rawDesc = "" +
 	"note_count\x18\x03 \x01(\x04R\tnoteCount\x12\x1d\n" +
 	"\n" +
 	"edge_count\x18\x04 \x01(\x04R\tedgeCount\x12\x1a\n" +
-	"\bproblems\x18\x05 \x03(\tR\bproblems\"\x92\x01\n" +
+	"\bproblems\x18\x05 \x03(\tR\bproblems\x12\x1e\n" +
+	"\n" +
+	"repairable\x18\x06 \x01(\bR\n" +
+	"repairable\"\x14\n" +
+	"\x12RepairStoreRequest\"d\n" +
+	"\x13RepairStoreResponse\x12\x16\n" +
+	"\x06mended\x18\x01 \x03(\tR\x06mended\x125\n" +
+	"\x05check\x18\x02 \x01(\v2\x1f.notelith.v1.CheckStoreResponseR\x05check\"\x15\n" +
+	"\x13CompactStoreRequest\"\xb7\x01\n" +
+	"\x14CompactStoreResponse\x12\x1a\n" +
+	"\brevision\x18\x01 \x01(\x04R\brevision\x12!\n" +
+	"\fbytes_before\x18\x02 \x01(\x04R\vbytesBefore\x12\x1f\n" +
+	"\vbytes_after\x18\x03 \x01(\x04R\n" +
+	"bytesAfter\x12\x1f\n" +
+	"\vafter_purge\x18\x04 \x01(\bR\n" +
+	"afterPurge\x12\x1e\n" +
+	"\n" +
+	"unfinished\x18\x05 \x03(\tR\n" +
+	"unfinished\"\x14\n" +
+	"\x12BackupStoreRequest\")\n" +
+	"\x13BackupStoreResponse\x12\x12\n" +
+	"\x04data\x18\x01 \x01(\fR\x04data\"\x92\x01\n" +
 	"\x16UpdateRetentionRequest\x124\n" +
 	"\tretention\x18\x01 \x01(\v2\x16.notelith.v1.RetentionR\tretention\x12\x1d\n" +
 	"\n" +
@@ -1180,11 +1499,14 @@ const file_notelith_v1_store_service_proto_rawDesc = "" +
 	"\tLinkOrder\x12\x1a\n" +
 	"\x16LINK_ORDER_UNSPECIFIED\x10\x00\x12\x1b\n" +
 	"\x17LINK_ORDER_TARGET_FIRST\x10\x01\x12\x1a\n" +
-	"\x16LINK_ORDER_LABEL_FIRST\x10\x022\xe7\x04\n" +
+	"\x16LINK_ORDER_LABEL_FIRST\x10\x022\xe7\x06\n" +
 	"\fStoreService\x12O\n" +
 	"\tGetStatus\x12\x1d.notelith.v1.GetStatusRequest\x1a\x1e.notelith.v1.GetStatusResponse\"\x03\x90\x02\x01\x12R\n" +
 	"\n" +
-	"CheckStore\x12\x1e.notelith.v1.CheckStoreRequest\x1a\x1f.notelith.v1.CheckStoreResponse\"\x03\x90\x02\x01\x12\\\n" +
+	"CheckStore\x12\x1e.notelith.v1.CheckStoreRequest\x1a\x1f.notelith.v1.CheckStoreResponse\"\x03\x90\x02\x01\x12P\n" +
+	"\vRepairStore\x12\x1f.notelith.v1.RepairStoreRequest\x1a .notelith.v1.RepairStoreResponse\x12S\n" +
+	"\fCompactStore\x12 .notelith.v1.CompactStoreRequest\x1a!.notelith.v1.CompactStoreResponse\x12W\n" +
+	"\vBackupStore\x12\x1f.notelith.v1.BackupStoreRequest\x1a .notelith.v1.BackupStoreResponse\"\x03\x90\x02\x010\x01\x12\\\n" +
 	"\x0fUpdateRetention\x12#.notelith.v1.UpdateRetentionRequest\x1a$.notelith.v1.UpdateRetentionResponse\x12S\n" +
 	"\fCreateSource\x12 .notelith.v1.CreateSourceRequest\x1a!.notelith.v1.CreateSourceResponse\x12S\n" +
 	"\fUpdateSource\x12 .notelith.v1.UpdateSourceRequest\x1a!.notelith.v1.UpdateSourceResponse\x12U\n" +
@@ -1205,7 +1527,7 @@ func file_notelith_v1_store_service_proto_rawDescGZIP() []byte {
 }
 
 var file_notelith_v1_store_service_proto_enumTypes = make([]protoimpl.EnumInfo, 2)
-var file_notelith_v1_store_service_proto_msgTypes = make([]protoimpl.MessageInfo, 17)
+var file_notelith_v1_store_service_proto_msgTypes = make([]protoimpl.MessageInfo, 23)
 var file_notelith_v1_store_service_proto_goTypes = []any{
 	(DateOrder)(0),                  // 0: notelith.v1.DateOrder
 	(LinkOrder)(0),                  // 1: notelith.v1.LinkOrder
@@ -1215,50 +1537,63 @@ var file_notelith_v1_store_service_proto_goTypes = []any{
 	(*GetStatusResponse)(nil),       // 5: notelith.v1.GetStatusResponse
 	(*CheckStoreRequest)(nil),       // 6: notelith.v1.CheckStoreRequest
 	(*CheckStoreResponse)(nil),      // 7: notelith.v1.CheckStoreResponse
-	(*UpdateRetentionRequest)(nil),  // 8: notelith.v1.UpdateRetentionRequest
-	(*UpdateRetentionResponse)(nil), // 9: notelith.v1.UpdateRetentionResponse
-	(*CreateSourceRequest)(nil),     // 10: notelith.v1.CreateSourceRequest
-	(*CreateSourceResponse)(nil),    // 11: notelith.v1.CreateSourceResponse
-	(*UpdateSourceRequest)(nil),     // 12: notelith.v1.UpdateSourceRequest
-	(*UpdateSourceResponse)(nil),    // 13: notelith.v1.UpdateSourceResponse
-	(*ListSourcesRequest)(nil),      // 14: notelith.v1.ListSourcesRequest
-	(*ListSourcesResponse)(nil),     // 15: notelith.v1.ListSourcesResponse
-	(*DeleteSourceRequest)(nil),     // 16: notelith.v1.DeleteSourceRequest
-	(*DeleteSourceResponse)(nil),    // 17: notelith.v1.DeleteSourceResponse
-	nil,                             // 18: notelith.v1.GetStatusResponse.LimitsEntry
+	(*RepairStoreRequest)(nil),      // 8: notelith.v1.RepairStoreRequest
+	(*RepairStoreResponse)(nil),     // 9: notelith.v1.RepairStoreResponse
+	(*CompactStoreRequest)(nil),     // 10: notelith.v1.CompactStoreRequest
+	(*CompactStoreResponse)(nil),    // 11: notelith.v1.CompactStoreResponse
+	(*BackupStoreRequest)(nil),      // 12: notelith.v1.BackupStoreRequest
+	(*BackupStoreResponse)(nil),     // 13: notelith.v1.BackupStoreResponse
+	(*UpdateRetentionRequest)(nil),  // 14: notelith.v1.UpdateRetentionRequest
+	(*UpdateRetentionResponse)(nil), // 15: notelith.v1.UpdateRetentionResponse
+	(*CreateSourceRequest)(nil),     // 16: notelith.v1.CreateSourceRequest
+	(*CreateSourceResponse)(nil),    // 17: notelith.v1.CreateSourceResponse
+	(*UpdateSourceRequest)(nil),     // 18: notelith.v1.UpdateSourceRequest
+	(*UpdateSourceResponse)(nil),    // 19: notelith.v1.UpdateSourceResponse
+	(*ListSourcesRequest)(nil),      // 20: notelith.v1.ListSourcesRequest
+	(*ListSourcesResponse)(nil),     // 21: notelith.v1.ListSourcesResponse
+	(*DeleteSourceRequest)(nil),     // 22: notelith.v1.DeleteSourceRequest
+	(*DeleteSourceResponse)(nil),    // 23: notelith.v1.DeleteSourceResponse
+	nil,                             // 24: notelith.v1.GetStatusResponse.LimitsEntry
 }
 var file_notelith_v1_store_service_proto_depIdxs = []int32{
 	0,  // 0: notelith.v1.Source.date_order:type_name -> notelith.v1.DateOrder
 	1,  // 1: notelith.v1.Source.link_order:type_name -> notelith.v1.LinkOrder
 	3,  // 2: notelith.v1.GetStatusResponse.retention:type_name -> notelith.v1.Retention
-	18, // 3: notelith.v1.GetStatusResponse.limits:type_name -> notelith.v1.GetStatusResponse.LimitsEntry
-	3,  // 4: notelith.v1.UpdateRetentionRequest.retention:type_name -> notelith.v1.Retention
-	3,  // 5: notelith.v1.UpdateRetentionResponse.retention:type_name -> notelith.v1.Retention
-	2,  // 6: notelith.v1.CreateSourceRequest.source:type_name -> notelith.v1.Source
-	2,  // 7: notelith.v1.CreateSourceResponse.source:type_name -> notelith.v1.Source
-	0,  // 8: notelith.v1.UpdateSourceRequest.date_order:type_name -> notelith.v1.DateOrder
-	1,  // 9: notelith.v1.UpdateSourceRequest.link_order:type_name -> notelith.v1.LinkOrder
-	2,  // 10: notelith.v1.UpdateSourceResponse.source:type_name -> notelith.v1.Source
-	2,  // 11: notelith.v1.ListSourcesResponse.sources:type_name -> notelith.v1.Source
-	4,  // 12: notelith.v1.StoreService.GetStatus:input_type -> notelith.v1.GetStatusRequest
-	6,  // 13: notelith.v1.StoreService.CheckStore:input_type -> notelith.v1.CheckStoreRequest
-	8,  // 14: notelith.v1.StoreService.UpdateRetention:input_type -> notelith.v1.UpdateRetentionRequest
-	10, // 15: notelith.v1.StoreService.CreateSource:input_type -> notelith.v1.CreateSourceRequest
-	12, // 16: notelith.v1.StoreService.UpdateSource:input_type -> notelith.v1.UpdateSourceRequest
-	14, // 17: notelith.v1.StoreService.ListSources:input_type -> notelith.v1.ListSourcesRequest
-	16, // 18: notelith.v1.StoreService.DeleteSource:input_type -> notelith.v1.DeleteSourceRequest
-	5,  // 19: notelith.v1.StoreService.GetStatus:output_type -> notelith.v1.GetStatusResponse
-	7,  // 20: notelith.v1.StoreService.CheckStore:output_type -> notelith.v1.CheckStoreResponse
-	9,  // 21: notelith.v1.StoreService.UpdateRetention:output_type -> notelith.v1.UpdateRetentionResponse
-	11, // 22: notelith.v1.StoreService.CreateSource:output_type -> notelith.v1.CreateSourceResponse
-	13, // 23: notelith.v1.StoreService.UpdateSource:output_type -> notelith.v1.UpdateSourceResponse
-	15, // 24: notelith.v1.StoreService.ListSources:output_type -> notelith.v1.ListSourcesResponse
-	17, // 25: notelith.v1.StoreService.DeleteSource:output_type -> notelith.v1.DeleteSourceResponse
-	19, // [19:26] is the sub-list for method output_type
-	12, // [12:19] is the sub-list for method input_type
-	12, // [12:12] is the sub-list for extension type_name
-	12, // [12:12] is the sub-list for extension extendee
-	0,  // [0:12] is the sub-list for field type_name
+	24, // 3: notelith.v1.GetStatusResponse.limits:type_name -> notelith.v1.GetStatusResponse.LimitsEntry
+	7,  // 4: notelith.v1.RepairStoreResponse.check:type_name -> notelith.v1.CheckStoreResponse
+	3,  // 5: notelith.v1.UpdateRetentionRequest.retention:type_name -> notelith.v1.Retention
+	3,  // 6: notelith.v1.UpdateRetentionResponse.retention:type_name -> notelith.v1.Retention
+	2,  // 7: notelith.v1.CreateSourceRequest.source:type_name -> notelith.v1.Source
+	2,  // 8: notelith.v1.CreateSourceResponse.source:type_name -> notelith.v1.Source
+	0,  // 9: notelith.v1.UpdateSourceRequest.date_order:type_name -> notelith.v1.DateOrder
+	1,  // 10: notelith.v1.UpdateSourceRequest.link_order:type_name -> notelith.v1.LinkOrder
+	2,  // 11: notelith.v1.UpdateSourceResponse.source:type_name -> notelith.v1.Source
+	2,  // 12: notelith.v1.ListSourcesResponse.sources:type_name -> notelith.v1.Source
+	4,  // 13: notelith.v1.StoreService.GetStatus:input_type -> notelith.v1.GetStatusRequest
+	6,  // 14: notelith.v1.StoreService.CheckStore:input_type -> notelith.v1.CheckStoreRequest
+	8,  // 15: notelith.v1.StoreService.RepairStore:input_type -> notelith.v1.RepairStoreRequest
+	10, // 16: notelith.v1.StoreService.CompactStore:input_type -> notelith.v1.CompactStoreRequest
+	12, // 17: notelith.v1.StoreService.BackupStore:input_type -> notelith.v1.BackupStoreRequest
+	14, // 18: notelith.v1.StoreService.UpdateRetention:input_type -> notelith.v1.UpdateRetentionRequest
+	16, // 19: notelith.v1.StoreService.CreateSource:input_type -> notelith.v1.CreateSourceRequest
+	18, // 20: notelith.v1.StoreService.UpdateSource:input_type -> notelith.v1.UpdateSourceRequest
+	20, // 21: notelith.v1.StoreService.ListSources:input_type -> notelith.v1.ListSourcesRequest
+	22, // 22: notelith.v1.StoreService.DeleteSource:input_type -> notelith.v1.DeleteSourceRequest
+	5,  // 23: notelith.v1.StoreService.GetStatus:output_type -> notelith.v1.GetStatusResponse
+	7,  // 24: notelith.v1.StoreService.CheckStore:output_type -> notelith.v1.CheckStoreResponse
+	9,  // 25: notelith.v1.StoreService.RepairStore:output_type -> notelith.v1.RepairStoreResponse
+	11, // 26: notelith.v1.StoreService.CompactStore:output_type -> notelith.v1.CompactStoreResponse
+	13, // 27: notelith.v1.StoreService.BackupStore:output_type -> notelith.v1.BackupStoreResponse
+	15, // 28: notelith.v1.StoreService.UpdateRetention:output_type -> notelith.v1.UpdateRetentionResponse
+	17, // 29: notelith.v1.StoreService.CreateSource:output_type -> notelith.v1.CreateSourceResponse
+	19, // 30: notelith.v1.StoreService.UpdateSource:output_type -> notelith.v1.UpdateSourceResponse
+	21, // 31: notelith.v1.StoreService.ListSources:output_type -> notelith.v1.ListSourcesResponse
+	23, // 32: notelith.v1.StoreService.DeleteSource:output_type -> notelith.v1.DeleteSourceResponse
+	23, // [23:33] is the sub-list for method output_type
+	13, // [13:23] is the sub-list for method input_type
+	13, // [13:13] is the sub-list for extension type_name
+	13, // [13:13] is the sub-list for extension extendee
+	0,  // [0:13] is the sub-list for field type_name
 }
 
 func init() { file_notelith_v1_store_service_proto_init() }
@@ -1266,14 +1601,14 @@ func file_notelith_v1_store_service_proto_init() {
 	if File_notelith_v1_store_service_proto != nil {
 		return
 	}
-	file_notelith_v1_store_service_proto_msgTypes[10].OneofWrappers = []any{}
+	file_notelith_v1_store_service_proto_msgTypes[16].OneofWrappers = []any{}
 	type x struct{}
 	out := protoimpl.TypeBuilder{
 		File: protoimpl.DescBuilder{
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_notelith_v1_store_service_proto_rawDesc), len(file_notelith_v1_store_service_proto_rawDesc)),
 			NumEnums:      2,
-			NumMessages:   17,
+			NumMessages:   23,
 			NumExtensions: 0,
 			NumServices:   1,
 		},

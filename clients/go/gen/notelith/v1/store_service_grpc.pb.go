@@ -21,6 +21,9 @@ const _ = grpc.SupportPackageIsVersion9
 const (
 	StoreService_GetStatus_FullMethodName       = "/notelith.v1.StoreService/GetStatus"
 	StoreService_CheckStore_FullMethodName      = "/notelith.v1.StoreService/CheckStore"
+	StoreService_RepairStore_FullMethodName     = "/notelith.v1.StoreService/RepairStore"
+	StoreService_CompactStore_FullMethodName    = "/notelith.v1.StoreService/CompactStore"
+	StoreService_BackupStore_FullMethodName     = "/notelith.v1.StoreService/BackupStore"
 	StoreService_UpdateRetention_FullMethodName = "/notelith.v1.StoreService/UpdateRetention"
 	StoreService_CreateSource_FullMethodName    = "/notelith.v1.StoreService/CreateSource"
 	StoreService_UpdateSource_FullMethodName    = "/notelith.v1.StoreService/UpdateSource"
@@ -36,8 +39,18 @@ const (
 type StoreServiceClient interface {
 	// Returns the store's revision, format, retention and limits.
 	GetStatus(ctx context.Context, in *GetStatusRequest, opts ...grpc.CallOption) (*GetStatusResponse, error)
-	// Derives everything again from the notes' bytes, and compares it with what is stored.
+	// Checks every version's bytes and the log, derives everything again from the notes' bytes, and
+	// compares it with what is stored.
 	CheckStore(ctx context.Context, in *CheckStoreRequest, opts ...grpc.CallOption) (*CheckStoreResponse, error)
+	// Checks the store and, if that finds problems and is `repairable`, derives the graph afresh in
+	// a new revision. Writes wait meanwhile.
+	RepairStore(ctx context.Context, in *RepairStoreRequest, opts ...grpc.CallOption) (*RepairStoreResponse, error)
+	// Rewrites the data file without its free pages, and erases what purges have left in any file
+	// of the store. Reads go on, and writes wait. It needs room for a copy of the data.
+	CompactStore(ctx context.Context, in *CompactStoreRequest, opts ...grpc.CallOption) (*CompactStoreResponse, error)
+	// Sends a backup of the whole store as of one revision. Reads and writes go on. A broken stream
+	// cannot be resumed. `notelith restore` makes a store of the bytes.
+	BackupStore(ctx context.Context, in *BackupStoreRequest, opts ...grpc.CallOption) (grpc.ServerStreamingClient[BackupStoreResponse], error)
 	// Sets how much history is kept, and drops what is now beyond that.
 	UpdateRetention(ctx context.Context, in *UpdateRetentionRequest, opts ...grpc.CallOption) (*UpdateRetentionResponse, error)
 	CreateSource(ctx context.Context, in *CreateSourceRequest, opts ...grpc.CallOption) (*CreateSourceResponse, error)
@@ -75,6 +88,45 @@ func (c *storeServiceClient) CheckStore(ctx context.Context, in *CheckStoreReque
 	}
 	return out, nil
 }
+
+func (c *storeServiceClient) RepairStore(ctx context.Context, in *RepairStoreRequest, opts ...grpc.CallOption) (*RepairStoreResponse, error) {
+	cOpts := append([]grpc.CallOption{grpc.StaticMethod()}, opts...)
+	out := new(RepairStoreResponse)
+	err := c.cc.Invoke(ctx, StoreService_RepairStore_FullMethodName, in, out, cOpts...)
+	if err != nil {
+		return nil, err
+	}
+	return out, nil
+}
+
+func (c *storeServiceClient) CompactStore(ctx context.Context, in *CompactStoreRequest, opts ...grpc.CallOption) (*CompactStoreResponse, error) {
+	cOpts := append([]grpc.CallOption{grpc.StaticMethod()}, opts...)
+	out := new(CompactStoreResponse)
+	err := c.cc.Invoke(ctx, StoreService_CompactStore_FullMethodName, in, out, cOpts...)
+	if err != nil {
+		return nil, err
+	}
+	return out, nil
+}
+
+func (c *storeServiceClient) BackupStore(ctx context.Context, in *BackupStoreRequest, opts ...grpc.CallOption) (grpc.ServerStreamingClient[BackupStoreResponse], error) {
+	cOpts := append([]grpc.CallOption{grpc.StaticMethod()}, opts...)
+	stream, err := c.cc.NewStream(ctx, &StoreService_ServiceDesc.Streams[0], StoreService_BackupStore_FullMethodName, cOpts...)
+	if err != nil {
+		return nil, err
+	}
+	x := &grpc.GenericClientStream[BackupStoreRequest, BackupStoreResponse]{ClientStream: stream}
+	if err := x.ClientStream.SendMsg(in); err != nil {
+		return nil, err
+	}
+	if err := x.ClientStream.CloseSend(); err != nil {
+		return nil, err
+	}
+	return x, nil
+}
+
+// This type alias is provided for backwards compatibility with existing code that references the prior non-generic stream type by name.
+type StoreService_BackupStoreClient = grpc.ServerStreamingClient[BackupStoreResponse]
 
 func (c *storeServiceClient) UpdateRetention(ctx context.Context, in *UpdateRetentionRequest, opts ...grpc.CallOption) (*UpdateRetentionResponse, error) {
 	cOpts := append([]grpc.CallOption{grpc.StaticMethod()}, opts...)
@@ -134,8 +186,18 @@ func (c *storeServiceClient) DeleteSource(ctx context.Context, in *DeleteSourceR
 type StoreServiceServer interface {
 	// Returns the store's revision, format, retention and limits.
 	GetStatus(context.Context, *GetStatusRequest) (*GetStatusResponse, error)
-	// Derives everything again from the notes' bytes, and compares it with what is stored.
+	// Checks every version's bytes and the log, derives everything again from the notes' bytes, and
+	// compares it with what is stored.
 	CheckStore(context.Context, *CheckStoreRequest) (*CheckStoreResponse, error)
+	// Checks the store and, if that finds problems and is `repairable`, derives the graph afresh in
+	// a new revision. Writes wait meanwhile.
+	RepairStore(context.Context, *RepairStoreRequest) (*RepairStoreResponse, error)
+	// Rewrites the data file without its free pages, and erases what purges have left in any file
+	// of the store. Reads go on, and writes wait. It needs room for a copy of the data.
+	CompactStore(context.Context, *CompactStoreRequest) (*CompactStoreResponse, error)
+	// Sends a backup of the whole store as of one revision. Reads and writes go on. A broken stream
+	// cannot be resumed. `notelith restore` makes a store of the bytes.
+	BackupStore(*BackupStoreRequest, grpc.ServerStreamingServer[BackupStoreResponse]) error
 	// Sets how much history is kept, and drops what is now beyond that.
 	UpdateRetention(context.Context, *UpdateRetentionRequest) (*UpdateRetentionResponse, error)
 	CreateSource(context.Context, *CreateSourceRequest) (*CreateSourceResponse, error)
@@ -159,6 +221,15 @@ func (UnimplementedStoreServiceServer) GetStatus(context.Context, *GetStatusRequ
 }
 func (UnimplementedStoreServiceServer) CheckStore(context.Context, *CheckStoreRequest) (*CheckStoreResponse, error) {
 	return nil, status.Error(codes.Unimplemented, "method CheckStore not implemented")
+}
+func (UnimplementedStoreServiceServer) RepairStore(context.Context, *RepairStoreRequest) (*RepairStoreResponse, error) {
+	return nil, status.Error(codes.Unimplemented, "method RepairStore not implemented")
+}
+func (UnimplementedStoreServiceServer) CompactStore(context.Context, *CompactStoreRequest) (*CompactStoreResponse, error) {
+	return nil, status.Error(codes.Unimplemented, "method CompactStore not implemented")
+}
+func (UnimplementedStoreServiceServer) BackupStore(*BackupStoreRequest, grpc.ServerStreamingServer[BackupStoreResponse]) error {
+	return status.Error(codes.Unimplemented, "method BackupStore not implemented")
 }
 func (UnimplementedStoreServiceServer) UpdateRetention(context.Context, *UpdateRetentionRequest) (*UpdateRetentionResponse, error) {
 	return nil, status.Error(codes.Unimplemented, "method UpdateRetention not implemented")
@@ -231,6 +302,53 @@ func _StoreService_CheckStore_Handler(srv interface{}, ctx context.Context, dec 
 	}
 	return interceptor(ctx, in, info, handler)
 }
+
+func _StoreService_RepairStore_Handler(srv interface{}, ctx context.Context, dec func(interface{}) error, interceptor grpc.UnaryServerInterceptor) (interface{}, error) {
+	in := new(RepairStoreRequest)
+	if err := dec(in); err != nil {
+		return nil, err
+	}
+	if interceptor == nil {
+		return srv.(StoreServiceServer).RepairStore(ctx, in)
+	}
+	info := &grpc.UnaryServerInfo{
+		Server:     srv,
+		FullMethod: StoreService_RepairStore_FullMethodName,
+	}
+	handler := func(ctx context.Context, req interface{}) (interface{}, error) {
+		return srv.(StoreServiceServer).RepairStore(ctx, req.(*RepairStoreRequest))
+	}
+	return interceptor(ctx, in, info, handler)
+}
+
+func _StoreService_CompactStore_Handler(srv interface{}, ctx context.Context, dec func(interface{}) error, interceptor grpc.UnaryServerInterceptor) (interface{}, error) {
+	in := new(CompactStoreRequest)
+	if err := dec(in); err != nil {
+		return nil, err
+	}
+	if interceptor == nil {
+		return srv.(StoreServiceServer).CompactStore(ctx, in)
+	}
+	info := &grpc.UnaryServerInfo{
+		Server:     srv,
+		FullMethod: StoreService_CompactStore_FullMethodName,
+	}
+	handler := func(ctx context.Context, req interface{}) (interface{}, error) {
+		return srv.(StoreServiceServer).CompactStore(ctx, req.(*CompactStoreRequest))
+	}
+	return interceptor(ctx, in, info, handler)
+}
+
+func _StoreService_BackupStore_Handler(srv interface{}, stream grpc.ServerStream) error {
+	m := new(BackupStoreRequest)
+	if err := stream.RecvMsg(m); err != nil {
+		return err
+	}
+	return srv.(StoreServiceServer).BackupStore(m, &grpc.GenericServerStream[BackupStoreRequest, BackupStoreResponse]{ServerStream: stream})
+}
+
+// This type alias is provided for backwards compatibility with existing code that references the prior non-generic stream type by name.
+type StoreService_BackupStoreServer = grpc.ServerStreamingServer[BackupStoreResponse]
 
 func _StoreService_UpdateRetention_Handler(srv interface{}, ctx context.Context, dec func(interface{}) error, interceptor grpc.UnaryServerInterceptor) (interface{}, error) {
 	in := new(UpdateRetentionRequest)
@@ -338,6 +456,14 @@ var StoreService_ServiceDesc = grpc.ServiceDesc{
 			Handler:    _StoreService_CheckStore_Handler,
 		},
 		{
+			MethodName: "RepairStore",
+			Handler:    _StoreService_RepairStore_Handler,
+		},
+		{
+			MethodName: "CompactStore",
+			Handler:    _StoreService_CompactStore_Handler,
+		},
+		{
 			MethodName: "UpdateRetention",
 			Handler:    _StoreService_UpdateRetention_Handler,
 		},
@@ -358,6 +484,12 @@ var StoreService_ServiceDesc = grpc.ServiceDesc{
 			Handler:    _StoreService_DeleteSource_Handler,
 		},
 	},
-	Streams:  []grpc.StreamDesc{},
+	Streams: []grpc.StreamDesc{
+		{
+			StreamName:    "BackupStore",
+			Handler:       _StoreService_BackupStore_Handler,
+			ServerStreams: true,
+		},
+	},
 	Metadata: "notelith/v1/store_service.proto",
 }
