@@ -71,9 +71,20 @@ def parse(folder: Path) -> dict[str, Any]:
     return notes
 
 
+def _command(*words: str) -> None:
+    importlib.import_module("basic_memory.cli.main").app(list(words), standalone_mode=False)
+
+
 def _reindex(project: str) -> None:
-    app = importlib.import_module("basic_memory.cli.main").app
-    app(["reindex", "--search", "--project", project], standalone_mode=False)
+    _command("reindex", "--search", "--project", project)
+
+
+def index(_folder: Path) -> None:
+    _reindex("main")
+
+
+def serve_mcp(_folder: Path) -> None:
+    _command("mcp")
 
 
 def time_import(_folder: Path) -> float:
@@ -88,5 +99,5 @@ if __name__ == "__main__":
     # The peer has no switch for embeddings, and does without them when this module is absent.
     sys.modules["sqlite_vec"] = None  # type: ignore[assignment]
     job, folder, answer = sys.argv[1:]
-    result = {"parse": parse, "time_parse": time_parse, "time_import": time_import}[job]
+    result = {f.__name__: f for f in (parse, time_parse, time_import, index, serve_mcp)}[job]
     Path(answer).write_text(json.dumps(result(Path(folder))), encoding="utf-8")

@@ -11,6 +11,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 _INSIDE = Path(__file__).with_name("_inside_basic_memory.py")
+_ANSWER = "answer.json"
 
 _OFFLINE = {
     "BASIC_MEMORY_AUTO_UPDATE": "false",
@@ -43,8 +44,7 @@ class Imported(NamedTuple):
     edges: list[Edge]
 
 
-def _run(python: Path, job: str, folder: Path, home: Path) -> Any:
-    answer = home / "answer.json"
+def _launch(python: Path, job: str, folder: Path, home: Path) -> tuple[list[str], dict[str, str]]:
     environment = _OFFLINE | {
         "PATH": os.defpath,
         "HOME": str(home),
@@ -52,7 +52,11 @@ def _run(python: Path, job: str, folder: Path, home: Path) -> Any:
     }
     # Isolated, or this file would be imported in place of the peer's package of the same name.
     command = [str(python.absolute()), "-I", "-X", "utf8", str(_INSIDE)]
-    command += [job, str(folder.absolute()), str(answer)]
+    return [*command, job, str(folder.absolute()), str(home / _ANSWER)], environment
+
+
+def _run(python: Path, job: str, folder: Path, home: Path) -> Any:
+    command, environment = _launch(python, job, folder, home)
     try:
         done = subprocess.run(command, env=environment, cwd=home, capture_output=True, check=False)
     except OSError as error:
@@ -60,7 +64,7 @@ def _run(python: Path, job: str, folder: Path, home: Path) -> Any:
     if done.returncode:
         lines = (done.stderr or done.stdout).decode(errors="replace").strip().splitlines()
         raise PeerError(f"Basic Memory stopped: {lines[-1] if lines else done.returncode}")
-    return json.loads(answer.read_text(encoding="utf-8"))
+    return json.loads((home / _ANSWER).read_text(encoding="utf-8"))
 
 
 def parse(python: Path, folder: Path) -> dict[str, dict[str, Any]]:
@@ -117,3 +121,14 @@ def time_import(python: Path, folder: Path, scratch: Path) -> tuple[float, int]:
     """
     seconds, edges = import_copy(python, folder, scratch)
     return seconds, sum(edge.bound is not None for edge in edges)
+
+
+def mcp_server(python: Path, folder: Path, home: Path) -> tuple[list[str], dict[str, str]]:
+    """Index a copy of the folder in `home`. Returns the command and environment that serve it."""
+    (home / "main").mkdir(parents=True)
+    _copy(folder, home / "main")
+    projects = {"main": {"path": str(home / "main")}}
+    config = _FASTEST | {"projects": projects, "default_project": "main"}
+    (home / "config.json").write_text(json.dumps(config))
+    _run(python, "index", home / "main", home)
+    return _launch(python, "serve_mcp", home / "main", home)

@@ -1,0 +1,114 @@
+"""The parameters that several tools share, and how their values are read."""
+
+import json
+import re
+from contextlib import suppress
+from typing import Annotated, Any, Literal
+
+from google.protobuf.timestamp_pb2 import Timestamp
+from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, model_validator
+
+from notelith import _native
+from notelith.model.errors import invalid
+from notelith.model.names import shown
+from notelith.model.times import now_ms, to_timestamp
+
+# Fits every protobuf field that a number fills.
+LARGEST = 2**31 - 1
+IDENTIFIER = "A note's path, title, permalink, alias or memory:// URL."
+
+# Other names that Basic Memory takes. No tool has a parameter of its own by one of them.
+_ALIASES = {
+    "folder": "directory",
+    "limit": "page_size",
+    "per_page": "page_size",
+    "page_number": "page",
+    "since": "timeframe",
+}
+_SPAN = re.compile(r"([0-9]{1,6}) *(min|h|d|w|mo|y|(?:minute|hour|day|week|month|year)s?)")
+_UNITS = {"min": "minutes", "h": "hours", "d": "days", "w": "weeks", "mo": "months", "y": "years"}
+
+
+def about(description: str, default: Any = ..., **bounds: Any) -> Any:
+    return Field(default, description=description, **bounds)
+
+
+def _decoded(value: Any) -> Any:
+    """Some clients send a list or an object as its JSON text."""
+    if isinstance(value, str) and value.lstrip().startswith(("[", "{")):
+        with suppress(ValueError, RecursionError):
+            return json.loads(value)
+    return value
+
+
+def _listed(value: Any) -> Any:
+    value = _decoded(value)
+    if isinstance(value, str):
+        return [word for part in value.split(",") if (word := part.strip())]
+    return value
+
+
+Words = Annotated[list[str], BeforeValidator(_listed, json_schema_input_type=list[str] | str)]
+Object = Annotated[dict[str, Any], BeforeValidator(_decoded)]
+
+
+class Arguments(BaseModel):
+    model_config = ConfigDict(extra="forbid", coerce_numbers_to_str=True, allow_inf_nan=False)
+
+    @model_validator(mode="before")
+    @classmethod
+    def _normalised(cls, given: dict[str, Any]) -> dict[str, Any]:
+        """A null is the same as leaving the parameter out."""
+        given = {name: value for name, value in given.items() if value is not None}
+        for alias in given.keys() & _ALIASES.keys():
+            if _ALIASES[alias] in cls.model_fields and _ALIASES[alias] not in given:
+                given[_ALIASES[alias]] = given.pop(alias)
+        return given
+
+
+class InProject(Arguments):
+    project: str = about("The project. Leave it out for the default one.", "")
+    project_id: str = about("The same: a project's id is its name.", "")
+
+
+class Formatted(Arguments):
+    output_format: Literal["text", "json"] = "text"
+
+
+class Paged(Arguments):
+    page: int = Field(1, ge=1, le=LARGEST)
+    page_size: int = Field(10, ge=1, le=1_000)
+
+    @property
+    def reach(self) -> int:
+        """How many items settle this page, and whether another follows."""
+        return self.page * self.page_size + 1
+
+
+class InWorkspace(Arguments):
+    workspace: str = about("Refused: there are no workspaces.", "")
+
+    @model_validator(mode="after")
+    def _no_workspace(self) -> "InWorkspace":
+        if self.workspace:
+            raise invalid("workspace", "cannot be given: Notelith has projects, and no workspaces")
+        return self
+
+
+def moment(field: str, text: str | None) -> Timestamp | None:
+    """A date as in frontmatter, or a span such as `7d` counted back from now."""
+    if not text:
+        return None
+    words = text.strip()
+    if span := _SPAN.fullmatch(words.lower()):
+        words = f"{span[1]} {_UNITS.get(span[2], span[2])} ago"
+    try:
+        return to_timestamp(_native.parse_date(words, now_ms()))
+    except ValueError as error:
+        forms = "give a span such as 24h, 7d, 2w or 3mo, or a date such as 2026-07-12 or yesterday"
+        raise invalid(field, f"{shown(text)} is not a time ({error}): {forms}") from None
+
+
+def folder_path(text: str) -> str:
+    """Empty for the project's root."""
+    return "/".join(name for name in text.split("/") if name not in ("", "."))

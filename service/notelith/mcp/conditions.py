@@ -1,0 +1,125 @@
+"""Conditions on frontmatter. The engine tests what its indexes can, and the rest is tested here."""
+
+import json
+import operator
+import re
+from collections.abc import Callable
+from contextlib import suppress
+from decimal import Decimal
+from typing import Any
+
+from notelith.markdown import proof
+from notelith.model.errors import invalid
+from notelith.model.names import shown
+from notelith.v1.graph_service_pb2 import FieldFilter, NoteFilter
+from notelith.v1.parsed_note_pb2 import ParsedNote
+
+_ORDERS = {"$gt": operator.gt, "$gte": operator.ge, "$lt": operator.lt, "$lte": operator.le}
+OPERATORS = ", ".join(["$in", *_ORDERS, "$between", "$contains", "$exists"])
+_SIGNS = {">": "$gt", ">=": "$gte", "<": "$lt", "<=": "$lte"}
+_PREDICATE = re.compile(r"\s*([^\s<>=!]+)(?:\s*(>=|<=|>|<|=)|\s+(in|has|between)\s)(.*)", re.DOTALL)
+_NUMBER = re.compile(r"[-+]?(?:[0-9]+\.?[0-9]*|\.[0-9]+)(?:[eE][-+]?[0-9]{1,4})?")
+
+
+class Conditions:
+    def __init__(self, parameter: str, wanted: NoteFilter) -> None:
+        self._parameter, self._wanted = parameter, wanted
+        # Each is given the key's values: none, its one, or the items of its list.
+        self._tests: list[tuple[str, Callable[[list[Any]], bool]]] = []
+
+    @property
+    def need_the_note(self) -> bool:
+        return bool(self._tests)
+
+    def hold(self, parsed: ParsedNote) -> bool:
+        fields = proof.fields(parsed)
+        return all(test(_items(value_at(fields, key))) for key, test in self._tests)
+
+    def add(self, key: str, condition: Any) -> None:
+        if condition is None:
+            condition = {"$exists": False}
+        elif not isinstance(condition, dict):
+            condition = {"$contains": condition}
+        if not condition:
+            raise invalid(self._parameter, f"has no operator for {shown(key)}: use {OPERATORS}")
+        for name, operand in condition.items():
+            self._add(key, name, operand)
+
+    def add_predicate(self, text: str) -> None:
+        """Such as `status=open`, `cost>5`, `size in s,m`, `tags has a,b` or `n between 1,9`."""
+        if not (found := _PREDICATE.fullmatch(text)) or not found[4].strip():
+            forms = "KEY=VALUE, KEY>VALUE, KEY in A,B, KEY has A,B or KEY between A,B"
+            raise invalid(self._parameter, f"has {shown(text)}, which is none of {forms}")
+        key, sign, verb, rest = found.groups()
+        if verb:
+            name = "$contains" if verb == "has" else f"${verb}"
+            self.add(key, {name: [_literal(part) for part in rest.split(",")]})
+        else:
+            self.add(key, _literal(rest) if sign == "=" else {_SIGNS[sign]: _literal(rest)})
+
+    def _add(self, key: str, name: str, operand: Any) -> None:
+        if name == "$exists" and operand is False:
+            self._tests.append((key, lambda values: not values))
+            return
+        self._wanted.fields.append(FieldFilter(key=key))
+        if name == "$exists" and operand is True:
+            return
+        operands = _items(operand)
+        is_plain = all(isinstance(each, str | int | float) for each in operands)
+        counts = {"$in": len(operands), "$contains": len(operands), "$between": 2}
+        if name not in counts and name not in _ORDERS and name != "$exists":
+            raise invalid(self._parameter, f"has {shown(name)}, which is none of {OPERATORS}")
+        if name == "$exists" or not (is_plain and 0 < len(operands) == counts.get(name, 1)):
+            raise invalid(self._parameter, f"gives {name} of {shown(key)} a value that cannot fit")
+        if name == "$contains":
+            for each in operands:
+                self._contain(key, each)
+        elif name == "$in":
+            self._any(key, lambda value: any(_is(operator.eq, value, each) for each in operands))
+        elif name == "$between":
+            low, high = operands
+            self._any(key, lambda v: _is(operator.ge, v, low) and _is(operator.le, v, high))
+        else:
+            self._any(key, lambda value: _is(_ORDERS[name], value, operands[0]))
+
+    def _contain(self, key: str, operand: str | float) -> None:
+        if not isinstance(operand, str):
+            self._any(key, lambda value: _is(operator.eq, value, operand))
+        elif key == "tags":
+            self._wanted.tags.append(operand)
+        else:
+            self._wanted.fields.append(FieldFilter(key=key, value=operand))
+
+    def _any(self, key: str, test: Callable[[Any], bool]) -> None:
+        self._tests.append((key, lambda values: any(map(test, values))))
+
+
+def value_at(fields: Any, key: str) -> Any:
+    """`a.b` is the key of that name, or else the key `b` inside `a`."""
+    if not isinstance(fields, dict):
+        return None
+    outer, dot, inner = key.partition(".")
+    return value_at(fields.get(outer), inner) if dot and key not in fields else fields.get(key)
+
+
+def _items(value: Any) -> list[Any]:
+    return value if isinstance(value, list) else [] if value is None else [value]
+
+
+def _literal(text: str) -> Any:
+    with suppress(ValueError, RecursionError):
+        if not isinstance(value := json.loads(text), list | dict):
+            return value
+    return text.strip()
+
+
+def _is(relation: Callable[[Any, Any], bool], value: Any, operand: str | float) -> bool:
+    """Frontmatter is text as typed, so the operand says how it is to be read."""
+    if not isinstance(value, str):
+        return False
+    if isinstance(operand, bool):
+        return relation(value.lower(), str(operand).lower())
+    is_numeric = not isinstance(operand, str) or relation is not operator.eq
+    if is_numeric and _NUMBER.fullmatch(str(operand)):
+        return bool(_NUMBER.fullmatch(value)) and relation(Decimal(value), Decimal(str(operand)))
+    return relation(value, str(operand))

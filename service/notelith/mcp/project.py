@@ -1,0 +1,77 @@
+"""A source as one caller sees it. MCP clients know a source as a project."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+
+from notelith.engine.caller import Caller
+from notelith.model import limits
+from notelith.model.errors import NotelithError, Reason
+from notelith.v1.graph_service_pb2 import (
+    NOTE_ORDER_PATH,
+    NoteFilter,
+    NoteOrder,
+    QueryNotesRequest,
+    QueryNotesResponse,
+)
+from notelith.v1.note_pb2 import Node, Note
+from notelith.v1.note_service_pb2 import GetNoteRequest, GetNoteResponse
+from notelith.v1.search_service_pb2 import SearchHit
+from notelith.v1.store_service_pb2 import ListSourcesRequest, ListSourcesResponse, Source
+
+_MOST = limits.ALL["page_size"]
+
+
+@dataclass(frozen=True, slots=True)
+class Project:
+    caller: Caller
+    name: str
+    # The project of a call that names none.
+    default: str
+
+    def other(self, name: str) -> "Project":
+        return Project(self.caller, name, self.default)
+
+    def get(self, ref: str) -> GetNoteResponse:
+        request = GetNoteRequest(source=self.name, ref=ref, max_backlinks=1)
+        return self.caller.call("GetNote", request, GetNoteResponse)
+
+    def get_listed(self, note: Note | Node | SearchHit) -> GetNoteResponse | None:
+        """A note that an earlier reply named, unless it has been deleted since."""
+        try:
+            return self.other(note.source).get(note.id)
+        except NotelithError as error:
+            if error.reason is Reason.NOTE_NOT_FOUND:
+                return None
+            raise
+
+    def notes(
+        self, wanted: NoteFilter, order: NoteOrder.ValueType = NOTE_ORDER_PATH, likely: int = _MOST
+    ) -> Iterator[Note]:
+        """Every note that passes, without content. `likely` is how many will be drawn."""
+        request = QueryNotesRequest(
+            source=self.name, filter=wanted, order=order, page_size=min(likely, _MOST)
+        )
+        while True:
+            reply = self.caller.call("QueryNotes", request, QueryNotesResponse)
+            yield from reply.notes
+            if not reply.next_page_token:
+                return
+            request.page_token, request.page_size = reply.next_page_token, _MOST
+
+    def sources(self) -> Sequence[Source]:
+        request, found = ListSourcesRequest(page_size=_MOST), list[Source]()
+        while True:
+            reply = self.caller.call("ListSources", request, ListSourcesResponse)
+            found += reply.sources
+            if not reply.next_page_token:
+                return found
+            request.page_token = reply.next_page_token
+
+    def check_exists(self) -> None:
+        """The first write to a source creates it, which a mistyped project must not."""
+        if self.name != self.default:
+            next(self.notes(NoteFilter(), NoteOrder.NOTE_ORDER_UNSPECIFIED, 1), None)
+
+    def ref(self, source: str, path: str) -> str:
+        """A name for the note that any tool takes in this project."""
+        return path if source == self.name else f"memory://{source}/{path}"

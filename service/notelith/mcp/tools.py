@@ -1,0 +1,107 @@
+"""Declaring a tool, and running one."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from enum import Enum
+from types import ModuleType
+from typing import Any, TypeVar
+
+from pydantic import ValidationError
+
+from notelith.engine.caller import Caller
+from notelith.mcp.arguments import LARGEST, Arguments, InProject
+from notelith.mcp.project import Project
+from notelith.mcp.replies import Reply
+from notelith.model.errors import NotelithError, Reason, invalid
+from notelith.model.names import shown
+
+A = TypeVar("A", bound=Arguments)
+
+_MOST_PROBLEMS = 5
+
+
+class Effect(Enum):
+    READS = "reads"
+    # It only adds to what is stored.
+    ADDS = "adds"
+    CHANGES = "changes"
+
+
+@dataclass(frozen=True, slots=True)
+class Tool:
+    name: str
+    description: str
+    effect: Effect
+    arguments: type[Arguments]
+    handler: Callable[[Project, Any], Reply]
+    # For a tool that has no `output_format`.
+    answers_json: bool
+
+    def wants_json(self, given: dict[str, Any]) -> bool:
+        if field := self.arguments.model_fields.get("output_format"):
+            return bool((given.get("output_format") or field.default) == "json")
+        return self.answers_json
+
+    def run(self, caller: Caller, default_project: str, given: dict[str, Any]) -> str:
+        args = self._read(given)
+        project = Project(caller, _named_project(args) or default_project, default_project)
+        return self.handler(project, args).render(self.wants_json(given))
+
+    def _read(self, given: dict[str, Any]) -> Arguments:
+        try:
+            return self.arguments.model_validate(given)
+        except ValidationError as error:
+            problems = []
+            for each in error.errors()[:_MOST_PROBLEMS]:
+                field = ".".join(map(str, each["loc"]))
+                if each["type"] == "extra_forbidden":
+                    known = ", ".join(self.arguments.model_fields)
+                    problems.append(f"{self.name} has no {shown(field)}: it takes {known}")
+                else:
+                    problems.append(f"{field[:200]}: {each['msg']}")
+            raise NotelithError(Reason.INVALID_ARGUMENT, "; ".join(problems)) from None
+
+    def input_schema(self) -> dict[str, Any]:
+        """Without what says nothing, since every word of it costs a client's prompt."""
+        schema = self.arguments.model_json_schema()
+        required = schema.get("required", [])
+        names = sorted(schema["properties"], key=lambda name: name not in required)
+        properties = {name: _terse(schema["properties"][name]) for name in names}
+        return {
+            "type": "object",
+            "properties": properties,
+            "required": required,
+            "additionalProperties": False,
+        }
+
+
+def _terse(schema: dict[str, Any]) -> dict[str, Any]:
+    if len(forms := schema.get("anyOf", ())) == 2 and forms[1] == {"type": "null"}:
+        schema = schema | forms[0] | {"anyOf": None}
+    unsaid: tuple[object, ...] = ("", None, [], {}, LARGEST)
+    return {key: value for key, value in schema.items() if key != "title" and value not in unsaid}
+
+
+def _named_project(args: Arguments) -> str:
+    if not isinstance(args, InProject):
+        return ""
+    if args.project and args.project_id and args.project != args.project_id:
+        raise invalid("project_id", "and project name different projects: give one")
+    return args.project or args.project_id
+
+
+def tool(
+    effect: Effect, arguments: type[A], *, json: bool = False
+) -> Callable[[Callable[[Project, A], Reply]], Tool]:
+    """The function's name and docstring are what clients see."""
+
+    def declare(handler: Callable[[Project, A], Reply]) -> Tool:
+        description = " ".join((handler.__doc__ or "").split())
+        return Tool(handler.__name__, description, effect, arguments, handler, json)
+
+    return declare
+
+
+def tools_of(*modules: ModuleType) -> dict[str, Tool]:
+    members = (member for module in modules for member in vars(module).values())
+    return {member.name: member for member in members if isinstance(member, Tool)}
