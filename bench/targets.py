@@ -94,6 +94,10 @@ _FASTER = [
     ("Search, two words: speed against FTS5", _speed("search_in_process"), 5),
     ("Import until searchable: rate against FTS5", _whole("index_fts5", "until_searchable"), 0.8),
     ("Events, streamed: rate against notes", _per_note("import_over_grpc", "ingest_stream"), 0.25),
+    ("MCP read: speed against Basic Memory", _speed("mcp_read"), 15),
+    ("MCP search: speed against Basic Memory", _speed("mcp_search"), 15),
+    ("MCP context: speed against Basic Memory", _speed("mcp_context"), 15),
+    ("MCP write: speed against Basic Memory", _speed("mcp_write"), 50),
 ]
 
 _CHEAPER = [

@@ -32,11 +32,11 @@ def _mcp(session: Session, args: Args) -> int:
     if args.listen is not None and args.token_file:
         raise UsageError("--listen takes no --token-file: each request shows its own token")
     # The SDK takes most of a second to load, which no other command should wait for.
-    from notelith.mcp import logs, server
+    from notelith.mcp import logs, stdio
 
     logs.start()
     if args.listen is None:
-        server.serve_stdio(session.caller, project)
+        stdio.serve_stdio(session.caller, project)
         return 0
     from notelith.mcp.http import serve_http
 

@@ -1,18 +1,16 @@
-"""The tools behind the SDK's server, and that server on standard input and output."""
+"""The tools behind the SDK's server."""
 
 import asyncio
+import gc
 import logging
-import signal
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from functools import cache
 from typing import Any, TypeVar
 
 import mcp.types as protocol
-import uvloop
 from mcp import MCPError
 from mcp.server import Server, ServerRequestContext
-from mcp.server.stdio import stdio_server
 
 from notelith import _native
 from notelith.engine.caller import Caller, EmbeddedCaller
@@ -54,22 +52,25 @@ _REMOTE_THREADS = 16
 
 
 class Workers:
-    """Calls block, so they run beside the event loop.
+    """Where calls run. Those to a server wait in threads.
 
-    An embedded store gets one thread: a write transaction belongs to its thread, and LMDB's reads
-    crawl beside a second busy one.
+    Those to an embedded store take turns on the event loop: a write transaction belongs to its
+    thread, and LMDB's reads would crawl beside another busy one.
     """
 
     def __init__(self, caller: Caller) -> None:
-        threads = 1 if isinstance(caller, EmbeddedCaller) else _REMOTE_THREADS
-        self._pool = ThreadPoolExecutor(threads)
+        is_embedded = isinstance(caller, EmbeddedCaller)
+        self._pool = None if is_embedded else ThreadPoolExecutor(_REMOTE_THREADS)
 
     async def run(self, work: Callable[..., T], *arguments: object) -> T:
+        if self._pool is None:
+            return work(*arguments)
         return await asyncio.get_running_loop().run_in_executor(self._pool, work, *arguments)
 
     def close(self) -> None:
-        """Wait for the calls that have begun, since the store is closed next."""
-        self._pool.shutdown(cancel_futures=True)
+        """Closing the caller ends the calls that have begun."""
+        if self._pool:
+            self._pool.shutdown(wait=False, cancel_futures=True)
 
 
 def build(workers: Workers, project: str, caller_of: Callable[[Context], Caller]) -> Server[Any]:
@@ -97,6 +98,8 @@ def build(workers: Workers, project: str, caller_of: Callable[[Context], Caller]
     )
     # The default one traces every call, for an exporter that nothing here sets up.
     server.middleware.clear()
+    # All that has been loaded stays, so no collection need trace it.
+    gc.freeze()
     return server
 
 
@@ -133,20 +136,3 @@ def _answer(tool: Tool, caller: Caller, project: str, given: dict[str, Any]) -> 
         [f"{name}: {refusal.message}", *findings],
     )
     return reply.render(tool.wants_json(given)), True
-
-
-def serve_stdio(caller: Caller, project: str) -> None:
-    """Until standard input ends. Whoever started the process has the rights of `caller`."""
-
-    async def run() -> None:
-        async with stdio_server() as (requests, replies):
-            await server.run(requests, replies, server.create_initialization_options())
-
-    # An exception could not wake the thread that reads, and a store needs no orderly end.
-    signal.signal(signal.SIGINT, signal.SIG_DFL)
-    workers = Workers(caller)
-    server = build(workers, project, lambda _context: caller)
-    try:
-        uvloop.run(run())
-    finally:
-        workers.close()
