@@ -110,8 +110,9 @@ def test_mcp_search(benchmark, pair, notes, turns):
     """One word, since of two the peer needs both and we take either."""
     words = {note.path: set(re.findall("[a-z]+", note.text.lower())) for note in notes}
     holders = Counter(word for own in words.values() for word in own)
-    # The peer reads a word as a prefix. Ten holders fill a page.
-    fitting = [word for word, number in holders.items() if number >= 10 and len(word) == 8]
+    # Ten holders fill a page. The peer takes a word as a prefix and we stem it, so these are of
+    # the greatest length, with no English ending.
+    fitting = [w for w, number in holders.items() if number >= 10 and re.fullmatch(".{7}[aou]", w)]
     calls = [{"query": word, "search_type": "text"} for word in sorted(fitting)[:turns]]
     for arguments in calls[:5]:
         for answer in pair.answers("search_notes", arguments):
