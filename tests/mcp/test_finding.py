@@ -67,7 +67,7 @@ def test_conditions_on_frontmatter(agent, query):
         ({"cost": {"$gt": 10}}, {VEIL}),
         ({"cost": {"$gte": 9.5, "$lt": "30"}}, {SMOKER}),
         ({"cost": {"$between": [9, 30]}}, {SMOKER, VEIL}),
-        ({"modified": {"$lte": "2020-12-31"}}, {SMOKER}),
+        ({"modified": {"$gt": "2019-06", "$lte": "2020-12-31"}}, {SMOKER}),
         ({"status": {"$in": ["done", "lost"]}}, {VEIL}),
         ({"tags": ["bees", "tin"]}, {SMOKER}),
         ({"tags": {"$contains": "tin"}}, {SMOKER}),
@@ -114,7 +114,11 @@ def test_what_a_search_cannot_do_is_refused(agent):
 
 def test_a_hit_has_its_line_and_leads_to_its_note(agent, bare):
     (hit,) = agent.json("search_notes", query="calms")["results"]
-    assert (hit["permalink"], hit["line"], hit["content"]) == ("kit/smoker", 9, "It calms the hive.")
+    assert (hit["permalink"], hit["line"], hit["content"]) == (
+        "kit/smoker",
+        9,
+        "It calms the hive.",
+    )
     assert "calms" not in agent.search_notes(query="calms", compact=True)
     ref = bare.search_notes(query="calms", projects=[agent.project]).partition(" | ")[0]
     assert "It calms the hive." in bare.read_note(identifier=ref)
@@ -130,6 +134,8 @@ def test_pages_cover_every_result_and_say_where_a_search_ends(agent):
     assert "only the best 1,000" in pages[2]["notices"][0]
     assert not pages[2]["total_is_exact"]
     assert "notices" not in pages[0]
+    small = [path for n in range(1, 9) for path in agent.paths(query="wax", page=n)]
+    assert small == [hit["file_path"] for hit in pages[0]["results"][:80]]
     listed = [agent.paths("recent_activity", page=n, page_size=600) for n in (1, 2)]
     assert len({*listed[0], *listed[1]}) == 1_006
     assert agent.list_directory(dir_name="many").endswith("(1,005 in all): ask for page=2.")
@@ -142,7 +148,9 @@ def test_grep_shows_lines(agent):
         "  11: - [risk] @due:2026-06 rusty needles",
         "  12- - kept_in [[Shed]]",
     ]
-    assert f"1 more, from {SMOKER}:11" in agent.grep(pattern="needles", context_lines=0, max_matches=1)
+    assert f"1 more, from {SMOKER}:11" in agent.grep(
+        pattern="needles", context_lines=0, max_matches=1
+    )
 
 
 def related(result, kind="entity"):

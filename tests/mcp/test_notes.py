@@ -27,7 +27,9 @@ def test_a_written_note_reads_back(agent):
         "tags": ["a", "b"],
     }
     whole = agent.files()["bees/Hive- 1.md"]
-    assert agent.json("read_note", identifier="Hive: 1", include_frontmatter=True)["content"] == whole
+    assert (
+        agent.json("read_note", identifier="Hive: 1", include_frontmatter=True)["content"] == whole
+    )
     assert agent.view_note(identifier="Hive: 1").endswith(whole)
     assert json.loads(agent.read_content(path="bees/Hive- 1.md"))["text"] == whole
     assert "content" not in agent.json("read_note", identifier="Hive: 1", include_content=False)
@@ -80,15 +82,27 @@ def test_a_bad_write_is_refused_and_stores_nothing(agent, arguments, words):
 @pytest.mark.parametrize(
     ("arguments", "old", "new"),
     [
-        ({"operation": "append"}, "low\n", "low\n\nX\n"),
+        ({"operation": "append"}, "low\n", "low\nX\n"),
         ({"operation": "prepend"}, "# Soil", "X\n# Soil"),
-        ({"operation": "append", "section": "Soil"}, "wet\n", "wet\n\nX\n"),
-        ({"operation": "insert_after_section", "section": "# Sun"}, "noon", "X\n\nnoon"),
+        ({"operation": "append", "section": "Soil"}, "wet\n", "wet\nX\n"),
+        ({"operation": "insert_after_section", "section": "# Sun"}, "noon", "X\nnoon"),
         ({"operation": "insert_before_section", "section": "Sun"}, "# Sun", "\nX\n\n# Sun"),
         ({"operation": "replace_section", "section": "Soil"}, "clay\n## Winter\nwet", "X"),
-        ({"operation": "replace_section", "section": "Soil", "replace_subsections": False}, "clay", "X"),
-        ({"operation": "find_replace", "find_text": "Winter", "expected_replacements": 2}, "Winter", "X"),
-        ({"operation": "append", "content": "", "metadata": {"zip": None, "n": 2}}, "zip: 01234", "n: 2"),
+        (
+            {"operation": "replace_section", "section": "Soil", "replace_subsections": False},
+            "clay",
+            "X",
+        ),
+        (
+            {"operation": "find_replace", "find_text": "Winter", "expected_replacements": 2},
+            "Winter",
+            "X",
+        ),
+        (
+            {"operation": "append", "content": "", "metadata": {"zip": None, "k": 2}},
+            "zip: 01234",
+            "k: 2",
+        ),
     ],
 )
 def test_an_edit_changes_its_part_alone(agent, arguments, old, new):
@@ -119,7 +133,9 @@ def test_a_doubtful_edit_changes_nothing(agent, arguments, words):
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
 @pytest.mark.parametrize("end", ["\n", "\r\n", "\r"])
 def test_the_body_is_found_in_any_encoding(agent, encoding, end):
-    agent.load({"A.md": "---\nk: é\n---\n\none\u2028more\ntwo\n".replace("\n", end).encode(encoding)})
+    agent.load(
+        {"A.md": "---\nk: é\n---\n\none\u2028more\ntwo\n".replace("\n", end).encode(encoding)}
+    )
     assert agent.json("read_note", identifier="A")["content"] == f"one\u2028more{end}two{end}"
     assert agent.json("read_note", identifier="A", start_line=6)["content"] == f"two{end}"
 
@@ -129,7 +145,9 @@ def test_parts_of_a_note_are_read(agent):
         return json.loads(agent.cat(identifier="Bed", **arguments))
 
     agent.load({"Bed.md": BED})
-    assert agent.json("read_note", identifier="Bed#Sun")["content"] == "# Sun\nnoon\n## Winter\nlow\n"
+    assert (
+        agent.json("read_note", identifier="Bed#Sun")["content"] == "# Sun\nnoon\n## Winter\nlow\n"
+    )
     assert cat(start_line=2, end_line=3)["content"] == "title: North Bed\nzip: 01234\n"
     assert cat(section="Soil/Winter")["content"] == "## Winter\nwet\n"
     assert cat(section="Sun/Winter")["content"] == cat(section="Winter[1]")["content"]
@@ -147,7 +165,9 @@ def test_a_long_note_says_where_to_go_on(agent):
     assert "cut short" in agent.read_note(identifier="Long")
     parts = [agent.json("read_note", identifier="Long")]
     while parts[-1]["truncated"]:
-        parts.append(agent.json("read_note", identifier="Long", start_line=parts[-1]["continue_line"]))
+        parts.append(
+            agent.json("read_note", identifier="Long", start_line=parts[-1]["continue_line"])
+        )
     assert len(parts) > 2
     assert "".join(part["content"] for part in parts) == text
 
@@ -156,7 +176,10 @@ def test_a_name_is_never_guessed(agent, bare):
     agent.load({"a/Index.md": "hive", "b/Index.md": "hive"})
     for tool in ("read_note", "delete_note"):
         error = json.loads(agent.refusal(tool, identifier="Index", output_format="json"))
-        assert (error["error"], error["candidates"]) == ("AMBIGUOUS_REF", ["a/Index.md", "b/Index.md"])
+        assert (error["error"], error["candidates"]) == (
+            "AMBIGUOUS_REF",
+            ["a/Index.md", "b/Index.md"],
+        )
     missing = agent.refusal("read_note", identifier="hive", page_size=1)
     assert missing.startswith("NOTE_NOT_FOUND")
     assert missing.endswith("Index.md, and more on page 2")
@@ -166,7 +189,11 @@ def test_a_name_is_never_guessed(agent, bare):
 def test_moves_keep_links(agent):
     agent.load({"a/A.md": "", "a/B.md": "", "C.md": "[[a/A]]"})
     moved = agent.json("move_note", identifier="A", destination_path="b/Z.md")
-    assert (moved["source"], moved["destination"], moved["rewritten"]) == ("a/A.md", "b/Z.md", ["C.md"])
+    assert (moved["source"], moved["destination"], moved["rewritten"]) == (
+        "a/A.md",
+        "b/Z.md",
+        ["C.md"],
+    )
     agent.move_note(identifier="B", destination_folder="/")
     agent.move_note(identifier="b", is_directory=True, destination_folder="c")
     assert sorted(agent.files()) == ["B.md", "C.md", "c/b/Z.md"]

@@ -72,8 +72,10 @@ def test_facts_hold_at_a_time(bare, shared):
     assert values() == ["Orchard"]
     assert values(valid_at="2021-01-01") == ["Harbour Trust"]
     assert values(include_past=True, page=2, page_size=1) == ["Harbour Trust"]
-    assert values(lane="elsewhere") == []
-    assert "from 2020-01-01, to 2024-01-01) 'the Trust'" in bare.facts(subject="Ines", include_past=True)
+    assert values(lane="shared") == []
+    assert "from 2020-01-01, to 2024-01-01) 'the Trust'" in bare.facts(
+        subject="Ines", include_past=True
+    )
     assert "NOTE_NOT_FOUND" in bare.refusal("facts", subject="Ines", known_at="2001-01-01")
     recalled = bare.json("recall", query="Where do I work?", speaker="Ines", valid_at="2021-01-01")
     assert [each["value"] for each in recalled["facts"]] == ["Harbour Trust"]

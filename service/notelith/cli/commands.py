@@ -58,4 +58,5 @@ COMMANDS = {
     "backup": ("backups:define_backup", "write the whole store, with its history, to one file"),
     "compact": ("store:define_compact", "shrink the store, and erase what purges left in it"),
     "serve": ("serving:define_serve", "serve the store over gRPC"),
+    "mcp": ("mcp:define_mcp", "offer the store to agents as MCP tools"),
 }

@@ -41,14 +41,23 @@ def define_serve(parser: Parser) -> None:
         type=options.duration,
         help="apply evolve's confident proposals this often, such as 6h",
     )
+    add_tls_options(parser)
+    add_allow_deletes(parser)
+    parser.runs(_serve)
+
+
+def add_tls_options(parser: Parser) -> None:
     for name, what in {
         "--tls-cert": "serve by TLS, with this certificate and its chain",
         "--tls-key": "that certificate's key",
         "--tls-client-ca": "let in only clients with a certificate from this authority",
     }.items():
         parser.add_argument(name, metavar="FILE", type=file_path, help=what)
-    add_allow_deletes(parser)
-    parser.runs(_serve)
+
+
+def server_tls(args: Args) -> Tls | None:
+    tls = Tls(args.tls_cert, args.tls_key, args.tls_client_ca)
+    return tls if any(tls) else None
 
 
 def _serve(session: Session, args: Args) -> int:
@@ -60,7 +69,6 @@ def _serve(session: Session, args: Args) -> int:
         raise UsageError("--allow-deletes needs a DIR")
     from notelith.rpc.server import serve
 
-    tls = Tls(args.tls_cert, args.tls_key, args.tls_client_ca)
     binder, stopped = Binder(session, args), threading.Event()
 
     def announce(address: str) -> None:
@@ -81,7 +89,7 @@ def _serve(session: Session, args: Args) -> int:
                 args.listen,
                 args.workers,
                 announce,
-                tls=tls if any(tls) else None,
+                tls=server_tls(args),
                 insecure=args.insecure,
             )
         finally:

@@ -72,7 +72,9 @@ class Tail(Recent):
 @tool(Effect.READS, Tail)
 def tail(project: Project, args: Tail) -> Reply:
     """List the last notes that were updated."""
-    reply = recent_activity.handler(project, RecentActivity(timeframe=args.timeframe, page_size=args.lines))
+    reply = recent_activity.handler(
+        project, RecentActivity(timeframe=args.timeframe, page_size=args.lines)
+    )
     said = list(reply.lines)
     if reply.document["has_more"]:
         said[-1] = "There are more: ask for more lines."

@@ -76,7 +76,9 @@ def read_content(project: Project, args: ReadContent) -> Reply:
 
 class Cat(Ranged):
     section: str = about("A heading, Outer/Inner, or Heading[1] for the second of a name.", "")
-    max_tokens: int = about("Roughly. Only whole lines are given.", _DEFAULT_TOKENS, ge=1, le=250_000)
+    max_tokens: int = about(
+        "Roughly. Only whole lines are given.", _DEFAULT_TOKENS, ge=1, le=250_000
+    )
     include_frontmatter: bool = True
 
 

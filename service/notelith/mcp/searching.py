@@ -22,13 +22,14 @@ from notelith.mcp.replies import (
 from notelith.mcp.tools import Effect, tool
 from notelith.model import limits
 from notelith.model.errors import invalid
-from notelith.model.names import shown
+from notelith.model.names import id_number, shown
 from notelith.v1 import search_service_pb2 as api
 from notelith.v1.graph_service_pb2 import NOTE_ORDER_RECENT, NoteFilter
 from notelith.v1.note_pb2 import Note
 from notelith.v1.parsed_note_pb2 import Observation
 
 _MOST_HITS = limits.ALL["search_hits"]
+_STEADY_HITS = 50
 _LINE_CHARACTERS = 400
 _MODES = {
     None: api.SEARCH_MODE_UNSPECIFIED,
@@ -98,7 +99,14 @@ class _Search:
     def __init__(self, project: Project, args: SearchNotes) -> None:
         if args.min_similarity:
             raise invalid("min_similarity", "cannot be used: a score only ranks one reply's hits")
-        if sum(map(bool, (args.project or args.project_id, args.projects, args.search_all_projects))) > 1:
+        if (
+            sum(
+                map(
+                    bool, (args.project or args.project_id, args.projects, args.search_all_projects)
+                )
+            )
+            > 1
+        ):
             raise invalid("project,", "projects and search_all_projects exclude each other")
         self._project, self._args = project, args
         self._query = queries.Query(args.query.strip(), [])
@@ -149,24 +157,33 @@ class _Search:
             all_sources=args.search_all_projects,
             query=self._query.text,
             filter=self._wanted,
-            limit=_MOST_HITS if is_sifted else min(args.reach, _MOST_HITS),
             mode=_MODES[args.search_type],
             observations=of_observations,
         )
         if of_observations:
             request.filter.categories.extend(args.categories)
-        reply = self._project.caller.call("Search", request, api.SearchResponse)
-        self.notices += reply.notices
         if args.search_type in ("vector", "semantic"):
             self.notices.append("words counted too, as in a hybrid search")
-        if reply.unembedded_notes:
-            self.notices.append(f"{reply.unembedded_notes:,} notes were ranked by words alone")
-        for hit in reply.hits:
-            observation = hit.observation if of_observations else None
-            yield _Found(hit, observation, hit.score, hit.line, hit.snippet)
-        if reply.truncated:
-            self.is_cut = True
-            self.notices.append(f"only the best {_MOST_HITS:,} matches were read: narrow the search")
+        # Which hits lead depends a little on how many are asked for, beyond the first few. So every
+        # page is cut from one list: those few, and then the rest of all that a search can give.
+        seen: set[tuple[str, int]] = set()
+        first = _STEADY_HITS if is_sifted else min(args.reach, _STEADY_HITS)
+        for limit in (first, _MOST_HITS):
+            request.limit = limit
+            reply = self._project.caller.call("Search", request, api.SearchResponse)
+            self.notices += reply.notices
+            if reply.unembedded_notes:
+                self.notices.append(f"{reply.unembedded_notes:,} notes were ranked by words alone")
+            # Of equals, a search keeps those with the lowest ids.
+            for hit in sorted(reply.hits, key=lambda h: (-h.score, id_number(h.id), h.line)):
+                if (key := (hit.id, hit.observation.span.start)) not in seen:
+                    seen.add(key)
+                    observation = hit.observation if of_observations else None
+                    yield _Found(hit, observation, hit.score, hit.line, hit.snippet)
+            if not reply.truncated:
+                return
+        self.is_cut = True
+        self.notices.append(f"only the best {_MOST_HITS:,} matches were read: narrow the search")
 
     def _listed(self, of_observations: bool) -> Iterator[_Found]:
         args, text = self._args, self._query.text

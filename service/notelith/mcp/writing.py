@@ -124,7 +124,9 @@ def edit_note(project: Project, args: EditNote) -> Reply:
     """Change one part of an existing note and keep every other byte. It never creates a note."""
     edits = _text_edits(args)
     for key, value in args.metadata.items():
-        edits.append(Edit(remove_field=key) if value is None else Edit(set_field=_field(key, value)))
+        edits.append(
+            Edit(remove_field=key) if value is None else Edit(set_field=_field(key, value))
+        )
     request = api.EditNoteRequest(source=project.name, ref=args.identifier, edits=edits)
     if args.expected_checksum:
         request.etag = _etag(project, args.identifier, args.expected_checksum)
