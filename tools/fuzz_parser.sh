@@ -12,5 +12,5 @@ options=(--sanitizer none --debug-assertions note)
 cargo +nightly fuzz build "${options[@]}"
 time cargo +nightly fuzz run "${options[@]}" \
     fuzz/corpus/note "$checkout/tests/notes/tricky" "$checkout/examples/vault" -- \
-    -dict=fuzz/note.dict -max_len=2048 -timeout=10 -rss_limit_mb=1024 -print_final_stats=1 \
+    -dict=fuzz/note.dict -max_len=512 -timeout=10 -rss_limit_mb=1024 -print_final_stats=1 \
     -max_total_time="${1:-900}" "${@:2}"

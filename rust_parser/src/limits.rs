@@ -28,8 +28,9 @@ limits! {
     RELATION_BYTES, "relation_bytes" = 64 << 20;
     /// Markdown lists and block quotes inside one another, judged by a line's markers and indent.
     BLOCK_DEPTH, "block_depth" = 500;
-    /// YAML lists and maps inside one another.
-    YAML_DEPTH, "yaml_depth" = 64;
+    /// YAML lists and maps inside one another. A map is three messages deep in the API, and
+    /// protobuf decoders stop at 100.
+    YAML_DEPTH, "yaml_depth" = 30;
     /// Bytes of memory that anchors and aliases may copy in one document.
     YAML_ALIAS_EXPANSION, "yaml_alias_expansion" = 16 << 20;
 }

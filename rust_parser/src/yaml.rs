@@ -270,8 +270,10 @@ impl<'a> Document<'a, '_> {
             let line = self.line(at.start);
             let merges =
                 matches!(&event, Event::Scalar(key, ScalarStyle::Plain, ..) if key == "<<");
+            // A key that is absent or an alias has no span of its own here.
+            let start = at.start;
+            self.position = start;
             let key = self.value(event, at, depth)?;
-            let start = key.span.start;
             let key = match key.data {
                 Data::Text(text) => text,
                 Data::Null => self.source(&key.span).into(),

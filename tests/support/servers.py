@@ -17,7 +17,7 @@ import pytest
 
 from notelith.rpc.local import running_server
 
-_SERVE = [sys.executable, "-m", "notelith.cli", "serve"]
+_SERVE = [sys.executable, "-m", "notelith.cli", "serve", "--log-level", "warning"]
 _PROC = Path("/proc")
 PATIENCE_SECONDS = 60
 

@@ -2,9 +2,9 @@
 
 use std::time::{Duration, Instant};
 
-use notelith_parser::{Note, Options, Span, Text, limits, load_yaml, parse, parse_date, permalink};
+use notelith_parser::{Options, limits, load_yaml};
 
-use crate::{list, read, show, try_read};
+use crate::{invariants, list, read, try_read};
 
 const PIECES: &[&str] = &[
     "\n",
@@ -120,46 +120,6 @@ fn rounds() -> usize {
     std::env::var("FUZZ_ROUNDS").map_or(20_000, |rounds| rounds.parse().unwrap())
 }
 
-fn spans(note: &Note) -> Vec<Span> {
-    let mut spans: Vec<Span> = note.frontmatter_span.iter().cloned().collect();
-    spans.extend(
-        note.frontmatter
-            .iter()
-            .flat_map(|e| [e.span.clone(), e.value.span.clone()]),
-    );
-    spans.extend(note.observations.iter().map(|o| o.span.clone()));
-    spans.extend(note.headings.iter().map(|h| h.span.clone()));
-    spans.extend(note.blocks.iter().map(|b| b.span.clone()));
-    for r in &note.relations {
-        assert!(
-            r.block.start <= r.span.start && r.span.end <= r.block.end,
-            "{r:?}"
-        );
-        spans.extend([&r.span, &r.target_span, &r.block].map(Span::clone));
-        spans.extend(r.subject_span.iter().chain(&r.whole_target_span).cloned());
-    }
-    spans
-}
-
-/// All that a note says, without offsets.
-fn meaning(note: &Note) -> [String; 4] {
-    [
-        list(&note.frontmatter, |e| {
-            format!("{} {} {}", e.line, e.key, show(&e.value))
-        }),
-        list(&note.observations, |o| {
-            format!(
-                "{:?}",
-                (o.line, &o.category, &o.content, &o.tags, &o.context)
-            )
-        }),
-        list(&note.relations, |r| {
-            format!("{:?}", (r.line, &r.verb, &r.target, &r.heading, &r.label))
-        }),
-        list(&note.headings, |h| format!("{} {}", h.line, h.text)),
-    ]
-}
-
 #[test]
 fn any_text_has_valid_spans_and_one_meaning_under_every_line_end() {
     let mut random = Random(0x2545_F491_4F6C_DD1D);
@@ -169,22 +129,7 @@ fn any_text_has_valid_spans_and_one_meaning_under_every_line_end() {
             1 => format!("- {}", random.text(12)),
             _ => random.text(40),
         };
-        let check = || {
-            _ = (load_yaml(&text), parse_date(&text, &Options::default()));
-            assert!(!permalink(&text).is_empty());
-            let note = read(&text);
-            assert!(
-                spans(&note)
-                    .into_iter()
-                    .all(|span| text.get(span).is_some())
-            );
-            for line_end in ["\r\n", "\r"] {
-                assert_eq!(
-                    meaning(&read(&text.replace('\n', line_end))),
-                    meaning(&note)
-                );
-            }
-        };
+        let check = || invariants::check(text.as_bytes());
         assert!(std::panic::catch_unwind(check).is_ok(), "{text:?}");
     }
 }
@@ -198,14 +143,8 @@ fn any_bytes_are_read_or_refused() {
         for _ in 0..random.below(4) {
             bytes.insert(random.below(bytes.len()), random.below(256) as u8);
         }
-        if let Ok(text) = Text::decode(&bytes) {
-            let note = parse("a.md", &text, &Options::default()).unwrap();
-            assert!(
-                spans(&note)
-                    .iter()
-                    .all(|span| text.byte_offset(span.end) <= bytes.len())
-            );
-        }
+        let check = || invariants::check(&bytes);
+        assert!(std::panic::catch_unwind(check).is_ok(), "{bytes:?}");
     }
 }
 

@@ -1,8 +1,8 @@
 //! What holds for every file. The seeded tests and the fuzzer both check it.
 
 use notelith_parser::{
-    Data, DateOrder, Encoding, Entry, LinkForm, LinkOrder, Note, Options, Span, Text, Value, limits,
-    load_yaml, nfc, parse, parse_date, permalink, slug, snake,
+    Data, DateOrder, Encoding, Entry, LinkForm, LinkOrder, Note, Options, Span, Text, Value,
+    limits, load_yaml, nfc, parse, parse_date, permalink, slug, snake,
 };
 
 pub fn check(file: &[u8]) {

@@ -6,7 +6,6 @@ writes one empty line once the folder is bound, and the refusal that ends it, if
 """
 
 import json
-import logging
 import os
 import signal
 import subprocess
@@ -16,17 +15,22 @@ from collections.abc import Callable
 from contextlib import closing, suppress
 from pathlib import Path
 
-from notelith.cli.output import Output, describe_os_error
+from notelith.cli.documents import enum_word
+from notelith.cli.output import describe_os_error
 from notelith.cli.parser import Args
 from notelith.cli.session import Session
-from notelith.cli.syncing import Narrator
 from notelith.engine.caller import EmbeddedCaller
 from notelith.folders.binding import Binding
 from notelith.folders.ledger import LEDGERS
 from notelith.folders.pairing import Pairing
+from notelith.folders.report import Did, Report
 from notelith.model.errors import NotelithError, Reason
+from notelith.rpc import logs
+from notelith.rpc.logs import log
 
 _STOP_SIGNALS = (signal.SIGINT, signal.SIGTERM)
+# Of each kind, for one pass.
+_MOST_LOGGED = 100
 
 
 class Binder:
@@ -93,18 +97,58 @@ class Binder:
         return NotelithError(Reason.INTERNAL, message, path=self._folder)
 
 
+class _Log:
+    """Logs what a binding does. A finding's message quotes the note, so only its code is logged."""
+
+    def __init__(self, on_bound: Callable[[], None]) -> None:
+        self._on_bound = on_bound
+        self._told: set[tuple[str, ...]] | None = None
+
+    def passed(self, report: Report) -> None:
+        for finding in report.findings[:_MOST_LOGGED]:
+            place = {"path": finding.path, "line": finding.line}
+            log.warning("a note has a finding", extra=place | {"code": enum_word(finding, "code")})
+        for warning in report.warnings[:_MOST_LOGGED]:
+            log.warning("a note has a warning", extra={"path": warning.path, "line": warning.line})
+        for step in report.steps:
+            if step.kind is Did.CONFLICTED:
+                log.warning(
+                    "a clash kept two versions", extra={"path": step.origin, "copy": step.path}
+                )
+        # What stays wrong from pass to pass is logged once.
+        standing = {
+            *(("a file failed", path, file.error_reason) for path, file in report.failed.items()),
+            *(("the store's version is in no file", path) for path in report.kept),
+            *((why,) for why in report.held),
+        }
+        for message, *values in sorted(standing - (self._told or set()))[:_MOST_LOGGED]:
+            log.warning("%s", message, extra=dict(zip(("path", "reason"), values, strict=False)))
+        if self._told is None or report.steps:
+            counts = {f"{kind}_count": count for kind, count in report.counts().items()}
+            problems = {"findings": len(report.findings), "warnings": len(report.warnings)}
+            log.info(
+                "synced",
+                extra={
+                    "revision": report.revision,
+                    "failed": len(report.failed),
+                    **counts,
+                    **problems,
+                },
+            )
+        if self._told is None:
+            self._on_bound()
+        self._told = standing
+
+    def troubled(self, message: str) -> None:
+        log.warning("%s", message)
+
+
 def _bind(args: Args) -> None:
-    out, stop, bound = Output(json=False), threading.Event(), threading.Event()
+    stop = threading.Event()
 
     def await_stop() -> None:
         os.read(sys.stdin.fileno(), 1)
         stop.set()
-
-    def show(_: object, lines: list[str]) -> None:
-        out.remarks(f"{args.dir}: {line}" for line in lines)
-        if not bound.is_set():
-            bound.set()
-            _answer("")
 
     threading.Thread(target=await_stop, daemon=True).start()
     store = Path(args.store)
@@ -112,7 +156,9 @@ def _bind(args: Args) -> None:
         closing(EmbeddedCaller(store, args.actor)) as caller,
         Pairing(caller, Path(args.dir), args.source, store / LEDGERS) as pairing,
     ):
-        Binding(pairing, Narrator(out, show)).run(stop.is_set, allow_deletes=args.allow_deletes)
+        Binding(pairing, _Log(lambda: _answer(""))).run(
+            stop.is_set, allow_deletes=args.allow_deletes
+        )
 
 
 def _answer(line: str) -> None:
@@ -122,8 +168,7 @@ def _answer(line: str) -> None:
 
 def _main() -> int:
     args = Args(**json.loads(sys.argv[1]))
-    # The engine logs a fault's traceback, which Python prints when no handler takes it.
-    logging.getLogger("notelith").addHandler(logging.NullHandler())
+    logs.start("binder")
     try:
         _bind(args)
     except NotelithError as error:
@@ -131,7 +176,8 @@ def _main() -> int:
     except OSError as error:
         reason, message = Reason.FOLDER_REFUSED, describe_os_error(error)
     except Exception as error:
-        cause = f"internal error: {type(error).__name__}: {error}"
+        log.exception("the binding failed")
+        cause = f"internal error: {type(error).__name__}"
         reason, message = Reason.INTERNAL, f"{args.dir} is no longer bound: {cause}"
     else:
         return 0

@@ -59,4 +59,5 @@ COMMANDS = {
     "compact": ("store:define_compact", "shrink the store, and erase what purges left in it"),
     "serve": ("serving:define_serve", "serve the store over gRPC"),
     "mcp": ("mcp:define_mcp", "offer the store to agents as MCP tools"),
+    "completion": ("completion:define_completion", "print a script that completes these commands"),
 }

@@ -4,9 +4,10 @@ import argparse
 import os
 import sys
 from collections.abc import Sequence
-from contextlib import closing, suppress
+from contextlib import AbstractContextManager, closing, nullcontext, suppress
 from functools import partial
 from importlib import import_module
+from pathlib import Path
 from typing import Any
 
 from notelith.cli.commands import COMMANDS
@@ -67,7 +68,7 @@ def _report(out: Output, words: list[str]) -> int:
     try:
         args = build_parser().parse_args(words, Args(**GLOBAL_DEFAULTS))
         out.json = args.json
-        with closing(Session(args, out)) as session:
+        with _configured_by(args.config), closing(Session(args, out)) as session:
             status: int = args.handler(session, args)
             return status
     except SystemExit as stop:
@@ -89,6 +90,14 @@ def _report(out: Output, words: list[str]) -> int:
         message = f"internal error: {type(error).__name__}: {error}"
         out.fail(Reason.INTERNAL.name, f"{message} ({TRACEBACK_VARIABLE}=1 shows where)")
     return _REFUSED
+
+
+def _configured_by(file: Path | None) -> AbstractContextManager[None]:
+    if file is None:
+        return nullcontext()
+    from notelith.cli.configuration import using
+
+    return using(file)
 
 
 def _fill_closed_descriptors() -> None:

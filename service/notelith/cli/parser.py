@@ -15,7 +15,7 @@ Args = argparse.Namespace
 Handler = Callable[["Session", Args], int]
 
 GLOBAL_DEFAULTS = {"source": "", "json": False, "tls": False, "insecure": False} | dict.fromkeys(
-    ("store", "server", "actor", "token_file", "tls_ca", "client_cert", "client_key")
+    ("store", "server", "actor", "config", "token_file", "tls_ca", "client_cert", "client_key")
 )
 _OPTION = re.compile(r"--?[A-Za-z][\w-]*(=|\Z)")
 
@@ -105,6 +105,12 @@ class Parser(argparse.ArgumentParser):
         add("--server", metavar="HOST:PORT", help="use a server (default: $NOTELITH_SERVER)")
         add("--source", metavar="NAME", help="the source (default: main)")
         add("--actor", metavar="NAME", help="who history says made a change (default: your login)")
+        add(
+            "--config",
+            metavar="FILE",
+            type=file_path,
+            help="the configuration (default: $NOTELITH_CONFIG, else config.yml in your folder)",
+        )
         add("--json", action="store_true", help="print JSON, also for an error")
         add("--tls", action="store_true", help="reach the server by TLS (default: $NOTELITH_TLS)")
         add("--insecure", action="store_true", help="do without TLS or tokens beyond loopback")

@@ -1,5 +1,6 @@
 """`serve`."""
 
+import argparse
 import os
 import signal
 import threading
@@ -9,22 +10,30 @@ from pathlib import Path
 
 from notelith.cli import options
 from notelith.cli.binder import Binder
-from notelith.cli.parser import Args, Parser, UsageError, file_path
+from notelith.cli.configuration import configured, exported
+from notelith.cli.parser import Args, Parser, UsageError, file_path, text
 from notelith.cli.session import Session
 from notelith.cli.syncing import add_allow_deletes
 from notelith.folders.survey import real_folder
-from notelith.rpc.address import DEFAULT_LISTEN
+from notelith.model.errors import NotelithError
+from notelith.rpc import logs
+from notelith.rpc.address import DEFAULT_CALL_SECONDS, DEFAULT_LISTEN, split
 from notelith.rpc.tls import Tls
 
 
 def define_serve(parser: Parser) -> None:
-    parser.epilog = "It runs until Ctrl-C or SIGTERM, and then finishes the calls in progress."
+    parser.epilog = (
+        "It runs until Ctrl-C or SIGTERM, and then finishes the calls in progress. An option such "
+        "as --log-level may also be set as NOTELITH_LOG_LEVEL, or as `log_level` under `serve` in "
+        "the configuration file."
+    )
     parser.add_argument(
         "dir", metavar="DIR", type=file_path, nargs="?", help="bind this folder, as `sync --watch`"
     )
     parser.add_argument(
         "--listen",
         metavar="HOST:PORT",
+        type=_address,
         default=DEFAULT_LISTEN,
         help=f"port 0 picks a free one (default: {DEFAULT_LISTEN})",
     )
@@ -43,7 +52,22 @@ def define_serve(parser: Parser) -> None:
     )
     add_tls_options(parser)
     add_allow_deletes(parser)
-    parser.runs(_serve)
+    parser.add_argument(
+        "--max-call-time",
+        metavar="TIME",
+        type=options.duration,
+        default=DEFAULT_CALL_SECONDS,
+        help=f"stop a call that works for longer (default: {DEFAULT_CALL_SECONDS / 60:g}m)",
+    )
+    parser.add_argument(
+        "--metrics", metavar="HOST:PORT", type=_address, help="answer /metrics and /ready by HTTP"
+    )
+    parser.add_argument("--log-level", choices=logs.LEVELS, default="info", help="(default: info)")
+    parser.add_argument(
+        "--log-format", choices=logs.FORMATS, help="(default: text on a terminal, else json)"
+    )
+    # Last, since it takes in the options that there are so far.
+    parser.runs(configured(parser, _serve))
 
 
 def add_tls_options(parser: Parser) -> None:
@@ -60,6 +84,14 @@ def server_tls(args: Args) -> Tls | None:
     return tls if any(tls) else None
 
 
+def _address(value: str) -> str:
+    try:
+        split(text(value))
+    except NotelithError as error:
+        raise argparse.ArgumentTypeError(error.message) from None
+    return value
+
+
 def _serve(session: Session, args: Args) -> int:
     if args.server:
         raise UsageError("serve takes --listen, not --server")
@@ -71,18 +103,26 @@ def _serve(session: Session, args: Args) -> int:
 
     binder, stopped = Binder(session, args), threading.Event()
 
-    def announce(address: str) -> None:
+    announced: dict[str, str] = {}
+
+    def prepare(metrics: str | None) -> None:
+        if metrics:
+            announced["metrics"] = metrics
         if args.dir:
             # A server that went on without its binding would take writes that reach no file.
             binder.start(on_failure=lambda: os.kill(os.getpid(), signal.SIGTERM))
+
+    def announce(address: str) -> None:
         if args.evolve_every:
             schedule = partial(_evolve_regularly, session.store, args.evolve_every, stopped)
             threading.Thread(target=schedule, daemon=True).start()
         store = str(session.store)
-        session.out.result({"address": address, "store": store}, [f"Serving {store} on {address}"])
+        document = {"address": address, "store": store, **announced}
+        session.out.result(document, [f"Serving {store} on {address}"])
         session.out.flush()
 
-    with closing(binder):
+    logging = {logs.LEVEL_VARIABLE: args.log_level, logs.FORMAT_VARIABLE: args.log_format or ""}
+    with exported(logging), closing(binder):
         try:
             serve(
                 session.store,
@@ -91,6 +131,9 @@ def _serve(session: Session, args: Args) -> int:
                 announce,
                 tls=server_tls(args),
                 insecure=args.insecure,
+                metrics=args.metrics,
+                call_seconds=args.max_call_time,
+                prepare=prepare,
             )
         finally:
             stopped.set()

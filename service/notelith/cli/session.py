@@ -42,7 +42,9 @@ class Session:
             return Path(named).expanduser()
         from platformdirs import user_data_path
 
-        return user_data_path("notelith", appauthor=False) / "store"
+        from notelith.cli.configuration import configured_store
+
+        return configured_store() or user_data_path("notelith", appauthor=False) / "store"
 
     @property
     def actor(self) -> str:

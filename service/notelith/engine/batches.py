@@ -22,6 +22,7 @@ def prepare(views: Views, request: BatchWriteRequest, drafts: Drafts) -> BatchWr
     limits.check("batch_operations", len(request.operations), "the number of operations")
     with views.open() as view:
         for operation in request.operations:
+            view.call.check_deadline()
             if operation.HasField("write"):
                 writes.draft_ahead(view, operation.write, drafts)
     return request

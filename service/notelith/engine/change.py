@@ -47,6 +47,7 @@ class Change(View):
         self._drafts = drafts
 
     def draft(self, source: Source, path: str, data: bytes) -> _native.Draft:
+        self.call.check_deadline()
         rules = self.rules(source)
         return self._drafts.get((rules, path, data)) or rules.draft(path, data, self.time)
 
@@ -58,6 +59,7 @@ class Change(View):
         self, puts: Sequence[tuple[int, _native.Draft]] = (), deletes: Sequence[int] = ()
     ) -> Broken:
         """Write and delete notes, each id once. The caller sees to it that paths stay unique."""
+        self.call.check_deadline()
         ids = [*(id for id, _ in puts), *deletes]
         known = [id for id in ids if id < self.txn.state.next_id]
         ended = {id: self.note(id) for id in deletes}
@@ -150,6 +152,8 @@ class Change(View):
 
     def finish(self) -> None:
         """Log the change and advance the revision, unless nothing changed."""
+        # A handler that reports each item's failure may have taken the deadline for one of them.
+        self.call.check_deadline()
         entry = self.entry
         if entry.ids or entry.sources or entry.settings or entry.tokens:
             entry.ids = list(dict.fromkeys(entry.ids))

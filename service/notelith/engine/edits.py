@@ -11,9 +11,6 @@ from notelith.model import limits
 from notelith.model.errors import invalid
 from notelith.v1.note_service_pb2 import EditNoteRequest, EditNoteResponse
 
-# Editing this many bytes costs about as much as reading one record.
-_BYTES_PER_READ = 16
-
 
 def edit(change: Change, request: EditNoteRequest, *, content: bool) -> EditNoteResponse:
     if not request.edits:
@@ -26,7 +23,7 @@ def edit(change: Change, request: EditNoteRequest, *, content: bool) -> EditNote
     source = change.source(note.source)
     document = Document(change.rules(source), note.path, note_bytes(note), change.time)
     for at, one in enumerate(request.edits, 1):
-        change.graph.spend(1 + len(document.data) // _BYTES_PER_READ)
+        change.call.check_deadline()
         with refusals_about(note.path, f", edit {at}" if len(request.edits) > 1 else ""):
             document = apply_edit(document, one)
     _, kind, warnings = put_note(change, source, note.path, document.data, note)

@@ -1,11 +1,10 @@
 """One note's versions."""
 
-import difflib
 import re
 from itertools import islice
 
 from notelith import _native
-from notelith.engine import refs
+from notelith.engine import line_diff, refs
 from notelith.engine.pages import Pager
 from notelith.engine.revisions import check_readable
 from notelith.engine.versions import describe, is_told
@@ -54,7 +53,7 @@ def diff_versions(view: View, request: DiffVersionsRequest) -> DiffVersionsRespo
         raise refs.did_not_exist(request.ref, request.to_revision)
     earlier = request.from_revision or new.previous_revision
     old = version_as_of(view, id, earlier) if earlier else None
-    lines = difflib.unified_diff(_lines(view, old), _lines(view, new), _label(old), _label(new))
+    lines = line_diff.unified(_lines(view, old), _lines(view, new), _label(old), _label(new))
     ended = (
         line if line.endswith("\n") else line + "\n" + _NO_END * (not line.endswith("\r"))
         for line in lines

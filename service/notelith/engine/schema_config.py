@@ -1,18 +1,15 @@
 """The packs that a process's surroundings name: its environment and its configuration files."""
 
 import os
-from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
-from notelith import _native
-from notelith.model.errors import NotelithError, Reason
-from notelith.schema import nodes
-from notelith.schema.nodes import Fault, describe, line_of
+from notelith.engine import config_file
+from notelith.model.errors import Reason
+from notelith.schema.nodes import Fault, Map, line_of
 
 VARIABLE = "NOTELITH_SCHEMA_PACK"
-_PROJECT_FILES = ("notelith.yml", "notelith.yaml")
-_USER_FILES = ("config.yml", "config.yaml", "config.json")
+KEYS = ("schema_pack", "schema")
 
 
 class Setting(NamedTuple):
@@ -28,44 +25,23 @@ def from_environment() -> Setting | None:
 
 
 def from_project() -> Setting | None:
-    """From the nearest `notelith.yml`, looking upwards."""
-    try:
-        here = Path.cwd()
-    except OSError:
-        return None
-    return _from_first([folder / n for folder in (here, *here.parents) for n in _PROJECT_FILES])
+    return _from_file(config_file.of_project())
 
 
 def from_user() -> Setting | None:
-    from platformdirs import user_config_path  # Slow to load, and an earlier tier may spare it.
-
-    folder = user_config_path("notelith", appauthor=False)
-    return _from_first([folder / name for name in _USER_FILES])
+    return _from_file(config_file.of_user())
 
 
-def _from_first(files: list[Path]) -> Setting | None:
-    for file in files:
-        with suppress(OSError):
-            if file.is_file():
-                break
-    else:
+def _from_file(file: config_file.ConfigFile | None) -> Setting | None:
+    if file is None:
         return None
-    shown = str(file).encode(errors="replace").decode()
-    try:
-        value = _pack_in(nodes.load(_native.readable(file.read_bytes())))
-    except (Fault, OSError) as error:
-        line, cause = (error.line, error.cause) if isinstance(error, Fault) else (1, error.strerror)
-        message = f"{shown}:{line}: {cause}"
-        raise NotelithError(Reason.INVALID_PACK, message, file=shown, line=line) from None
-    return Setting(value, file.parent, shown) if value else None
+    with file.reading(Reason.INVALID_PACK) as config:
+        value = _pack_in(config)
+    return Setting(value, file.path.parent, file.shown) if value else None
 
 
-def _pack_in(config: nodes.Node) -> str:
+def _pack_in(config: Map) -> str:
     """`schema_pack: NAME`, `schema: {pack: NAME}` or `schema: NAME`, in either file."""
-    if config is None:
-        return ""
-    if not isinstance(config, dict):
-        raise Fault(1, f"expected a map of settings, not {describe(config)}")
     key = "schema_pack" if "schema_pack" in config else "schema"
     value = config.get(key)
     if key == "schema" and isinstance(value, dict) and "pack" in value:

@@ -1,7 +1,10 @@
 """What a layer needs to know of the call that it serves."""
 
+import time
 from dataclasses import dataclass
 from typing import NamedTuple
+
+from notelith.model.errors import NotelithError, Reason
 
 
 class Grant(NamedTuple):
@@ -44,6 +47,11 @@ class Call:
 
     def reaches(self, source: str) -> bool:
         return not (self.grant and self.grant.sources) or source in self.grant.sources
+
+    def check_deadline(self) -> None:
+        """For a loop whose turns may be long. Cancelling a call ends its time."""
+        if self.deadline is not None and time.time() > self.deadline:
+            raise NotelithError(Reason.DEADLINE_EXCEEDED, "the deadline passed")
 
 
 class TooLong(Exception):

@@ -5,6 +5,13 @@ from notelith.model.errors import NotelithError, Reason
 
 ALL: dict[str, int] = _native.LIMITS | {
     "message_bytes": 64 << 20,
+    "reply_bytes": 256 << 20,
+    # These five are for each of a server's fronts.
+    "connections": 2_048,
+    "connection_calls": 2_048,
+    "concurrent_calls": 4_096,
+    "open_streams": 1_024,
+    "held_bytes": 256 << 20,
     "import_batch_files": 50_000,
     "batch_operations": 10_000,
     "edits_per_request": 1_000,

@@ -6,7 +6,6 @@ parent is dead, and the child exits at once.
 """
 
 import asyncio
-import logging
 import os
 import signal
 import socket
@@ -15,11 +14,12 @@ import sys
 import threading
 from collections.abc import Callable, Sequence
 from contextlib import suppress
+from pathlib import Path
 from typing import NoReturn
 
 from notelith.model.calls import Call
 from notelith.model.errors import NotelithError, Reason
-from notelith.rpc import frames, status
+from notelith.rpc import board, frames, logs, status
 from notelith.rpc.frames import Link
 
 STOP_SIGNALS = (signal.SIGINT, signal.SIGTERM)
@@ -58,7 +58,7 @@ class Child:
                     [sys.executable, "-P", "-m", f"notelith.rpc.{role}", *map(str, arguments)],
                     stdin=theirs.fileno(),
                     stdout=subprocess.DEVNULL,
-                    pass_fds=fds,
+                    pass_fds=[*fds, *board.descriptors()],
                     env=_ENVIRONMENTS.get(role, {}) | dict(os.environ),
                 )
             except OSError as error:
@@ -115,7 +115,8 @@ class Parent:
         self._report(b"")
 
     def run(self, role: Callable[["Parent"], None]) -> NoReturn:
-        start_logging()
+        logs.start(Path(sys.argv[0]).stem.replace("reader", "front"))
+        board.attach()
         code = 0
         try:
             role(self)
@@ -135,7 +136,3 @@ class Parent:
             if request.method == "Stop":
                 self._on_stop()
         os._exit(1)
-
-
-def start_logging() -> None:
-    logging.basicConfig(format="%(asctime)s notelith[%(process)d] %(levelname)s %(message)s")

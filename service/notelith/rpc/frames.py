@@ -5,7 +5,6 @@ it is large. The calling end, `Link`, is asynchronous; the answering end blocks.
 """
 
 import asyncio
-import itertools
 import marshal
 import socket
 import struct
@@ -23,6 +22,9 @@ _REQUEST = struct.Struct("<IQ")
 _REPLY = struct.Struct("<Q?Q")
 # Copying this much costs less than a second system call.
 _JOIN_BYTES = 1 << 16
+
+# Not a call, and never answered: nobody waits any more for the call with this number.
+CANCEL = "Cancel"
 
 Outcome = bytes | NotelithError
 
@@ -82,7 +84,7 @@ class Link(asyncio.Protocol):
 
     def __init__(self, lost: str) -> None:
         self._lost = lost
-        self._numbers = itertools.count()
+        self.last_number = -1
         self._pending: dict[int, tuple[asyncio.Future[Outcome], int]] = {}
         self._buffer = bytearray()
         self._loop = asyncio.get_running_loop()
@@ -105,13 +107,18 @@ class Link(asyncio.Protocol):
         if self._transport.is_closing():
             outcome.set_result(NotelithError(Reason.UNAVAILABLE, self._lost))
             return outcome
-        number = next(self._numbers)
+        number = self.last_number = self.last_number + 1
         self._pending[number] = outcome, len(body)
         self.pending_bytes += len(body)
         grant = call.grant and (*call.grant,)
         header = marshal.dumps((number, method, call.actor, call.local, call.deadline, grant))
         self._transport.writelines((_REQUEST.pack(len(header), len(body)), header, body))
         return outcome
+
+    def cancel(self, number: int) -> None:
+        if number in self._pending and not self._transport.is_closing():
+            header = marshal.dumps((number, CANCEL, "", False, None, None))
+            self._transport.writelines((_REQUEST.pack(len(header), 0), header))
 
     def close(self) -> None:
         self._transport.abort()

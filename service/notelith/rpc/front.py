@@ -6,15 +6,17 @@ from pathlib import Path
 from typing import Any
 
 import grpc
-from grpc_health.v1 import health, health_pb2, health_pb2_grpc
+from grpc_health.v1 import health, health_pb2_grpc
 from grpc_reflection.v1alpha import reflection, reflection_pb2
 
 from notelith.engine.engine import Engine
-from notelith.model import limits
-from notelith.rpc import catalog, ports
+from notelith.model.errors import NotelithError
+from notelith.rpc import admission, answering, catalog, ports
+from notelith.rpc.admission import Admission
 from notelith.rpc.gate import Gate
-from notelith.rpc.handlers import Handlers, refusing
+from notelith.rpc.handlers import Handlers
 from notelith.rpc.pool import Pool
+from notelith.rpc.readiness import Health
 from notelith.rpc.tls import Tls
 from notelith.rpc.writes import Writes
 
@@ -27,16 +29,18 @@ _REFLECTION = ("grpc.reflection.v1.ServerReflection", reflection.SERVICE_NAME)
 
 
 class Front:
-    def __init__(self, engine: Engine, store: Path, writer: Path) -> None:
+    def __init__(
+        self, engine: Engine, store: Path, writer: Path, number: int, call_seconds: float
+    ) -> None:
         self._gate = Gate(engine.store)
         self._writes = Writes(writer)
         self._pool = Pool(store)
-        self._handlers = Handlers(engine, self._writes, self._pool)
-        self._health = health.aio.HealthServicer()
+        self._handlers = Handlers(engine, self._writes, self._pool, Admission(number), call_seconds)
+        self._health = Health([service.full_name for service in catalog.services()])
         self._server = grpc.aio.server(
             options=[
+                *admission.OPTIONS,
                 ("grpc.so_reuseport", 1),
-                ("grpc.max_receive_message_length", limits.ALL["message_bytes"]),
                 # A long Watch is quiet, and its client may ping to learn that we are still here.
                 ("grpc.http2.min_ping_interval_without_data_ms", 5_000),
             ]
@@ -48,7 +52,6 @@ class Front:
         for service in catalog.services():
             names.append(service.full_name)
             self._add(service.full_name, self._handlers.of(service))
-            await self._health.set(service.full_name, health_pb2.HealthCheckResponse.SERVING)
         health_pb2_grpc.add_HealthServicer_to_server(self._health, self._server)
         self._add_reflection([*names, health.SERVICE_NAME, reflection.SERVICE_NAME])
         for address in addresses:
@@ -60,8 +63,10 @@ class Front:
             except RuntimeError:
                 raise ports.refusal(address, "it cannot be bound") from None
         await self._server.start()
+        self._following = asyncio.create_task(self._health.follow())
 
     async def drain(self) -> None:
+        self._following.cancel()
         await self._health.enter_graceful_shutdown()
         self._handlers.drain()
         stopping = asyncio.create_task(self._server.stop(WRITE_GRACE_SECONDS))
@@ -81,12 +86,15 @@ class Front:
         describe: Any = reflection.aio.ReflectionServicer(services).ServerReflectionInfo
 
         async def answer(requests: Any, context: Any) -> None:
-            self._gate.authenticate(context)
+            try:
+                self._gate.authenticate(context)
+            except NotelithError as refusal:
+                await answering.refuse(context, refusal)
             async for reply in describe(requests, context):
                 await context.write(reply)
 
         handler: grpc.RpcMethodHandler[Any, Any] = grpc.stream_stream_rpc_method_handler(
-            refusing("ServerReflectionInfo", answer),
+            answer,
             reflection_pb2.ServerReflectionRequest.FromString,
             reflection_pb2.ServerReflectionResponse.SerializeToString,
         )

@@ -1,6 +1,7 @@
 """The handlers of every RPC: one for each kind of method, with bytes in and bytes out."""
 
 import asyncio
+import time
 from collections.abc import Awaitable, Callable, Coroutine, Iterator, Sequence
 from contextlib import contextmanager
 from functools import partial
@@ -15,9 +16,10 @@ from notelith.engine.methods import METHODS, RPCS, Kind
 from notelith.engine.scripts import Ask, advance
 from notelith.model.calls import Call, TooLong
 from notelith.model.errors import NotelithError, Reason
-from notelith.rpc import status
+from notelith.rpc import answering
+from notelith.rpc.admission import Admission, Admitted
 from notelith.rpc.frames import Link, Outcome
-from notelith.rpc.gate import Context, Gate
+from notelith.rpc.gate import Gate
 from notelith.rpc.pool import Pool
 from notelith.rpc.revisions import Revisions
 from notelith.rpc.writes import Writes
@@ -32,13 +34,17 @@ IMPORT_WINDOW = 3
 SCRIPT_WINDOW = 128
 SCRIPT_WINDOW_BYTES = 4 << 20
 
-_Handler: TypeAlias = Callable[[Any, Context], Awaitable[bytes | None]]
+_Unary: TypeAlias = Callable[[str, bytes, Call], Awaitable[bytes]]
 
 
 class Handlers:
-    def __init__(self, engine: Engine, writes: Writes, pool: Pool) -> None:
+    def __init__(
+        self, engine: Engine, writes: Writes, pool: Pool, admission: Admission, call_seconds: float
+    ) -> None:
         self._engine = engine
-        self._admit = Gate(engine.store).admit
+        self._gate = Gate(engine.store)
+        self._admission = admission
+        self._call_seconds = call_seconds
         self._writes = writes
         self._pool = pool
         self._revisions = Revisions(engine.revision)
@@ -57,19 +63,34 @@ class Handlers:
             feed.cancel()
 
     def _handler(self, method: MethodDescriptor) -> "grpc.RpcMethodHandler[bytes, bytes]":
-        name, kind = method.name, METHODS[method.name].kind
+        kind = METHODS[method.name].kind
+        work: Callable[..., Awaitable[bytes | None]]
         if method.client_streaming:
-            exchange = self._scripts if kind is Kind.SCRIPT else self._import
-            return grpc.stream_stream_rpc_method_handler(refusing(name, partial(exchange, name)))
-        if method.server_streaming:
-            stream = self._stream if kind is Kind.STREAM else self._scan
-            return grpc.unary_stream_rpc_method_handler(refusing(name, partial(stream, name)))
-        work, admit = self._unary(kind), self._admit
-        return grpc.unary_unary_rpc_method_handler(
-            refusing(name, lambda request, context: work(name, request, admit(name, context)))
-        )
+            work = self._scripts if kind is Kind.SCRIPT else self._import
+        elif method.server_streaming:
+            work = self._stream if kind is Kind.STREAM else self._scan
+        else:
+            work = partial(self._once, self._unary(kind), kind in (Kind.WRITE, Kind.SCRIPT))
+        return answering.handler(method, partial(work, method.name), self._admission)
 
-    def _unary(self, kind: Kind) -> Callable[[str, bytes, Call], Awaitable[bytes]]:
+    def _admit(self, method: str, context: Admitted) -> Call:
+        """For one request, or one step of a scan. Only the store's owner may take any time."""
+        call = self._gate.admit(method, context.grpc)
+        if not (call.local and context.peer.startswith("unix:")):
+            latest = time.time() + self._call_seconds
+            if call.deadline is None or call.deadline > latest:
+                call.deadline = latest
+        return call
+
+    async def _once(self, work: _Unary, commits: bool, method: str, context: Admitted) -> bytes:
+        call = self._admit(method, context)
+        if commits:
+            context.check_room()
+        reply = await work(method, await context.request(), call)
+        context.returning(reply, committed=commits)
+        return reply
+
+    def _unary(self, kind: Kind) -> _Unary:
         return {
             Kind.SHORT_READ: self._short_read,
             Kind.LONG_READ: self._long_read,
@@ -115,7 +136,7 @@ class Handlers:
                 outcome = refusal
         return step
 
-    async def _scripts(self, method: str, _: object, context: Context) -> None:
+    async def _scripts(self, method: str, context: Admitted) -> None:
         self._admit(method, context)
         running: asyncio.Queue[tuple[asyncio.Task[bytes], int] | None] = asyncio.Queue()
         room, held = asyncio.Event(), 0
@@ -138,7 +159,7 @@ class Handlers:
         try:
             with self._feeding(start_each(), lambda: running.put_nowait(None)):
                 while started := await running.get():
-                    await context.write(await started[0])
+                    await context.write(await started[0], committed=True)
                     held -= started[1]
                     room.set()
         finally:
@@ -167,11 +188,13 @@ class Handlers:
             self._feeds.discard(feed)
             feed.cancel()
 
-    async def _stream(self, method: str, request: bytes, context: Context) -> None:
+    async def _stream(self, method: str, context: Admitted) -> None:
+        call = self._gate.admit(method, context.grpc)
+        request = await context.request()
         # Read before the item is, so that a commit between the two cannot be slept through.
         seen = self._engine.revision()
-        for item in self._engine.stream(method, request, self._admit(method, context)):
-            self._admit(method, context)
+        for item in self._engine.stream(method, request, call):
+            self._gate.admit(method, context.grpc)
             if item is None:
                 await self._revisions.wait(seen)
             else:
@@ -181,8 +204,9 @@ class Handlers:
                 raise _stopping()
             seen = self._engine.revision()
 
-    async def _scan(self, method: str, request: bytes, context: Context) -> None:
-        cursor = b""
+    async def _scan(self, method: str, context: Admitted) -> None:
+        self._admit(method, context)
+        request, cursor = await context.request(), b""
         while True:
             # A scan that needs a second step is long, and not worth trying within a budget.
             read = self._long_read if cursor else self._short_read
@@ -195,7 +219,7 @@ class Handlers:
             if self._draining:
                 raise _stopping()
 
-    async def _import(self, method: str, _: object, context: Context) -> None:
+    async def _import(self, method: str, context: Admitted) -> None:
         self._admit(method, context)
         window = asyncio.Semaphore(IMPORT_WINDOW)
         outcomes: asyncio.Queue[asyncio.Future[Outcome] | None] = asyncio.Queue()
@@ -210,25 +234,7 @@ class Handlers:
                     reply = _reply(await outcome)
                     window.release()
                     self._revisions.look()
-                    await context.write(reply)
-
-
-def refusing(method: str, work: _Handler) -> _Handler:
-    """Turn whatever `work` raises into a status."""
-
-    async def answer(request: object, context: Context) -> bytes | None:
-        try:
-            return await work(request, context)
-        except grpc.aio.BaseError:
-            # The client has gone, and there is nobody to tell.
-            return None
-        except Exception as error:
-            refusal = status.as_refusal(error, method)
-        rich = status.encode(refusal)
-        trailers = ((status.DETAILS_TRAILER, rich.SerializeToString()),)
-        return await context.abort(grpc.StatusCode[refusal.reason.status], rich.message, trailers)
-
-    return answer
+                    await context.write(reply, committed=True)
 
 
 def _reply(outcome: Outcome) -> bytes:

@@ -3,6 +3,7 @@
 import asyncio
 import os
 import socket
+import time
 from pathlib import Path
 from typing import NamedTuple
 
@@ -10,7 +11,7 @@ from notelith.model.calls import Call
 from notelith.model.errors import NotelithError, Reason
 from notelith.rpc.children import Child
 from notelith.rpc.frames import Link, Outcome
-from notelith.rpc.worker import CANCEL
+from notelith.rpc.interrupting import CANCEL, REPEAT_SECONDS
 
 # At least two, so that one check of the whole store does not stop every large traversal.
 SIZE = min(max(os.cpu_count() or 1, 2), 4)
@@ -57,11 +58,14 @@ class Pool:
                 raise
         outcome = worker.link.send(method, request, call)
         outcome.add_done_callback(lambda _: self._release(worker))
+        left = None if call.deadline is None else call.deadline - time.time()
         try:
-            return await asyncio.shield(outcome)
-        finally:
+            await asyncio.wait([outcome], timeout=left)
             if not outcome.done():
-                worker.child.signal(CANCEL)
+                raise NotelithError(Reason.DEADLINE_EXCEEDED, "the deadline passed")
+            return outcome.result()
+        finally:
+            _interrupt(worker, outcome)
 
     async def close(self) -> None:
         for worker in self._workers:
@@ -99,3 +103,9 @@ class Pool:
         self._workers.discard(worker)
         worker.child.kill()
         worker.link.close()
+
+
+def _interrupt(worker: _Worker, outcome: asyncio.Future[Outcome]) -> None:
+    if not outcome.done():
+        worker.child.signal(CANCEL)
+        outcome.get_loop().call_later(REPEAT_SECONDS, _interrupt, worker, outcome)

@@ -24,6 +24,19 @@ def refusal(listen: str, cause: str) -> NotelithError:
 @contextmanager
 def claim(listen: str) -> Iterator[list[str]]:
     """Hold the port on each address that `listen` names, and yield those addresses as numbers."""
+    with listening(listen) as guards:
+        for guard in guards:
+            guard.setsockopt(socket.SOL_SOCKET, socket.SO_REUSEPORT, 1)
+        yield [address_of(guard) for guard in guards]
+
+
+def address_of(listener: socket.socket) -> str:
+    return address.join(*listener.getsockname()[:2])
+
+
+@contextmanager
+def listening(listen: str) -> Iterator[list[socket.socket]]:
+    """A socket on each address that `listen` names, all with one port."""
     host, port = address.split(listen)
     try:
         found = socket.getaddrinfo(host, port, type=socket.SOCK_STREAM)
@@ -37,7 +50,6 @@ def claim(listen: str) -> Iterator[list[str]]:
                 guard.setsockopt(socket.SOL_SOCKET, socket.SO_REUSEADDR, 1)
                 guard.bind((number, port))
                 guard.listen()
-                guard.setsockopt(socket.SOL_SOCKET, socket.SO_REUSEPORT, 1)
             except OSError as error:
                 if error.errno in _ABSENT:
                     continue
@@ -45,7 +57,7 @@ def claim(listen: str) -> Iterator[list[str]]:
                 cause = "the port is in use" if in_use else str(error.strerror).lower()
                 raise refusal(listen, cause) from None
             port = guard.getsockname()[1]
-            claimed.append(address.join(number, port))
+            claimed.append(guard)
         if not claimed:
             raise refusal(listen, "that is not an address of this machine")
         yield claimed

@@ -13,11 +13,11 @@ from notelith.rpc.tls import Tls
 
 
 async def _serve(parent: Parent) -> None:
-    store, writer, certificate, key, authority, *addresses = sys.argv[1:]
+    number, seconds, store, writer, certificate, key, authority, *addresses = sys.argv[1:]
     tls = Tls(*(Path(file) if file else None for file in (certificate, key, authority)))
     loop, stop = asyncio.get_running_loop(), asyncio.Event()
     with Engine(Path(store)) as engine:
-        front = Front(engine, Path(store), Path(writer))
+        front = Front(engine, Path(store), Path(writer), int(number), float(seconds))
         await front.start(addresses, tls if certificate else None)
         parent.ready(on_stop=lambda: loop.call_soon_threadsafe(stop.set))
         await stop.wait()

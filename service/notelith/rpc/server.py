@@ -3,8 +3,10 @@
 import asyncio
 import os
 import socket
+import time
 from collections.abc import Callable, Coroutine, Sequence
 from contextlib import AsyncExitStack
+from dataclasses import dataclass, field
 from pathlib import Path
 
 import uvloop
@@ -12,17 +14,19 @@ import uvloop
 from notelith.engine import access
 from notelith.engine.engine import Engine
 from notelith.model.errors import NotelithError, invalid
-from notelith.rpc import address, local, ports
-from notelith.rpc.address import DEFAULT_LISTEN, check_exposure
-from notelith.rpc.children import STOP_SIGNALS, Child, start_logging
+from notelith.rpc import address, board, local, logs, ports
+from notelith.rpc.address import DEFAULT_CALL_SECONDS, DEFAULT_LISTEN, check_exposure
+from notelith.rpc.board import Gauge, Unready
+from notelith.rpc.children import STOP_SIGNALS, Child
 from notelith.rpc.front import READ_GRACE_SECONDS, WRITE_GRACE_SECONDS, Front
-from notelith.rpc.status import log
+from notelith.rpc.logs import log
+from notelith.rpc.readiness import tell_systemd
 from notelith.rpc.tls import Tls
 
 __all__ = ["DEFAULT_LISTEN", "MAX_WORKERS", "serve"]
 
 # With their workers, this many fronts leave most of the store's reader slots free.
-MAX_WORKERS = 64
+MAX_WORKERS = board.MAX_FRONTS
 # The pauses between tries at replacing a child. When the last try fails, the server stops.
 _RESTART_SECONDS = (0.5, 2.0)
 _STOP_SECONDS = WRITE_GRACE_SECONDS + READ_GRACE_SECONDS
@@ -36,36 +40,61 @@ def serve(
     *,
     tls: Tls | None = None,
     insecure: bool = False,
+    metrics: str | None = None,
+    call_seconds: float = DEFAULT_CALL_SECONDS,
+    prepare: Callable[[str | None], None] | None = None,
 ) -> None:
     """Serve a store until SIGTERM or SIGINT, and then drain. Call it from the main thread.
 
     `workers` is the number of processes that answer on the port. `on_ready` gets the bound address
     once calls are being answered; it runs in a thread of its own, so it may call the server.
     Beyond loopback it needs `tls` and a store with tokens, unless it is `insecure`.
+
+    `prepare` is like `on_ready`, but the server is not ready until it returns, and it gets the
+    address that `metrics` was bound to.
     """
     if not 1 <= workers <= MAX_WORKERS:
         raise invalid("workers", f"is {workers}, and must be from 1 to {MAX_WORKERS}")
     address.split(listen)
     if tls and not tls.read().certificate:
         raise invalid("tls", "needs the server's certificate and its key")
-    start_logging()
-    uvloop.run(_Server(store.absolute(), tls, insecure).run(listen, workers, on_ready))
+    if metrics is not None:
+        address.split(metrics)
+    logs.start("front")
+    server = _Server(store.absolute(), tls, insecure, metrics, call_seconds, prepare)
+    with board.create():
+        Unready.STARTING.set(True)
+        Gauge.START_TIME.set(time.time())
+        Gauge.RESTARTS.set(0)
+        uvloop.run(server.run(listen, workers, on_ready))
+    log.info("stopped")
 
 
 class _Kept:
-    """A child that is replaced when it dies."""
+    """A child that is replaced when it dies. Meanwhile, `needed` holds."""
 
-    def __init__(self, role: str, arguments: Sequence[object], fds: Sequence[int] = ()) -> None:
-        self._role, self._arguments, self._fds = role, arguments, fds
+    def __init__(
+        self,
+        role: str,
+        arguments: Sequence[object],
+        fds: Sequence[int] = (),
+        needed: Unready | None = None,
+    ) -> None:
+        self._role, self._arguments, self._fds, self._needed = role, arguments, fds, needed
         self._child: Child | None = None
 
     async def start(self) -> None:
         self._child = await Child.start(self._role, self._arguments, self._fds)
+        if self._needed:
+            self._needed.set(False)
 
     async def keep(self) -> None:
         while self._child:
             code = await self._child.exited()
-            log.warning("the %s process ended with status %d; replacing it", self._role, code)
+            if self._needed:
+                self._needed.set(True)
+            log.warning("the %s process ended; replacing it", self._role, extra={"status": code})
+            Gauge.RESTARTS.set((Gauge.RESTARTS.get() or 0) + 1)
             await self._replace()
 
     async def stop(self) -> None:
@@ -81,12 +110,15 @@ class _Kept:
         return await self.start()
 
 
+@dataclass
 class _Server:
-    def __init__(self, store: Path, tls: Tls | None, insecure: bool) -> None:
-        self._store = store
-        self._tls = tls
-        self._insecure = insecure
-        self._undo = AsyncExitStack()
+    _store: Path
+    _tls: Tls | None
+    _insecure: bool
+    _metrics: str | None
+    _call_seconds: float
+    _prepare: Callable[[str | None], None] | None
+    _undo: AsyncExitStack = field(default_factory=AsyncExitStack)
 
     async def run(self, listen: str, workers: int, on_ready: Callable[[str], None] | None) -> None:
         stop = asyncio.Event()
@@ -106,23 +138,45 @@ class _Server:
                 check_exposure(
                     addresses, tls=bool(self._tls), tokens=access.is_closed(engine.store)
                 )
+            monitors, metrics = await self._start_monitor(workers)
             writer = await self._start_writer(sockets.writer)
-            front = Front(engine, self._store, sockets.writer)
+            front = Front(engine, self._store, sockets.writer, 0, self._call_seconds)
             await front.start([*addresses, sockets.address], self._tls)
         files = [file or "" for file in self._tls or Tls()]
-        arguments = [self._store, sockets.writer, *files, *addresses]
-        readers = [_Kept("reader", arguments) for _ in range(workers - 1)]
+        arguments = [self._call_seconds, self._store, sockets.writer, *files, *addresses]
+        readers = [_Kept("reader", [number, *arguments]) for number in range(1, workers)]
 
         async def drain() -> None:
+            Unready.STOPPING.set(True)
+            tell_systemd("STOPPING=1")
+            log.info("draining")
             await asyncio.gather(front.drain(), *(reader.stop() for reader in readers))
 
         self._undo.push_async_callback(drain)
         sockets.server.chmod(0o600)
         for reader in readers:
             await reader.start()
+        if self._prepare:
+            await asyncio.to_thread(self._prepare, metrics)
+        Unready.STARTING.set(False)
         if on_ready:
             await asyncio.to_thread(on_ready, addresses[0])
-        await _first(self._keep_indexer(), *(child.keep() for child in [writer, *readers]))
+        tell_systemd("READY=1")
+        about = {"address": addresses[0], "store": self._store, "revision": engine.revision()}
+        log.info("serving", extra=about | ({"metrics": metrics} if metrics else {}))
+        children = [writer, *readers, *monitors]
+        await _first(self._keep_indexer(), *(child.keep() for child in children))
+
+    async def _start_monitor(self, fronts: int) -> tuple[list[_Kept], str | None]:
+        """It stops last, so that it can report the drain."""
+        if self._metrics is None:
+            return [], None
+        listeners = self._undo.enter_context(ports.listening(self._metrics))
+        fds = [listener.fileno() for listener in listeners]
+        monitor = _Kept("monitor", [self._store, fronts, *fds], fds)
+        self._undo.push_async_callback(monitor.stop)
+        await monitor.start()
+        return [monitor], ports.address_of(listeners[0])
 
     async def _keep_indexer(self) -> None:
         """A search brings the indexes up to date itself, so the server can do without this."""
@@ -143,7 +197,8 @@ class _Server:
         except OSError as error:
             raise ports.refusal(str(path), str(error.strerror)) from None
         listener.listen(socket.SOMAXCONN)
-        writer = _Kept("writer", [self._store, listener.fileno()], [listener.fileno()])
+        fd = listener.fileno()
+        writer = _Kept("writer", [self._store, fd], [fd], Unready.NO_WRITER)
         self._undo.push_async_callback(writer.stop)
         await writer.start()
         return writer

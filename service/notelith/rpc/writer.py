@@ -15,6 +15,7 @@ from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from pathlib import Path
 from queue import SimpleQueue
+from weakref import WeakValueDictionary
 
 from notelith.engine.engine import Engine, Job
 from notelith.model.errors import NotelithError, Reason
@@ -30,7 +31,7 @@ _SWEEP_SECONDS = 1.0
 _IMPORT_NICENESS = 5
 
 
-@dataclass(slots=True, eq=False)
+@dataclass(slots=True, weakref_slot=True, eq=False)
 class _Write:
     connection: socket.socket
     request: Request
@@ -75,8 +76,13 @@ class Writer:
         succeeded. So batches stay in order, none follows a failure, and other writes get a turn.
         """
         batch: _Write | None = None
+        unanswered: WeakValueDictionary[int, _Write] = WeakValueDictionary()
         for request in frames.requests(connection):
-            write = _Write(connection, request)
+            if request.method == frames.CANCEL:
+                if cancelled := unanswered.get(request.number):
+                    cancelled.request.call.deadline = time.time()
+                continue
+            write = unanswered[request.number] = _Write(connection, request)
             if request.method == _IMPORT:
                 if batch is None:
                     _yield_to_reads()

@@ -36,7 +36,12 @@ class Writes:
             link = await self._reconnect()
         if link.pending_calls >= MAX_WAITING_WRITES or link.pending_bytes >= MAX_WAITING_BYTES:
             raise NotelithError(Reason.OVERLOADED, "too many writes are waiting: try again later")
-        return await link.send(method, request, call)
+        outcome, number = link.send(method, request, call), link.last_number
+        try:
+            return await outcome
+        except asyncio.CancelledError:
+            link.cancel(number)
+            raise
 
     @asynccontextmanager
     async def importing(self) -> AsyncIterator[Link]:

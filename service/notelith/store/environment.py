@@ -62,6 +62,11 @@ class Store:
     def file_bytes(self) -> int:
         return (self.folder / files.DATA).stat().st_size
 
+    def map_use(self) -> tuple[int, int]:
+        """The bytes of the map that have been written, and its size."""
+        info = self._opened.env.info()
+        return (info["last_pgno"] + 1) * self._opened.page_bytes, info["map_size"]
+
     def read(self, call: Call) -> Snapshot:
         """Use it in a `with`, and never hold it while waiting for a client."""
         while True:
