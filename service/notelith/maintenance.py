@@ -28,11 +28,12 @@ def compact_store(view: View, _: api.CompactStoreRequest) -> api.CompactStoreRes
 
 
 def repair_store(view: View, _: api.RepairStoreRequest) -> api.RepairStoreResponse:
-    before = after = checking.check_store(view, api.CheckStoreRequest())
-    if before.repairable and not before.ok:
+    before, can_mend = checking.examine(view)
+    after = before
+    if can_mend:
         checking.repair(view.store, view.call)
         with following.latest(view) as now, _beside_the_data(view):
-            after = checking.check_store(now, api.CheckStoreRequest())
+            after = checking.examine(now)[0]
             # They may have been made from what was damaged.
             _renew_indexes(now)
     mended = [problem for problem in before.problems if problem not in after.problems]

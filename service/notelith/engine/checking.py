@@ -18,37 +18,45 @@ from notelith.v1.store_service_pb2 import CheckStoreRequest, CheckStoreResponse
 
 
 def check_store(view: View, _: CheckStoreRequest) -> CheckStoreResponse:
-    """Audit the truth, rebuild in a scratch store from that alone, and compare."""
-    faults = auditing.audit(view.snapshot)
+    return examine(view)[0]
+
+
+def examine(view: View) -> tuple[CheckStoreResponse, bool]:
+    """Audit the truth, rebuild in a scratch store from that alone, and compare.
+
+    Also returns whether a repair would do any good.
+    """
+    faults = auditing.audit(view.store, view.call)
     reply = CheckStoreResponse(revision=view.revision, problems=dict.fromkeys(map(str, faults)))
     reply.repairable = all(fault.harm is not Harm.PRESENT for fault in faults)
     if reply.repairable:
         with view.store.scratch() as scratch, _noting_damage(reply):
-            scratch.write(lambda txn: txn.add_verbs(view.snapshot.verbs()))
+            scratch.write(partial(Transaction.add_verbs, verbs=view.snapshot.verbs()))
             _rebuild(view, scratch)
             with scratch.read(Call()) as rebuilt:
                 reply.note_count = rebuilt.note_count()
                 problems, reply.edge_count = view.graph.compare(rebuilt.graph)
                 reply.problems.extend(problems)
     reply.ok = not reply.problems
-    return reply
+    lost = {str(fault) for fault in faults if fault.harm is not Harm.MENDABLE}
+    return reply, reply.repairable and not lost.issuperset(reply.problems)
 
 
 def repair(store: Store, call: Call) -> None:
     """Replace the data file with one whose graph is derived afresh. It takes a revision."""
 
-    def finish(old: Transaction, new: Transaction) -> None:
-        mending.restore_past(old.raw, new)
+    def finish(new: Transaction) -> None:
+        mending.restore_past(store, new)
         change = Change(store, new, call, "RepairStore", {})
         # Followers learn that any note's type and edges may have changed.
         change.entry.sources = {source.name: source for source in new.sources()}
         change.finish()
 
     def make(old: Transaction, successor: Path) -> None:
-        building.build(successor, in_time(mending.truth(old.raw), call))
+        building.build(successor, in_time(mending.truth(store), call))
         with closing(Store(successor)) as new:
             _rebuild(View(store, old, call), new)
-            new.write(partial(finish, old))
+            new.write(finish)
 
     store.replace(make)
 

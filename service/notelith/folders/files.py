@@ -3,7 +3,7 @@
 import hashlib
 import os
 import stat
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
@@ -21,6 +21,14 @@ class Files:
     def __init__(self, root: Path) -> None:
         self._root = root
         self._touched: set[Path] = set()
+        # One process binds a folder, so one name is enough, and the next knows what to clear.
+        self._temporary_name = f".notelith-{_checksum(os.fsencode(root))[:16]}.tmp"
+
+    def clear_temporaries(self, folders: Iterable[str]) -> None:
+        """Those of a process that was killed."""
+        for folder in folders:
+            with suppress(OSError):
+                (self._root / os.fsdecode(folder.encode()) / self._temporary_name).unlink()
 
     def create(self, path: str, data: bytes) -> None:
         target = self._place(path)
@@ -107,8 +115,9 @@ class Files:
 
     @contextmanager
     def _temporary(self, folder: Path, data: bytes, like: os.stat_result | None) -> Iterator[Path]:
-        temporary = folder / f".notelith-{os.urandom(8).hex()}.tmp"
+        temporary = folder / self._temporary_name
         try:
+            temporary.unlink(missing_ok=True)
             with temporary.open("xb") as stream:
                 if like:
                     # Only a privileged user may give a file away, and some disks have no modes.

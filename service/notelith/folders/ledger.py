@@ -56,7 +56,7 @@ class Ledger:
         """Without any entry, a binding would take a purged note's file for a new note."""
         self.hidden = self.hidden.copy()
         for path in paths:
-            self.hidden[_hash(path)] = list(self.agreed.pop(path)[:2])
+            self.hidden[path_hash(path)] = list(self.agreed.pop(path)[:2])
             self.refused.pop(path, None)
 
     def reveal(self, paths: Iterable[str]) -> None:
@@ -64,7 +64,7 @@ class Ledger:
         if self.hidden:
             self.hidden = self.hidden.copy()
             for path in paths:
-                if entry := self.hidden.pop(_hash(path), None):
+                if entry := self.hidden.pop(path_hash(path), None):
                     self.agreed.setdefault(path, Agreed(entry[0], entry[1]))
 
 
@@ -110,7 +110,7 @@ class LedgerFile:
         self._saved = ledger.copy()
 
 
-def _hash(path: str) -> str:
+def path_hash(path: str) -> str:
     return hashlib.sha256(path.encode()).hexdigest()[:32]
 
 

@@ -8,6 +8,7 @@ from typing import Self
 
 from notelith.engine.caller import Caller
 from notelith.folders import guard
+from notelith.folders.intents import Intents
 from notelith.folders.inward import Inward
 from notelith.folders.ledger import Ledger, LedgerFile
 from notelith.folders.locks import Locks
@@ -50,6 +51,7 @@ class Pairing:
         self._caller = caller
         self._strict = strict
         self._file = LedgerFile.of(home, self.mirror.store_id, self.mirror.source, self.root)
+        self._intents = Intents(self._file.path, self.root)
         self._first_meeting = False
         self._pack_applied = False
 
@@ -106,6 +108,7 @@ class Pairing:
         }
         if self._first_meeting:
             self._adopt(survey, mode)
+        self._intents.recover(survey, ledger, self.mirror.revision)
         report = Report(revision=self.mirror.revision, skipped=survey.scan.skipped)
         return Pass(survey, Planner(mode, ledger, self.mirror, survey, report).plan(), report)
 
@@ -127,6 +130,11 @@ class Pairing:
         inward = Inward(self._caller, self.mirror.source, plan, ledger, step.report)
         outward = Outward(self.root, plan, ledger, self.mirror, step.report)
         try:
+            if plan.changes_files:
+                # What an earlier pass left in its intents must be safe before they are replaced.
+                if self._intents.exist():
+                    self._file.save(ledger)
+                self._intents.record(plan, ledger, self.mirror.revision)
             inward.move()
             outward.rename()
             for path, agreed in plan.agreements.items():
@@ -148,12 +156,14 @@ class Pairing:
             ledger.root, ledger.mounts = survey.root, survey.mounts
             ledger.read_revision, ledger.revision = self.mirror.revision, step.report.revision
             self._file.save(ledger)
+            self._intents.clear()
         return inward.overtaken
 
     def forget(self) -> None:
         """Start again as strangers, so that no file counts as deleted in the store."""
         self.ledger = Ledger()
         self._file.save(self.ledger)
+        self._intents.clear()
 
     def _adopt(self, survey: Survey, mode: Mode) -> None:
         """A note that was imported is taken to have come from this folder's file of that path.

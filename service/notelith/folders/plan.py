@@ -42,6 +42,10 @@ class Plan:
     # Files that were there, and have not been found elsewhere.
     missing: set[str] = field(default_factory=set)
 
+    @property
+    def changes_files(self) -> bool:
+        return bool(self.renames or self.writes or self.removals or self.clashes)
+
     def leave_out(self, paths: Collection[str]) -> None:
         for planned in (self.uploads, self.deletes, self.writes, self.removals, self.clashes):
             planned[:] = [path for path in planned if path not in paths]

@@ -1,7 +1,8 @@
 """Keeping the keyword index level with the store."""
 
+import os
 import shutil
-from contextlib import closing, suppress
+from contextlib import closing
 from typing import NamedTuple
 from weakref import WeakKeyDictionary
 
@@ -11,6 +12,7 @@ from notelith.model.calls import TooLong
 from notelith.search import following
 from notelith.search.following import Mark
 from notelith.store.environment import Store
+from notelith.store.faults import NO_ROOM
 from notelith.store.tables import DERIVATION
 
 VERSION = f"{_native.INDEX_FORMAT}.{DERIVATION}"
@@ -55,9 +57,12 @@ def catch_up(view: View, *, rebuild: bool = False) -> Index:
         if not rebuild and index.mark and following.leads_to(index.mark, now, VERSION):
             if index.revision == now.revision:
                 return index
-            # If it cannot be added to, it may be damaged in a way that opening does not show.
-            with suppress(OSError):
+            try:
                 return _write(now, *following.changed_since(index.mark, now), fresh=False)
+            except OSError as error:
+                # Unless room is all that it lacks, it may be damaged where opening does not look.
+                if any(os.strerror(code) in str(error) for code in NO_ROOM):
+                    raise following.unwritable(now, error) from error
         try:
             folder = following.index_folder(now) / _NAME
             shutil.rmtree(folder, ignore_errors=True)

@@ -1,13 +1,16 @@
 """Checking what a rebuild cannot: the notes' bytes, their versions, the log and past edges."""
 
 import hashlib
+import json
 from collections import Counter
 from collections.abc import Callable, Iterator
 from enum import Enum, auto
 from typing import NamedTuple
 
+from notelith.model.calls import Call
 from notelith.model.names import id_text
 from notelith.store import edge_records, faults
+from notelith.store.environment import Store
 from notelith.store.records import unpack, unpack_entry
 from notelith.store.snapshot import Snapshot
 from notelith.store.tables import LAST_REVISION, Version, version_key
@@ -36,24 +39,27 @@ class Fault(NamedTuple):
         return f"{self.table}: {self.problem}"
 
 
-def audit(snapshot: Snapshot) -> list[Fault]:
+def audit(store: Store, call: Call) -> list[Fault]:
     """The first few faults of each table and harm."""
     parts: list[tuple[str, Callable[[Snapshot], Iterator[Fault]], Harm]] = [
         ("meta", _settings, Harm.PRESENT),
         ("sources", _sources, Harm.PRESENT),
+        ("packs", _packs, Harm.PRESENT),
         ("versions", _versions, Harm.PRESENT),
         ("log", _log, Harm.HISTORY),
-        ("ended_out", _ended_edges, Harm.HISTORY),
+        ("ended_out", _ended_edges, Harm.MENDABLE),
     ]
     found, counts = [], Counter[tuple[str, Harm]]()
     for table, part, harm in parts:
-        try:
-            for fault in part(snapshot):
-                counts[fault.table, fault.harm] += 1
-                if counts[fault.table, fault.harm] <= _FAULTS_PER_TABLE:
-                    found.append(fault)
-        except UNREADABLE:
-            found.append(Fault(table, "a record cannot be read", harm))
+        # LMDB gives up on a transaction that has met a damaged page, so each part has its own.
+        with store.read(call) as snapshot:
+            try:
+                for fault in part(snapshot):
+                    counts[fault.table, fault.harm] += 1
+                    if counts[fault.table, fault.harm] <= _FAULTS_PER_TABLE:
+                        found.append(fault)
+            except UNREADABLE:
+                found.append(Fault(table, "a record cannot be read", harm))
     return found
 
 
@@ -67,6 +73,16 @@ def _sources(snapshot: Snapshot) -> Iterator[Fault]:
     for source in snapshot.sources():
         if snapshot.pack(source.applied_pack) is None:
             yield Fault("packs", f"the pack {source.applied_pack} is missing", Harm.PRESENT)
+
+
+def _packs(snapshot: Snapshot) -> Iterator[Fault]:
+    applied = {source.applied_pack.encode() for source in snapshot.sources()}
+    for identity, text in snapshot.raw.items("packs"):
+        try:
+            json.loads(text)
+        except ValueError:
+            harm = Harm.PRESENT if identity in applied else Harm.HISTORY
+            yield Fault("packs", f"the pack {identity.decode()} cannot be read", harm)
 
 
 def _versions(snapshot: Snapshot) -> Iterator[Fault]:

@@ -17,8 +17,10 @@ from notelith.model.calls import Call
 from notelith.model.errors import NotelithError
 from notelith.store import faults, files
 from notelith.store.opening import Opened, open_folder
-from notelith.store.records import pack
+from notelith.store.raw import Raw
+from notelith.store.records import pack, unpack
 from notelith.store.snapshot import Snapshot
+from notelith.store.tables import State
 from notelith.store.transaction import Transaction
 
 T = TypeVar("T")
@@ -74,8 +76,8 @@ class Store:
             txn = _begin(opened.env, False)
             try:
                 return Snapshot(txn, opened.handles, call)
-            except _STATELESS:
-                self._leave(opened, txn)
+            except _STATELESS as error:
+                self._leave(opened, txn, error)
             except faults.DAMAGE as error:
                 raise faults.damaged(faults.cause_of(error), self.folder) from error
 
@@ -87,8 +89,8 @@ class Store:
             try:
                 try:
                     transaction = Transaction(opened.env, txn, opened.handles, Call())
-                except _STATELESS:
-                    self._leave(opened, txn)
+                except _STATELESS as error:
+                    self._leave(opened, txn, error)
                 else:
                     yield opened, txn, transaction
                     return
@@ -157,12 +159,17 @@ class Store:
             with self._writing():
                 files.clear_successor(self.folder)
 
-    def _leave(self, opened: Opened, txn: Any) -> None:
+    def _leave(self, opened: Opened, txn: Any, error: Exception) -> None:
         """Turn from a retired file to its successor. It closes when its last snapshot ends."""
-        is_retired = txn.get(files.RETIRED, None, opened.handles.by_name["meta"]) is not None
-        txn.abort()
-        if not is_retired:
-            raise faults.damaged("its state cannot be read", self.folder)
+        with txn:
+            raw = Raw(txn, opened.handles.by_name)
+            state, retired = raw.get("meta", b"state"), raw.get("meta", files.RETIRED)
+        if retired is None:
+            try:
+                State._make(unpack(state or b""))
+            except _STATELESS:
+                raise faults.damaged("its state cannot be read", self.folder) from error
+            raise error
         with self._switching:
             if self._opened is opened:
                 self._opened = open_folder(

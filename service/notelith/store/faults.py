@@ -19,7 +19,7 @@ DAMAGE = (
     lmdb.VersionMismatchError,
 )
 
-_NO_ROOM = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
+NO_ROOM = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
 _NEARLY_FULL_BYTES = 1 << 20
 
 
@@ -43,7 +43,7 @@ def of_write(error: Exception, folder: Path) -> NotelithError:
     code = getattr(error, "code", None) or getattr(error, "errno", None)
     if isinstance(error, DAMAGE):
         return damaged(cause_of(error))
-    if code in _NO_ROOM or isinstance(error, lmdb.MapFullError):
+    if code in NO_ROOM or isinstance(error, lmdb.MapFullError):
         return full(folder, cause_of(error))
     # LMDB reports a write that the system cut short as an input/output error.
     if code == errno.EIO and _may_be_full(folder):

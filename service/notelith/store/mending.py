@@ -1,13 +1,18 @@
-"""What a repair takes from a damaged store, before and after it derives the notes again."""
+"""What a repair takes from a damaged store, before and after it derives the notes again.
+
+The caller holds the store's write lock, so all the snapshots here are of one commit.
+"""
 
 from collections.abc import Iterator
 from contextlib import suppress
 
 from notelith import _native
+from notelith.model.calls import Call
 from notelith.store import edge_records as edges
 from notelith.store import faults
-from notelith.store.raw import Chunk, Item, Raw, chunked
-from notelith.store.tables import number
+from notelith.store.environment import Store
+from notelith.store.raw import Chunk, Item, chunked
+from notelith.store.tables import TABLES, number
 from notelith.store.transaction import Transaction
 
 _ENDED = "ended_out", "ended_in"
@@ -15,9 +20,10 @@ _ENDED = "ended_out", "ended_in"
 _TRUTH = {"versions", "texts"}
 
 
-def truth(old: Raw) -> Iterator[Chunk]:
+def truth(old: Store) -> Iterator[Chunk]:
     """All that is not derived from the present notes."""
-    yield from old.chunks(t for t in old.tables if t in _TRUTH or t not in _native.TABLES)
+    with old.read(Call()) as snapshot:
+        yield from snapshot.raw.chunks(t for t in TABLES if t in _TRUTH or t not in _native.TABLES)
     for table, twin in (_ENDED, _ENDED[::-1]):
         yield from chunked(table, _salvaged(old, table))
         yield from chunked(table, ((edges.reverse(k), v) for k, v in _salvaged(old, twin)))
@@ -27,7 +33,7 @@ def truth(old: Raw) -> Iterator[Chunk]:
     yield "verbs", [(number(verb, 4), verbs[verb]) for verb in crowded]
 
 
-def restore_past(old: Raw, new: Transaction) -> None:
+def restore_past(old: Store, new: Transaction) -> None:
     """Give the rebuilt edges the revisions that bound them, and past edges their verbs."""
     raw, bound = new.raw, dict[bytes, bytes]()
     for verb, name in _verbs(old).items():
@@ -59,11 +65,12 @@ def _outward(table: str, record: bytes) -> bytes:
     return key if table in edges.OUT else edges.reverse(key)
 
 
-def _verbs(old: Raw) -> dict[int, bytes]:
+def _verbs(old: Store) -> dict[int, bytes]:
     items = _salvaged(old, "verbs")
     return {int.from_bytes(k, "big"): v.decode(errors="replace").encode() for k, v in items}
 
 
-def _salvaged(old: Raw, table: str) -> Iterator[Item]:
-    with suppress(*faults.DAMAGE):
-        yield from old.items(table)
+def _salvaged(old: Store, table: str) -> Iterator[Item]:
+    # LMDB gives up on a transaction that has met a damaged page, so each table has its own.
+    with old.read(Call()) as snapshot, suppress(*faults.DAMAGE):
+        yield from snapshot.raw.items(table)

@@ -39,6 +39,19 @@ def _verdict(check: str, is_problem: object, message: str, fix: str) -> Diagnosi
 
 
 def diagnose(view: View, request: api.DiagnoseRequest) -> api.DiagnoseResponse:
+    try:
+        return _diagnose(view, request)
+    except NotelithError as error:
+        if error.reason not in (Reason.INTERNAL, Reason.STORE_DAMAGED):
+            raise
+        with following.latest(view) as now:
+            problems = [each for each in _store(now, thorough=True) if each.severity]
+        if not any(each.severity == SEVERITY_ERROR for each in problems):
+            raise
+        return api.DiagnoseResponse(revision=view.revision, problems=problems)
+
+
+def _diagnose(view: View, request: api.DiagnoseRequest) -> api.DiagnoseResponse:
     reply, found = api.DiagnoseResponse(revision=view.revision), []
     for source in [view.source(request.source)] if request.source else view.sources():
         for diagnosis in _of_source(view, source):
