@@ -24,11 +24,11 @@ run: build
 	$(BIN)/notelith --store $(STORE) import examples/vault
 	$(BIN)/notelith --store $(STORE) serve $(if $(LISTEN),--listen $(LISTEN))
 
-test: build .venv/.test .venv/.semantic
+test: build .venv/.test .venv/.semantic .venv/.cluster
 	cargo test --workspace --quiet
 	$(BIN)/pytest -n auto --maxprocesses 8 -p no:benchmark
 
-lint: build .venv/.lint .venv/.semantic
+lint: build .venv/.lint .venv/.semantic .venv/.cluster
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
@@ -49,7 +49,7 @@ stubs: .venv/.lint
 docs: build
 	$(BIN)/python tools/generate_cli_docs.py
 
-bench: build .venv/.test .venv/.bench .venv/.semantic
+bench: build .venv/.test .venv/.bench .venv/.semantic .venv/.cluster
 	$(BIN)/python -m bench $(ARGS)
 
 .venv/.created:
@@ -66,7 +66,7 @@ bench: build .venv/.test .venv/.bench .venv/.semantic
 	@touch $@
 
 # One extra of pyproject.toml, installed apart from the build so that `make stubs` needs none.
-.venv/.test .venv/.lint .venv/.bench .venv/.semantic: .venv/.%: .venv/.created pyproject.toml
+.venv/.test .venv/.lint .venv/.bench .venv/.semantic .venv/.cluster: .venv/.%: .venv/.created pyproject.toml
 	$(BIN)/python -c 'import tomllib; project = tomllib.load(open("pyproject.toml", "rb"))["project"]; \
 		print(*project["optional-dependencies"]["$*"], sep="\n")' > $@.txt
 	$(PIP) install -r $@.txt

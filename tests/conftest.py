@@ -7,8 +7,13 @@ import pytest
 from notelith.engine.caller import EmbeddedCaller
 from notelith.rpc.remote import RemoteCaller
 from support.api import Api
+from support.clusters import followed_node
 from support.fake_model import FakeModel
+from support.postgres import Postgres
 from support.servers import Server
+
+# The tests of what a store promises, whichever log orders its writes.
+CONTRACT = "engine/", "schema/test_switching.py", "memory/test_forgetting.py"
 
 
 @pytest.fixture(autouse=True)
@@ -21,11 +26,39 @@ def no_user_settings(monkeypatch, tmp_path_factory):
     monkeypatch.setenv("XDG_DATA_HOME", str(nowhere / "data"))
 
 
+def pytest_addoption(parser):
+    parser.addoption(
+        "--both-logs", action="store_true", help="put every `api` test on a cluster too"
+    )
+
+
+def pytest_generate_tests(metafunc):
+    place = metafunc.definition.path.relative_to(Path(__file__).parent).as_posix()
+    wanted = place.startswith(CONTRACT) or metafunc.config.getoption("both_logs")
+    if wanted and "log" in metafunc.fixturenames:
+        metafunc.parametrize("log", ["embedded", "postgresql"])
+
+
 @pytest.fixture
-def api(tmp_path):
+def log():
+    return "embedded"
+
+
+@pytest.fixture(scope="session")
+def postgres():
+    with Postgres("fsync=off") as running:
+        yield running
+
+
+@pytest.fixture
+def api(tmp_path, log, request):
     """An empty store, in this process."""
-    with closing(EmbeddedCaller(tmp_path / "store", "tester")) as caller:
-        yield Api(caller)
+    if log == "postgresql":
+        with followed_node(tmp_path, request.getfixturevalue("postgres").new_url()) as node:
+            yield node
+    else:
+        with closing(EmbeddedCaller(tmp_path / "store", "tester")) as caller:
+            yield Api(caller)
 
 
 @pytest.fixture

@@ -49,14 +49,21 @@ pub fn apply(
     derive(tables, revision, &updates)
 }
 
-/// Replaces what is derived from notes, and writes no version. Returns how many differed.
-pub fn rederive(tables: &mut dyn Tables, revision: u64, redrafts: &Redrafts) -> Result<usize> {
+/// Replaces what is derived from notes, removes that of the `gone`, and writes no version. Returns
+/// how many differed.
+pub fn rederive(
+    tables: &mut dyn Tables,
+    revision: u64,
+    redrafts: &Redrafts,
+    gone: &[Id],
+) -> Result<usize> {
     let changed = redrafts.changed(tables)?.into_iter();
     let updates: Vec<_> = changed
         .map(|(id, draft)| Update {
             id: *id,
             new: Some((draft.head(), draft)),
         })
+        .chain(gone.iter().map(|&id| Update { id, new: None }))
         .collect();
     derive(tables, revision, &updates)?;
     Ok(updates.len())

@@ -109,6 +109,7 @@ fn describe(resolver: &mut Resolver, id: Id, label: &Label, link: &Link) -> Resu
         target: name.into(),
         candidates: candidates.map(|(id, h)| node(*id, &h.label, 0)).collect(),
         candidate_count: slots.len() as u32,
+        ..UnresolvedLink::default()
     })
 }
 

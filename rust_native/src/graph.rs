@@ -337,6 +337,7 @@ impl Graph {
         Ok((stored.reply.encode_to_vec(), stored.ids, stored.next_id))
     }
 
+    #[pyo3(signature = (origin, ids, rules, revision, gone = Vec::new()))]
     fn rederive(
         &self,
         py: Python,
@@ -344,10 +345,11 @@ impl Graph {
         ids: Vec<Id>,
         rules: Vec<Bound<Rules>>,
         revision: u64,
+        gone: Vec<Id>,
     ) -> PyResult<usize> {
         let rules: Vec<_> = rules.iter().map(|rules| &rules.get().0).collect();
         let redrafts = Redrafts::new(&origin.whole(py), &ids, &rules).map_err(raise)?;
-        graph::rederive(&mut self.whole(py), revision, &redrafts).map_err(raise)
+        graph::rederive(&mut self.whole(py), revision, &redrafts, &gone).map_err(raise)
     }
 
     fn compare(&self, py: Python, rebuilt: &Self) -> PyResult<(Vec<String>, u64)> {

@@ -282,9 +282,17 @@ class Graph:
         """Returns an `ImportNotesResponse`, the ids written, and the next free id."""
 
     def rederive(
-        self, origin: Graph, ids: Sequence[int], rules: Sequence[Rules], revision: int
+        self,
+        origin: Graph,
+        ids: Sequence[int],
+        rules: Sequence[Rules],
+        revision: int,
+        gone: Sequence[int] = (),
     ) -> int:
-        """Derive here the notes whose versions `origin` holds. Returns how many differed."""
+        """Derive here the notes whose versions `origin` holds, and take out those that are `gone`.
+
+        Returns how many differed.
+        """
 
     def compare(self, rebuilt: Graph) -> tuple[list[str], int]:
         """The first few differences in each derived table, and the number of edges."""

@@ -53,6 +53,7 @@ COMMANDS = {
     "retention": ("store:define_retention", "show or set how much history is kept"),
     "source": ("sources:define_source", "create, list, set up and remove sources"),
     "token": ("tokens:define_token", "create, list and revoke the tokens that callers show"),
+    "cluster": ("cluster:define_cluster", "move a store into a cluster's log, or out of it"),
     "status": ("store:define_status", "show the store's place, revision and size"),
     "check": ("store:define_check", "prove that everything derived equals a rebuild"),
     "backup": ("backups:define_backup", "write the whole store, with its history, to one file"),

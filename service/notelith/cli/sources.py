@@ -60,7 +60,12 @@ def _create(session: Session, args: Args) -> int:
 def _list(session: Session, args: Args) -> int:
     reply = session.pages("ListSources", api.ListSourcesRequest(), api.ListSourcesResponse)
     rows = (
-        (source.name, count(source.note_count, "note"), source.applied_pack, _describe(source))
+        (
+            source.name,
+            "remote" if source.remote else count(source.note_count, "note"),
+            source.applied_pack,
+            _describe(source),
+        )
         for source in reply.sources
     )
     session.out.result(reply, table(rows))

@@ -57,6 +57,8 @@ def problem_lines(
 
 
 def unresolved_cause(link: UnresolvedLink) -> str:
+    if link.remote_source:
+        return f"remote: {link.remote_source} is on another node"
     if not link.candidates:
         return "no such note"
     names = [location(note, link.source) for note in link.candidates]

@@ -65,7 +65,7 @@ def find_experts(view: View, request: api.FindExpertsRequest) -> api.FindExperts
 
 
 def _routes(view: View, request: api.FindExpertsRequest) -> _Routes:
-    sources = view.sources() if request.all_sources else [view.source(request.source)]
+    sources = view.every_source() if request.all_sources else [view.source(request.source)]
     names = [source.name for source in sources]
     if request.types:
         return Closure(view, names, request.types, request.type_match, request.pack).by_source

@@ -9,7 +9,7 @@ from typing import Protocol, Self, TypeVar
 from google.protobuf.message import Message
 
 from notelith.engine import access
-from notelith.engine.engine import Engine
+from notelith.engine.engine import Engine, SharedLog
 from notelith.engine.methods import METHODS, Kind
 from notelith.engine.scripts import Ask, advance
 from notelith.model.calls import Call
@@ -48,8 +48,10 @@ class EmbeddedCaller:
     It is the store's owner, unless it is given a token.
     """
 
-    def __init__(self, folder: Path, actor: str, token: str | None = None) -> None:
-        self._engine = Engine(folder)
+    def __init__(
+        self, folder: Path, actor: str, token: str | None = None, log: SharedLog | None = None
+    ) -> None:
+        self._engine = Engine(folder, log)
         self._actor = actor
         self._token = token
         self._is_owner = token is None

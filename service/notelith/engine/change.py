@@ -1,6 +1,6 @@
 """The one write path. Whatever a handler changes through a `Change` becomes one revision."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
 
@@ -14,7 +14,7 @@ from notelith.schema.pack import Pack
 from notelith.store.environment import Store
 from notelith.store.tables import LogEntry, Settings, Source, Token
 from notelith.store.transaction import Transaction
-from notelith.v1.note_pb2 import UnresolvedLink
+from notelith.v1.note_pb2 import Note, UnresolvedLink
 
 # Notes are derived again this many at a time, which bounds the memory that it takes.
 REDERIVE_NOTES = 20_000
@@ -61,12 +61,17 @@ class Change(View):
         """Write and delete notes, each id once. The caller sees to it that paths stay unique."""
         self.call.check_deadline()
         ids = [*(id for id, _ in puts), *deletes]
-        known = [id for id in ids if id < self.txn.state.next_id]
         ended = {id: self.note(id) for id in deletes}
         broken = self.graph.apply(self.revision, puts, deletes)
         self.entry.ids += ids
+        self.keep_former_names(ids, ended)
+        described = self.graph.describe_unresolved(broken[:MAX_BROKEN_LINKS]) if broken else []
+        return Broken([UnresolvedLink.FromString(link) for link in described], len(broken))
+
+    def keep_former_names(self, ids: Sequence[int], ended: Mapping[int, Note]) -> None:
+        """Of notes that were just moved or deleted. `ended` has the latter as they were."""
         whole = self.txn.whole()
-        for id in known:
+        for id in (id for id in ids if id < self.txn.state.next_id):
             latest = whole.version(id)
             if latest and (latest.deleted or latest.previous_path):
                 before = whole.version(id, self.revision - 1) or latest
@@ -75,8 +80,6 @@ class Change(View):
                 if note := ended.get(id):
                     names += [note.permalink, *note.aliases]
                 self.txn.add_former_names(before, names)
-        described = self.graph.describe_unresolved(broken[:MAX_BROKEN_LINKS]) if broken else []
-        return Broken([UnresolvedLink.FromString(link) for link in described], len(broken))
 
     def store_batch(
         self, batch: _native.Batch, leave_out: Sequence[str]

@@ -97,9 +97,19 @@ class ChangeFilter:
         return bool(change.version_count or change.sources or self._is_open)
 
 
+def _check_held(view: View, sources: Sequence[str]) -> None:
+    """A node that holds only some sources must not seem to say that the others are quiet."""
+    for name in map(source_name, sources):
+        if not view.holds(name):
+            view.check_reach(name)
+    if not sources:
+        view.every_source()
+
+
 def list_changes(view: View, request: api.ListChangesRequest) -> api.ListChangesResponse:
     pager = Pager(view, request)
     wanted = ChangeFilter(view, request.sources, request.types, request.type_match)
+    _check_held(view, request.sources)
     floor = view.snapshot.state.oldest_revision
     if request.HasField("since"):
         floor = last_revision_by(view.snapshot, to_ms(request.since) - 1)
@@ -121,6 +131,7 @@ def list_changes(view: View, request: api.ListChangesRequest) -> api.ListChanges
 def watch(views: Views, request: api.WatchRequest) -> Iterator[api.WatchResponse | None]:
     with views.open() as view:
         ChangeFilter(view, request.sources)
+        _check_held(view, request.sources)
         asked = request.after_revision if request.HasField("after_revision") else view.revision
         follower = _Follower(request, check_readable(view.snapshot, asked))
     yield api.WatchResponse(revision=asked)

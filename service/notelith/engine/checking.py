@@ -47,6 +47,9 @@ def repair(store: Store, call: Call) -> None:
 
     def finish(new: Transaction) -> None:
         mending.restore_past(store, new)
+        if new.membership():
+            # Revisions are the cluster's.
+            return
         change = Change(store, new, call, "RepairStore", {})
         # Followers learn that any note's type and edges may have changed.
         change.entry.sources = {source.name: source for source in new.sources()}

@@ -4,11 +4,11 @@ import gc
 import hashlib
 import logging
 import time
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any, Self
+from typing import Any, Protocol, Self, TypeVar
 
 from google.protobuf.message import DecodeError
 
@@ -22,9 +22,12 @@ from notelith.model.calls import Call
 from notelith.model.errors import NotelithError, Reason, invalid
 from notelith.model.names import shown
 from notelith.store.environment import STORE_ERRORS, Store
+from notelith.store.journal import Answer
 from notelith.store.tables import DERIVATION
-from notelith.store.transaction import Answer, Transaction
+from notelith.store.transaction import Transaction
 from notelith.v1.note_pb2 import Note
+
+T = TypeVar("T")
 
 log = logging.getLogger(__name__)
 
@@ -45,9 +48,17 @@ class _Rehearsed(Exception):
     """Undoes a write that was only to be validated."""
 
 
+class SharedLog(Protocol):
+    """What orders the writes of a store that is one of several."""
+
+    def write(self, store: Store, work: Callable[[Transaction], T]) -> T:
+        """As `Store.write`, on the newest state of them all. `work` may be run again."""
+
+
 class Engine:
-    def __init__(self, folder: Path) -> None:
+    def __init__(self, folder: Path, log: SharedLog | None = None) -> None:
         self.store = Store(folder)
+        self._log = log
         with self.store.read(Call()) as snapshot:
             outdated = snapshot.state.derivation != DERIVATION
         if outdated:
@@ -75,7 +86,8 @@ class Engine:
                 packs.apply_active_pack(change, source.name)
             change.finish()
 
-        self.store.write(apply_packs)
+        if self.store.held_sources is None:
+            self.store.write(apply_packs)
 
     def read(self, method: str, request: bytes, call: Call) -> bytes:
         """For a scan, this is one of its `steps`."""
@@ -130,12 +142,20 @@ class Engine:
         """Commit jobs in one durable transaction. Each has its own revision, and fails alone."""
 
         def run_all(txn: Transaction) -> list[bytes | NotelithError]:
+            if self._log is None and txn.membership():
+                message = (
+                    f"the store {self.store.folder} belongs to a cluster: write through a node "
+                    "(serve --log), or take it out with `notelith cluster leave`"
+                )
+                raise NotelithError(Reason.STORE_IN_CLUSTER, message)
             outcomes = [job.refusal or self._run(txn, job) for job in jobs]
             retention.trim_if_due(txn)
             return outcomes
 
         try:
             with _without_collection():
+                if self._log:
+                    return self._log.write(self.store, run_all)
                 return self.store.write(run_all)
         except NotelithError as error:
             return [error] * len(jobs)

@@ -48,13 +48,18 @@ def find_active(view: View, source: str, named: str = "") -> Active:
             message = "only a caller on the server's machine may name a pack for one call"
             raise NotelithError(Reason.PERMISSION_DENIED, message)
         return Active(pack_named(view, named), 1, "this call")
-    settings, variable = view.snapshot.settings(), os.environ.get(schema_config.VARIABLE, "")
+    # Each node of a cluster has surroundings of its own, and all must agree.
+    is_node = view.store.held_sources is not None
+    settings = view.snapshot.settings()
+    variable = "" if is_node else os.environ.get(schema_config.VARIABLE, "")
     if not variable.strip():
         stored = view.snapshot.source(source)
         if stored and (identity := chosen(stored.pack_choices)):
             return Active(view.stored_pack(identity), 3, "the source's setting")
         if identity := chosen(settings.pack_choices):
             return Active(view.stored_pack(identity), 4, "the store's setting")
+    if is_node:
+        return _default()
     found, inputs, now = _found.get(view.store), (variable, settings.named_packs), time.monotonic()
     if found is None or found.inputs != inputs or found.until < now:
         found = _found[view.store] = _Found(_from_surroundings(view), now + _REREAD_SECONDS, inputs)
@@ -74,6 +79,10 @@ def _from_surroundings(view: View) -> Active:
             files = gather(setting.folder / os.path.expanduser(setting.value))  # noqa: PTH111
             pack = resolve_files(files, partial(kept_pack, view)).pack
             return Active(remember_pack(pack), tier, setting.origin)
+    return _default()
+
+
+def _default() -> Active:
     return Active(remember_pack(base_pack()), 7, "the default")
 
 
@@ -127,4 +136,5 @@ def apply_active_pack(change: Change, name: str) -> Source:
 
 def writable_source(change: Change, name: str) -> Source:
     """The source that a write names. Its first write creates it."""
+    change.check_reach(source_name(name))
     return change.snapshot.source(source_name(name)) or apply_active_pack(change, name)

@@ -1,6 +1,6 @@
 """Paged lists of notes and links."""
 
-from notelith.engine import refs
+from notelith.engine import refs, remote
 from notelith.engine.closure import Closure
 from notelith.engine.pages import Pager
 from notelith.engine.view import View
@@ -27,11 +27,11 @@ def query_notes(view: View, request: QueryNotesRequest) -> bytes:
     limits.check("filter_terms", terms, "the number of tags, categories and fields")
     if request.order not in _ORDERS:
         raise invalid("order", f"is {request.order}, which is no NoteOrder")
-    chosen = view.sources() if request.all_sources else [view.source(request.source)]
+    chosen = view.every_source() if request.all_sources else [view.source(request.source)]
     sources = [source.name for source in chosen]
     if wanted.pattern:
         named, pattern = refs.split_url(view, "", wanted.pattern)
-        sources = [named] if named else sources
+        sources = [view.source(named).name] if named else sources
         wanted = NoteFilter()
         wanted.CopyFrom(request.filter)
         wanted.pattern = pattern
@@ -56,7 +56,7 @@ def list_unresolved_links(
         source.name, request.ambiguous_only, (id, ordinal), pager.size
     )
     return ListUnresolvedLinksResponse(
-        links=map(UnresolvedLink.FromString, links),
+        links=remote.marked(view, [*map(UnresolvedLink.FromString, links)]),
         next_page_token=pager.number_token(*following) if following else "",
         revision=view.revision,
     )

@@ -1,6 +1,6 @@
 """Reading one note."""
 
-from notelith.engine import refs
+from notelith.engine import refs, remote
 from notelith.engine.excerpts import excerpt
 from notelith.engine.packs import with_active_pack
 from notelith.engine.revisions import revision_of
@@ -30,7 +30,7 @@ def get_note(view: View, request: GetNoteRequest) -> GetNoteResponse | bytes:
     id, part = refs.find_part(view, source.name, request.ref)
     if (own := view.graph.source_of(id)) != source.name:
         source = view.source(own or "")
-    reply = view.graph.get(view.rules(source), id, most, view.revision)
+    reply = remote.marked_note(view, view.graph.get(view.rules(source), id, most, view.revision))
     return _with_excerpt(reply, part, request.ref)
 
 

@@ -6,6 +6,7 @@ from itertools import pairwise
 from typing import NamedTuple
 from urllib.parse import unquote
 
+from notelith.engine import remote
 from notelith.engine.view import View, rules_under
 from notelith.model import limits
 from notelith.model.errors import NotelithError, Reason, invalid
@@ -93,6 +94,8 @@ def search(view: View, source: str, ref: str) -> Found:
                     of_observation = _matching(view, source, readings[1][0])
                     part = readings[1][1] if of_observation.ids == found.ids else ""
                 return found._replace(part=part) if part else found
+    if elsewhere := remote.source_in(view, ref):
+        view.check_reach(elsewhere)
     return Found([], wildcard=is_wildcard(ref))
 
 

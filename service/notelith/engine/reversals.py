@@ -92,6 +92,9 @@ def undo_revision(change: Change, request: UndoRevisionRequest) -> UndoRevisionR
     entry = snapshot.entry(revision)
     if change.call.is_scoped:
         _check_in_scope(change, revision, entry)
+    if entry and entry.partial:
+        message = f"revision {revision} changed sources that are not on this node"
+        raise NotelithError(Reason.SOURCE_NOT_HERE, message, source="")
     if entry is None or not (entry.ids or entry.deleted_sources):
         raise invalid("revision", f"{revision} changed no note, so there is nothing to undo")
     for source in entry.deleted_sources:

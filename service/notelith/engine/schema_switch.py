@@ -29,7 +29,7 @@ def use_pack(change: Change, request: api.UsePackRequest) -> api.UsePackResponse
     if request.WhichOneof("choice"):
         _choose(change, request, reply)
     offences: list[Finding] = []
-    for source in [change.source(request.source)] if request.source else change.sources():
+    for source in [change.source(request.source)] if request.source else change.every_source():
         reply.sources.append(_apply(change, source, offences))
     reply.findings.extend(offences[:_MAX_FINDINGS])
     reply.finding_count = len(offences)

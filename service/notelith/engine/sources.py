@@ -18,6 +18,7 @@ def _describe(view: View, source: Source) -> api.Source:
         date_order=api.DateOrder.ValueType(source.date_order),
         link_order=api.LinkOrder.ValueType(source.link_order),
         note_count=len(view.ids(source.name)),
+        remote=not view.holds(source.name),
         applied_pack=view.stored_pack(source.applied_pack).name,
     )
 
@@ -40,7 +41,8 @@ def _set_options(change: Change, source: Source, date_order: int, link_order: in
 
 def create_source(change: Change, request: api.CreateSourceRequest) -> api.CreateSourceResponse:
     asked = request.source
-    if change.find_source(_named(asked.name)):
+    change.check_reach(_named(asked.name))
+    if change.find_source(asked.name):
         message = f"the source {asked.name} already exists"
         raise NotelithError(Reason.SOURCE_EXISTS, message, source=asked.name)
     source = writable_source(change, asked.name)
@@ -57,7 +59,7 @@ def update_source(change: Change, request: api.UpdateSourceRequest) -> api.Updat
 
 def list_sources(view: View, request: api.ListSourcesRequest) -> api.ListSourcesResponse:
     pager = Pager(view, request)
-    rest = [source for source in view.sources() if source.name >= pager.start.decode()]
+    rest = [source for source in view.known_sources() if source.name >= pager.start.decode()]
     following = rest[pager.size].name.encode() if len(rest) > pager.size else None
     return api.ListSourcesResponse(
         sources=[_describe(view, source) for source in rest[: pager.size]],

@@ -13,6 +13,7 @@ from notelith.v1.store_service_pb2 import (
 
 
 def get_status(view: View, _: GetStatusRequest) -> GetStatusResponse:
+    membership = view.snapshot.membership()
     return GetStatusResponse(
         version=_native.VERSION,
         store_id=view.store.id,
@@ -22,6 +23,8 @@ def get_status(view: View, _: GetStatusRequest) -> GetStatusResponse:
         note_count=view.snapshot.note_count(),
         retention=retention_of(view.snapshot.settings()),
         limits=limits.ALL,
+        log_id=membership.log_id if membership else "",
+        held_sources=filter(view.call.reaches, view.store.held_sources or ()),
     )
 
 
@@ -30,8 +33,11 @@ def derive_again(change: Change) -> None:
     txn = change.txn
     if txn.state.derivation != DERIVATION:
         # As an ordinary change, so that edges which stay the same keep their place in history.
-        sources = txn.sources()
+        sources, is_node = txn.sources(), txn.membership() is not None
+        # A node derives for itself, and revisions are the cluster's.
+        change.revision -= is_node
         change.rederive(range(1, txn.state.next_id), sources)
         change.entry.sources = {source.name: source for source in sources}
         txn.set_state(txn.state._replace(derivation=DERIVATION))
-        change.finish()
+        if not is_node:
+            change.finish()

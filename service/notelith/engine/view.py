@@ -56,11 +56,19 @@ class View:
             return self
         return View(self.store, self.snapshot.whole(), replace(self.call, grant=None))
 
+    def holds(self, source: str) -> bool:
+        """Only a node of a cluster may not. It knows the other sources, but not their notes."""
+        return not (held := self.store.held_sources) or source in held
+
     def check_reach(self, source: str) -> None:
-        """The refusal is the same whether or not the source exists."""
+        """A refusal is the same whether or not the source exists."""
         if not self.call.reaches(source):
             message = f"the token does not reach the source {shown(source)}"
             raise NotelithError(Reason.PERMISSION_DENIED, message, source=source)
+        if not self.holds(source):
+            held = ", ".join(filter(self.call.reaches, self.store.held_sources or ()))
+            message = f"the source {shown(source)} is not on this node, which holds: {held}"
+            raise NotelithError(Reason.SOURCE_NOT_HERE, message, source=source)
 
     def find_source(self, name: str) -> Source | None:
         """The default source exists before anything is written to it."""
@@ -72,16 +80,27 @@ class View:
     def source(self, name: str) -> Source:
         """The source that a request's field names, which must exist."""
         name = source_name(name)
+        if self.call.grant or self.store.held_sources:
+            self.check_reach(name)
         if found := self.find_source(name):
             return found
-        self.check_reach(name)
         raise NotelithError(Reason.SOURCE_NOT_FOUND, f"no source {shown(name)}", source=name)
 
     def sources(self) -> list[Source]:
-        """In the order of their names."""
+        """Those that are held here, in the order of their names."""
+        return [source for source in self.known_sources() if self.holds(source.name)]
+
+    def every_source(self) -> list[Source]:
+        """For a request that means them all, and must not be answered from some in silence."""
+        if self.store.held_sources:
+            for source in self.snapshot.sources():
+                self.check_reach(source.name)
+        return self.sources()
+
+    def known_sources(self) -> list[Source]:
         found = {source.name: source for source in self.snapshot.sources()}
-        if DEFAULT_SOURCE not in found and self.call.reaches(DEFAULT_SOURCE):
-            found[DEFAULT_SOURCE] = self.source(DEFAULT_SOURCE)
+        if default := self.find_source(DEFAULT_SOURCE):
+            found[DEFAULT_SOURCE] = default
         return [found[name] for name in sorted(found)]
 
     def stored_pack(self, identity: str) -> Pack:

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from notelith.engine import refs
+from notelith.engine import refs, remote
 from notelith.engine.closure import Closure
 from notelith.engine.packs import active_pack
 from notelith.engine.revisions import revision_of
@@ -71,7 +71,7 @@ def traverse(view: View, request: TraverseRequest) -> bytes:
         rest.types.extend(closure.types)
     verbs, memory = verbs_to_follow(view, request), asked_standpoint(view, [*starts, 0][0], request)
     walked = view.graph.traverse(starts, depth, verbs, types, (nodes, edges), as_of, memory)
-    return walked + rest.SerializeToString()
+    return remote.marked_walk(view, walked) + rest.SerializeToString()
 
 
 def _starts(view: View, request: TraverseRequest, as_of: int | None) -> list[int]:

@@ -87,7 +87,7 @@ def _scope(view: View, request: SearchRequest) -> tuple[list[Source], NoteFilter
     limits.check("filter_terms", terms, "the number of tags, categories and fields")
     limits.check("filter_terms", len(request.sources), "the number of sources")
     if request.all_sources:
-        sources = view.sources()
+        sources = view.every_source()
     else:
         sources = [view.source(name) for name in dict.fromkeys(request.sources or [request.source])]
     if wanted.pattern:

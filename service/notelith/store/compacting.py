@@ -6,11 +6,12 @@ from pathlib import Path
 from notelith.model.calls import Call
 from notelith.store import building, edge_records
 from notelith.store.environment import Store
+from notelith.store.journal import Answer
 from notelith.store.raw import Chunk, Item, Raw, chunked, in_time
 from notelith.store.records import pack, unpack
 from notelith.store.snapshot import Snapshot
 from notelith.store.tables import number
-from notelith.store.transaction import PURGED, Answer, Transaction
+from notelith.store.transaction import PURGED, Transaction
 
 
 def pending_purge(snapshot: Snapshot) -> bytes | None:

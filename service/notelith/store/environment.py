@@ -8,6 +8,7 @@ import time
 import weakref
 from collections.abc import Callable, Iterator
 from contextlib import closing, contextmanager, suppress
+from functools import cached_property
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -51,6 +52,13 @@ class Store:
         if durable:
             arguments = weakref.WeakMethod(self._tend), self._closed
             threading.Thread(target=_keep_tending, args=arguments, daemon=True).start()
+
+    @cached_property
+    def held_sources(self) -> tuple[str, ...] | None:
+        """None unless it is a node of a cluster, and empty if that node holds every source."""
+        with self.read(Call()) as snapshot:
+            membership = snapshot.membership()
+        return membership.sources if membership else None
 
     def close(self) -> None:
         with self._switching:

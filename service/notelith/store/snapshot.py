@@ -2,13 +2,14 @@
 
 import hashlib
 import unicodedata
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from typing import Any, NamedTuple, Self
 
 from notelith import _native
 from notelith.model.calls import Call
 from notelith.store import faults
+from notelith.store.journal import Answer, Answered, Row
 from notelith.store.raw import Raw
 from notelith.store.records import (
     unpack,
@@ -20,6 +21,7 @@ from notelith.store.records import (
 from notelith.store.tables import (
     LAST_REVISION,
     LogEntry,
+    Membership,
     Settings,
     Source,
     State,
@@ -96,6 +98,10 @@ class Snapshot:
     def settings(self) -> Settings:
         return unpack_settings(self._get("meta", b"settings"))
 
+    def membership(self) -> Membership | None:
+        record = self._get("meta", b"membership")
+        return Membership(*unpack(record)) if record else None
+
     def source(self, name: str) -> Source | None:
         record = self._get("sources", name.encode())
         return unpack_source(record) if record and self._call.reaches(name) else None
@@ -159,6 +165,22 @@ class Snapshot:
         if data is None:
             raise LookupError(f"the store has lost the bytes of {version.path}")
         return data
+
+    def rows(self, revision: int, ids: Iterable[int]) -> list[Row]:
+        """The versions that a revision gave these notes, apart from any that have been erased."""
+        get, versions, texts = self._txn.get, self._tables["versions"], self._tables["texts"]
+        rows = []
+        for id in ids:
+            if found := get(key := version_key(id, revision), None, versions):
+                version = Version(id, *unpack(record := bytes(found)))
+                if version.text_revision != revision:
+                    key = version_key(id, version.text_revision)
+                data = b"" if version.deleted else bytes(get(key, b"", texts))
+                rows.append(Row(revision, id, version.source, version.deleted, record, data))
+        return rows
+
+    def answers(self) -> Iterator[Answered]:
+        return (Answered(k, Answer(*unpack(v))) for k, v in self._entries("requests"))
 
     def formerly_named(self, source: str, name: str) -> list[int]:
         """The notes that may have had this name when they were deleted or moved."""

@@ -10,6 +10,7 @@ The truth, from which all else can be derived:
                    b"id"                  the store's random id
                    b"state"               State
                    b"settings"            Settings
+                   b"membership"          Membership, on a node of a cluster
                    b"purged"              [revision, time] of a purge that awaits a compaction
                    b"retired"             the State of a file that has a successor (`files.py`)
     sources        name                   Source
@@ -76,6 +77,20 @@ class State(NamedTuple):
     # Of the last commit. Commit times never go back, so the log can be searched by time.
     time: int = 0
     derivation: int = DERIVATION
+
+
+class Membership(NamedTuple):
+    """What makes a store a view of a cluster's log."""
+
+    log_id: str
+    # The last commit that it has applied, and that commit's random mark. The position is -1 while
+    # the store is being moved into the log.
+    position: int
+    mark: bytes
+    # The sources whose notes it holds. Empty is all.
+    sources: tuple[str, ...] = ()
+    # It shows a state that the cluster has had, and is not partway through catching up.
+    level: bool = False
 
 
 # The latest choices of pack, the one in force last: revision, time, actor, and the pack's identity,
@@ -145,6 +160,8 @@ class LogEntry:
     # source and lane that it was in, which decide who is told. They are sorted.
     purged: tuple[tuple[int, str, str], ...] = ()
     tokens: tuple[Token, ...] = ()
+    # It also changed notes that this node of a cluster does not hold, and `ids` lacks those.
+    partial: bool = False
 
 
 class Version(NamedTuple):

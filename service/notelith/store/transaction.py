@@ -4,17 +4,19 @@ import hashlib
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from itertools import islice
-from typing import Any, NamedTuple
+from typing import Any
 
 from notelith import _native
 from notelith.model.calls import Call
 from notelith.model.limits import REQUEST_ID_LIFETIME_MS
 from notelith.model.names import id_text
 from notelith.model.times import now_ms
+from notelith.store.journal import Answer, Answered, Journal, Kept, Recalled, Revised, Row
 from notelith.store.records import pack, pack_entry, unpack
 from notelith.store.snapshot import Handles, Snapshot, name_hash
 from notelith.store.tables import (
     LogEntry,
+    Membership,
     Settings,
     Source,
     State,
@@ -28,14 +30,6 @@ from notelith.store.tables import (
 _EXPIRED_PER_REQUEST = 4
 
 PURGED = b"purged"
-
-
-class Answer(NamedTuple):
-    """What a request with an id was told."""
-
-    time: int
-    request_hash: bytes
-    reply: bytes
 
 
 def _request_key(request_id: str) -> bytes:
@@ -54,11 +48,14 @@ class Transaction(Snapshot):
     def __init__(self, env: Any, txn: Any, handles: Handles, call: Call) -> None:
         super().__init__(txn, handles, call)
         self._env = env
+        # Kept only where a cluster's log needs it.
+        self.journal: Journal | None = None
 
     @contextmanager
     def nested(self, call: Call) -> Iterator[None]:
         """Undo what is written inside the `with` if it ends in an exception."""
         outer, graph, state, outer_call = self._txn, self.graph, self.state, self._call
+        noted = len(self.journal or ())
         self._txn = self._env.begin(write=True, parent=outer, buffers=True)
         self._call, scope = call, call.grant and call.grant.scope
         self.graph = _native.Graph(self._txn, self._handles.for_kernel, None, call.deadline, scope)
@@ -68,6 +65,7 @@ class Transaction(Snapshot):
         except BaseException:
             self._txn.abort()
             self.state = state
+            del (self.journal or [])[noted:]
             raise
         finally:
             self._txn, self.graph, self._call = outer, graph, outer_call
@@ -95,13 +93,44 @@ class Transaction(Snapshot):
         self._put("tokens", token.name.encode(), pack(token))
 
     def add_pack(self, identity: str, text: str) -> None:
-        self._txn.put(identity.encode(), text.encode(), overwrite=False, db=self._tables["packs"])
+        if self._txn.get(identity.encode(), None, self._tables["packs"]) is None:
+            self.keep(Kept("packs", identity.encode(), text.encode()))
 
     def set_pack_files(self, identity: str, files: Iterable[tuple[str, str]]) -> None:
-        self._put("pack_files", identity.encode(), pack(list(files)))
+        self.keep(Kept("pack_files", identity.encode(), pack(list(files))))
+
+    def keep(self, record: Kept) -> None:
+        if self._get(record.table, record.key) != record.value:
+            self._put(*record)
+            if self.journal is not None:
+                self.journal.append(record)
+
+    def set_membership(self, membership: Membership | None) -> None:
+        if membership is None:
+            self._delete("meta", b"membership")
+        else:
+            self._put("meta", b"membership", pack(membership))
+
+    def set_id(self, store_id: str) -> None:
+        self._put("meta", b"id", pack(store_id))
 
     def add_entry(self, revision: int, entry: LogEntry) -> None:
         self._put("log", number(revision), pack_entry(entry))
+        if self.journal is not None:
+            self.journal.append(Revised(revision, entry, self.rows(revision, entry.ids)))
+
+    def add_rows(self, rows: Iterable[Row]) -> None:
+        """Store another node's versions, and derive nothing."""
+        put, versions, texts = self._txn.put, self._tables["versions"], self._tables["texts"]
+        for row in rows:
+            version = Version(row.id, *unpack(row.record or b""))
+            records = [(versions, version_key(row.id, row.revision), row.record)]
+            if not row.deleted:
+                records.append((texts, version_key(row.id, version.text_revision), row.data))
+            for table, key, value in records:
+                # An append leaves full pages behind it, and fails unless the key is the highest.
+                if not put(key, value, append=True, db=table):
+                    put(key, value, overwrite=False, db=table)
 
     def add_verbs(self, verbs: Iterable[tuple[bytes, bytes]]) -> None:
         for key, verb in verbs:
@@ -119,9 +148,17 @@ class Transaction(Snapshot):
     def answer(self, request_id: str, now: int) -> Answer | None:
         record = self._get("requests", _request_key(request_id))
         answer = Answer(*unpack(record)) if record else None
-        return answer if answer and now - answer.time < REQUEST_ID_LIFETIME_MS else None
+        if answer is None or now - answer.time >= REQUEST_ID_LIFETIME_MS:
+            return None
+        if self.journal is not None:
+            self.journal.append(Recalled())
+        return answer
 
     def add_answer(self, request_id: str, answer: Answer) -> None:
+        self.remember(Answered(_request_key(request_id), answer))
+
+    def remember(self, answered: Answered) -> None:
+        answer = answered.answer
         for key, _ in islice(self._entries("request_times"), _EXPIRED_PER_REQUEST):
             time = int.from_bytes(key[:8], "big")
             if answer.time - time < REQUEST_ID_LIFETIME_MS:
@@ -130,9 +167,10 @@ class Transaction(Snapshot):
             # The id may have been used again since it expired.
             if (record := self._get("requests", key[8:])) and unpack(record)[0] == time:
                 self._delete("requests", key[8:])
-        key = _request_key(request_id)
-        self._put("requests", key, pack(answer))
-        self._put("request_times", number(answer.time) + key, b"")
+        self._put("requests", answered.key, pack(answer))
+        self._put("request_times", number(answer.time) + answered.key, b"")
+        if self.journal is not None:
+            self.journal.append(answered)
 
     def drop_history(self, oldest_revision: int) -> None:
         """Keep only what reads as of `oldest_revision` and later need."""
@@ -167,12 +205,15 @@ class Transaction(Snapshot):
             if version.text_revision not in needed:
                 self._delete("texts", version_key(version.id, version.text_revision))
 
+    def erase_versions(self, ids: Iterable[int]) -> None:
+        for id in ids:
+            self._erase(list(self.versions(id)), kept=[])
+
     def purge(self, ids: set[int]) -> None:
         """Erase deleted notes' versions, past edges and remembered replies. Their ids stay."""
         if ids:
             self._put("meta", PURGED, pack((self.state.revision, max(now_ms(), self.state.time))))
-        for id in ids:
-            self._erase(list(self.versions(id)), kept=[])
+        self.erase_versions(ids)
         self._forget_names(ids)
         packed = {number(id, 4) for id in ids}
         for table in ("ended_out", "ended_in"):

@@ -97,6 +97,12 @@ class _ErrorReasonEnumTypeWrapper(_enum_type_wrapper._EnumTypeWrapper[_ErrorReas
     """ALREADY_EXISTS. Metadata: `name`."""
     ERROR_REASON_STORE_DAMAGED: _ErrorReason.ValueType  # 36
     """DATA_LOSS. The store's data file, or a backup, is cut short or altered."""
+    ERROR_REASON_SOURCE_NOT_HERE: _ErrorReason.ValueType  # 37
+    """FAILED_PRECONDITION. This node of a cluster does not hold the source. Metadata: `source`."""
+    ERROR_REASON_STORE_IN_CLUSTER: _ErrorReason.ValueType  # 38
+    """FAILED_PRECONDITION. The store belongs to a cluster, and is written only through a node."""
+    ERROR_REASON_WRONG_LOG: _ErrorReason.ValueType  # 39
+    """FAILED_PRECONDITION. The database holds another cluster's log, or another history of this one."""
 
 class ErrorReason(_ErrorReason, metaclass=_ErrorReasonEnumTypeWrapper):
     """Why a call failed. Every error's `google.rpc.Status` holds an `ErrorInfo` in the domain
@@ -179,4 +185,10 @@ ERROR_REASON_TOKEN_EXISTS: ErrorReason.ValueType  # 35
 """ALREADY_EXISTS. Metadata: `name`."""
 ERROR_REASON_STORE_DAMAGED: ErrorReason.ValueType  # 36
 """DATA_LOSS. The store's data file, or a backup, is cut short or altered."""
+ERROR_REASON_SOURCE_NOT_HERE: ErrorReason.ValueType  # 37
+"""FAILED_PRECONDITION. This node of a cluster does not hold the source. Metadata: `source`."""
+ERROR_REASON_STORE_IN_CLUSTER: ErrorReason.ValueType  # 38
+"""FAILED_PRECONDITION. The store belongs to a cluster, and is written only through a node."""
+ERROR_REASON_WRONG_LOG: ErrorReason.ValueType  # 39
+"""FAILED_PRECONDITION. The database holds another cluster's log, or another history of this one."""
 Global___ErrorReason: _TypeAlias = ErrorReason  # noqa: Y015

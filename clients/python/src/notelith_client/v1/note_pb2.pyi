@@ -226,6 +226,7 @@ class UnresolvedLink(_message.Message):
     TARGET_FIELD_NUMBER: _builtins.int
     CANDIDATES_FIELD_NUMBER: _builtins.int
     CANDIDATE_COUNT_FIELD_NUMBER: _builtins.int
+    REMOTE_SOURCE_FIELD_NUMBER: _builtins.int
     id: _builtins.str
     """The note that holds the link."""
     source: _builtins.str
@@ -237,6 +238,10 @@ class UnresolvedLink(_message.Message):
     """The name as written."""
     candidate_count: _builtins.int
     """How many fit in all."""
+    remote_source: _builtins.str
+    """The link leads into this source, which this node of a cluster does not hold. It may well bind
+    on a node that does.
+    """
     @_builtins.property
     def candidates(self) -> _containers.RepeatedCompositeFieldContainer[Global___Node]:
         """The first few notes that the name fits equally well. Empty when it fits none."""
@@ -252,10 +257,11 @@ class UnresolvedLink(_message.Message):
         target: _builtins.str = ...,
         candidates: _abc.Iterable[Global___Node] | None = ...,
         candidate_count: _builtins.int = ...,
+        remote_source: _builtins.str = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["candidate_count", b"candidate_count", "candidates", b"candidates", "id", b"id", "line", b"line", "path", b"path", "source", b"source", "target", b"target", "type", b"type"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["candidate_count", b"candidate_count", "candidates", b"candidates", "id", b"id", "line", b"line", "path", b"path", "remote_source", b"remote_source", "source", b"source", "target", b"target", "type", b"type"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 

@@ -442,6 +442,7 @@ class Relation(_message.Message):
     TARGET_NOTE_FIELD_NUMBER: _builtins.int
     SUBJECT_NOTE_FIELD_NUMBER: _builtins.int
     WHOLE_NAME_FIELD_NUMBER: _builtins.int
+    REMOTE_SOURCE_FIELD_NUMBER: _builtins.int
     type: _builtins.str
     """The verb."""
     target: _builtins.str
@@ -464,6 +465,8 @@ class Relation(_message.Message):
     line: _builtins.int
     whole_name: _builtins.bool
     """The note's own name holds the `#`, as in `[[C# Basics]]`, so `target` is all of it."""
+    remote_source: _builtins.str
+    """The link leads into this source, which this node of a cluster does not hold."""
     @_builtins.property
     def tags(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]: ...
     @_builtins.property
@@ -506,10 +509,11 @@ class Relation(_message.Message):
         target_note: _note_pb2.Node | None = ...,
         subject_note: _note_pb2.Node | None = ...,
         whole_name: _builtins.bool = ...,
+        remote_source: _builtins.str = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["span", b"span", "subject_note", b"subject_note", "subject_span", b"subject_span", "target_note", b"target_note", "target_span", b"target_span"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["attachment", b"attachment", "attributes", b"attributes", "context", b"context", "form", b"form", "heading", b"heading", "inbound", b"inbound", "inferred", b"inferred", "label", b"label", "line", b"line", "span", b"span", "subject", b"subject", "subject_note", b"subject_note", "subject_span", b"subject_span", "tags", b"tags", "target", b"target", "target_note", b"target_note", "target_span", b"target_span", "type", b"type", "whole_name", b"whole_name"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["attachment", b"attachment", "attributes", b"attributes", "context", b"context", "form", b"form", "heading", b"heading", "inbound", b"inbound", "inferred", b"inferred", "label", b"label", "line", b"line", "remote_source", b"remote_source", "span", b"span", "subject", b"subject", "subject_note", b"subject_note", "subject_span", b"subject_span", "tags", b"tags", "target", b"target", "target_note", b"target_note", "target_span", b"target_span", "type", b"type", "whole_name", b"whole_name"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 

@@ -70,6 +70,7 @@ class Source(_message.Message):
     LINK_ORDER_FIELD_NUMBER: _builtins.int
     NOTE_COUNT_FIELD_NUMBER: _builtins.int
     APPLIED_PACK_FIELD_NUMBER: _builtins.int
+    REMOTE_FIELD_NUMBER: _builtins.int
     name: _builtins.str
     """Up to 64 letters, digits, `-`, `_` and `.`, starting with a letter or digit."""
     date_order: Global___DateOrder.ValueType
@@ -78,6 +79,8 @@ class Source(_message.Message):
     """Output only."""
     applied_pack: _builtins.str
     """Output only: the pack that its types and edges were derived under."""
+    remote: _builtins.bool
+    """Output only: this node of a cluster does not hold it, and so cannot count its notes."""
     def __init__(
         self,
         *,
@@ -86,10 +89,11 @@ class Source(_message.Message):
         link_order: Global___LinkOrder.ValueType = ...,
         note_count: _builtins.int = ...,
         applied_pack: _builtins.str = ...,
+        remote: _builtins.bool = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["applied_pack", b"applied_pack", "date_order", b"date_order", "link_order", b"link_order", "name", b"name", "note_count", b"note_count"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["applied_pack", b"applied_pack", "date_order", b"date_order", "link_order", b"link_order", "name", b"name", "note_count", b"note_count", "remote", b"remote"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -168,6 +172,8 @@ class GetStatusResponse(_message.Message):
     NOTE_COUNT_FIELD_NUMBER: _builtins.int
     RETENTION_FIELD_NUMBER: _builtins.int
     LIMITS_FIELD_NUMBER: _builtins.int
+    LOG_ID_FIELD_NUMBER: _builtins.int
+    HELD_SOURCES_FIELD_NUMBER: _builtins.int
     version: _builtins.str
     """The version of Notelith."""
     store_id: _builtins.str
@@ -176,11 +182,17 @@ class GetStatusResponse(_message.Message):
     oldest_revision: _builtins.int
     """The earliest revision that can be read as of, or watched after."""
     note_count: _builtins.int
+    log_id: _builtins.str
+    """Set on a node of a cluster: the id of the log that it follows."""
     @_builtins.property
     def retention(self) -> Global___Retention: ...
     @_builtins.property
     def limits(self) -> _containers.ScalarMap[_builtins.str, _builtins.int]:
         """Each limit, by the name that LIMIT_EXCEEDED gives."""
+
+    @_builtins.property
+    def held_sources(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
+        """The sources that such a node holds. Empty means all."""
 
     def __init__(
         self,
@@ -193,10 +205,12 @@ class GetStatusResponse(_message.Message):
         note_count: _builtins.int = ...,
         retention: Global___Retention | None = ...,
         limits: _abc.Mapping[_builtins.str, _builtins.int] | None = ...,
+        log_id: _builtins.str = ...,
+        held_sources: _abc.Iterable[_builtins.str] | None = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["retention", b"retention"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["format", b"format", "limits", b"limits", "note_count", b"note_count", "oldest_revision", b"oldest_revision", "retention", b"retention", "revision", b"revision", "store_id", b"store_id", "version", b"version"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["format", b"format", "held_sources", b"held_sources", "limits", b"limits", "log_id", b"log_id", "note_count", b"note_count", "oldest_revision", b"oldest_revision", "retention", b"retention", "revision", b"revision", "store_id", b"store_id", "version", b"version"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 

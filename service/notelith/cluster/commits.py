@@ -1,0 +1,87 @@
+"""A commit: what one transaction of one node did, as the log keeps it."""
+
+from typing import NamedTuple
+
+from notelith.model.limits import REQUEST_ID_LIFETIME_MS
+from notelith.store.journal import Answer, Answered, Journal, Kept, Revised, Row
+from notelith.store.records import pack, pack_entry, unpack, unpack_entry
+from notelith.store.tables import LogEntry, State
+
+# About what a row costs beyond its bytes.
+_ROW_BYTES = 256
+
+
+class Draft(NamedTuple):
+    """A commit that is yet to be appended."""
+
+    state: State
+    body: bytes
+    # Replies can quote notes, so they are kept apart from the body, where a purge can blank them.
+    replies: bytes | None
+    rows: list[Row]
+    purged: list[int]
+    # History before this revision has just been dropped. Zero is none.
+    horizon: int
+
+    @property
+    def size(self) -> int:
+        return len(self.body) + sum(map(size_of, self.rows))
+
+
+class Commit(NamedTuple):
+    """A commit as it is read. Its rows are those of its revisions."""
+
+    position: int
+    mark: bytes
+    revision: int
+    size: int
+    body: bytes
+    replies: bytes | None
+
+
+class Contents(NamedTuple):
+    state: State
+    kept: list[Kept]
+    entries: list[tuple[int, LogEntry]]
+    answers: list[Answered]
+
+
+def size_of(row: Row) -> int:
+    return _ROW_BYTES + len(row.data or b"")
+
+
+def draft(journal: Journal, state: State, horizon: int = 0) -> Draft:
+    kept, entries, answers = [], [], []
+    replies: list[bytes] = []
+    rows: list[Row] = []
+    purged: list[int] = []
+    for item in journal:
+        match item:
+            case Kept():
+                kept.append(item)
+            case Answered(key, answer):
+                answers.append((key, answer.time, answer.request_hash))
+                replies.append(answer.reply)
+            case Revised(revision, entry, own):
+                entries.append((revision, pack_entry(entry)))
+                rows += own
+                if entry.purged:
+                    purged += (id for id, *_ in entry.purged)
+                    replies = [b""] * len(replies)
+    body = pack({"state": state, "kept": kept, "entries": entries, "answers": answers})
+    return Draft(state, body, pack(replies) if any(replies) else None, rows, purged, horizon)
+
+
+def contents(commit: Commit, now: int) -> Contents:
+    body = unpack(commit.body)
+    replies = unpack(commit.replies) if commit.replies else [b""] * len(body["answers"])
+    return Contents(
+        State(*body["state"]),
+        [Kept(*record) for record in body["kept"]],
+        [(revision, unpack_entry(entry)) for revision, entry in body["entries"]],
+        [
+            Answered(key, Answer(time, request_hash, reply))
+            for (key, time, request_hash), reply in zip(body["answers"], replies, strict=True)
+            if now - time < REQUEST_ID_LIFETIME_MS
+        ],
+    )

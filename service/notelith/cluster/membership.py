@@ -1,0 +1,163 @@
+"""Becoming a node, moving a store into a log, and taking one out."""
+
+import logging
+import os
+from collections.abc import Callable, Sequence
+from contextlib import closing
+from dataclasses import replace
+from pathlib import Path
+
+from notelith.cluster import history
+from notelith.cluster.node import Node, wrong_log
+from notelith.cluster.postgres import Head, Log
+from notelith.engine import packs
+from notelith.engine.change import Change
+from notelith.engine.engine import Engine
+from notelith.model.calls import Call
+from notelith.model.errors import NotelithError, Reason, invalid
+from notelith.model.names import source_name
+from notelith.schema.bundled import base_pack
+from notelith.store.environment import Store
+from notelith.store.tables import FORMAT, Membership
+from notelith.store.transaction import Transaction
+
+Progress = Callable[[int], None]
+
+_MOVING_IN = -1
+
+logger = logging.getLogger(__name__)
+
+
+def become_node(folder: Path, url: str, sources: Sequence[str], progress: Progress) -> None:
+    """Make a new store a view of the log, or a node's store level with it again.
+
+    An empty database gets an empty log. A node that has been level may start without its database.
+    """
+    held = tuple(sorted({source_name(name) for name in sources}))
+    with closing(Log(url)) as log:
+        if not (own := _membership(folder)):
+            own = _enrol(folder, log, held, create=True)
+        with Engine(folder) as engine:
+            if own.sources != held:
+                listed = ", ".join(own.sources) or "every source"
+                problem = f"differs from what this store holds ({listed}): start with a new store"
+                raise invalid("only_source", problem)
+            try:
+                _catch_up(engine.store, log, own, progress)
+            except NotelithError as error:
+                if error.reason is not Reason.UNAVAILABLE or not _is_level(engine.store):
+                    raise
+                logger.warning("starting with what the store has: %s", error.message)
+
+
+def move_in(folder: Path, url: str, actor: str) -> int:
+    """Make a log of a store and its history, in an empty database. Returns the revision.
+
+    The store is closed to direct writes first, so that a crash leaves no second history, and
+    running this again finishes the move.
+    """
+    with closing(Log(url)) as log, Engine(folder) as engine:
+        store, head = engine.store, log.head()
+
+        def close_store(txn: Transaction) -> Membership:
+            own = txn.membership()
+            if own and own.position != _MOVING_IN:
+                message = f"the store {folder} already belongs to a cluster"
+                raise NotelithError(Reason.STORE_IN_CLUSTER, message)
+            if head and not (own and own.log_id == head.id):
+                raise wrong_log(store, "the database already holds one, and must be empty")
+            if own is None:
+                _pin_packs(Change(store, txn, Call(actor, local=True), "JoinCluster", {}))
+                txn.set_membership(own := Membership(os.urandom(8).hex(), _MOVING_IN, b""))
+            return own
+
+        own = store.write(close_store)
+        with store.read(Call()) as snapshot:
+            head = log.create(own.log_id, store.id, history.drafts(snapshot))
+        if head.id != own.log_id:
+            store.write(lambda txn: txn.set_membership(None))
+            raise wrong_log(store, "the database already holds one, and must be empty")
+        joined = own._replace(position=head.base, mark=log.commits_from(head.base)[0].mark)
+        store.write(lambda txn: txn.set_membership(joined._replace(level=True)))
+        return engine.revision()
+
+
+def move_out(folder: Path, url: str | None, progress: Progress) -> int:
+    """Make a node's store, or a new one, an embedded copy of the cluster. Returns the revision.
+
+    Without a URL, the store keeps what it has. The log is left as it is.
+    """
+    own = _membership(folder)
+    if own and own.sources:
+        raise invalid("store", "holds only some sources: leave into a new --store, with --log")
+    if url:
+        with closing(Log(url)) as log:
+            own = own or _enrol(folder, log, (), create=False)
+            with Engine(folder) as engine:
+                _catch_up(engine.store, log, own, progress)
+    elif own is None:
+        raise invalid("store", f"{folder} belongs to no cluster")
+    elif not own.level and own.position != _MOVING_IN:
+        raise invalid("store", "has not finished catching up: give --log")
+    with Engine(folder) as engine:
+        engine.store.write(lambda txn: txn.set_membership(None))
+        return engine.revision()
+
+
+def _membership(folder: Path) -> Membership | None:
+    with closing(Store(folder)) as store, store.read(Call()) as snapshot:
+        return snapshot.membership()
+
+
+def _is_level(store: Store) -> bool:
+    with store.read(Call()) as snapshot:
+        own = snapshot.membership()
+    return bool(own and own.level)
+
+
+def _enrol(folder: Path, log: Log, sources: tuple[str, ...], *, create: bool) -> Membership:
+    with closing(Store(folder)) as store:
+
+        def enrol(txn: Transaction) -> Membership:
+            if txn.state.revision:
+                raise wrong_log(
+                    store,
+                    "it has a history of its own. `notelith cluster join` moves it into an empty "
+                    "database, and a further node starts from a new store",
+                )
+            head = log.head() or (log.create(os.urandom(8).hex(), store.id) if create else None)
+            if head is None:
+                raise wrong_log(store, "the database holds no log")
+            _check_format(store, head)
+            # Page tokens and search indexes name the store, and must hold on every node.
+            txn.set_id(head.store_id)
+            txn.set_membership(own := Membership(head.id, 0, log.commits_from(0)[0].mark, sources))
+            return own
+
+        return store.write(enrol)
+
+
+def _check_format(store: Store, head: Head) -> None:
+    if head.format != FORMAT:
+        raise wrong_log(store, f"it has format {head.format}, and this Notelith reads {FORMAT}")
+
+
+def _catch_up(store: Store, log: Log, own: Membership, progress: Progress) -> None:
+    if own.position == _MOVING_IN:
+        raise wrong_log(
+            store, "its move into a log was cut short: run `notelith cluster join` again"
+        )
+    if head := log.head():
+        _check_format(store, head)
+    Node(log).catch_up(store, progress)
+
+
+def _pin_packs(change: Change) -> None:
+    """A cluster ignores packs named by a machine's variables and files, so store those choices."""
+    default = packs.chosen(change.snapshot.settings().pack_choices) or base_pack().identity
+    for source in change.snapshot.sources():
+        active = packs.active_pack(change, source.name)
+        if active.identity != (packs.chosen(source.pack_choices) or default):
+            choice = change.revision, change.time, change.call.actor, change.add_pack(active)
+            change.set_source(replace(source, pack_choices=(*source.pack_choices, choice)))
+    change.finish()

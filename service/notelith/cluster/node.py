@@ -1,0 +1,174 @@
+"""Keeping one store level with the log, and appending its writes."""
+
+import time
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import ExitStack, suppress
+from functools import partial
+from typing import TypeVar
+
+from notelith.cluster import commits
+from notelith.cluster.commits import Commit
+from notelith.cluster.postgres import PAGE, Log
+from notelith.cluster.replaying import replay
+from notelith.model.calls import Call
+from notelith.model.errors import NotelithError, Reason
+from notelith.store.environment import Store
+from notelith.store.snapshot import Snapshot
+from notelith.store.tables import Membership
+from notelith.store.transaction import Transaction
+
+T = TypeVar("T")
+
+# About this much of the log goes into one transaction of the store.
+_BATCH_BYTES = 16 << 20
+# For this long after another node has got in first, writes take the log's lock before they begin.
+_CONTENDED_SECONDS = 1.0
+
+
+class _Overtaken(Exception):
+    """The log has a commit that the write did not see."""
+
+
+class _Appended(Exception):
+    """The store wants to run a write again, and the log already has it."""
+
+
+def wrong_log(store: Store, cause: str) -> NotelithError:
+    return NotelithError(
+        Reason.WRONG_LOG, f"the store {store.folder} cannot follow this log: {cause}"
+    )
+
+
+def membership_of(store: Store, snapshot: Snapshot) -> Membership:
+    if membership := snapshot.membership():
+        return membership
+    raise wrong_log(store, "it has left the cluster")
+
+
+class Node:
+    """For one thread at a time."""
+
+    def __init__(self, log: Log) -> None:
+        self._log = log
+        self._contended_until = 0.0
+        # The last commit that the store is known to have, and the log's latest known revision.
+        self.position = -1
+        self.log_revision = 0
+
+    def write(self, store: Store, work: Callable[[Transaction], T]) -> T:
+        """Run `work` on the newest state, and commit it to the log and then to the store.
+
+        The first try takes no lock, and costs one round trip. It is safe because the append is
+        conditional. The lock is only for fairness: without it, a long write would never get in.
+        """
+        while True:
+            with ExitStack() as turn:
+                if time.monotonic() < self._contended_until:
+                    turn.enter_context(self._log.locked())
+                    self.catch_up(store)
+                with suppress(_Overtaken):
+                    return self._attempt(store, work)
+            # Most of it without the lock, so that a node far behind holds up no other.
+            self.catch_up(store)
+            self._contended_until = time.monotonic() + _CONTENDED_SECONDS
+
+    def _attempt(self, store: Store, work: Callable[[Transaction], T]) -> T:
+        appended: list[T] = []
+
+        def logged(txn: Transaction) -> tuple[T, int]:
+            if appended:
+                raise _Appended
+            own, oldest = membership_of(store, txn), txn.state.oldest_revision
+            journal = txn.journal = []
+            result = work(txn)
+            horizon = txn.state.oldest_revision if txn.state.oldest_revision > oldest else 0
+            if not (journal or horizon):
+                # A refusal, too, must rest on the newest state.
+                if not self._log.is_at(own.position, own.mark):
+                    raise _Overtaken
+                return result, own.position
+            draft = commits.draft(journal, txn.state, horizon)
+            if not (mark := self._log.append(own.position, own.mark, draft)):
+                raise _Overtaken
+            appended.append(result)
+            self.log_revision = txn.state.revision
+            txn.set_membership(own._replace(position=own.position + 1, mark=mark))
+            return result, own.position + 1
+
+        try:
+            result, self.position = store.write(logged)
+        except (_Appended, NotelithError):
+            if not appended:
+                raise
+            # The write is safe in the log, and the store gets it from there when it can.
+            with suppress(NotelithError):
+                self.catch_up(store)
+            return appended[0]
+        return result
+
+    def catch_up(self, store: Store, pause: Callable[[int], None] | None = None) -> None:
+        """Apply every commit that the log had when this began.
+
+        With `pause`, nobody is reading the store, and it may stop at any commit. `pause` is called
+        with the revision after each transaction.
+        """
+        while True:
+            with store.read(Call()) as snapshot:
+                own = membership_of(store, snapshot)
+            self.position, page = own.position, self._after(store, own)
+            for batch in _batches(page):
+                reached = store.write(partial(self._apply, store, batch, pause is None))
+                own, revision = reached
+                self.position = own.position
+                if pause:
+                    pause(revision)
+            if len(page) < PAGE and (own.level or not page):
+                break
+        if not own.level:
+            store.write(lambda txn: txn.set_membership(own._replace(level=True)))
+
+    def _apply(
+        self, store: Store, batch: Sequence[Commit], is_read: bool, txn: Transaction
+    ) -> tuple[Membership, int]:
+        lacking = self._replay(store, txn, batch)
+        if lacking and not is_read:
+            txn.set_membership(membership_of(store, txn)._replace(level=False))
+        while lacking and is_read:
+            page = self._after(store, membership_of(store, txn))
+            lacked = [self._replay(store, txn, more) for more in _batches(page)]
+            lacking = any(lacked) or len(page) == PAGE
+        return membership_of(store, txn), txn.state.revision
+
+    def _replay(self, store: Store, txn: Transaction, batch: Sequence[Commit]) -> bool:
+        own = membership_of(store, txn)
+        if not (batch := [commit for commit in batch if commit.position > own.position]):
+            return False
+        last, size = batch[-1], sum(commit.size for commit in batch)
+        rows = self._log.rows(txn.state.revision, last.revision, own.sources, size)
+        lacked = replay(store, txn, batch, rows)
+        txn.set_membership(own._replace(position=last.position, mark=last.mark))
+        return lacked
+
+    def _after(self, store: Store, own: Membership) -> list[Commit]:
+        found = self._log.commits_from(own.position)
+        if not found or (found[0].position, found[0].mark) != (own.position, own.mark):
+            head = self._log.head()
+            if head is None or head.id != own.log_id:
+                what = "another cluster's log" if head else "no log"
+                raise wrong_log(store, f"the database holds {what}")
+            raise wrong_log(
+                store,
+                "the log has lost commits that the store has applied, as after a restore or a "
+                "failover without a synchronous standby",
+            )
+        self.log_revision = found[-1].revision
+        return found[1:]
+
+
+def _batches(page: Sequence[Commit]) -> Iterator[Sequence[Commit]]:
+    start = size = 0
+    for at, commit in enumerate(page, 1):
+        size += commit.size
+        if size >= _BATCH_BYTES or at == len(page):
+            yield page[start:at]
+            start, size = at, 0

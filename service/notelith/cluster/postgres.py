@@ -1,0 +1,252 @@
+"""The log's tables in PostgreSQL, and every statement on them.
+
+A commit's position comes from the one row of `notelith_log`, which its transaction updates. So
+commits become visible in the order of their positions, which a sequence does not promise, and the
+update's condition is what refuses a node that has not seen the last commit.
+
+The records inside are those of the store's format, whose number the log keeps.
+"""
+
+import os
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager, suppress
+from typing import Any, NamedTuple
+
+import psycopg
+
+from notelith.cluster import commits
+from notelith.cluster.commits import Commit, Draft
+from notelith.cluster.connection import PATIENCE_SECONDS, Connection
+from notelith.model.errors import NotelithError
+from notelith.model.limits import REQUEST_ID_LIFETIME_MS
+from notelith.store.journal import Row
+from notelith.store.tables import FORMAT, State
+
+# How many commits are read at once.
+PAGE = 1_000
+
+_TABLES = """
+CREATE TABLE notelith_log (
+    only_row boolean PRIMARY KEY DEFAULT true CHECK (only_row),
+    format integer NOT NULL,
+    id text NOT NULL,
+    store_id text NOT NULL,
+    -- The last of the commits that the log was made with.
+    base bigint NOT NULL,
+    -- Those of the last commit.
+    position bigint NOT NULL,
+    mark bytea NOT NULL,
+    revision bigint NOT NULL
+);
+CREATE TABLE notelith_commits (
+    position bigint PRIMARY KEY,
+    -- Random. It tells a commit from its namesake in another history.
+    mark bytea NOT NULL,
+    revision bigint NOT NULL,
+    time bigint NOT NULL,
+    size bigint NOT NULL,
+    body bytea NOT NULL,
+    replies bytea
+);
+CREATE INDEX ON notelith_commits (time) WHERE replies IS NOT NULL;
+CREATE TABLE notelith_versions (
+    revision bigint NOT NULL,
+    id bigint NOT NULL,
+    source text NOT NULL,
+    deleted boolean NOT NULL,
+    record bytea NOT NULL,
+    data bytea NOT NULL,
+    PRIMARY KEY (id, revision)
+) WITH (toast_tuple_target = 8160);
+CREATE INDEX ON notelith_versions (revision);
+ALTER TABLE notelith_versions ALTER data SET STORAGE EXTERNAL;
+"""
+# Nodes that find a database empty at the same moment take turns.
+_CREATING = "SELECT pg_advisory_xact_lock(hashtext('notelith_log'))"
+_APPEND = """
+WITH moved AS (
+    UPDATE notelith_log SET position = position + 1, mark = %(mark)s, revision = %(revision)s
+    WHERE position = %(after)s AND mark = %(after_mark)s RETURNING position
+), committed AS (
+    INSERT INTO notelith_commits
+    SELECT position, %(mark)s, %(revision)s, %(time)s, %(size)s, %(body)s, %(replies)s FROM moved
+), versions AS (
+    INSERT INTO notelith_versions
+    SELECT given.* FROM moved, unnest(
+        %(0)b::bigint[], %(1)b::bigint[], %(2)b::text[], %(3)b::boolean[], %(4)b::bytea[],
+        %(5)b::bytea[]
+    ) AS given
+)
+SELECT pg_notify('notelith', position::text) FROM moved
+"""
+_COPY = "COPY notelith_versions FROM STDIN (FORMAT BINARY)"
+_ROW_TYPES = "bigint", "bigint", "text", "boolean", "bytea", "bytea"
+_ROWS = """
+SELECT revision, id, source, deleted, CASE WHEN held THEN record END, CASE WHEN held THEN data END
+FROM notelith_versions,
+    LATERAL (SELECT %(all)s OR source = ANY(%(sources)b::text[]) AS held) AS node
+WHERE revision > %(after)s AND revision <= %(last)s
+"""
+# What a store's `drop_history` drops, for the sources that the node does not hold too.
+_TRIM = """
+DELETE FROM notelith_versions AS old WHERE revision <= %(horizon)s AND (deleted OR EXISTS (
+    SELECT FROM notelith_versions AS new
+    WHERE new.id = old.id AND new.revision > old.revision AND new.revision <= %(horizon)s
+))
+"""
+_BLANK = "UPDATE notelith_commits SET replies = NULL WHERE replies IS NOT NULL AND "
+
+# Up to these, a commit is one statement. A larger one's rows are streamed.
+_INLINE_ROWS = 200
+_INLINE_BYTES = 1 << 20
+_SLOWEST_BYTES_PER_SECOND = 2 << 20
+_SWEEP_SECONDS = 600.0
+_COMMITS_PER_EXPIRY = 1_000
+_UNSURE = ", and the write may have committed (retry it with the same request id)"
+
+
+class Head(NamedTuple):
+    format: int
+    id: str
+    store_id: str
+    base: int
+    position: int
+    mark: bytes
+    revision: int
+
+
+class Log:
+    """For one thread at a time. Every failure is UNAVAILABLE."""
+
+    def __init__(self, url: str) -> None:
+        self._connection = Connection(url)
+
+    def close(self) -> None:
+        self._connection.close()
+
+    def head(self) -> Head | None:
+        """None if the database has no log."""
+        with self._connection.use() as database:
+            return _head(database)
+
+    def create(self, id: str, store_id: str, drafts: Iterable[Draft] = ()) -> Head:
+        """Make the log with these commits, all or none, unless there is one. Returns what is."""
+        with self._connection.use(None) as database, database.transaction():
+            database.execute(_CREATING)
+            if head := _head(database):
+                return head
+            database.execute(_TABLES, prepare=False)
+            # The first commit has no position before it, and nobody applies it.
+            position, mark = -1, b""
+            first = "INSERT INTO notelith_log VALUES (true, %s, %s, %s, 0, %s, %s, 0)"
+            database.execute(first, [FORMAT, id, store_id, position, mark])
+            for parts in ([commits.draft([], State())], drafts):
+                for draft in parts:
+                    mark = _append(database, position, mark, draft, inline=False) or b""
+                    position += 1
+            database.execute("UPDATE notelith_log SET base = position")
+            head = _head(database)
+            assert head
+            return head
+
+    def commits_from(self, position: int) -> list[Commit]:
+        """The one at that position, and up to `PAGE` after it."""
+        query = """SELECT position, mark, revision, size, body, replies FROM notelith_commits
+            WHERE position BETWEEN %s AND %s ORDER BY position"""
+        with self._connection.use() as database:
+            # Without the tables this is some other database, which `head` will say.
+            with suppress(psycopg.errors.UndefinedTable):
+                found = database.execute(query, [position, position + PAGE], binary=True)
+                return [Commit(*record) for record in found.fetchall()]
+            return []
+
+    def rows(self, after: int, last: int, sources: Sequence[str], size: int) -> list[Row]:
+        """Those of the revisions after one and up to another, in no order."""
+        asked = {"after": after, "last": last, "all": not sources, "sources": [*sources]}
+        with self._connection.use(_patience(size)) as database:
+            return [*map(Row._make, database.execute(_ROWS, asked, binary=True).fetchall())]
+
+    @contextmanager
+    def locked(self) -> Iterator[None]:
+        """Keep other nodes from appending until this one has, or the `with` ends."""
+        with self._connection.use() as database:
+            database.execute("BEGIN; SELECT FROM notelith_log FOR UPDATE", prepare=False)
+        try:
+            yield
+        finally:
+            if self._connection.in_transaction:
+                with suppress(NotelithError), self._connection.use() as database:
+                    database.execute("ROLLBACK", prepare=False)
+
+    def is_at(self, position: int, mark: bytes) -> bool:
+        query = "SELECT FROM notelith_log WHERE position = %s AND mark = %s"
+        with self._connection.use() as database:
+            return bool(database.execute(query, [position, mark]).rowcount)
+
+    def append(self, position: int, mark: bytes, draft: Draft) -> bytes | None:
+        """Commit a draft if the last commit is still that one. Returns its mark, or None."""
+        size, sweeps = draft.size, bool(draft.purged or draft.horizon)
+        expires = position % _COMMITS_PER_EXPIRY == 0
+        inline = len(draft.rows) <= _INLINE_ROWS and size <= _INLINE_BYTES
+        with self._connection.use(_patience(size) + _SWEEP_SECONDS * sweeps, _UNSURE) as database:
+            if (sweeps or expires or not inline) and not self._connection.in_transaction:
+                database.execute("BEGIN", prepare=False)
+            if new_mark := _append(database, position, mark, draft, inline=inline):
+                if draft.purged:
+                    erase = "DELETE FROM notelith_versions WHERE id = ANY(%b::bigint[])"
+                    database.execute(erase, [draft.purged])
+                    database.execute(f"{_BLANK} position <= %s", [position])
+                if draft.horizon:
+                    database.execute(_TRIM, {"horizon": draft.horizon}, prepare=False)
+                if expires:
+                    too_old = draft.state.time - REQUEST_ID_LIFETIME_MS
+                    database.execute(f"{_BLANK} time < %s", [too_old])
+            if self._connection.in_transaction:
+                database.execute("COMMIT", prepare=False)
+            return new_mark
+
+    def positions(self, seconds: float) -> Iterator[int | None]:
+        """Each commit's position as it is made, and None after so long without one, for ever.
+
+        PostgreSQL may drop a notice, so they only say when it is worth looking.
+        """
+        with self._connection.use(None) as database:
+            database.execute("LISTEN notelith", prepare=False)
+            while True:
+                yield None
+                for notice in database.notifies(timeout=seconds):
+                    yield int(notice.payload) if notice.payload.isdecimal() else None
+
+
+def _head(database: psycopg.Connection[Any]) -> Head | None:
+    # Not `to_regclass`, which may answer from a cache that is older than the lock just taken.
+    exists = """SELECT FROM pg_tables
+        WHERE tablename = 'notelith_log' AND schemaname = ANY(current_schemas(false))"""
+    if not database.execute(exists).rowcount:
+        return None
+    record = database.execute(f"SELECT {', '.join(Head._fields)} FROM notelith_log").fetchone()
+    return Head(*record) if record else None
+
+
+def _append(
+    database: psycopg.Connection[Any], position: int, mark: bytes, draft: Draft, *, inline: bool
+) -> bytes | None:
+    new_mark, rows = os.urandom(8), draft.rows if inline else []
+    given: dict[str, object] = {
+        str(at): [row[at] for row in rows] for at in range(len(Row._fields))
+    }
+    given |= {"after": position, "after_mark": mark, "mark": new_mark, "size": draft.size}
+    given |= {"revision": draft.state.revision, "time": draft.state.time}
+    given |= {"body": draft.body, "replies": draft.replies}
+    if not database.execute(_APPEND, given).rowcount:
+        return None
+    if draft.rows and not inline:
+        with database.cursor().copy(_COPY) as copy:
+            copy.set_types(_ROW_TYPES)
+            for row in draft.rows:
+                copy.write_row(row)
+    return new_mark
+
+
+def _patience(size: int) -> float:
+    return PATIENCE_SECONDS + size / _SLOWEST_BYTES_PER_SECOND

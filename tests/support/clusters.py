@@ -1,0 +1,83 @@
+"""Stores on one log, in this process, and telling whether two stores are the same."""
+
+from contextlib import ExitStack, closing, contextmanager
+
+from notelith.cluster import membership
+from notelith.cluster.node import Node
+from notelith.cluster.postgres import Log
+from notelith.engine.caller import EmbeddedCaller
+from notelith.model.calls import Call
+from support.api import Api
+
+_SAME_BYTES = "versions", "texts", "sources", "packs", "pack_files", "tokens", "log", "heads"
+_PAST_STATES = 4
+
+
+class LocalNode(Api):
+    """It catches up only when it writes, or is told to."""
+
+    def __init__(self, folder, url, sources=()):
+        membership.become_node(folder, url, sources, lambda _: None)
+        self._log = Log(url)
+        self._node = Node(self._log)
+        self.followers = []
+        super().__init__(EmbeddedCaller(folder, "tester", log=_Leading(self)))
+
+    def follow(self):
+        self._node.catch_up(store_of(self))
+        return self
+
+    def close(self):
+        self.caller.close()
+        self._log.close()
+
+
+class _Leading:
+    def __init__(self, node):
+        self._node = node
+
+    def write(self, store, work):
+        result = self._node._node.write(store, work)
+        for follower in self._node.followers:
+            follower.follow()
+        return result
+
+
+def store_of(api):
+    return api.caller._engine.store
+
+
+def contents(api, *, past=True):
+    """What must be equal on two nodes that are level."""
+    with store_of(api).read(Call()) as snapshot:
+        found = {table: dict(snapshot.raw.items(table)) for table in _SAME_BYTES}
+        state = found["state"] = snapshot.state
+        found["settings"] = snapshot.settings()
+        found["requests"] = {key: answer[:2] for key, answer in snapshot.answers()}
+    step = max((state.revision - state.oldest_revision) // _PAST_STATES, 1)
+    revisions = range(state.revision, state.oldest_revision, -step) if past else ()
+    for source in api.ListSources().sources:
+        for as_of in [None, *({"revision": revision} for revision in revisions)]:
+            ref = f"memory://{source.name}/*"
+            walk = api.Traverse(source=source.name, ref=ref, as_of=as_of, max_nodes=100_000)
+            edges = {(e.from_id, e.type, e.to_id, e.asserter_id) for e in walk.edges}
+            found[f"edges of {source.name} at {as_of}"] = edges
+    return found
+
+
+def assert_same(one, other, **options):
+    ours, theirs = contents(one, **options), contents(other, **options)
+    for part in ours.keys() | theirs.keys():
+        assert ours.get(part) == theirs.get(part), part
+    other.assert_sound()
+
+
+@contextmanager
+def followed_node(folder, url):
+    """A node that must end equal to one which followed each write, and to one which comes last."""
+    with ExitStack() as stack:
+        node = stack.enter_context(closing(LocalNode(folder / "store", url)))
+        node.followers.append(stack.enter_context(closing(LocalNode(folder / "follower", url))))
+        yield node
+        assert_same(node, node.followers[0])
+        assert_same(node, stack.enter_context(closing(LocalNode(folder / "latecomer", url))))
