@@ -1,8 +1,9 @@
 """The process that keeps the folder of `serve DIR` bound, so that a scan holds up no call.
 
-It opens the store itself, and so can write the last changes out after the server has drained. It
-stops when its standard input closes, which it also does if the server dies. On standard output it
-writes one empty line once the folder is bound, and the refusal that ends it, if any.
+It opens the store itself, and so can write the last changes out after the server has drained. On a
+node of a cluster it must go through the server, and leaves those to the next binding. It stops
+when its standard input closes, which it also does if the server dies. On standard output it writes
+one empty line once the folder is bound, and the refusal that ends it, if any.
 """
 
 import json
@@ -19,13 +20,14 @@ from notelith.cli.documents import enum_word
 from notelith.cli.output import describe_os_error
 from notelith.cli.parser import Args
 from notelith.cli.session import Session
-from notelith.engine.caller import EmbeddedCaller
+from notelith.engine.caller import Caller, EmbeddedCaller
 from notelith.folders.binding import Binding
 from notelith.folders.ledger import LEDGERS
 from notelith.folders.pairing import Pairing
 from notelith.folders.report import Did, Report
 from notelith.model.errors import NotelithError, Reason
 from notelith.rpc import logs
+from notelith.rpc.local import running_server
 from notelith.rpc.logs import log
 
 _STOP_SIGNALS = (signal.SIGINT, signal.SIGTERM)
@@ -44,6 +46,7 @@ class Binder:
             "source": session.source,
             "actor": session.actor,
             "allow_deletes": args.allow_deletes,
+            "is_node": bool(args.log),
         }
         self._process: subprocess.Popen[bytes] | None = None
         self._monitor: threading.Thread | None = None
@@ -153,12 +156,20 @@ def _bind(args: Args) -> None:
     threading.Thread(target=await_stop, daemon=True).start()
     store = Path(args.store)
     with (
-        closing(EmbeddedCaller(store, args.actor)) as caller,
+        closing(_caller(store, args)) as caller,
         Pairing(caller, Path(args.dir), args.source, store / LEDGERS) as pairing,
     ):
         Binding(pairing, _Log(lambda: _answer(""))).run(
             stop.is_set, allow_deletes=args.allow_deletes
         )
+
+
+def _caller(store: Path, args: Args) -> Caller:
+    if args.is_node and (address := running_server(store)):
+        from notelith.rpc.remote import RemoteCaller
+
+        return RemoteCaller(address, args.actor)
+    return EmbeddedCaller(store, args.actor)
 
 
 def _answer(line: str) -> None:

@@ -14,9 +14,11 @@ Args = argparse.Namespace
 # Returns the exit status.
 Handler = Callable[["Session", Args], int]
 
-GLOBAL_DEFAULTS = {"source": "", "json": False, "tls": False, "insecure": False} | dict.fromkeys(
-    ("store", "server", "actor", "config", "token_file", "tls_ca", "client_cert", "client_key")
-)
+GLOBAL_DEFAULTS = {
+    **{"source": "", "json": False, "tls": False, "insecure": False},
+    **dict.fromkeys(("store", "server", "actor", "config", "consistency")),
+    **dict.fromkeys(("token_file", "tls_ca", "client_cert", "client_key")),
+}
 _OPTION = re.compile(r"--?[A-Za-z][\w-]*(=|\Z)")
 
 
@@ -42,6 +44,17 @@ def file_path(value: str) -> Path:
     if not value:
         raise argparse.ArgumentTypeError("the path is empty")
     return Path(value)
+
+
+def _consistency(value: str) -> str:
+    from notelith.model.errors import NotelithError
+    from notelith.rpc.address import wanted_revision
+
+    try:
+        wanted_revision(value)
+    except NotelithError:
+        raise argparse.ArgumentTypeError("must be fastest, newest or a revision") from None
+    return value
 
 
 class Parser(argparse.ArgumentParser):
@@ -110,6 +123,12 @@ class Parser(argparse.ArgumentParser):
             metavar="FILE",
             type=file_path,
             help="the configuration (default: $NOTELITH_CONFIG, else config.yml in your folder)",
+        )
+        add(
+            "--consistency",
+            metavar="LEVEL",
+            type=_consistency,
+            help="from a cluster's node: fastest (the default), newest, or at least this revision",
         )
         add("--json", action="store_true", help="print JSON, also for an error")
         add("--tls", action="store_true", help="reach the server by TLS (default: $NOTELITH_TLS)")

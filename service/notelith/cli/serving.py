@@ -50,6 +50,13 @@ def define_serve(parser: Parser) -> None:
         type=options.duration,
         help="apply evolve's confident proposals this often, such as 6h",
     )
+    parser.add_argument("--log", metavar="URL", help="be a node of the cluster at postgresql://…")
+    parser.add_argument(
+        "--only-source",
+        metavar="NAME",
+        action="append",
+        help="as a node, hold this source and not all (repeatable)",
+    )
     add_tls_options(parser)
     add_allow_deletes(parser)
     parser.add_argument(
@@ -102,7 +109,6 @@ def _serve(session: Session, args: Args) -> int:
     from notelith.rpc.server import serve
 
     binder, stopped = Binder(session, args), threading.Event()
-
     announced: dict[str, str] = {}
 
     def prepare(metrics: str | None) -> None:
@@ -134,6 +140,8 @@ def _serve(session: Session, args: Args) -> int:
                 metrics=args.metrics,
                 call_seconds=args.max_call_time,
                 prepare=prepare,
+                log_url=args.log,
+                only_sources=args.only_source or (),
             )
         finally:
             stopped.set()

@@ -99,7 +99,12 @@ class Session:
             from notelith.rpc.remote import RemoteCaller
 
             tls = self._tls() if self.server else None
-            return RemoteCaller(address, actor, token, tls, insecure=self._args.insecure)
+            insecure, consistency = self._args.insecure, self._args.consistency
+            return RemoteCaller(
+                address, actor, token, tls, insecure=insecure, consistency=consistency
+            )
+        if self._args.consistency not in (None, "fastest"):
+            raise UsageError("--consistency needs a server, and none holds this store")
         import logging
 
         from notelith.engine.caller import EmbeddedCaller

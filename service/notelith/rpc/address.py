@@ -2,8 +2,9 @@
 
 import ipaddress
 from collections.abc import Iterable
+from typing import Final
 
-from notelith.model.errors import NotelithError, Reason
+from notelith.model.errors import NotelithError, Reason, invalid
 
 DEFAULT_HOST = "127.0.0.1"
 DEFAULT_LISTEN = f"{DEFAULT_HOST}:17461"
@@ -12,6 +13,17 @@ ACTOR_HEADER = "notelith-actor"
 TOKEN_HEADER = "authorization"
 # In that header, it gives up the rights of the private socket and shows no token.
 STRANGER = "None"
+CONSISTENCY_HEADER = "notelith-consistency"
+NEWEST: Final = None
+
+
+def wanted_revision(consistency: str) -> int | None:
+    """The least revision that will do, or `NEWEST`."""
+    if consistency.isascii() and consistency.isdigit() and len(consistency) <= 20:
+        return int(consistency)
+    if consistency not in ("fastest", "newest"):
+        raise invalid(CONSISTENCY_HEADER, "must be fastest, newest or a revision")
+    return 0 if consistency == "fastest" else NEWEST
 
 
 def split(address: str) -> tuple[str, int]:

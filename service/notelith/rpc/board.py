@@ -48,6 +48,8 @@ class Gauge(Enum):
 
     START_TIME = "start_time_seconds", "When the server started, in seconds since the epoch."
     RESTARTS = "restarts_total", "Processes that were replaced after they died."
+    LOG_REACHABLE = "log_reachable", "1 while a node of a cluster reaches its log."
+    LOG_REVISION = "log_revision", "The latest revision that a node has seen in its log."
 
     def set(self, value: float) -> None:
         _cells[_PLACES[self]] = value

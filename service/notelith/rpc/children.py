@@ -12,7 +12,7 @@ import socket
 import subprocess
 import sys
 import threading
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
 from pathlib import Path
 from typing import NoReturn
@@ -44,7 +44,11 @@ class Child:
 
     @classmethod
     async def start(
-        cls, role: str, arguments: Sequence[object], fds: Sequence[int] = ()
+        cls,
+        role: str,
+        arguments: Sequence[object],
+        fds: Sequence[int] = (),
+        variables: Mapping[str, str] | None = None,
     ) -> "Child":
         """Return once the child is ready, or raise what stopped it."""
         ours, theirs = socket.socketpair()
@@ -59,7 +63,7 @@ class Child:
                     stdin=theirs.fileno(),
                     stdout=subprocess.DEVNULL,
                     pass_fds=[*fds, *board.descriptors()],
-                    env=_ENVIRONMENTS.get(role, {}) | dict(os.environ),
+                    env={**_ENVIRONMENTS.get(role, {}), **os.environ, **(variables or {})},
                 )
             except OSError as error:
                 message = f"cannot start a {role} process: {error.strerror}"

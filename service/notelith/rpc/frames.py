@@ -25,6 +25,8 @@ _JOIN_BYTES = 1 << 16
 
 # Not a call, and never answered: nobody waits any more for the call with this number.
 CANCEL = "Cancel"
+# Answered once the writer has applied all that the cluster's log had when it was asked.
+FOLLOW = "Follow"
 
 Outcome = bytes | NotelithError
 

@@ -30,10 +30,10 @@ _REFLECTION = ("grpc.reflection.v1.ServerReflection", reflection.SERVICE_NAME)
 
 class Front:
     def __init__(
-        self, engine: Engine, store: Path, writer: Path, number: int, call_seconds: float
+        self, engine: Engine, store: Path, writes: Writes, number: int, call_seconds: float
     ) -> None:
         self._gate = Gate(engine.store)
-        self._writes = Writes(writer)
+        self._writes = writes
         self._pool = Pool(store)
         self._handlers = Handlers(engine, self._writes, self._pool, Admission(number), call_seconds)
         self._health = Health([service.full_name for service in catalog.services()])

@@ -18,6 +18,7 @@ from notelith.model.calls import Call, TooLong
 from notelith.model.errors import NotelithError, Reason
 from notelith.rpc import answering
 from notelith.rpc.admission import Admission, Admitted
+from notelith.rpc.consistency import Consistency
 from notelith.rpc.frames import Link, Outcome
 from notelith.rpc.gate import Gate
 from notelith.rpc.pool import Pool
@@ -48,6 +49,7 @@ class Handlers:
         self._writes = writes
         self._pool = pool
         self._revisions = Revisions(engine.revision)
+        self._consistency = Consistency(engine.revision, writes if writes.has_log else None)
         self._feeds: set[asyncio.Task[None]] = set()
         self._draining = False
 
@@ -71,7 +73,18 @@ class Handlers:
             work = self._stream if kind is Kind.STREAM else self._scan
         else:
             work = partial(self._once, self._unary(kind), kind in (Kind.WRITE, Kind.SCRIPT))
-        return answering.handler(method, partial(work, method.name), self._admission)
+        # A script reads before it writes, and a Watch may go on from another node's revision.
+        name, try_newest = method.name, kind in (Kind.SCRIPT, Kind.STREAM)
+        reach = self._consistency.reach
+
+        async def answer(context: Admitted) -> bytes | None:
+            # First, since the caller's token may be among what this node has yet to apply.
+            if refusal := await reach(context.grpc, try_newest=try_newest):
+                self._admit(name, context)
+                raise refusal
+            return await work(name, context)
+
+        return answering.handler(method, answer, self._admission)
 
     def _admit(self, method: str, context: Admitted) -> Call:
         """For one request, or one step of a scan. Only the store's owner may take any time."""

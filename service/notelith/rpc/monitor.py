@@ -89,7 +89,11 @@ class _Metrics(Collector):
         yield _gauge("revision", "The store's revision.", revision)
         yield _gauge("notes", "Notes in the store.", notes)
         lag, help = max(revision - indexed, 0), "Revisions that a follower has yet to reach."
-        yield _gauge("follower_lag_revisions", help, lag, follower="search")
+        lags = GaugeMetricFamily("notelith_follower_lag_revisions", help, labels=["follower"])
+        lags.add_metric(["search"], lag)
+        if (in_log := Gauge.LOG_REVISION.get()) is not None:
+            lags.add_metric(["node"], max(in_log - revision, 0))
+        yield lags
         yield _gauge("map_used_bytes", "How much of LMDB's map has been written.", used)
         yield _gauge("map_size_bytes", "The size of LMDB's map.", size)
         free = shutil.disk_usage(self._store.folder).free

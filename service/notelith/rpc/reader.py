@@ -10,14 +10,16 @@ from notelith.engine.engine import Engine
 from notelith.rpc.children import Parent
 from notelith.rpc.front import Front
 from notelith.rpc.tls import Tls
+from notelith.rpc.writes import Writes
 
 
 async def _serve(parent: Parent) -> None:
-    number, seconds, store, writer, certificate, key, authority, *addresses = sys.argv[1:]
+    number, seconds, store, writer, has_log, certificate, key, authority, *addresses = sys.argv[1:]
     tls = Tls(*(Path(file) if file else None for file in (certificate, key, authority)))
     loop, stop = asyncio.get_running_loop(), asyncio.Event()
     with Engine(Path(store)) as engine:
-        front = Front(engine, Path(store), Path(writer), int(number), float(seconds))
+        writes = Writes(Path(writer), has_log=has_log == "True")
+        front = Front(engine, Path(store), writes, int(number), float(seconds))
         await front.start(addresses, tls if certificate else None)
         parent.ready(on_stop=lambda: loop.call_soon_threadsafe(stop.set))
         await stop.wait()

@@ -9,7 +9,7 @@ import grpc
 from google.protobuf.message import Message
 
 from notelith.model.errors import NotelithError, Reason
-from notelith.rpc.address import ACTOR_HEADER, STRANGER, TOKEN_HEADER, is_loopback, join, split
+from notelith.rpc.address import ACTOR_HEADER, CONSISTENCY_HEADER, STRANGER, TOKEN_HEADER, is_loopback, join, split
 from notelith.rpc.tls import Tls
 from notelith.v1.note_service_pb2 import ImportNotesResponse
 
@@ -45,16 +45,19 @@ class RemoteCaller:
         tls: Tls | None = None,
         *,
         insecure: bool = False,
+        consistency: str | None = None,
     ) -> None:
         """`insecure` lets a token leave this machine without TLS."""
         self._address = address
-        self._actor = ACTOR_HEADER, quote(actor, errors="backslashreplace")
+        self._common = [(ACTOR_HEADER, quote(actor, errors="backslashreplace"))]
+        if consistency:
+            self._common.append((CONSISTENCY_HEADER, consistency))
         target, local = address, True
         if not address.startswith("unix:"):
             host, port = split(address)
             target, local = f"dns:///{join(host, port)}", is_loopback(host)
         self._may_send_tokens = local or insecure or tls is not None
-        self._headers = (self._actor,) if token is None else (self._actor, self._bearer(token))
+        self._headers = (*self._common, *([] if token is None else [self._bearer(token)]))
         options = [
             ("grpc.max_receive_message_length", -1),
             ("grpc.enable_http_proxy", not local),
@@ -71,7 +74,7 @@ class RemoteCaller:
     def on_behalf_of(self, token: str | None) -> Self:
         other = copy(self)
         shown = (TOKEN_HEADER, STRANGER) if token is None else self._bearer(token)
-        other._headers = self._actor, shown
+        other._headers = *self._common, shown
         return other
 
     def _bearer(self, token: str) -> tuple[str, str]:

@@ -3,10 +3,12 @@
 import asyncio
 import os
 import socket
+import threading
 import time
-from collections.abc import Callable, Coroutine, Sequence
-from contextlib import AsyncExitStack
+from collections.abc import Callable, Coroutine, Mapping, Sequence
+from contextlib import AsyncExitStack, suppress
 from dataclasses import dataclass, field
+from functools import partial
 from pathlib import Path
 
 import uvloop
@@ -22,6 +24,8 @@ from notelith.rpc.front import READ_GRACE_SECONDS, WRITE_GRACE_SECONDS, Front
 from notelith.rpc.logs import log
 from notelith.rpc.readiness import tell_systemd
 from notelith.rpc.tls import Tls
+from notelith.rpc.writer import LOG_VARIABLE
+from notelith.rpc.writes import Writes
 
 __all__ = ["DEFAULT_LISTEN", "MAX_WORKERS", "serve"]
 
@@ -30,6 +34,9 @@ MAX_WORKERS = board.MAX_FRONTS
 # The pauses between tries at replacing a child. When the last try fails, the server stops.
 _RESTART_SECONDS = (0.5, 2.0)
 _STOP_SECONDS = WRITE_GRACE_SECONDS + READ_GRACE_SECONDS
+# A node that is catching up says so this often, and asks systemd for the longer time.
+_PROGRESS_SECONDS = 10.0
+_EXTENSION = "EXTEND_TIMEOUT_USEC=900000000"
 
 
 def serve(
@@ -43,6 +50,8 @@ def serve(
     metrics: str | None = None,
     call_seconds: float = DEFAULT_CALL_SECONDS,
     prepare: Callable[[str | None], None] | None = None,
+    log_url: str | None = None,
+    only_sources: Sequence[str] = (),
 ) -> None:
     """Serve a store until SIGTERM or SIGINT, and then drain. Call it from the main thread.
 
@@ -52,6 +61,8 @@ def serve(
 
     `prepare` is like `on_ready`, but the server is not ready until it returns, and it gets the
     address that `metrics` was bound to.
+
+    With `log_url` the store is a node of that cluster, and catches up before it listens.
     """
     if not 1 <= workers <= MAX_WORKERS:
         raise invalid("workers", f"is {workers}, and must be from 1 to {MAX_WORKERS}")
@@ -60,8 +71,12 @@ def serve(
         raise invalid("tls", "needs the server's certificate and its key")
     if metrics is not None:
         address.split(metrics)
+    if only_sources and not log_url:
+        raise invalid("only_source", "is for a node of a cluster: give --log")
     logs.start("front")
-    server = _Server(store.absolute(), tls, insecure, metrics, call_seconds, prepare)
+    server = _Server(
+        store.absolute(), tls, insecure, metrics, call_seconds, prepare, log_url, only_sources
+    )
     with board.create():
         Unready.STARTING.set(True)
         Gauge.START_TIME.set(time.time())
@@ -79,12 +94,14 @@ class _Kept:
         arguments: Sequence[object],
         fds: Sequence[int] = (),
         needed: Unready | None = None,
+        variables: Mapping[str, str] | None = None,
     ) -> None:
-        self._role, self._arguments, self._fds, self._needed = role, arguments, fds, needed
+        self._role, self._needed = role, needed
+        self._start = partial(Child.start, role, arguments, fds, variables)
         self._child: Child | None = None
 
     async def start(self) -> None:
-        self._child = await Child.start(self._role, self._arguments, self._fds)
+        self._child = await self._start()
         if self._needed:
             self._needed.set(False)
 
@@ -118,6 +135,8 @@ class _Server:
     _metrics: str | None
     _call_seconds: float
     _prepare: Callable[[str | None], None] | None
+    _log_url: str | None
+    _only_sources: Sequence[str]
     _undo: AsyncExitStack = field(default_factory=AsyncExitStack)
 
     async def run(self, listen: str, workers: int, on_ready: Callable[[str], None] | None) -> None:
@@ -133,6 +152,8 @@ class _Server:
         """Start everything, and run until cancelled. What was started is undone in reverse."""
         sockets = self._undo.enter_context(local.hold(self._store))
         with ports.claim(listen) as addresses:
+            if self._log_url:
+                await self._become_node(self._log_url)
             engine = self._undo.enter_context(Engine(self._store))
             if not self._insecure:
                 check_exposure(
@@ -140,11 +161,12 @@ class _Server:
                 )
             monitors, metrics = await self._start_monitor(workers)
             writer = await self._start_writer(sockets.writer)
-            front = Front(engine, self._store, sockets.writer, 0, self._call_seconds)
+            writes = Writes(sockets.writer, has_log=bool(self._log_url))
+            front = Front(engine, self._store, writes, 0, self._call_seconds)
             await front.start([*addresses, sockets.address], self._tls)
         files = [file or "" for file in self._tls or Tls()]
-        arguments = [self._call_seconds, self._store, sockets.writer, *files, *addresses]
-        readers = [_Kept("reader", [number, *arguments]) for number in range(1, workers)]
+        arguments = [self._call_seconds, self._store, sockets.writer, writes.has_log, *files]
+        readers = [_Kept("reader", [at, *arguments, *addresses]) for at in range(1, workers)]
 
         async def drain() -> None:
             Unready.STOPPING.set(True)
@@ -166,6 +188,32 @@ class _Server:
         log.info("serving", extra=about | ({"metrics": metrics} if metrics else {}))
         children = [writer, *readers, *monitors]
         await _first(self._keep_indexer(), *(child.keep() for child in children))
+
+    async def _become_node(self, url: str) -> None:
+        from notelith.cluster.membership import become_node
+
+        stopped, told = threading.Event(), time.monotonic()
+
+        def progress(revision: int) -> None:
+            nonlocal told
+            if stopped.is_set():
+                raise InterruptedError
+            if time.monotonic() - told > _PROGRESS_SECONDS:
+                told = time.monotonic()
+                log.info("catching up", extra={"revision": revision})
+                tell_systemd(_EXTENSION)
+
+        catching_up = asyncio.create_task(
+            asyncio.to_thread(become_node, self._store, url, self._only_sources, progress)
+        )
+        try:
+            await asyncio.shield(catching_up)
+        except asyncio.CancelledError:
+            # The store stays held until the thread has left it.
+            stopped.set()
+            with suppress(InterruptedError):
+                await catching_up
+            raise
 
     async def _start_monitor(self, fronts: int) -> tuple[list[_Kept], str | None]:
         """It stops last, so that it can report the drain."""
@@ -198,7 +246,8 @@ class _Server:
             raise ports.refusal(str(path), str(error.strerror)) from None
         listener.listen(socket.SOMAXCONN)
         fd = listener.fileno()
-        writer = _Kept("writer", [self._store, fd], [fd], Unready.NO_WRITER)
+        variables = {LOG_VARIABLE: self._log_url or ""}
+        writer = _Kept("writer", [self._store, fd], [fd], Unready.NO_WRITER, variables)
         self._undo.push_async_callback(writer.stop)
         await writer.start()
         return writer

@@ -15,6 +15,7 @@ from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from pathlib import Path
 from queue import SimpleQueue
+from typing import TYPE_CHECKING, NamedTuple
 from weakref import WeakValueDictionary
 
 from notelith.engine.engine import Engine, Job
@@ -22,6 +23,12 @@ from notelith.model.errors import NotelithError, Reason
 from notelith.rpc import frames, status
 from notelith.rpc.children import Parent
 from notelith.rpc.frames import Outcome, Request
+
+if TYPE_CHECKING:
+    from notelith.rpc.following import Follower
+
+# A log's URL may hold a password, which an argument would show to every user of the machine.
+LOG_VARIABLE = "_NOTELITH_LOG"
 
 _IMPORT = "ImportNotes"
 # A process killed during a read leaves a snapshot that keeps every freed page from reuse.
@@ -40,15 +47,24 @@ class _Write:
     answered: threading.Event | None = None
 
 
+class _Notice(NamedTuple):
+    """Of a commit in the cluster's log."""
+
+    position: int | None
+
+
 class Writer:
-    def __init__(self, engine: Engine) -> None:
+    def __init__(self, engine: Engine, follower: "Follower | None") -> None:
         self._engine = engine
-        self._queue: SimpleQueue[_Write | None] = SimpleQueue()
+        self._follower = follower
+        self._queue: SimpleQueue[_Write | _Notice | None] = SimpleQueue()
         # A thread cannot take its priority back, so batches are committed by one of their own.
         self._bulk = ThreadPoolExecutor(1, initializer=_yield_to_reads)
 
     def run(self, listener: socket.socket) -> None:
         threading.Thread(target=self._accept, args=[listener], daemon=True).start()
+        if self._follower:
+            self._follower.listen(lambda position: self._queue.put(_Notice(position)))
         swept = time.monotonic()
         while self._commit_next():
             if (now := time.monotonic()) - swept > _SWEEP_SECONDS:
@@ -99,23 +115,42 @@ class Writer:
     def _commit_next(self) -> bool:
         queued = [self._queue.get()]
         queued += [self._queue.get() for _ in range(self._queue.qsize())]
-        writes = [write for write in queued if write]
+        writes = [item for item in queued if isinstance(item, _Write)]
+        if self._follower:
+            notices = [item for item in queued if isinstance(item, _Notice)]
+            writes = self._follow(self._follower, notices, writes)
         for write in writes:
             if write.request.method != _IMPORT:
                 self._prepare(write)
+        if self._follower:
+            self._reconsider(self._follower, writes)
         if any(write.request.method == _IMPORT for write in writes):
             self._bulk.submit(self._commit, writes).result()
         else:
             self._commit(writes)
-        by_connection = defaultdict(list)
-        for write in writes:
-            by_connection[write.connection].append((write.request.number, write.outcome))
-        for connection, outcomes in by_connection.items():
-            frames.answer(connection, outcomes)
-        for write in writes:
-            if write.answered:
-                write.answered.set()
-        return len(writes) == len(queued)
+        _answer(writes)
+        return None not in queued
+
+    def _follow(
+        self, follower: "Follower", notices: list[_Notice], writes: list[_Write]
+    ) -> list[_Write]:
+        """Catch up if there is cause, and answer who asked for that. Returns the real writes."""
+        asking = [write for write in writes if write.request.method == frames.FOLLOW]
+        if asking or any(follower.lacks(notice.position) for notice in notices):
+            failure = follower.follow(self._engine.store)
+            for write in asking:
+                write.outcome = failure or b""
+            _answer(asking)
+        return [write for write in writes if write.request.method != frames.FOLLOW]
+
+    def _reconsider(self, follower: "Follower", writes: list[_Write]) -> None:
+        """A write that was refused as it was prepared may have lacked another node's commit."""
+        if refused := [write for write in writes if write.job and write.job.refusal]:
+            failure = follower.follow(self._engine.store)
+            for write in refused:
+                write.job, write.outcome = None, failure or b""
+                if not failure:
+                    self._prepare(write)
 
     def _prepare(self, write: _Write) -> None:
         _, method, body, call = write.request
@@ -140,6 +175,17 @@ class Writer:
             write.job, write.outcome = None, outcome
 
 
+def _answer(writes: list[_Write]) -> None:
+    by_connection = defaultdict(list)
+    for write in writes:
+        by_connection[write.connection].append((write.request.number, write.outcome))
+    for connection, outcomes in by_connection.items():
+        frames.answer(connection, outcomes)
+    for write in writes:
+        if write.answered:
+            write.answered.set()
+
+
 def _yield_to_reads() -> None:
     # Elsewhere, niceness belongs to the whole process.
     if sys.platform == "linux":
@@ -148,10 +194,17 @@ def _yield_to_reads() -> None:
 
 def main(parent: Parent) -> None:
     store, listener = sys.argv[1:]
+    follower = None
+    if url := os.environ.get(LOG_VARIABLE):
+        from notelith.rpc.following import Follower
+
+        follower = Follower(url)
     # Never closed: a thread may be preparing a batch, and every commit is already on the disk.
-    engine = Engine(Path(store))
+    engine = Engine(Path(store), follower and follower.node)
     engine.start_serving()
-    writer = Writer(engine)
+    if follower:
+        follower.follow(engine.store)
+    writer = Writer(engine, follower)
     parent.ready(on_stop=writer.stop)
     writer.run(socket.socket(fileno=int(listener)))
 

@@ -20,8 +20,10 @@ _LOST = "the writer stopped: the write may have committed, so retry it with the 
 class Writes:
     """The parent keeps the writer's socket open, so a write waits while a writer is replaced."""
 
-    def __init__(self, path: Path) -> None:
+    def __init__(self, path: Path, *, has_log: bool) -> None:
         self._path = path
+        # Whether the writer follows a cluster's log.
+        self.has_log = has_log
         self._shared: Link | None = None
         self._connecting = asyncio.Lock()
         self._imports = 0
