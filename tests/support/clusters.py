@@ -1,4 +1,4 @@
-"""Stores on one log, in this process, and telling whether two stores are the same."""
+"""Stores on one log, here or behind servers, and telling whether two stores are the same."""
 
 from contextlib import ExitStack, closing, contextmanager
 
@@ -7,7 +7,10 @@ from notelith.cluster.node import Node
 from notelith.cluster.postgres import Log
 from notelith.engine.caller import EmbeddedCaller
 from notelith.model.calls import Call
+from notelith.rpc.remote import RemoteCaller
 from support.api import Api
+from support.servers import Server
+from support.stores import opened
 
 _SAME_BYTES = "versions", "texts", "sources", "packs", "pack_files", "tokens", "log", "heads"
 _PAST_STATES = 4
@@ -32,6 +35,25 @@ class LocalNode(Api):
         self._log.close()
 
 
+class ServedNode(Api):
+    def __init__(self, folder, url, *options):
+        self.server = Server(folder, options=["--log", url, *options])
+        self._callers = []
+        super().__init__(self.at(None).caller)
+
+    def at(self, consistency, token=None):
+        address, level = self.server.address, consistency and str(consistency)
+        self._callers.append(RemoteCaller(address, "tester", token, consistency=level))
+        return Api(self._callers[-1])
+
+    def close(self):
+        for caller in self._callers:
+            caller.close()
+        if self.server.process.poll() is None:
+            assert self.server.stop() == 0, self.server.log
+        self.server.wait()
+
+
 class _Leading:
     def __init__(self, node):
         self._node = node
@@ -47,15 +69,19 @@ def store_of(api):
     return api.caller._engine.store
 
 
-def contents(api, *, past=True):
-    """What must be equal on two nodes that are level."""
+def contents(api):
+    """What must be equal on two nodes that are level.
+
+    Before a purge the past may differ: a node that never saw the note binds its links elsewhere.
+    """
     with store_of(api).read(Call()) as snapshot:
         found = {table: dict(snapshot.raw.items(table)) for table in _SAME_BYTES}
         state = found["state"] = snapshot.state
         found["settings"] = snapshot.settings()
         found["requests"] = {key: answer[:2] for key, answer in snapshot.answers()}
-    step = max((state.revision - state.oldest_revision) // _PAST_STATES, 1)
-    revisions = range(state.revision, state.oldest_revision, -step) if past else ()
+        kept = range(state.revision, state.oldest_revision, -1)
+        since = next((at for at in kept if snapshot.entry(at).purged), state.oldest_revision)
+    revisions = range(state.revision, since, -max((state.revision - since) // _PAST_STATES, 1))
     for source in api.ListSources().sources:
         for as_of in [None, *({"revision": revision} for revision in revisions)]:
             ref = f"memory://{source.name}/*"
@@ -65,11 +91,21 @@ def contents(api, *, past=True):
     return found
 
 
-def assert_same(one, other, **options):
-    ours, theirs = contents(one, **options), contents(other, **options)
+def assert_same(one, other):
+    ours, theirs = contents(one), contents(other)
     for part in ours.keys() | theirs.keys():
         assert ours.get(part) == theirs.get(part), part
     other.assert_sound()
+
+
+def assert_identical(*nodes):
+    """Of servers' nodes, whose stores this opens beside them."""
+    for node in nodes:
+        node.at("newest").GetStatus()
+    with opened(nodes[0].server.store) as first:
+        for node in nodes[1:]:
+            with opened(node.server.store) as other:
+                assert_same(first, other)
 
 
 @contextmanager

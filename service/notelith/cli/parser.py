@@ -15,7 +15,10 @@ Args = argparse.Namespace
 Handler = Callable[["Session", Args], int]
 
 GLOBAL_DEFAULTS = {
-    **{"source": "", "json": False, "tls": False, "insecure": False},
+    "source": "",
+    "json": False,
+    "tls": False,
+    "insecure": False,
     **dict.fromkeys(("store", "server", "actor", "config", "consistency")),
     **dict.fromkeys(("token_file", "tls_ca", "client_cert", "client_key")),
 }

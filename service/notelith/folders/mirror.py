@@ -81,9 +81,8 @@ class Mirror:
 
     def landmark(self) -> list[int]:
         """The store's latest revision and its time, or nothing if history holds none."""
-        reply = self._caller.call(
-            "ListChanges", ListChangesRequest(page_size=1), ListChangesResponse
-        )
+        request = ListChangesRequest(sources=self._status.held_sources, page_size=1)
+        reply = self._caller.call("ListChanges", request, ListChangesResponse)
         return _landmark(reply.changes[0]) if reply.changes else []
 
     def has(self, landmark: list[int]) -> bool:
@@ -157,7 +156,8 @@ class Mirror:
         """The source's changes in a span of revisions. A large one comes in parts."""
         if after >= until:
             return
-        request = WatchRequest(after_revision=after, sources=[] if any_source else [self.source])
+        sources = self._status.held_sources if any_source else [self.source]
+        request = WatchRequest(after_revision=after, sources=sources)
         for reply in self._caller.stream("Watch", request, WatchResponse):
             if reply.HasField("change") and reply.change.revision <= until:
                 yield reply.change

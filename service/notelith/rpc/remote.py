@@ -9,7 +9,15 @@ import grpc
 from google.protobuf.message import Message
 
 from notelith.model.errors import NotelithError, Reason
-from notelith.rpc.address import ACTOR_HEADER, CONSISTENCY_HEADER, STRANGER, TOKEN_HEADER, is_loopback, join, split
+from notelith.rpc.address import (
+    ACTOR_HEADER,
+    CONSISTENCY_HEADER,
+    STRANGER,
+    TOKEN_HEADER,
+    is_loopback,
+    join,
+    split,
+)
 from notelith.rpc.tls import Tls
 from notelith.v1.note_service_pb2 import ImportNotesResponse
 
