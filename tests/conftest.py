@@ -32,10 +32,15 @@ def pytest_addoption(parser):
     )
 
 
+def pytest_configure(config):
+    config.addinivalue_line("markers", "embedded_only: of what a cluster does differently")
+
+
 def pytest_generate_tests(metafunc):
     place = metafunc.definition.path.relative_to(Path(__file__).parent).as_posix()
     wanted = place.startswith(CONTRACT) or metafunc.config.getoption("both_logs")
-    if wanted and "log" in metafunc.fixturenames:
+    excused = metafunc.definition.get_closest_marker("embedded_only")
+    if wanted and not excused and "log" in metafunc.fixturenames:
         metafunc.parametrize("log", ["embedded", "postgresql"])
 
 

@@ -7,6 +7,7 @@ import pytest
 from notelith.cluster import membership
 from notelith.cluster import postgres as tables
 from notelith.model.errors import NotelithError, Reason
+from schema.packs import manifest
 from support.api import refused
 from support.clusters import LocalNode, assert_same
 from support.servers import Server, ServerFailed
@@ -56,6 +57,18 @@ def test_a_store_whose_history_was_trimmed_moves_in(tmp_path, url, local):
         assert api.GetStatus().oldest_revision
     membership.move_in(tmp_path / "old", url, "tester")
     assert_same(local("old"), local("new"))
+
+
+def test_a_machines_pack_is_stored_on_joining_and_ignored_after(tmp_path, url, local, monkeypatch):
+    (tmp_path / "lab.yaml").write_text(manifest())
+    monkeypatch.setenv("NOTELITH_SCHEMA_PACK", str(tmp_path / "lab.yaml"))
+    with_history(tmp_path / "old")
+    membership.move_in(tmp_path / "old", url, "tester")
+    monkeypatch.setenv("NOTELITH_SCHEMA_PACK", "base")
+    new = local("new")
+    new.load({"more.md": ""})
+    active = new.GetActivePack()
+    assert (active.name, active.tier, active.applied_identity) == ("lab", 3, active.identity)
 
 
 def test_a_move_that_was_cut_short_is_finished_by_another(tmp_path, url, local, monkeypatch):

@@ -33,6 +33,7 @@ def own_pack(tier):
 
 
 @pytest.mark.parametrize("tiers", [*itertools.combinations(range(1, 8), 2)], ids=str)
+@pytest.mark.embedded_only
 def test_of_two_tiers_the_earlier_wins_everywhere(api, tiers, tmp_path, monkeypatch):
     work, config = tmp_path / "project" / "deep", tmp_path / "config" / "notelith"
     for folder in (work, config):
@@ -62,12 +63,14 @@ def test_of_two_tiers_the_earlier_wins_everywhere(api, tiers, tmp_path, monkeypa
     assert api.GetActivePack(pack=named).applied_identity.startswith(expected)
 
 
+@pytest.mark.embedded_only
 def test_a_tier_that_names_a_missing_pack_is_an_error(api, monkeypatch):
     monkeypatch.setenv("NOTELITH_SCHEMA_PACK", "bsae")
     with refused("PACK_NOT_FOUND", "NOTELITH_SCHEMA_PACK", "did you mean `base`"):
         api.GetActivePack()
 
 
+@pytest.mark.embedded_only
 def test_a_broken_configuration_is_named_and_a_choice_overrides_it(api, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     Path("notelith.yml").write_text("# ours\nschema: {pakc: base}\n")
@@ -184,6 +187,7 @@ def test_a_strict_source_lists_its_offenders_first(either_api):
     assert api.GetActivePack().name == "base"
 
 
+@pytest.mark.embedded_only
 def test_reads_never_apply_a_pack_and_a_server_does(api, tmp_path, monkeypatch):
     api.load(NOTES)
     (tmp_path / "lab.yaml").write_text(manifest(STATION))

@@ -22,6 +22,9 @@ def _status(session: Session, args: Args) -> int:
         ("revision", reply.revision),
         ("history", _kept(reply.retention, reply.oldest_revision)),
     ]
+    if reply.log_id:
+        held = ", ".join(reply.held_sources) or "every source"
+        rows.append(("cluster", f"a node of the log {reply.log_id}, holding {held}"))
     if args.limits:
         rows += [(name, f"{most:,}") for name, most in sorted(reply.limits.items())]
     session.out.result(reply, table((f"{name}:", value) for name, value in rows))

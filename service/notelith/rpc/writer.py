@@ -200,7 +200,7 @@ def main(parent: Parent) -> None:
 
         follower = Follower(url)
     # Never closed: a thread may be preparing a batch, and every commit is already on the disk.
-    engine = Engine(Path(store), follower and follower.node)
+    engine = Engine(Path(store), follower.node if follower else None)
     engine.start_serving()
     if follower:
         follower.follow(engine.store)

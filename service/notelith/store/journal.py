@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-from notelith.store.tables import LogEntry
+from notelith.store.tables import LogEntry, Version
 
 
 class Answer(NamedTuple):
@@ -23,6 +23,11 @@ class Row(NamedTuple):
     # A packed `Version`. It and the bytes are None for a node that does not hold the source.
     record: bytes | None
     data: bytes | None
+
+
+def carries_text(version: Version) -> bool:
+    """A deletion has bytes of its own only if one revision both wrote the note and deleted it."""
+    return not version.deleted or version.text_revision == version.revision
 
 
 class Revised(NamedTuple):

@@ -9,7 +9,7 @@ from typing import Any, NamedTuple, Self
 from notelith import _native
 from notelith.model.calls import Call
 from notelith.store import faults
-from notelith.store.journal import Answer, Answered, Row
+from notelith.store.journal import Answer, Answered, Row, carries_text
 from notelith.store.raw import Raw
 from notelith.store.records import (
     unpack,
@@ -175,7 +175,7 @@ class Snapshot:
                 version = Version(id, *unpack(record := bytes(found)))
                 if version.text_revision != revision:
                     key = version_key(id, version.text_revision)
-                data = b"" if version.deleted else bytes(get(key, b"", texts))
+                data = bytes(get(key, b"", texts)) if carries_text(version) else b""
                 rows.append(Row(revision, id, version.source, version.deleted, record, data))
         return rows
 

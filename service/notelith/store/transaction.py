@@ -11,7 +11,16 @@ from notelith.model.calls import Call
 from notelith.model.limits import REQUEST_ID_LIFETIME_MS
 from notelith.model.names import id_text
 from notelith.model.times import now_ms
-from notelith.store.journal import Answer, Answered, Journal, Kept, Recalled, Revised, Row
+from notelith.store.journal import (
+    Answer,
+    Answered,
+    Journal,
+    Kept,
+    Recalled,
+    Revised,
+    Row,
+    carries_text,
+)
 from notelith.store.records import pack, pack_entry, unpack
 from notelith.store.snapshot import Handles, Snapshot, name_hash
 from notelith.store.tables import (
@@ -125,7 +134,7 @@ class Transaction(Snapshot):
         for row in rows:
             version = Version(row.id, *unpack(row.record or b""))
             records = [(versions, version_key(row.id, row.revision), row.record)]
-            if not row.deleted:
+            if carries_text(version):
                 records.append((texts, version_key(row.id, version.text_revision), row.data))
             for table, key, value in records:
                 # An append leaves full pages behind it, and fails unless the key is the highest.
