@@ -1,4 +1,4 @@
-"""The README's commands give what it shows, and the reference is current."""
+"""The README's and the tutorial's commands give what they show, and the reference is current."""
 
 import re
 import runpy
@@ -20,7 +20,16 @@ def test_the_readme_shows_what_its_commands_print(notelith, checkout):
     # The first screen relies on what `make run` imports.
     (importing,) = re.findall(r"/notelith (.* import .*)", (checkout / "Makefile").read_text())
     notelith(importing.replace("$(STORE)", ".notelith"))
-    blocks = re.findall(r"```console\n(.*?)```", (checkout / "README.md").read_text("utf-8"), re.S)
+    follow(notelith, checkout / "README.md")
+
+
+def test_the_tutorial_shows_what_its_commands_print(notelith, checkout):
+    shutil.copytree(checkout / "examples", "examples")
+    follow(notelith, checkout / "docs/tutorial.md")
+
+
+def follow(notelith, page):
+    blocks = re.findall(r"```console\n(.*?)```", page.read_text("utf-8"), re.S)
     steps = re.findall(r"^\$ (.*)\n((?:(?!\$ ).*\n)*)", "".join(blocks), re.M)
     assert any("traverse" in command for command, _ in steps)
     for command, shown in steps:
