@@ -48,7 +48,8 @@ function slabs(): Allocate {
   let slab = Buffer.alloc(0);
   let used = 0;
   return (size) => {
-    if (used + size > slab.length) [slab, used] = [Buffer.allocUnsafeSlow(Math.max(size, TURN_BYTES)), 0];
+    if (used + size > slab.length)
+      [slab, used] = [Buffer.allocUnsafeSlow(Math.max(size, TURN_BYTES)), 0];
     used += size;
     return slab.subarray(used - size, used);
   };

@@ -101,6 +101,12 @@ const (
 	ErrorReason_ERROR_REASON_TOKEN_EXISTS ErrorReason = 35
 	// DATA_LOSS. The store's data file, or a backup, is cut short or altered.
 	ErrorReason_ERROR_REASON_STORE_DAMAGED ErrorReason = 36
+	// FAILED_PRECONDITION. This node of a cluster does not hold the source. Metadata: `source`.
+	ErrorReason_ERROR_REASON_SOURCE_NOT_HERE ErrorReason = 37
+	// FAILED_PRECONDITION. The store belongs to a cluster, and is written only through a node.
+	ErrorReason_ERROR_REASON_STORE_IN_CLUSTER ErrorReason = 38
+	// FAILED_PRECONDITION. The database holds another cluster's log, or another history of this one.
+	ErrorReason_ERROR_REASON_WRONG_LOG ErrorReason = 39
 )
 
 // Enum value maps for ErrorReason.
@@ -143,6 +149,9 @@ var (
 		34: "ERROR_REASON_TOKEN_NOT_FOUND",
 		35: "ERROR_REASON_TOKEN_EXISTS",
 		36: "ERROR_REASON_STORE_DAMAGED",
+		37: "ERROR_REASON_SOURCE_NOT_HERE",
+		38: "ERROR_REASON_STORE_IN_CLUSTER",
+		39: "ERROR_REASON_WRONG_LOG",
 	}
 	ErrorReason_value = map[string]int32{
 		"ERROR_REASON_UNSPECIFIED":           0,
@@ -182,6 +191,9 @@ var (
 		"ERROR_REASON_TOKEN_NOT_FOUND":       34,
 		"ERROR_REASON_TOKEN_EXISTS":          35,
 		"ERROR_REASON_STORE_DAMAGED":         36,
+		"ERROR_REASON_SOURCE_NOT_HERE":       37,
+		"ERROR_REASON_STORE_IN_CLUSTER":      38,
+		"ERROR_REASON_WRONG_LOG":             39,
 	}
 )
 
@@ -216,7 +228,8 @@ var File_notelith_v1_error_reason_proto protoreflect.FileDescriptor
 
 const file_notelith_v1_error_reason_proto_rawDesc = "" +
 	"\n" +
-	"\x1enotelith/v1/error_reason.proto\x12\vnotelith.v1*\xcc\t\n" +
+	"\x1enotelith/v1/error_reason.proto\x12\vnotelith.v1*\xad\n" +
+	"\n" +
 	"\vErrorReason\x12\x1c\n" +
 	"\x18ERROR_REASON_UNSPECIFIED\x10\x00\x12!\n" +
 	"\x1dERROR_REASON_INVALID_ARGUMENT\x10\x01\x12\x1d\n" +
@@ -255,7 +268,10 @@ const file_notelith_v1_error_reason_proto_rawDesc = "" +
 	"\x1cERROR_REASON_UNAUTHENTICATED\x10!\x12 \n" +
 	"\x1cERROR_REASON_TOKEN_NOT_FOUND\x10\"\x12\x1d\n" +
 	"\x19ERROR_REASON_TOKEN_EXISTS\x10#\x12\x1e\n" +
-	"\x1aERROR_REASON_STORE_DAMAGED\x10$BE\n" +
+	"\x1aERROR_REASON_STORE_DAMAGED\x10$\x12 \n" +
+	"\x1cERROR_REASON_SOURCE_NOT_HERE\x10%\x12!\n" +
+	"\x1dERROR_REASON_STORE_IN_CLUSTER\x10&\x12\x1a\n" +
+	"\x16ERROR_REASON_WRONG_LOG\x10'BE\n" +
 	"\x0fdev.notelith.v1P\x01Z0notelith.dev/notelith/gen/notelith/v1;notelithv1b\x06proto3"
 
 var (

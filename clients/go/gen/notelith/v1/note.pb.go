@@ -443,8 +443,11 @@ type UnresolvedLink struct {
 	Candidates []*Node `protobuf:"bytes,7,rep,name=candidates,proto3" json:"candidates,omitempty"`
 	// How many fit in all.
 	CandidateCount uint32 `protobuf:"varint,8,opt,name=candidate_count,json=candidateCount,proto3" json:"candidate_count,omitempty"`
-	unknownFields  protoimpl.UnknownFields
-	sizeCache      protoimpl.SizeCache
+	// The link leads into this source, which this node of a cluster does not hold. It may well bind
+	// on a node that does.
+	RemoteSource  string `protobuf:"bytes,9,opt,name=remote_source,json=remoteSource,proto3" json:"remote_source,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
 }
 
 func (x *UnresolvedLink) Reset() {
@@ -531,6 +534,13 @@ func (x *UnresolvedLink) GetCandidateCount() uint32 {
 		return x.CandidateCount
 	}
 	return 0
+}
+
+func (x *UnresolvedLink) GetRemoteSource() string {
+	if x != nil {
+		return x.RemoteSource
+	}
+	return ""
 }
 
 // A past state of the store.
@@ -650,7 +660,7 @@ const file_notelith_v1_note_proto_rawDesc = "" +
 	"\x04path\x18\x03 \x01(\tR\x04path\x12\x14\n" +
 	"\x05title\x18\x04 \x01(\tR\x05title\x12\x12\n" +
 	"\x04type\x18\x05 \x01(\tR\x04type\x12\x14\n" +
-	"\x05depth\x18\x06 \x01(\rR\x05depth\"\xe8\x01\n" +
+	"\x05depth\x18\x06 \x01(\rR\x05depth\"\x8d\x02\n" +
 	"\x0eUnresolvedLink\x12\x0e\n" +
 	"\x02id\x18\x01 \x01(\tR\x02id\x12\x16\n" +
 	"\x06source\x18\x02 \x01(\tR\x06source\x12\x12\n" +
@@ -661,7 +671,8 @@ const file_notelith_v1_note_proto_rawDesc = "" +
 	"\n" +
 	"candidates\x18\a \x03(\v2\x11.notelith.v1.NodeR\n" +
 	"candidates\x12'\n" +
-	"\x0fcandidate_count\x18\b \x01(\rR\x0ecandidateCount\"_\n" +
+	"\x0fcandidate_count\x18\b \x01(\rR\x0ecandidateCount\x12#\n" +
+	"\rremote_source\x18\t \x01(\tR\fremoteSource\"_\n" +
 	"\x04AsOf\x12\x1c\n" +
 	"\brevision\x18\x01 \x01(\x04H\x00R\brevision\x120\n" +
 	"\x04time\x18\x02 \x01(\v2\x1a.google.protobuf.TimestampH\x00R\x04timeB\a\n" +

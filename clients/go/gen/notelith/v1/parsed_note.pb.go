@@ -945,7 +945,9 @@ type Relation struct {
 	TargetNote  *Node `protobuf:"bytes,17,opt,name=target_note,json=targetNote,proto3" json:"target_note,omitempty"`
 	SubjectNote *Node `protobuf:"bytes,18,opt,name=subject_note,json=subjectNote,proto3" json:"subject_note,omitempty"`
 	// The note's own name holds the `#`, as in `[[C# Basics]]`, so `target` is all of it.
-	WholeName     bool `protobuf:"varint,19,opt,name=whole_name,json=wholeName,proto3" json:"whole_name,omitempty"`
+	WholeName bool `protobuf:"varint,19,opt,name=whole_name,json=wholeName,proto3" json:"whole_name,omitempty"`
+	// The link leads into this source, which this node of a cluster does not hold.
+	RemoteSource  string `protobuf:"bytes,20,opt,name=remote_source,json=remoteSource,proto3" json:"remote_source,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -1111,6 +1113,13 @@ func (x *Relation) GetWholeName() bool {
 		return x.WholeName
 	}
 	return false
+}
+
+func (x *Relation) GetRemoteSource() string {
+	if x != nil {
+		return x.RemoteSource
+	}
+	return ""
 }
 
 type Heading struct {
@@ -1377,7 +1386,7 @@ const file_notelith_v1_parsed_note_proto_rawDesc = "" +
 	"\bend_time\x18\x03 \x01(\v2\x1a.google.protobuf.TimestampR\aendTime\"3\n" +
 	"\tAttribute\x12\x10\n" +
 	"\x03key\x18\x01 \x01(\tR\x03key\x12\x14\n" +
-	"\x05value\x18\x02 \x01(\tR\x05value\"\x95\x05\n" +
+	"\x05value\x18\x02 \x01(\tR\x05value\"\xba\x05\n" +
 	"\bRelation\x12\x12\n" +
 	"\x04type\x18\x01 \x01(\tR\x04type\x12\x16\n" +
 	"\x06target\x18\x02 \x01(\tR\x06target\x12\x18\n" +
@@ -1405,7 +1414,8 @@ const file_notelith_v1_parsed_note_proto_rawDesc = "" +
 	"targetNote\x124\n" +
 	"\fsubject_note\x18\x12 \x01(\v2\x11.notelith.v1.NodeR\vsubjectNote\x12\x1d\n" +
 	"\n" +
-	"whole_name\x18\x13 \x01(\bR\twholeName\"n\n" +
+	"whole_name\x18\x13 \x01(\bR\twholeName\x12#\n" +
+	"\rremote_source\x18\x14 \x01(\tR\fremoteSource\"n\n" +
 	"\aHeading\x12\x14\n" +
 	"\x05level\x18\x01 \x01(\rR\x05level\x12\x12\n" +
 	"\x04text\x18\x02 \x01(\tR\x04text\x12\x12\n" +

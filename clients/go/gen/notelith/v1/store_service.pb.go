@@ -133,7 +133,9 @@ type Source struct {
 	// Output only.
 	NoteCount uint64 `protobuf:"varint,4,opt,name=note_count,json=noteCount,proto3" json:"note_count,omitempty"`
 	// Output only: the pack that its types and edges were derived under.
-	AppliedPack   string `protobuf:"bytes,5,opt,name=applied_pack,json=appliedPack,proto3" json:"applied_pack,omitempty"`
+	AppliedPack string `protobuf:"bytes,5,opt,name=applied_pack,json=appliedPack,proto3" json:"applied_pack,omitempty"`
+	// Output only: this node of a cluster does not hold it, and so cannot count its notes.
+	Remote        bool `protobuf:"varint,6,opt,name=remote,proto3" json:"remote,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -201,6 +203,13 @@ func (x *Source) GetAppliedPack() string {
 		return x.AppliedPack
 	}
 	return ""
+}
+
+func (x *Source) GetRemote() bool {
+	if x != nil {
+		return x.Remote
+	}
+	return false
 }
 
 // A revision is dropped from history once it is beyond every bound that is set. With none set,
@@ -305,7 +314,11 @@ type GetStatusResponse struct {
 	NoteCount      uint64     `protobuf:"varint,6,opt,name=note_count,json=noteCount,proto3" json:"note_count,omitempty"`
 	Retention      *Retention `protobuf:"bytes,7,opt,name=retention,proto3" json:"retention,omitempty"`
 	// Each limit, by the name that LIMIT_EXCEEDED gives.
-	Limits        map[string]uint64 `protobuf:"bytes,8,rep,name=limits,proto3" json:"limits,omitempty" protobuf_key:"bytes,1,opt,name=key" protobuf_val:"varint,2,opt,name=value"`
+	Limits map[string]uint64 `protobuf:"bytes,8,rep,name=limits,proto3" json:"limits,omitempty" protobuf_key:"bytes,1,opt,name=key" protobuf_val:"varint,2,opt,name=value"`
+	// Set on a node of a cluster: the id of the log that it follows.
+	LogId string `protobuf:"bytes,9,opt,name=log_id,json=logId,proto3" json:"log_id,omitempty"`
+	// The sources that such a node holds. Empty means all.
+	HeldSources   []string `protobuf:"bytes,10,rep,name=held_sources,json=heldSources,proto3" json:"held_sources,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -392,6 +405,20 @@ func (x *GetStatusResponse) GetRetention() *Retention {
 func (x *GetStatusResponse) GetLimits() map[string]uint64 {
 	if x != nil {
 		return x.Limits
+	}
+	return nil
+}
+
+func (x *GetStatusResponse) GetLogId() string {
+	if x != nil {
+		return x.LogId
+	}
+	return ""
+}
+
+func (x *GetStatusResponse) GetHeldSources() []string {
+	if x != nil {
+		return x.HeldSources
 	}
 	return nil
 }
@@ -1389,7 +1416,7 @@ var File_notelith_v1_store_service_proto protoreflect.FileDescriptor
 
 const file_notelith_v1_store_service_proto_rawDesc = "" +
 	"\n" +
-	"\x1fnotelith/v1/store_service.proto\x12\vnotelith.v1\"\xcc\x01\n" +
+	"\x1fnotelith/v1/store_service.proto\x12\vnotelith.v1\"\xe4\x01\n" +
 	"\x06Source\x12\x12\n" +
 	"\x04name\x18\x01 \x01(\tR\x04name\x125\n" +
 	"\n" +
@@ -1398,11 +1425,12 @@ const file_notelith_v1_store_service_proto_rawDesc = "" +
 	"link_order\x18\x03 \x01(\x0e2\x16.notelith.v1.LinkOrderR\tlinkOrder\x12\x1d\n" +
 	"\n" +
 	"note_count\x18\x04 \x01(\x04R\tnoteCount\x12!\n" +
-	"\fapplied_pack\x18\x05 \x01(\tR\vappliedPack\"=\n" +
+	"\fapplied_pack\x18\x05 \x01(\tR\vappliedPack\x12\x16\n" +
+	"\x06remote\x18\x06 \x01(\bR\x06remote\"=\n" +
 	"\tRetention\x12\x12\n" +
 	"\x04days\x18\x01 \x01(\rR\x04days\x12\x1c\n" +
 	"\trevisions\x18\x02 \x01(\x04R\trevisions\"\x12\n" +
-	"\x10GetStatusRequest\"\xf9\x02\n" +
+	"\x10GetStatusRequest\"\xb3\x03\n" +
 	"\x11GetStatusResponse\x12\x18\n" +
 	"\aversion\x18\x01 \x01(\tR\aversion\x12\x19\n" +
 	"\bstore_id\x18\x02 \x01(\tR\astoreId\x12\x16\n" +
@@ -1412,7 +1440,10 @@ const file_notelith_v1_store_service_proto_rawDesc = "" +
 	"\n" +
 	"note_count\x18\x06 \x01(\x04R\tnoteCount\x124\n" +
 	"\tretention\x18\a \x01(\v2\x16.notelith.v1.RetentionR\tretention\x12B\n" +
-	"\x06limits\x18\b \x03(\v2*.notelith.v1.GetStatusResponse.LimitsEntryR\x06limits\x1a9\n" +
+	"\x06limits\x18\b \x03(\v2*.notelith.v1.GetStatusResponse.LimitsEntryR\x06limits\x12\x15\n" +
+	"\x06log_id\x18\t \x01(\tR\x05logId\x12!\n" +
+	"\fheld_sources\x18\n" +
+	" \x03(\tR\vheldSources\x1a9\n" +
 	"\vLimitsEntry\x12\x10\n" +
 	"\x03key\x18\x01 \x01(\tR\x03key\x12\x14\n" +
 	"\x05value\x18\x02 \x01(\x04R\x05value:\x028\x01\"\x13\n" +
