@@ -10,13 +10,20 @@ MATURIN := maturin>=1.9,<2
 BUF := npx --yes @bufbuild/buf@1.76.0
 PIP := $(BIN)/python -m pip --quiet --disable-pip-version-check
 RUST := Cargo.toml $(shell find rust_* proto -name '*.rs' -o -name Cargo.toml -o -name '*.proto')
+# The API that clients may rely on. `make lint` refuses a change to proto/ that would break them.
+BASELINE := .ci/api-baseline.binpb
+
+# Makes a target of each SDK whose toolchain is here. Python's is covered with the service.
+each_sdk = @for sdk in typescript go java; do \
+	if lack=$$(clients/toolchain $$sdk); then $(MAKE) -C clients/$$sdk $(1) || exit; \
+	else echo "Skipping the $$sdk SDK: $$lack"; fi; done
 
 # maturin and PyO3 must find this environment, not one that the shell has activated.
 export VIRTUAL_ENV := $(CURDIR)/.venv
 export PYO3_PYTHON := $(CURDIR)/$(BIN)/python
 unexport CONDA_PREFIX
 
-.PHONY: build run test lint format stubs docs bench
+.PHONY: build run test lint lint-service lint-sdks format stubs baseline docs bench
 
 build: .venv/.built
 
@@ -24,27 +31,41 @@ run: build
 	$(BIN)/notelith --store $(STORE) import examples/vault
 	$(BIN)/notelith --store $(STORE) serve $(if $(LISTEN),--listen $(LISTEN))
 
+# The Python tests build and test the SDKs too, and name each that they skip.
 test: build .venv/.test .venv/.semantic .venv/.cluster
 	cargo test --workspace --quiet
 	$(BIN)/pytest -n auto --maxprocesses 8 -p no:benchmark
 
-lint: build .venv/.lint .venv/.semantic .venv/.cluster
+lint: lint-service lint-sdks
+
+lint-service: build .venv/.lint .venv/.semantic .venv/.cluster
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
+	$(MAKE) -C clients/python types
 	$(BIN)/lint-imports
 	cargo fmt --all --check
 	cargo clippy --workspace --all-targets --quiet -- -D warnings
 	$(BUF) lint proto
+	$(BUF) breaking proto --against $(BASELINE)
 	$(BIN)/python tools/generate_stubs.py --check
+
+lint-sdks:
+	$(call each_sdk,lint)
 
 format: .venv/.lint
 	$(BIN)/ruff check --fix-only .
 	$(BIN)/ruff format .
 	cargo fmt --all
+	$(call each_sdk,format)
 
 stubs: .venv/.lint
 	$(BIN)/python tools/generate_stubs.py
+	$(BIN)/python tools/generate_api_docs.py
+	$(call each_sdk,stubs)
+
+baseline:
+	$(BUF) build proto --exclude-source-info --output $(BASELINE)
 
 docs: build
 	$(BIN)/python tools/generate_cli_docs.py

@@ -3,7 +3,7 @@ VENV ?= $(abspath ../../.venv)
 BIN := $(VENV)/bin
 PIP := $(BIN)/python -m pip --quiet --disable-pip-version-check
 
-.PHONY: stubs driver test lint format example
+.PHONY: stubs driver test lint types format example
 
 stubs: | $(BIN)/python
 	$(BIN)/python ../../tools/generate_stubs.py
@@ -19,11 +19,13 @@ build/driver: Makefile | $(BIN)/python
 test: | $(BIN)/python
 	$(BIN)/python -m pytest -q -p no:benchmark -p no:cacheprovider
 
-lint: build/example.py | $(BIN)/python
+lint: types
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
-	cd ../.. && $(BIN)/mypy $(addprefix clients/python/,src conformance tests/seen_types.py $<)
 	$(BIN)/python ../../tools/generate_stubs.py --check
+
+types: build/example.py | $(BIN)/python
+	cd ../.. && $(BIN)/mypy $(addprefix clients/python/,src conformance tests/seen_types.py $<)
 
 format: | $(BIN)/python
 	$(BIN)/ruff check --fix-only .

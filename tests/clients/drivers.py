@@ -4,7 +4,6 @@ import fcntl
 import json
 import os
 import queue
-import shutil
 import signal
 import subprocess
 import sys
@@ -20,14 +19,9 @@ import pytest
 from support.servers import PATIENCE_SECONDS
 
 CLIENTS = Path(__file__).resolve().parents[2] / "clients"
-TOOLCHAINS = {
-    "python": ["make"],
-    "typescript": ["make", "node", "npm"],
-    "go": ["make", "go"],
-    "java": ["make", "java", "javac", "mvn"],
-}
+LANGUAGES = ["python", "typescript", "go", "java"]
 # Each form of an SDK, with its language and its driver's arguments.
-FORMS = {language: (language,) for language in TOOLCHAINS} | {
+FORMS = {language: (language,) for language in LANGUAGES} | {
     "python-asyncio": ("python", "--asyncio")
 }
 
@@ -40,9 +34,14 @@ def skip_aloud(reason):
     pytest.skip(reason)
 
 
+@cache
+def _toolchain(language):
+    return subprocess.run([CLIENTS / "toolchain", language], capture_output=True, text=True)
+
+
 def require(language):
-    if missing := [tool for tool in TOOLCHAINS[language] if not shutil.which(tool)]:
-        skip_aloud(f"the {language} SDK is not tested: {', '.join(missing)} not found")
+    if (found := _toolchain(language)).returncode:
+        skip_aloud(f"the {language} SDK is not tested: {found.stdout.strip()}")
 
 
 def make(language, target, **variables):

@@ -4,13 +4,13 @@ from contextlib import closing
 
 import pytest
 
-from clients.drivers import TOOLCHAINS, make, require
+from clients.drivers import LANGUAGES, make, require
 from notelith.rpc.remote import RemoteCaller
 from notelith.v1.store_service_pb2 import GetStatusRequest, GetStatusResponse
 from support.servers import Server
 
 
-@pytest.fixture(params=TOOLCHAINS)
+@pytest.fixture(params=LANGUAGES)
 def language(request):
     require(request.param)
     return request.param
