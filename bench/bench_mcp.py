@@ -111,8 +111,13 @@ def test_mcp_search(benchmark, pair, notes, turns):
     words = {note.path: set(re.findall("[a-z]+", note.text.lower())) for note in notes}
     holders = Counter(word for own in words.values() for word in own)
     # Ten holders fill a page. The peer takes a word as a prefix and we stem it, so these are of
-    # the greatest length, with no English ending.
-    fitting = [w for w, number in holders.items() if number >= 10 and re.fullmatch(".{7}[aou]", w)]
+    # the greatest length, with no English ending, and are no part of a tag or a path.
+    names = " ".join(name for note in notes for name in (note.path, *note.tags))
+    fitting = [
+        word
+        for word, number in holders.items()
+        if number >= 10 and re.fullmatch(".{7}[aou]", word) and word not in names
+    ]
     calls = [{"query": word, "search_type": "text"} for word in sorted(fitting)[:turns]]
     for arguments in calls[:5]:
         for answer in pair.answers("search_notes", arguments):

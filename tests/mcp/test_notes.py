@@ -2,7 +2,10 @@ import json
 
 import pytest
 
-BED = "---\ntitle: North Bed\nzip: 01234\n---\n\n# Soil\nclay\n## Winter\nwet\n# Sun\nnoon\n## Winter\nlow\n"
+BED = (
+    "---\ntitle: North Bed\nzip: 01234\n---\n\n"
+    "# Soil\nclay\n## Winter\nwet\n# Sun\nnoon\n## Winter\nlow\n"
+)
 
 
 def test_a_written_note_reads_back(agent):

@@ -96,13 +96,17 @@ def test_calls_may_overlap(tmp_path, behind):
 
 
 def test_a_server_that_stops_is_reported(tmp_path):
-    with Server(tmp_path) as server, Listener("--server", server.address) as listener:
-        with over_stdio("--server", server.address) as piped, over_http(listener.url) as agent:
-            agent.write_note(title="A", content="é" * 3_000_000, directory="/")
-            server.stop()
-            assert piped.refusal("read_note", identifier="A").startswith("UNAVAILABLE")
-            with pytest.raises(MCPError):
-                agent.ls()
+    with (
+        Server(tmp_path) as server,
+        Listener("--server", server.address) as listener,
+        over_stdio("--server", server.address) as piped,
+        over_http(listener.url) as agent,
+    ):
+        agent.write_note(title="A", content="é" * 3_000_000, directory="/")
+        server.stop()
+        assert piped.refusal("read_note", identifier="A").startswith("UNAVAILABLE")
+        with pytest.raises(MCPError):
+            agent.ls()
     assert "cannot reach the server" in listener.log
 
 

@@ -76,6 +76,8 @@ def test_facts_hold_at_a_time(bare, shared):
     assert "from 2020-01-01, to 2024-01-01) 'the Trust'" in bare.facts(
         subject="Ines", include_past=True
     )
-    assert "NOTE_NOT_FOUND" in bare.refusal("facts", subject="Ines", known_at="2001-01-01")
+    assert values(known_at="2001-01-01", include_past=True) == []
+    assert values(known_at="2999-01-01") == ["Orchard"]
+    assert "NOTE_NOT_FOUND" in bare.refusal("facts", subject="Nobody")
     recalled = bare.json("recall", query="Where do I work?", speaker="Ines", valid_at="2021-01-01")
     assert [each["value"] for each in recalled["facts"]] == ["Harbour Trust"]

@@ -73,7 +73,7 @@ class Tail(Recent):
 def tail(project: Project, args: Tail) -> Reply:
     """List the last notes that were updated."""
     reply = recent_activity.handler(
-        project, RecentActivity(timeframe=args.timeframe, page_size=args.lines)
+        project, RecentActivity(timeframe=args.timeframe, page=1, page_size=args.lines)
     )
     said = list(reply.lines)
     if reply.document["has_more"]:

@@ -142,7 +142,8 @@ def _range(got: GetNoteResponse, args: Ranged) -> range | None:
     if not span:
         raise invalid("end_line", "is before start_line")
     if part := _part(got):
-        if not (span := range(max(span.start, part.start), min(span.stop, part.stop))):
+        span = range(max(span.start, part.start), min(span.stop, part.stop))
+        if not span:
             problem = f"and end_line miss the part named, on lines {part.start} to {part.stop - 1}"
             raise invalid("start_line", problem)
     return span

@@ -87,8 +87,8 @@ def search_notes(project: Project, args: SearchNotes) -> Reply:
         said += _result_lines(project, found, args.compact)
         if args.output_format == "json":
             results.append(_result(project, found, args.compact))
-    document = {"results": results} | page.document("current_page")
-    document["total_is_exact"] &= not search.is_cut
+    document: Document = {"results": results} | page.document("current_page")
+    document["total_is_exact"] = page.is_exact and not search.is_cut
     notices = list(dict.fromkeys(search.notices))
     return Reply(
         document | filled(notices=notices), [*said, *page.closing("Nothing was found."), *notices]
@@ -99,14 +99,8 @@ class _Search:
     def __init__(self, project: Project, args: SearchNotes) -> None:
         if args.min_similarity:
             raise invalid("min_similarity", "cannot be used: a score only ranks one reply's hits")
-        if (
-            sum(
-                map(
-                    bool, (args.project or args.project_id, args.projects, args.search_all_projects)
-                )
-            )
-            > 1
-        ):
+        places = args.project or args.project_id, args.projects, args.search_all_projects
+        if sum(map(bool, places)) > 1:
             raise invalid("project,", "projects and search_all_projects exclude each other")
         self._project, self._args = project, args
         self._query = queries.Query(args.query.strip(), [])
