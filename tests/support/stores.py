@@ -21,8 +21,8 @@ def opened(folder):
 
 
 @contextmanager
-def connected(server):
-    with closing(RemoteCaller(server.address, "tester")) as caller:
+def connected(server, address=None, token=None):
+    with closing(RemoteCaller(address or server.address, "tester", token)) as caller:
         yield Api(caller)
 
 
