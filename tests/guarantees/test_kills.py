@@ -124,7 +124,7 @@ class Trial:
             self.verify_lane(api, now, lane, changes, acknowledged[lane])
         assert now == self.held
         api.assert_sound()
-        days = len(api.found(types=["day"]))
+        days = len(api.QueryNotes(filter={"types": ["day"]}, page_size=10_000).notes)
         assert days == (len(api.files()) if now["pack"] == "minimal" else 0)
         if activity == "indexing":
             self.verify_search(api, sent["index0"])
