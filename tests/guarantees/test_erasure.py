@@ -80,7 +80,7 @@ def test_forgotten_text_is_in_no_file(api, store, what):
     assert api.Search(query="kjwpbody").hits
     assert "data.mdb" in files_holding(store, *WORDS)
     segments = index_files(store)
-    api.Forget(**what, request_id="forget")
+    api.Forget(**what)
     api.CompactStore()
     assert files_holding(store, *WORDS) == set()
     assert segments and index_files(store).isdisjoint(segments)
