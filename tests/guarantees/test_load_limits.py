@@ -12,6 +12,7 @@ from notelith.model import limits
 from notelith.model.errors import NotelithError
 from notelith.rpc.remote import RemoteCaller
 from support.api import Api, refused
+from support.fake_model import FakeModel
 from support.load import capped_server
 from support.memory import fact
 
@@ -28,7 +29,11 @@ OF_A_SERVER = {
 
 @pytest.fixture(scope="module")
 def server(tmp_path_factory):
-    with capped_server(tmp_path_factory.mktemp("limits") / "store") as running:
+    store = tmp_path_factory.mktemp("limits") / "store"
+    with (
+        closing(FakeModel()) as model,
+        capped_server(store, {"NOTELITH_LLM_URL": model.url}) as running,
+    ):
         yield running
 
 
@@ -113,7 +118,7 @@ REFUSED = {
 
 
 def sampled(api, n):
-    summary = api.SuggestTypes(sample_size=n).disclosure.summary
+    summary = api.SuggestTypes(source="many", sample_size=n).disclosure.summary
     return int(re.search(r"names of (\d+) notes", summary)[1])
 
 
@@ -167,10 +172,13 @@ def test_actor_bytes(server):
 
 
 def test_reply_bytes(api):
-    """A small request can ask for a long title over and over: here, for 100 GiB of them."""
-    api.load({"T.md": f"---\ntitle: {'t' * (1 << 20)}\n---\n"}, source="wide")
-    with refused("LIMIT_EXCEEDED", "reply_bytes"):
-        api.ParseNote(source="wide", path="a.md", data=b"[[T]] " * 100_000)
+    """Each link comes with its target's title. A short read gets no further than a long one."""
+    links = "[[T]] " * (limits.ALL["reply_bytes"] >> 20)
+    titled = f"---\ntitle: {'t' * (1 << 20)}\n---\n"
+    api.load({"T.md": titled, "short.md": links, "long.md": links + "a" * (1 << 20)}, source="wide")
+    for ref in ("short", "long"):
+        with refused("LIMIT_EXCEEDED", "reply_bytes"):
+            api.GetNote(source="wide", ref=ref)
 
 
 def test_context_tokens(api):

@@ -4,7 +4,6 @@ import asyncio
 import resource
 import socket
 import time
-from collections import Counter
 from contextlib import ExitStack, suppress
 
 import grpc
@@ -75,17 +74,19 @@ def test_overload_is_refused_and_passes(server, api, connect):
     # A connection learns its limit with its first answer.
     write(first, "small.md", "text").result()
     with paused(*server.children("writer")):
-        calls = [write(first, "small.md", "text") for _ in range(share + 50)]
+        calls = [write(first, "small.md", "text") for _ in range(share)]
+        unsent = write(first, "refused.md")
         eventually(lambda: server.metric("calls_in_progress") == share)
         calls += [write(second, "small.md", "text") for _ in range(most - share)]
         eventually(lambda: server.metric("calls_in_progress") == most)
+        # It has waited in the client, for a turn on its connection.
+        assert unsent.cancel()
         full = server.memory()
         for _ in range(4):
             more = [write(third, "refused.md", "x" * 30_000) for _ in range(500)]
             assert set(map(outcome, more)) == {"concurrent_calls"}
         assert server.memory() - full < 2_000 * 30_000 / 2
-    outcomes = Counter(map(outcome, calls))
-    assert outcomes["OK"] >= most and outcomes.keys() <= {"OK", "concurrent_calls"}
+    assert set(map(outcome, calls)) == {"OK"}
     assert api.write("after.md").revision and not api.found(pattern="refused")
 
 
@@ -102,9 +103,9 @@ def test_streams_leave_room_for_other_calls(server, api, connect):
 
 
 def test_slow_readers_cannot_fill_memory(server, api, connect):
-    api.write("large.md", "word " * (LARGE // 5))
+    api.write("large.md", f"```\n{'a' * LARGE}")
     request = GetNoteRequest(ref="large").SerializeToString()
-    before, count = server.memory(), 2 * HELD // LARGE
+    count = HELD // LARGE
 
     def ask_without_reading():
         answered = server.metric("calls_total", method="GetNote") + count
@@ -115,10 +116,12 @@ def test_slow_readers_cannot_fill_memory(server, api, connect):
 
     calls = ask_without_reading()
     # One connection has only its share.
-    assert len(api.GetNote(ref="large").note.content) > LARGE - 5
+    assert len(api.GetNote(ref="large").note.content) > LARGE
+    calls += ask_without_reading()
+    full = server.memory()
     calls += ask_without_reading()
     assert HELD <= server.metric("held_bytes") <= HELD + 2 * LARGE
-    assert server.memory() - before < 2.5 * HELD
+    assert server.memory() - full < HELD / 2
     with refused("OVERLOADED", "large"):
         api.GetNote(ref="large")
     assert api.GetNote(ref="small").note.content == "text"
@@ -149,8 +152,8 @@ def test_large_requests_cannot_fill_memory(server, api, connect):
 
 
 @pytest.fixture
-def few_files():
-    """The usual soft limit, which is less than the connections that a front takes."""
+def allow_more_files():
+    """Until it is called, the usual soft limit holds, which is less than a front needs."""
     soft, hard = resource.getrlimit(resource.RLIMIT_NOFILE)
     if 0 <= hard < 2 * limits.ALL["connections"]:
         pytest.skip("this process may not open enough files")
@@ -159,9 +162,8 @@ def few_files():
     resource.setrlimit(resource.RLIMIT_NOFILE, (soft, hard))
 
 
-def test_connections_past_the_limit_are_turned_away(store, few_files):
+def test_connections_past_the_limit_are_turned_away(store, allow_more_files):
     with capped_server(store) as server, ExitStack() as stack:
-        allow_more_files = few_files
         allow_more_files()
         host, _, port = server.address.rpartition(":")
 
@@ -201,7 +203,7 @@ def test_a_cancelled_write_that_has_not_begun_is_not_made(server, api, connect):
 
 @pytest.fixture(scope="module")
 def slow_store(tmp_path_factory):
-    """To check it, or to compare its versions, is a second's work or so."""
+    """To check it, or to compare its versions, is a hundred times the test's pause between signals."""
     with opened(folder := tmp_path_factory.mktemp("slow") / "store") as api:
         for step in (1, 7):
             lines = (f"- [c] word {n * step % 100_003} [[n{n % 50}]]\n" for n in range(100_000))
@@ -214,6 +216,7 @@ def test_a_read_stops_when_nobody_waits(slow_store, monkeypatch, why):
     """What the worker answers shows whether it stopped, and no client gets to see that."""
     answers, send = [], Link.send
     monkeypatch.setattr(Link, "send", lambda *args: answers.append(send(*args)) or answers[-1])
+    monkeypatch.setattr("notelith.rpc.pool.REPEAT_SECONDS", 0.002)
     reads = {"CheckStore": b"", "DiffVersions": DiffVersionsRequest(ref="a").SerializeToString()}
 
     async def abandon(pool, method):

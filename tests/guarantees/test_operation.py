@@ -268,7 +268,7 @@ def test_bash_completes_commands_options_choices_and_files(tmp_path):
 
     assert set(offered("")) == set(COMMANDS)
     assert offered("token rev") == ["revoke"]
-    assert sorted(offered("serve --log")) == ["--log-format", "--log-level"]
+    assert sorted(offered("serve --log-")) == ["--log-format", "--log-level"]
     assert offered("serve --log-level w") == ["warning"]
     assert offered("serve --tls-key my") == ["my.pem"]
     assert offered("get --sto") == ["--store"]

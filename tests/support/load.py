@@ -22,16 +22,16 @@ MEMORY_CAP = 2 << 30
 
 
 @contextmanager
-def capped_server(store):
+def capped_server(store, env=None):
     """Each process fails if it needs more than the cap. None may have done so."""
     if sys.platform != "linux":
         pytest.skip("capping another process's memory needs Linux")
-    with Command(store) as server:
+    with Command(store, env=env) as server:
         # Workers start later, and inherit it.
         for pid in [server.process.pid, *server.children("writer"), *server.children("indexer")]:
             resource.prlimit(pid, resource.RLIMIT_DATA, (MEMORY_CAP, MEMORY_CAP))
         yield server
-    assert (server.process.returncode, server.log) == (0, "")
+    assert (server.process.returncode, server.log) == (0, ""), server.log
 
 
 class Command(Server):

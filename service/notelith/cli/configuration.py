@@ -128,7 +128,7 @@ def _from_environment(option: _Option, otherwise: object) -> object:
 
 
 def _from_file(options: Mapping[str, _Option]) -> dict[str, Any]:
-    with _user_settings(options) as (settings, folder):
+    with _user_settings() as (settings, folder):
         section = settings.get(_SECTION) or Map()
         if not isinstance(section, Map):
             cause = f"`{_SECTION}` must be a map of settings, not {describe(section)}"
@@ -138,25 +138,21 @@ def _from_file(options: Mapping[str, _Option]) -> dict[str, Any]:
 
 
 @contextmanager
-def _user_settings(of_section: Collection[str] = ()) -> Iterator[tuple[Map, Path]]:
+def _user_settings() -> Iterator[tuple[Map, Path]]:
     if (file := config_file.of_user()) is None:
         yield Map(), Path()
         return
     with file.reading(Reason.INVALID_ARGUMENT) as settings:
-        for key in settings:
-            if key in of_section:
-                raise Fault(
-                    line_of(settings, key), f"`{key}` belongs under `{_SECTION}:`, indented"
-                )
-        _refuse_unknown(settings, [_STORE, _SECTION, *schema_config.KEYS])
+        advice = f"; an option of the server belongs under `{_SECTION}:`, indented"
+        _refuse_unknown(settings, [_STORE, _SECTION, *schema_config.KEYS], advice)
         yield settings, file.path.parent
 
 
-def _refuse_unknown(settings: Map, known: Collection[str]) -> None:
+def _refuse_unknown(settings: Map, known: Collection[str], advice: str = "") -> None:
     for key in settings:
         if key not in known:
             hint = closest(key, known)
-            listed = "" if hint else f"; those here are {', '.join(sorted(known))}"
+            listed = "" if hint else f"; those here are {', '.join(sorted(known))}{advice}"
             raise Fault(line_of(settings, key), f"no setting {describe(key)}{listed}", hint)
 
 

@@ -66,3 +66,9 @@ def check(limit: str, value: int, what: str) -> None:
     if value > ALL[limit]:
         message = f"{what} is {value:,}, over the limit {limit} of {ALL[limit]:,}"
         raise NotelithError(Reason.LIMIT_EXCEEDED, message, limit=limit)
+
+
+def reply(serialised: bytes) -> bytes:
+    """A read's reply, if a server may send it."""
+    check("reply_bytes", len(serialised), "the reply's size")
+    return serialised

@@ -26,6 +26,7 @@ _SMALL_BYTES = 32 << 10
 _CROWDED_BYTES = 512 << 20
 _SLOW_ARRIVALS = 2
 _SWEEP_SECONDS = 0.02
+_OWN_FILES = 1_024
 _STATM = Path("/proc/self/statm")
 
 OPTIONS = [
@@ -41,6 +42,15 @@ OPTIONS = [
     ("grpc.keepalive_time_ms", 60_000),
     ("grpc.keepalive_timeout_ms", 60_000),
 ]
+
+
+def allow_enough_files() -> None:
+    """The usual soft limit of 1,024 would let connections take the files that the store needs."""
+    soft, hard = resource.getrlimit(resource.RLIMIT_NOFILE)
+    wanted = limits.ALL["connections"] + _OWN_FILES
+    if 0 <= soft < wanted:
+        allowed = wanted if hard == resource.RLIM_INFINITY else min(wanted, hard)
+        resource.setrlimit(resource.RLIMIT_NOFILE, (allowed, hard))
 
 
 class Admission:

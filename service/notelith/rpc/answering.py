@@ -43,6 +43,8 @@ def handler(
         except Exception as error:
             refusal = status.as_refusal(error, name)
             code = grpc.StatusCode[refusal.reason.status]
+            # Its frames hold the call's messages, in a cycle that would wait for the collector.
+            refusal.__traceback__ = refusal.__context__ = refusal.__cause__ = None
         finally:
             seconds = perf_counter() - began
             if code is _CANCELLED and _is_late(context):

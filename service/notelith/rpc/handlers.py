@@ -14,6 +14,7 @@ from notelith.engine import steps
 from notelith.engine.engine import Engine
 from notelith.engine.methods import METHODS, RPCS, Kind
 from notelith.engine.scripts import Ask, advance
+from notelith.model import limits
 from notelith.model.calls import Call, TooLong
 from notelith.model.errors import NotelithError, Reason
 from notelith.rpc import answering
@@ -115,7 +116,7 @@ class Handlers:
         try:
             if len(request) <= INLINE_REQUEST_BYTES:
                 call.budget = INLINE_BUDGET
-                return self._engine.read(method, request, call)
+                return limits.reply(self._engine.read(method, request, call))
         except TooLong:
             pass
         finally:

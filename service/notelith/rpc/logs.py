@@ -34,6 +34,7 @@ def start(role: str) -> None:
     chosen = os.environ.get(FORMAT_VARIABLE) or ("text" if os.isatty(2) else "json")
     handler = _Handler()
     handler.setFormatter(_Formatter(role, as_json=chosen == "json"))
+    handler.addFilter(_is_news)
     logging.basicConfig(handlers=[handler], force=True)
     level = os.environ.get(LEVEL_VARIABLE, "")
     log.setLevel(level.upper() if level in LEVELS else logging.WARNING)
@@ -41,6 +42,12 @@ def start(role: str) -> None:
     sys.excepthook = _uncaught
     threading.excepthook = lambda f: _uncaught(f.exc_type, f.exc_value, f.exc_traceback)
     sys.unraisablehook = lambda f: _uncaught(f.exc_type, f.exc_value, f.exc_traceback)
+
+
+def _is_news(record: logging.LogRecord) -> bool:
+    """gRPC reports an error for each client that leaves while its reply is being sent."""
+    error = record.exc_info[1] if record.exc_info else None
+    return not (record.name.startswith("grpc.") and type(error).__name__ == "ExecuteBatchError")
 
 
 def _uncaught(_: object, error: BaseException | None, __: TracebackType | None) -> None:

@@ -16,7 +16,7 @@ import uvloop
 from notelith.engine import access
 from notelith.engine.engine import Engine
 from notelith.model.errors import NotelithError, invalid
-from notelith.rpc import address, board, local, logs, ports
+from notelith.rpc import address, admission, board, local, logs, ports
 from notelith.rpc.address import DEFAULT_CALL_SECONDS, DEFAULT_LISTEN, check_exposure
 from notelith.rpc.board import Gauge, Unready
 from notelith.rpc.children import STOP_SIGNALS, Child
@@ -74,6 +74,7 @@ def serve(
     if only_sources and not log_url:
         raise invalid("only_source", "is for a node of a cluster: give --log")
     logs.start("front")
+    admission.allow_enough_files()
     server = _Server(
         store.absolute(), tls, insecure, metrics, call_seconds, prepare, log_url, only_sources
     )

@@ -21,8 +21,7 @@ def main(parent: Parent) -> None:
             outcome: frames.Outcome
             try:
                 with interrupter.watching(call):
-                    outcome = engine.read(method, request, call)
-                limits.check("reply_bytes", len(outcome), "the reply's size")
+                    outcome = limits.reply(engine.read(method, request, call))
             except Exception as error:
                 outcome = status.as_refusal(error, method)
             frames.answer(connection, [(number, outcome)])

@@ -15,7 +15,7 @@ from typing import Any, TypeVar
 import lmdb
 
 from notelith.model.calls import Call
-from notelith.model.errors import NotelithError
+from notelith.model.errors import NotelithError, Reason
 from notelith.store import faults, files
 from notelith.store.opening import Opened, open_folder
 from notelith.store.raw import Raw
@@ -220,8 +220,10 @@ def _begin(env: Any, write: bool) -> Any:
     except lmdb.MapResizedError:
         env.set_mapsize(0)
     except lmdb.ReadersFullError:
-        env.reader_check()
-    return env.begin(write=write, buffers=True)
+        if not env.reader_check():
+            message = "too many processes and threads are reading the store: try again later"
+            raise NotelithError(Reason.OVERLOADED, message) from None
+    return _begin(env, write)
 
 
 def _keep_tending(tend: "weakref.WeakMethod[Callable[[], None]]", closed: threading.Event) -> None:

@@ -62,6 +62,9 @@ class Snapshot:
 
     def __exit__(self, _: object, error: BaseException | None, __: object) -> None:
         self._txn.abort()
+        # An ended transaction keeps its reader slot until it is freed, and a stream may refer to
+        # its last snapshot for days.
+        del self._txn, self.graph
         if error and isinstance(error, faults.DAMAGE):
             raise faults.damaged(faults.cause_of(error)) from error
 
