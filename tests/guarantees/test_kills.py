@@ -200,6 +200,13 @@ def test_dead_processes_are_replaced(store):
         eventually(lambda: api.GetSearchStatus().status.indexed_revision == revision)
 
 
+def test_an_indexer_that_dies_as_it_starts_is_replaced(store):
+    with Server(store) as server, connected(server) as api:
+        os.kill(*eventually(lambda: server.children("indexer")), signal.SIGKILL)
+        revision = api.write("a.md", "text").revision
+        eventually(lambda: api.GetSearchStatus().status.indexed_revision == revision)
+
+
 def test_stale_reader_slots_are_cleared(api, tmp_path, victims):
     store = api.caller._engine.store
     api.write("a.md", "x" * 100_000)

@@ -203,7 +203,7 @@ def test_a_cancelled_write_that_has_not_begun_is_not_made(server, api, connect):
 
 @pytest.fixture(scope="module")
 def slow_store(tmp_path_factory):
-    """To check it, or to compare its versions, is a hundred times the test's pause between signals."""
+    """To check it, or to compare its versions, outlasts many of the pool's signals."""
     with opened(folder := tmp_path_factory.mktemp("slow") / "store") as api:
         for step in (1, 7):
             lines = (f"- [c] word {n * step % 100_003} [[n{n % 50}]]\n" for n in range(100_000))

@@ -33,6 +33,8 @@ __all__ = ["DEFAULT_LISTEN", "MAX_WORKERS", "serve"]
 MAX_WORKERS = board.MAX_FRONTS
 # The pauses between tries at replacing a child. When the last try fails, the server stops.
 _RESTART_SECONDS = (0.5, 2.0)
+# The indexer is tried for ever, after pauses that double up to this.
+_LONGEST_PAUSE_SECONDS = 60.0
 _STOP_SECONDS = WRITE_GRACE_SECONDS + READ_GRACE_SECONDS
 # A node that is catching up says so this often, and asks systemd for the longer time.
 _PROGRESS_SECONDS = 10.0
@@ -231,12 +233,16 @@ class _Server:
         """A search brings the indexes up to date itself, so the server can do without this."""
         indexer = _Kept("indexer", [self._store])
         self._undo.push_async_callback(indexer.stop)
-        try:
-            await indexer.start()
-            await indexer.keep()
-        except NotelithError as error:
-            log.warning("nothing indexes in the background: %s", error.message)
-        await asyncio.Event().wait()
+        pause = _RESTART_SECONDS[0]
+        while True:
+            try:
+                await indexer.start()
+                pause = _RESTART_SECONDS[0]
+                await indexer.keep()
+            except NotelithError as error:
+                log.warning("the indexer will be started again: %s", error.message)
+            await asyncio.sleep(pause)
+            pause = min(2 * pause, _LONGEST_PAUSE_SECONDS)
 
     async def _start_writer(self, path: Path) -> _Kept:
         listener = self._undo.enter_context(socket.socket(socket.AF_UNIX))
