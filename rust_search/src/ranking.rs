@@ -20,6 +20,8 @@ const BYTES_PER_READ: usize = 100;
 pub struct Hit {
     pub id: Id,
     pub label: [String; 4],
+    pub permalink: String,
+    pub update_time: i64,
     /// From keywords, embeddings and the graph.
     pub parts: [f32; 3],
     pub snippet: Snippet,
@@ -153,6 +155,8 @@ impl Matches {
         Ok(snippet.map(|snippet| Hit {
             id: own.id,
             label: [label.source, label.path, label.title, label.note_type].map(String::from),
+            permalink: head.permalink.into(),
+            update_time: head.update_time(),
             parts: [own.keyword, own.semantic, candidate.gain],
             snippet,
             neighbour: candidate.neighbour,

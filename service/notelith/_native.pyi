@@ -357,6 +357,8 @@ class Hit:
     ordinal: int
     # Source, path, title and type.
     label: tuple[str, str, str, str]
+    permalink: str
+    update_time: int
     # From keywords, embeddings and the graph.
     parts: tuple[float, float, float]
     snippet: str

@@ -105,6 +105,15 @@ def test_a_snippet_is_the_best_line_as_written(api, end, encoding):
     assert len(hit.snippet) <= 300
 
 
+def test_a_hit_names_its_note_as_a_get_does(api):
+    api.write("Sea Birds.md", "Puffins.")
+    api.write("old.md", "---\npermalink: log/1\nmodified: 1969-12-31T23:59:59.5Z\n---\nPuffins.")
+    hits = api.Search(query="puffin").hits
+    notes = [api.GetNote(ref=hit.id).note for hit in hits]
+    assert sorted(hit.permalink for hit in hits) == ["log/1", "sea-birds"]
+    assert [hit.update_time for hit in hits] == [note.update_time for note in notes]
+
+
 def test_observations_are_hits_of_their_own(api):
     api.write("a.md", "Tea.\n\n- [likes] green tea\n- [job] baker\n- [avoids] tea at night\n")
     hits = api.Search(query="tea", observations=True).hits

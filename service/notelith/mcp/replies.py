@@ -13,6 +13,7 @@ from notelith.mcp.arguments import Paged
 from notelith.model.times import WRITABLE_MS, spelt, to_ms
 from notelith.v1.finding_pb2 import Finding, FindingCode, Severity
 from notelith.v1.note_pb2 import Note
+from notelith.v1.search_service_pb2 import SearchHit
 from notelith.v1.parsed_note_pb2 import Observation
 
 T = TypeVar("T")
@@ -99,7 +100,7 @@ def first_few(items: Sequence[str], total: int = 0) -> list[str]:
     return [*items[:ASIDES], *[f"and {left:,} more"] * bool(left)]
 
 
-def names_of(note: Note) -> Document:
+def names_of(note: Note | SearchHit) -> Document:
     return {"title": note.title, "permalink": note.permalink, "file_path": note.path}
 
 

@@ -245,9 +245,6 @@ def _result_lines(project: Project, found: _Found, compact: bool) -> list[str]:
 
 def _result(project: Project, found: _Found, compact: bool) -> Document:
     note = found.note
-    if not isinstance(note, Note):
-        got = project.get_listed(note)
-        note = got.note if got else Note(title=note.title, path=note.path, type=note.type)
     return names_of(note) | filled(
         type="observation" if found.observation else "entity",
         note_type=note.type,

@@ -121,7 +121,10 @@ def _add_hits(
             score=keyword + semantic + graph,
             snippet=hit.snippet,
             line=hit.line,
+            permalink=hit.permalink,
         )
+        updated, (seconds, ms) = added.update_time, divmod(hit.update_time, 1000)
+        updated.seconds, updated.nanos = seconds, ms * 1_000_000
         parts = added.parts
         parts.keyword, parts.semantic, parts.graph = keyword, semantic, graph
         if observations:

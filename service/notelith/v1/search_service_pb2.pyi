@@ -6,6 +6,7 @@ isort:skip_file
 from collections import abc as _abc
 from google.protobuf import descriptor as _descriptor
 from google.protobuf import message as _message
+from google.protobuf import timestamp_pb2 as _timestamp_pb2
 from google.protobuf.internal import containers as _containers
 from google.protobuf.internal import enum_type_wrapper as _enum_type_wrapper
 from notelith.v1 import graph_service_pb2 as _graph_service_pb2
@@ -177,6 +178,8 @@ class SearchHit(_message.Message):
     SNIPPET_FIELD_NUMBER: _builtins.int
     LINE_FIELD_NUMBER: _builtins.int
     OBSERVATION_FIELD_NUMBER: _builtins.int
+    PERMALINK_FIELD_NUMBER: _builtins.int
+    UPDATE_TIME_FIELD_NUMBER: _builtins.int
     id: _builtins.str
     """Of the note."""
     source: _builtins.str
@@ -189,12 +192,16 @@ class SearchHit(_message.Message):
     """The part of a line that fits best, exactly as the note has it."""
     line: _builtins.int
     """The snippet's line, counted from 1."""
+    permalink: _builtins.str
+    """Of the note."""
     @_builtins.property
     def parts(self) -> Global___ScoreParts: ...
     @_builtins.property
     def observation(self) -> _parsed_note_pb2.Observation:
         """Set when observations were asked for."""
 
+    @_builtins.property
+    def update_time(self) -> _timestamp_pb2.Timestamp: ...
     def __init__(
         self,
         *,
@@ -208,10 +215,12 @@ class SearchHit(_message.Message):
         snippet: _builtins.str = ...,
         line: _builtins.int = ...,
         observation: _parsed_note_pb2.Observation | None = ...,
+        permalink: _builtins.str = ...,
+        update_time: _timestamp_pb2.Timestamp | None = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _typing.Literal["observation", b"observation", "parts", b"parts"]  # noqa: Y015
+    _HasFieldArgType: _TypeAlias = _typing.Literal["observation", b"observation", "parts", b"parts", "update_time", b"update_time"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["id", b"id", "line", b"line", "observation", b"observation", "parts", b"parts", "path", b"path", "score", b"score", "snippet", b"snippet", "source", b"source", "title", b"title", "type", b"type"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["id", b"id", "line", b"line", "observation", b"observation", "parts", b"parts", "path", b"path", "permalink", b"permalink", "score", b"score", "snippet", b"snippet", "source", b"source", "title", b"title", "type", b"type", "update_time", b"update_time"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 

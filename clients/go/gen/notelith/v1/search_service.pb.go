@@ -9,6 +9,7 @@ package notelithv1
 import (
 	protoreflect "google.golang.org/protobuf/reflect/protoreflect"
 	protoimpl "google.golang.org/protobuf/runtime/protoimpl"
+	timestamppb "google.golang.org/protobuf/types/known/timestamppb"
 	reflect "reflect"
 	sync "sync"
 	unsafe "unsafe"
@@ -338,7 +339,10 @@ type SearchHit struct {
 	// The snippet's line, counted from 1.
 	Line uint32 `protobuf:"varint,9,opt,name=line,proto3" json:"line,omitempty"`
 	// Set when observations were asked for.
-	Observation   *Observation `protobuf:"bytes,10,opt,name=observation,proto3" json:"observation,omitempty"`
+	Observation *Observation `protobuf:"bytes,10,opt,name=observation,proto3" json:"observation,omitempty"`
+	// Of the note.
+	Permalink     string                 `protobuf:"bytes,11,opt,name=permalink,proto3" json:"permalink,omitempty"`
+	UpdateTime    *timestamppb.Timestamp `protobuf:"bytes,12,opt,name=update_time,json=updateTime,proto3" json:"update_time,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -439,6 +443,20 @@ func (x *SearchHit) GetLine() uint32 {
 func (x *SearchHit) GetObservation() *Observation {
 	if x != nil {
 		return x.Observation
+	}
+	return nil
+}
+
+func (x *SearchHit) GetPermalink() string {
+	if x != nil {
+		return x.Permalink
+	}
+	return ""
+}
+
+func (x *SearchHit) GetUpdateTime() *timestamppb.Timestamp {
+	if x != nil {
+		return x.UpdateTime
 	}
 	return nil
 }
@@ -993,7 +1011,7 @@ var File_notelith_v1_search_service_proto protoreflect.FileDescriptor
 
 const file_notelith_v1_search_service_proto_rawDesc = "" +
 	"\n" +
-	" notelith/v1/search_service.proto\x12\vnotelith.v1\x1a\x1fnotelith/v1/graph_service.proto\x1a\x1dnotelith/v1/parsed_note.proto\"\x80\x03\n" +
+	" notelith/v1/search_service.proto\x12\vnotelith.v1\x1a\x1fgoogle/protobuf/timestamp.proto\x1a\x1fnotelith/v1/graph_service.proto\x1a\x1dnotelith/v1/parsed_note.proto\"\x80\x03\n" +
 	"\rSearchRequest\x12\x16\n" +
 	"\x06source\x18\x01 \x01(\tR\x06source\x12\x14\n" +
 	"\x05query\x18\x02 \x01(\tR\x05query\x12\x18\n" +
@@ -1018,7 +1036,7 @@ const file_notelith_v1_search_service_proto_rawDesc = "" +
 	"\x04mode\x18\x05 \x01(\x0e2\x17.notelith.v1.SearchModeR\x04mode\x12)\n" +
 	"\x10unembedded_notes\x18\x06 \x01(\rR\x0funembeddedNotes\x12\x14\n" +
 	"\x05types\x18\a \x03(\tR\x05types\x12\x18\n" +
-	"\anotices\x18\b \x03(\tR\anotices\"\xa0\x02\n" +
+	"\anotices\x18\b \x03(\tR\anotices\"\xfb\x02\n" +
 	"\tSearchHit\x12\x0e\n" +
 	"\x02id\x18\x01 \x01(\tR\x02id\x12\x16\n" +
 	"\x06source\x18\x02 \x01(\tR\x06source\x12\x12\n" +
@@ -1030,7 +1048,10 @@ const file_notelith_v1_search_service_proto_rawDesc = "" +
 	"\asnippet\x18\b \x01(\tR\asnippet\x12\x12\n" +
 	"\x04line\x18\t \x01(\rR\x04line\x12:\n" +
 	"\vobservation\x18\n" +
-	" \x01(\v2\x18.notelith.v1.ObservationR\vobservation\"p\n" +
+	" \x01(\v2\x18.notelith.v1.ObservationR\vobservation\x12\x1c\n" +
+	"\tpermalink\x18\v \x01(\tR\tpermalink\x12;\n" +
+	"\vupdate_time\x18\f \x01(\v2\x1a.google.protobuf.TimestampR\n" +
+	"updateTime\"p\n" +
 	"\n" +
 	"ScoreParts\x12\x18\n" +
 	"\akeyword\x18\x01 \x01(\x02R\akeyword\x12\x1a\n" +
@@ -1114,6 +1135,7 @@ var file_notelith_v1_search_service_proto_goTypes = []any{
 	(*UpdateSearchIndexResponse)(nil), // 12: notelith.v1.UpdateSearchIndexResponse
 	(*NoteFilter)(nil),                // 13: notelith.v1.NoteFilter
 	(*Observation)(nil),               // 14: notelith.v1.Observation
+	(*timestamppb.Timestamp)(nil),     // 15: google.protobuf.Timestamp
 }
 var file_notelith_v1_search_service_proto_depIdxs = []int32{
 	13, // 0: notelith.v1.SearchRequest.filter:type_name -> notelith.v1.NoteFilter
@@ -1122,23 +1144,24 @@ var file_notelith_v1_search_service_proto_depIdxs = []int32{
 	0,  // 3: notelith.v1.SearchResponse.mode:type_name -> notelith.v1.SearchMode
 	4,  // 4: notelith.v1.SearchHit.parts:type_name -> notelith.v1.ScoreParts
 	14, // 5: notelith.v1.SearchHit.observation:type_name -> notelith.v1.Observation
-	5,  // 6: notelith.v1.ConfigureSearchResponse.settings:type_name -> notelith.v1.SearchSettings
-	5,  // 7: notelith.v1.SearchStatus.settings:type_name -> notelith.v1.SearchSettings
-	8,  // 8: notelith.v1.GetSearchStatusResponse.status:type_name -> notelith.v1.SearchStatus
-	8,  // 9: notelith.v1.UpdateSearchIndexResponse.status:type_name -> notelith.v1.SearchStatus
-	1,  // 10: notelith.v1.SearchService.Search:input_type -> notelith.v1.SearchRequest
-	6,  // 11: notelith.v1.SearchService.ConfigureSearch:input_type -> notelith.v1.ConfigureSearchRequest
-	9,  // 12: notelith.v1.SearchService.GetSearchStatus:input_type -> notelith.v1.GetSearchStatusRequest
-	11, // 13: notelith.v1.SearchService.UpdateSearchIndex:input_type -> notelith.v1.UpdateSearchIndexRequest
-	2,  // 14: notelith.v1.SearchService.Search:output_type -> notelith.v1.SearchResponse
-	7,  // 15: notelith.v1.SearchService.ConfigureSearch:output_type -> notelith.v1.ConfigureSearchResponse
-	10, // 16: notelith.v1.SearchService.GetSearchStatus:output_type -> notelith.v1.GetSearchStatusResponse
-	12, // 17: notelith.v1.SearchService.UpdateSearchIndex:output_type -> notelith.v1.UpdateSearchIndexResponse
-	14, // [14:18] is the sub-list for method output_type
-	10, // [10:14] is the sub-list for method input_type
-	10, // [10:10] is the sub-list for extension type_name
-	10, // [10:10] is the sub-list for extension extendee
-	0,  // [0:10] is the sub-list for field type_name
+	15, // 6: notelith.v1.SearchHit.update_time:type_name -> google.protobuf.Timestamp
+	5,  // 7: notelith.v1.ConfigureSearchResponse.settings:type_name -> notelith.v1.SearchSettings
+	5,  // 8: notelith.v1.SearchStatus.settings:type_name -> notelith.v1.SearchSettings
+	8,  // 9: notelith.v1.GetSearchStatusResponse.status:type_name -> notelith.v1.SearchStatus
+	8,  // 10: notelith.v1.UpdateSearchIndexResponse.status:type_name -> notelith.v1.SearchStatus
+	1,  // 11: notelith.v1.SearchService.Search:input_type -> notelith.v1.SearchRequest
+	6,  // 12: notelith.v1.SearchService.ConfigureSearch:input_type -> notelith.v1.ConfigureSearchRequest
+	9,  // 13: notelith.v1.SearchService.GetSearchStatus:input_type -> notelith.v1.GetSearchStatusRequest
+	11, // 14: notelith.v1.SearchService.UpdateSearchIndex:input_type -> notelith.v1.UpdateSearchIndexRequest
+	2,  // 15: notelith.v1.SearchService.Search:output_type -> notelith.v1.SearchResponse
+	7,  // 16: notelith.v1.SearchService.ConfigureSearch:output_type -> notelith.v1.ConfigureSearchResponse
+	10, // 17: notelith.v1.SearchService.GetSearchStatus:output_type -> notelith.v1.GetSearchStatusResponse
+	12, // 18: notelith.v1.SearchService.UpdateSearchIndex:output_type -> notelith.v1.UpdateSearchIndexResponse
+	15, // [15:19] is the sub-list for method output_type
+	11, // [11:15] is the sub-list for method input_type
+	11, // [11:11] is the sub-list for extension type_name
+	11, // [11:11] is the sub-list for extension extendee
+	0,  // [0:11] is the sub-list for field type_name
 }
 
 func init() { file_notelith_v1_search_service_proto_init() }

@@ -22,11 +22,12 @@ _runtime_version.ValidateProtobufRuntimeVersion(
 _sym_db = _symbol_database.Default()
 
 
+from google.protobuf import timestamp_pb2 as google_dot_protobuf_dot_timestamp__pb2
 from notelith_client.v1 import graph_service_pb2 as notelith_dot_v1_dot_graph__service__pb2
 from notelith_client.v1 import parsed_note_pb2 as notelith_dot_v1_dot_parsed__note__pb2
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n notelith/v1/search_service.proto\x12\x0bnotelith.v1\x1a\x1fnotelith/v1/graph_service.proto\x1a\x1dnotelith/v1/parsed_note.proto\"\x92\x02\n\rSearchRequest\x12\x0e\n\x06source\x18\x01 \x01(\t\x12\r\n\x05query\x18\x02 \x01(\t\x12\x0f\n\x07sources\x18\x03 \x03(\t\x12\x13\n\x0b\x61ll_sources\x18\x04 \x01(\x08\x12\'\n\x06\x66ilter\x18\x05 \x01(\x0b\x32\x17.notelith.v1.NoteFilter\x12\r\n\x05limit\x18\x06 \x01(\x05\x12%\n\x04mode\x18\x07 \x01(\x0e\x32\x17.notelith.v1.SearchMode\x12\x0e\n\x06rerank\x18\x08 \x01(\x08\x12\x14\n\x0cobservations\x18\t \x01(\x08\x12\x14\n\x0cignore_graph\x18\n \x01(\x08\x12\x13\n\x0b\x61llow_stale\x18\x0b \x01(\x08\x12\x0c\n\x04pack\x18\x0c \x01(\t\"\xd6\x01\n\x0eSearchResponse\x12$\n\x04hits\x18\x01 \x03(\x0b\x32\x16.notelith.v1.SearchHit\x12\x11\n\ttruncated\x18\x02 \x01(\x08\x12\x10\n\x08revision\x18\x03 \x01(\x04\x12\x18\n\x10indexed_revision\x18\x04 \x01(\x04\x12%\n\x04mode\x18\x05 \x01(\x0e\x32\x17.notelith.v1.SearchMode\x12\x18\n\x10unembedded_notes\x18\x06 \x01(\r\x12\r\n\x05types\x18\x07 \x03(\t\x12\x0f\n\x07notices\x18\x08 \x03(\t\"\xd7\x01\n\tSearchHit\x12\n\n\x02id\x18\x01 \x01(\t\x12\x0e\n\x06source\x18\x02 \x01(\t\x12\x0c\n\x04path\x18\x03 \x01(\t\x12\r\n\x05title\x18\x04 \x01(\t\x12\x0c\n\x04type\x18\x05 \x01(\t\x12\r\n\x05score\x18\x06 \x01(\x02\x12&\n\x05parts\x18\x07 \x01(\x0b\x32\x17.notelith.v1.ScoreParts\x12\x0f\n\x07snippet\x18\x08 \x01(\t\x12\x0c\n\x04line\x18\t \x01(\r\x12-\n\x0bobservation\x18\n \x01(\x0b\x32\x18.notelith.v1.Observation\"N\n\nScoreParts\x12\x0f\n\x07keyword\x18\x01 \x01(\x02\x12\x10\n\x08semantic\x18\x02 \x01(\x02\x12\r\n\x05graph\x18\x03 \x01(\x02\x12\x0e\n\x06rerank\x18\x04 \x01(\x02\"O\n\x0eSearchSettings\x12\x0e\n\x06hybrid\x18\x01 \x01(\x08\x12\x17\n\x0f\x65mbedding_model\x18\x02 \x01(\t\x12\x14\n\x0crerank_model\x18\x03 \x01(\t\"\xba\x01\n\x16\x43onfigureSearchRequest\x12\x0e\n\x06source\x18\x01 \x01(\t\x12\x13\n\x06hybrid\x18\x02 \x01(\x08H\x00\x88\x01\x01\x12\x1c\n\x0f\x65mbedding_model\x18\x03 \x01(\tH\x01\x88\x01\x01\x12\x19\n\x0crerank_model\x18\x04 \x01(\tH\x02\x88\x01\x01\x12\x12\n\nrequest_id\x18\x05 \x01(\tB\t\n\x07_hybridB\x12\n\x10_embedding_modelB\x0f\n\r_rerank_model\"Z\n\x17\x43onfigureSearchResponse\x12-\n\x08settings\x18\x01 \x01(\x0b\x32\x1b.notelith.v1.SearchSettings\x12\x10\n\x08revision\x18\x02 \x01(\x04\"\x83\x01\n\x0cSearchStatus\x12-\n\x08settings\x18\x01 \x01(\x0b\x32\x1b.notelith.v1.SearchSettings\x12\x18\n\x10indexed_revision\x18\x02 \x01(\x04\x12\x12\n\nnote_count\x18\x03 \x01(\r\x12\x16\n\x0e\x65mbedded_notes\x18\x04 \x01(\r\"(\n\x16GetSearchStatusRequest\x12\x0e\n\x06source\x18\x01 \x01(\t\"V\n\x17GetSearchStatusResponse\x12)\n\x06status\x18\x01 \x01(\x0b\x32\x19.notelith.v1.SearchStatus\x12\x10\n\x08revision\x18\x02 \x01(\x04\"J\n\x18UpdateSearchIndexRequest\x12\x0e\n\x06source\x18\x01 \x01(\t\x12\r\n\x05\x65mbed\x18\x02 \x01(\x08\x12\x0f\n\x07rebuild\x18\x03 \x01(\x08\"X\n\x19UpdateSearchIndexResponse\x12)\n\x06status\x18\x01 \x01(\x0b\x32\x19.notelith.v1.SearchStatus\x12\x10\n\x08revision\x18\x02 \x01(\x04*Z\n\nSearchMode\x12\x1b\n\x17SEARCH_MODE_UNSPECIFIED\x10\x00\x12\x17\n\x13SEARCH_MODE_KEYWORD\x10\x01\x12\x16\n\x12SEARCH_MODE_HYBRID\x10\x02\x32\x81\x03\n\rSearchService\x12\x46\n\x06Search\x12\x1a.notelith.v1.SearchRequest\x1a\x1b.notelith.v1.SearchResponse\"\x03\x90\x02\x01\x12\\\n\x0f\x43onfigureSearch\x12#.notelith.v1.ConfigureSearchRequest\x1a$.notelith.v1.ConfigureSearchResponse\x12\x61\n\x0fGetSearchStatus\x12#.notelith.v1.GetSearchStatusRequest\x1a$.notelith.v1.GetSearchStatusResponse\"\x03\x90\x02\x01\x12g\n\x11UpdateSearchIndex\x12%.notelith.v1.UpdateSearchIndexRequest\x1a&.notelith.v1.UpdateSearchIndexResponse\"\x03\x90\x02\x02\x42\x45\n\x0f\x64\x65v.notelith.v1P\x01Z0notelith.dev/notelith/gen/notelith/v1;notelithv1b\x06proto3')
+DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n notelith/v1/search_service.proto\x12\x0bnotelith.v1\x1a\x1fgoogle/protobuf/timestamp.proto\x1a\x1fnotelith/v1/graph_service.proto\x1a\x1dnotelith/v1/parsed_note.proto\"\x92\x02\n\rSearchRequest\x12\x0e\n\x06source\x18\x01 \x01(\t\x12\r\n\x05query\x18\x02 \x01(\t\x12\x0f\n\x07sources\x18\x03 \x03(\t\x12\x13\n\x0b\x61ll_sources\x18\x04 \x01(\x08\x12\'\n\x06\x66ilter\x18\x05 \x01(\x0b\x32\x17.notelith.v1.NoteFilter\x12\r\n\x05limit\x18\x06 \x01(\x05\x12%\n\x04mode\x18\x07 \x01(\x0e\x32\x17.notelith.v1.SearchMode\x12\x0e\n\x06rerank\x18\x08 \x01(\x08\x12\x14\n\x0cobservations\x18\t \x01(\x08\x12\x14\n\x0cignore_graph\x18\n \x01(\x08\x12\x13\n\x0b\x61llow_stale\x18\x0b \x01(\x08\x12\x0c\n\x04pack\x18\x0c \x01(\t\"\xd6\x01\n\x0eSearchResponse\x12$\n\x04hits\x18\x01 \x03(\x0b\x32\x16.notelith.v1.SearchHit\x12\x11\n\ttruncated\x18\x02 \x01(\x08\x12\x10\n\x08revision\x18\x03 \x01(\x04\x12\x18\n\x10indexed_revision\x18\x04 \x01(\x04\x12%\n\x04mode\x18\x05 \x01(\x0e\x32\x17.notelith.v1.SearchMode\x12\x18\n\x10unembedded_notes\x18\x06 \x01(\r\x12\r\n\x05types\x18\x07 \x03(\t\x12\x0f\n\x07notices\x18\x08 \x03(\t\"\x9b\x02\n\tSearchHit\x12\n\n\x02id\x18\x01 \x01(\t\x12\x0e\n\x06source\x18\x02 \x01(\t\x12\x0c\n\x04path\x18\x03 \x01(\t\x12\r\n\x05title\x18\x04 \x01(\t\x12\x0c\n\x04type\x18\x05 \x01(\t\x12\r\n\x05score\x18\x06 \x01(\x02\x12&\n\x05parts\x18\x07 \x01(\x0b\x32\x17.notelith.v1.ScoreParts\x12\x0f\n\x07snippet\x18\x08 \x01(\t\x12\x0c\n\x04line\x18\t \x01(\r\x12-\n\x0bobservation\x18\n \x01(\x0b\x32\x18.notelith.v1.Observation\x12\x11\n\tpermalink\x18\x0b \x01(\t\x12/\n\x0bupdate_time\x18\x0c \x01(\x0b\x32\x1a.google.protobuf.Timestamp\"N\n\nScoreParts\x12\x0f\n\x07keyword\x18\x01 \x01(\x02\x12\x10\n\x08semantic\x18\x02 \x01(\x02\x12\r\n\x05graph\x18\x03 \x01(\x02\x12\x0e\n\x06rerank\x18\x04 \x01(\x02\"O\n\x0eSearchSettings\x12\x0e\n\x06hybrid\x18\x01 \x01(\x08\x12\x17\n\x0f\x65mbedding_model\x18\x02 \x01(\t\x12\x14\n\x0crerank_model\x18\x03 \x01(\t\"\xba\x01\n\x16\x43onfigureSearchRequest\x12\x0e\n\x06source\x18\x01 \x01(\t\x12\x13\n\x06hybrid\x18\x02 \x01(\x08H\x00\x88\x01\x01\x12\x1c\n\x0f\x65mbedding_model\x18\x03 \x01(\tH\x01\x88\x01\x01\x12\x19\n\x0crerank_model\x18\x04 \x01(\tH\x02\x88\x01\x01\x12\x12\n\nrequest_id\x18\x05 \x01(\tB\t\n\x07_hybridB\x12\n\x10_embedding_modelB\x0f\n\r_rerank_model\"Z\n\x17\x43onfigureSearchResponse\x12-\n\x08settings\x18\x01 \x01(\x0b\x32\x1b.notelith.v1.SearchSettings\x12\x10\n\x08revision\x18\x02 \x01(\x04\"\x83\x01\n\x0cSearchStatus\x12-\n\x08settings\x18\x01 \x01(\x0b\x32\x1b.notelith.v1.SearchSettings\x12\x18\n\x10indexed_revision\x18\x02 \x01(\x04\x12\x12\n\nnote_count\x18\x03 \x01(\r\x12\x16\n\x0e\x65mbedded_notes\x18\x04 \x01(\r\"(\n\x16GetSearchStatusRequest\x12\x0e\n\x06source\x18\x01 \x01(\t\"V\n\x17GetSearchStatusResponse\x12)\n\x06status\x18\x01 \x01(\x0b\x32\x19.notelith.v1.SearchStatus\x12\x10\n\x08revision\x18\x02 \x01(\x04\"J\n\x18UpdateSearchIndexRequest\x12\x0e\n\x06source\x18\x01 \x01(\t\x12\r\n\x05\x65mbed\x18\x02 \x01(\x08\x12\x0f\n\x07rebuild\x18\x03 \x01(\x08\"X\n\x19UpdateSearchIndexResponse\x12)\n\x06status\x18\x01 \x01(\x0b\x32\x19.notelith.v1.SearchStatus\x12\x10\n\x08revision\x18\x02 \x01(\x04*Z\n\nSearchMode\x12\x1b\n\x17SEARCH_MODE_UNSPECIFIED\x10\x00\x12\x17\n\x13SEARCH_MODE_KEYWORD\x10\x01\x12\x16\n\x12SEARCH_MODE_HYBRID\x10\x02\x32\x81\x03\n\rSearchService\x12\x46\n\x06Search\x12\x1a.notelith.v1.SearchRequest\x1a\x1b.notelith.v1.SearchResponse\"\x03\x90\x02\x01\x12\\\n\x0f\x43onfigureSearch\x12#.notelith.v1.ConfigureSearchRequest\x1a$.notelith.v1.ConfigureSearchResponse\x12\x61\n\x0fGetSearchStatus\x12#.notelith.v1.GetSearchStatusRequest\x1a$.notelith.v1.GetSearchStatusResponse\"\x03\x90\x02\x01\x12g\n\x11UpdateSearchIndex\x12%.notelith.v1.UpdateSearchIndexRequest\x1a&.notelith.v1.UpdateSearchIndexResponse\"\x03\x90\x02\x02\x42\x45\n\x0f\x64\x65v.notelith.v1P\x01Z0notelith.dev/notelith/gen/notelith/v1;notelithv1b\x06proto3')
 
 _globals = globals()
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, _globals)
@@ -40,32 +41,32 @@ if not _descriptor._USE_C_DESCRIPTORS:
   _globals['_SEARCHSERVICE'].methods_by_name['GetSearchStatus']._serialized_options = b'\220\002\001'
   _globals['_SEARCHSERVICE'].methods_by_name['UpdateSearchIndex']._loaded_options = None
   _globals['_SEARCHSERVICE'].methods_by_name['UpdateSearchIndex']._serialized_options = b'\220\002\002'
-  _globals['_SEARCHMODE']._serialized_start=1697
-  _globals['_SEARCHMODE']._serialized_end=1787
-  _globals['_SEARCHREQUEST']._serialized_start=114
-  _globals['_SEARCHREQUEST']._serialized_end=388
-  _globals['_SEARCHRESPONSE']._serialized_start=391
-  _globals['_SEARCHRESPONSE']._serialized_end=605
-  _globals['_SEARCHHIT']._serialized_start=608
-  _globals['_SEARCHHIT']._serialized_end=823
-  _globals['_SCOREPARTS']._serialized_start=825
-  _globals['_SCOREPARTS']._serialized_end=903
-  _globals['_SEARCHSETTINGS']._serialized_start=905
-  _globals['_SEARCHSETTINGS']._serialized_end=984
-  _globals['_CONFIGURESEARCHREQUEST']._serialized_start=987
-  _globals['_CONFIGURESEARCHREQUEST']._serialized_end=1173
-  _globals['_CONFIGURESEARCHRESPONSE']._serialized_start=1175
-  _globals['_CONFIGURESEARCHRESPONSE']._serialized_end=1265
-  _globals['_SEARCHSTATUS']._serialized_start=1268
-  _globals['_SEARCHSTATUS']._serialized_end=1399
-  _globals['_GETSEARCHSTATUSREQUEST']._serialized_start=1401
-  _globals['_GETSEARCHSTATUSREQUEST']._serialized_end=1441
-  _globals['_GETSEARCHSTATUSRESPONSE']._serialized_start=1443
-  _globals['_GETSEARCHSTATUSRESPONSE']._serialized_end=1529
-  _globals['_UPDATESEARCHINDEXREQUEST']._serialized_start=1531
-  _globals['_UPDATESEARCHINDEXREQUEST']._serialized_end=1605
-  _globals['_UPDATESEARCHINDEXRESPONSE']._serialized_start=1607
-  _globals['_UPDATESEARCHINDEXRESPONSE']._serialized_end=1695
-  _globals['_SEARCHSERVICE']._serialized_start=1790
-  _globals['_SEARCHSERVICE']._serialized_end=2175
+  _globals['_SEARCHMODE']._serialized_start=1798
+  _globals['_SEARCHMODE']._serialized_end=1888
+  _globals['_SEARCHREQUEST']._serialized_start=147
+  _globals['_SEARCHREQUEST']._serialized_end=421
+  _globals['_SEARCHRESPONSE']._serialized_start=424
+  _globals['_SEARCHRESPONSE']._serialized_end=638
+  _globals['_SEARCHHIT']._serialized_start=641
+  _globals['_SEARCHHIT']._serialized_end=924
+  _globals['_SCOREPARTS']._serialized_start=926
+  _globals['_SCOREPARTS']._serialized_end=1004
+  _globals['_SEARCHSETTINGS']._serialized_start=1006
+  _globals['_SEARCHSETTINGS']._serialized_end=1085
+  _globals['_CONFIGURESEARCHREQUEST']._serialized_start=1088
+  _globals['_CONFIGURESEARCHREQUEST']._serialized_end=1274
+  _globals['_CONFIGURESEARCHRESPONSE']._serialized_start=1276
+  _globals['_CONFIGURESEARCHRESPONSE']._serialized_end=1366
+  _globals['_SEARCHSTATUS']._serialized_start=1369
+  _globals['_SEARCHSTATUS']._serialized_end=1500
+  _globals['_GETSEARCHSTATUSREQUEST']._serialized_start=1502
+  _globals['_GETSEARCHSTATUSREQUEST']._serialized_end=1542
+  _globals['_GETSEARCHSTATUSRESPONSE']._serialized_start=1544
+  _globals['_GETSEARCHSTATUSRESPONSE']._serialized_end=1630
+  _globals['_UPDATESEARCHINDEXREQUEST']._serialized_start=1632
+  _globals['_UPDATESEARCHINDEXREQUEST']._serialized_end=1706
+  _globals['_UPDATESEARCHINDEXRESPONSE']._serialized_start=1708
+  _globals['_UPDATESEARCHINDEXRESPONSE']._serialized_end=1796
+  _globals['_SEARCHSERVICE']._serialized_start=1891
+  _globals['_SEARCHSERVICE']._serialized_end=2276
 # @@protoc_insertion_point(module_scope)
