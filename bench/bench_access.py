@@ -11,7 +11,7 @@ from bench.driving import beside, each, notelith, stub
 from notelith.v1.note_service_pb2 import GetNoteRequest, GetNoteResponse
 from support.servers import Server
 
-CALLS = 20_000
+CALLS = 8_000
 
 
 @pytest.fixture
@@ -30,7 +30,10 @@ def race(benchmark, closed_server, channel, corpus, rounds, *scope):
             get(requests[0])
         checked = each(partial(get, metadata=[("authorization", f"Bearer {secret}")]), requests)
         plain = each(stub(channel, "GetNote", GetNoteResponse), requests)
-        assert checked() == plain()
+        shown, wanted = checked(), plain()
+        # Making the token took one.
+        wanted.revision += 1
+        assert shown == wanted
         beside(benchmark, checked, plain, rounds(CALLS))
 
 

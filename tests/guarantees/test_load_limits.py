@@ -3,8 +3,10 @@
 import gzip
 import io
 import re
+import runpy
 import tarfile
 from contextlib import closing
+from pathlib import Path
 
 import pytest
 
@@ -15,7 +17,9 @@ from support.api import Api, refused
 from support.fake_model import FakeModel
 from support.load import capped_server
 from support.memory import fact
+from support.stores import opened
 
+WORST = runpy.run_path(str(Path(__file__).parents[2] / "tools/worst_shapes.py"))
 PEOPLE = 1_100
 # A limit on a whole server, and the test in test_load_overload.py that passes it.
 OF_A_SERVER = {
@@ -210,3 +214,13 @@ def test_the_deepest_frontmatter_can_be_read_back(api):
     for _ in range(depth - 1):
         value = value.map.entries[0].value
     assert value.text == "b"
+
+
+@pytest.mark.parametrize("shape", WORST["SHAPES"])
+def test_the_worst_shapes_leave_a_sound_store(store, shape):
+    """The tool times them at a hundred times this size."""
+    notes = WORST["SHAPES"][shape](0.01)
+    with opened(store) as api:
+        assert [*WORST["steps"](api.caller, notes)][-1] == "delete"
+        assert api.files().keys() == notes.keys() - {"a.md"}
+        api.assert_sound()
