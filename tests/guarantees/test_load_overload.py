@@ -102,6 +102,15 @@ def test_streams_leave_room_for_other_calls(server, api, connect):
     assert next(api.Watch()).revision
 
 
+def test_watchers_of_health_are_bounded_and_take_no_stream(api, connect):
+    watch = connect().unary_stream("/grpc.health.v1.Health/Watch")
+    streams = [watch(b"") for _ in range(limits.ALL["open_streams"])]
+    assert all(map(next, streams))
+    with pytest.raises(grpc.RpcError, match="too many are watching"):
+        next(watch(b""))
+    assert next(api.Watch()).revision
+
+
 def test_slow_readers_cannot_fill_memory(server, api, connect):
     api.write("large.md", f"```\n{'a' * LARGE}")
     request = GetNoteRequest(ref="large").SerializeToString()

@@ -209,6 +209,10 @@ def test_health_and_systemd_are_told_when_the_server_is_ready(store, tmp_path_fa
 
             assert manager.recv(100) == b"READY=1"
             assert state() == (SERVING, 200, "ready\n", 1)
+            request = health_pb2.HealthCheckRequest()
+            watch, leaver = (health.Watch(request, timeout=PATIENCE_SECONDS) for _ in range(2))
+            assert next(watch).status == next(leaver).status == SERVING
+            leaver.cancel()
 
             # The replacement is caught while it is still loading its modules.
             (first,) = server.children("writer")
@@ -216,7 +220,9 @@ def test_health_and_systemd_are_told_when_the_server_is_ready(store, tmp_path_fa
             (second,) = eventually(lambda: set(server.children("writer")) - {first})
             with paused(second):
                 assert state() == (NOT_SERVING, 503, "no_writer\n", 0)
-            eventually(lambda: state() == (SERVING, 200, "ready\n", 1))
+            assert [next(watch).status, next(watch).status] == [NOT_SERVING, SERVING]
+            assert state() == (SERVING, 200, "ready\n", 1)
+            watch.cancel()
 
             with paused(second):
                 request = WriteNoteRequest(path="last.md", content="text").SerializeToString()

@@ -7,12 +7,16 @@ from collections.abc import Sequence
 from contextlib import suppress
 from typing import Any
 
+import grpc
 from grpc_health.v1 import health
 from grpc_health.v1.health_pb2 import HealthCheckResponse
 
+from notelith.model import limits
 from notelith.rpc.board import Unready
 
 _POLL_SECONDS = 0.2
+# They need no token, and so are counted apart from the API's streams.
+_MAX_WATCHERS = limits.ALL["open_streams"]
 
 
 class Health(health.aio.HealthServicer):
@@ -22,14 +26,21 @@ class Health(health.aio.HealthServicer):
         super().__init__()
         self._services = [health.OVERALL_HEALTH, *services]
         self._ready: bool | None = None
+        self._watchers = 0
 
     async def Check(self, request: Any, context: Any) -> Any:
         await self.refresh()
         return await super().Check(request, context)
 
     async def Watch(self, request: Any, context: Any) -> Any:
-        await self.refresh()
-        return await super().Watch(request, context)
+        if self._watchers >= _MAX_WATCHERS:
+            await context.abort(grpc.StatusCode.RESOURCE_EXHAUSTED, "too many are watching")
+        self._watchers += 1
+        try:
+            await self.refresh()
+            return await super().Watch(request, context)
+        finally:
+            self._watchers -= 1
 
     async def follow(self) -> None:
         """Keep the watchers up to date, until cancelled."""
