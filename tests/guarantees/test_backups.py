@@ -9,7 +9,9 @@ from pathlib import Path
 import pytest
 
 from notelith.store import backups
-from support.servers import Server, eventually
+from notelith.v1.store_service_pb2 import BackupStoreResponse
+from support.load import NO_READ_AHEAD, Command
+from support.servers import eventually
 from support.stores import connected, opened, records
 
 
@@ -48,7 +50,11 @@ def test_a_backup_is_of_one_revision(store, run, tmp_path):
             pair = [{"write": {"path": path, "content": str(number)}} for path in ("a.md", "z.md")]
             assert api.BatchWrite(operations=pair).revision == number
 
-    with Server(store) as server, connected(server) as api:
+    with (
+        Command(store) as server,
+        connected(server) as api,
+        server.channel(NO_READ_AHEAD) as channel,
+    ):
         rng = random.Random(1)
         bulk = {f"bulk{n}.md": rng.randbytes(500_000).hex().encode() for n in range(12)}
         api.load(bulk)
@@ -62,17 +68,17 @@ def test_a_backup_is_of_one_revision(store, run, tmp_path):
             writer.join()
 
         # A client that takes one piece and stalls holds no snapshot, and one that leaves no file.
-        stalled = api.BackupStore()
-        assert next(stalled).data.startswith(backups.MAGIC)
+        stalled = channel.unary_stream("/notelith.v1.StoreService/BackupStore")(b"")
+        assert BackupStoreResponse.FromString(next(stalled)).data.startswith(backups.MAGIC)
         with opened(store) as beside:
             env = beside.caller._engine.store._opened.env
             eventually(lambda: all(row.endswith("-") for row in env.readers().splitlines()[1:]))
         assert api.write("during.md").revision
         if Path("/proc").is_dir():
             assert unnamed_files(server.process.pid, store)
-            stalled.close()
+            stalled.cancel()
             eventually(lambda: not unnamed_files(server.process.pid, store))
-        stalled.close()
+        stalled.cancel()
         assert server.log == ""
     assert stat.S_IMODE((tmp_path / "copy").stat().st_mode) == 0o600
     assert sorted(path.name for path in tmp_path.iterdir()) == ["copy", "store"]

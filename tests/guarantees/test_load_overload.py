@@ -19,7 +19,7 @@ from notelith.rpc.pool import Pool
 from notelith.v1.history_service_pb2 import DiffVersionsRequest
 from notelith.v1.note_service_pb2 import GetNoteRequest, WriteNoteRequest
 from support.api import refused
-from support.load import Command, capped_server
+from support.load import NO_READ_AHEAD, Command, capped_server
 from support.servers import eventually, paused
 from support.stores import connected, opened
 
@@ -27,8 +27,6 @@ GET, WRITE = "/notelith.v1.NoteService/GetNote", "/notelith.v1.NoteService/Write
 WATCH = "/notelith.v1.HistoryService/Watch"
 LARGE = 8 << 20
 HELD = limits.ALL["held_bytes"]
-# Without this, a client takes in megabytes that its program never asks for.
-NO_READ_AHEAD = "grpc.http2.bdp_probe", 0
 
 
 @pytest.fixture(scope="module")

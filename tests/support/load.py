@@ -19,6 +19,8 @@ from support.servers import Server
 
 # Of private writable address space, of which the allocator and threads' stacks reserve much.
 MEMORY_CAP = 2 << 30
+# Without this, a client takes in megabytes that its program never asks for.
+NO_READ_AHEAD = "grpc.http2.bdp_probe", 0
 
 
 @contextmanager
