@@ -102,6 +102,11 @@ _FASTER = [
         (f"Import, {name} SDK: rate against the command line", _sdk_import(name), 0.8)
         for name in ("Python", "TypeScript", "Go", "Java")
     ),
+    (
+        "Import through a cluster: rate against embedded",
+        _whole("import_embedded", "import_through_a_cluster"),
+        0.5,
+    ),
     ("MCP read: speed against Basic Memory", _speed("mcp_read"), 15),
     ("MCP search: speed against Basic Memory", _speed("mcp_search"), 15),
     ("MCP context: speed against Basic Memory", _speed("mcp_context"), 15),
@@ -124,6 +129,13 @@ _CHEAPER = [
     ("Detect types: cost against an import", _whole("detect_types", "import_embedded"), 1),
     ("A subject's 10,000th fact: cost against its first", _cost("one_more_fact"), 1.5),
     ("Current value: cost against an empty RPC", _cost("current_value"), 2),
+    ("Get with a token: cost against without", _cost("get_with_a_token"), 1.1),
+    ("Get on a cluster's node: cost against a lone server", _cost("get_on_a_node"), 1.1),
+    (
+        "A write seen on another node: time against a write",
+        _cost("write_visible_on_another_node"),
+        5,
+    ),
     ("Import at scale: cost per note", _import_at_scale, 1.5),
     ("One hop at scale: cost", _cost("one_hop_at_scale"), 1.5),
 ]

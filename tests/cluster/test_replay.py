@@ -124,6 +124,18 @@ def test_a_node_may_hold_only_some_sources(local):
     part.assert_sound()
 
 
+def test_a_node_edits_a_pack_only_if_it_holds_every_source_that_uses_it(local):
+    whole, part = local("whole"), local("part", "lab")
+    whole.write("a.md", "")
+    files = PackFiles(files=[{"name": "station.yaml", "content": PACK}])
+    part.UsePack(source="lab", files=files)
+    edited = part.EditPack(source="lab", content=PACK.replace("1.0.0", "1.1.0"))
+    assert [each.source for each in edited.sources] == ["lab"]
+    whole.UsePack(source="main", name="station")
+    with refused("SOURCE_NOT_HERE", "main"):
+        part.EditPack(source="lab", content=PACK.replace("1.0.0", "1.2.0"))
+
+
 def test_a_node_keeps_the_sources_that_it_began_with(local):
     local("part", "lab").close()
     with refused("INVALID_ARGUMENT", "(lab)", "new store"):

@@ -107,7 +107,6 @@ def _scopes(
     change: Change, request: api.EditPackRequest, old: Pack, is_new: bool, tier: int
 ) -> list[str]:
     """Where the edited pack is to be chosen. The store is the empty name."""
-    change.every_source()
     if is_new:
         return [request.source or (DEFAULT_SOURCE if tier == 3 else "")]
     choosers = [("", change.snapshot.settings().pack_choices)]
