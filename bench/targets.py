@@ -130,6 +130,7 @@ _CHEAPER = [
     ("A subject's 10,000th fact: cost against its first", _cost("one_more_fact"), 1.5),
     ("Current value: cost against an empty RPC", _cost("current_value"), 2),
     ("Get with a token: cost against without", _cost("get_with_a_token"), 1.1),
+    ("The same with a limited token", _cost("get_with_a_limited_token"), 1.1),
     ("Get on a cluster's node: cost against a lone server", _cost("get_on_a_node"), 1.1),
     (
         "A write seen on another node: time against a write",

@@ -12,10 +12,13 @@ use crate::proto::{Backlink, GetNoteResponse, Node, Note, ParsedNote};
 use crate::records::{Head, Label, Version, text};
 use crate::resolve::{Resolution, Resolver};
 use crate::rules::Reading;
-use crate::{Follow, Id, Result, Rules, Tables, hides};
+use crate::{Error, Follow, Id, Result, Rules, Tables, hides};
 
 /// Parsing this many bytes takes about as long as one read.
 const BYTES_PER_READ: usize = 64;
+
+/// The service's limit `reply_bytes`, which it can check only once a reply has been built.
+const REPLY_BYTES: usize = 256 << 20;
 
 /// Past this many characters, an observation's URL ends in a hash of its content.
 const URL_CONTENT_CHARS: usize = 200;
@@ -125,6 +128,7 @@ pub fn past_note(
     let record = pack_head(version.source, version.path, data, version.stamp, &reading);
     let head = Head::unpack(&record).expect("just packed");
     let mut parsed = parsed_note(reading);
+    allow_repeats(tables, version.path, url_bytes(&parsed))?;
     add_urls(&mut parsed, version.source);
     Ok(Some(GetNoteResponse {
         note: Some(whole(id, &head, data)),
@@ -145,7 +149,7 @@ pub fn get(
     let data = text(tables, id, &head.stamp)?;
     tables.spend(data.len() / BYTES_PER_READ)?;
     let reading = rules.read(head.label.path, data, head.stamp.written)?;
-    let parsed = bound(&mut Resolver::new(tables), &head.label, reading)?;
+    let parsed = bound(tables, &mut Resolver::new(tables), &head.label, reading)?;
 
     let mut backlinks = Vec::new();
     let mut inbound = Adjacency::new(tables, Follow::inward_only(), None);
@@ -185,12 +189,17 @@ pub fn stored_parsed(tables: &dyn Tables, rules: &Rules, ids: &[Id]) -> Result<V
     let mut resolver = Resolver::new(tables);
     let notes = notes.iter().zip(readings);
     notes
-        .map(|((head, _), reading)| bound(&mut resolver, &head.label, reading))
+        .map(|((head, _), reading)| bound(tables, &mut resolver, &head.label, reading))
         .collect()
 }
 
 /// The reading, with each relation's notes and final verb, and each observation's URL.
-fn bound(resolver: &mut Resolver, linker: &Label, mut reading: Reading) -> Result<ParsedNote> {
+fn bound(
+    tables: &dyn Tables,
+    resolver: &mut Resolver,
+    linker: &Label,
+    mut reading: Reading,
+) -> Result<ParsedNote> {
     let slot = |resolution| match resolution {
         Resolution::Bound(slot) => Some(slot),
         _ => None,
@@ -218,6 +227,12 @@ fn bound(resolver: &mut Resolver, linker: &Label, mut reading: Reading) -> Resul
         }
     }
     let mut parsed = parsed_note(reading);
+    let mut repeated = url_bytes(&parsed);
+    for slot in bindings.iter().flat_map(|b| [b.0, b.1]).flatten() {
+        let label = &resolver.note(slot).1.label;
+        repeated += label.path.len() + label.title.len() + label.note_type.len();
+    }
+    allow_repeats(tables, linker.path, repeated)?;
     for (relation, (target, subject, whole_name, verb)) in parsed.relations.iter_mut().zip(bindings)
     {
         relation.target_note = target.map(node_at);
@@ -234,6 +249,23 @@ fn bound(resolver: &mut Resolver, linker: &Label, mut reading: Reading) -> Resul
     }
     add_urls(&mut parsed, linker.source);
     Ok(parsed)
+}
+
+fn url_bytes(parsed: &ParsedNote) -> usize {
+    parsed.permalink.len() * parsed.observations.len()
+}
+
+/// Each link repeats its target's label, and each observation its note's permalink, so a small
+/// note can need any amount of memory. Ask before making the copies.
+fn allow_repeats(tables: &dyn Tables, path: &str, bytes: usize) -> Result<()> {
+    if bytes > REPLY_BYTES {
+        return Err(Error::Refused {
+            reason: "LIMIT_EXCEEDED",
+            message: format!("{path}: over the limit reply_bytes ({REPLY_BYTES})"),
+            metadata: vec![("path", path.into()), ("limit", "reply_bytes".into())],
+        });
+    }
+    tables.spend(bytes / 1024)
 }
 
 /// Gives each observation the address that Basic Memory would. A repeat is `observations-1`.

@@ -185,6 +185,20 @@ def test_reply_bytes(api):
             api.GetNote(source="wide", ref=ref)
 
 
+def test_a_reply_of_repeats_is_refused_before_it_is_built(api):
+    """Each would be of 20 GiB."""
+    long = "t" * (1 << 20)
+    notes = {
+        "T.md": f"---\ntitle: {long}\n---\n",
+        "links.md": "[[T]] " * 20_000,
+        "urls.md": f"---\npermalink: {long}\n---\n" + "- [a] b\n" * 20_000,
+    }
+    api.load(notes, source="repeats")
+    for ref in ("links", "urls"):
+        with refused("LIMIT_EXCEEDED", "reply_bytes"):
+            api.GetNote(source="repeats", ref=ref)
+
+
 def test_context_tokens(api):
     most = limits.ALL["context_tokens"]
     api.load({f"{n}.md": "one word after another.\n\n" * 500 for n in range(100)}, source="long")

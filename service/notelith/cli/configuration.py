@@ -64,7 +64,11 @@ class _Option(NamedTuple):
         if action.choices is not None and read not in action.choices:
             choices = ", ".join(map(str, action.choices))
             raise argparse.ArgumentTypeError(f"{word!r} is not one of {choices}")
-        return folder / os.path.expanduser(read) if isinstance(read, Path) else read  # noqa: PTH111
+        if isinstance(read, Path):
+            # The file is Unicode, whatever the locale says of file names.
+            name = os.fsdecode(str(read).encode(errors="surrogateescape"))
+            return folder / os.path.expanduser(name)  # noqa: PTH111
+        return read
 
 
 def configured(parser: Parser, handler: Handler) -> Handler:

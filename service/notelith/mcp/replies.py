@@ -13,8 +13,8 @@ from notelith.mcp.arguments import Paged
 from notelith.model.times import WRITABLE_MS, spelt, to_ms
 from notelith.v1.finding_pb2 import Finding, FindingCode, Severity
 from notelith.v1.note_pb2 import Note
-from notelith.v1.search_service_pb2 import SearchHit
 from notelith.v1.parsed_note_pb2 import Observation
+from notelith.v1.search_service_pb2 import SearchHit
 
 T = TypeVar("T")
 Document = dict[str, Any]
