@@ -1,11 +1,12 @@
 """Each figure is an SDK's import of the folder, through its conformance driver, once connected."""
 
-from contextlib import ExitStack, closing
+from contextlib import closing
+from functools import partial
 
 import pytest
 
 from bench.bench_import import assert_whole
-from bench.driving import fresh_folders
+from bench.driving import fresh_folders, in_turns, notelith, seconds
 from clients.drivers import Driver
 from support.servers import Server
 
@@ -14,25 +15,25 @@ _PATIENCE_SECONDS = 3_600
 
 @pytest.fixture
 def time_import(benchmark, vault, rows, workspace, rounds):
+    def by_command(folder):
+        with Server(folder) as server:
+            return seconds(lambda: notelith("import", vault, "--server", server.address))
+
+    def by_sdk(language, folder):
+        # A new process each round, as the command line has, so that no compiler is warm.
+        with Server(folder) as server, closing(Driver(language)) as driver:
+            driver.ask(op="connect", address=server.address)
+            took = seconds(lambda: driver.ask(_PATIENCE_SECONDS, op="import", folder=str(vault)))
+            if not checked:
+                assert_whole(rows, "--server", server.address)
+                checked.append(folder)
+        return took
+
     def timed(language):
         folders = fresh_folders(workspace)
+        in_turns(benchmark, folders, partial(by_sdk, language), by_command, rounds(3))
 
-        def start():
-            running.close()
-            address = running.enter_context(Server(next(folders))).address
-            # A new process each round, as the command line has, so that no compiler is warm.
-            driver = running.enter_context(closing(Driver(language)))
-            driver.ask(op="connect", address=address)
-            return (driver, address), {}
-
-        def load(driver, address):
-            return driver.ask(_PATIENCE_SECONDS, op="import", folder=str(vault)), address
-
-        with ExitStack() as running:
-            totals, address = benchmark.pedantic(load, setup=start, rounds=rounds(5))
-            assert (totals["created"], totals["failed"]) == (len(rows.notes), [])
-            assert_whole(rows, "--server", address)
-
+    checked = []
     return timed
 
 

@@ -1,5 +1,6 @@
 """Nodes and their PostgreSQL, all on this machine. The database has its default settings."""
 
+import time
 from contextlib import ExitStack, closing
 
 import grpc
@@ -8,7 +9,7 @@ import pytest
 from bench.bench_import import assert_whole
 from bench.bench_reads import CALLS, gets
 from bench.bench_writes import new_notes
-from bench.driving import beside, fresh_folders, notelith, seconds, stub
+from bench.driving import beside, fresh_folders, in_turns, notelith, seconds, stub
 from notelith.v1.note_service_pb2 import WriteNoteResponse
 from notelith.v1.store_service_pb2 import GetStatusRequest, GetStatusResponse
 from support.postgres import Postgres
@@ -26,27 +27,29 @@ def node(folder, url):
 
 
 def test_import_through_a_cluster(benchmark, vault, rows, workspace, rounds):
-    folders = fresh_folders(workspace)
+    def embedded(folder):
+        return seconds(lambda: notelith("import", vault, "--store", folder))
 
-    def start():
-        running.close()
-        database = running.enter_context(Postgres())
-        return (running.enter_context(node(next(folders), database.url)).address, database), {}
+    def clustered(folder):
+        with Postgres() as database, node(folder / "first", database.url) as first:
+            took = seconds(lambda: notelith("import", vault, "--server", first.address))
+            if not benchmark.extra_info:
+                assert_whole(rows, "--server", first.address)
+                benchmark.extra_info.update(costs(database, folder / "late"))
+        return took
 
-    def load(address, database):
-        notelith("import", vault, "--server", address)
-        return address, database
-
-    with ExitStack() as running:
-        address, database = benchmark.pedantic(load, setup=start, rounds=rounds(5))
-        assert_whole(rows, "--server", address)
+    def costs(database, folder):
         ((size,),) = database.query(
             """SELECT pg_total_relation_size('notelith_versions')
                 + pg_total_relation_size('notelith_commits')"""
         )
-        joining = seconds(lambda: running.enter_context(node(workspace / "late", database.url)))
-        assert_whole(rows, "--store", workspace / "late")
-    benchmark.extra_info.update(log_bytes=size, catch_up_seconds=joining)
+        start = time.perf_counter()
+        with node(folder, database.url) as late:
+            took = time.perf_counter() - start
+            assert_whole(rows, "--server", late.address)
+        return {"log_bytes": size, "catch_up_seconds": took}
+
+    in_turns(benchmark, fresh_folders(workspace), clustered, embedded, rounds(3))
 
 
 def test_get_on_a_node(benchmark, server, channel, store, corpus, database, workspace, rounds):

@@ -74,6 +74,22 @@ def beside(
     benchmark.extra_info["yardstick"] = statistics.median(times[-rounds:])
 
 
+def in_turns(
+    benchmark: Any,
+    folders: Iterator[Path],
+    timed: Callable[[Path], float],
+    yardstick: Callable[[Path], float],
+    rounds: int,
+) -> None:
+    """As `beside`, for long work. Each is given an empty folder, and returns its own seconds."""
+    pairs: list[tuple[float, float]] = []
+    benchmark.pedantic(
+        lambda: pairs.append((timed(next(folders)), yardstick(next(folders)))), rounds=rounds
+    )
+    own, other = map(statistics.median, zip(*pairs, strict=True))
+    benchmark.extra_info.update(seconds=own, yardstick=other)
+
+
 def fresh_folders(parent: Path) -> Iterator[Path]:
     """Empty folders. Each is removed when the next is asked for, and the disk is left at rest."""
     for number in count():

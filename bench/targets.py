@@ -64,10 +64,6 @@ def _recall(name: str) -> Callable[[Run], Pair]:
     return lambda run: (run.extra(f"recall[{name}]", "recall"), 1)
 
 
-def _sdk_import(language: str) -> Callable[[Run], Pair]:
-    return _whole("import_over_grpc", f"import_sdk_{language.lower()}")
-
-
 def _import_at_scale(run: Run) -> Pair:
     return run.per_note("import_at_scale") / run.scale, run.per_note("import_embedded")
 
@@ -99,14 +95,10 @@ _FASTER = [
     ("Import until searchable: rate against FTS5", _whole("index_fts5", "until_searchable"), 0.8),
     ("Events, streamed: rate against notes", _per_note("import_over_grpc", "ingest_stream"), 0.25),
     *(
-        (f"Import, {name} SDK: rate against the command line", _sdk_import(name), 0.8)
-        for name in ("Python", "TypeScript", "Go", "Java")
+        (f"Import, {sdk} SDK: rate against the command", _speed(f"import_sdk_{sdk.lower()}"), 0.8)
+        for sdk in ("Python", "TypeScript", "Go", "Java")
     ),
-    (
-        "Import through a cluster: rate against embedded",
-        _whole("import_embedded", "import_through_a_cluster"),
-        0.5,
-    ),
+    ("Import through a cluster: rate against embedded", _speed("import_through_a_cluster"), 0.5),
     ("MCP read: speed against Basic Memory", _speed("mcp_read"), 15),
     ("MCP search: speed against Basic Memory", _speed("mcp_search"), 15),
     ("MCP context: speed against Basic Memory", _speed("mcp_context"), 15),

@@ -22,8 +22,8 @@ import (
 
 const (
 	maxNoteBytes  = 16 << 20
-	maxBatchBytes = 2 << 20
-	maxBatchFiles = 5000
+	maxBatchBytes = 16 << 20
+	maxBatchFiles = 20000
 )
 
 // ImportOptions adjust an import. The zero value and nil are the defaults.
@@ -32,7 +32,7 @@ type ImportOptions struct {
 	Source string
 	// Strict refuses each file that has a finding under the schemas stored so far.
 	Strict bool
-	// BatchFiles is the most files in one revision. Zero means 5,000.
+	// BatchFiles is the most files in one revision. Zero means 20,000.
 	BatchFiles int
 	// Progress is given the totals after each batch is stored, on the goroutine of the import's
 	// caller. It must not change them.

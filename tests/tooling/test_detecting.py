@@ -48,6 +48,19 @@ def vault(seed, layout, size):
     return notes, truth
 
 
+def test_kinds_are_told_apart_among_many_fields_that_all_of_them_use(api):
+    chance, kinds = random.Random(1), ["kiln", "loom", "lathe", "press"]
+    common = ["decision", *(f"remark{number}" for number in range(12))]
+
+    def text(kind):
+        used = ["status", *(each for each in common if chance.random() < 0.6)]
+        return f"---\n{kind}_size: 1\n---\n" + "".join(f"- [{each}] text\n" for each in used)
+
+    api.load({f"inbox/{number}.md": text(kinds[number % 4]) for number in range(400)})
+    found = {(*each.conditions,): each.note_count for each in api.DetectTypes().page_types}
+    assert found == {(f"the key `{kind}_size`",): 100 for kind in kinds}
+
+
 def apply(api):
     found = api.DetectTypes()
     api.EditPack(edits=[{"entry": each.entry} for each in (*found.page_types, *found.extensions)])

@@ -35,8 +35,8 @@ export interface Batch {
 }
 
 export const NOTE_BYTES = 16 << 20;
-export const BATCH_FILES = 5_000;
-const BATCH_BYTES = 2 << 20;
+export const BATCH_FILES = 20_000;
+const BATCH_BYTES = 16 << 20;
 
 /** Gives at least one batch, since even an empty import makes its source. */
 export async function* batchesOf(

@@ -19,7 +19,7 @@ export interface ImportOptions {
   source?: string | undefined;
   /** Refuse each file that has a finding, instead of storing it and reporting the finding. */
   strict?: boolean | undefined;
-  /** The most files in a batch, up to the default of 5,000. Each batch is one revision. */
+  /** The most files in a batch, up to the default of 20,000. Each batch is one revision. */
   batchFiles?: number | undefined;
   /** Called after each batch is stored. The import waits for it, and ends if it throws. */
   onProgress?: ((progress: ImportProgress) => unknown) | undefined;

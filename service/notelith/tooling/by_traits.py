@@ -8,7 +8,7 @@ from itertools import combinations
 
 from notelith._native import snake
 from notelith.tooling import hints
-from notelith.tooling.survey import Seen, Sign, sample
+from notelith.tooling.survey import Seen, Sign, sample, shares
 
 _LEAST = 4
 _CLUSTERED = 3_000
@@ -17,6 +17,8 @@ _MOST_LABELS = 40
 _MOST_SIGNS = 6
 # Two sets that would share this many notes by chance, and share none, are two kinds.
 _TELLING_OVERLAP = 5
+# The largest parts may all be traits that cut across the kinds, so many are tried as a first kind.
+_MOST_STARTS = 40
 _NAMED_FROM = 300
 # Words in titles that name no kind.
 _FILLERS = frozenset(["the", "and", "with", "for", "from", "about", "untitled"])
@@ -78,7 +80,7 @@ def _is_shared(mask: int, others: Sequence[int]) -> bool:
     size = mask.bit_count()
     parts = sorted((mask & other for other in others), key=int.bit_count, reverse=True)
     parts = [part for part in parts if _LEAST <= part.bit_count() <= size - _LEAST]
-    for first in parts[:8]:
+    for first in parts[:_MOST_STARTS]:
         covered = first
         for part in parts:
             if (covered & part).bit_count() <= 0.02 * part.bit_count():
@@ -161,6 +163,11 @@ def _name(members: Sequence[Seen], others: Sequence[Seen]) -> tuple[str, str]:
             and not hints.is_container(word)
         ):
             return hints.singular(word), origin
-    traits = Counter(snake(trait[1:]) for note in some for trait in note.shape)
-    usual = {trait for trait, count in traits.items() if 2 * count >= len(some)}
+    # What the others have nearly as often says nothing of these.
+    elsewhere = shares(others)
+    usual = {
+        snake(trait[1:])
+        for trait, share in shares(members).items()
+        if share >= 0.5 and elsewhere.get(trait, 0) < 0.7 * share
+    }
     return hints.kind_with(usual), "their fields"

@@ -5,8 +5,9 @@ from dataclasses import dataclass, field
 
 from notelith_client.v1.note_service_pb2 import FailedFile, File, ImportNotesRequest
 
-BATCH_BYTES = 2 << 20
-BATCH_FILES = 5_000
+# A commit costs every page of the indexes that it touches, so small batches are much slower.
+BATCH_BYTES = 16 << 20
+BATCH_FILES = 20_000
 # The server's limit. A larger file is not sent, since it might end the whole stream.
 NOTE_BYTES = 16 << 20
 

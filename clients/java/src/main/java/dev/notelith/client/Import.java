@@ -20,7 +20,7 @@ import java.util.Queue;
 
 /** One import. Its thread fills the next batch while the transport and the server do the rest. */
 final class Import {
-  private static final int BATCH_BYTES = 2 << 20;
+  private static final int BATCH_BYTES = 16 << 20;
   private static final int MOST_UNANSWERED = 4;
 
   private record Batch(ImportNotesRequest request, List<FailedFile> unsent) {}

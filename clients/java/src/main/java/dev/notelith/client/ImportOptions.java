@@ -16,9 +16,9 @@ public final class ImportOptions {
     this.progress = progress;
   }
 
-  /** Not strict, in batches of 5,000 files or 2 MiB. */
+  /** Not strict, in batches of 20,000 files or 16 MiB. */
   public static ImportOptions defaults() {
-    return new ImportOptions(false, 5_000, progress -> {});
+    return new ImportOptions(false, 20_000, progress -> {});
   }
 
   /** Refuses each file that has a finding, instead of storing it and reporting the finding. */
