@@ -1,9 +1,14 @@
 """`source`, `status`, `check` and `serve`."""
 
 import json
+import os
 import signal
+import sys
+
+import pytest
 
 from support.servers import Server
+from support.stores import command
 
 SCRIPT = [
     "import {vault}",
@@ -78,3 +83,10 @@ def test_serve_holds_the_store_and_commands_go_through_it(notelith):
             server.send_signal(signal.SIGINT)
     assert server.returncode == 0
     assert notelith("get a").out == "text"
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="elsewhere a file's name must be Unicode")
+def test_a_stores_path_need_not_be_unicode(tmp_path):
+    store = os.fsdecode(bytes(tmp_path) + b"/caf\xe9")
+    assert command("write", "a.md", "--content", "puffin", "--store", store).returncode == 0
+    assert command("search", "puffin", "--store", store).stdout == "a.md:1: puffin\n"

@@ -41,7 +41,7 @@ def open_environment(folder: Path, map_bytes: int = MAP_BYTES, *, durable: bool)
     while True:
         try:
             return lmdb.open(
-                str(folder),
+                os.fsencode(folder),
                 map_size=map_bytes,
                 max_dbs=2 * len(TABLES),
                 max_readers=_MAX_READERS,
