@@ -3,5 +3,5 @@ store: /var/lib/notelith/store
 serve:
   listen: 127.0.0.1:17461
   workers: 2
-  metrics: 127.0.0.1:17462
+  metrics: 127.0.0.1:17463
   log_level: info

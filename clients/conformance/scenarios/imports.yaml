@@ -34,7 +34,7 @@ batches_are_small_and_few_are_unanswered:
     - import: {files: !files {count: 12}, batch_files: 1}
     - relayed: NoteService/ImportNotes
       ok: [{requests: !count 12, most_unanswered: !any [1, 2, 3, 4], has_deadline: false}]
-    - import: {files: !files {count: 4, data: !repeat [x, 800000]}}
+    - import: {files: !files {count: 4, data: !repeat [x, 4500000]}}
     - relayed: NoteService/ImportNotes
       ok: [{requests: [{files: !not [!count 4]}, {files: !not [[]]}]}]
 

@@ -56,7 +56,7 @@ def test_batches_are_cut_by_size_and_by_count():
 
     assert counts([], 2) == [0]
     assert counts([1] * 4, 2) == [2, 2]
-    assert counts([3 << 20, 1, 900_000, 900_000, 900_000], 9) == [1, 3, 1]
+    assert counts([16 << 20, 1, 7 << 20, 7 << 20, 7 << 20], 9) == [1, 3, 1]
     with pytest.raises(ValueError, match="batch_files"):
         counts([1], 0)
 
