@@ -1,8 +1,11 @@
 """Each Notelith figure is the whole `notelith import` command, start-up included."""
 
-from contextlib import ExitStack, closing
+import time
+from contextlib import closing
 
-from bench.driving import fresh_folders, notelith, size_on_disk
+import pytest
+
+from bench.driving import fresh_folders, in_turns, notelith, seconds, sizes
 from bench.peers import basic_memory as peer
 from bench.peers import sqlite
 from support.servers import Server
@@ -13,46 +16,39 @@ def assert_whole(rows, *where):
     assert (checked["note_count"], checked["edge_count"]) == (len(rows.notes), len(rows.edges))
 
 
-def test_import_sqlite(benchmark, vault, rows, workspace, rounds):
-    folders = fresh_folders(workspace)
-
+@pytest.fixture
+def against_sqlite(benchmark, vault, rows, workspace, rounds):
     def load(folder):
+        start = time.perf_counter()
         with closing(sqlite.load(folder / "notes.db", vault, rows)) as database:
-            return database.execute("SELECT max(rowid) FROM edges").fetchone()[0]
+            stored = database.execute("SELECT max(rowid) FROM edges").fetchone()[0]
+        assert stored == len(rows.edges)
+        return time.perf_counter() - start
 
-    stored = benchmark.pedantic(load, setup=lambda: ((next(folders),), {}), rounds=rounds(5))
-    assert stored == len(rows.edges)
+    return lambda timed: in_turns(benchmark, fresh_folders(workspace), timed, load, rounds(5))
 
 
-def test_import_embedded(benchmark, vault, rows, workspace, rounds):
-    folders = fresh_folders(workspace)
-
+def test_import_embedded(benchmark, against_sqlite, vault, rows):
     def load(store):
-        notelith("import", vault, "--store", store)
-        return store
+        took = seconds(lambda: notelith("import", vault, "--store", store))
+        if not benchmark.extra_info:
+            benchmark.extra_info.update(sizes(store, vault))
+            assert_whole(rows, "--store", store)
+        return took
 
-    store = benchmark.pedantic(load, setup=lambda: ((next(folders),), {}), rounds=rounds(5))
-    benchmark.extra_info.update(
-        store_bytes=size_on_disk(store),
-        source_bytes=sum(file.stat().st_size for file in vault.rglob("*.md")),
-    )
-    assert_whole(rows, "--store", store)
+    against_sqlite(load)
 
 
-def test_import_over_grpc(benchmark, vault, rows, workspace, rounds):
-    folders = fresh_folders(workspace)
+def test_import_over_grpc(benchmark, against_sqlite, vault, rows):
+    def load(store):
+        with Server(store) as server:
+            took = seconds(lambda: notelith("import", vault, "--server", server.address))
+            if not benchmark.extra_info:
+                benchmark.extra_info.update(notes=len(rows.notes))
+                assert_whole(rows, "--server", server.address)
+        return took
 
-    def start():
-        servers.close()
-        return (servers.enter_context(Server(next(folders))).address,), {}
-
-    def load(address):
-        notelith("import", vault, "--server", address)
-        return address
-
-    with ExitStack() as servers:
-        address = benchmark.pedantic(load, setup=start, rounds=rounds(5))
-        assert_whole(rows, "--server", address)
+    against_sqlite(load)
 
 
 def test_import_basic_memory(benchmark, basic_memory, hundred_notes, workspace):

@@ -4,7 +4,7 @@ from itertools import cycle
 
 from bench.bench_writes import new_notes
 from bench.corpus import CATEGORIES, PROSE_VERB, STATUSES, TYPES
-from bench.driving import beside, notelith, stub
+from bench.driving import beside, fresh_folders, in_turns, notelith, seconds, stub
 from notelith.v1.note_service_pb2 import WriteNoteRequest, WriteNoteResponse
 
 
@@ -49,14 +49,18 @@ def test_validated_write(benchmark, channel, corpus, rounds):
     )
 
 
-def test_switch_pack(benchmark, own_store, workspace, pack_file, corpus, rounds):
+def test_switch_pack(benchmark, vault, own_store, workspace, pack_file, corpus, rounds):
     other = workspace / "other.yaml"
     other.write_text(
         pack_file.read_text().replace("bench", "other") + "default_link_type: mentions\n"
     )
     packs = cycle([other, pack_file])
-    benchmark.pedantic(
-        lambda: notelith("schema", "use", next(packs), "--store", own_store), rounds=rounds(3)
+    in_turns(
+        benchmark,
+        fresh_folders(workspace),
+        lambda _: seconds(lambda: notelith("schema", "use", next(packs), "--store", own_store)),
+        lambda store: seconds(lambda: notelith("import", vault, "--store", store)),
+        rounds(3),
     )
     walk = notelith("traverse", corpus.title(0), "--direction", "out", "--store", own_store)
     assert {"mentions", PROSE_VERB} & {edge["type"] for edge in walk["edges"]} == {"mentions"}

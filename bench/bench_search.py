@@ -2,11 +2,12 @@
 
 import random
 import re
+import time
 from contextlib import closing
 
 import pytest
 
-from bench.driving import beside, each, empty_rpc, fresh_folders, notelith, size_on_disk, stub
+from bench.driving import beside, each, empty_rpc, fresh_folders, in_turns, notelith, sizes, stub
 from bench.peers import fts5
 from notelith.engine.caller import EmbeddedCaller
 from notelith.v1.search_service_pb2 import SearchRequest, SearchResponse
@@ -22,29 +23,22 @@ def queries(corpus):
     return [" ".join(rng.sample(sorted(set(re.findall("[a-z]+", b.lower()))), 2)) for b in bodies]
 
 
-def test_index_fts5(benchmark, vault, workspace, queries, rounds):
-    folders = fresh_folders(workspace)
-
-    def load(folder):
-        with closing(fts5.load(folder / "words.db", vault)) as database:
-            return fts5.search(database, queries[0])
-
-    assert benchmark.pedantic(load, setup=lambda: ((next(folders),), {}), rounds=rounds(3))
-
-
 def test_until_searchable(benchmark, vault, workspace, queries, rounds):
-    folders = fresh_folders(workspace)
+    def by_fts5(folder):
+        start = time.perf_counter()
+        with closing(fts5.load(folder / "words.db", vault)) as database:
+            assert fts5.search(database, queries[0])
+        return time.perf_counter() - start
 
-    def load(store):
+    def by_notelith(store):
+        start = time.perf_counter()
         notelith("import", vault, "--store", store)
         assert notelith("search", queries[0], "--store", store)["hits"]
-        return store
+        took = time.perf_counter() - start
+        benchmark.extra_info.update(sizes(store, vault))
+        return took
 
-    store = benchmark.pedantic(load, setup=lambda: ((next(folders),), {}), rounds=rounds(3))
-    benchmark.extra_info.update(
-        store_bytes=size_on_disk(store),
-        source_bytes=sum(file.stat().st_size for file in vault.rglob("*.md")),
-    )
+    in_turns(benchmark, fresh_folders(workspace), by_notelith, by_fts5, rounds(3))
 
 
 def test_search_in_process(benchmark, own_store, vault, workspace, queries, rounds):

@@ -1,10 +1,12 @@
 """Three hops both ways, uncapped, in process. Notelith returns the ids; the peers only count."""
 
 from contextlib import closing
+from functools import partial
+from statistics import median
 
 import pytest
 
-from bench.driving import each
+from bench.driving import seconds
 from bench.peers import sqlite
 from bench.peers.ladybug import Ladybug
 from notelith.model.calls import Call
@@ -29,22 +31,35 @@ def expected(corpus, reach):
     return {start: {id - 1 for id in reach(start)} for start in corpus.sample(STARTS)}
 
 
-def test_three_hops(benchmark, expected, reach, rounds):
-    benchmark.pedantic(each(reach, expected), rounds=STARTS * rounds(20))
-    sizes = sorted(map(len, expected.values()))
-    assert sizes == sorted(len(reach(start)) for start in expected)
-    benchmark.extra_info.update(median_nodes=sizes[len(sizes) // 2])
+@pytest.fixture
+def race(benchmark, expected, reach, rounds):
+    """Each side takes all the starts in its turn, so that neither runs on the other's caches."""
+
+    def timed(count_reach):
+        ours, theirs = [], []
+
+        def turn():
+            for walk, times in ((reach, ours), (count_reach, theirs)):
+                times += [seconds(partial(walk, start)) for start in expected]
+
+        benchmark.pedantic(turn, rounds=rounds(5))
+        benchmark.extra_info.update(
+            seconds=median(ours),
+            yardstick=median(theirs),
+            median_nodes=median(map(len, expected.values())),
+        )
+
+    return timed
 
 
-def test_three_hops_sqlite(benchmark, expected, vault, rows, workspace, rounds):
+def test_three_hops_sqlite(race, expected, vault, rows, workspace):
     with closing(sqlite.load(workspace / "notes.db", vault, rows)) as database:
         database.execute("ANALYZE")
         assert {start: sqlite.reach(database, start, DEPTH) for start in expected} == expected
-        count = each(lambda start: sqlite.count_reach(database, start, DEPTH), expected)
-        benchmark.pedantic(count, rounds=STARTS * rounds(2))
+        race(lambda start: sqlite.count_reach(database, start, DEPTH))
 
 
-def test_three_hops_ladybug(benchmark, expected, rows, workspace, rounds):
+def test_three_hops_ladybug(race, expected, rows, workspace):
     with closing(Ladybug(workspace, rows, DEPTH)) as graph:
         assert {start: graph.reach(start) for start in expected} == expected
-        benchmark.pedantic(each(graph.count_reach, expected), rounds=STARTS * rounds(2))
+        race(graph.count_reach)

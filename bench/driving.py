@@ -100,5 +100,8 @@ def fresh_folders(parent: Path) -> Iterator[Path]:
         shutil.rmtree(folder)
 
 
-def size_on_disk(folder: Path) -> int:
-    return sum(file.stat().st_blocks * 512 for file in folder.rglob("*"))
+def sizes(store: Path, vault: Path) -> dict[str, int]:
+    return {
+        "store_bytes": sum(file.stat().st_blocks * 512 for file in store.rglob("*")),
+        "source_bytes": sum(file.stat().st_size for file in vault.rglob("*.md")),
+    }
