@@ -7,7 +7,7 @@ from notelith.cluster import commits
 from notelith.cluster.commits import Draft
 from notelith.store.journal import Journal, Kept, Revised
 from notelith.store.snapshot import Snapshot
-from notelith.store.tables import LogEntry, Source, State
+from notelith.store.tables import FOLDER_PREFIX, LogEntry, Source, State
 
 _COMMIT_BYTES = 8 << 20
 _ANSWERS_PER_COMMIT = 10_000
@@ -16,6 +16,7 @@ _ANSWERS_PER_COMMIT = 10_000
 def drafts(snapshot: Snapshot) -> Iterator[Draft]:
     state, raw = snapshot.state, snapshot.raw
     journal: Journal = [Kept(t, *item) for t in ("packs", "pack_files") for item in raw.items(t)]
+    journal += (Kept("meta", *item) for item in raw.items("meta") if _is_folder(item[0]))
     size, next_id = 0, 1
     for revision, entry in _entries(snapshot):
         rows = snapshot.rows(revision, entry.ids)
@@ -31,6 +32,10 @@ def drafts(snapshot: Snapshot) -> Iterator[Draft]:
             yield commits.draft(journal, state)
             journal = []
     yield commits.draft(journal, state)
+
+
+def _is_folder(key: bytes) -> bool:
+    return key.startswith(FOLDER_PREFIX)
 
 
 def _entries(snapshot: Snapshot) -> Iterator[tuple[int, LogEntry]]:

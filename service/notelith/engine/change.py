@@ -12,7 +12,7 @@ from notelith.model.names import DEFAULT_LANE
 from notelith.model.times import now_ms
 from notelith.schema.pack import Pack
 from notelith.store.environment import Store
-from notelith.store.tables import LogEntry, Settings, Source, Token
+from notelith.store.tables import Folder, FolderMove, LogEntry, Settings, Source, Token
 from notelith.store.transaction import Transaction
 from notelith.v1.note_pb2 import Note, UnresolvedLink
 
@@ -98,6 +98,10 @@ class Change(View):
         places = ((v.id, v.source, "" if v.shared else v.lane or DEFAULT_LANE) for v in last)
         self.entry.purged = tuple(sorted([*self.entry.purged, *places]))
         self.txn.purge(set(ids))
+        # A finished move names the folders that a purged note may have been in.
+        for source, folder in self.txn.folders().items():
+            pending = tuple(move for move in folder.moves if not move.done)
+            self.set_folder(source, replace(folder, moves=pending))
         self.entry.ids += ids
 
     def add_pack(self, pack: Pack) -> str:
@@ -121,6 +125,19 @@ class Change(View):
         self.txn.set_source(source.name, None)
         self.entry.sources[source.name] = None
         self.entry.deleted_sources += (source,)
+        self.set_folder(source.name, None)
+
+    def set_folder(self, source: str, folder: Folder | None) -> None:
+        """Record which folder a source has, and how far behind it is. This takes no revision."""
+        self.check_reach(source)
+        if folder != self.txn.folder(source):
+            self.txn.set_folder(source, folder)
+
+    def move_attachments(self, source: str, old: str, new: str) -> None:
+        """Have the source's folder, if it has one, move the files under `old` that are no notes."""
+        if folder := self.txn.folder(source):
+            move = FolderMove(self.revision, old, new)
+            self.set_folder(source, replace(folder, moves=(*folder.moves, move)))
 
     def set_settings(self, settings: Settings) -> None:
         if settings != self.txn.settings():

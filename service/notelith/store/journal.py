@@ -37,7 +37,7 @@ class Revised(NamedTuple):
 
 
 class Kept(NamedTuple):
-    """A record of `packs` or `pack_files`."""
+    """A record that no revision carries: of `packs` or `pack_files`, or a source's folder."""
 
     table: str
     key: bytes

@@ -9,7 +9,7 @@ from typing import Any
 
 import msgpack
 
-from notelith.store.tables import LogEntry, Settings, Source, Token
+from notelith.store.tables import Folder, FolderMove, LogEntry, Settings, Source, Token
 
 
 def pack(value: object) -> bytes:
@@ -34,6 +34,11 @@ def unpack_settings(record: bytes) -> Settings:
 @lru_cache(maxsize=1024)
 def unpack_token(record: bytes) -> Token:
     return Token(**unpack(record))
+
+
+def unpack_folder(record: bytes) -> Folder:
+    fields = unpack(record)
+    return Folder(**fields | {"moves": tuple(map(FolderMove._make, fields["moves"]))})
 
 
 def pack_entry(entry: LogEntry) -> bytes:

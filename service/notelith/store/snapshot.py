@@ -14,12 +14,15 @@ from notelith.store.raw import Raw
 from notelith.store.records import (
     unpack,
     unpack_entry,
+    unpack_folder,
     unpack_settings,
     unpack_source,
     unpack_token,
 )
 from notelith.store.tables import (
+    FOLDER_PREFIX,
     LAST_REVISION,
+    Folder,
     LogEntry,
     Membership,
     Settings,
@@ -112,6 +115,16 @@ class Snapshot:
     def sources(self) -> list[Source]:
         every = (unpack_source(record) for _, record in self._entries("sources"))
         return [source for source in every if self._call.reaches(source.name)]
+
+    def folder(self, source: str) -> Folder | None:
+        record = self._get("meta", FOLDER_PREFIX + source.encode())
+        return unpack_folder(record) if record and self._call.reaches(source) else None
+
+    def folders(self) -> dict[str, Folder]:
+        """By source. A source may have its folder before its first note."""
+        keys = (key for key, _ in self._under("meta", FOLDER_PREFIX))
+        names = (key.removeprefix(FOLDER_PREFIX).decode() for key in keys)
+        return {name: folder for name in names if (folder := self.folder(name))}
 
     def token(self, name: str) -> Token | None:
         record = self._get("tokens", name.encode())

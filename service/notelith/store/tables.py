@@ -13,6 +13,7 @@ The truth, from which all else can be derived:
                    b"membership"          Membership, on a node of a cluster
                    b"purged"              [revision, time] of a purge that awaits a compaction
                    b"retired"             the State of a file that has a successor (`files.py`)
+                   b"folder " + a source  Folder, or nothing once the source has none
     sources        name                   Source
     packs          identity               a merged pack, as JSON
     pack_files     identity               the (name, content) of the files that it was made from
@@ -124,6 +125,40 @@ class Source:
     rerank_model: str = ""
     # Undeclared types that nobody wants to be asked about.
     dismissed_types: tuple[str, ...] = ()
+
+
+class FolderMove(NamedTuple):
+    """A `MoveFolder` in a source that has a folder, whose attachments go along on the disk."""
+
+    revision: int
+    # Each ends in a slash. The new one is empty for the root.
+    old: str
+    new: str
+    # Whether the attachments have moved. It is then kept only so that an undo moves them back.
+    done: bool = False
+
+
+@dataclass(frozen=True, slots=True)
+class Folder:
+    """The folder that a source's notes are files in, as its last sync reported it.
+
+    It is not part of history: changing it takes no revision.
+    """
+
+    path: str
+    host: str
+    # The revision that the folder was last compared with, and when.
+    revision: int = 0
+    time: int = 0
+    # The ids of the notes whose state at that revision had not reached their files.
+    unwritten: tuple[int, ...] = ()
+    # Why changes are being held back, in sentences.
+    held: tuple[str, ...] = ()
+    held_deletions: int = 0
+    moves: tuple[FolderMove, ...] = ()
+
+
+FOLDER_PREFIX = b"folder "
 
 
 @dataclass(frozen=True, slots=True)

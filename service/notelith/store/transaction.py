@@ -24,6 +24,8 @@ from notelith.store.journal import (
 from notelith.store.records import pack, pack_entry, unpack
 from notelith.store.snapshot import Handles, Snapshot, name_hash
 from notelith.store.tables import (
+    FOLDER_PREFIX,
+    Folder,
     LogEntry,
     Membership,
     Settings,
@@ -97,6 +99,9 @@ class Transaction(Snapshot):
             self._delete("sources", name.encode())
         else:
             self._put("sources", name.encode(), pack(source))
+
+    def set_folder(self, source: str, folder: Folder | None) -> None:
+        self.keep(Kept("meta", FOLDER_PREFIX + source.encode(), pack(folder) if folder else b""))
 
     def set_token(self, token: Token) -> None:
         self._put("tokens", token.name.encode(), pack(token))
