@@ -3,7 +3,7 @@
 use bytes::Bytes;
 use notelith_graph as graph;
 use notelith_graph::{FieldLink, Inference};
-use notelith_parser::{DateOrder, LinkOrder, Options, snake};
+use notelith_parser::{DateOrder, LinkOrder, Options, Span, Text, layout, snake};
 use prost::Message;
 use pyo3::exceptions::PyValueError;
 use pyo3::prelude::*;
@@ -115,6 +115,42 @@ impl Draft {
     fn warnings(&self) -> Vec<(u32, &str)> {
         let warnings = self.0.warnings.iter();
         warnings.map(|w| (w.line, w.message.as_str())).collect()
+    }
+}
+
+type Bounds = (usize, usize);
+
+#[pyclass(frozen, get_all, module = "notelith._native")]
+pub struct Layout {
+    definitions: Vec<(String, Bounds)>,
+    destinations: Vec<(bool, Bounds)>,
+    html: Vec<Bounds>,
+    code: Vec<Bounds>,
+    scalars: Vec<Bounds>,
+}
+
+#[pymethods]
+impl Layout {
+    #[new]
+    fn new(py: Python, path: &str, data: &[u8]) -> PyResult<Self> {
+        let read = || {
+            let text = Text::decode(data)?;
+            let found = layout(&text)?;
+            let bounds = |span: Span| (text.byte_offset(span.start), text.byte_offset(span.end));
+            let definitions = found.definitions.into_iter();
+            let destinations = found.destinations.into_iter();
+            Ok(Self {
+                definitions: definitions.map(|(label, at)| (label, bounds(at))).collect(),
+                destinations: destinations
+                    .map(|(image, at)| (image, bounds(at)))
+                    .collect(),
+                html: found.html.into_iter().map(bounds).collect(),
+                code: found.code.into_iter().map(bounds).collect(),
+                scalars: found.scalars.into_iter().map(bounds).collect(),
+            })
+        };
+        detach_if_large(py, data.len(), read)
+            .map_err(|refusal| raise(graph::Error::unreadable(path, refusal)))
     }
 }
 

@@ -28,7 +28,7 @@ mod _native {
 
     #[pymodule_export]
     use crate::{
-        drafts::{Batch, Draft, Rules},
+        drafts::{Batch, Draft, Layout, Rules},
         graph::Graph,
         memory::{Ontology, facts},
         scan::Scan,

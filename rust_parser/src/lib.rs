@@ -16,6 +16,7 @@ mod body;
 mod dates;
 mod frontmatter;
 mod inline;
+mod layout;
 pub mod limits;
 mod lines;
 mod links;
@@ -27,6 +28,7 @@ mod text;
 mod yaml;
 
 pub use dates::parse_date;
+pub use layout::{Layout, layout};
 pub use names::{is_note_path, nfc, permalink, slug, snake, strip_note_extension};
 pub use note::*;
 pub use text::{Encoding, Text};

@@ -166,6 +166,12 @@ pub(crate) fn path_span(source: &str, span: Span) -> Span {
     start..end
 }
 
+/// Where the path is written in the link definition at `span`.
+pub(crate) fn defined_path_span(source: &str, span: Span) -> Span {
+    let label = source[span.clone()].find("]:").map_or(0, |len| len + 2);
+    path_span(source, span.start + label..span.end)
+}
+
 /// Escapes that do not spell UTF-8 leave the text as it is.
 fn percent_decode(text: &str) -> String {
     let digit = |byte: &u8| char::from(*byte).to_digit(16);

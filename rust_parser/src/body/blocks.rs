@@ -34,7 +34,7 @@ enum Container {
     Other,
 }
 
-pub(super) fn events(body: &str) -> OffsetIter<'_> {
+pub(crate) fn events(body: &str) -> OffsetIter<'_> {
     // Without footnotes, `[^1]: [[A]]` would be a link definition. Tables stay off, so that a bar in
     // a wikilink cannot split it.
     Parser::new_ext(body, Options::ENABLE_FOOTNOTES).into_offset_iter()
@@ -271,12 +271,10 @@ impl<'a> Walk<'a> {
     fn defined_path(&mut self, id: &str) -> Option<Span> {
         let span = &self.events.reference_definitions().get(id)?.span;
         let span = self.start + span.start..self.start + span.end;
-        let path = self.definitions.entry(span.start).or_insert_with(|| {
-            let label = self.source[span.clone()]
-                .find("]:")
-                .map_or(0, |len| len + 2);
-            links::path_span(self.source, span.start + label..span.end)
-        });
+        let path = self
+            .definitions
+            .entry(span.start)
+            .or_insert_with(|| links::defined_path_span(self.source, span));
         Some(path.clone())
     }
 }

@@ -10,7 +10,7 @@ use crate::Refusal;
 use crate::limits::{BLOCK_DEPTH, Limit};
 use crate::lines::{self, Lines};
 
-pub(super) fn check(source: &str, start: usize, lines: &Lines) -> Result<(), Refusal> {
+pub(crate) fn check(source: &str, start: usize, lines: &Lines) -> Result<(), Refusal> {
     // A tab, the densest prefix, continues two lists.
     let excess: Vec<usize> = lines::split(source, start..source.len())
         .filter(|(_, line)| line.len() > BLOCK_DEPTH / 2)

@@ -12,7 +12,9 @@ mod statements;
 use memchr::memmem;
 
 use self::attributes::Attributes;
+pub(crate) use self::blocks::events;
 use self::blocks::{Block, Role};
+pub(crate) use self::depth::check as check_depth;
 use self::shape::{Shape, Trailer};
 use self::statements::{Marked, Typed};
 use crate::inline::{Fence, Hint, Kind, Mark, Scanner};
@@ -20,7 +22,7 @@ use crate::reader::Reader;
 use crate::{BlockId, Heading, Observation, Options, Refusal, Relation, Span, links};
 
 pub(crate) fn read(reader: &mut Reader, start: usize) -> Result<(), Refusal> {
-    depth::check(reader.source, start, reader.lines)?;
+    check_depth(reader.source, start, reader.lines)?;
     let (blocks, hints) = blocks::find(reader.source, start);
     let mut body = Body {
         reader,
