@@ -116,6 +116,27 @@ class Draft:
         """(line, message)"""
 
 @final
+class Layout:
+    """The places in a note that edits and moves need, as ranges of its bytes, in order."""
+
+    def __new__(cls, path: str, data: bytes) -> Layout: ...
+    @property
+    def definitions(self) -> list[tuple[str, tuple[int, int]]]:
+        """Footnote and link definitions with their labels. A footnote's starts with `^`."""
+
+    @property
+    def destinations(self) -> list[tuple[bool, tuple[int, int]]]:
+        """The path of each Markdown link, image and link definition. True marks an image."""
+
+    @property
+    def html(self) -> list[tuple[int, int]]: ...
+    @property
+    def code(self) -> list[tuple[int, int]]: ...
+    @property
+    def scalars(self) -> list[tuple[int, int]]:
+        """The frontmatter's text values, with their quotes."""
+
+@final
 class Batch:
     """An `ImportNotesRequest`."""
 
