@@ -83,7 +83,9 @@ def define_edit(parser: Parser) -> None:
     options.add_ref(parser)
     options.add_write_options(parser, lock=True)
     edits = parser.add_argument_group(
-        "edits", f"Applied in order, all or none. `-` as {_MARKDOWN} reads standard input."
+        "edits",
+        f"Applied in order, all or none. `-` as {_MARKDOWN} reads standard input. "
+        "A HEADING may be a path, such as Tue#Notes.",
     )
     for option, (_, values, summary) in _EDITS.items():
         typed: dict[str, Any] = {"type": _VALUE_TYPES[option]} if option in _VALUE_TYPES else {}

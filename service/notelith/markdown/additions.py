@@ -5,7 +5,7 @@ import unicodedata
 from collections.abc import Callable, Iterator, Sequence
 from typing import TypeVar
 
-from notelith.markdown import proof, prose, yaml_text
+from notelith.markdown import proof, prose, reserved, yaml_text
 from notelith.markdown.document import Document, Splice, mismatch
 from notelith.model.errors import invalid
 from notelith.model.names import shown
@@ -123,7 +123,7 @@ def _add(
     tags: Sequence[str],
 ) -> Document | None:
     """The note with the first spelling of a list item that adds the statement and nothing else."""
-    before = proof.said(document)
+    before, kept = proof.said(document), reserved.summary(document)
     parsed: ParsedNote = document.parsed
     all_tags = {*parsed.inline_tags, *tags}
 
@@ -137,6 +137,7 @@ def _add(
             and set(after.parsed.inline_tags) == all_tags
             and len(after.parsed.warnings) <= len(parsed.warnings)
             and after.parsed.frontmatter == parsed.frontmatter
+            and reserved.summary(after) == kept
         )
 
     splices = (s for item in items for s in _placings(document, item, kind(parsed)))
@@ -144,7 +145,7 @@ def _add(
 
 
 def _placings(document: Document, item: str, peers: Sequence[S]) -> Iterator[Splice]:
-    """Under the last unindented list item of its kind, else at the end of the note."""
+    """Under the last unindented list item of its kind, else at the end, above any trailer."""
     units = document.units
     for peer in reversed({peer.line: peer for peer in peers}.values()):
         start, end = document.range(peer.span)
@@ -156,6 +157,6 @@ def _placings(document: Document, item: str, peers: Sequence[S]) -> Iterator[Spl
             at = document.next_line(nested.end() if nested else end)
             yield from prose.spacings(document, at, at, f"{bullet[0]} {item}")
             break
-    end = len(units)
-    in_list = _BULLET.match(units, document.line_start(len(units.rstrip("\r\n"))))
+    end = prose.end_above(document, reserved.ARCHIVE, reserved.SETTINGS, reserved.TIMELINE)
+    in_list = _BULLET.match(units, document.line_start(len(units[:end].rstrip("\r\n"))))
     yield from prose.spacings(document, end, end, f"- {item}", blank_above=not in_list)

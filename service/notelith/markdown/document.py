@@ -2,7 +2,7 @@
 
 import re
 from bisect import bisect_left, bisect_right
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from functools import cached_property
 from typing import NamedTuple
@@ -26,6 +26,12 @@ class Splice(NamedTuple):
 
 def mismatch(message: str) -> NotelithError:
     return NotelithError(Reason.EDIT_MISMATCH, message)
+
+
+def is_within(ranges: Sequence[tuple[int, int]], at: int) -> bool:
+    """Whether a position is in one of the ranges, which are in order and do not overlap."""
+    before = bisect_right(ranges, at, key=lambda bounds: bounds[0])
+    return before > 0 and at < ranges[before - 1][1]
 
 
 @contextmanager
@@ -74,6 +80,10 @@ class Document:
         return Document(self._rules, self.path, data, self._time)
 
     @cached_property
+    def layout(self) -> _native.Layout:
+        return _native.Layout(self.path, self.data)
+
+    @cached_property
     def line_end(self) -> str:
         """The one that the note uses most."""
         both = self.units.count("\r\n")
@@ -95,6 +105,10 @@ class Document:
 
     def range(self, span: Span) -> tuple[int, int]:
         return self.position(span.start), self.position(span.end)
+
+    def positions(self, offsets: tuple[int, int]) -> tuple[int, int]:
+        """Where a range of the `layout` is in `units`."""
+        return self.position(offsets[0]), self.position(offsets[1])
 
     def text(self, start: int, end: int) -> str:
         data = encodings.from_units(self.units[start:end], self._encoding)

@@ -1,15 +1,18 @@
 """Edits whose text is Markdown, and means what it says."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from itertools import product
+from typing import NamedTuple
 
-from notelith.markdown import proof, sections
+from notelith.markdown import proof, reserved, sections
 from notelith.markdown.document import BLANKS, LINE_END, Document, Splice, mismatch
+from notelith.markdown.reserved import Part
 from notelith.model import limits
 from notelith.model.errors import invalid
 from notelith.model.names import shown
 from notelith.v1.edit_pb2 import FindReplace, SectionEdit
+from notelith.v1.parsed_note_pb2 import Heading
 
 _BLANK_LINES = re.compile(r"(?:[ \t]*+(?:\r\n?|\n))*+")
 _ANY_LINE_END = r"(?:\r\n?+|\n)"
@@ -59,20 +62,58 @@ def _put(document: Document, start: int, end: int, text: str, *, apart: bool = F
     loosest = document.after(ways.pop())
     if not ways:
         return loosest
-    wanted = proof.said(loosest)
-    closer = proof.first(map(document.after, ways), lambda after: proof.said(after) == wanted)
+    wanted = _reading(loosest)
+    closer = proof.first(map(document.after, ways), lambda after: _reading(after) == wanted)
     return closer or loosest
 
 
+def _reading(document: Document) -> tuple[proof.Said, list[str]]:
+    return proof.said(document), reserved.summary(document)
+
+
+def _insert(document: Document, at: int, text: str, *, apart: bool = False) -> Document:
+    edited = _put(document, at, at, text, apart=apart)
+    _check_kept(document, reserved.parts(document, at, len(document.units)), edited, at)
+    return edited
+
+
+def _check_kept(before: Document, parts: Sequence[Part], after: Document, start: int) -> None:
+    """Refuse new text at `start` that hides the parts below it, as an unclosed code fence does."""
+    if not parts:
+        return
+    found = {part.name for part in reserved.parts(after, start, len(after.units))}
+    for part in parts:
+        if part.name not in found:
+            what = f"the {part.name}" if part.is_trailer else f"the definition {shown(part.name)}"
+            line = len(LINE_END.findall(before.units, 0, part.start)) + 1
+            problem = f"the new text would hide {what} on line {line}"
+            raise mismatch(f"{problem}: look for an unclosed code fence or comment")
+
+
+def end_above(document: Document, *trailers: str) -> int:
+    """Where the text above the first of these trailers ends, or else the note."""
+    start = next((p.start for p in reserved.dividers(document) if p.name in trailers), None)
+    if start is None:
+        return len(document.units)
+    return _text_end(document, document.body_start, start)
+
+
+def _text_end(document: Document, start: int, end: int) -> int:
+    """The end of a range's last line that is not blank, or else its start."""
+    text = document.units[start:end].rstrip(BLANKS)
+    return document.next_line(start + len(text)) if text else start
+
+
 def append(document: Document, text: str) -> Document:
-    return _put(document, len(document.units), len(document.units), text)
+    # A timeline grows at the note's end, so only a board's trailers stay below the new text.
+    return _insert(document, end_above(document, reserved.ARCHIVE, reserved.SETTINGS), text)
 
 
 def prepend(document: Document, text: str) -> Document:
     start = document.body_start
     if start:
         start = after_blank_lines(document, start)
-    return _put(document, start, start, text)
+    return _insert(document, start, text)
 
 
 def find_replace(document: Document, edit: FindReplace) -> Document:
@@ -100,41 +141,102 @@ def after_blank_lines(document: Document, start: int) -> int:
     return blank.end() if blank else start
 
 
-def _section(document: Document, edit: SectionEdit) -> tuple[int, int, int]:
-    """Where the heading's line starts, and the lines under it without the blank ones around."""
+class _Section(NamedTuple):
+    heading: Heading
+    # The start of the heading's line.
+    top: int
+    # The lines under the heading, without the blank ones around them.
+    start: int
+    end: int
+    # Where a read of the section ends: at the next heading, after any list marker before it.
+    stop: int
+
+
+def _section(document: Document, edit: SectionEdit) -> _Section:
     headings = document.parsed.headings
     at = sections.only_heading(headings, edit.heading)
     size = len(document.data)
     end = sections.section_end(headings, at, size, nested=not edit.keep_subsections)
-    end = len(document.units) if end == size else document.line_start(document.position(end))
+    stop = len(document.units) if end == size else document.position(end)
+    end = stop if end == size else document.line_start(stop)
     top, under = document.range(headings[at].span)
     top, under = document.line_start(top), document.next_line(under)
-    text = document.units[under:end].rstrip(BLANKS)
-    if not text:
-        return top, under, under
-    return top, after_blank_lines(document, under), document.next_line(under + len(text))
+    if headings[at].text.casefold() == reserved.TIMELINE:
+        # A divider directly under this heading opens the section, and does not end it.
+        first = after_blank_lines(document, under)
+        under = next((p.end for p in reserved.dividers(document) if p.start == first), under)
+    end = _text_end(document, under, end)
+    return _Section(headings[at], top, min(after_blank_lines(document, under), end), end, stop)
+
+
+def _own_end(document: Document, section: _Section, parts: Sequence[Part]) -> int:
+    """Where the section's text ends, above the reserved parts that close it."""
+    return _text_end(document, section.start, reserved.closing_run(document, parts, section.end))
+
+
+def _without_heading(document: Document, section: _Section, text: str) -> str:
+    """Drops a copy of the heading from the top, where a section that was read has it."""
+    heading, lines = section.heading, LINE_END.split(text.lstrip("\r\n"))
+    written = LINE_END.split(document.text(*document.range(heading.span)))
+    if [line.strip() for line in lines[: len(written)]] == [line.strip() for line in written]:
+        return "\n".join(lines[len(written) :]).lstrip("\n")
+    first = lines[0]
+    if first.startswith("#") and first != heading.text and sections.is_named(heading, first):
+        return "\n".join(lines[1:]).lstrip("\n")
+    return text
 
 
 def replace_section(document: Document, edit: SectionEdit) -> Document:
-    _, start, end = _section(document, edit)
-    headings, text = document.parsed.headings, edit.content
-    heading = headings[sections.only_heading(headings, edit.heading)]
-    first, *rest = LINE_END.split(text.lstrip("\r\n"), maxsplit=1)
-    if first.startswith("#") and first != heading.text and sections.is_named(heading, first):
-        text = "".join(rest).lstrip("\r\n")
-    return _put(document, start, end, text)
+    """The section's reserved parts stay, apart from those that the new text has its own of."""
+    section = _section(document, edit)
+    start, text = section.start, _without_heading(document, section, edit.content)
+    if text != edit.content:
+        # The section was read whole, with the lines below it that stay in the note anyway.
+        gap = LINE_END.sub("\n", document.text(section.end, section.stop))
+        text = f"\n{text}".removesuffix(f"\n{gap}").strip("\n")
+    below = reserved.parts(document, section.end, len(document.units))
+    edited = _put(document, start, section.end, text)
+    kept = reserved.parts(document, start, section.end)
+    if kept:
+        new_end = section.end + len(edited.units) - len(document.units)
+        brought = {part.name for part in reserved.parts(edited, start, new_end)}
+        replaced = [part for part in kept if part.name in brought]
+        if kept := [part for part in kept if part.name not in brought]:
+            edited = _replace_around(document, section, text, kept, replaced)
+    _check_kept(document, [*kept, *below], edited, start)
+    return edited
+
+
+def _replace_around(
+    document: Document, section: _Section, text: str, kept: list[Part], replaced: list[Part]
+) -> Document:
+    """The parts that close the section stay in place. The others move below the new text."""
+    start, end = section.start, _own_end(document, section, kept)
+    lifted = reserved.gathered(document, [part for part in kept if part.start < end])
+    # A trailer that stays may hold a definition that the new text replaces.
+    if stale := [Splice(p.start, p.end) for p in replaced if p.start >= end]:
+        document = document.after(*stale)
+    edited = _put(document, start, end, text)
+    new_end = end + len(edited.units) - len(document.units)
+    trailers = (p.start for p in reserved.parts(edited, start, new_end) if p.is_trailer)
+    at = _text_end(edited, start, next(trailers, new_end))
+    return _put(edited, at, at, lifted, apart=True) if lifted else edited
 
 
 def insert_before_section(document: Document, edit: SectionEdit) -> Document:
-    top, _, _ = _section(document, edit)
-    return _put(document, top, top, edit.content, apart=True)
+    top = _section(document, edit).top
+    # The divider of a timeline or an archive stays with its heading.
+    for divider in reserved.dividers(document):
+        if divider.name != reserved.SETTINGS and after_blank_lines(document, divider.end) == top:
+            return _insert(document, divider.start, edit.content, apart=True)
+    return _insert(document, top, edit.content, apart=True)
 
 
 def insert_after_heading(document: Document, edit: SectionEdit) -> Document:
-    _, start, _ = _section(document, edit)
-    return _put(document, start, start, edit.content)
+    return _insert(document, _section(document, edit).start, edit.content)
 
 
 def append_to_section(document: Document, edit: SectionEdit) -> Document:
-    _, _, end = _section(document, edit)
-    return _put(document, end, end, edit.content)
+    section = _section(document, edit)
+    parts = reserved.parts(document, section.start, section.end)
+    return _insert(document, _own_end(document, section, parts), edit.content)

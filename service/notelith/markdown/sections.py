@@ -2,7 +2,9 @@
 
 import re
 import unicodedata
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from itertools import islice
+from typing import TypeAlias
 
 from notelith import _native
 from notelith.markdown.document import mismatch
@@ -12,6 +14,19 @@ from notelith.v1.parsed_note_pb2 import Heading
 
 _MARKED = re.compile(r"(#{1,6})[ \t]+(.*)", re.DOTALL)
 _MAX_LISTED = 10
+_SEPARATOR = re.compile("#(?=.)", re.DOTALL)
+# Only so many `#` are tried as the end of a path's first step.
+_MAX_SPLITS = 8
+
+_Form: TypeAlias = Callable[[str], str]
+
+
+def _nfc(text: str) -> str:
+    return unicodedata.normalize("NFC", text)
+
+
+# The forms in which a name and a heading are compared, the strictest first.
+_FORMS: tuple[_Form, ...] = (_nfc, str.casefold, _native.slug)
 
 
 def section_end(headings: Sequence[Heading], at: int, end: int, *, nested: bool = True) -> int:
@@ -22,41 +37,90 @@ def section_end(headings: Sequence[Heading], at: int, end: int, *, nested: bool 
 
 
 def linked_section(headings: Sequence[Heading], name: str, end: int) -> tuple[Heading, int] | None:
-    """The heading that a link's `#name` means, and the byte at which its section ends.
+    """The first heading that a link's `#name` means, and the byte at which its section ends."""
+    fits = _resolve(headings, name, near=True)
+    return (headings[fits[0]], section_end(headings, fits[0], end)) if fits else None
 
-    It is the first of that text; else in any case; else by slug. `A#B` is B under A.
+
+def _resolve(headings: Sequence[Heading], name: str, *, near: bool) -> list[int]:
+    """The places of the headings that a name, or a path such as `Tue#Notes`, fits best.
+
+    A heading's own text may hold `#`, so what is left of a path is tried whole before it is split.
+    The steps of a path may be near matches. A lone name may be one only with `near`.
     """
-    for form in (str, str.casefold, _native.slug):
-        wanted = form(name.strip())
-        for at, heading in enumerate(headings):
-            if wanted and form(heading.text) == wanted:
-                return heading, section_end(headings, at, end)
-    outer, _, inner = name.partition("#")
-    if inner and outer and (found := linked_section(headings, outer, end)):
-        start, stop = found[0].span.start, found[1]
-        return linked_section([h for h in headings if start < h.span.start < stop], inner, stop)
-    return None
+    scope: Sequence[int] = range(len(headings))
+    fallback: list[int] = []
+    while scope:
+        if exact := _fits(headings, scope, name, _FORMS[:1]):
+            return exact
+        if near:
+            if recased := _fits(headings, scope, name, _FORMS[1:2]):
+                return recased
+            fallback = fallback or _fits(headings, scope, name, _FORMS[2:])
+        outer, name = _first_step(headings, scope, name)
+        scope, near = _under(headings, outer), True
+    return fallback
+
+
+def _fits(
+    headings: Sequence[Heading], scope: Sequence[int], name: str, forms: Sequence[_Form]
+) -> list[int]:
+    """The headings that equal the name in the first form in which any does."""
+    for form in forms:
+        if form is _nfc:
+            fits = [at for at in scope if is_named(headings[at], name)]
+        else:
+            wanted = form(_nfc(name.strip()))
+            fits = [at for at in scope if wanted and form(_nfc(headings[at].text)) == wanted]
+        if fits and name.strip():
+            return fits
+    return []
+
+
+def _first_step(
+    headings: Sequence[Heading], scope: Sequence[int], path: str
+) -> tuple[list[int], str]:
+    """The headings that the longest start of a path names, and the rest of the path."""
+    marks = [found.start() for found in islice(_SEPARATOR.finditer(path), _MAX_SPLITS)]
+    for form in _FORMS:
+        for at in reversed(marks):
+            if fits := _fits(headings, scope, path[:at], [form]):
+                return fits, path[at + 1 :]
+    return [], ""
+
+
+def _under(headings: Sequence[Heading], outer: Sequence[int]) -> list[int]:
+    """The places of the headings in the sections of `outer`."""
+    found: list[int] = []
+    for top in outer:
+        if found and top <= found[-1]:
+            continue
+        at = top + 1
+        while at < len(headings) and headings[at].level > headings[top].level:
+            found.append(at)
+            at += 1
+    return found
 
 
 def is_named(heading: Heading, name: str) -> bool:
     """Whether this is the heading's text, with or without the `#` markers of its level."""
-    name = unicodedata.normalize("NFC", name.strip())
-    text = unicodedata.normalize("NFC", heading.text)
+    name, text = _nfc(name.strip()), _nfc(heading.text)
     if marked := _MARKED.fullmatch(name):
         return len(marked[1]) == heading.level and marked[2] == text
     return name == text
 
 
 def only_heading(headings: Sequence[Heading], name: str) -> int:
-    """The place of the one heading that an edit names. A near match is no match."""
+    """The place of the one heading that an edit names, alone or by a path."""
     if not name.strip():
         raise invalid("heading", "is empty")
-    fits = [at for at, heading in enumerate(headings) if is_named(heading, name)]
+    fits = _resolve(headings, name, near=False)
     if not fits:
         raise mismatch(f"there is no heading {shown(name)}")
     if len(fits) > 1:
         lines = listed_lines([headings[at].line for at in fits])
-        raise mismatch(f"{len(fits):,} headings are {shown(name)}, on lines {lines}")
+        problem = f"{len(fits):,} headings are {shown(name)}, on lines {lines}"
+        raise mismatch(f"{problem}: name one by a heading above it, as in Outer#Inner")
     return fits[0]
 
 

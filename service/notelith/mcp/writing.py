@@ -111,7 +111,9 @@ class EditNote(InProject, InWorkspace, Formatted):
         "insert_after_section",
     ] = about("insert_after_section writes directly under the heading.")
     content: str = about("The new text. It may be empty if only metadata is to change.")
-    section: str = about("A heading. With append or prepend, the text goes in its section.", "")
+    section: str = about(
+        "A heading, or Outer#Inner. With append or prepend, the text goes in its section.", ""
+    )
     find_text: str = about("For find_replace: the exact text.", "")
     expected_replacements: int = about("How often find_text must occur.", 1, ge=1, le=LARGEST)
     replace_subsections: bool = about("For replace_section.", True)

@@ -38,7 +38,9 @@ class Edit(_message.Message):
     ADD_RELATION_FIELD_NUMBER: _builtins.int
     REMOVE_RELATION_FIELD_NUMBER: _builtins.int
     append: _builtins.str
-    """Markdown to add at the end, on a line of its own."""
+    """Markdown to add at the end, on a line of its own. A Kanban board's archive and settings stay
+    below it.
+    """
     prepend: _builtins.str
     """Markdown to add just after the frontmatter."""
     remove_field: _builtins.str
@@ -47,7 +49,9 @@ class Edit(_message.Message):
     def find_replace(self) -> Global___FindReplace: ...
     @_builtins.property
     def replace_section(self) -> Global___SectionEdit:
-        """Keeps the heading and replaces what is under it."""
+        """Keeps the heading and replaces what is under it, apart from what belongs to the whole note:
+        footnote and link definitions, a Kanban board's archive and settings, and gbrain's timeline.
+        """
 
     @_builtins.property
     def insert_before_section(self) -> Global___SectionEdit:
@@ -136,7 +140,9 @@ class SectionEdit(_message.Message):
     CONTENT_FIELD_NUMBER: _builtins.int
     KEEP_SUBSECTIONS_FIELD_NUMBER: _builtins.int
     heading: _builtins.str
-    """The heading's text, with `#` markers to name its level. It must fit exactly one heading."""
+    """The heading's text, with `#` markers to name its level, or a path such as `Tue#Notes`.
+    It must fit exactly one heading.
+    """
     content: _builtins.str
     keep_subsections: _builtins.bool
     """The section ends at the next heading of any level, not the next of the same or a higher one."""

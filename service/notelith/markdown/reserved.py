@@ -1,0 +1,146 @@
+"""The parts of a note that lie in a section but belong to the whole note.
+
+They are footnote and link definitions, and trailers: a Kanban board's archive and settings, and
+gbrain's timeline. Section edits leave them in the note.
+"""
+
+import re
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+from notelith.markdown.document import BLANKS, LINE_END, Document, is_within
+
+ARCHIVE, SETTINGS, TIMELINE = "Kanban archive", "Kanban settings", "timeline"
+
+_LINE_START = r"(?<![^\r\n])"
+_LINE_STOP = r"[ \t]*+(?![^\r\n])"
+_TIMELINE_HEADING = rf"##[ \t]++(?i:timeline|history){_LINE_STOP}"
+_DIVIDER = re.compile(
+    rf"{_LINE_START}(?:(?P<settings>%%[ \t]*+kanban:settings)"
+    rf"|(?P<archive>\*\*\*(?=[ \t]*+[\r\n][ \t\r\n]*+##[ \t]))"
+    rf"|(?P<rule>---(?=[ \t]*+[\r\n][ \t\r\n]*+{_TIMELINE_HEADING}))"
+    rf"|(?P<heading>{_TIMELINE_HEADING})"
+    rf"|(?i:<!--[ \t]*+timeline[ \t]*+-->|---[ \t]++timeline[ \t]++---)){_LINE_STOP}"
+)
+# Searching for these is far quicker than searching for the dividers.
+_DIVIDER_WORDS = ("kanban", "timeline", "history")
+_DATED_BULLET = re.compile(r"[-*+][ \t]++(?:\*\*)?[0-9]{4}-[0-9]{2}-[0-9]{2}")
+_UNINDENTED = re.compile(rf"{_LINE_START}[^ \t\r\n]")
+
+
+class Part(NamedTuple):
+    """`start` and `end` are the starts of lines, or the note's end."""
+
+    # A definition's label in brackets, as labels are compared, or the kind of a trailer.
+    name: str
+    start: int
+    end: int
+
+    @property
+    def is_trailer(self) -> bool:
+        return not self.name.startswith("[")
+
+
+def definitions(document: Document) -> list[Part]:
+    if "]:" not in document.units:
+        return []
+    found: list[Part] = []
+    for label, span in document.layout.definitions:
+        start, end = document.positions(span)
+        # One that is nested in a footnote is a part of that footnote.
+        if not found or start >= found[-1].end:
+            name = f"[{' '.join(label.casefold().split())}]"
+            found.append(Part(name, document.line_start(start), document.next_line(end)))
+    return found
+
+
+def dividers(document: Document) -> list[Part]:
+    """The first line of each trailer."""
+    lower = document.units.lower()
+    if not any(word in lower for word in _DIVIDER_WORDS):
+        return []
+    lines = list(_DIVIDER.finditer(document.units, document.body_start))
+    if not lines:
+        return []
+    code = [document.positions(span) for span in document.layout.code]
+    lines = [line for line in lines if not is_within(code, line.start())]
+    headings = [document.range(heading.span) for heading in document.parsed.headings]
+    is_board = any(line["settings"] for line in lines) or any(
+        entry.key == "kanban-plugin" for entry in document.parsed.frontmatter
+    )
+    found: list[Part] = []
+    for line in lines:
+        if line["settings"]:
+            name = SETTINGS
+        elif line["archive"]:
+            name = ARCHIVE if is_board else ""
+        elif line["rule"]:
+            # Directly under a paragraph, it is the underline of a heading.
+            name = "" if is_within(headings, line.start()) else TIMELINE
+        elif line["heading"]:
+            is_undivided = line is lines[-1] and not (found and found[-1].name == TIMELINE)
+            name = TIMELINE if is_undivided and _has_only_entries(document, line.end()) else ""
+        else:
+            name = TIMELINE
+        if name:
+            found.append(Part(name, line.start(), document.next_line(line.end())))
+    return found
+
+
+def _has_only_entries(document: Document, start: int) -> bool:
+    """Whether dated bullets, and nothing else but definitions, fill the rest of the note."""
+    defined = [(part.start, part.end) for part in definitions(document)]
+    lines = (line.start() for line in _UNINDENTED.finditer(document.units, start))
+    entries = [
+        _DATED_BULLET.match(document.units, at) for at in lines if not is_within(defined, at)
+    ]
+    return bool(entries) and all(entries)
+
+
+def parts(document: Document, start: int, end: int) -> list[Part]:
+    """Those that start in a range, in order. A trailer runs to the next one or the range's end."""
+    lines = [part for part in dividers(document) if start <= part.start < end]
+    stops = [*(part.start for part in lines), end][1:]
+    trailers = [part._replace(end=stop) for part, stop in zip(lines, stops, strict=True)]
+    inside = (part for part in definitions(document) if start <= part.start < end)
+    return sorted([*trailers, *inside], key=lambda part: part.start)
+
+
+def outermost(found: Sequence[Part]) -> Iterator[Part]:
+    """Leaves out the definitions that are inside a trailer."""
+    done = 0
+    for part in found:
+        if part.start >= done:
+            done = part.end
+            yield part
+
+
+def closing_run(document: Document, found: Sequence[Part], end: int) -> int:
+    """Where the parts start that only blank lines separate from each other and from `end`."""
+    for part in reversed([*outermost(found)]):
+        if document.units[part.end : end].strip(BLANKS):
+            break
+        end = part.start
+    return end
+
+
+def text_of(document: Document, part: Part) -> str:
+    """Without the indent of the list that it may be in, so that it can stand alone."""
+    lines = LINE_END.split(document.text(part.start, part.end).rstrip(BLANKS))
+    indent = lines[0][: len(lines[0]) - len(lines[0].lstrip(" \t"))]
+    return "\n".join(line.removeprefix(indent) for line in lines)
+
+
+def gathered(document: Document, found: Sequence[Part]) -> str:
+    """The parts' texts, with a blank line between those that were not on neighbouring lines."""
+    texts, done = [], None
+    for part in outermost(found):
+        texts += [""] * (done not in (None, part.start)) + [text_of(document, part)]
+        done = part.end
+    return "\n".join(texts)
+
+
+def summary(document: Document) -> list[str]:
+    """What an edit must leave the same, wherever it moves the parts."""
+    defined = (text_of(document, part) for part in definitions(document))
+    return [*defined, *(part.name for part in dividers(document))]
