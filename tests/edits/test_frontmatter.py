@@ -29,7 +29,7 @@ def json(key, value):
         ("k:\nz: 1\n", text("k", "x"), "k: x\nz: 1\n"),
         ("k: 'same'\n", text("k", "same"), "k: 'same'\n"),
         ("", text("k", "no"), 'k: "no"\n'),
-        ("", text("due", "2026-07-12"), "due: 2026-07-12\n"),
+        ("", text("due", "2026-07-12"), 'due: "2026-07-12"\n'),
         ("", text("a: b", "c\nd: e"), '"a: b": "c\\nd: e"\n'),
         ("  a: 1\n", text("k", "x"), "  a: 1\n  k: x\n"),
         ("a: 1\n...\n", text("k", "x"), "a: 1\nk: x\n...\n"),

@@ -132,7 +132,7 @@ def test_the_moved_notes_own_links(api):
     notes = {"a/N.md": text, "a/S.md": "", "a/Index.md": "", "b/Index.md": ""}
     assert moved(api, notes, ref="N", path="b/c/", keep_links=True)["b/c/N.md"].endswith(
         "[s](../../a/S.md) [[a/Index]] [[../../a/S]] ![i](../../i.png) [f](../../a/f.pdf) "
-        "![j](j.png) [[../../a/Later]]"
+        "![j](../../a/j.png) [[../../a/Later]]"
     )
 
 
@@ -213,7 +213,7 @@ def test_a_folder_moves_whole(either_api):
     }
     files = moved(either_api, notes, "MoveFolder", folder="a/", new_folder="p/q")
     assert {path: text.rpartition("---\n")[2] for path, text in files.items()} == {
-        "p/q/X.md": "[y](s/Y.md) [l](../../L.md) ![i](./i.png)",
+        "p/q/X.md": "[y](s/Y.md) [l](../../L.md) ![i](../../a/i.png)",
         "p/q/s/Y.md": "[[p/q/X]]",
         "ab/Z.md": "",
         "L.md": "[[X]] [[p/q/s/Y]]",

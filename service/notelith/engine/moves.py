@@ -93,6 +93,8 @@ def move_folder(change: Change, request: MoveFolderRequest) -> MoveFolderRespons
         if (holder := change.graph.id_at(source.name, path)) and holder not in notes:
             raise path_taken(path)
         moves[id] = _plan(note, parsed, path, "", pin=True)
+    # A token that is limited to lanes moves only some of the notes, and cannot rewrite the others.
+    takes_attachments = change.call.has_all_lanes and bool(change.snapshot.folder(source.name))
     outcome = Relinking(
         change,
         source,
@@ -100,7 +102,10 @@ def move_folder(change: Change, request: MoveFolderRequest) -> MoveFolderRespons
         edit_moved=True,
         edit_others=not request.keep_links,
         folder=(old, new),
+        takes_attachments=takes_attachments,
     ).run()
+    if takes_attachments:
+        change.move_attachments(source.name, old, new)
     return MoveFolderResponse(
         moved=_nodes(change, moves),
         rewritten=_nodes(change, outcome.rewritten),

@@ -10,20 +10,27 @@ from collections import Counter
 from collections.abc import Hashable, Iterator, Mapping
 from contextlib import suppress
 from dataclasses import dataclass, field
+from functools import cache
 from typing import NamedTuple
 
 from notelith import _native
 from notelith.engine.change import Broken, Change
 from notelith.engine.view import note_bytes
-from notelith.markdown import link_names
-from notelith.markdown.document import Document, Splice, refusals_about
+from notelith.markdown import file_links, link_names
+from notelith.markdown.document import LINE_END, Document, Splice, refusals_about
+from notelith.markdown.file_links import FileLink, Relocation
 from notelith.markdown.frontmatter import Setting, set_field
 from notelith.markdown.link_names import Identity, Shift
-from notelith.markdown.link_text import Renamer, images
+from notelith.markdown.link_text import Renamer
 from notelith.model.names import id_number
 from notelith.store.tables import Source
+from notelith.v1.graph_service_pb2 import NoteFilter
 from notelith.v1.note_pb2 import Node, Note, UnresolvedLink
 from notelith.v1.parsed_note_pb2 import LinkForm, ParsedNote, Relation, Span
+
+# About how many bytes are parsed in search of the names that break one note's syntax.
+_SEARCH_BYTES = 8 << 20
+_MIN_PARSES = 4
 
 
 class Move(NamedTuple):
@@ -64,8 +71,8 @@ class _Linker:
     links: dict[Hashable, _Link] = field(default_factory=dict)
     # Set once its bytes are needed.
     renamer: Renamer | None = None
-    # Changes to its relative links to files, which nothing here can check.
-    rebased: list[Splice] = field(default_factory=list)
+    # Its links to files that need a new path, each with the change if that can be made.
+    files: dict[FileLink, Splice | None] = field(default_factory=dict)
 
 
 class _Astray(Exception):
@@ -105,6 +112,30 @@ def _outline(parsed: ParsedNote) -> tuple[int, ...]:
     return links, len(parsed.observations), len(parsed.headings), len(parsed.inline_tags)
 
 
+def _culprits(renamer: Renamer, splices: Mapping[int, Splice], urls: set[int]) -> set[int]:
+    """The starts of the splices that break the note's syntax, found by bisection.
+
+    `urls` are the starts of those that are escaped. They are tried first, as one group.
+    """
+    document = renamer.document
+    outline = _outline(document.parsed)
+    parses = max(_SEARCH_BYTES // (len(document.data) + 1024), _MIN_PARSES)
+    groups = [[at for at in splices if (at in urls) == is_url] for is_url in (False, True)]
+    accepted: list[Splice] = []
+    culprits: set[int] = set()
+    while groups:
+        group = groups.pop()
+        tried = [*accepted, *(splices[at] for at in group)]
+        parses -= 1
+        if parses >= 0 and _outline(document.with_data(renamer.spliced(tried)).parsed) == outline:
+            accepted = tried
+        elif parses > 0 and len(group) > 1:
+            groups += [group[len(group) // 2 :], group[: len(group) // 2]]
+        else:
+            culprits.update(group)
+    return culprits
+
+
 class Relinking:
     def __init__(
         self,
@@ -115,18 +146,30 @@ class Relinking:
         edit_moved: bool,
         edit_others: bool,
         folder: tuple[str, str] | None = None,
+        takes_attachments: bool = False,
     ) -> None:
-        """`folder` is the old and new name of a folder that moves whole, each ending in `/`."""
+        """`folder` is the old and new name of a folder that moves whole, each ending in `/`.
+
+        With `takes_attachments`, the files in it that are not notes move too.
+        """
         self._change = change
         self._source = source
         self._rules = change.rules(source)
         self._moves = moves
-        self._folder = folder
+        self._relocation = Relocation(
+            {move.old.path: move.new.path for move in moves.values()},
+            folder,
+            takes_attachments,
+            lambda path: change.graph.id_at(source.name, path) is not None,
+            cache(self._has_folder),
+        )
         self._identities: dict[int, Identity] = {}
         self._linkers: dict[int, _Linker] = {}
         self._by_source: dict[str, list[int]] = {}
         names = {name for move in moves.values() for name in _all_names(move.old, move.new)}
         ids = {*moves, *change.graph.linkers(source.name, [*names])}
+        if folder and takes_attachments:
+            ids.update(self._notes_naming(folder[0]))
         notes = {id: change.note(id) for id in sorted(ids)}
         for id, note in notes.items():
             self._by_source.setdefault(note.source, []).append(id)
@@ -134,12 +177,27 @@ class Relinking:
             note = notes[id]
             is_open = edit_others and note.source == source.name and not note.locked
             self._linkers[id] = linker = _Linker(note, parsed)
-            self._plan(id, linker, may_edit=edit_moved if id in moves else is_open)
+            may_edit = edit_moved if id in moves else is_open
+            self._plan(id, linker, may_edit=may_edit)
+            if (may_edit and id in moves) or (takes_attachments and note.source == source.name):
+                self._plan_files(id, linker, may_edit=may_edit)
 
     def run(self) -> Outcome:
         while True:
             with suppress(_Astray), self._change.attempt():
                 return self._try()
+
+    def _has_folder(self, folder: str) -> bool:
+        wanted = NoteFilter(folder=folder).SerializeToString()
+        return bool(self._change.graph.ids([(self._source.name, ())], wanted, limit=1))
+
+    def _notes_naming(self, folder: str) -> Iterator[int]:
+        """No index holds images or HTML, so the text of the other notes is searched, unparsed."""
+        mentions = file_links.mentions(folder)
+        for id in self._change.ids(self._source.name):
+            self._change.call.check_deadline()
+            if id not in self._moves and mentions(self._change.note(id, content=True).content):
+                yield id
 
     def _read(self) -> Iterator[tuple[int, ParsedNote]]:
         for name, ids in self._by_source.items():
@@ -167,8 +225,18 @@ class Relinking:
                 is_path = end.relation.form == LinkForm.LINK_FORM_MARKDOWN
                 names = link_names.names_to_try(end.name, shift, is_path=is_path)
             linker.links[key] = _Link(end, names)
-        if may_edit and old_folder != new_folder:
-            linker.rebased = list(self._rebased(self._renamer(id, linker), new_folder))
+
+    def _plan_files(self, id: int, linker: _Linker, *, may_edit: bool) -> None:
+        """Keep its paths pointing at the same attachments and unwritten notes."""
+        move, renamer = self._moves.get(id), self._renamer(id, linker)
+        old_folder = posixpath.dirname(linker.note.path)
+        new_folder = posixpath.dirname(move.new.path) if move else old_folder
+        for link in file_links.find(renamer.document):
+            if not (move or link.is_attachment):
+                continue
+            path = file_links.new_path(link, old_folder, new_folder, self._relocation)
+            if path != link.path:
+                linker.files[link] = file_links.respelt(renamer, link, path) if may_edit else None
 
     def _names(self, id: int) -> tuple[Identity, Identity]:
         if move := self._moves.get(id):
@@ -177,41 +245,40 @@ class Relinking:
             self._identities[id] = identity(self._change.note(id))
         return self._identities[id], self._identities[id]
 
-    def _rebased(self, renamer: Renamer, new_folder: str) -> Iterator[Splice]:
-        """Keep `./` and `../` pointing at the same attachments, images and unwritten notes."""
-        document = renamer.document
-        unbound = [r for r in document.parsed.relations if not r.target_note.id]
-        links = {r.target_span.start: r for r in (*unbound, *images(document))}
-        for link in links.values():
-            if not link_names.is_relative(link.target):
-                continue
-            path = link_names.joined(posixpath.dirname(document.path), link.target)
-            if self._folder and path.startswith(self._folder[0]):
-                path = self._folder[1] + path.removeprefix(self._folder[0])
-            if path != link_names.joined(new_folder, link.target):
-                name = link_names.relative(path, new_folder, dotted=True)
-                if splice := renamer.splice(link.form, link.target_span, name):
-                    yield splice
-
-    def _splices(self, id: int, linker: _Linker) -> list[Splice]:
-        # Relations share a span through a link definition, a subject or a YAML alias.
-        splices = {splice.start: splice for splice in linker.rebased}
+    def _splices(self, id: int, linker: _Linker) -> dict[int, Splice]:
+        """By the start of the name, which relations share through a definition or a YAML alias."""
+        splices = {link.start: splice for link, splice in linker.files.items() if splice}
         for link in linker.links.values():
             while link.names and link.names[0] != link.end.name:
-                renamer, end = self._renamer(id, linker), link.end
-                if made := renamer.splice(end.relation.form, end.span, link.names[0]):
-                    splices[made.start] = made
+                renamer, form = self._renamer(id, linker), link.end.relation.form
+                start, end = renamer.document.range(link.end.span)
+                if made := renamer.splice(form, start, end, link.names[0]):
+                    splices[start] = made
                     break
                 del link.names[0]
-        return list(splices.values())
+        return splices
+
+    def _drop_culprits(self, id: int, linker: _Linker) -> bool:
+        """Give up the names that break the note's syntax, and say whether there were any."""
+        renamer = self._renamer(id, linker)
+        links = [(renamer.document.range(k.end.span)[0], k) for k in linker.links.values()]
+        urls = {at for at, link in links if link.end.relation.form == LinkForm.LINK_FORM_MARKDOWN}
+        urls |= {link.start for link in linker.files if link.form == LinkForm.LINK_FORM_MARKDOWN}
+        culprits = _culprits(renamer, self._splices(id, linker), urls)
+        for start, link in links:
+            if start in culprits:
+                del link.names[:1]
+        linker.files.update({link: None for link in linker.files if link.start in culprits})
+        return bool(culprits)
 
     def _draft(self, id: int, linker: _Linker) -> _native.Draft | None:
         move, splices = self._moves.get(id), self._splices(id, linker)
         if not (move or splices):
             return None
-        document = self._renamer(id, linker).document
+        renamer = self._renamer(id, linker)
+        document = renamer.document
         with refusals_about(document.path):
-            data = document.spliced(splices)
+            data = renamer.spliced(splices.values())
             if move and move.settings:
                 edited = document.with_data(data) if splices else document
                 for setting in move.settings:
@@ -226,12 +293,15 @@ class Relinking:
         drafts = ((id, self._draft(id, linker)) for id, linker in self._linkers.items())
         puts = [(id, draft) for id, draft in drafts if draft]
         unresolved = self._change.apply(puts)
-        broken, has_more_names = [], False
+        broken: list[UnresolvedLink] = []
+        has_more_names = False
         for id, parsed in self._read():
             linker, ends = self._linkers[id], dict(_ends(parsed))
             is_whole = _outline(parsed) == _outline(linker.parsed)
-            if not is_whole and linker.rebased:
-                linker.rebased, has_more_names = [], True
+            if not is_whole and self._drop_culprits(id, linker):
+                has_more_names = True
+                continue
+            broken += self._stranded(id, linker)
             for key, link in linker.links.items():
                 now = ends.get(key)
                 is_renamed = bool(link.names) and link.names[0] != link.end.name
@@ -245,6 +315,19 @@ class Relinking:
             raise _Astray
         _add_candidates(broken, unresolved)
         return Outcome([id for id, _ in puts if id not in self._moves], broken)
+
+    def _stranded(self, id: int, linker: _Linker) -> Iterator[UnresolvedLink]:
+        """Its links to attachments that needed a new path, and did not get one."""
+        note, move = linker.note, self._moves.get(id)
+        links = [link for link, splice in linker.files.items() if link.is_attachment and not splice]
+        line, done = 1, 0
+        for link in sorted(links, key=lambda link: link.start):
+            units = self._renamer(id, linker).document.units
+            line, done = line + len(LINE_END.findall(units, done, link.start)), link.start
+            path = move.new.path if move else note.path
+            yield UnresolvedLink(
+                id=note.id, source=note.source, path=path, line=line, target=link.path
+            )
 
     def _described(self, id: int, linker: _Linker, end: _End, is_link: bool) -> UnresolvedLink:
         note, move = linker.note, self._moves.get(id)

@@ -1,23 +1,49 @@
 """Spelling a new name in the place of a link's old one."""
 
 import re
-from bisect import bisect_left
+from bisect import bisect_right
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
+from enum import Enum, auto
 from functools import cached_property
+from typing import NamedTuple
 from urllib.parse import quote
 
 from notelith.markdown import yaml_text
-from notelith.markdown.document import Document, Splice
-from notelith.v1.parsed_note_pb2 import LinkForm, Relation, Span
+from notelith.markdown.document import Document, Splice, is_within
+from notelith.v1.parsed_note_pb2 import LinkForm
 
-_QUOTED = r""""(?:[^"\\]|\\.)*+"|'(?:[^']|'')*+'"""
-_QUOTED_HERE = re.compile(_QUOTED, re.DOTALL)
-# A quote opens a YAML string only where a key or value starts.
-_QUOTED_SCALAR = re.compile(rf"(?:^|(?<=[:,\[{{-]))[ \t\r\n]*+({_QUOTED})", re.DOTALL)
+_QUOTED = re.compile(r""""(?:[^"\\]|\\.)*+"|'(?:[^']|'')*+'""", re.DOTALL)
+# The anchor and the tag that may come before a value.
+_PROPERTIES = re.compile(r"(?:[&!][^ \t\r\n]*+(?:[ \t\r\n]++(?:#[^\r\n]*+)?)++)++")
+_LONE_LINK = re.compile(r"\[\[[^\[\]\r\n]*+\]\]")
+# What ends a plain scalar, and what cannot start one.
+_ENDS_PLAIN = re.compile(r":[ \t\r\n]|[ \t\r\n]#")
+_INDICATOR = re.compile(r"""[\[\]{},#&*!|>'"%@`]|[-?:][ \t\r\n]""")
 _NOT_IN_WIKILINKS = re.compile(r"[|\r\n]|\[\[|\]\]|^\s|[\s\\]$")
 _NOT_IN_URLS = re.compile(r"""[\x00-\x20\x7f"#$%&()*<>?\[\\\]`|]|:""")
 _NOT_IN_POINTED_URLS = re.compile(r"""[\x00-\x1f\x7f#%&<>?\\`|]|:""")
+_NOT_IN_ATTRIBUTES = re.compile(r"[',=]")
 _ESCAPED_NON_ASCII = re.compile(r"%[89a-fA-F][0-9a-fA-F]")
 _URL = re.compile(r"memory://(?:[^/:]*::)?")
+
+
+class _Style(Enum):
+    """How a frontmatter value is written."""
+
+    DOUBLE_QUOTED = auto()
+    SINGLE_QUOTED = auto()
+    PLAIN = auto()
+    # An unquoted `[[link]]`, which to other readers of YAML is a list in a list.
+    LONE_LINK = auto()
+    # A block scalar, or a value that is not YAML. Neither has escapes.
+    VERBATIM = auto()
+
+
+class _Scalar(NamedTuple):
+    start: int
+    end: int
+    style: _Style
 
 
 class Renamer:
@@ -25,66 +51,111 @@ class Renamer:
 
     def __init__(self, document: Document) -> None:
         self.document = document
+        self._scalars: dict[int, _Scalar] = {}
 
-    def splice(self, form: LinkForm.ValueType, span: Span, name: str) -> Splice | None:
-        """None if a link of this form cannot hold the name."""
-        start, end = self.document.range(span)
+    def splice(self, form: LinkForm.ValueType, start: int, end: int, name: str) -> Splice | None:
+        """None if a link of this form cannot hold the name. Apply the result with `spliced`."""
         if form == LinkForm.LINK_FORM_MARKDOWN:
-            return Splice(start, end, _as_url(self.document, start, end, name))
-        if not self.document.holds(name):
+            return Splice(start, end, self._as_url(start, end, name))
+        is_value = form == LinkForm.LINK_FORM_FRONTMATTER_NAME
+        if not self.document.holds(name) or (not is_value and _NOT_IN_WIKILINKS.search(name)):
             return None
-        if form == LinkForm.LINK_FORM_FRONTMATTER_NAME:
-            return self._as_value(start, end, name)
-        if _NOT_IN_WIKILINKS.search(name):
+        scalar = self._scalar_at(start)
+        if scalar is None:
+            return Splice(start, end, name)
+        if is_value and scalar.style is _Style.PLAIN:
+            return Splice(scalar.start, scalar.end, yaml_text.scalar(name))
+        if is_value and start == end:
+            # The name is spelt with escapes, and its span only says where its value starts.
+            if scalar.style is _Style.VERBATIM:
+                return None
+            start, end = scalar.start + 1, scalar.end - 1
+        if scalar.style is _Style.DOUBLE_QUOTED:
+            return Splice(start, end, _escaped(name))
+        if scalar.style in (_Style.SINGLE_QUOTED, _Style.VERBATIM) and yaml_text.has_controls(name):
             return None
-        if form == LinkForm.LINK_FORM_FRONTMATTER:
-            name = _escaped(name, self._quote_around(start))
-        return Splice(start, end, name)
+        is_single = scalar.style is _Style.SINGLE_QUOTED
+        return Splice(start, end, name.replace("'", "''") if is_single else name)
+
+    def spliced(self, splices: Iterable[Splice]) -> bytes:
+        """The note's bytes. An unquoted frontmatter value gets quotes if it now needs them."""
+        by_scalar: defaultdict[_Scalar | None, list[Splice]] = defaultdict(list)
+        for splice in splices:
+            by_scalar[self._scalar_at(splice.start)].append(splice)
+        done: list[Splice] = []
+        for scalar, inside in by_scalar.items():
+            if scalar and any(_needs_quotes(scalar, splice) for splice in inside):
+                done += self._quoted(scalar, sorted(inside))
+            else:
+                done += inside
+        return self.document.spliced(done)
+
+    def _quoted(self, scalar: _Scalar, splices: list[Splice]) -> Iterator[Splice]:
+        """Lines fold the same way in plain and double-quoted text, so only escapes are added."""
+        yield Splice(scalar.start, scalar.start, '"')
+        done = scalar.start
+        for start, end, text in [*splices, Splice(scalar.end, scalar.end)]:
+            for at in range(done, start):
+                if (unit := self.document.units[at]) in '"\\':
+                    yield Splice(at, at + 1, f"\\{unit}")
+            yield Splice(start, end, _escaped(text))
+            done = end
+        yield Splice(scalar.end, scalar.end, '"')
 
     @cached_property
-    def _strings(self) -> list[tuple[int, int]]:
-        """Where the frontmatter's quoted strings are, in order."""
-        strings = []
-        for entry in self.document.parsed.frontmatter:
-            start, end = self.document.range(entry.span)
-            for found in _QUOTED_SCALAR.finditer(self.document.units[start:end]):
-                strings.append((start + found.start(1), start + found.end(1)))
-        return sorted(strings)
+    def _values(self) -> list[tuple[int, int]]:
+        return [self.document.positions(span) for span in self.document.layout.scalars]
 
-    def _quote_around(self, at: int) -> str:
-        before = bisect_left(self._strings, (at, 0))
-        start, end = self._strings[before - 1] if before else (0, 0)
-        return self.document.units[start] if at < end else ""
+    def _scalar_at(self, at: int) -> _Scalar | None:
+        if at >= self.document.body_start:
+            return None
+        before = bisect_right(self._values, at, key=lambda bounds: bounds[0])
+        start, end = self._values[before - 1] if before else (0, 0)
+        if at >= end:
+            return None
+        if start not in self._scalars:
+            properties = _PROPERTIES.match(self.document.units, start, end)
+            first = properties.end() if properties else start
+            self._scalars[start] = _Scalar(first, end, self._style(first, end))
+        return self._scalars[start]
 
-    def _as_value(self, start: int, end: int, name: str) -> Splice | None:
-        if start == end:
-            # The name is spelt with escapes, and its span only says where its string starts.
-            string = _QUOTED_HERE.match(self.document.units, start)
-            return string and Splice(start + 1, string.end() - 1, _escaped(name, string[0][0]))
-        mark = self._quote_around(start)
-        return Splice(start, end, _escaped(name, mark) if mark else yaml_text.scalar(name))
+    def _style(self, start: int, end: int) -> _Style:
+        units = self.document.units
+        if _QUOTED.fullmatch(units, start, end):
+            return _Style.DOUBLE_QUOTED if units[start] == '"' else _Style.SINGLE_QUOTED
+        if _LONE_LINK.fullmatch(units, start, end):
+            return _Style.LONE_LINK
+        is_yaml = not (_INDICATOR.match(units, start, end) or _ENDS_PLAIN.search(units, start, end))
+        return _Style.PLAIN if is_yaml else _Style.VERBATIM
+
+    @cached_property
+    def _html(self) -> list[tuple[int, int]]:
+        return [self.document.positions(span) for span in self.document.layout.html]
+
+    def _as_url(self, start: int, end: int, name: str) -> str:
+        document = self.document
+        scheme = found[0] if (found := _URL.match(name)) else ""
+        unsafe = _NOT_IN_POINTED_URLS if document.units[start - 1] == "<" else _NOT_IN_URLS
+        url = unsafe.sub(_percent_encoded, name.removeprefix(scheme))
+        if _NOT_IN_ATTRIBUTES.search(url) and is_within(self._html, start):
+            url = _NOT_IN_ATTRIBUTES.sub(_percent_encoded, url)
+        if _ESCAPED_NON_ASCII.search(document.units, start, end) or not document.holds(url):
+            url = re.sub(r"[^\x00-\x7f]+", _percent_encoded, url)
+        return scheme + url
 
 
-def images(document: Document) -> list[Relation]:
-    """The note's Markdown images, read as the links that they would be without their `!`."""
-    marks = [found.start() for found in re.finditer(r"!\[(?!\[)", document.units)]
-    if not marks:
-        return []
-    links = document.after(*(Splice(at, at + 1, "?") for at in marks)).parsed.relations
-    starts = {at + 1 for at in marks}
-    return [link for link in links if document.position(link.span.start) in starts]
+def _needs_quotes(scalar: _Scalar, splice: Splice) -> bool:
+    if scalar.style is _Style.LONE_LINK:
+        return bool(splice.text) and yaml_text.scalar(splice.text) != splice.text
+    # A splice of the whole value has brought its own quotes.
+    if scalar.style is not _Style.PLAIN or splice.start == scalar.start:
+        return False
+    return bool(_ENDS_PLAIN.search(f" {splice.text} ")) or yaml_text.has_controls(splice.text)
 
 
-def _as_url(document: Document, start: int, end: int, name: str) -> str:
-    scheme = found[0] if (found := _URL.match(name)) else ""
-    unsafe = _NOT_IN_POINTED_URLS if document.units[start - 1] == "<" else _NOT_IN_URLS
-    url = unsafe.sub(lambda found: quote(found[0], safe=""), name.removeprefix(scheme))
-    if _ESCAPED_NON_ASCII.search(document.units, start, end) or not document.holds(url):
-        url = re.sub(r"[^\x00-\x7f]+", lambda found: quote(found[0]), url)
-    return scheme + url
+def _percent_encoded(found: re.Match[str]) -> str:
+    return quote(found[0], safe="")
 
 
-def _escaped(name: str, mark: str) -> str:
-    if mark == '"':
-        return yaml_text.quoted(name)[1:-1]
-    return name.replace("'", "''") if mark == "'" else name
+def _escaped(name: str) -> str:
+    return yaml_text.quoted(name)[1:-1]

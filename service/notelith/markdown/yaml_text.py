@@ -7,11 +7,12 @@ from typing import NoReturn
 
 from notelith.markdown.proof import Plain
 
-_PLAIN = re.compile(r"[^\W\d](?:[\w ./'()+@-]*[\w./'()+-])?|[0-9]{4}-[0-9]{2}-[0-9]{2}")
+_PLAIN = re.compile(r"[^\W\d](?:[\w ./'()+@-]*[\w./'()+-])?")
 # This parser keeps them as text, but the note's other readers do not.
 _KEYWORDS = frozenset(["true", "false", "yes", "no", "on", "off", "y", "n", "null"])
 # What JSON lets stand in a string, and YAML forbids or reads as a line end.
 _UNPRINTABLE = re.compile("[\x7f-\x9f\u2028\u2029\ufeff\ufffe\uffff]")
+_CONTROLS = re.compile(f"[\x00-\x1f]|{_UNPRINTABLE.pattern}")
 _ENCODER = json.JSONEncoder(ensure_ascii=False, check_circular=False)
 
 
@@ -35,7 +36,13 @@ def _printable(json_text: str) -> str:
     return _UNPRINTABLE.sub(lambda found: f"\\u{ord(found[0]):04x}", json_text)
 
 
+def has_controls(text: str) -> bool:
+    """Whether the text has a character that needs an escape, and so double quotes."""
+    return bool(_CONTROLS.search(text))
+
+
 def scalar(text: str) -> str:
+    """Quoted unless readers of YAML 1.1 and 1.2 both take it as text."""
     is_plain = _PLAIN.fullmatch(text) and text.lower() not in _KEYWORDS
     return text if is_plain else quoted(text)
 
