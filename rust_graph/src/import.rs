@@ -16,6 +16,10 @@ use crate::{Draft, Error, Id, Put, Result, Rules, Scope, Tables, apply};
 
 pub struct Batch {
     pub request: ImportNotesRequest,
+    /// The paths whose notes must keep their bytes, because a bound folder has their files.
+    pub protected: FxHashSet<String>,
+    /// The deleted notes that come back with their ids, by path.
+    pub revived: FxHashMap<String, Id>,
     /// One for each of the request's files, once they are drafted.
     drafts: Vec<std::result::Result<Draft, FailedFile>>,
 }
@@ -61,6 +65,8 @@ impl Batch {
         })?;
         Ok(Self {
             request,
+            protected: FxHashSet::default(),
+            revived: FxHashMap::default(),
             drafts: Vec::new(),
         })
     }
@@ -112,7 +118,8 @@ impl Batch {
             }
             let head = draft.head();
             let stored = resolver.at(head.label.source, path)?;
-            let id = stored.map_or(next_id, |note| note.0);
+            let known = (stored.map(|note| note.0)).or_else(|| self.revived.get(path).copied());
+            let id = known.unwrap_or(next_id);
             match scope.map(|scope| scope.permit(tables, id, Some(&head))) {
                 Some(Err(refusal @ Error::Refused { .. })) => {
                     reply.failed.push(failure_from(path, refusal));
@@ -130,7 +137,13 @@ impl Batch {
                         reply.failed.push(failed);
                         continue;
                     }
-                    next_id += Id::from(stored.is_none());
+                    if self.protected.contains(path) && file.etag.is_empty() {
+                        let reason = "the source's folder has another file at this path: \
+                                      import into another source";
+                        reply.failed.push(failure(path, "NOTE_EXISTS", reason));
+                        continue;
+                    }
+                    next_id += Id::from(known.is_none());
                     reply.created += u32::from(stored.is_none());
                     reply.updated += u32::from(stored.is_some());
                     reply

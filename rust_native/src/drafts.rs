@@ -9,6 +9,7 @@ use pyo3::exceptions::PyValueError;
 use pyo3::prelude::*;
 use pyo3::pybacked::PyBackedBytes;
 use regex::Regex;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::errors::raise;
 
@@ -178,6 +179,24 @@ impl Batch {
     #[getter]
     fn strict(&self) -> bool {
         self.0.request.strict
+    }
+
+    #[getter]
+    fn folder(&self) -> &str {
+        &self.0.request.folder
+    }
+
+    fn paths(&self) -> Vec<&str> {
+        let files = self.0.request.files.iter();
+        files.map(|file| file.path.as_str()).collect()
+    }
+
+    fn protect(&mut self, paths: FxHashSet<String>) {
+        self.0.protected = paths;
+    }
+
+    fn revive(&mut self, ids: FxHashMap<String, graph::Id>) {
+        self.0.revived = ids;
     }
 
     fn draft(&mut self, py: Python, rules: &Rules, now_ms: i64) {

@@ -2,6 +2,7 @@
 
 mod drafts;
 mod errors;
+mod files;
 mod graph;
 mod memory;
 mod scan;
@@ -29,6 +30,7 @@ mod _native {
     #[pymodule_export]
     use crate::{
         drafts::{Batch, Draft, Layout, Rules},
+        files::{exchange_files, file_system_type, rename_to_new},
         graph::Graph,
         memory::{Ontology, facts},
         scan::Scan,

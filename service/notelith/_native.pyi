@@ -4,6 +4,7 @@ What the caller got wrong is raised as `notelith.model.errors.NotelithError`.
 """
 
 from collections.abc import Sequence
+from os import PathLike
 from typing import TypeAlias, final
 
 VERSION: str
@@ -34,6 +35,15 @@ def time_parsers(notes: Sequence[tuple[str, bytes]], bare: bool) -> tuple[float,
 
     With `bare`, the same for a plain CommonMark pass and its events.
     """
+
+def exchange_files(one: PathLike[str], other: PathLike[str]) -> bool:
+    """Swap two files in one step. Returns False if the file system cannot."""
+
+def rename_to_new(old: PathLike[str], new: PathLike[str]) -> bool:
+    """Rename a file, or raise FileExistsError. Returns False if the file system cannot."""
+
+def file_system_type(path: PathLike[str]) -> int:
+    """The `f_type` that `statfs` gives."""
 
 @final
 class Rules:
@@ -146,6 +156,15 @@ class Batch:
     def source(self) -> str: ...
     @property
     def strict(self) -> bool: ...
+    @property
+    def folder(self) -> str: ...
+    def paths(self) -> list[str]: ...
+    def protect(self, paths: set[str]) -> None:
+        """Have a file without an etag fail if it would replace the note at one of these paths."""
+
+    def revive(self, ids: dict[str, int]) -> None:
+        """Give a new note at one of these paths the id of a deleted one."""
+
     def draft(self, rules: Rules, now_ms: int) -> None:
         """Parse every file, across cores and without the GIL."""
 

@@ -4,9 +4,11 @@ import signal
 import subprocess
 import sys
 from contextlib import ExitStack, closing
+from types import SimpleNamespace
 
 import pytest
 
+from notelith.folders.binding import Binding
 from notelith.folders.pairing import Pairing
 from notelith.rpc.remote import RemoteCaller
 from support.api import Api
@@ -62,6 +64,49 @@ def sync(api, folder, tmp_path):
             return pairing.sync(**options)
 
     return run
+
+
+@pytest.fixture
+def pairing(api, folder, tmp_path):
+    def make(source="", root=folder.root, **options):
+        return Pairing(api.caller, root, source, tmp_path / "ledgers", **options)
+
+    return make
+
+
+@pytest.fixture
+def bind(pairing):
+    """Bind the folder and let go at once. Returns the report of the first pass."""
+
+    def run(source="", allow_deletes=False, **options):
+        reports = []
+        with pairing(source, **options) as paired:
+            binding = Binding(paired, SimpleNamespace(passed=reports.append))
+            binding.run(lambda: True, allow_deletes=allow_deletes)
+        return reports[0]
+
+    return run
+
+
+@pytest.fixture
+def other(tmp_path):
+    return Folder(tmp_path / "other")
+
+
+@pytest.fixture
+def mount():
+    """Mounts a tmpfs, which hides what is there as a disk that has gone would."""
+    places = []
+
+    def run(place, size="8m"):
+        command = ["mount", "-t", "tmpfs", "-o", f"size={size}", "tmpfs", place]
+        if subprocess.run(command, capture_output=True).returncode:
+            pytest.skip("this user cannot mount a tmpfs")
+        places.append(place)
+
+    yield run
+    for place in filter(os.path.ismount, places):
+        subprocess.run(["umount", "--lazy", place], check=True)
 
 
 @pytest.fixture

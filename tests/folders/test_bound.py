@@ -3,38 +3,19 @@
 import random
 import shutil
 import stat
-import threading
-from contextlib import closing, contextmanager
+from contextlib import closing
 from types import SimpleNamespace
 
 import pytest
 
 from notelith.engine.caller import EmbeddedCaller
 from notelith.folders.binding import Binding
-from notelith.folders.outward import conflict_path
+from notelith.folders.files import conflict_path
 from notelith.folders.pairing import Pairing
 from notelith.folders.plan import Mode
 from support.api import Api, refused
-from support.folders import done, ids, numbered
+from support.folders import done, ids, numbered, running
 from support.servers import eventually
-
-
-@pytest.fixture
-def pairing(api, folder, tmp_path):
-    return lambda source="": Pairing(api.caller, folder.root, source, tmp_path / "ledgers")
-
-
-@pytest.fixture
-def bind(pairing):
-    """Bind the folder and let go at once. Returns the report of the first pass."""
-
-    def run(source="", **options):
-        reports = []
-        with pairing(source) as paired:
-            Binding(paired, SimpleNamespace(passed=reports.append)).run(lambda: True, **options)
-        return reports[0]
-
-    return run
 
 
 def test_what_changed_in_the_store_reaches_the_files(api, folder, bind):
@@ -225,20 +206,6 @@ def test_random_changes_on_both_sides_converge_and_lose_nothing(api, folder, bin
         assert folder.files() == api.files()
         assert fresh <= {*folder.files().values()}
     api.assert_sound()
-
-
-@contextmanager
-def running(pairing, rescan_seconds):
-    stop, reports = threading.Event(), []
-    with pairing() as paired:
-        binding = Binding(paired, SimpleNamespace(passed=reports.append), rescan_seconds)
-        thread = threading.Thread(target=binding.run, args=[stop.is_set])
-        thread.start()
-        try:
-            yield reports
-        finally:
-            stop.set()
-            thread.join()
 
 
 def test_a_change_that_sends_no_event_is_found_by_a_rescan(api, folder, pairing, tmp_path):

@@ -4,8 +4,7 @@ import hashlib
 
 import pytest
 
-from notelith.folders.files import ChangedMeanwhile, Files
-from notelith.folders.outward import conflict_path
+from notelith.folders.files import ChangedMeanwhile, Files, conflict_path
 
 OLD = hashlib.sha256(b"old").hexdigest()
 

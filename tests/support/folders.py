@@ -1,4 +1,34 @@
-"""Reading what a sync did."""
+"""Running a binding, and reading what a sync did."""
+
+import threading
+from contextlib import contextmanager
+from types import SimpleNamespace
+
+from notelith.folders.binding import RESCAN_SECONDS, Binding
+from support.servers import eventually
+
+
+@contextmanager
+def running(pairing, rescan_seconds=RESCAN_SECONDS):
+    """A binding in a thread. Yields its reports, once there is one."""
+    stop, reports = threading.Event(), []
+    with pairing() as paired:
+        listener = SimpleNamespace(passed=reports.append, troubled=lambda _: None)
+        binding = Binding(paired, listener, rescan_seconds)
+        thread = threading.Thread(target=binding.run, args=[stop.is_set])
+        thread.start()
+        try:
+            eventually(lambda: reports)
+            yield reports
+        finally:
+            stop.set()
+            thread.join()
+
+
+def record(api, source=""):
+    """What the store says of the source's folder."""
+    (folder,) = api.ListFolders(source=source).folders
+    return folder
 
 
 def done(report):

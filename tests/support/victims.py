@@ -16,6 +16,7 @@ import time
 import traceback
 from pathlib import Path
 
+from notelith import _native
 from notelith.engine.caller import EmbeddedCaller
 from notelith.engine.methods import METHODS
 from notelith.folders.ledger import LEDGERS
@@ -25,6 +26,7 @@ from notelith.model.calls import Call
 from notelith.model.errors import NotelithError, Reason
 from notelith.store.environment import Store
 from notelith.v1.note_service_pb2 import File, ImportNotesRequest
+from support import folder_model
 from support.api import Api
 from support.servers import eventually
 
@@ -153,6 +155,7 @@ def _work(home, activity, seed, **_):
 def _die_before(step):
     """A step is the start or the end of a call that renames a file or waits for the disk."""
     steps, watched = itertools.count(), {os.replace, os.rename, os.link, os.fsync, os.rmdir}
+    watched |= {_native.exchange_files, _native.rename_to_new}
 
     def watch(frame, event, function):
         is_step = event in ("c_call", "c_return") and function in watched
@@ -172,6 +175,10 @@ def _write_through_until(home, step):
     api = Api(EmbeddedCaller(Path(home, "store"), "victim"))
     _die_before(step)
     write_through(api, Path(home))
+
+
+def _live_in_folders(home, **order):
+    folder_model.live(Path(home), **order)
 
 
 def _die_reading(home, **_):

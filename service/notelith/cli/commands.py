@@ -7,7 +7,7 @@ module of the command that is run gets imported.
 
 # name: (module:function, summary)
 COMMANDS = {
-    "init": ("schema_detect:define_init", "import a folder, and give it a pack that fits"),
+    "init": ("init:define_init", "import a folder, and give it a pack that fits"),
     "import": ("importing:define_import", "store a folder of notes, or one file"),
     "sync": ("syncing:define_sync", "make a source match a folder, once or for as long as it runs"),
     "export": ("exporting:define_export", "write a source's notes to a folder, byte for byte"),
@@ -41,7 +41,7 @@ COMMANDS = {
     "schema": ("schema:define_schema", "find, choose, inspect, edit and share packs and schemas"),
     "doctor": (
         "schema_doctor:define_doctor",
-        "check the packs, the links, the indexes and the store",
+        "check the folders, packs, links, indexes and the store",
     ),
     "history": ("history:define_history", "list a note's versions"),
     "diff": ("history:define_diff", "compare two versions of a note"),
@@ -54,7 +54,7 @@ COMMANDS = {
     "source": ("sources:define_source", "create, list, set up and remove sources"),
     "token": ("tokens:define_token", "create, list and revoke the tokens that callers show"),
     "cluster": ("cluster:define_cluster", "move a store into a cluster's log, or out of it"),
-    "status": ("store:define_status", "show the store's place, revision and size"),
+    "status": ("store:define_status", "show the store's place, size and folders"),
     "check": ("store:define_check", "prove that everything derived equals a rebuild"),
     "backup": ("backups:define_backup", "write the whole store, with its history, to one file"),
     "compact": ("store:define_compact", "shrink the store, and erase what purges left in it"),

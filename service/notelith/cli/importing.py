@@ -13,6 +13,7 @@ from notelith.cli.progress import Progress
 from notelith.cli.session import Session
 from notelith.cli.wording import first_of, warning_line
 from notelith.folders import batches
+from notelith.folders.record import path_text
 from notelith.model.errors import Reason
 from notelith.v1.note_service_pb2 import ImportNotesRequest, ImportNotesResponse
 
@@ -32,13 +33,20 @@ def _import(session: Session, args: Args) -> int:
     else:
         report(session, total, skipped)
         session.out.remarks(_unknown_types(total, session.source))
+    if total.source_folder and (total.created or total.updated):
+        session.out.tell(
+            f"This source's folder is {total.source_folder}: a binding will write these notes "
+            "there. To keep them apart, `undo` this and import with --source NAME."
+        )
     return 1 if total.failed else 0
 
 
 def import_path(session: Session, path: Path, strict: bool) -> tuple[ImportNotesResponse, int]:
     """The totals, and the number of files that were skipped."""
     scan = _native.Scan(str(path))
-    header = ImportNotesRequest(source=session.source, strict=strict).SerializeToString()
+    folder = path_text((path if path.is_dir() else path.parent).resolve())
+    request = ImportNotesRequest(source=session.source, strict=strict, folder=folder)
+    header = request.SerializeToString()
     rescan = partial(_native.Scan, str(path))
     tried: deque[int] = deque()
 

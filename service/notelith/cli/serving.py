@@ -13,8 +13,7 @@ from notelith.cli.binder import Binder
 from notelith.cli.configuration import configured, exported
 from notelith.cli.parser import Args, Parser, UsageError, file_path, text
 from notelith.cli.session import Session
-from notelith.cli.syncing import add_allow_deletes
-from notelith.folders.survey import real_folder
+from notelith.cli.syncing import add_folder_options, check_folder_options
 from notelith.model.errors import NotelithError
 from notelith.rpc import logs
 from notelith.rpc.address import DEFAULT_CALL_SECONDS, DEFAULT_LISTEN, split
@@ -58,7 +57,7 @@ def define_serve(parser: Parser) -> None:
         help="as a node, hold this source and not all (repeatable)",
     )
     add_tls_options(parser)
-    add_allow_deletes(parser)
+    add_folder_options(parser)
     parser.add_argument(
         "--max-call-time",
         metavar="TIME",
@@ -102,10 +101,7 @@ def _address(value: str) -> str:
 def _serve(session: Session, args: Args) -> int:
     if args.server:
         raise UsageError("serve takes --listen, not --server")
-    if args.dir:
-        real_folder(args.dir)
-    elif args.allow_deletes:
-        raise UsageError("--allow-deletes needs a DIR")
+    check_folder_options(args)
     from notelith.rpc.server import serve
 
     binder, stopped = Binder(session, args), threading.Event()

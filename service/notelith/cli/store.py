@@ -1,11 +1,17 @@
 """`status`, `check`, `compact` and `retention`."""
 
+from collections.abc import Iterator, Sequence
+
 from notelith.cli import options
+from notelith.cli.documents import to_document
 from notelith.cli.output import count, table
 from notelith.cli.parser import Args, Parser
 from notelith.cli.session import Session
 from notelith.cli.wording import outcome
+from notelith.folders.record import is_bound_here, place_of
+from notelith.model.errors import NotelithError, Reason
 from notelith.v1 import store_service_pb2 as api
+from notelith.v1.folder_service_pb2 import Folder, ListFoldersRequest, ListFoldersResponse
 
 
 def define_status(parser: Parser) -> None:
@@ -25,10 +31,39 @@ def _status(session: Session, args: Args) -> int:
     if reply.log_id:
         held = ", ".join(reply.held_sources) or "every source"
         rows.append(("cluster", f"a node of the log {reply.log_id}, holding {held}"))
+    folders = _folders(session)
+    rows += (row for folder in folders for row in _folder_rows(folder))
     if args.limits:
         rows += [(name, f"{most:,}") for name, most in sorted(reply.limits.items())]
-    session.out.result(reply, table((f"{name}:", value) for name, value in rows))
+    shown = ("source", "path", "host", "unwritten_count", "held", "held_deletions")
+    document = to_document(reply) | {
+        "folders": [
+            {key: value for key, value in to_document(folder).items() if key in shown}
+            | {"bound": is_bound_here(folder)}
+            for folder in folders
+        ]
+    }
+    session.out.result(document, table((f"{name}:", value) for name, value in rows))
     return 0
+
+
+def _folders(session: Session) -> Sequence[Folder]:
+    request = ListFoldersRequest(source=session.source)
+    try:
+        return session.pages("ListFolders", request, ListFoldersResponse).folders
+    except NotelithError as error:
+        # A token that is limited to some lanes is not told of folders.
+        if error.reason is not Reason.PERMISSION_DENIED:
+            raise
+        return []
+
+
+def _folder_rows(folder: Folder) -> Iterator[tuple[str, str]]:
+    state = {True: ", bound now", False: ", not bound now", None: ""}[is_bound_here(folder)]
+    yield "folder", f"{place_of(folder)} (source {folder.source}{state})"
+    if folder.unwritten_count:
+        yield "unwritten", f"{count(folder.unwritten_count, 'note')} changed in the store only"
+    yield from (("held", why) for why in folder.held)
 
 
 def _get_status(session: Session) -> api.GetStatusResponse:

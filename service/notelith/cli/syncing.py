@@ -3,7 +3,7 @@
 import signal
 import threading
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from pathlib import Path
 
 from notelith.cli.documents import Document
@@ -14,7 +14,9 @@ from notelith.cli.session import Session
 from notelith.cli.wording import first_of, outcome, warning_line
 from notelith.folders import guard
 from notelith.folders.ledger import LEDGERS
+from notelith.folders.locks import PATIENCE_SECONDS, Taken
 from notelith.folders.pairing import Pairing
+from notelith.folders.recognition import ADOPT_FLAG
 from notelith.folders.report import Did, Report, Step
 from notelith.folders.survey import real_folder
 from notelith.model.errors import Reason
@@ -41,22 +43,44 @@ def define_sync(parser: Parser) -> None:
     parser.add_argument(
         "--overwrite", action="store_true", help="let the folder win over changes in the store"
     )
-    add_allow_deletes(parser)
+    add_folder_options(parser)
     parser.runs(_sync)
 
 
-def add_allow_deletes(parser: Parser) -> None:
+def add_folder_options(parser: Parser) -> None:
     parser.add_argument(
         guard.FLAG,
         action="store_true",
         help=f"even over {guard.MOST_DELETES} notes and 1/{guard.LARGEST_SHARE} of the source",
     )
+    parser.add_argument(
+        ADOPT_FLAG,
+        action="store_true",
+        help="make DIR the source's folder in place of another, keeping the notes of both",
+    )
+
+
+def check_folder_options(args: Args) -> None:
+    """For a command whose DIR is optional."""
+    if args.dir:
+        real_folder(args.dir)
+    elif args.allow_deletes or args.adopt:
+        raise UsageError(f"{guard.FLAG if args.allow_deletes else ADOPT_FLAG} needs a DIR")
 
 
 def _sync(session: Session, args: Args) -> int:
     if args.watch and (args.dry_run or args.overwrite):
         raise UsageError("--watch goes with neither --dry-run nor --overwrite")
-    with _open_pairing(session, args.dir, strict=args.strict) as pairing:
+    pairing = open_pairing(session, args.dir, strict=args.strict, adopt=args.adopt)
+    with ExitStack() as stack:
+        try:
+            stack.enter_context(pairing)
+        except Taken:
+            if not (args.allow_deletes and not args.dry_run and pairing.lift_guard()):
+                raise
+            said = f"the process that has bound {pairing.root} has made the deletions that it held"
+            session.out.result({"held": []}, [said])
+            return 0
         if args.watch:
             _watch(pairing, session.out, allow_deletes=args.allow_deletes)
             return 0
@@ -64,7 +88,7 @@ def _sync(session: Session, args: Args) -> int:
             overwrite=args.overwrite,
             allow_deletes=args.allow_deletes,
             dry_run=args.dry_run,
-            progress=_progress,
+            progress=show_progress,
         )
     out = session.out
     out.remarks(_news(report))
@@ -77,7 +101,14 @@ def _sync(session: Session, args: Args) -> int:
     return 1 if report.failed or report.held else 0
 
 
-def _open_pairing(session: Session, folder: Path, *, strict: bool = False) -> Pairing:
+def open_pairing(
+    session: Session,
+    folder: Path,
+    *,
+    strict: bool = False,
+    adopt: bool = False,
+    patience: float = PATIENCE_SECONDS,
+) -> Pairing:
     # Before the store is opened, so that a mistyped folder leaves no store behind.
     real_folder(folder)
     if session.server:
@@ -86,11 +117,19 @@ def _open_pairing(session: Session, folder: Path, *, strict: bool = False) -> Pa
         home = user_state_path("notelith", appauthor=False)
     else:
         home = session.store
-    return Pairing(session.caller, folder, session.source, home / LEDGERS, strict=strict)
+    return Pairing(
+        session.caller,
+        folder,
+        session.source,
+        home / LEDGERS,
+        strict=strict,
+        adopt=adopt,
+        patience=patience,
+    )
 
 
 @contextmanager
-def _progress(total: int) -> Iterator[Callable[[int], None]]:
+def show_progress(total: int) -> Iterator[Callable[[int], None]]:
     with Progress(total, "files") as progress:
         yield progress.advance
 

@@ -43,12 +43,12 @@ _RPCS_BY_NEED = {
     # These show schema notes, or sum up a source through indexes that know no lanes.
     (READ, Reach.SOURCE): """
         GetSearchStatus Evolve ListPackHistory LintPack DiffSchema ExportSchema AuditTypes
-        InferSchema DetectTypes GetTypeGraph ExplainType DiffPacks BundlePack""",
+        InferSchema DetectTypes GetTypeGraph ExplainType DiffPacks BundlePack ListFolders""",
     (WRITE, Reach.NOTES): """
         WriteNote EditNote MoveNote MoveFolder DeleteNote BatchWrite ImportNotes RestoreNote
         UndoRevision Ingest IngestStream AmendFact Consolidate Observe Remember
         ImportMemoryNotes""",
-    (WRITE, Reach.SOURCE): "DeriveEvents ApplyProposals SuggestTypes",
+    (WRITE, Reach.SOURCE): "DeriveEvents ApplyProposals SuggestTypes UpdateFolder",
     (ADMIN, Reach.SOURCE): """
         PurgeNote Forget CreateSource UpdateSource DeleteSource UsePack UpdateSchemaMode
         DismissTypes ConfigureSearch UpdateSearchIndex""",

@@ -98,10 +98,10 @@ class Change(View):
         places = ((v.id, v.source, "" if v.shared else v.lane or DEFAULT_LANE) for v in last)
         self.entry.purged = tuple(sorted([*self.entry.purged, *places]))
         self.txn.purge(set(ids))
-        # A finished move names the folders that a purged note may have been in.
+        # A finished move names folders that a purged note may have been in, and `held` its path.
         for source, folder in self.txn.folders().items():
             pending = tuple(move for move in folder.moves if not move.done)
-            self.set_folder(source, replace(folder, moves=pending))
+            self.set_folder(source, replace(folder, moves=pending, held=()))
         self.entry.ids += ids
 
     def add_pack(self, pack: Pack) -> str:
@@ -133,10 +133,10 @@ class Change(View):
         if folder != self.txn.folder(source):
             self.txn.set_folder(source, folder)
 
-    def move_attachments(self, source: str, old: str, new: str) -> None:
+    def move_attachments(self, source: str, old: str, new: str, *, undoes: int = 0) -> None:
         """Have the source's folder, if it has one, move the files under `old` that are no notes."""
         if folder := self.txn.folder(source):
-            move = FolderMove(self.revision, old, new)
+            move = FolderMove(self.revision, old, new, undoes=undoes)
             self.set_folder(source, replace(folder, moves=(*folder.moves, move)))
 
     def set_settings(self, settings: Settings) -> None:

@@ -1,6 +1,6 @@
 """One batch of an import."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from notelith import _native
 from notelith.engine.change import Change, Drafts
@@ -10,9 +10,12 @@ from notelith.engine.view import Views
 from notelith.model import limits
 from notelith.model.errors import Reason
 from notelith.model.times import now_ms
-from notelith.store.tables import Source
+from notelith.store.tables import Folder, Source
 from notelith.v1.finding_pb2 import Finding
 from notelith.v1.note_service_pb2 import FailedFile, ImportNotesResponse
+
+# Notes of imports before these are protected as if they had files.
+_KEPT_IMPORTS = 1_000
 
 
 @dataclass(slots=True)
@@ -39,7 +42,41 @@ def import_notes(change: Change, drafted: Drafted) -> ImportNotesResponse:
     if (rules := change.rules(source)) is not drafted.rules:
         batch.draft(rules, change.time)
         drafted.rules = rules
-    return _store_strictly(change, source, batch) if batch.strict else _store(change, source, batch)
+    folder = change.snapshot.folder(source.name) if batch.folder else None
+    is_foreign = folder is not None and folder.path != batch.folder
+    # A write may be run again on a newer state, so both are always set.
+    batch.protect(_with_files(change, source, folder, batch) if folder and is_foreign else set())
+    batch.revive(_returning(change, source, batch) if folder and not is_foreign else {})
+    reply = (_store_strictly if batch.strict else _store)(change, source, batch)
+    if folder and is_foreign:
+        reply.source_folder = folder.path if change.call.has_all_lanes else ""
+        if reply.created or reply.updated:
+            imports = (*folder.imports[1 - _KEPT_IMPORTS :], change.revision)
+            change.set_folder(source.name, replace(folder, imports=imports))
+    return reply
+
+
+def _with_files(change: Change, source: Source, folder: Folder, batch: _native.Batch) -> set[str]:
+    """The batch's paths whose notes have a file in the source's folder, or may have."""
+    new, imports, found = set(folder.new), set(folder.imports), set()
+    for path in batch.paths():
+        if (id := change.graph.id_at(source.name, path)) and (now := change.snapshot.version(id)):
+            is_unwritten = now.revision in imports or (
+                id in new and now.revision <= folder.revision
+            )
+            found.update([] if is_unwritten else [path])
+    return found
+
+
+def _returning(change: Change, source: Source, batch: _native.Batch) -> dict[str, int]:
+    """For each of the batch's paths, the note that was last deleted there, if any."""
+    snapshot, found = change.snapshot, {}
+    for path in batch.paths() if snapshot.raw.count("former_names") else ():
+        latest = filter(None, map(snapshot.version, snapshot.formerly_named(source.name, path)))
+        ended = [v for v in latest if v.deleted and (v.source, v.path) == (source.name, path)]
+        if ended:
+            found[path] = max(ended, key=lambda version: version.revision).id
+    return found
 
 
 def _store(

@@ -120,6 +120,10 @@ _HANDLERS: dict[str, dict[str, tuple[Kind, str] | tuple[Kind, str, str]]] = {
         "InstallPack": (Kind.WRITE, "tooling.distributing.install_pack"),
         "Diagnose": (Kind.LONG_READ, "tooling.diagnosing.diagnose"),
     },
+    "folder_service": {
+        "ListFolders": (Kind.SHORT_READ, "folders.service.list_folders"),
+        "UpdateFolder": (Kind.WRITE, "folders.service.update_folder"),
+    },
     "access_service": {
         "CreateToken": (Kind.WRITE, "engine.tokens.create_token"),
         "ListTokens": (Kind.SHORT_READ, "engine.tokens.list_tokens"),

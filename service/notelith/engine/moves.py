@@ -8,7 +8,13 @@ from notelith.engine import refs
 from notelith.engine.change import Change
 from notelith.engine.relinking import Move, Outcome, Relinking, identity
 from notelith.engine.validation import findings_of, judge
-from notelith.engine.writes import check_etag, check_unlocked, number_of, path_taken
+from notelith.engine.writes import (
+    check_etag,
+    check_unlocked,
+    number_of,
+    path_taken,
+    stored_spelling,
+)
 from notelith.markdown import link_names
 from notelith.markdown.frontmatter import Setting
 from notelith.model.errors import NotelithError, Reason, invalid
@@ -38,7 +44,9 @@ def move(change: Change, request: MoveNoteRequest, *, content: bool) -> MoveNote
     check_etag(note.path, note, request.etag)
     source, path = change.source(note.source), _destination(note.path, request.path)
     _native.check_path(path)
-    if change.graph.id_at(source.name, path) not in (None, id):
+    # With `path_only`, a file may really have taken the other spelling of a name.
+    rival = path if request.path_only else stored_spelling(change, source.name, path)
+    if change.graph.id_at(source.name, rival) not in (None, id):
         raise path_taken(path)
     if title not in ("", note.title):
         check_unlocked(note, ignore_lock=False)
@@ -90,7 +98,8 @@ def move_folder(change: Change, request: MoveFolderRequest) -> MoveFolderRespons
     for (id, note), parsed in zip(notes.items(), change.parsed(source, [*notes]), strict=True):
         path = new + note.path.removeprefix(old)
         _native.check_path(path)
-        if (holder := change.graph.id_at(source.name, path)) and holder not in notes:
+        holder = change.graph.id_at(source.name, stored_spelling(change, source.name, path))
+        if holder and holder not in notes:
             raise path_taken(path)
         moves[id] = _plan(note, parsed, path, "", pin=True)
     # A token that is limited to lanes moves only some of the notes, and cannot rewrite the others.

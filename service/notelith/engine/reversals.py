@@ -121,6 +121,10 @@ def undo_revision(change: Change, request: UndoRevisionRequest) -> UndoRevisionR
         elif not latest.deleted:
             deletes.append(id)
     change.apply(puts, deletes)
+    for name, folder in snapshot.folders().items():
+        for move in folder.moves:
+            if move.revision == revision:
+                change.move_attachments(name, move.new, move.old, undoes=revision)
     findings = judge(change, [id for id, _ in puts])
     described = ChangeFilter(change).change(
         change.revision, change.entry, change.entry.ids, _VERSIONS_PER_UNDO_REPLY

@@ -5,6 +5,7 @@ also has the result judged and returns the note's content.
 """
 
 import hashlib
+import unicodedata
 from contextlib import suppress
 
 from notelith import _native
@@ -46,6 +47,18 @@ def check_unlocked(note: Note, ignore_lock: bool) -> None:
 
 def path_taken(path: str) -> NotelithError:
     return NotelithError(Reason.NOTE_EXISTS, f"{path} already exists", path=path)
+
+
+def stored_spelling(view: View, source: str, path: str) -> str:
+    """The path of the note that has this path in any Unicode normal form, or else `path` itself.
+
+    macOS spells `é` in file names as two code points, and a keyboard as one. Nobody can tell the
+    two apart, so a write must not make a second note.
+    """
+    if path.isascii():
+        return path
+    forms = (path, unicodedata.normalize("NFC", path), unicodedata.normalize("NFD", path))
+    return next((form for form in forms if view.graph.id_at(source, form)), path)
 
 
 def put_note(
@@ -90,6 +103,7 @@ def write(change: Change, request: WriteNoteRequest, *, content: bool) -> WriteN
     if fields is not None and not path:
         path = composed.path_for(change, source.name, fields)
     _native.check_path(path)
+    path = stored_spelling(change, source.name, path)
     id = change.graph.id_at(source.name, path)
     old = change.note(id, content=fields is not None) if id else None
     check_etag(path, old, request.etag)

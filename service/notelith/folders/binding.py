@@ -1,17 +1,20 @@
 """Keeping a folder and a source alike for as long as a process runs."""
 
+import errno
 import time
 from collections.abc import Callable
 from contextlib import closing, suppress
 from pathlib import Path
 from typing import Protocol
 
-from notelith.folders import guard
+from notelith.folders.guard import Guard
 from notelith.folders.locks import Taken
-from notelith.folders.pairing import Pairing, Pass
+from notelith.folders.open_files import is_open_for_writing
+from notelith.folders.pairing import Pairing, Pass, Unbound
 from notelith.folders.plan import Mode
+from notelith.folders.recognition import OtherFolder
 from notelith.folders.report import Report
-from notelith.folders.watcher import Watcher
+from notelith.folders.watcher import Watcher, may_be_deaf
 from notelith.model.errors import NotelithError, Reason
 
 # A pass waits for the folder to be quiet this long, but no longer than the second figure.
@@ -23,6 +26,9 @@ _GRACE_SECONDS = 1.0
 _GIT_SECONDS = 60.0
 # Events get lost, and network file systems send none.
 RESCAN_SECONDS = 30.0
+# Where no event may come, scans take up one part in this many of the time.
+_POLLING_SHARE = 10
+_POLLING_SECONDS = 0.5
 _RETRY_SECONDS = 2.0
 _IDLE_SECONDS = 0.05
 # Refusals that say the time is wrong, not the binding.
@@ -39,18 +45,12 @@ _PASSING = {
 
 
 class Listener(Protocol):
-    def passed(self, report: Report) -> None:
-        """The first call means that the folder is bound."""
+    """The first call of either method means that the folder is bound."""
+
+    def passed(self, report: Report) -> None: ...
 
     def troubled(self, message: str) -> None:
         """Something is wrong that the binding waits out. Each spell of it is told once."""
-
-
-class Unbound(NotelithError):
-    """The binding cannot go on."""
-
-    def __init__(self, root: Path, cause: str) -> None:
-        super().__init__(Reason.FOLDER_REFUSED, f"{root} is no longer bound: {cause}", path=root)
 
 
 class Binding:
@@ -61,7 +61,13 @@ class Binding:
         self._listener = listener
         self._rescan_seconds = rescan_seconds
         self._watcher = Watcher(pairing.root)
+        self._guard = Guard(pairing.root, pairing.mirror.source)
         self._trouble = ""
+        self._is_first = True
+        # The guard is lifted for the next pass.
+        self._allow_deletes = False
+        # The files that the last pass left alone because they were open for writing.
+        self._open_files: list[str] = []
         # Times by the monotonic clock: of the next pass, the last event, and the first one unmet.
         self._due = 0.0
         self._heard = 0.0
@@ -71,8 +77,21 @@ class Binding:
 
     def run(self, stopped: Callable[[], bool], *, allow_deletes: bool = False) -> None:
         """Bind until `stopped`. `allow_deletes` lifts the guard for the first pass alone."""
+        self._allow_deletes = allow_deletes
+        with closing(self._watcher):
+            self._start()
+            while not stopped():
+                self._turn()
+            # What is left undone stays pending, and the next binding begins with it.
+            with suppress(NotelithError, OSError):
+                if self._store_changed() or self._open_file_closed():
+                    self._pass()
+            with suppress(NotelithError, OSError):
+                self._keep_late_writes()
+
+    def _start(self) -> None:
+        """Make the first pass. A full disk is waited for, and any other trouble is raised."""
         pairing = self._pairing
-        pairing.locks.hold_folder()
         agreed, mirror = pairing.ledger.agreed, pairing.mirror
         deleted = pairing.ledger.hidden or any(
             note.id not in mirror.paths for note in agreed.values()
@@ -80,14 +99,17 @@ class Binding:
         # Removing a source touches no file, now or later.
         if deleted and mirror.was_removed_since(pairing.ledger.read_revision):
             pairing.forget()
-        with closing(self._watcher):
-            self._pass(first=True, allow_deletes=allow_deletes)
-            while not stopped():
-                self._turn()
-            # What is left undone stays pending, and the next binding begins with it.
-            with suppress(NotelithError, OSError):
-                if self._store_changed():
-                    self._pass()
+        try:
+            self._pass()
+        except NotelithError as error:
+            if error.reason is not Reason.STORE_FULL:
+                pairing.report_trouble(error.message)
+                raise
+            self._wait_out(error.message)
+        except OSError as error:
+            if error.errno not in (errno.ENOSPC, errno.EDQUOT):
+                raise
+            self._wait_out(self._describe(error))
 
     def _turn(self) -> None:
         if not self._watcher.running:
@@ -102,20 +124,38 @@ class Binding:
         if self._trouble and now < self._due:
             return
         try:
-            if self._store_changed() or now >= self._due:
+            is_changed = self._store_changed()
+            if self._pairing.permit.exists():
+                self._permitted_pass()
+            elif is_changed or now >= self._due or self._open_file_closed():
                 self._pass()
-        except (Unbound, Taken):
+            else:
+                self._keep_late_writes()
+        except (Unbound, Taken, OtherFolder):
             raise
         except NotelithError as error:
             if error.reason not in _PASSING:
                 raise
             self._wait_out(error.message)
         except OSError as error:
-            self._wait_out(f"{error.filename or self._pairing.root}: {error.strerror or error}")
+            self._wait_out(self._describe(error))
+
+    def _describe(self, error: OSError) -> str:
+        return f"{error.filename or self._pairing.root}: {error.strerror or error}"
+
+    def _open_file_closed(self) -> bool:
+        return not all(is_open_for_writing(self._pairing.root / path) for path in self._open_files)
+
+    def _keep_late_writes(self) -> None:
+        if self._pairing.unlinked.have_changed():
+            report = self._pairing.keep_late_writes()
+            if report.steps:
+                self._listener.passed(report)
 
     def _wait_out(self, trouble: str) -> None:
         if trouble != self._trouble:
             self._listener.troubled(f"{trouble}; waiting")
+            self._pairing.report_trouble(trouble)
         self._trouble = trouble
         self._due = time.monotonic() + _RETRY_SECONDS
         self._watcher.close()
@@ -139,30 +179,42 @@ class Binding:
             or any(agreed.get(path, ())[:2] != notes.get(path, ())[:2] for path in touched)
         )
 
-    def _pass(self, *, first: bool = False, allow_deletes: bool = False) -> None:
-        pairing = self._pairing
+    def _permitted_pass(self) -> None:
+        self._allow_deletes = True
+        try:
+            self._pass()
+        finally:
+            self._allow_deletes = False
+            self._pairing.permit.unlink(missing_ok=True)
+
+    def _pass(self) -> None:
+        pairing, began = self._pairing, time.monotonic()
         self._busy_since = None
-        pairing.locks.hold_folder()
-        step = pairing.prepare(Mode.BOUND)
         pause = self._rescan_seconds
-        ledger = pairing.ledger
-        if ledger.agreed and not allow_deletes and guard.looks_unmounted(step.survey, ledger):
-            cause = f"{pairing.root} holds none of its notes, and may not be mounted"
-            message = f"{cause} (starting with {guard.FLAG} deletes them)"
-            raise NotelithError(Reason.FOLDER_REFUSED, message, path=pairing.root)
-        if self._is_settling(step) and not first:
-            new = [path for path in step.plan.uploads if path not in step.plan.notes]
-            step.plan.leave_out({*step.plan.missing, *new})
-            pause = _GRACE_SECONDS / 2
-        if not allow_deletes:
-            self._guard(step)
-        for path in pairing.carry_out(step):
-            del step.report.failed[path]
-            pause = 0
+        with pairing.locks.folder():
+            step = pairing.prepare(Mode.BOUND, allow_deletes=self._allow_deletes)
+            plan = step.plan
+            is_settling = self._is_settling(step) and not (self._is_first or self._allow_deletes)
+            if not self._allow_deletes:
+                self._guard.apply(plan, step.survey.stamps, step.report, count=not is_settling)
+            if is_settling:
+                new = [path for path in plan.uploads if path not in plan.notes]
+                plan.leave_out({*plan.missing, *new})
+                pause = _GRACE_SECONDS / 2
+                # A file written in the middle of a checkout would land on the wrong branch.
+                if _git_is_busy(pairing.root):
+                    plan.hold_outward()
+            for path in pairing.carry_out(step):
+                del step.report.failed[path]
+                pause = 0
+        self._is_first = self._allow_deletes = False
+        self._open_files = step.report.open_files
         if self._watcher.cover(step.survey.folders):
             pause = 0
         elif not self._watcher.running:
             pause = min(pause, _RETRY_SECONDS)
+        elif may_be_deaf():
+            pause = min(pause, max(_POLLING_SECONDS, _POLLING_SHARE * (time.monotonic() - began)))
         if fault := self._watcher.fault:
             step.report.held.append(f"cannot watch {pairing.root} ({fault}): scanning instead")
         self._due = time.monotonic() + pause
@@ -178,20 +230,6 @@ class Binding:
         return bool(self._missing) and (
             waited < _GRACE_SECONDS or (waited < _GIT_SECONDS and _git_is_busy(self._pairing.root))
         )
-
-    def _guard(self, step: Pass) -> None:
-        plan, pairing = step.plan, self._pairing
-        if why := pairing.objection(step):
-            step.report.held.append(f"{why} at the next start; until then, the notes stay")
-            plan.deletes.clear()
-        removals, total = len(plan.removals), len(step.survey.stamps)
-        if guard.too_many(removals, total):
-            step.report.held.append(
-                f"syncing would delete {removals:,} of the {total:,} files in {pairing.root}, as "
-                f"their notes were deleted; {guard.FLAG} lets it at the next start; until then, "
-                "the files stay"
-            )
-            plan.removals.clear()
 
 
 def _git_is_busy(root: Path) -> bool:

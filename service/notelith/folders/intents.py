@@ -14,9 +14,8 @@ from notelith.folders.survey import Survey
 class Intents:
     """Kept as a ledger whose entries are all hidden, so that the file names no note."""
 
-    def __init__(self, ledger: Path, root: Path) -> None:
+    def __init__(self, ledger: Path) -> None:
         self._path = ledger.with_suffix(".intents")
-        self._root = root
 
     def record(self, plan: Plan, ledger: Ledger, revision: int) -> None:
         # An empty checksum stands for no file.
@@ -29,23 +28,36 @@ class Intents:
             hidden.setdefault(path_hash(path), []).extend(plan.notes[path][:2])
         LedgerFile(self._path).save(Ledger(revision=revision, hidden=hidden))
 
+    def clear_temporaries(self, files: Files, survey: Survey, ledger: Ledger) -> None:
+        if (intended := LedgerFile(self._path).load()) is not None:
+            safe = {checksum for states in intended.hidden.values() for checksum in states[1::2]}
+            safe.update(agreed.checksum for agreed in ledger.agreed.values())
+            files.clear_temporaries(survey.folders, safe)
+
     def recover(self, survey: Survey, ledger: Ledger, revision: int) -> None:
         """Enter in the ledger whatever was done. `revision` is the store's."""
-        if (intended := LedgerFile(self._path).load()) is None:
-            return
-        Files(self._root).clear_temporaries(survey.folders)
+        intended = LedgerFile(self._path).load()
         # A store that was put back from a backup never had those versions.
-        if intended.revision > revision:
+        if intended is None or intended.revision > revision:
             return
-        for path in {*survey.stamps, *ledger.agreed}:
-            states = intended.hidden.get(path_hash(path), [])
-            if states and path in survey.stamps:
-                survey.read([path])
-            for id, checksum in zip(states[::2], states[1::2], strict=True):
+        before = ledger.agreed.copy()
+        planned = {
+            path: list(zip(entry[::2], entry[1::2], strict=True))
+            for path in {*survey.stamps, *before}
+            if (entry := intended.hidden.get(path_hash(path)))
+        }
+        survey.read(planned.keys() & survey.stamps.keys())
+        for path, states in planned.items():
+            for id, checksum in states:
                 if checksum == survey.checksums.get(path):
                     ledger.agreed[path] = Agreed(id, checksum)
                 elif not checksum and path not in survey.stamps:
-                    del ledger.agreed[path]
+                    ledger.agreed.pop(path, None)
+        # A file that has left its old path and is at its new one was renamed, and edited since.
+        left = {before[path][:2] for path in before.keys() - ledger.agreed.keys()}
+        for path, states in planned.items():
+            if path in survey.stamps and path not in ledger.agreed and states[0] in left:
+                ledger.agreed[path] = Agreed(*states[0])
 
     def exist(self) -> bool:
         return self._path.exists()

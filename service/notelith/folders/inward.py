@@ -7,6 +7,7 @@ from notelith import _native
 from notelith.engine.caller import Caller
 from notelith.folders import batches
 from notelith.folders.ledger import Agreed, Ledger, Refused
+from notelith.folders.mirror import Stored
 from notelith.folders.plan import Plan
 from notelith.folders.report import Did, Report, Step
 from notelith.folders.survey import Survey
@@ -43,6 +44,8 @@ class Inward:
         self._report = report
         # Paths whose notes changed under the plan.
         self.overtaken: set[str] = set()
+        # The revisions that it has made.
+        self.revisions: list[int] = []
 
     def move(self) -> None:
         notes, agreed = self._plan.notes, self._ledger.agreed
@@ -57,8 +60,13 @@ class Inward:
             self._report.steps.append(Step(Did.MOVED, path, old))
         self._plan.leave_out({*origins, *origins.values()})
 
-    def upload(self, survey: Survey, *, strict: bool, progress: Callable[[int], None]) -> None:
-        """With nothing to upload it sends an empty batch, which applies the active pack."""
+    def upload(
+        self, survey: Survey, folder: str, *, strict: bool, progress: Callable[[int], None]
+    ) -> None:
+        """With nothing to upload it sends an empty batch, which applies the active pack.
+
+        `folder` is the path under which the store knows this one.
+        """
         notes, scan = self._plan.notes, survey.scan
         files = [(path, notes[path].etag if path in notes else "") for path in self._plan.uploads]
         scan.choose(files)
@@ -68,7 +76,9 @@ class Inward:
             again.choose(files)
             return again
 
-        request = ImportNotesRequest(source=self._source, strict=strict, list_stored=True)
+        request = ImportNotesRequest(
+            source=self._source, strict=strict, list_stored=True, folder=folder
+        )
         header = request.SerializeToString()
         tried: deque[int] = deque()
 
@@ -89,6 +99,7 @@ class Inward:
         ]
         for path, _ in self._write(operations, limits.ALL["batch_operations"]):
             self._ledger.agreed.pop(path, None)
+            del self._plan.notes[path]
             self._report.steps.append(Step(Did.DELETED, path))
 
     def _move_request(self, path: str) -> MoveNoteRequest:
@@ -104,11 +115,15 @@ class Inward:
         report.revision = max(report.revision, reply.revision)
         report.findings += reply.findings
         report.warnings += reply.warnings
+        report.unknown_types.update(reply.unknown_types)
+        if reply.created or reply.updated:
+            self.revisions.append(reply.revision)
         for file in reply.stored:
             path = file.path
             # The stamps were taken before the bytes were read, so a write since then shows.
             agreed[path] = Agreed(file.id, file.checksum, *survey.stamps[path])
             report.steps.append(Step(Did.UPDATED if path in notes else Did.CREATED, path))
+            notes[path] = Stored(file.id, file.checksum, file.etag)
         for failed in reply.failed:
             self._fail(failed.path, failed.reason, failed.error_reason)
             signature = survey.stamps[failed.path][0]
@@ -141,6 +156,7 @@ class Inward:
             return
         self._report.revision = max(self._report.revision, reply.revision)
         self._report.findings += reply.findings
+        self.revisions.append(reply.revision)
         yield from zip((path for path, _ in operations), reply.results, strict=True)
 
     def _fail(self, path: str, reason: str, error_reason: str) -> None:

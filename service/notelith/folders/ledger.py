@@ -48,6 +48,12 @@ class Ledger:
     landmark: list[int] = field(default_factory=list)
     # The id and checksum of each purged note, under a hash of its path.
     hidden: dict[str, list[str]] = field(default_factory=dict)
+    # The id of the source's folder that this is a ledger of. Empty if the store had none.
+    folder_id: str = ""
+    # The attachments of every folder move up to this revision have moved.
+    moved_revision: int = 0
+    # For the latest moves, by revision: a key for each attachment (see `attachments.py`).
+    attachments: dict[str, list[str]] = field(default_factory=dict)
 
     def copy(self) -> "Ledger":
         return replace(self, agreed=self.agreed.copy(), refused=self.refused.copy())
@@ -111,7 +117,7 @@ class LedgerFile:
 
 
 def path_hash(path: str) -> str:
-    return hashlib.sha256(path.encode()).hexdigest()[:32]
+    return hashlib.sha256(path.encode(errors="surrogateescape")).hexdigest()[:32]
 
 
 def _header(body: bytes) -> bytes:

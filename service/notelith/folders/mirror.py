@@ -1,10 +1,12 @@
 """The source's side: its notes without their bytes, kept current from the store's log."""
 
 from collections.abc import Collection, Iterator
+from contextlib import contextmanager
 from typing import NamedTuple
 
 from notelith.engine.caller import Caller
-from notelith.folders.ledger import Agreed
+from notelith.folders.files import checksum_of
+from notelith.folders.ledger import Agreed, Ledger
 from notelith.model.errors import NotelithError, Reason
 from notelith.model.times import to_ms
 from notelith.v1.history_service_pb2 import (
@@ -14,10 +16,10 @@ from notelith.v1.history_service_pb2 import (
     WatchRequest,
     WatchResponse,
 )
+from notelith.v1.note_pb2 import Note
 from notelith.v1.note_service_pb2 import (
     ExportNotesRequest,
     ExportNotesResponse,
-    File,
     GetNoteRequest,
     GetNoteResponse,
 )
@@ -35,6 +37,22 @@ class Stored(NamedTuple):
     etag: str
 
 
+class History(NamedTuple):
+    # Each note as it last came from a file, by the path that it had then.
+    imported: dict[str, Agreed]
+    # The note that has had each (path, checksum), for the paths that were asked about.
+    versions: dict[tuple[str, str], str]
+
+
+@contextmanager
+def _unless_damaged() -> Iterator[None]:
+    try:
+        yield
+    except NotelithError as error:
+        if error.reason is not Reason.STORE_DAMAGED:
+            raise
+
+
 def _landmark(change: Change) -> list[int]:
     return [change.revision, to_ms(change.commit_time)]
 
@@ -50,9 +68,12 @@ class Mirror:
         self.paths: dict[str, str] = {}
         # Whether a change that was followed deleted the source whole.
         self.removed = False
+        # The notes whose latest change, of those that have been read, deleted or purged them.
+        self._deleted: set[str] = set()
 
     def load(self) -> None:
         self._status = self._read_status()
+        self._deleted.clear()
         notes, revision = {}, self._status.revision
         for reply in self._export(omit_data=True):
             notes.update({f.path: Stored(f.id, f.checksum, f.etag) for f in reply.files})
@@ -95,47 +116,83 @@ class Mirror:
         changes = self._changes(landmark[0] - 1, until, any_source=True)
         return any(_landmark(change) == landmark for change in changes)
 
+    def has_seen(self, ledger: Ledger) -> bool:
+        """False if the store was put back from a backup, and never had what the ledger agreed."""
+        return ledger.revision <= self.revision and self.has(ledger.landmark)
+
     def was_removed_since(self, revision: int) -> bool:
         """Whether the source was deleted whole, or history can no longer rule that out."""
         if revision < self._status.oldest_revision:
             return not self.notes
         return any(map(self._removes, self._changes(revision, self.revision)))
 
-    def imported(self) -> dict[str, Agreed]:
-        """Each present note as it last came from a file, as far back as history goes."""
+    def history(self, paths: Collection[str]) -> History:
+        """What the log says of the present notes, as far back as it goes."""
         latest: dict[str, tuple[str, str]] = {}
+        had: set[tuple[str, str, str]] = set()
         for change in self._changes(self._status.oldest_revision, self.revision):
             if change.operation == _IMPORT:
                 latest.update({v.id: (v.path, v.checksum) for v in change.versions})
-        return {
-            path: Agreed(id, checksum)
-            for id, (path, checksum) in latest.items()
-            if id in self.paths
-        }
+            had.update((v.id, v.path, v.checksum) for v in change.versions if v.path in paths)
+        return History(
+            {path: Agreed(id, sum) for id, (path, sum) in latest.items() if id in self.paths},
+            {(path, sum): id for id, path, sum in had if id in self.paths},
+        )
 
-    def fetch(self, wanted: dict[str, Stored]) -> Iterator[tuple[str, bytes]]:
-        """The bytes of those of these notes that have not changed since they were mirrored."""
-        files: Iterator[File]
+    def deleted(self, ids: Collection[str], since: int) -> set[str]:
+        """Those of these notes whose deletion is in the log, most likely after revision `since`."""
+        oldest = self._status.oldest_revision
+        for after in dict.fromkeys((max(since, oldest), oldest)):
+            if not self._deleted.issuperset(ids):
+                for change in self._changes(after, self.revision):
+                    self._note_deletions(change)
+        return self._deleted.intersection(ids)
+
+    def check_absent(self, id: str) -> None:
+        """Raise if the store has this note at the mirror's revision, though it did not list it."""
+        note = self._get(id)
+        if note and note.source == self.source and note.revision <= self.revision:
+            message = f"the store has {note.path} and does not list it: run `notelith check`"
+            raise NotelithError(Reason.STORE_DAMAGED, message, path=note.path)
+
+    def fetch(self, wanted: dict[str, Stored]) -> Iterator[tuple[str, bytes | None]]:
+        """The bytes of those of these notes that have not changed since they were mirrored.
+
+        They are None if they fail their checksum.
+        """
         if len(wanted) > _FETCHED_ONE_BY_ONE:
-            files = (file for reply in self._export(omit_data=False) for file in reply.files)
-        else:
-            files = filter(None, map(self._get, wanted.values()))
-        for file in files:
-            if (note := wanted.get(file.path)) and note.checksum == file.checksum:
-                yield file.path, file.data
+            wanted = wanted.copy()
+            with _unless_damaged():
+                for file in (f for reply in self._export(omit_data=False) for f in reply.files):
+                    note = wanted.get(file.path)
+                    if note and note.checksum == checksum_of(file.data):
+                        del wanted[file.path]
+                        yield file.path, file.data
+        for path, stored in wanted.items():
+            data = None
+            with _unless_damaged():
+                found = self._get(stored.id)
+                if not found or (found.path, found.checksum) != (path, stored.checksum):
+                    continue
+                data = found.data or found.content.encode()
+            yield path, data if data is not None and checksum_of(data) == stored.checksum else None
 
-    def _get(self, stored: Stored) -> File | None:
-        request = GetNoteRequest(source=self.source, ref=stored.id, max_backlinks=1)
+    def _get(self, id: str) -> Note | None:
+        request = GetNoteRequest(source=self.source, ref=id, max_backlinks=1)
         try:
-            note = self._caller.call("GetNote", request, GetNoteResponse).note
+            return self._caller.call("GetNote", request, GetNoteResponse).note
         except NotelithError as error:
             if error.reason not in (Reason.NOTE_NOT_FOUND, Reason.SOURCE_NOT_FOUND):
                 raise
             return None
-        return File(path=note.path, data=note.data or note.content.encode(), checksum=note.checksum)
+
+    def _note_deletions(self, change: Change) -> None:
+        for version in change.versions:
+            (self._deleted.discard if version.etag else self._deleted.add)(version.id)
 
     def _apply(self, change: Change, touched: set[str]) -> None:
         self.removed |= self._removes(change)
+        self._note_deletions(change)
         for version in change.versions:
             # Within one revision, another note may already have taken this one's old path.
             old = self.paths.pop(version.id, None)

@@ -1,40 +1,32 @@
 """Carrying the store's changes out to the files of a bound folder."""
 
-import hashlib
 from collections.abc import Iterator
 from contextlib import contextmanager
-from pathlib import Path
 
 from notelith.folders.files import ChangedMeanwhile, Files
 from notelith.folders.ledger import Agreed, Ledger
 from notelith.folders.mirror import Mirror
+from notelith.folders.open_files import OpenElsewhere
 from notelith.folders.plan import Plan
 from notelith.folders.report import Did, Report, Step
 from notelith.model.errors import Reason
 
-# Leaves room for the mark and the extension in a name of 255 bytes.
-_STEM_BYTES = 220
-
-
-def conflict_path(path: str, data: bytes) -> str:
-    """Named after the bytes, so that a pass repeated after a crash makes no second copy."""
-    folder, slash, name = path.rpartition("/")
-    stem, _, extension = name.rpartition(".")
-    stem = stem.encode()[:_STEM_BYTES].decode(errors="ignore")
-    return f"{folder}{slash}{stem} (conflict {hashlib.sha256(data).hexdigest()[:8]}).{extension}"
+_DAMAGED = "the store's copy fails its checksum, so the file was left alone: run `notelith check`"
 
 
 class Outward:
     def __init__(
-        self, root: Path, plan: Plan, ledger: Ledger, mirror: Mirror, report: Report
+        self, files: Files, plan: Plan, ledger: Ledger, mirror: Mirror, report: Report
     ) -> None:
-        self._files = Files(root)
+        self._files = files
         self._plan = plan
         self._agreed = ledger.agreed
         self._mirror = mirror
         self._report = report
 
-    def rename(self) -> None:
+    def rename(self) -> dict[str, str]:
+        """Returns the new path of each file that moved."""
+        renamed: dict[str, str] = {}
         stuck: set[str] = set()
         for old, path in self._plan.renames:
             stuck |= {old, path}
@@ -42,9 +34,11 @@ class Outward:
                 self._files.rename(old, path)
                 self._agreed[path] = self._agreed.pop(old)._replace(signature=0)
                 self._report.steps.append(Step(Did.RENAMED, path, old))
+                renamed[old] = path
                 stuck -= {old, path}
         self._files.flush()
         self._plan.leave_out(stuck)
+        return renamed
 
     def write(self, checksums: dict[str, str]) -> None:
         """`checksums` are those of the files that the plan found."""
@@ -52,16 +46,19 @@ class Outward:
         try:
             wanted = {path: plan.notes[path] for path in (*plan.writes, *clashes)}
             for path, data in self._mirror.fetch(wanted.copy()):
+                if data is None:
+                    self._report.fail(path, _DAMAGED, Reason.STORE_DAMAGED.name)
+                    continue
                 with self._attempt(path):
                     if path in clashes:
-                        self._keep_beside(path, data)
+                        self._files.keep_beside(path, data)
                         plan.uploads.append(path)
                     else:
                         self._put(path, data, checksums.get(path))
                     self._agreed[path] = Agreed(*wanted.pop(path)[:2])
             for path in plan.removals:
                 # A moved note's old file stays until the new one is there.
-                if self._mirror.paths.get(self._agreed[path].id) not in wanted:
+                if self._has_arrived(self._agreed[path].id):
                     with self._attempt(path):
                         self._files.remove(path, checksums[path])
                         del self._agreed[path]
@@ -69,22 +66,17 @@ class Outward:
         finally:
             self._files.flush()
 
+    def _has_arrived(self, id: str) -> bool:
+        """Whether a note that has left a path is deleted, or has its file at the new one."""
+        path = self._mirror.paths.get(id)
+        return path is None or (path in self._agreed and self._agreed[path].id == id)
+
     def _put(self, path: str, data: bytes, checksum: str | None) -> None:
         if checksum is None:
             self._files.create(path, data)
-        elif (late := self._files.replace(path, data, checksum)) is not None:
-            self._keep_beside(path, late)
+        else:
+            self._files.replace(path, data, checksum)
         self._report.steps.append(Step(Did.WRITTEN, path))
-
-    def _keep_beside(self, path: str, data: bytes) -> None:
-        """The next pass finds the copy, as it would any new file."""
-        copy = conflict_path(path, data)
-        while not self._files.holds(copy, data):
-            if self._files.exists(copy):
-                copy = conflict_path(copy, copy.encode())
-            else:
-                self._files.create(copy, data)
-        self._report.steps.append(Step(Did.CONFLICTED, copy, path))
 
     @contextmanager
     def _attempt(self, path: str) -> Iterator[None]:
@@ -92,6 +84,8 @@ class Outward:
             yield
         except ChangedMeanwhile:
             pass
+        except OpenElsewhere:
+            self._report.open_files.append(path)
         except OSError as error:
             reason = f"the file cannot follow the note: {error.strerror or error}"
             self._report.fail(path, reason, Reason.FOLDER_REFUSED.name)

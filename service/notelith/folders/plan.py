@@ -41,10 +41,19 @@ class Plan:
     agreements: dict[str, Agreed | None] = field(default_factory=dict)
     # Files that were there, and have not been found elsewhere.
     missing: set[str] = field(default_factory=set)
+    # Nothing is written to the folder in this pass.
+    is_held: bool = False
 
     @property
     def changes_files(self) -> bool:
         return bool(self.renames or self.writes or self.removals or self.clashes)
+
+    def hold_outward(self) -> None:
+        """Change no file. What waits for such a change, such as a clash, is left out too."""
+        self.leave_out({path for rename in self.renames for path in rename})
+        self.is_held = True
+        for planned in (self.renames, self.writes, self.removals, self.clashes):
+            planned.clear()
 
     def leave_out(self, paths: Collection[str]) -> None:
         for planned in (self.uploads, self.deletes, self.writes, self.removals, self.clashes):

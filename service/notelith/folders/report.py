@@ -43,9 +43,17 @@ class Report:
     warnings: list[Warning] = field(default_factory=list)
     # What is being held back, and why.
     held: list[str] = field(default_factory=list)
+    held_deletions: int = 0
+    # Files that were left alone because another program has them open for writing.
+    open_files: list[str] = field(default_factory=list)
+    # As in `ImportNotesResponse`.
+    unknown_types: Counter[str] = field(default_factory=Counter)
 
     def fail(self, path: str, reason: str, error_reason: str) -> None:
         self.failed[path] = FailedFile(path=path, reason=reason, error_reason=error_reason)
+
+    def warn(self, path: str, message: str) -> None:
+        self.warnings.append(Warning(path=path, message=message))
 
     def counts(self) -> Counter[Did]:
         return Counter(step.kind for step in self.steps)

@@ -7,7 +7,7 @@ from notelith import _native
 from notelith.folders.ledger import Ledger
 from notelith.model.errors import NotelithError, Reason
 
-_UNMOUNTED = "its disk is not mounted (removing the empty folder deletes its notes)"
+_UNMOUNTED = "its disk is not mounted (removing the folder deletes its notes)"
 
 
 def real_folder(folder: Path) -> Path:
@@ -36,6 +36,9 @@ class Survey:
             path for path, device in self.folders.items() if device != self.folders[_parent(path)]
         }
         unmounted = [path for path in ledger.mounts if path not in mounted and self._is_bare(path)]
+        # Whatever lies under a mount point while its disk is away is not part of the folder.
+        for path in [path for path in self.stamps if path.startswith(tuple(unmounted))]:
+            del self.stamps[path]
         self.mounts = sorted({*mounted, *unmounted})
         # Places whose notes may well still exist, with the reason why they cannot be seen.
         self._hidden = (
@@ -46,6 +49,10 @@ class Survey:
 
     def rescan(self) -> _native.Scan:
         return _native.Scan(self._folder)
+
+    def use(self, ledger: Ledger) -> None:
+        """Go on with another ledger, whose stamps spare the reading of unchanged files."""
+        self._ledger = ledger
 
     def read(self, paths: Iterable[str]) -> None:
         """Fill in `checksums`, except for the files that cannot be read."""
@@ -68,7 +75,17 @@ class Survey:
         return None
 
     def _is_bare(self, folder: str) -> bool:
-        return folder in self.folders and not any(path.startswith(folder) for path in self.stamps)
+        """Whether a former mount point is still there, without most of the files that it had."""
+        had = [path for path in self._ledger.agreed if path.startswith(folder)]
+        if folder not in self.folders:
+            return False
+        if had:
+            return not is_most(sum(path in self.stamps for path in had), len(had))
+        return not any(path.startswith(folder) for path in self.stamps)
+
+
+def is_most(part: int, whole: int) -> bool:
+    return 2 * part > whole
 
 
 def _parent(folder: str) -> str:

@@ -14,6 +14,13 @@ _WAIT_MS = 50
 _BY_FOLDER = sys.platform == "linux"
 
 
+def may_be_deaf() -> bool:
+    """Whether events may never come: under WSL, or where the user has asked for polling."""
+    if asked := os.environ.get("WATCHFILES_FORCE_POLLING"):
+        return asked.lower() not in ("false", "disable", "disabled")
+    return "microsoft" in os.uname().release.lower()
+
+
 class Watcher:
     def __init__(self, root: Path) -> None:
         self._root = root
@@ -42,6 +49,8 @@ class Watcher:
             rust_timeout=_WAIT_MS,
             yield_on_timeout=True,
             ignore_permission_denied=False,
+            # Its polling compares times to the second, and so misses a second save within one.
+            force_polling=False,
         )
         self._stale, self.fault = False, ""
         # The first step is what starts it.

@@ -1,11 +1,14 @@
 """A source as one caller sees it. MCP clients know a source as a project."""
 
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 
 from notelith.engine.caller import Caller
+from notelith.folders.record import is_bound_here
 from notelith.model import limits
 from notelith.model.errors import NotelithError, Reason
+from notelith.v1.folder_service_pb2 import ListFoldersRequest, ListFoldersResponse
 from notelith.v1.graph_service_pb2 import (
     NOTE_ORDER_PATH,
     NoteFilter,
@@ -71,6 +74,15 @@ class Project:
         """The first write to a source creates it, which a mistyped project must not."""
         if self.name != self.default:
             next(self.notes(NoteFilter(), NoteOrder.NOTE_ORDER_UNSPECIFIED, 1), None)
+
+    def idle_folder(self) -> str:
+        """The source's folder, if it is on this machine and no process has bound it."""
+        request = ListFoldersRequest(source=self.name, omit_count=True)
+        with suppress(NotelithError):
+            for folder in self.caller.call("ListFolders", request, ListFoldersResponse).folders:
+                if is_bound_here(folder) is False:
+                    return folder.path
+        return ""
 
     def ref(self, source: str, path: str) -> str:
         """A name for the note that any tool takes in this project."""

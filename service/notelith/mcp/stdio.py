@@ -1,15 +1,17 @@
 """The tools on standard input and output."""
 
+import asyncio
 import os
 import signal
 import stat
 from collections.abc import AsyncIterator, Iterator
 from contextlib import closing, contextmanager
-from typing import Any
+from typing import Any, Self
 
 import anyio
 import uvloop
 from mcp.server.stdio import stdio_server
+from mcp.types import JSONRPCError, JSONRPCNotification, JSONRPCRequest, JSONRPCResponse
 
 from notelith.engine.caller import Caller
 from notelith.mcp.server import Workers, build
@@ -26,6 +28,8 @@ def serve_stdio(caller: Caller, project: str) -> None:
 
         async def run() -> None:
             async with stdio_server(*pipes) as (requests, replies):
+                unanswered = _Unanswered()
+                requests, replies = _Requests(requests, unanswered), _Replies(replies, unanswered)
                 await server.run(requests, replies, server.create_initialization_options())
 
         try:
@@ -33,6 +37,78 @@ def serve_stdio(caller: Caller, project: str) -> None:
         except* (BrokenPipeError, ConnectionResetError):
             # The client left without waiting for its answer.
             pass
+
+
+class _Unanswered:
+    """The ids of the requests that have been read, and neither answered nor cancelled."""
+
+    def __init__(self) -> None:
+        self._ids: set[str] = set()
+        self._none = asyncio.Event()
+        self._none.set()
+
+    def note(self, message: object, *, is_ours: bool) -> None:
+        match message:
+            case JSONRPCRequest(id=id) if not is_ours:
+                self._ids.add(str(id))
+            case JSONRPCResponse(id=id) | JSONRPCError(id=id) if is_ours:
+                self._ids.discard(str(id))
+            case JSONRPCNotification(method="notifications/cancelled", params={"requestId": id}):
+                self._ids.discard(str(id))
+        (self._none.clear if self._ids else self._none.set)()
+
+    async def wait(self) -> None:
+        await self._none.wait()
+
+
+class _Stream:
+    """One of the SDK's streams, whose messages are noted as they pass."""
+
+    def __init__(self, inner: Any, unanswered: _Unanswered) -> None:
+        self._inner = inner
+        self._unanswered = unanswered
+
+    def __getattr__(self, name: str) -> Any:
+        return getattr(self._inner, name)
+
+    async def aclose(self) -> None:
+        await self._inner.aclose()
+
+    async def __aenter__(self) -> Self:
+        return self
+
+    async def __aexit__(self, *_: object) -> None:
+        await self.aclose()
+
+
+class _Requests(_Stream):
+    """Ends only once every request is answered. The SDK cancels those in progress at its end."""
+
+    async def receive(self) -> Any:
+        try:
+            item = await self._inner.receive()
+        except anyio.EndOfStream:
+            await self._unanswered.wait()
+            raise
+        self._unanswered.note(getattr(item, "message", None), is_ours=False)
+        return item
+
+    def __aiter__(self) -> Self:
+        return self
+
+    async def __anext__(self) -> Any:
+        try:
+            return await self.receive()
+        except anyio.EndOfStream:
+            raise StopAsyncIteration from None
+
+
+class _Replies(_Stream):
+    async def send(self, item: Any, /) -> None:
+        try:
+            await self._inner.send(item)
+        finally:
+            self._unanswered.note(item.message, is_ours=True)
 
 
 class _Pipe:

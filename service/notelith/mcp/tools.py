@@ -45,7 +45,14 @@ class Tool:
     def run(self, caller: Caller, default_project: str, given: dict[str, Any]) -> str:
         args = self._read(given)
         project = Project(caller, _named_project(args) or default_project, default_project)
-        return self.handler(project, args).render(self.wants_json(given))
+        reply = self.handler(project, args)
+        if self.effect is not Effect.READS and (folder := project.idle_folder()):
+            notice = (
+                f"This is in the store only, since nothing keeps {folder} in sync. "
+                "`notelith mcp` does when it is started with that folder."
+            )
+            reply = Reply(reply.document | {"notice": notice}, [*reply.lines, notice])
+        return reply.render(self.wants_json(given))
 
     def _read(self, given: dict[str, Any]) -> Arguments:
         try:

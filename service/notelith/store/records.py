@@ -9,7 +9,15 @@ from typing import Any
 
 import msgpack
 
-from notelith.store.tables import Folder, FolderMove, LogEntry, Settings, Source, Token
+from notelith.store.tables import (
+    Folder,
+    FolderMove,
+    LogEntry,
+    ReplacedVersion,
+    Settings,
+    Source,
+    Token,
+)
 
 
 def pack(value: object) -> bytes:
@@ -38,7 +46,9 @@ def unpack_token(record: bytes) -> Token:
 
 def unpack_folder(record: bytes) -> Folder:
     fields = unpack(record)
-    return Folder(**fields | {"moves": tuple(map(FolderMove._make, fields["moves"]))})
+    fields["moves"] = tuple(map(FolderMove._make, fields["moves"]))
+    fields["replaced"] = tuple(map(ReplacedVersion._make, fields["replaced"]))
+    return Folder(**fields)
 
 
 def pack_entry(entry: LogEntry) -> bytes:

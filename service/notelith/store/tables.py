@@ -136,6 +136,17 @@ class FolderMove(NamedTuple):
     new: str
     # Whether the attachments have moved. It is then kept only so that an undo moves them back.
     done: bool = False
+    # The revision of the move that this one undoes.
+    undoes: int = 0
+
+
+class ReplacedVersion(NamedTuple):
+    """A version that a copy of a source's folder replaced when it was first synced."""
+
+    id: int
+    checksum: str
+    # The store's revision just before that.
+    revision: int
 
 
 @dataclass(frozen=True, slots=True)
@@ -145,17 +156,21 @@ class Folder:
     It is not part of history: changing it takes no revision.
     """
 
+    id: str
     path: str
     host: str
-    # The revision that the folder was last compared with, and when.
+    # The revision that the folder was last compared with.
     revision: int = 0
-    time: int = 0
-    # The ids of the notes whose state at that revision had not reached their files.
-    unwritten: tuple[int, ...] = ()
+    # The notes that had not reached the folder then: those that had a file, and those without.
+    changed: tuple[int, ...] = ()
+    new: tuple[int, ...] = ()
+    # The later revisions that imported files from elsewhere.
+    imports: tuple[int, ...] = ()
     # Why changes are being held back, in sentences.
     held: tuple[str, ...] = ()
     held_deletions: int = 0
     moves: tuple[FolderMove, ...] = ()
+    replaced: tuple[ReplacedVersion, ...] = ()
 
 
 FOLDER_PREFIX = b"folder "

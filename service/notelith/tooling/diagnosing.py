@@ -8,6 +8,9 @@ from itertools import combinations
 from notelith.engine import checking, packs
 from notelith.engine.validation import catalog_of, check
 from notelith.engine.view import View
+from notelith.folders import guard
+from notelith.folders import service as folder_service
+from notelith.folders.record import place_of
 from notelith.model.errors import NotelithError, Reason
 from notelith.search import following, keywords
 from notelith.search.handlers import get_search_status
@@ -54,13 +57,28 @@ def diagnose(view: View, request: api.DiagnoseRequest) -> api.DiagnoseResponse:
 def _diagnose(view: View, request: api.DiagnoseRequest) -> api.DiagnoseResponse:
     reply, found = api.DiagnoseResponse(revision=view.revision), []
     for source in [view.source(request.source)] if request.source else view.sources():
-        for diagnosis in _of_source(view, source):
+        for diagnosis in (*_folder(view, source), *_of_source(view, source)):
             diagnosis.source = source.name
             diagnosis.fix += f" --source {shlex.quote(source.name)}" * bool(diagnosis.fix)
             found.append(diagnosis)
     for diagnosis in (*found, *_drift(view), _index(view), *_store(view, request.thorough)):
         (reply.problems if diagnosis.severity else reply.passed).append(diagnosis)
     return reply
+
+
+def _folder(view: View, source: Source) -> Iterator[Diagnosis]:
+    if not (stored := view.snapshot.folder(source.name)):
+        return
+    folder = folder_service.describe(view, source.name, stored)
+    place, bind = place_of(folder), f"sync {shlex.quote(folder.path)} --watch"
+    for why in folder.held:
+        flag = f" {guard.FLAG}" * bool(folder.held_deletions)
+        yield _verdict("folder_held", True, why, bind + flag)
+    if unwritten := folder.unwritten_count:
+        message = f"{_count(unwritten, 'note')} changed in the store, and not yet in {place}"
+    else:
+        message = f"every change has reached its folder, {place}"
+    yield _verdict("folder_written", unwritten, message, bind)
 
 
 def _of_source(view: View, source: Source) -> Iterator[Diagnosis]:

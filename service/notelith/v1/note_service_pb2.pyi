@@ -715,11 +715,17 @@ class ImportNotesRequest(_message.Message):
     FILES_FIELD_NUMBER: _builtins.int
     STRICT_FIELD_NUMBER: _builtins.int
     LIST_STORED_FIELD_NUMBER: _builtins.int
+    FOLDER_FIELD_NUMBER: _builtins.int
     source: _builtins.str
     strict: _builtins.bool
     """Refuse each file that has a finding, instead of storing it and reporting the finding."""
     list_stored: _builtins.bool
     """Fill `stored` in the reply."""
+    folder: _builtins.str
+    """The absolute path of the folder that the files were read from, if any. If it is the source's
+    own folder, a file at the path of a deleted note gives that note back its id and history. If the
+    source has another, a file without an etag fails rather than replace a note that has a file there.
+    """
     @_builtins.property
     def files(self) -> _containers.RepeatedCompositeFieldContainer[Global___File]: ...
     def __init__(
@@ -729,10 +735,11 @@ class ImportNotesRequest(_message.Message):
         files: _abc.Iterable[Global___File] | None = ...,
         strict: _builtins.bool = ...,
         list_stored: _builtins.bool = ...,
+        folder: _builtins.str = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["files", b"files", "list_stored", b"list_stored", "source", b"source", "strict", b"strict"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["files", b"files", "folder", b"folder", "list_stored", b"list_stored", "source", b"source", "strict", b"strict"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -771,10 +778,13 @@ class ImportNotesResponse(_message.Message):
     WARNINGS_FIELD_NUMBER: _builtins.int
     STORED_FIELD_NUMBER: _builtins.int
     UNKNOWN_TYPES_FIELD_NUMBER: _builtins.int
+    SOURCE_FOLDER_FIELD_NUMBER: _builtins.int
     revision: _builtins.int
     created: _builtins.int
     updated: _builtins.int
     unchanged: _builtins.int
+    source_folder: _builtins.str
+    """The source's folder, if the request named another. A binding will write the notes there."""
     @_builtins.property
     def failed(self) -> _containers.RepeatedCompositeFieldContainer[Global___FailedFile]: ...
     @_builtins.property
@@ -801,10 +811,11 @@ class ImportNotesResponse(_message.Message):
         warnings: _abc.Iterable[_parsed_note_pb2.Warning] | None = ...,
         stored: _abc.Iterable[Global___File] | None = ...,
         unknown_types: _abc.Mapping[_builtins.str, _builtins.int] | None = ...,
+        source_folder: _builtins.str = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["created", b"created", "failed", b"failed", "findings", b"findings", "revision", b"revision", "stored", b"stored", "unchanged", b"unchanged", "unknown_types", b"unknown_types", "updated", b"updated", "warnings", b"warnings"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["created", b"created", "failed", b"failed", "findings", b"findings", "revision", b"revision", "source_folder", b"source_folder", "stored", b"stored", "unchanged", b"unchanged", "unknown_types", b"unknown_types", "updated", b"updated", "warnings", b"warnings"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 

@@ -8,6 +8,7 @@ from notelith_client._session import Session, method
 from notelith_client.v1 import access_service_pb2
 from notelith_client.v1 import agent_service_pb2
 from notelith_client.v1 import context_service_pb2
+from notelith_client.v1 import folder_service_pb2
 from notelith_client.v1 import graph_service_pb2
 from notelith_client.v1 import history_service_pb2
 from notelith_client.v1 import memory_service_pb2
@@ -56,6 +57,14 @@ class ContextService:
         'Turns the query log on or off, or empties it, and reports its state. It makes no revision.'
         self.ReplayQueries: _calls.Paged[context_service_pb2.ReplayQueriesRequest, context_service_pb2.ReplayQueriesResponse] = _calls.Paged(session, method("ContextService.ReplayQueries"))
         'Runs the logged queries again, the latest first. It logs none of them.'
+
+
+class FolderService:
+    def __init__(self, session: Session) -> None:
+        self.ListFolders: _calls.Paged[folder_service_pb2.ListFoldersRequest, folder_service_pb2.ListFoldersResponse] = _calls.Paged(session, method("FolderService.ListFolders"))
+        'Lists the sources that have a folder, with what has not reached it yet.'
+        self.UpdateFolder: _calls.Unary[folder_service_pb2.UpdateFolderRequest, folder_service_pb2.UpdateFolderResponse] = _calls.Unary(session, method("FolderService.UpdateFolder"))
+        'Gives a source its folder, or reports on a sync. It takes no revision.'
 
 
 class GraphService:
@@ -229,6 +238,7 @@ class Services:
         self.access = AccessService(session)
         self.agent = AgentService(session)
         self.context = ContextService(session)
+        self.folder = FolderService(session)
         self.graph = GraphService(session)
         self.history = HistoryService(session)
         self.memory = MemoryService(session)
@@ -277,6 +287,14 @@ class AsyncContextService:
         'Turns the query log on or off, or empties it, and reports its state. It makes no revision.'
         self.ReplayQueries: _async_calls.AsyncPaged[context_service_pb2.ReplayQueriesRequest, context_service_pb2.ReplayQueriesResponse] = _async_calls.AsyncPaged(session, method("ContextService.ReplayQueries"))
         'Runs the logged queries again, the latest first. It logs none of them.'
+
+
+class AsyncFolderService:
+    def __init__(self, session: Session) -> None:
+        self.ListFolders: _async_calls.AsyncPaged[folder_service_pb2.ListFoldersRequest, folder_service_pb2.ListFoldersResponse] = _async_calls.AsyncPaged(session, method("FolderService.ListFolders"))
+        'Lists the sources that have a folder, with what has not reached it yet.'
+        self.UpdateFolder: _async_calls.AsyncUnary[folder_service_pb2.UpdateFolderRequest, folder_service_pb2.UpdateFolderResponse] = _async_calls.AsyncUnary(session, method("FolderService.UpdateFolder"))
+        'Gives a source its folder, or reports on a sync. It takes no revision.'
 
 
 class AsyncGraphService:
@@ -450,6 +468,7 @@ class AsyncServices:
         self.access = AsyncAccessService(session)
         self.agent = AsyncAgentService(session)
         self.context = AsyncContextService(session)
+        self.folder = AsyncFolderService(session)
         self.graph = AsyncGraphService(session)
         self.history = AsyncHistoryService(session)
         self.memory = AsyncMemoryService(session)

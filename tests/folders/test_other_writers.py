@@ -1,0 +1,97 @@
+"""Files that another program is writing, or has marked."""
+
+import hashlib
+import os
+import sys
+
+import pytest
+
+from notelith import _native
+from notelith.folders import files as files_module
+from notelith.folders.files import Files
+from support.folders import done, record, running
+from support.servers import eventually
+
+OLD = hashlib.sha256(b"old").hexdigest()
+
+
+def texts(folder):
+    return sorted((folder.files() or {}).values())
+
+
+@pytest.mark.parametrize("change", ["write", "delete"])
+@pytest.mark.parametrize("leases", [True, False], ids=["with leases", "without"])
+def test_text_written_through_an_open_file_is_kept(
+    api, folder, pairing, monkeypatch, change, leases
+):
+    if not leases:
+        monkeypatch.setattr(files_module, "take_lease", lambda *_: False)
+    elif sys.platform != "linux":
+        pytest.skip("only Linux has leases")
+    folder.put({"Log.md": "1", "Other.md": "other"})
+    with running(pairing):
+        with (folder / "Log.md").open("ab", buffering=0) as log:
+            api.write("Log.md", "store") if change == "write" else api.DeleteNote(ref="Log")
+            if leases:
+                eventually(lambda: "stop writing to Log.md" in "".join(record(api).held))
+            else:
+                eventually(lambda: b"1" not in texts(folder))
+            for text in (b"12", b"123"):
+                log.write(text[-1:])
+                eventually(lambda text=text: text in texts(folder))
+        wanted = [b"123", b"other", *[b"store"] * (change == "write")]
+        eventually(lambda: texts(folder) == wanted == sorted(api.files().values()))
+
+
+def test_a_change_that_waited_for_a_writer_is_made_when_it_closes(api, folder, pairing):
+    folder.put({"Log.md": "old"})
+    with running(pairing, rescan_seconds=3600) as reports:
+        with (folder / "Log.md").open("ab"):
+            api.write("Log.md", "store")
+            eventually(lambda: any(report.open_files or report.steps for report in reports[1:]))
+        eventually(lambda: folder.files() == {"Log.md": b"store"})
+
+
+@pytest.mark.parametrize("change", ["replace", "remove"])
+def test_a_save_in_the_last_instant_is_kept(folder, change):
+    folder.put({"A.md": "old", "saved": "theirs"})
+
+    def save_first(frame, event, function):
+        is_last_step = function is (_native.exchange_files if change == "replace" else os.rename)
+        if event == "c_call" and is_last_step:
+            sys.setprofile(None)
+            folder.move("saved", "A.md")
+
+    files = Files(folder.root)
+    sys.setprofile(save_first)
+    try:
+        files.replace("A.md", b"ours", OLD) if change == "replace" else files.remove("A.md", OLD)
+    finally:
+        sys.setprofile(None)
+    ((_, copy),) = files.copies
+    assert folder.files() == {copy: b"theirs"} | ({"A.md": b"ours"} if change == "replace" else {})
+
+
+def test_a_files_attributes_are_kept_or_reported(api, folder, bind, tmp_path):
+    folder.put(dict.fromkeys(["tagged.md", "linked.md", "fixed.md", "kept.md"], "old"))
+    try:
+        os.setxattr(folder / "tagged.md", "user.colour", b"red")
+    except (OSError, AttributeError):
+        pytest.skip("no extended attributes can be set here")
+    os.link(folder / "linked.md", tmp_path / "link")
+    for name in ("fixed.md", "kept.md"):
+        (folder / name).chmod(0o444)
+    bind()
+    for name in ("tagged.md", "linked.md", "fixed.md"):
+        api.write(name, "new")
+    api.DeleteNote(ref="kept")
+    report = bind()
+    assert done(report) == {"written": ["linked.md", "tagged.md"]}
+    assert os.getxattr(folder / "tagged.md", "user.colour") == b"red"
+    assert [(each.path, "hard link" in each.message) for each in report.warnings] == [
+        ("linked.md", True)
+    ]
+    assert ["read-only" in report.failed[name].reason for name in ("fixed.md", "kept.md")] == [
+        True
+    ] * 2
+    assert (folder / "fixed.md").read_text() == (folder / "kept.md").read_text() == "old"
