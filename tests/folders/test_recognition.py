@@ -220,6 +220,23 @@ def test_nothing_is_written_to_a_bare_mount_point(api, folder, pairing, mount, l
     assert api.files() == wanted
 
 
+def test_a_binding_that_starts_on_another_disk_changes_no_file(api, folder, bind, mount):
+    folder.put(files := numbered(3))
+    bind()
+    api.write("n000.md", "store")
+    mount(folder.root)
+    folder.put(files := files | {"new.md": "new"})
+    report = bind()
+    assert (done(report), "--adopt" in report.held[0]) == ({"created": ["new.md"]}, True)
+    assert (folder / "n000.md").read_text() == files["n000.md"]
+    subprocess.run(["umount", folder.root], check=True)
+    assert done(bind()) == {"written": ["n000.md", "new.md"]}
+    mount(folder.root)
+    folder.put(files)
+    assert done(bind(adopt=True)) == {"written": ["n000.md"]}
+    assert not bind().held
+
+
 def test_a_subfolder_whose_disk_has_gone_keeps_its_notes(api, folder, bind, mount):
     folder.put({"A.md": "a", "disk/stray.md": "stray"})
     mount(folder / "disk")

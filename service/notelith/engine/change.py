@@ -101,7 +101,8 @@ class Change(View):
         # A finished move names folders that a purged note may have been in, and `held` its path.
         for source, folder in self.txn.folders().items():
             pending = tuple(move for move in folder.moves if not move.done)
-            self.set_folder(source, replace(folder, moves=pending, held=()))
+            if self.holds(source):
+                self.set_folder(source, replace(folder, moves=pending, held=()))
         self.entry.ids += ids
 
     def add_pack(self, pack: Pack) -> str:

@@ -19,7 +19,7 @@ from notelith.folders.mirror import Mirror
 from notelith.folders.open_files import UnlinkedFiles
 from notelith.folders.outward import Outward
 from notelith.folders.plan import Mode, Plan, Planner
-from notelith.folders.recognition import Consent, Recognised, Recognition
+from notelith.folders.recognition import ADOPT_FLAG, Consent, Recognised, Recognition
 from notelith.folders.record import FolderRecord, path_text, place_of
 from notelith.folders.report import Did, Report, Step
 from notelith.folders.survey import Survey, real_folder
@@ -90,6 +90,7 @@ class Pairing:
         # The ledger as it was on the disk, which stands until the folder has been claimed.
         self._loaded: Ledger | None = None
         self._is_claimed = False
+        self._is_stand_in = False
         self._pack_applied = False
 
     def __enter__(self) -> Self:
@@ -164,6 +165,12 @@ class Pairing:
         report = Report(revision=self.mirror.revision, skipped=survey.scan.skipped)
         plan = Planner(mode, ledger, self.mirror, survey, report).plan()
         self._confirm_removals(plan)
+        if self._is_stand_in and mode is Mode.BOUND:
+            plan.hold_outward()
+            report.held.append(
+                f"{self.root} is on another disk than before, and may not be mounted, so no file "
+                f"is changed; starting with {ADOPT_FLAG} accepts the new disk"
+            )
         return Pass(mode, survey, plan, report, claim)
 
     def carry_out(self, step: Pass, progress: Progress = _no_progress) -> set[str]:
@@ -177,7 +184,8 @@ class Pairing:
         attachments = Attachments(files, survey, ledger, report)
         ledger.root, ledger.mounts = survey.root, survey.mounts
         try:
-            self._intents.clear_temporaries(files, survey, ledger)
+            if not self._is_stand_in:
+                self._intents.clear_temporaries(files, survey, ledger)
             if plan.changes_files:
                 # Intents are read against the saved ledger, and replace those of an earlier pass.
                 self._save(report)
@@ -207,9 +215,12 @@ class Pairing:
             ledger.landmark = self.mirror.landmark()
         finally:
             self._save(report)
-        self._intents.clear()
         _add_waiting(report)
-        self._report_progress(step, inward.revisions)
+        if self._is_stand_in:
+            self.record.write(ledger.folder_id, held=report.held)
+        else:
+            self._intents.clear()
+            self._report_progress(step, inward.revisions)
         return inward.overtaken
 
     def keep_late_writes(self) -> Report:
@@ -257,18 +268,22 @@ class Pairing:
         recognition = Recognition(
             self.root, self._file, self.mirror, self.record, survey, consent, keeps_notes
         )
+        if self._is_stand_in and survey.root != self.ledger.root:
+            # The real folder may be back.
+            self._is_claimed = False
         if not self._is_claimed:
             if ledger := self._loaded and self._loaded.copy():
                 self._intents.recover(survey, ledger, self.mirror.revision)
             found = recognition.at_start(ledger)
-            self.ledger = found.ledger
+            self.ledger, self._is_stand_in = found.ledger, found.is_stand_in
             survey.use(found.ledger)
             return found
         if self.record.is_available and (folder is None or folder.id != self.ledger.folder_id):
             now = f"now belongs to {place_of(folder)}" if folder else "was removed"
             raise Unbound(self.root, f"the source {self.mirror.source} {now}")
         recognition.check_unchanged(self.ledger)
-        self._intents.recover(survey, self.ledger, self.mirror.revision)
+        if not self._is_stand_in:
+            self._intents.recover(survey, self.ledger, self.mirror.revision)
         return None
 
     def _claim(self, claim: Recognised) -> None:
@@ -280,7 +295,8 @@ class Pairing:
         if claim.replaced or not (folder and folder.id == id and self.record.names_this_place):
             self.record.write(id, replaced=claim.replaced)
             self.record.read()
-        self._is_claimed, self._loaded = True, None
+        self._is_claimed = True
+        self._loaded = self._loaded if self._is_stand_in else None
 
     def _doubt_replaced(self) -> None:
         """Make it a clash if a copy of the folder has replaced the version that a file has."""
@@ -312,7 +328,8 @@ class Pairing:
 
     def _save(self, report: Report) -> None:
         self.ledger.read_revision, self.ledger.revision = self.mirror.revision, report.revision
-        self._file.save(self.ledger)
+        if not self._is_stand_in:
+            self._file.save(self.ledger)
 
     def _report_progress(self, step: Pass, own_revisions: list[int]) -> None:
         notes, agreed = step.plan.notes, self.ledger.agreed

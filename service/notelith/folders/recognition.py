@@ -47,6 +47,9 @@ class Recognised:
     replaced: list[ReplacedVersion] = field(default_factory=list)
     # The folder is taking the place of another.
     is_adopted: bool = False
+    # It is a copy on another disk, at the path of the real folder, whose disk may only be away.
+    # Nothing is written to it, and the real folder's ledger is left as it is.
+    is_stand_in: bool = False
 
 
 @dataclass(slots=True)
@@ -68,12 +71,8 @@ class Recognition:
             return self._unrecorded(ledger)
         is_own = ledger is not None and ledger.folder_id == folder.id
         if is_own or self.record.names_this_place:
-            found = (
-                self._at_same_path(ledger)
-                if ledger and ledger.folder_id in ("", folder.id)
-                else None
-            )
-            found = found or self._as_copy()
+            is_usable = ledger is not None and ledger.folder_id in ("", folder.id)
+            found = self._at_same_path(ledger) if ledger and is_usable else self._as_copy()
         else:
             found = self._at_new_place(folder)
         if not found.ledger.folder_id:
@@ -98,23 +97,27 @@ class Recognition:
         if not (is_latest or self._has_same_files()):
             found = self._adopted("another folder")
         elif ledger:
-            found = self._at_same_path(ledger) or self._as_copy()
+            found = self._at_same_path(ledger)
         else:
             found = self._after_import() if rival is None else self._as_copy()
         if self.record.is_available:
             found.ledger.folder_id = _new_id()
         return found
 
-    def _at_same_path(self, ledger: Ledger) -> Recognised | None:
-        """None if it is a copy on another disk, which may be older than the ledger says."""
+    def _at_same_path(self, ledger: Ledger) -> Recognised:
         try:
             self._check_not_emptied(ledger)
         except NotelithError:
             if not self.consent.adopt:
                 raise
             return self._adopted("")
-        is_copy = self._is_on_another_disk(ledger) and not self._has_same_inodes(ledger)
-        return None if is_copy and not self.consent.loss else Recognised(ledger)
+        if (
+            self.consent.loss
+            or not self._is_on_another_disk(ledger)
+            or self._has_same_inodes(ledger)
+        ):
+            return Recognised(ledger)
+        return replace(self._as_copy(), is_stand_in=not self.consent.adopt)
 
     def _at_new_place(self, folder: Folder) -> Recognised:
         old_root = local_path(folder)
@@ -189,6 +192,8 @@ class Recognition:
             history = self.mirror.history(differing | unknown)
             found.ledger.agreed = agreed = history.imported
             self.survey.read(unknown)
+            for path in self._unwritten(differing):
+                agreed.pop(path, None)
             for path in differing | unknown:
                 if id := history.versions.get((path, checksums.get(path, ""))):
                     agreed[path] = Agreed(id, checksums[path])
@@ -202,6 +207,14 @@ class Recognition:
                     del agreed[path]
             self._forget_missing(found.ledger)
         return found
+
+    def _unwritten(self, paths: set[str]) -> set[str]:
+        """Those of the paths whose notes may be in no file."""
+        folder = self.record.read(count=True)
+        if folder and folder.unwritten_count > len(folder.unwritten_ids):
+            return paths
+        ids = set(folder.unwritten_ids if folder else ())
+        return {path for path in paths if self.mirror.notes[path].id in ids}
 
     def _forget_missing(self, ledger: Ledger) -> None:
         """Have the notes without a file written out and not deleted, unless the file has moved."""

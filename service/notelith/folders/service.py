@@ -16,6 +16,7 @@ from notelith.v1 import folder_service_pb2 as api
 _KEPT_MOVES = 100
 _LONGEST_TEXT = 8_192
 _MOST_HELD = 20
+_LISTED_IDS = 10_000
 
 
 def list_folders(view: View, request: api.ListFoldersRequest) -> api.ListFoldersResponse:
@@ -37,14 +38,17 @@ def list_folders(view: View, request: api.ListFoldersRequest) -> api.ListFolders
 
 
 def describe(view: View, source: str, folder: Folder, count: bool = True) -> api.Folder:
+    unwritten: tuple[int, ...] = ()
     if count:
         folder = _caught_up(view, source, folder, ())
+        unwritten = folder.changed + folder.new
     return api.Folder(
         source=source,
         id=folder.id,
         path=folder.path,
         host=folder.host,
-        unwritten_count=len(folder.changed) + len(folder.new) if count else 0,
+        unwritten_count=len(unwritten),
+        unwritten_ids=map(id_text, unwritten[:_LISTED_IDS]),
         held=folder.held,
         held_deletions=folder.held_deletions,
         moves=[

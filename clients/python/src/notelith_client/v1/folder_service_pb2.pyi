@@ -33,6 +33,7 @@ class Folder(_message.Message):
     HELD_DELETIONS_FIELD_NUMBER: _builtins.int
     MOVES_FIELD_NUMBER: _builtins.int
     REPLACED_FIELD_NUMBER: _builtins.int
+    UNWRITTEN_IDS_FIELD_NUMBER: _builtins.int
     source: _builtins.str
     id: _builtins.str
     """Stays the same when the folder is moved or copied, and changes when another is adopted."""
@@ -57,6 +58,10 @@ class Folder(_message.Message):
         one may be newer than the copy's, and is not overwritten.
         """
 
+    @_builtins.property
+    def unwritten_ids(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
+        """The first 10,000 of the notes that `unwritten_count` counts."""
+
     def __init__(
         self,
         *,
@@ -69,10 +74,11 @@ class Folder(_message.Message):
         held_deletions: _builtins.int = ...,
         moves: _abc.Iterable[Global___FolderMove] | None = ...,
         replaced: _abc.Iterable[Global___ReplacedVersion] | None = ...,
+        unwritten_ids: _abc.Iterable[_builtins.str] | None = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["held", b"held", "held_deletions", b"held_deletions", "host", b"host", "id", b"id", "moves", b"moves", "path", b"path", "replaced", b"replaced", "source", b"source", "unwritten_count", b"unwritten_count"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["held", b"held", "held_deletions", b"held_deletions", "host", b"host", "id", b"id", "moves", b"moves", "path", b"path", "replaced", b"replaced", "source", b"source", "unwritten_count", b"unwritten_count", "unwritten_ids", b"unwritten_ids"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -149,7 +155,7 @@ class ListFoldersRequest(_message.Message):
     source: _builtins.str
     """Empty means every source."""
     omit_count: _builtins.bool
-    """Leave `unwritten_count` at zero, which saves reading the log since the last sync."""
+    """Leave out `unwritten_count` and `unwritten_ids`, which saves reading the log since the last sync."""
     page_size: _builtins.int
     page_token: _builtins.str
     def __init__(
