@@ -78,7 +78,7 @@ def test_a_move_that_was_cut_short_is_finished_by_another(tmp_path, url, local, 
         raise NotelithError(Reason.UNAVAILABLE, "cut")
 
     with monkeypatch.context() as patch, refused("UNAVAILABLE"):
-        patch.setattr(tables, "_append", cut)
+        patch.setattr(tables.Log, "_append", cut)
         membership.move_in(tmp_path / "old", url, "tester")
     with refused("WRONG_LOG", "cluster join"):
         local("old")

@@ -6,6 +6,7 @@ with Server(tmp_path / "store") as server:
 
 import os
 import signal
+import socket
 import subprocess
 import sys
 import tempfile
@@ -95,6 +96,11 @@ class Server:
             self.process.kill()
             self._log = self.log
             self._stderr.close()
+
+
+def free_port():
+    with socket.create_server(("127.0.0.1", 0)) as free:
+        return free.getsockname()[1]
 
 
 def eventually(condition):

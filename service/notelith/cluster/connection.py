@@ -8,14 +8,19 @@ import time
 import weakref
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
+from functools import partial
 from typing import Any
 
 import psycopg
 from psycopg import conninfo
+from psycopg.abc import Params
 
+from notelith.cluster import settings
 from notelith.model.errors import NotelithError, Reason, invalid
 
 PATIENCE_SECONDS = 10.0
+# Of that time, how much a statement may wait for a lock. The server must give up first.
+_LOCK_SHARE = 0.8
 
 # The URL may change each of these.
 _DEFAULTS = {
@@ -27,23 +32,17 @@ _DEFAULTS = {
     "keepalives_interval": "2",
     "keepalives_count": "3",
 }
-# A node that hangs or vanishes while it has the log's lock must lose it. A statement's timeout
-# could cut short the wait for a standby, after which PostgreSQL still reports success.
-_SESSION = """
-    SET idle_in_transaction_session_timeout = '120s';
-    SET statement_timeout = 0;
-    SET default_transaction_isolation = 'read committed';
-    SET tcp_keepalives_idle = 5; SET tcp_keepalives_interval = 2; SET tcp_keepalives_count = 3;
-    SELECT set_config('synchronous_commit', 'on', false)
-    WHERE current_setting('synchronous_commit') = 'off'
-"""
+# Otherwise text is in the database's encoding, and under SQL_ASCII it comes back as bytes.
+_FIXED = {"client_encoding": "utf8"}
+_UNREPLICATED = "the wait for a synchronous standby was cancelled"
+_LOCKED = "an earlier commit still has its lock, and may be waiting for a synchronous standby"
 _WATCH_SECONDS = 0.5
 
 
 def parameters(url: str) -> dict[str, Any]:
     try:
         if url.startswith(("postgresql://", "postgres://")):
-            return _DEFAULTS | conninfo.conninfo_to_dict(url)
+            return _DEFAULTS | conninfo.conninfo_to_dict(url) | _FIXED
     except psycopg.Error:
         pass
     # The URL may hold a password, so neither it nor libpq's complaint is repeated.
@@ -51,11 +50,19 @@ def parameters(url: str) -> dict[str, Any]:
 
 
 class Connection:
-    """For one thread at a time."""
+    """For one thread at a time. `begin`, `execute` and `commit` are for use inside `use`.
+
+    Through a pooler, each transaction may run on another backend, which other clients share. So
+    nothing is then prepared or set for the session, and every transaction carries its settings.
+    """
 
     def __init__(self, url: str) -> None:
         self._parameters = parameters(url)
         self._open: psycopg.Connection[Any] | None = None
+        self.is_pooled = False
+        self._beginning = ["BEGIN"]
+        # Set when the server reports a commit as done without having waited for its standby.
+        self._unreplicated = threading.Event()
         # While a statement runs: when to give up, and the socket to shut then.
         self._watched: tuple[float, int] | None = None
         self._watching = threading.Lock()
@@ -73,30 +80,83 @@ class Connection:
 
     @contextmanager
     def use(
-        self, seconds: float | None = PATIENCE_SECONDS, outcome: str = ""
+        self, extra_seconds: float | None = 0.0, outcome: str = ""
     ) -> Iterator[psycopg.Connection[Any]]:
-        """Any failure is UNAVAILABLE. One after connecting has `outcome` in its message."""
-        told = ""
+        """Allow `PATIENCE_SECONDS` and so many more, or with None, any time.
+
+        Any failure is UNAVAILABLE, and so is a commit that a synchronous standby may lack. A
+        failure after connecting has `outcome` in its message.
+        """
+        told, seconds = "", None if extra_seconds is None else PATIENCE_SECONDS + extra_seconds
         try:
             database = self._connected()
             told = outcome
+            self._unreplicated.clear()
             with self._within(seconds, database):
                 yield database
         except psycopg.Error as error:
             self.close()
-            cause = " ".join(str(error).splitlines()[0].split()) if str(error) else "no answer"
-            message = f"the cluster's log is unavailable{told}: {cause}"
-            raise NotelithError(Reason.UNAVAILABLE, message) from None
+            raise _unavailable(told, _cause(error)) from None
+        except BaseException:
+            # Closing rolls back, so that no later statement commits half of this work.
+            self.close()
+            raise
+        if self._unreplicated.is_set():
+            raise _unavailable(told, _UNREPLICATED)
+
+    def begin(self, *statements: str) -> None:
+        """Start a transaction with these statements, in one round trip, unless one is open."""
+        if not self.in_transaction:
+            self._database.execute("; ".join([*self._beginning, *statements]), prepare=False)
+
+    def commit(self) -> None:
+        if self.in_transaction:
+            self._database.execute("COMMIT", prepare=False)
+
+    def execute(self, query: str, given: Params | None = None) -> psycopg.Cursor[Any]:
+        """One round trip. Outside a transaction, the statement is committed."""
+        database = self._database
+        if not self.is_pooled or self.in_transaction:
+            return database.execute(query, given, binary=True)
+        with database.pipeline():
+            for statement in self._beginning:
+                database.execute(statement)
+            cursor = database.execute(query, given, binary=True)
+            database.execute("COMMIT")
+        return cursor
+
+    @property
+    def _database(self) -> psycopg.Connection[Any]:
+        assert self._open
+        return self._open
 
     def _connected(self) -> psycopg.Connection[Any]:
         # An idle connection has something to read only if the server has ended it.
         if self._open and not self.in_transaction and _is_readable(self._open.fileno()):
             self.close()
         if self._open is None:
-            self._open = psycopg.connect(**self._parameters, autocommit=True, prepare_threshold=0)
+            self._open = psycopg.connect(
+                **self._parameters, autocommit=True, prepare_threshold=None
+            )
+            self._open.add_notice_handler(partial(_note_warning, self._unreplicated))
             with self._within(PATIENCE_SECONDS, self._open):
-                self._open.execute(_SESSION, prepare=False)
+                self._set_up(self._open)
         return self._open
+
+    def _set_up(self, database: psycopg.Connection[Any]) -> None:
+        version, lock_seconds = database.info.server_version, PATIENCE_SECONDS * _LOCK_SHARE
+        # A pooler makes up the process id that it gives a new client.
+        backend = database.execute("SELECT pg_backend_pid()").fetchone()
+        self.is_pooled = backend != (database.info.backend_pid,)
+        if self.is_pooled:
+            self._beginning = settings.of_transaction(version, lock_seconds)
+            # A pooler in statement mode refuses this, and says why.
+            self.begin()
+            self.commit()
+        else:
+            self._beginning = ["BEGIN"]
+            database.execute("; ".join(settings.of_session(version, lock_seconds)))
+            database.prepare_threshold = 0
 
     @contextmanager
     def _within(self, seconds: float | None, database: psycopg.Connection[Any]) -> Iterator[None]:
@@ -118,6 +178,26 @@ class Connection:
             if self._watched and time.monotonic() > self._watched[0]:
                 with suppress(OSError), socket.socket(fileno=os.dup(self._watched[1])) as line:
                     line.shutdown(socket.SHUT_RDWR)
+
+
+def _note_warning(unreplicated: threading.Event, notice: psycopg.errors.Diagnostic) -> None:
+    """The warning has no code of its own and its text is translated, so it is known by its source.
+
+    Other warnings, such as that of transaction id wraparound, must not fail every write.
+    """
+    source = notice.source_function
+    if notice.severity_nonlocalized == "WARNING" and (not source or source.startswith("SyncRep")):
+        unreplicated.set()
+
+
+def _cause(error: psycopg.Error) -> str:
+    if isinstance(error, psycopg.errors.LockNotAvailable):
+        return _LOCKED
+    return " ".join(str(error).splitlines()[0].split()) if str(error) else "no answer"
+
+
+def _unavailable(outcome: str, cause: str) -> NotelithError:
+    return NotelithError(Reason.UNAVAILABLE, f"the cluster's log is unavailable{outcome}: {cause}")
 
 
 def _is_readable(descriptor: int) -> bool:

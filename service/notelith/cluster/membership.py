@@ -77,7 +77,7 @@ def move_in(folder: Path, url: str, actor: str) -> int:
         if head.id != own.log_id:
             store.write(lambda txn: txn.set_membership(None))
             raise wrong_log(store, "the database already holds one, and must be empty")
-        joined = own._replace(position=head.base, mark=log.commits_from(head.base)[0].mark)
+        joined = own._replace(position=head.base, mark=_confirmed_mark(log, head.base))
         store.write(lambda txn: txn.set_membership(joined._replace(level=True)))
         return engine.revision()
 
@@ -131,10 +131,16 @@ def _enrol(folder: Path, log: Log, sources: tuple[str, ...], *, create: bool) ->
             _check_format(store, head)
             # Page tokens and search indexes name the store, and must hold on every node.
             txn.set_id(head.store_id)
-            txn.set_membership(own := Membership(head.id, 0, log.commits_from(0)[0].mark, sources))
+            txn.set_membership(own := Membership(head.id, 0, _confirmed_mark(log, 0), sources))
             return own
 
         return store.write(enrol)
+
+
+def _confirmed_mark(log: Log, position: int) -> bytes:
+    commit = log.commits_from(position)[0]
+    log.confirm(commit)
+    return commit.mark
 
 
 def _check_format(store: Store, head: Head) -> None:

@@ -145,6 +145,8 @@ class Node:
             return False
         last, size = batch[-1], sum(commit.size for commit in batch)
         rows = self._log.rows(txn.state.revision, last.revision, own.sources, size)
+        # After the rows are read, because a later commit may have erased some of them.
+        self._log.confirm(last)
         lacked = replay(store, txn, batch, rows)
         txn.set_membership(own._replace(position=last.position, mark=last.mark))
         return lacked

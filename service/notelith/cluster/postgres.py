@@ -4,20 +4,25 @@ A commit's position comes from the one row of `notelith_log`, which its transact
 commits become visible in the order of their positions, which a sequence does not promise, and the
 update's condition is what refuses a node that has not seen the last commit.
 
+A commit is visible on the primary before a synchronous standby has it if its wait was cancelled, or
+the primary restarted. So a node applies another's commit only after `confirm`.
+
 The records inside are those of the store's format, whose number the log keeps.
 """
 
 import os
+import time
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from typing import Any, NamedTuple
+from urllib.parse import quote, unquote
 
 import psycopg
 
 from notelith.cluster import commits
 from notelith.cluster.commits import Commit, Draft
-from notelith.cluster.connection import PATIENCE_SECONDS, Connection
-from notelith.model.errors import NotelithError
+from notelith.cluster.connection import Connection
+from notelith.model.errors import NotelithError, Reason
 from notelith.model.limits import REQUEST_ID_LIFETIME_MS
 from notelith.store.journal import Row
 from notelith.store.tables import FORMAT, State
@@ -81,11 +86,27 @@ SELECT pg_notify('notelith', position::text) FROM moved
 """
 _COPY = "COPY notelith_versions FROM STDIN (FORMAT BINARY)"
 _ROW_TYPES = "bigint", "bigint", "text", "boolean", "bytea", "bytea"
+# A name is compared as UTF-8, because the database's encoding may be unable to hold it.
 _ROWS = """
 SELECT revision, id, source, deleted, CASE WHEN held THEN record END, CASE WHEN held THEN data END
 FROM notelith_versions,
-    LATERAL (SELECT %(all)s OR source = ANY(%(sources)b::text[]) AS held) AS node
+    LATERAL (
+        SELECT %(all)s OR convert_to(source, 'UTF8') = ANY(%(sources)b::bytea[]) AS held
+    ) AS node
 WHERE revision > %(after)s AND revision <= %(last)s
+"""
+_COMMITS = """
+SELECT position, mark, revision, size, body, replies,
+    current_setting('synchronous_standby_names') <> '' AND NOT pg_is_in_recovery()
+FROM notelith_commits
+WHERE position BETWEEN %s AND %s ORDER BY position
+"""
+# Locking a row writes to the WAL, so this commits only once the standby has all the WAL before it.
+# A backend that waits for a standby outlives its client. The advisory lock lets only one do so in
+# each queue, and `lock_timeout` ends the others.
+_CONFIRM = """
+SELECT pg_advisory_xact_lock(tableoid::integer, %s::integer) FROM notelith_commits
+WHERE position = %s AND mark = %s FOR KEY SHARE
 """
 # What a store's `drop_history` drops, for the sources that the node does not hold too.
 _TRIM = """
@@ -102,6 +123,10 @@ _INLINE_BYTES = 1 << 20
 _SLOWEST_BYTES_PER_SECOND = 2 << 20
 _SWEEP_SECONDS = 600.0
 _COMMITS_PER_EXPIRY = 1_000
+_POOLED_POLL_SECONDS = 0.05
+# The database encodings that can hold any source's name. In the others it is percent-encoded.
+_WHOLE_ENCODINGS = "UTF8", "SQL_ASCII"
+_UNCONFIRMED = ", or its synchronous standby is"
 _UNSURE = ", and the write may have committed (retry it with the same request id)"
 
 
@@ -120,57 +145,73 @@ class Log:
 
     def __init__(self, url: str) -> None:
         self._connection = Connection(url)
+        # `confirm` must commit, also while the first connection holds the log's lock.
+        self._confirming = Connection(url)
+        # Whether the server had a synchronous standby configured when commits were last read.
+        self._has_standby = True
 
     def close(self) -> None:
         self._connection.close()
+        self._confirming.close()
 
     def head(self) -> Head | None:
         """None if the database has no log."""
-        with self._connection.use() as database:
-            return _head(database)
+        with self._connection.use():
+            return self._head()
 
     def create(self, id: str, store_id: str, drafts: Iterable[Draft] = ()) -> Head:
         """Make the log with these commits, all or none, unless there is one. Returns what is."""
-        with self._connection.use(None) as database, database.transaction():
-            database.execute(_CREATING)
-            if head := _head(database):
-                return head
-            database.execute(_TABLES, prepare=False)
-            # The first commit has no position before it, and nobody applies it.
-            position, mark = -1, b""
-            first = "INSERT INTO notelith_log VALUES (true, %s, %s, %s, 0, %s, %s, 0)"
-            database.execute(first, [FORMAT, id, store_id, position, mark])
-            for parts in ([commits.draft([], State())], drafts):
-                for draft in parts:
-                    mark = _append(database, position, mark, draft, inline=False) or b""
-                    position += 1
-            database.execute("UPDATE notelith_log SET base = position")
-            head = _head(database)
-            assert head
-            return head
+        with self._connection.use(None) as database:
+            while not self._take_turn_to_create(database):
+                pass
+            if not (head := self._head()):
+                head = self._fill(database, id, store_id, drafts)
+        with self._connection.use(outcome=_UNCONFIRMED):
+            self._connection.commit()
+        return head
 
     def commits_from(self, position: int) -> list[Commit]:
         """The one at that position, and up to `PAGE` after it."""
-        query = """SELECT position, mark, revision, size, body, replies FROM notelith_commits
-            WHERE position BETWEEN %s AND %s ORDER BY position"""
-        with self._connection.use() as database:
-            # Without the tables this is some other database, which `head` will say.
-            with suppress(psycopg.errors.UndefinedTable):
-                found = database.execute(query, [position, position + PAGE], binary=True)
-                return [Commit(*record) for record in found.fetchall()]
-            return []
+        with self._connection.use():
+            try:
+                found = self._connection.execute(_COMMITS, [position, position + PAGE]).fetchall()
+            except psycopg.errors.UndefinedTable:
+                # This is some other database, which `head` will say.
+                self._connection.close()
+                return []
+        if found:
+            self._has_standby = found[0][-1]
+        return [Commit(*record[:-1]) for record in found]
 
     def rows(self, after: int, last: int, sources: Sequence[str], size: int) -> list[Row]:
         """Those of the revisions after one and up to another, in no order."""
-        asked = {"after": after, "last": last, "all": not sources, "sources": [*sources]}
-        with self._connection.use(_patience(size)) as database:
-            return [*map(Row._make, database.execute(_ROWS, asked, binary=True).fetchall())]
+        names = [spelling.encode() for name in sources for spelling in (name, quote(name))]
+        asked = {"after": after, "last": last, "all": not sources, "sources": names}
+        with self._connection.use(size / _SLOWEST_BYTES_PER_SECOND):
+            rows = map(Row._make, self._connection.execute(_ROWS, asked).fetchall())
+        # No source has `%` in its name.
+        return [
+            row._replace(source=unquote(row.source)) if "%" in row.source else row for row in rows
+        ]
+
+    def confirm(self, commit: Commit) -> None:
+        """Wait until any synchronous standby has this commit, and all that was read since it."""
+        if not self._has_standby:
+            return
+        # The holder of the log's lock has a queue of its own, so that followers delay no write.
+        given = [int(self._connection.in_transaction), commit.position, commit.mark]
+        with self._confirming.use(outcome=_UNCONFIRMED):
+            found = self._confirming.execute(_CONFIRM, given).rowcount
+        if not found:
+            message = "the cluster's log is unavailable: another server has become its primary"
+            self.close()
+            raise NotelithError(Reason.UNAVAILABLE, message)
 
     @contextmanager
     def locked(self) -> Iterator[None]:
         """Keep other nodes from appending until this one has, or the `with` ends."""
-        with self._connection.use() as database:
-            database.execute("BEGIN; SELECT FROM notelith_log FOR UPDATE", prepare=False)
+        with self._connection.use():
+            self._connection.begin("SELECT FROM notelith_log FOR UPDATE")
         try:
             yield
         finally:
@@ -180,18 +221,19 @@ class Log:
 
     def is_at(self, position: int, mark: bytes) -> bool:
         query = "SELECT FROM notelith_log WHERE position = %s AND mark = %s"
-        with self._connection.use() as database:
-            return bool(database.execute(query, [position, mark]).rowcount)
+        with self._connection.use():
+            return bool(self._connection.execute(query, [position, mark]).rowcount)
 
     def append(self, position: int, mark: bytes, draft: Draft) -> bytes | None:
         """Commit a draft if the last commit is still that one. Returns its mark, or None."""
         size, sweeps = draft.size, bool(draft.purged or draft.horizon)
         expires = position % _COMMITS_PER_EXPIRY == 0
         inline = len(draft.rows) <= _INLINE_ROWS and size <= _INLINE_BYTES
-        with self._connection.use(_patience(size) + _SWEEP_SECONDS * sweeps, _UNSURE) as database:
-            if (sweeps or expires or not inline) and not self._connection.in_transaction:
-                database.execute("BEGIN", prepare=False)
-            if new_mark := _append(database, position, mark, draft, inline=inline):
+        seconds = size / _SLOWEST_BYTES_PER_SECOND + _SWEEP_SECONDS * sweeps
+        with self._connection.use(seconds, _UNSURE) as database:
+            if sweeps or expires or not inline:
+                self._connection.begin()
+            if new_mark := self._append(database, position, mark, draft, inline=inline):
                 if draft.purged:
                     erase = "DELETE FROM notelith_versions WHERE id = ANY(%b::bigint[])"
                     database.execute(erase, [draft.purged])
@@ -201,52 +243,95 @@ class Log:
                 if expires:
                     too_old = draft.state.time - REQUEST_ID_LIFETIME_MS
                     database.execute(f"{_BLANK} time < %s", [too_old])
-            if self._connection.in_transaction:
-                database.execute("COMMIT", prepare=False)
+            self._connection.commit()
             return new_mark
 
     def positions(self, seconds: float) -> Iterator[int | None]:
-        """Each commit's position as it is made, and None after so long without one, for ever.
+        """Each commit's position as it is made, and None every so many seconds, for ever.
 
         PostgreSQL may drop a notice, so they only say when it is worth looking.
         """
         with self._connection.use(None) as database:
-            database.execute("LISTEN notelith", prepare=False)
-            while True:
-                yield None
-                for notice in database.notifies(timeout=seconds):
-                    yield int(notice.payload) if notice.payload.isdecimal() else None
+            if not self._connection.is_pooled:
+                database.execute("LISTEN notelith", prepare=False)
+                while True:
+                    yield None
+                    for notice in database.notifies(timeout=seconds):
+                        yield int(notice.payload) if notice.payload.isdecimal() else None
+        yield from self._polled_positions(seconds)
 
+    def _polled_positions(self, seconds: float) -> Iterator[int | None]:
+        """A pooler would deliver notices to whichever client has the listening backend."""
+        last = None
+        while True:
+            yield None
+            until = time.monotonic() + seconds
+            while time.monotonic() < until:
+                time.sleep(_POOLED_POLL_SECONDS)
+                with self._connection.use():
+                    found = self._connection.execute("SELECT position FROM notelith_log").fetchone()
+                if found and found[0] != last:
+                    yield (last := found[0])
 
-def _head(database: psycopg.Connection[Any]) -> Head | None:
-    # Not `to_regclass`, which may answer from a cache that is older than the lock just taken.
-    exists = """SELECT FROM pg_tables
-        WHERE tablename = 'notelith_log' AND schemaname = ANY(current_schemas(false))"""
-    if not database.execute(exists).rowcount:
-        return None
-    record = database.execute(f"SELECT {', '.join(Head._fields)} FROM notelith_log").fetchone()
-    return Head(*record) if record else None
+    def _take_turn_to_create(self, database: psycopg.Connection[Any]) -> bool:
+        """False if another node is still at it, as one that moves a large store in may be."""
+        try:
+            self._connection.begin(_CREATING)
+        except psycopg.errors.LockNotAvailable:
+            database.execute("ROLLBACK", prepare=False)
+            return False
+        return True
 
+    def _fill(
+        self, database: psycopg.Connection[Any], id: str, store_id: str, drafts: Iterable[Draft]
+    ) -> Head:
+        database.execute(_TABLES, prepare=False)
+        # The first commit has no position before it, and nobody applies it.
+        position, mark = -1, b""
+        first = "INSERT INTO notelith_log VALUES (true, %s, %s, %s, 0, %s, %s, 0)"
+        database.execute(first, [FORMAT, id, store_id, position, mark])
+        for parts in ([commits.draft([], State())], drafts):
+            for draft in parts:
+                mark = self._append(database, position, mark, draft, inline=False) or b""
+                position += 1
+        database.execute("UPDATE notelith_log SET base = position")
+        head = self._head()
+        assert head
+        return head
 
-def _append(
-    database: psycopg.Connection[Any], position: int, mark: bytes, draft: Draft, *, inline: bool
-) -> bytes | None:
-    new_mark, rows = os.urandom(8), draft.rows if inline else []
-    given: dict[str, object] = {
-        str(at): [row[at] for row in rows] for at in range(len(Row._fields))
-    }
-    given |= {"after": position, "after_mark": mark, "mark": new_mark, "size": draft.size}
-    given |= {"revision": draft.state.revision, "time": draft.state.time}
-    given |= {"body": draft.body, "replies": draft.replies}
-    if not database.execute(_APPEND, given).rowcount:
-        return None
-    if draft.rows and not inline:
-        with database.cursor().copy(_COPY) as copy:
-            copy.set_types(_ROW_TYPES)
-            for row in draft.rows:
-                copy.write_row(row)
-    return new_mark
+    def _head(self) -> Head | None:
+        # Not `to_regclass`, which may answer from a cache that is older than the lock just taken.
+        exists = """SELECT FROM pg_tables
+            WHERE tablename = 'notelith_log' AND schemaname = ANY(current_schemas(false))"""
+        if not self._connection.execute(exists).rowcount:
+            return None
+        query = f"SELECT {', '.join(Head._fields)} FROM notelith_log"
+        record = self._connection.execute(query).fetchone()
+        return Head(*record) if record else None
 
-
-def _patience(size: int) -> float:
-    return PATIENCE_SECONDS + size / _SLOWEST_BYTES_PER_SECOND
+    def _append(
+        self,
+        database: psycopg.Connection[Any],
+        position: int,
+        mark: bytes,
+        draft: Draft,
+        *,
+        inline: bool,
+    ) -> bytes | None:
+        new_mark, rows = os.urandom(8), draft.rows
+        if database.info.parameter_status("server_encoding") not in _WHOLE_ENCODINGS:
+            rows = [row._replace(source=quote(row.source)) for row in rows]
+        given: dict[str, object] = {
+            str(at): [row[at] for row in rows] if inline else [] for at in range(len(Row._fields))
+        }
+        given |= {"after": position, "after_mark": mark, "mark": new_mark, "size": draft.size}
+        given |= {"revision": draft.state.revision, "time": draft.state.time}
+        given |= {"body": draft.body, "replies": draft.replies}
+        if not self._connection.execute(_APPEND, given).rowcount:
+            return None
+        if rows and not inline:
+            with database.cursor().copy(_COPY) as copy:
+                copy.set_types(_ROW_TYPES)
+                for row in rows:
+                    copy.write_row(row)
+        return new_mark
