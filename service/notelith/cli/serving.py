@@ -16,7 +16,12 @@ from notelith.cli.session import Session
 from notelith.cli.syncing import add_folder_options, check_folder_options
 from notelith.model.errors import NotelithError
 from notelith.rpc import logs
-from notelith.rpc.address import DEFAULT_CALL_SECONDS, DEFAULT_LISTEN, split
+from notelith.rpc.address import (
+    DEFAULT_CALL_SECONDS,
+    DEFAULT_LISTEN,
+    DEFAULT_OFFLINE_SECONDS,
+    split,
+)
 from notelith.rpc.tls import Tls
 
 
@@ -55,6 +60,14 @@ def define_serve(parser: Parser) -> None:
         metavar="NAME",
         action="append",
         help="as a node, hold this source and not all (repeatable)",
+    )
+    parser.add_argument(
+        "--max-offline-time",
+        metavar="TIME",
+        type=options.duration,
+        default=DEFAULT_OFFLINE_SECONDS,
+        help="as a node, refuse tokens after this long without the log "
+        f"(default: {DEFAULT_OFFLINE_SECONDS / 60:g}m)",
     )
     add_tls_options(parser)
     add_folder_options(parser)
@@ -138,6 +151,7 @@ def _serve(session: Session, args: Args) -> int:
                 prepare=prepare,
                 log_url=args.log,
                 only_sources=args.only_source or (),
+                offline_seconds=args.max_offline_time,
             )
         finally:
             stopped.set()

@@ -2,7 +2,6 @@
 
 import logging
 import signal
-import socket
 import ssl
 from collections.abc import Callable, Sequence
 from contextlib import closing
@@ -44,12 +43,10 @@ def serve_http(
     """Until SIGTERM or SIGINT. No request ever has the rights of `caller` itself."""
     if tls and not tls.read().certificate:
         raise invalid("tls", "needs the server's certificate and its key")
-    with ports.claim(listen) as addresses:
-        needs_token = _needs_token(caller)
+    with ports.claim(listen, dual_stack=False) as port, closing(Workers(caller)) as workers:
+        addresses, needs_token = port.addresses, _needs_token(caller)
         if not insecure:
             address.check_exposure(addresses, tls=bool(tls), tokens=needs_token)
-        sockets = [_listening(each) for each in addresses]
-    with closing(Workers(caller)) as workers:
         sessions = StreamableHTTPSessionManager(
             build(workers, project, _caller_of),
             json_response=True,
@@ -60,6 +57,7 @@ def serve_http(
 
         async def run() -> None:
             async with sessions.run():
+                sockets = port.listen()
                 on_ready(f"{'https' if tls else 'http'}://{addresses[0]}{PATH}")
                 await server.serve(sockets)
 
@@ -90,12 +88,6 @@ def _caller_of(context: Context) -> Caller:
     assert isinstance(context.request, Request)
     holder: Caller = context.request.scope[_CALLER]
     return holder
-
-
-def _listening(claimed: str) -> socket.socket:
-    host, port = address.split(claimed)
-    family = socket.AF_INET6 if ":" in host else socket.AF_INET
-    return socket.create_server((host, port), family=family, reuse_port=True)
 
 
 def _config(gate: "_Gate", tls: Tls | None) -> uvicorn.Config:

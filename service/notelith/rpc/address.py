@@ -9,6 +9,8 @@ from notelith.model.errors import NotelithError, Reason, invalid
 DEFAULT_HOST = "127.0.0.1"
 DEFAULT_LISTEN = f"{DEFAULT_HOST}:17461"
 DEFAULT_CALL_SECONDS = 600.0
+# Longer than a failover or a restart of PostgreSQL usually takes.
+DEFAULT_OFFLINE_SECONDS = 300.0
 ACTOR_HEADER = "notelith-actor"
 TOKEN_HEADER = "authorization"
 # In that header, it gives up the rights of the private socket and shows no token.

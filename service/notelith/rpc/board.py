@@ -30,6 +30,7 @@ class Unready(Enum):
 
     STARTING = "starting"
     NO_WRITER = "no_writer"
+    OFFLINE = "offline"
     STOPPING = "stopping"
 
     def set(self, holds: bool) -> None:
@@ -50,6 +51,8 @@ class Gauge(Enum):
     RESTARTS = "restarts_total", "Processes that were replaced after they died."
     LOG_REACHABLE = "log_reachable", "1 while a node of a cluster reaches its log."
     LOG_REVISION = "log_revision", "The latest revision that a node has seen in its log."
+    CAUGHT_UP_TIME = "caught_up_time_seconds", "When a node last had all of its log."
+    MAX_OFFLINE = "max_offline_seconds", "For how long after that a node honours tokens."
 
     def set(self, value: float) -> None:
         _cells[_PLACES[self]] = value

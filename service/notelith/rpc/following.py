@@ -7,7 +7,7 @@ from collections.abc import Callable
 from notelith.cluster.node import Node
 from notelith.cluster.postgres import Log
 from notelith.model.errors import NotelithError, Reason
-from notelith.rpc import status
+from notelith.rpc import lease, status
 from notelith.rpc.board import Gauge
 from notelith.rpc.logs import log
 from notelith.store.environment import Store
@@ -46,13 +46,15 @@ class Follower:
 
     def follow(self, store: Store) -> NotelithError | None:
         """Returns what kept it from catching up. A log that is not the store's own is raised."""
-        failure = None
+        failure, began = None, time.time()
         try:
             self.node.catch_up(store)
         except Exception as error:
             failure = status.as_refusal(error, "Follow")
             if failure.reason is Reason.WRONG_LOG:
                 raise failure from None
+        else:
+            lease.renew(store.folder, began)
         trouble = failure.reason.name if failure else ""
         if failure and trouble != self._trouble:
             log.warning("the node cannot follow its log: %s", failure.message)

@@ -30,8 +30,16 @@ _REFLECTION = ("grpc.reflection.v1.ServerReflection", reflection.SERVICE_NAME)
 
 class Front:
     def __init__(
-        self, engine: Engine, store: Path, writes: Writes, number: int, call_seconds: float
+        self,
+        engine: Engine,
+        store: Path,
+        writes: Writes,
+        number: int,
+        call_seconds: float,
+        *,
+        shared: bool = True,
     ) -> None:
+        """`shared` is whether other fronts listen on the same port."""
         self._gate = Gate(engine.store)
         self._writes = writes
         self._pool = Pool(store)
@@ -40,7 +48,7 @@ class Front:
         self._server = grpc.aio.server(
             options=[
                 *admission.OPTIONS,
-                ("grpc.so_reuseport", 1),
+                ("grpc.so_reuseport", int(shared)),
                 # A long Watch is quiet, and its client may ping to learn that we are still here.
                 ("grpc.http2.min_ping_interval_without_data_ms", 5_000),
             ]

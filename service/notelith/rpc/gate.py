@@ -10,6 +10,7 @@ from notelith.engine import access
 from notelith.model import limits
 from notelith.model.calls import Call, Grant
 from notelith.model.errors import NotelithError, Reason, invalid
+from notelith.rpc import lease
 from notelith.rpc.address import ACTOR_HEADER, STRANGER, TOKEN_HEADER, is_local_peer
 from notelith.store.environment import Store
 
@@ -21,9 +22,10 @@ _BEARER = "bearer "
 class Gate:
     def __init__(self, store: Store) -> None:
         self._store = store
+        self._is_node = lease.is_needed()
 
     def admit(self, rpc: str, context: Context) -> Call:
-        """A stream asks again before each message, so that a revoked token ends it."""
+        """A stream asks again before each message, so that revocation or a lapsed lease ends it."""
         authorization, actor = _headers(context)
         grant, local = self._identify(authorization, context)
         access.authorise(grant, rpc)
@@ -48,6 +50,8 @@ class Gate:
         if authorization[: len(_BEARER)].lower() != _BEARER:
             message = f"the {TOKEN_HEADER} header must be `Bearer SECRET`"
             raise NotelithError(Reason.UNAUTHENTICATED, message)
+        if self._is_node:
+            lease.check()
         return access.authenticate(self._store, authorization[len(_BEARER) :].strip()), False
 
 

@@ -1,8 +1,7 @@
 """Claiming a TCP port for one server alone.
 
-Readers share a port through SO_REUSEPORT, which would let a second server in as well. So the port
-is first taken without that option, which fails if anybody listens there, and held until gRPC
-listens on it too. At no moment can another server take it in the same way.
+The port is bound at once, so that a conflict is reported before any work is done. Nothing listens
+until the socket that will serve does: a connection that a placeholder accepted would be reset.
 """
 
 import errno
@@ -21,22 +20,44 @@ def refusal(listen: str, cause: str) -> NotelithError:
     return NotelithError(Reason.UNAVAILABLE, f"cannot listen on {listen}: {cause}")
 
 
+class Claim:
+    """A port that is bound on each of `addresses`. It refuses connections, and other servers."""
+
+    def __init__(self, listen: str, sockets: list[socket.socket]) -> None:
+        self._listen, self._sockets = listen, sockets
+        self.addresses = [address.join(*each.getsockname()[:2]) for each in sockets]
+
+    def listen(self) -> list[socket.socket]:
+        """For a server that takes sockets. They are closed when the claim ends."""
+        for each in self._sockets:
+            # Connections inherit this, and those that linger then do not keep out the next server.
+            each.setsockopt(socket.SOL_SOCKET, socket.SO_REUSEADDR, 1)
+            try:
+                each.listen(socket.SOMAXCONN)
+            except OSError as error:
+                raise refusal(self._listen, _cause(error)) from None
+        return self._sockets
+
+    def hand_over(self, *, shared: bool) -> None:
+        """For gRPC, which binds sockets of its own. Call it just before that.
+
+        One front binds exclusively, and fails if another server has got in first. Several share
+        the port by SO_REUSEPORT and would not notice, so the claim stays, and admits only sockets
+        with that option, which another claim does not have.
+        """
+        for each in self._sockets:
+            if shared:
+                each.setsockopt(socket.SOL_SOCKET, socket.SO_REUSEPORT, 1)
+            else:
+                each.close()
+
+
 @contextmanager
-def claim(listen: str) -> Iterator[list[str]]:
-    """Hold the port on each address that `listen` names, and yield those addresses as numbers."""
-    with listening(listen) as guards:
-        for guard in guards:
-            guard.setsockopt(socket.SOL_SOCKET, socket.SO_REUSEPORT, 1)
-        yield [address_of(guard) for guard in guards]
+def claim(listen: str, *, dual_stack: bool = True) -> Iterator[Claim]:
+    """Hold one port on each address that `listen` names.
 
-
-def address_of(listener: socket.socket) -> str:
-    return address.join(*listener.getsockname()[:2])
-
-
-@contextmanager
-def listening(listen: str) -> Iterator[list[socket.socket]]:
-    """A socket on each address that `listen` names, all with one port."""
+    With `dual_stack`, `[::]` takes IPv4 too where that is the system's default.
+    """
     host, port = address.split(listen)
     try:
         found = socket.getaddrinfo(host, port, type=socket.SOCK_STREAM)
@@ -47,17 +68,32 @@ def listening(listen: str) -> Iterator[list[socket.socket]]:
         for family, number in sorted({(family, str(place[0])) for family, *_, place in found}):
             try:
                 guard = held.enter_context(socket.socket(family))
-                guard.setsockopt(socket.SOL_SOCKET, socket.SO_REUSEADDR, 1)
-                guard.bind((number, port))
-                guard.listen()
+                if family == socket.AF_INET6 and not dual_stack:
+                    guard.setsockopt(socket.IPPROTO_IPV6, socket.IPV6_V6ONLY, 1)
+                _bind(guard, number, port)
             except OSError as error:
                 if error.errno in _ABSENT:
                     continue
-                in_use = error.errno == errno.EADDRINUSE
-                cause = "the port is in use" if in_use else str(error.strerror).lower()
-                raise refusal(listen, cause) from None
+                raise refusal(listen, _cause(error)) from None
             port = guard.getsockname()[1]
             claimed.append(guard)
         if not claimed:
             raise refusal(listen, "that is not an address of this machine")
-        yield claimed
+        yield Claim(listen, claimed)
+
+
+def _bind(guard: socket.socket, host: str, port: int) -> None:
+    """Sockets with SO_REUSEADDR may share a port while none listens, so it is not left set."""
+    try:
+        guard.bind((host, port))
+    except OSError as error:
+        if error.errno != errno.EADDRINUSE:
+            raise
+        # It may be only the last server's connections, in TIME_WAIT.
+        guard.setsockopt(socket.SOL_SOCKET, socket.SO_REUSEADDR, 1)
+        guard.bind((host, port))
+        guard.setsockopt(socket.SOL_SOCKET, socket.SO_REUSEADDR, 0)
+
+
+def _cause(error: OSError) -> str:
+    return "the port is in use" if error.errno == errno.EADDRINUSE else str(error.strerror).lower()

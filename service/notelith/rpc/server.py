@@ -16,8 +16,13 @@ import uvloop
 from notelith.engine import access
 from notelith.engine.engine import Engine
 from notelith.model.errors import NotelithError, invalid
-from notelith.rpc import address, admission, board, local, logs, ports
-from notelith.rpc.address import DEFAULT_CALL_SECONDS, DEFAULT_LISTEN, check_exposure
+from notelith.rpc import address, admission, board, lease, local, logs, ports
+from notelith.rpc.address import (
+    DEFAULT_CALL_SECONDS,
+    DEFAULT_LISTEN,
+    DEFAULT_OFFLINE_SECONDS,
+    check_exposure,
+)
 from notelith.rpc.board import Gauge, Unready
 from notelith.rpc.children import STOP_SIGNALS, Child
 from notelith.rpc.front import READ_GRACE_SECONDS, WRITE_GRACE_SECONDS, Front
@@ -54,6 +59,7 @@ def serve(
     prepare: Callable[[str | None], None] | None = None,
     log_url: str | None = None,
     only_sources: Sequence[str] = (),
+    offline_seconds: float = DEFAULT_OFFLINE_SECONDS,
 ) -> None:
     """Serve a store until SIGTERM or SIGINT, and then drain. Call it from the main thread.
 
@@ -64,7 +70,8 @@ def serve(
     `prepare` is like `on_ready`, but the server is not ready until it returns, and it gets the
     address that `metrics` was bound to.
 
-    With `log_url` the store is a node of that cluster, and catches up before it listens.
+    With `log_url` the store is a node of that cluster, and catches up before it listens. It
+    refuses tokens once it has not caught up for `offline_seconds`.
     """
     if not 1 <= workers <= MAX_WORKERS:
         raise invalid("workers", f"is {workers}, and must be from 1 to {MAX_WORKERS}")
@@ -75,6 +82,8 @@ def serve(
         address.split(metrics)
     if only_sources and not log_url:
         raise invalid("only_source", "is for a node of a cluster: give --log")
+    if offline_seconds < lease.SHORTEST_SECONDS:
+        raise invalid("max_offline_time", f"must be at least {lease.SHORTEST_SECONDS:g} seconds")
     logs.start("front")
     admission.allow_enough_files()
     server = _Server(
@@ -84,6 +93,8 @@ def serve(
         Unready.STARTING.set(True)
         Gauge.START_TIME.set(time.time())
         Gauge.RESTARTS.set(0)
+        if log_url:
+            lease.start(store, offline_seconds)
         uvloop.run(server.run(listen, workers, on_ready))
     log.info("stopped")
 
@@ -154,7 +165,8 @@ class _Server:
     ) -> None:
         """Start everything, and run until cancelled. What was started is undone in reverse."""
         sockets = self._undo.enter_context(local.hold(self._store))
-        with ports.claim(listen) as addresses:
+        with ports.claim(listen) as port:
+            addresses = port.addresses
             if self._log_url:
                 await self._become_node(self._log_url)
             engine = self._undo.enter_context(Engine(self._store))
@@ -165,7 +177,9 @@ class _Server:
             monitors, metrics = await self._start_monitor(workers)
             writer = await self._start_writer(sockets.writer)
             writes = Writes(sockets.writer, has_log=bool(self._log_url))
-            front = Front(engine, self._store, writes, 0, self._call_seconds)
+            shared = workers > 1
+            front = Front(engine, self._store, writes, 0, self._call_seconds, shared=shared)
+            port.hand_over(shared=shared)
             await front.start([*addresses, sockets.address], self._tls)
         files = [file or "" for file in self._tls or Tls()]
         arguments = [self._call_seconds, self._store, sockets.writer, writes.has_log, *files]
@@ -183,6 +197,8 @@ class _Server:
             await reader.start()
         if self._prepare:
             await asyncio.to_thread(self._prepare, metrics)
+        if self._log_url:
+            lease.update_readiness(engine.store)
         Unready.STARTING.set(False)
         if on_ready:
             await asyncio.to_thread(on_ready, addresses[0])
@@ -190,7 +206,8 @@ class _Server:
         about = {"address": addresses[0], "store": self._store, "revision": engine.revision()}
         log.info("serving", extra=about | ({"metrics": metrics} if metrics else {}))
         children = [writer, *readers, *monitors]
-        await _first(self._keep_indexer(), *(child.keep() for child in children))
+        reports = [lease.report(engine.store)] if self._log_url else []
+        await _first(self._keep_indexer(), *(child.keep() for child in children), *reports)
 
     async def _become_node(self, url: str) -> None:
         from notelith.cluster.membership import become_node
@@ -222,12 +239,14 @@ class _Server:
         """It stops last, so that it can report the drain."""
         if self._metrics is None:
             return [], None
-        listeners = self._undo.enter_context(ports.listening(self._metrics))
+        port = self._undo.enter_context(ports.claim(self._metrics))
+        # A connection waits in the backlog until the monitor, or its replacement, takes it.
+        listeners = port.listen()
         fds = [listener.fileno() for listener in listeners]
         monitor = _Kept("monitor", [self._store, fronts, *fds], fds)
         self._undo.push_async_callback(monitor.stop)
         await monitor.start()
-        return [monitor], ports.address_of(listeners[0])
+        return [monitor], port.addresses[0]
 
     async def _keep_indexer(self) -> None:
         """A search brings the indexes up to date itself, so the server can do without this."""
