@@ -151,9 +151,7 @@ class Pairing:
         survey = Survey(self.root, self.ledger)
         Files(self.root, survey.root).check_root()
         loss = allow_deletes or (mode is Mode.OVERWRITE and bool(survey.stamps))
-        claim = self._recognise(
-            survey, Consent(self._adopt, loss), keep_notes or mode is Mode.BOUND
-        )
+        claim = self._recognise(survey, mode, Consent(self._adopt, loss), keep_notes)
         ledger = self.ledger
         ledger.reveal(survey.stamps)
         ledger.refused = {
@@ -165,7 +163,7 @@ class Pairing:
         report = Report(revision=self.mirror.revision, skipped=survey.scan.skipped)
         plan = Planner(mode, ledger, self.mirror, survey, report).plan()
         self._confirm_removals(plan)
-        if self._is_stand_in and mode is Mode.BOUND:
+        if self._is_stand_in:
             plan.hold_outward()
             report.held.append(
                 f"{self.root} is on another disk than before, and may not be mounted, so no file "
@@ -262,11 +260,19 @@ class Pairing:
             return f"{self.root} holds no notes, and may not be mounted; {guard.FLAG} deletes them"
         return None
 
-    def _recognise(self, survey: Survey, consent: Consent, keeps_notes: bool) -> Recognised | None:
+    def _recognise(
+        self, survey: Survey, mode: Mode, consent: Consent, keep_notes: bool
+    ) -> Recognised | None:
         # Read after the mirror, which so can hold no note of a folder that was adopted unnoticed.
         folder = self.record.read()
         recognition = Recognition(
-            self.root, self._file, self.mirror, self.record, survey, consent, keeps_notes
+            self.root,
+            self._file,
+            self.mirror,
+            self.record,
+            survey,
+            consent,
+            keep_notes or mode is Mode.BOUND,
         )
         if self._is_stand_in and survey.root != self.ledger.root:
             # The real folder may be back.
@@ -275,7 +281,7 @@ class Pairing:
             if ledger := self._loaded and self._loaded.copy():
                 self._intents.recover(survey, ledger, self.mirror.revision)
             found = recognition.at_start(ledger)
-            self.ledger, self._is_stand_in = found.ledger, found.is_stand_in
+            self.ledger, self._is_stand_in = found.ledger, found.is_stand_in and mode is Mode.BOUND
             survey.use(found.ledger)
             return found
         if self.record.is_available and (folder is None or folder.id != self.ledger.folder_id):
