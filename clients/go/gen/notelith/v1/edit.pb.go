@@ -203,7 +203,8 @@ type isEdit_Kind interface {
 }
 
 type Edit_Append struct {
-	// Markdown to add at the end, on a line of its own.
+	// Markdown to add at the end, on a line of its own. A Kanban board's archive and settings stay
+	// below it.
 	Append string `protobuf:"bytes,1,opt,name=append,proto3,oneof"`
 }
 
@@ -217,7 +218,8 @@ type Edit_FindReplace struct {
 }
 
 type Edit_ReplaceSection struct {
-	// Keeps the heading and replaces what is under it.
+	// Keeps the heading and replaces what is under it, apart from what belongs to the whole note:
+	// footnote and link definitions, a Kanban board's archive and settings, and gbrain's timeline.
 	ReplaceSection *SectionEdit `protobuf:"bytes,4,opt,name=replace_section,json=replaceSection,proto3,oneof"`
 }
 
@@ -352,7 +354,8 @@ func (x *FindReplace) GetExpectedCount() uint32 {
 
 type SectionEdit struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
-	// The heading's text, with `#` markers to name its level. It must fit exactly one heading.
+	// The heading's text, with `#` markers to name its level, or a path such as `Tue#Notes`.
+	// It must fit exactly one heading.
 	Heading string `protobuf:"bytes,1,opt,name=heading,proto3" json:"heading,omitempty"`
 	Content string `protobuf:"bytes,2,opt,name=content,proto3" json:"content,omitempty"`
 	// The section ends at the next heading of any level, not the next of the same or a higher one.

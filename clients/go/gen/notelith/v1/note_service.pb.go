@@ -1657,7 +1657,11 @@ type ImportNotesRequest struct {
 	// Refuse each file that has a finding, instead of storing it and reporting the finding.
 	Strict bool `protobuf:"varint,3,opt,name=strict,proto3" json:"strict,omitempty"`
 	// Fill `stored` in the reply.
-	ListStored    bool `protobuf:"varint,4,opt,name=list_stored,json=listStored,proto3" json:"list_stored,omitempty"`
+	ListStored bool `protobuf:"varint,4,opt,name=list_stored,json=listStored,proto3" json:"list_stored,omitempty"`
+	// The absolute path of the folder that the files were read from, if any. If it is the source's
+	// own folder, a file at the path of a deleted note gives that note back its id and history. If the
+	// source has another, a file without an etag fails rather than replace a note that has a file there.
+	Folder        string `protobuf:"bytes,5,opt,name=folder,proto3" json:"folder,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -1720,6 +1724,13 @@ func (x *ImportNotesRequest) GetListStored() bool {
 	return false
 }
 
+func (x *ImportNotesRequest) GetFolder() string {
+	if x != nil {
+		return x.Folder
+	}
+	return ""
+}
+
 type ImportNotesResponse struct {
 	state     protoimpl.MessageState `protogen:"open.v1"`
 	Revision  uint64                 `protobuf:"varint,1,opt,name=revision,proto3" json:"revision,omitempty"`
@@ -1732,7 +1743,9 @@ type ImportNotesResponse struct {
 	// Each file that did not fail, without its data.
 	Stored []*File `protobuf:"bytes,8,rep,name=stored,proto3" json:"stored,omitempty"`
 	// How many of the notes written have each type that nothing declares and nobody has dismissed.
-	UnknownTypes  map[string]uint32 `protobuf:"bytes,9,rep,name=unknown_types,json=unknownTypes,proto3" json:"unknown_types,omitempty" protobuf_key:"bytes,1,opt,name=key" protobuf_val:"varint,2,opt,name=value"`
+	UnknownTypes map[string]uint32 `protobuf:"bytes,9,rep,name=unknown_types,json=unknownTypes,proto3" json:"unknown_types,omitempty" protobuf_key:"bytes,1,opt,name=key" protobuf_val:"varint,2,opt,name=value"`
+	// The source's folder, if the request named another. A binding will write the notes there.
+	SourceFolder  string `protobuf:"bytes,10,opt,name=source_folder,json=sourceFolder,proto3" json:"source_folder,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -1828,6 +1841,13 @@ func (x *ImportNotesResponse) GetUnknownTypes() map[string]uint32 {
 		return x.UnknownTypes
 	}
 	return nil
+}
+
+func (x *ImportNotesResponse) GetSourceFolder() string {
+	if x != nil {
+		return x.SourceFolder
+	}
+	return ""
 }
 
 type FailedFile struct {
@@ -2270,13 +2290,14 @@ const file_notelith_v1_note_service_proto_rawDesc = "" +
 	"\vcreate_only\x18\x05 \x01(\bR\n" +
 	"createOnly\x12\x0e\n" +
 	"\x02id\x18\x06 \x01(\tR\x02id\x12\x1a\n" +
-	"\bchecksum\x18\a \x01(\tR\bchecksum\"\x8e\x01\n" +
+	"\bchecksum\x18\a \x01(\tR\bchecksum\"\xa6\x01\n" +
 	"\x12ImportNotesRequest\x12\x16\n" +
 	"\x06source\x18\x01 \x01(\tR\x06source\x12'\n" +
 	"\x05files\x18\x02 \x03(\v2\x11.notelith.v1.FileR\x05files\x12\x16\n" +
 	"\x06strict\x18\x03 \x01(\bR\x06strict\x12\x1f\n" +
 	"\vlist_stored\x18\x04 \x01(\bR\n" +
-	"listStored\"\xdd\x03\n" +
+	"listStored\x12\x16\n" +
+	"\x06folder\x18\x05 \x01(\tR\x06folder\"\x82\x04\n" +
 	"\x13ImportNotesResponse\x12\x1a\n" +
 	"\brevision\x18\x01 \x01(\x04R\brevision\x12\x18\n" +
 	"\acreated\x18\x02 \x01(\rR\acreated\x12\x18\n" +
@@ -2286,7 +2307,9 @@ const file_notelith_v1_note_service_proto_rawDesc = "" +
 	"\bfindings\x18\x06 \x03(\v2\x14.notelith.v1.FindingR\bfindings\x120\n" +
 	"\bwarnings\x18\a \x03(\v2\x14.notelith.v1.WarningR\bwarnings\x12)\n" +
 	"\x06stored\x18\b \x03(\v2\x11.notelith.v1.FileR\x06stored\x12W\n" +
-	"\runknown_types\x18\t \x03(\v22.notelith.v1.ImportNotesResponse.UnknownTypesEntryR\funknownTypes\x1a?\n" +
+	"\runknown_types\x18\t \x03(\v22.notelith.v1.ImportNotesResponse.UnknownTypesEntryR\funknownTypes\x12#\n" +
+	"\rsource_folder\x18\n" +
+	" \x01(\tR\fsourceFolder\x1a?\n" +
 	"\x11UnknownTypesEntry\x12\x10\n" +
 	"\x03key\x18\x01 \x01(\tR\x03key\x12\x14\n" +
 	"\x05value\x18\x02 \x01(\rR\x05value:\x028\x01\"[\n" +
