@@ -16,6 +16,7 @@ type Client struct {
 	Access  pb.AccessServiceClient
 	Agent   pb.AgentServiceClient
 	Context pb.ContextServiceClient
+	Folders pb.FolderServiceClient
 	Graph   pb.GraphServiceClient
 	History pb.HistoryServiceClient
 	Memory  pb.MemoryServiceClient
@@ -38,6 +39,7 @@ func NewClient(config Config) (*Client, error) {
 		Access:  pb.NewAccessServiceClient(ch),
 		Agent:   pb.NewAgentServiceClient(ch),
 		Context: pb.NewContextServiceClient(ch),
+		Folders: pb.NewFolderServiceClient(ch),
 		Graph:   pb.NewGraphServiceClient(ch),
 		History: pb.NewHistoryServiceClient(ch),
 		Memory:  pb.NewMemoryServiceClient(ch),

@@ -54,6 +54,8 @@ type ImportResult struct {
 	Warnings []*pb.Warning
 	// UnknownTypes counts the notes written with each type that nothing declares.
 	UnknownTypes map[string]int
+	// SourceFolder is the source's folder, if another was imported. A binding writes the notes there.
+	SourceFolder string
 }
 
 // Import stores files in batches, and after a break sends the unanswered ones again. A bad file is
@@ -104,7 +106,7 @@ func (c *Client) ImportFolder(ctx context.Context, path string, options *ImportO
 		return ImportResult{}, err
 	}
 	defer up.hangUp()
-	up.total.Skipped = tree.Skipped
+	up.folder, up.total.Skipped = tree.Folder(), tree.Skipped
 	for _, failure := range tree.Failures {
 		up.refuse(failure.Path, "UNREADABLE_NOTE", cause(failure.Err))
 	}
@@ -180,6 +182,7 @@ func (r *ImportResult) add(sent *batch, answer *pb.ImportNotesResponse) {
 	r.Updated += int(answer.GetUpdated())
 	r.Unchanged += int(answer.GetUnchanged())
 	r.Revision = answer.GetRevision()
+	r.SourceFolder = cmp.Or(answer.GetSourceFolder(), r.SourceFolder)
 	r.Failed = append(append(r.Failed, sent.refused...), answer.GetFailed()...)
 	r.Findings = append(r.Findings, answer.GetFindings()...)
 	r.Warnings = append(r.Warnings, answer.GetWarnings()...)

@@ -1,5 +1,7 @@
 """Every scenario of `clients/conformance/scenarios`, through every SDK."""
 
+import os
+import sys
 from contextlib import ExitStack, closing
 from functools import cache
 
@@ -9,6 +11,7 @@ from clients.drivers import CLIENTS, FORMS, Driver
 from clients.hosts import Host
 from clients.steps import Play
 from clients.values import Tagged, differences, load
+from notelith.folders.record import path_text
 
 SCENARIOS = {
     f"{file.stem}.{name}": scenario
@@ -41,7 +44,10 @@ def drivers():
 @pytest.mark.parametrize("name", SCENARIOS)
 @pytest.mark.parametrize("form", sorted(FORMS))
 def test_scenario(form, name, hosts, drivers, tmp_path):
-    scenario = SCENARIOS[name]
+    play(form, SCENARIOS[name], hosts, drivers, tmp_path)
+
+
+def play(form, scenario, hosts, drivers, tmp_path):
     # A driver that fails a scenario may be anywhere in its protocol, so it is not used again.
     driver = drivers.pop(form, None) or Driver(form)
     try:
@@ -55,6 +61,38 @@ def test_scenario(form, name, hosts, drivers, tmp_path):
         driver.kill()
         raise
     drivers[form] = driver
+
+
+def importing(place, folder):
+    """Steps in which importing `place` must send `folder` as the command line spells it."""
+    return [
+        {"connect": {"address": "$relay"}},
+        {"import": {"folder": str(place)}, "ok": {"created": 1}},
+        {
+            "relayed": "NoteService/ImportNotes",
+            "ok": [{"requests": [{"folder": path_text(folder)}]}],
+        },
+    ]
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="other systems refuse such a name")
+@pytest.mark.parametrize("form", sorted(FORMS))
+def test_an_import_of_a_folder_whose_name_is_not_utf8(form, hosts, drivers, tmp_path):
+    name = os.fsdecode(b"caf\xe9 \xe8\xaa \xed\xa0\x80 " + "\ufffd🦉".encode())
+    steps = importing(tmp_path / "link", tmp_path / name)
+    if form == "typescript":
+        # Node cannot reach such a folder by a string.
+        steps = [{"import": {"folder": f"{tmp_path}/link"}, "error": {"reason": "FOLDER_REFUSED"}}]
+    files = {"files": {f"{name}/a.md": "text", "link": Tagged("link", name)}}
+    play(form, {"steps": [files, *steps]}, hosts, drivers, tmp_path)
+
+
+@pytest.mark.parametrize("form", ["go", "java"])
+def test_an_import_of_one_file_sends_its_parent(form, hosts, drivers, tmp_path):
+    links = {"vault/a.md": Tagged("link", "../far/b.md"), "link": Tagged("link", "vault")}
+    files = {"files": {"far/b.md": "text", **links}}
+    steps = importing(tmp_path / "link/a.md", tmp_path / "vault")
+    play(form, {"steps": [files, *steps]}, hosts, drivers, tmp_path)
 
 
 @pytest.mark.parametrize(

@@ -99,6 +99,36 @@ a_folder_as_the_command_line_reads_it:
     - import: {folder: !join [$folder, /vault/]}
       ok: {created: 0, updated: 0, unchanged: $totals.created}
 
+a_source_that_has_a_folder:
+  steps:
+    - files:
+        Tromsø 100%/Index.md: own
+        other/Index.md: other
+        other/New.md: other
+        link: !link Tromsø 100%
+    - import: {folder: !join [$folder, /Tromsø 100%]}
+      ok: {created: 1, source_folder: ""}
+    - call: FolderService/UpdateFolder
+      request: {id: own, host: here, path: !join [$folder, /Tromsø 100%]}
+    - stored: $source
+      name: before
+    - import: {folder: !join [$folder, /other], batch_files: 1}
+      ok:
+        created: 1
+        updated: 0
+        failed: [{path: Index.md, error_reason: NOTE_EXISTS}]
+        source_folder: !join [$folder, /Tromsø 100%]
+    - stored: $source
+      ok: {files: [$before.files.0, {path: New.md}]}
+    # Loose files come from no folder, and replace.
+    - import: {files: [{path: Index.md, data: !bytes loose}]}
+      ok: {updated: 1, failed: [], source_folder: ""}
+    # The source's own folder replaces, however its path is written.
+    - import: {folder: !join [$folder, /other/../link/]}
+      ok: {updated: 1, failed: [], source_folder: ""}
+    - stored: $source
+      ok: {files: [{checksum: $before.files.0.checksum}, {path: New.md}]}
+
 unanswered_batches_are_sent_again:
   steps:
     - connect: {address: $relay}

@@ -91,8 +91,9 @@ class Driver:
         else:
             messages = (ParseDict(file, File()) for file in files)
             total = await settled(self._client.import_files(messages, **options))
-        counts = {name: getattr(total, name) for name in ("created", "updated", "unchanged")}
-        return counts | {"revision": str(total.revision), "failed": list(total.failed)}
+        names = ("created", "updated", "unchanged", "source_folder")
+        plain = {name: getattr(total, name) for name in names}
+        return plain | {"revision": str(total.revision), "failed": list(total.failed)}
 
     async def do_watch(self, request: Json) -> Json:
         wanted = ParseDict(request, WatchRequest())

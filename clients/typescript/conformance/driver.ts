@@ -107,11 +107,13 @@ const operations = {
     };
     const options = { source, batchFiles: batch_files, onProgress };
     const messages = files.map((file) => fromJson(v1.FileSchema, file));
-    const { created, updated, unchanged, revision, failed } = await (folder === undefined
+    const { created, updated, unchanged, revision, failed, sourceFolder } = await (folder ===
+    undefined
       ? client.importFiles(messages, options)
       : client.importFolder(folder, options));
     const listed = failed.map((file) => json(v1.FailedFileSchema, file));
-    return { created, updated, unchanged, revision: String(revision), failed: listed };
+    const counts = { created, updated, unchanged };
+    return { ...counts, revision: String(revision), failed: listed, source_folder: sourceFolder };
   },
 
   async watch({ request = {} }: Command): Promise<unknown> {

@@ -3,7 +3,7 @@
 import { entriesOf, type NoteFile } from "./batches.js";
 import { Connection } from "./connection.js";
 import { invalid } from "./errors.js";
-import { readFolder } from "./folder.js";
+import { readFolder, rootOf } from "./folder.js";
 import type { WriteNoteRequest, WriteNoteResponse } from "./gen/v1.js";
 import { type ImportOptions, type ImportResult, runImport } from "./importing.js";
 import { type CallOptions, type ConnectOptions, settingsOf } from "./options.js";
@@ -61,7 +61,10 @@ export function connect(options: string | ConnectOptions = {}): Client {
           : ({ case: "data", value: data } as const);
       return services.note.writeNote({ ...fields, path, body }, { signal, timeoutMs });
     },
-    importFolder: (folder, options = {}) => runImport(connection, readFolder(folder), options),
+    async importFolder(folder, options = {}) {
+      const root = rootOf(folder);
+      return runImport(connection, readFolder(folder, root), options, root);
+    },
     importFiles: (files, options = {}) => runImport(connection, entriesOf(files), options),
     watch: (request = {}, { signal } = {}) => openWatch(connection, request, signal),
     close: () => connection.close(),

@@ -15,16 +15,28 @@ const TURN_BYTES = 512 << 10;
 // A file may have been replaced by a pipe since it was listed.
 const READ_FLAGS = constants.O_RDONLY | (constants.O_NONBLOCK ?? 0);
 
-export async function* readFolder(folder: string | URL): AsyncGenerator<Entry[], void> {
+/** The folder's absolute path, with symbolic links resolved. */
+export function rootOf(folder: string | URL): string {
+  try {
+    // `realpath` would take an empty path for the current folder.
+    if (folder === "") throw new Error("the path is empty");
+    return realpathSync.native(folder);
+  } catch (cause) {
+    throw refusal(folder, cause);
+  }
+}
+
+/** Reads under `root`. An error names `folder`, which is what the caller wrote. */
+export async function* readFolder(
+  folder: string | URL,
+  root: string,
+): AsyncGenerator<Entry[], void> {
   const scratch = Buffer.allocUnsafeSlow(NOTE_BYTES + 1);
   const allocate = slabs();
   let entries: Entry[] = [];
   let size = 0;
   let turnEnds = performance.now() + TURN_MS;
   try {
-    // `realpath` would take an empty path for the current folder.
-    if (folder === "") throw new Error("the path is empty");
-    const root = realpathSync.native(folder);
     for (const found of new Tree().walk(root)) {
       const entry = typeof found === "string" ? read(root, found, scratch, allocate) : found;
       entries.push(entry);
@@ -35,10 +47,14 @@ export async function* readFolder(folder: string | URL): AsyncGenerator<Entry[],
       [entries, size, turnEnds] = [[], 0, performance.now() + TURN_MS];
     }
   } catch (cause) {
-    const details = { reason: "FOLDER_REFUSED", metadata: { path: String(folder) }, cause };
-    throw errorOf("FAILED_PRECONDITION", `cannot read ${folder}: ${causeOf(cause)}`, details);
+    throw refusal(folder, cause);
   }
   yield entries;
+}
+
+function refusal(folder: string | URL, cause: unknown): Error {
+  const details = { reason: "FOLDER_REFUSED", metadata: { path: String(folder) }, cause };
+  return errorOf("FAILED_PRECONDITION", `cannot read ${folder}: ${causeOf(cause)}`, details);
 }
 
 type Allocate = (size: number) => Buffer;

@@ -44,6 +44,8 @@ export interface ImportResult extends ImportProgress {
   warnings: Warning[];
   /** How many of the notes written have each type that nothing declares. */
   unknownTypes: Map<string, number>;
+  /** The source's folder, if another was imported, or else empty. A binding writes the notes there. */
+  sourceFolder: string;
 }
 
 const METHOD = NoteService.method.importNotes;
@@ -53,11 +55,13 @@ export async function runImport(
   connection: Connection,
   entries: AsyncIterable<readonly Entry[]>,
   { source, strict, batchFiles = BATCH_FILES, onProgress, signal }: ImportOptions,
+  folder = "",
 ): Promise<ImportResult> {
   if (!Number.isInteger(batchFiles) || batchFiles < 1) {
     throw invalid("batchFiles", `batchFiles must be a whole number above zero, not ${batchFiles}`);
   }
-  const header = encodeRequest(METHOD.input, { source, strict }, connection.settings.source);
+  const fields = { source, strict, folder };
+  const header = encodeRequest(METHOD.input, fields, connection.settings.source);
   const scope = connection.scope({ signal });
   const batches = batchesOf(within(scope, entries), header, Math.min(batchFiles, BATCH_FILES));
   const total: ImportResult = {
@@ -70,6 +74,7 @@ export async function runImport(
     findings: [],
     warnings: [],
     unknownTypes: new Map(),
+    sourceFolder: "",
   };
   try {
     for await (const [batch, reply] of new Pipeline(connection, scope, batches).answers()) {
@@ -172,6 +177,7 @@ function add(total: ImportResult, batch: Batch, reply: ImportNotesResponse): voi
   total.created += reply.created;
   total.updated += reply.updated;
   total.unchanged += reply.unchanged;
+  if (reply.sourceFolder) total.sourceFolder = reply.sourceFolder;
   // A list may be too long to spread as arguments.
   for (const file of [...batch.failed, ...reply.failed]) total.failed.push(file);
   for (const finding of reply.findings) total.findings.push(finding);

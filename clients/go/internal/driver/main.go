@@ -140,11 +140,12 @@ func (d *driver) runImport(ctx context.Context, c command) (_ any, err error) {
 		}, options)
 	}
 	return object{
-		"created":   total.Created,
-		"updated":   total.Updated,
-		"unchanged": total.Unchanged,
-		"revision":  strconv.FormatUint(total.Revision, 10),
-		"failed":    encodeAll(total.Failed),
+		"created":       total.Created,
+		"updated":       total.Updated,
+		"unchanged":     total.Unchanged,
+		"revision":      strconv.FormatUint(total.Revision, 10),
+		"failed":        encodeAll(total.Failed),
+		"source_folder": total.SourceFolder,
 	}, err
 }
 

@@ -3,8 +3,10 @@ package folder
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"errors"
+	"fmt"
 	"io"
 	"io/fs"
 	"os"
@@ -71,7 +73,11 @@ func Walk(ctx context.Context, root string) (*Tree, error) {
 		if !status.Mode().IsRegular() || !isNote(name) {
 			return nil, errors.New("not a folder or a Markdown file")
 		}
-		return &Tree{Paths: []string{name}, root: parent}, nil
+		realParent, err := resolve(cmp.Or(parent, "."))
+		if err != nil {
+			return nil, err
+		}
+		return &Tree{Paths: []string{name}, root: realParent + string(filepath.Separator)}, nil
 	}
 	realPath, err := resolve(root)
 	if err != nil {
@@ -86,6 +92,22 @@ func Walk(ctx context.Context, root string) (*Tree, error) {
 	}
 	slices.Sort(w.Paths)
 	return &w.Tree, ctx.Err()
+}
+
+// Folder is the absolute path of the root, or of a single file's parent, with links resolved. It is
+// spelled as the store has it: a byte that is not UTF-8 becomes an escape such as `\xe9`.
+func (t *Tree) Folder() string {
+	var text strings.Builder
+	for rest := filepath.Clean(t.root); rest != ""; {
+		r, size := utf8.DecodeRuneInString(rest)
+		if r == utf8.RuneError && size == 1 {
+			fmt.Fprintf(&text, `\x%02x`, rest[0])
+		} else {
+			text.WriteRune(r)
+		}
+		rest = rest[size:]
+	}
+	return text.String()
 }
 
 // resolve follows links before it makes the path absolute, since that drops `link/..` unseen.

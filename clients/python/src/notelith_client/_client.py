@@ -102,8 +102,8 @@ class Client(BaseClient, Services):
         progress: Callable[[Progress], object] | None = None,
     ) -> notes.ImportNotesResponse:
         """Import the Markdown under a folder, less dot-folders and what `.gitignore` names."""
-        batches = Walk(folder, Batcher(batch_files)).batches()
-        return Import(self._session, source, strict).run(batches, progress)
+        walk = Walk(folder, Batcher(batch_files))
+        return Import(self._session, source, strict, walk.folder).run(walk.batches(), progress)
 
     def import_files(
         self,

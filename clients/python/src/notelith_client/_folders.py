@@ -33,6 +33,8 @@ class Walk:
         # A folder that is missing or closed fails before anything is sent.
         os.scandir(root).close()
         self._root = Path(root).resolve()
+        # The root's path as the store has it, which is valid Unicode whatever the name's bytes.
+        self.folder = os.fsencode(self._root).decode(errors="backslashreplace")
         self._batcher = batcher
         self._entered: set[Path] = set()
         # Links wait, so that a folder goes by its own name if it has one here.

@@ -29,10 +29,11 @@ class Progress(NamedTuple):
 class Import:
     """The caller's thread makes batches while gRPC's own sends them."""
 
-    def __init__(self, session: Session, source: str, strict: bool) -> None:
+    def __init__(self, session: Session, source: str, strict: bool, folder: str = "") -> None:
         self._attempts = Attempts(session, method("NoteService.ImportNotes"))
         self._source = source or session.settings.source
         self._strict = strict
+        self._folder = folder
         self._unanswered: deque[Batch] = deque()
         self._outbox: SimpleQueue[ImportNotesRequest | None] = SimpleQueue()
         self._replies: Any = None
@@ -68,6 +69,7 @@ class Import:
 
     def _send(self, batch: Batch) -> None:
         batch.request.source, batch.request.strict = self._source, self._strict
+        batch.request.folder = self._folder
         self._unanswered.append(batch)
         if self._replies is None:
             self._open()

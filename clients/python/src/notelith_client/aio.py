@@ -143,7 +143,7 @@ class AsyncClient(BaseClient, AsyncServices):
     ) -> notes.ImportNotesResponse:
         """As `Client.import_folder`. Another thread reads the files."""
         walk = await in_thread(lambda: Walk(folder, Batcher(batch_files)))
-        job = Import(self._session, source, strict)
+        job = Import(self._session, source, strict, walk.folder)
         return await _run(job, LoopCaller(), walk.batches(), progress)
 
     async def import_files(

@@ -142,6 +142,7 @@ public final class Driver {
     totals.addProperty("updated", result.updated());
     totals.addProperty("unchanged", result.unchanged());
     totals.addProperty("revision", Long.toString(result.revision()));
+    totals.addProperty("source_folder", result.sourceFolder());
     totals.add("failed", json(result.failed()));
     return totals;
   }

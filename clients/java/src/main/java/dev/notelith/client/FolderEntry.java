@@ -1,19 +1,16 @@
 package dev.notelith.client;
 
-import static java.nio.charset.StandardCharsets.UTF_8;
-
+import com.google.common.primitives.Bytes;
 import com.google.protobuf.ByteString;
 import com.google.protobuf.Timestamp;
 import com.google.protobuf.UnsafeByteOperations;
 import dev.notelith.v1.File;
-import java.io.ByteArrayOutputStream;
 import java.io.IOException;
 import java.io.InputStream;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.nio.file.attribute.BasicFileAttributes;
 import java.time.Instant;
-import java.util.HexFormat;
 
 /** A name in a folder, read as UTF-8 whatever the locale. If it is not UTF-8, it is inexact. */
 record FolderEntry(Path place, String name, boolean isExact) {
@@ -27,27 +24,13 @@ record FolderEntry(Path place, String name, boolean isExact) {
     return new FolderEntry(place, name, true);
   }
 
-  /**
-   * The JVM decodes names by the locale, and in a container that is often ASCII. Only a path's URI
-   * shows the bytes themselves.
-   */
   private static FolderEntry ofRawName(Path place, String decoded) {
-    String uri = place.toUri().getRawPath();
-    if (uri == null) {
+    byte[] path = PathBytes.of(place);
+    if (path == null) {
       return new FolderEntry(place, decoded, true);
     }
-    byte[] escaped = uri.substring(uri.lastIndexOf('/', uri.length() - 2) + 1).getBytes(UTF_8);
-    var bytes = new ByteArrayOutputStream();
-    for (int i = 0; i < escaped.length && escaped[i] != '/'; i++) {
-      boolean isEscape = escaped[i] == '%';
-      bytes.write(isEscape ? digit(escaped[++i]) << 4 | digit(escaped[++i]) : escaped[i]);
-    }
-    ByteString name = ByteString.copyFrom(bytes.toByteArray());
+    ByteString name = ByteString.copyFrom(path).substring(Bytes.lastIndexOf(path, (byte) '/') + 1);
     return new FolderEntry(place, name.toStringUtf8(), name.isValidUtf8());
-  }
-
-  private static int digit(byte hexadecimal) {
-    return HexFormat.fromHexDigit(hexadecimal);
   }
 
   /** A file called just {@code .md} has no extension. */

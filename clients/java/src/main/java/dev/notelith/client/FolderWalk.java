@@ -31,22 +31,30 @@ final class FolderWalk extends AbstractIterator<Candidate> {
   private final Set<Path> entered = new HashSet<>();
   // Links to folders wait, so that a folder goes by its own name if it has one here.
   private final Queue<Link> links = new ArrayDeque<>();
+  private final Path realRoot;
 
   FolderWalk(Path root) {
     try {
       var status = Files.readAttributes(root, BasicFileAttributes.class);
       if (status.isDirectory()) {
-        enter(null, "", root.toRealPath());
+        realRoot = root.toRealPath();
+        enter(null, "", realRoot);
         return;
       }
       FolderEntry file = FolderEntry.of(root);
       if (!file.isNote()) {
         throw new IOException("not a folder or a Markdown file");
       }
+      realRoot = root.toAbsolutePath().getParent().toRealPath();
       found.add(file.read(file.name(), status));
     } catch (IOException error) {
       throw Errors.folderRefused(root, error);
     }
+  }
+
+  /** The absolute path of the root, or of a single file's parent, with links resolved. */
+  String folder() {
+    return PathBytes.text(realRoot);
   }
 
   @Override

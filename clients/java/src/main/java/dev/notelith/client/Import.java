@@ -26,6 +26,7 @@ final class Import {
   private record Batch(ImportNotesRequest request, List<FailedFile> unsent) {}
 
   private final String source;
+  private final String folder;
   private final PeekingIterator<Candidate> candidates;
   private final ImportOptions options;
   private final Scope scope;
@@ -40,9 +41,12 @@ final class Import {
   private long created;
   private long updated;
   private long unchanged;
+  private String sourceFolder = "";
 
-  Import(Caller caller, Iterator<Candidate> candidates, ImportOptions options) {
+  /** The folder is where the files are read from, and is empty for loose files. */
+  Import(Caller caller, String folder, Iterator<Candidate> candidates, ImportOptions options) {
     this.source = caller.source();
+    this.folder = folder;
     this.candidates = Iterators.peekingIterator(candidates);
     this.options = options;
     this.scope = caller.scopeWithoutDeadline();
@@ -71,7 +75,8 @@ final class Import {
         List.copyOf(failed),
         List.copyOf(findings),
         List.copyOf(warnings),
-        Map.copyOf(unknownTypes));
+        Map.copyOf(unknownTypes),
+        sourceFolder);
   }
 
   private void open() {
@@ -83,6 +88,7 @@ final class Import {
 
   private Batch nextBatch() {
     var request = ImportNotesRequest.newBuilder().setSource(source).setStrict(options.strict);
+    request.setFolder(folder);
     var unsent = new ArrayList<FailedFile>();
     long bytes = 0;
     while (request.getFilesCount() < options.batchFiles && candidates.hasNext()) {
@@ -118,6 +124,9 @@ final class Import {
     created += reply.getCreated();
     updated += reply.getUpdated();
     unchanged += reply.getUnchanged();
+    if (!reply.getSourceFolder().isEmpty()) {
+      sourceFolder = reply.getSourceFolder();
+    }
     failed.addAll(unanswered.remove().unsent());
     failed.addAll(reply.getFailedList());
     findings.addAll(reply.getFindingsList());

@@ -17,6 +17,8 @@ import java.util.Map;
  * @param findings where stored notes depart from their schemas
  * @param warnings what the parser had to work around
  * @param unknownTypes how many of the notes written have each type that nothing declares
+ * @param sourceFolder the source's folder if another was imported, or else empty. A binding writes
+ *     the notes there.
  */
 public record ImportResult(
     long revision,
@@ -26,4 +28,19 @@ public record ImportResult(
     List<FailedFile> failed,
     List<Finding> findings,
     List<Warning> warnings,
-    Map<String, Long> unknownTypes) {}
+    Map<String, Long> unknownTypes,
+    String sourceFolder) {
+
+  /** A result with an empty {@code sourceFolder}. */
+  public ImportResult(
+      long revision,
+      long created,
+      long updated,
+      long unchanged,
+      List<FailedFile> failed,
+      List<Finding> findings,
+      List<Warning> warnings,
+      Map<String, Long> unknownTypes) {
+    this(revision, created, updated, unchanged, failed, findings, warnings, unknownTypes, "");
+  }
+}

@@ -66,7 +66,8 @@ public final class Notelith extends Rpcs implements AutoCloseable {
    * skipped, so an import that was stopped can be run again.
    */
   public ImportResult importFolder(Path folder, ImportOptions options) {
-    return new Import(caller, new FolderWalk(folder), options).run();
+    var walk = new FolderWalk(folder);
+    return new Import(caller, walk.folder(), walk, options).run();
   }
 
   /** Imports files with the default options. */
@@ -79,7 +80,7 @@ public final class Notelith extends Rpcs implements AutoCloseable {
    * iterator throws, so does this, and the batches that were reported as progress stay stored.
    */
   public ImportResult importFiles(Iterable<File> files, ImportOptions options) {
-    return new Import(caller, Candidate.of(files.iterator()), options).run();
+    return new Import(caller, "", Candidate.of(files.iterator()), options).run();
   }
 
   /** Opens a watch. Every change committed after this returns will be in it. */
