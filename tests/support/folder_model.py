@@ -257,7 +257,9 @@ class World:
 
         def passed(report):
             reports.append(report)
-            self.log("  pass", place.name, *map(tuple, report.steps), *report.held, *report.failed)
+            self.log(
+                "  pass", place.name, *map(" ".join, report.steps), *report.held, *report.failed
+            )
 
         with self.pairing(place) as pairing:
             listener = SimpleNamespace(passed=passed, troubled=self.log)
@@ -333,7 +335,7 @@ def live(home, life, can_mount, settle=False):
         sys.setprofile(None if allow_deletes else on_call)
         try:
             if rng.random() < 0.15:
-                world.log("  once", *map(tuple, world.sync(place).steps))
+                world.log("  once", *map(" ".join, world.sync(place).steps))
             else:
                 world.bind(place, stopped, allow_deletes)
         except NotelithError as error:

@@ -5,6 +5,7 @@ at its next binding, so that is refused. The same files at a new place are the s
 """
 
 import os
+from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
@@ -185,36 +186,37 @@ class Recognition:
         behind. Any other difference is an edit, unless the note was changed in the store too.
         """
         found = Recognised(Ledger())
-        notes, checksums = self.mirror.notes, self.survey.checksums
-        differing = self._differing()
-        unknown = self.survey.stamps.keys() - notes.keys()
-        if differing or (unknown and notes.keys() - self.survey.stamps.keys()):
-            history = self.mirror.history(differing | unknown)
-            found.ledger.agreed = agreed = history.imported
-            self.survey.read(unknown)
-            for path in self._unwritten(differing):
-                agreed.pop(path, None)
-            for path in differing | unknown:
-                if id := history.versions.get((path, checksums.get(path, ""))):
-                    agreed[path] = Agreed(id, checksums[path])
-                elif path in differing and agreed.get(path, ())[:2] == notes[path][:2]:
-                    found.replaced.append(
-                        ReplacedVersion(id=notes[path].id, checksum=notes[path].checksum)
-                    )
+        notes, files, checksums = self.mirror.notes, self.survey.stamps, self.survey.checksums
+        differing, unknown = self._differing(), files.keys() - notes.keys()
+        if not differing and not (unknown and notes.keys() - files.keys()):
+            return found
+        history = self.mirror.history(differing | unknown)
+        self.survey.read(unknown)
+        agreed = found.ledger.agreed = history.imported
+        is_unwritten = self._unwritten_test()
+        for path in differing | unknown:
+            version, base = (
+                history.versions.get((path, checksums.get(path, ""))),
+                agreed.pop(path, None),
+            )
+            if not (id := version or (base and base.id)):
+                continue
             # A file at a note's former path stands for that note only if no other file does.
-            for path in unknown & agreed.keys():
-                if self.mirror.paths[agreed[path].id] in self.survey.stamps:
-                    del agreed[path]
-            self._forget_missing(found.ledger)
+            if (present := self.mirror.paths[id]) != path and present in files:
+                continue
+            if version:
+                agreed[path] = Agreed(id, checksums[path])
+            elif base and base[:2] == notes[present][:2] and not is_unwritten(id):
+                agreed[path] = base
+                found.replaced.append(ReplacedVersion(id=id, checksum=base.checksum))
+        self._forget_missing(found.ledger)
         return found
 
-    def _unwritten(self, paths: set[str]) -> set[str]:
-        """Those of the paths whose notes may be in no file."""
-        folder = self.record.read(count=True)
-        if folder and folder.unwritten_count > len(folder.unwritten_ids):
-            return paths
-        ids = set(folder.unwritten_ids if folder else ())
-        return {path for path in paths if self.mirror.notes[path].id in ids}
+    def _unwritten_test(self) -> Callable[[str], bool]:
+        """Tells from a note's id whether its present version may be in no file."""
+        folder = self.record.read(count=True) or Folder()
+        ids = set(folder.unwritten_ids)
+        return lambda id: id in ids or folder.unwritten_count > len(ids)
 
     def _forget_missing(self, ledger: Ledger) -> None:
         """Have the notes without a file written out and not deleted, unless the file has moved."""
