@@ -8,11 +8,14 @@ import re
 from collections import Counter, defaultdict
 from collections.abc import Sequence
 from contextlib import suppress
+from functools import cache
 from itertools import permutations
 from pathlib import Path
 
 from notelith.agent import wording
+from notelith.engine.view import View
 from notelith.memory.layout import digest
+from notelith.search import following
 
 _FILES = _OLDER, _NEWER = "retrievals.old", "retrievals"
 _BYTES = 1 << 20
@@ -31,6 +34,20 @@ def record(store: Path, query: str, ids: Sequence[int]) -> None:
                 log.write(line.encode())
                 if log.tell() > _BYTES:
                     (store / _NEWER).replace(store / _OLDER)
+
+
+def drop_purged(view: View) -> None:
+    """Drop the questions that found a note which has been erased: a hash can confirm a guess."""
+    with following.latest(view) as now:
+        exists = cache(lambda id: id < 1 << 32 and now.snapshot.version(id) is not None)
+        for path in (view.store.folder / name for name in _FILES):
+            # In place, since other processes append to it. At worst one of their hints is lost.
+            with suppress(FileNotFoundError), path.open("r+b") as file:
+                lines = _LINE.finditer(file.read())
+                kept = [line[0] for line in lines if all(map(exists, map(int, line[2].split())))]
+                file.seek(0)
+                file.writelines(b"\n" + line for line in kept)
+                file.truncate()
 
 
 def together(store: Path) -> defaultdict[int, Counter[int]]:

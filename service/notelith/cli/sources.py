@@ -31,6 +31,11 @@ def define_source(parser: Parser) -> None:
     remove.add_argument(
         "--force", action="store_true", help="delete its notes too; they stay in history"
     )
+    remove.add_argument(
+        "--purge",
+        action="store_true",
+        help="erase its history too, even if it was removed earlier; it cannot be undone",
+    )
     options.add_write_options(remove, etag=False)
 
 
@@ -92,9 +97,14 @@ def _set(session: Session, args: Args) -> int:
 
 def _remove(session: Session, args: Args) -> int:
     request = api.DeleteSourceRequest(
-        name=args.name, force=args.force, **options.write_options(args)
+        name=args.name, force=args.force, purge=args.purge, **options.write_options(args)
     )
     reply = session.call("DeleteSource", request, api.DeleteSourceResponse)
     what = f"removed {args.name} and its {count(reply.deleted_notes, 'note')}"
-    session.out.result(reply, [outcome(what, reply.revision, dry_run=args.dry_run)])
+    if args.purge:
+        what = f"purged {args.name} and the history of {count(reply.purged_notes, 'note')}"
+    lines = [outcome(what, reply.revision, dry_run=args.dry_run)]
+    if args.purge and not args.dry_run:
+        lines.append("its text stays in the store's files until `notelith compact`")
+    session.out.result(reply, lines)
     return 0

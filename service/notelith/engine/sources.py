@@ -69,15 +69,34 @@ def list_sources(view: View, request: api.ListSourcesRequest) -> api.ListSources
 
 
 def delete_source(change: Change, request: api.DeleteSourceRequest) -> api.DeleteSourceResponse:
-    name = change.source(_named(request.name)).name
+    change.check_reach(name := _named(request.name))
+    ever = change.txn.ids_ever_in(name) if request.purge else []
+    # A source that was deleted earlier is found by the notes that it left in history.
+    if not ever:
+        change.source(name)
     ids = change.ids(name)
     if ids and not request.force:
         message = (
             f"the source {name} has {len(ids):,} notes, and is deleted with them only by force"
         )
         raise NotelithError(Reason.SOURCE_NOT_EMPTY, message, source=name)
+    if request.purge:
+        _purge(change, name, ids, ever)
+        return api.DeleteSourceResponse(deleted_notes=len(ids), purged_notes=len(ever))
     for at in range(0, len(ids), REDERIVE_NOTES):
         change.apply(deletes=ids[at : at + REDERIVE_NOTES])
     if stored := change.snapshot.source(name):
         change.delete_source(stored)
     return api.DeleteSourceResponse(deleted_notes=len(ids))
+
+
+def _purge(change: Change, name: str, present: list[int], ever: list[int]) -> None:
+    for at in range(0, len(present), REDERIVE_NOTES):
+        # Not `change.apply`, which would record each note's names for the purge to erase again.
+        change.graph.apply(change.revision, [], present[at : at + REDERIVE_NOTES])
+    change.set_folder(name, None)
+    change.purge(ever)
+    if ever or change.snapshot.source(name):
+        # Not `change.delete_source`, which keeps the source's options for undo.
+        change.txn.set_source(name, None)
+        change.entry.sources[name] = None

@@ -64,12 +64,15 @@ def create_memory_project(project: Project, args: CreateProject) -> Reply:
 class DeleteProject(InWorkspace):
     project_name: str
     delete_notes: bool = about("Without it, a project that has notes is refused.", False)
+    purge: bool = about("Also erase its history. This cannot be undone.", False)
 
 
 @tool(Effect.CHANGES, DeleteProject)
 def delete_project(project: Project, args: DeleteProject) -> Reply:
-    """Delete a project. History keeps its notes."""
-    request = api.DeleteSourceRequest(name=args.project_name, force=args.delete_notes)
+    """Delete a project. History keeps its notes, unless it is purged."""
+    request = api.DeleteSourceRequest(
+        name=args.project_name, force=args.delete_notes, purge=args.purge
+    )
     try:
         reply = project.caller.call("DeleteSource", request, api.DeleteSourceResponse)
     except NotelithError as error:
@@ -77,4 +80,6 @@ def delete_project(project: Project, args: DeleteProject) -> Reply:
             error.message += " (delete_notes=true). The store may hold their only copy"
         raise
     notes = count(reply.deleted_notes, "note")
+    if args.purge:
+        notes = f"the history of {count(reply.purged_notes, 'note')}"
     return Reply({}, [f"deleted {args.project_name} and {notes} (revision {reply.revision})"])

@@ -1,15 +1,16 @@
 """Writing to the store."""
 
 import hashlib
-from collections.abc import Iterable, Iterator
+import re
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
+from dataclasses import replace
 from itertools import islice
 from typing import Any
 
 from notelith import _native
-from notelith.model.calls import Call
+from notelith.model.calls import Call, Grant
 from notelith.model.limits import REQUEST_ID_LIFETIME_MS
-from notelith.model.names import id_text
 from notelith.model.times import now_ms
 from notelith.store.journal import (
     Answer,
@@ -21,6 +22,7 @@ from notelith.store.journal import (
     Row,
     carries_text,
 )
+from notelith.store.projections import kernel_scope
 from notelith.store.records import pack, pack_entry, unpack
 from notelith.store.snapshot import Handles, Snapshot, name_hash
 from notelith.store.tables import (
@@ -39,12 +41,21 @@ from notelith.store.tables import (
 
 # Each remembered request forgets a few expired ones, so none waits for a long sweep.
 _EXPIRED_PER_REQUEST = 4
+# The start of a msgpack array of 16 items.
+_VERSION_HEADER_BYTES = 3
+# What may be a note's id as a field of a serialised reply, with its length before it.
+_ID_FIELD = re.compile(rb"([\x04-\x0d])id:([0-9]{1,10})")
 
 PURGED = b"purged"
 
 
 def _request_key(request_id: str) -> bytes:
     return hashlib.sha256(request_id.encode()).digest()[:16]
+
+
+def _ids_in(reply: bytes) -> set[int]:
+    # The byte after the field may be a digit too.
+    return {int(digits[: length[0] - 3]) for length, digits in _ID_FIELD.findall(reply)}
 
 
 def names_of(version: Version) -> set[str]:
@@ -68,7 +79,7 @@ class Transaction(Snapshot):
         outer, graph, state, outer_call = self._txn, self.graph, self.state, self._call
         noted = len(self.journal or ())
         self._txn = self._env.begin(write=True, parent=outer, buffers=True)
-        self._call, scope = call, call.grant and call.grant.scope
+        self._call, scope = call, call.grant and kernel_scope(call, self._txn, self._tables)
         self.graph = _native.Graph(self._txn, self._handles.for_kernel, None, call.deadline, scope)
         try:
             yield
@@ -80,6 +91,12 @@ class Transaction(Snapshot):
             raise
         finally:
             self._txn, self.graph, self._call = outer, graph, outer_call
+
+    def in_lane(self, lane: str) -> tuple[Snapshot, Call]:
+        """The same moment as a token for that lane sees it, with that token's call."""
+        grant = self._call.grant or Grant("", 0, (), ())
+        call = replace(self._call, grant=grant._replace(lanes=(lane,)))
+        return Snapshot(self._txn, self._handles, call), call
 
     def _put(self, table: str, key: bytes, value: bytes) -> None:
         self._txn.put(key, value, db=self._tables[table])
@@ -130,6 +147,12 @@ class Transaction(Snapshot):
 
     def add_entry(self, revision: int, entry: LogEntry) -> None:
         self._put("log", number(revision), pack_entry(entry))
+        # Only a purge deletes a source and keeps nothing of it for undo. This is where every node
+        # of a cluster learns of it.
+        if entry.sources and None in entry.sources.values() and not entry.deleted_sources:
+            self._mark_purge()
+            # A reply that names no note's id may still quote the source's notes.
+            self._blank_replies(lambda named: not named)
         if self.journal is not None:
             self.journal.append(Revised(revision, entry, self.rows(revision, entry.ids)))
 
@@ -219,6 +242,16 @@ class Transaction(Snapshot):
             if version.text_revision not in needed:
                 self._delete("texts", version_key(version.id, version.text_revision))
 
+    def ids_ever_in(self, source: str) -> list[int]:
+        """The source's notes that have a version, deleted ones too."""
+        # A version's record is an array whose first item is its source, so none need be unpacked.
+        packed, ids = pack(source), dict[int, None]()
+        field = slice(_VERSION_HEADER_BYTES, _VERSION_HEADER_BYTES + len(packed))
+        for key, record in self._txn.cursor(self._tables["versions"]):
+            if record[field] == packed:
+                ids[int.from_bytes(key[:4], "big")] = None
+        return list(ids)
+
     def erase_versions(self, ids: Iterable[int]) -> None:
         for id in ids:
             self._erase(list(self.versions(id)), kept=[])
@@ -226,7 +259,7 @@ class Transaction(Snapshot):
     def purge(self, ids: set[int]) -> None:
         """Erase deleted notes' versions, past edges and remembered replies. Their ids stay."""
         if ids:
-            self._put("meta", PURGED, pack((self.state.revision, max(now_ms(), self.state.time))))
+            self._mark_purge()
         self.erase_versions(ids)
         self._forget_names(ids)
         packed = {number(id, 4) for id in ids}
@@ -234,8 +267,14 @@ class Transaction(Snapshot):
             for key, _ in self._entries(table):
                 if not packed.isdisjoint((key[:4], key[4:8], key[12:16])):
                     self._delete(table, key)
-        as_fields = [bytes([len(text)]) + text.encode() for text in map(id_text, ids)]
+        self._blank_replies(lambda named: not named.isdisjoint(ids))
+
+    def _mark_purge(self) -> None:
+        self._put("meta", PURGED, pack((self.state.revision, max(now_ms(), self.state.time))))
+
+    def _blank_replies(self, applies: Callable[[set[int]], bool]) -> None:
+        """`applies` is given the ids in a reply. The request still takes effect only once."""
         for key, record in self._entries("requests"):
             answer = Answer(*unpack(record))
-            if any(field in answer.reply for field in as_fields):
+            if answer.reply and applies(_ids_in(answer.reply)):
                 self._put("requests", key, pack(answer._replace(reply=b"")))

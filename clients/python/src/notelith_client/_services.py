@@ -230,7 +230,7 @@ class StoreService:
         "Changes how a source's notes are read, and reads them again in the same revision."
         self.ListSources: _calls.Paged[store_service_pb2.ListSourcesRequest, store_service_pb2.ListSourcesResponse] = _calls.Paged(session, method("StoreService.ListSources"))
         self.DeleteSource: _calls.Unary[store_service_pb2.DeleteSourceRequest, store_service_pb2.DeleteSourceResponse] = _calls.Unary(session, method("StoreService.DeleteSource"))
-        'Deletes a source. Its notes stay in history, and no file is touched.'
+        'Deletes a source. Its notes stay in history unless it is purged. No file is touched.'
 
 
 class Services:
@@ -460,7 +460,7 @@ class AsyncStoreService:
         "Changes how a source's notes are read, and reads them again in the same revision."
         self.ListSources: _async_calls.AsyncPaged[store_service_pb2.ListSourcesRequest, store_service_pb2.ListSourcesResponse] = _async_calls.AsyncPaged(session, method("StoreService.ListSources"))
         self.DeleteSource: _async_calls.AsyncUnary[store_service_pb2.DeleteSourceRequest, store_service_pb2.DeleteSourceResponse] = _async_calls.AsyncUnary(session, method("StoreService.DeleteSource"))
-        'Deletes a source. Its notes stay in history, and no file is touched.'
+        'Deletes a source. Its notes stay in history unless it is purged. No file is touched.'
 
 
 class AsyncServices:

@@ -616,11 +616,16 @@ class DeleteSourceRequest(_message.Message):
     FORCE_FIELD_NUMBER: _builtins.int
     REQUEST_ID_FIELD_NUMBER: _builtins.int
     VALIDATE_ONLY_FIELD_NUMBER: _builtins.int
+    PURGE_FIELD_NUMBER: _builtins.int
     name: _builtins.str
     force: _builtins.bool
     """Delete its notes too. Without this, a source that has notes is refused."""
     request_id: _builtins.str
     validate_only: _builtins.bool
+    purge: _builtins.bool
+    """Also erase every note that it ever had from history, as PurgeNote does. It cannot be undone.
+    A source that was deleted earlier can still be purged.
+    """
     def __init__(
         self,
         *,
@@ -628,10 +633,11 @@ class DeleteSourceRequest(_message.Message):
         force: _builtins.bool = ...,
         request_id: _builtins.str = ...,
         validate_only: _builtins.bool = ...,
+        purge: _builtins.bool = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["force", b"force", "name", b"name", "request_id", b"request_id", "validate_only", b"validate_only"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["force", b"force", "name", b"name", "purge", b"purge", "request_id", b"request_id", "validate_only", b"validate_only"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -643,17 +649,21 @@ class DeleteSourceResponse(_message.Message):
 
     REVISION_FIELD_NUMBER: _builtins.int
     DELETED_NOTES_FIELD_NUMBER: _builtins.int
+    PURGED_NOTES_FIELD_NUMBER: _builtins.int
     revision: _builtins.int
     deleted_notes: _builtins.int
+    purged_notes: _builtins.int
+    """The notes that were erased from history: those deleted now, and those deleted earlier."""
     def __init__(
         self,
         *,
         revision: _builtins.int = ...,
         deleted_notes: _builtins.int = ...,
+        purged_notes: _builtins.int = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["deleted_notes", b"deleted_notes", "revision", b"revision"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["deleted_notes", b"deleted_notes", "purged_notes", b"purged_notes", "revision", b"revision"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 

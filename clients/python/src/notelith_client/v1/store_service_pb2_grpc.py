@@ -157,7 +157,7 @@ class StoreServiceServicer:
         raise NotImplementedError('Method not implemented!')
 
     def DeleteSource(self, request, context):
-        """Deletes a source. Its notes stay in history, and no file is touched.
+        """Deletes a source. Its notes stay in history unless it is purged. No file is touched.
         """
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)
         context.set_details('Method not implemented!')

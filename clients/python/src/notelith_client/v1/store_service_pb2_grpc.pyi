@@ -41,7 +41,7 @@ class StoreServiceStub:
     """Changes how a source's notes are read, and reads them again in the same revision."""
     ListSources: _grpc.UnaryUnaryMultiCallable[_store_service_pb2.ListSourcesRequest, _store_service_pb2.ListSourcesResponse]
     DeleteSource: _grpc.UnaryUnaryMultiCallable[_store_service_pb2.DeleteSourceRequest, _store_service_pb2.DeleteSourceResponse]
-    """Deletes a source. Its notes stay in history, and no file is touched."""
+    """Deletes a source. Its notes stay in history unless it is purged. No file is touched."""
 
 class StoreServiceServicer(metaclass=_abc_1.ABCMeta):
     """Looks after the store and its sources."""
@@ -130,6 +130,6 @@ class StoreServiceServicer(metaclass=_abc_1.ABCMeta):
         request: _store_service_pb2.DeleteSourceRequest,
         context: _grpc.ServicerContext,
     ) -> _store_service_pb2.DeleteSourceResponse:
-        """Deletes a source. Its notes stay in history, and no file is touched."""
+        """Deletes a source. Its notes stay in history unless it is purged. No file is touched."""
 
 def add_StoreServiceServicer_to_server(servicer: StoreServiceServicer, server: _grpc.Server) -> None: ...

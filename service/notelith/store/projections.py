@@ -1,0 +1,73 @@
+"""Shared entities, as a token for some lanes reads them.
+
+The kernel works out such an entity's projection (`rust_graph/src/memory/entities.rs`). This gives
+it what the source's pack says of entities, and puts its answer in place of the stored version.
+"""
+
+import json
+from collections.abc import Mapping
+from functools import lru_cache, partial
+from typing import TYPE_CHECKING, Any, TypeAlias
+
+from notelith import _native
+from notelith.model.calls import Call
+from notelith.store.records import unpack_source
+from notelith.store.tables import Version
+from notelith.v1.note_pb2 import Note
+
+if TYPE_CHECKING:
+    from notelith.store.snapshot import Snapshot
+
+# Their folder, the verb that gives a kind, the type of one that has none, and the kinds in order.
+EntityKinds: TypeAlias = tuple[str, str, str, list[str]]
+
+
+def kernel_scope(call: Call, txn: Any, tables: Mapping[str, Any]) -> "_native.Scope | None":
+    scope = call.grant and call.grant.scope
+    return (*scope, partial(_of_source, txn, tables)) if scope else None
+
+
+def projection(snapshot: "Snapshot", call: Call, version: Version) -> Note | None:
+    """The note that the caller reads in place of the version, if it is a shared entity's."""
+    if not version.shared or call.has_all_lanes:
+        return None
+    latest = snapshot.whole().version(version.id)
+    found = snapshot.graph.note(version.id, True) if latest and latest.shared else None
+    return Note.FromString(found) if found else None
+
+
+def projected(snapshot: "Snapshot", call: Call, version: Version) -> Version:
+    if not (note := projection(snapshot, call, version)):
+        return version
+    written = note.update_time.ToMilliseconds()
+    return version._replace(
+        path=note.path,
+        title=note.title,
+        type=note.type,
+        written=written,
+        first_written=written,
+        size=note.size,
+        checksum=bytes.fromhex(note.checksum),
+        previous_path="",
+        previous_type="",
+    )
+
+
+def _of_source(txn: Any, tables: Mapping[str, Any], name: str) -> EntityKinds | None:
+    source = txn.get(name.encode(), None, tables["sources"])
+    identity = source and unpack_source(bytes(source)).applied_pack
+    pack = identity and txn.get(identity.encode(), None, tables["packs"])
+    return _of_pack(bytes(pack)) if pack else None
+
+
+@lru_cache(maxsize=64)
+def _of_pack(record: bytes) -> EntityKinds | None:
+    manifest = json.loads(record)["manifest"]
+    if not (memory := manifest.get("memory")):
+        return None
+    return (
+        f"{memory['folder']}/entities",
+        memory["verbs"]["names"],
+        memory["object_kinds"]["entity"],
+        [kind["name"] for kind in manifest.get("entity_kinds", ())],
+    )
