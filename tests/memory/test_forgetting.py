@@ -124,3 +124,73 @@ def test_forgetting_sees_through_white_space_and_unicode_form(api):
     api.Forget(subject="Inês", mentions=True)
     assert said(api, "Rui") == [("vehicle", "van")]
     assert not [path for path, data in api.files().items() if b"rang" in data]
+
+
+def test_a_second_call_erases_what_the_first_listed(api):
+    api.write("people/Zelda.md", "---\ntype: person\naliases: [Zee, Zed]\n---\n")
+    tell(api, "a", "2020", fact("pet", "newt", "Zelda"))
+    tell(api, "b", "2020", fact("role", "pilot", "Rui"), text="Zelda's quinces are ripe.")
+    tell(api, "c", "2020", text="Zee has plums.")
+    api.Remember(note={"content": "Bring figs to Zelda.", "keywords": ["figs"]})
+    first = api.Forget(subject="Zelda")
+    assert (len(first.mentioning_paths), first.mentioned_names) == (3, ["Zelda", "Zee"])
+    with refused("NOTE_NOT_FOUND", "with `mentions`"):
+        api.Forget(subject="Zelda")
+    later = [api.Forget(subject=name, mentions=True) for name in first.mentioned_names]
+    assert {*first.mentioning_paths} <= {path for each in later for path in each.erased_paths}
+    assert not [w for w in (b"zelda", b"quinces", b"plums", b"figs") if w in history(api)]
+    assert said(api, "Rui") == [("role", "pilot")]
+
+
+@pytest.mark.parametrize(
+    ("name", "mention", "other"),
+    [
+        ("Ann", "Tea with ann.", "Anna and Joann came."),
+        ("Ann", "\x07Tea\tAnn", "Annual tea"),
+        ("Ann Lee", "Ann\nLee rang.", "Ann rang Lee."),
+        ("राम", "राम आया", "रामायण पढ़ो"),
+        ("ann@x.test", "Write to ann@x.test.", "Write to jo.ann@x.test or ann@x.test.uk"),
+        ("Ines", "Ines rang.", "Inês rang."),
+    ],
+)
+def test_only_the_whole_name_is_a_mention(api, name, mention, other):
+    tell(api, "a", "2020", text=mention)
+    tell(api, "b", "2020", fact("pet", "cat", "Inês"), text=other)
+    assert api.Forget(subject=name, mentions=True).erased_paths == ["memory/events/a.event.md"]
+
+
+def test_what_memory_writes_around_the_words_mentions_nobody(told):
+    told.AmendFact(amendment="AMENDMENT_END", subject="Ines", slot="allergy")
+    told.Observe(event={"text": "I live in Faro. We decided to sell the ketch."})
+    before = told.files()
+    words = "Lane Owner Type Event Episode True Text Json Memory Entities Subject Value Slot Role"
+    for name in (*words.split(), "Keywords", "Derived", "Covers", "Entity", "E", "M", "End", "."):
+        with refused("NOTE_NOT_FOUND"):
+            told.Forget(subject=name, mentions=True)
+    tell(told, "ours", "2020", fact("pet", "cat", "Lane"))
+    assert told.Forget(subject="Lane", mentions=True).erased_events == ["ours"]
+    assert told.files() == before
+
+
+def test_a_party_to_mail_is_forgotten_by_its_address(api):
+    def mail(number, sender):
+        data = f"From: {sender}\nTo: me@me.test\nSubject: s{number}\nMessage-ID: <{number}@x>\n\nx"
+        return {"data": data.encode(), "format": "EVENT_FORMAT_EMAIL"}
+
+    senders = "Rob Vance <rob@vance.test>", '"Vance, R" <rob@vance.test>', "Al <al@vance.test>"
+    assert api.Ingest(events=[mail(*each) for each in enumerate(senders)]).created == 3
+    api.Forget(subject="rob@vance.test", mentions=True)
+    assert b"rob@vance" not in history(api)
+    assert b"Al <al@vance.test>" in b"".join(api.files().values())
+    api.assert_sound()
+
+
+def test_an_entity_is_forgotten_in_every_case_that_events_gave_it(api):
+    tell(api, "a", "2020", fact("pet", "newt", "Zelda"))
+    api.UndoRevision(revision=tell(api, "b", "2020", fact("pet", "quince", "zelda")).revision)
+    tell(api, "c", "2020", relation("knows", "ZELDA", "Rui"))
+    api.Forget(event="a")
+    assert said(api, "Rui") == [("knows", "Zelda")]
+    api.Forget(subject="Zelda")
+    assert not api.files()
+    assert b"quince" not in history(api)

@@ -1,5 +1,6 @@
 """`facts`, `explain`, `forget`, and the commands that amend a fact."""
 
+import shlex
 from collections.abc import Iterable, Iterator
 from functools import partial
 
@@ -159,7 +160,9 @@ def define_forget(parser: Parser) -> None:
     parser.add_argument("subject", metavar="SUBJECT", nargs="?", default="", help="its exact name")
     parser.add_argument("--event", metavar="ID", default="", help="forget this event instead")
     parser.add_argument(
-        "--mentions", action="store_true", help="also the text of events that only mention it"
+        "--mentions",
+        action="store_true",
+        help="also what only mentions it; it then needs no entity",
     )
     parser.add_argument("--dry-run", action="store_true", help="report, and erase nothing")
     parser.runs(_forget)
@@ -176,5 +179,11 @@ def _forget(session: Session, args: Args) -> int:
     lines += (f"  {path}" for path in reply.erased_paths)
     lines += (f"what {event} said of others is kept" for event in reply.redacted_events)
     lines += (f"still mentioned in {path}" for path in reply.mentioning_paths)
+    if not args.mentions:
+        lines += (
+            f"`notelith forget {shlex.quote(name)} --mentions` erases the events and memory notes"
+            " that hold this name"
+            for name in reply.mentioned_names
+        )
     session.out.result(reply, lines)
     return 0

@@ -9,12 +9,13 @@ from collections import defaultdict
 from collections.abc import Iterable
 from contextlib import suppress
 from dataclasses import dataclass, field
+from typing import NamedTuple
 
 from notelith import _native
 from notelith.engine import refs
 from notelith.engine.change import Change
 from notelith.engine.writes import number_of
-from notelith.memory import entities, episodes, layout, links, redacting
+from notelith.memory import entities, episodes, layout, links, mentions, redacting
 from notelith.memory.deriving import Derivation
 from notelith.memory.drafting import answers_in
 from notelith.memory.episodes import Episode
@@ -24,7 +25,6 @@ from notelith.model.names import shown
 from notelith.v1 import memory_service_pb2 as api
 
 _LINK = re.compile(r"\[\[([^\[\]\n]+)\]\]")
-_KEYWORDS = re.compile(r"^keywords:.*$", re.MULTILINE)
 _MOST_PATHS = 1_000
 
 
@@ -35,14 +35,27 @@ class _Trace:
     id: int
     type: str = ""
     paths: set[str] = field(default_factory=set)
-    # What its versions link to, as paths without an extension. Only for memory's own notes.
+    # What its versions link to, each as `_link_name` gives it. Only for memory's own notes.
     targets: set[str] = field(default_factory=set)
-    mentions: bool = False
+    # The subject's names that its versions hold, folded.
+    mentions: set[str] = field(default_factory=set)
     keyword: bool = False
 
     @property
     def names(self) -> set[str]:
-        return {path.rpartition(".")[0] for path in self.paths}
+        return {_link_name(path.rpartition(".")[0]) for path in self.paths}
+
+
+def _link_name(target: str) -> str:
+    """A path without its extension. Each event spells an entity's in its own case."""
+    bare = target.removesuffix(".md")
+    return layout.fold(bare) if "/entities/" in bare else bare
+
+
+class _Subject(NamedTuple):
+    # Its notes, of which it may have none.
+    ids: list[int]
+    names: list[str]
 
 
 class _Erasure:
@@ -50,34 +63,39 @@ class _Erasure:
         self.change, self.memory = change, memory
         self.traces: dict[int, _Trace] = {}
         self.doomed: set[int] = set()
+        # The subject's, if one is being forgotten.
+        self.names: list[str] = []
+        # Entities that go too if nothing else needs them.
+        self.spare: set[int] = set()
         self.events: dict[str, Episode | None] = {}
-        self._by_path: defaultdict[str, set[int]] = defaultdict(set)
+        self._by_name: defaultdict[str, set[int]] = defaultdict(set)
         for version in change.snapshot.every_version():
             if version.source == memory.source.name and not version.deleted:
                 trace = self.traces.setdefault(
                     version.id, _Trace(version.id, _native.snake(version.type))
                 )
                 trace.paths.add(version.path)
-                self._by_path[version.path].add(version.id)
+                self._by_name[_link_name(version.path)].add(version.id)
                 is_own = trace.type in memory.ontology.own_types
                 if name or is_own:
                     change.graph.spend(1)
                     text = _native.readable(change.snapshot.text(version))
                     if is_own and trace.type != memory.ontology.kinds["event"]:
-                        trace.targets.update(_LINK.findall(text))
-                    if name and name.search(layout.tidy(text.replace("\\n", " "))):
-                        trace.mentions = True
-                        trace.keyword |= any(map(name.search, _KEYWORDS.findall(text)))
+                        trace.targets.update(map(_link_name, _LINK.findall(text)))
+                    # An escape in a quoted string may hide the name, or the start of its word.
+                    if name and ("\\" in text or name.search(layout.tidy(text))):
+                        _add_mentions(trace, name, text, is_generated=is_own or version.shared)
 
     def of_type(self, *types: str) -> list[_Trace]:
         return [trace for trace in self.traces.values() if trace.type in types]
 
     def ids_of(self, event: str) -> set[int]:
         paths = self.memory.episode_path(event), self.memory.companion_path(event)
-        return self._by_path[paths[0]] | self._by_path[paths[1]]
+        return {trace.id for trace in self.at(paths)}
 
     def at(self, names: Iterable[str]) -> list[_Trace]:
-        return [self.traces[id] for name in names for id in self._by_path.get(f"{name}.md", ())]
+        ids = (id for name in names for id in self._by_name.get(_link_name(name), ()))
+        return [self.traces[id] for id in ids]
 
     def episode(self, trace: _Trace) -> Episode | None:
         """None if it has been deleted, or cannot be read."""
@@ -104,6 +122,13 @@ class _Erasure:
     def episodes_of(self, companions: Iterable[_Trace]) -> list[_Trace]:
         names = (name for trace in companions for name in trace.names)
         return self.at(re.sub(r"/derived/(.*)\.derived$", r"/events/\1.event", n) for n in names)
+
+
+def _add_mentions(trace: _Trace, name: re.Pattern[str], text: str, *, is_generated: bool) -> None:
+    words = mentions.words_of(text) if is_generated else mentions.Words([text], [])
+    for each in words.every:
+        trace.mentions.update(map(layout.fold, name.findall(layout.tidy(each))))
+    trace.keyword |= any(name.search(layout.tidy(each)) for each in words.keywords)
 
 
 def erase(change: Change, request: api.ForgetRequest) -> api.ForgetResponse:
@@ -144,8 +169,8 @@ def _of_event(change: Change, memory: Memory, event: str) -> _Erasure:
     return erasure
 
 
-def _of_subject(change: Change, memory: Memory, ref: str, mentions: bool) -> _Erasure:
-    ontology = memory.ontology
+def _noted_subject(change: Change, memory: Memory, ref: str) -> _Subject:
+    """The subject whose note, present or deleted, has exactly that name."""
     try:
         notes = entities.subject_notes(memory, ref)
         ids, names = [*map(number_of, notes)], [n for e in notes for n in (e.title, *e.aliases)]
@@ -158,21 +183,52 @@ def _of_subject(change: Change, memory: Memory, ref: str, mentions: bool) -> _Er
     if not refs.is_address(ref) and not {layout.fold(ref)} & _spellings(change, ids, names):
         message = f"no note has exactly the name {shown(ref)}; the nearest is {shown(names[0])}"
         raise NotelithError(Reason.NOTE_NOT_FOUND, message, ref=ref[:1000])
-    name = redacting.pattern(names)
-    erasure = _Erasure(change, memory, name)
-    if not all(id in erasure.traces for id in ids):
-        raise invalid("subject", f"{shown(ref)} is in another source")
-    if any(erasure.traces[id].type in ontology.own_types for id in ids):
-        raise invalid(
-            "subject", f"{shown(ref)} is no entity: forget an event by its id, or purge it"
-        )
+    for version in filter(None, map(change.snapshot.version, ids)):
+        if version.source != memory.source.name:
+            raise invalid("subject", f"{shown(ref)} is in another source")
+        if _native.snake(version.type) in memory.ontology.own_types:
+            raise invalid(
+                "subject", f"{shown(ref)} is no entity: forget an event by its id, or purge it"
+            )
+    return _Subject(ids, names)
+
+
+def _find_subject(
+    change: Change, memory: Memory, ref: str, with_mentions: bool
+) -> tuple[_Subject, _Erasure]:
+    """With mentions, a name that no note has is sought in the text."""
+    try:
+        subject = _noted_subject(change, memory, ref)
+    except NotelithError as error:
+        is_name = not refs.is_address(ref) and any(map(str.isalnum, ref))
+        if not is_name or error.reason not in (Reason.NOTE_NOT_FOUND, Reason.INVALID_ARGUMENT):
+            raise
+        is_missing = error.reason is Reason.NOTE_NOT_FOUND
+        if not with_mentions:
+            error.message += "; with `mentions`, a name needs no note" * is_missing
+            raise
+        erasure = _Erasure(change, memory, redacting.pattern([ref]))
+        if not any(trace.mentions for trace in erasure.traces.values()):
+            error.message += ", and nothing there or in its history mentions it" * is_missing
+            raise
+        return _Subject([], [ref]), erasure
+    return subject, _Erasure(change, memory, redacting.pattern(subject.names))
+
+
+def _of_subject(change: Change, memory: Memory, ref: str, with_mentions: bool) -> _Erasure:
+    (ids, names), erasure = _find_subject(change, memory, ref, with_mentions)
+    ontology, name, erasure.names = memory.ontology, redacting.pattern(names), names
     # An entity of that name may have been deleted and ingested again.
-    earlier = erasure.at(memory.entity_path(each).removesuffix(".md") for each in names)
+    earlier = erasure.at(memory.entity_path(each) for each in names)
     ids += [trace.id for trace in earlier if not change.graph.source_of(trace.id)]
     erasure.doomed.update(ids)
 
     linked = {t.id for t in erasure.episodes_of(erasure.linking_to(ids, ontology.companion_type))}
     called = {*map(layout.fold, names), *_spellings(change, ids, names)}
+    # A model's answers are kept only in the companion.
+    answered = [t for t in erasure.of_type(ontology.companion_type) if with_mentions and t.mentions]
+    linked.update(t.id for t in erasure.episodes_of(answered))
+    erasure.doomed.update(t.id for t in answered)
     for trace in erasure.of_type(ontology.kinds["event"]):
         if trace.id in linked or trace.mentions:
             if episode := erasure.episode(trace):
@@ -181,11 +237,15 @@ def _of_subject(change: Change, memory: Memory, ref: str, mentions: bool) -> _Er
                     change.note(companion, content=True).content if companion else ""
                 )
                 said = redacting.everything_said(memory, episode, answers)
-                if trace.id in linked or mentions or redacting.names_any(episode, said, called):
+                if (
+                    trace.id in linked
+                    or with_mentions
+                    or redacting.names_any(episode, said, called)
+                ):
                     erasure.erase_event(
                         episode.id, redacting.without_subject(episode, said, name, called)
                     )
-            elif trace.id in linked or mentions or not change.graph.source_of(trace.id):
+            elif trace.id in linked or with_mentions or not change.graph.source_of(trace.id):
                 erasure.erase_episode(trace)
     # A memory note is a sentence of its event, and may be the subject's own words about "I".
     events = [t.id for t in erasure.of_type(ontology.kinds["event"]) if t.id in erasure.doomed]
@@ -193,8 +253,12 @@ def _of_subject(change: Change, memory: Memory, ref: str, mentions: bool) -> _Er
         t.id for t in erasure.linking_to(events, ontology.note_type) if t.mentions
     )
     written = erasure.of_type(ontology.note_type, ontology.kinds["summary"])
-    erasure.doomed.update(t.id for t in written if t.keyword or (mentions and t.mentions))
+    erasure.doomed.update(t.id for t in written if t.keyword or (with_mentions and t.mentions))
     erasure.doomed.update(t.id for t in erasure.linking_to(ids, ontology.note_type))
+    if with_mentions:
+        # Such as the title of a message, once it is no event's any more.
+        mentioning = (t for t in erasure.traces.values() if t.mentions)
+        erasure.spare = {t.id for t in mentioning if entities.is_ingested(memory, min(t.paths))}
     return erasure
 
 
@@ -220,12 +284,15 @@ def _carry_out(erasure: _Erasure) -> api.ForgetResponse:
         return entities.is_bare(memory, trace.id) and not links.is_linked(memory, trace.id)
 
     once_named = {name for id in doomed for name in erasure.traces[id].targets}
+    once_named.update(name for id in erasure.spare for name in erasure.traces[id].names)
     # An entity that another event ever named is that event's too.
     once_named -= {n for t in erasure.traces.values() if t.id not in doomed for n in t.targets}
     orphans = {t.id for t in erasure.at(once_named) if t.id not in doomed and is_unneeded(t)}
     change.purge(sorted(orphans))
     gone = doomed | orphans
     reply.erased_paths.extend(sorted({path for id in gone for path in erasure.traces[id].paths}))
-    left = (min(t.paths) for t in erasure.traces.values() if t.mentions and t.id not in gone)
-    reply.mentioning_paths.extend(sorted(left)[:_MOST_PATHS])
+    left = [t for t in erasure.traces.values() if t.mentions and t.id not in gone]
+    reply.mentioning_paths.extend(sorted(min(t.paths) for t in left)[:_MOST_PATHS])
+    held = {name for trace in left for name in trace.mentions}
+    reply.mentioned_names.extend(n for n in dict.fromkeys(erasure.names) if layout.fold(n) in held)
     return reply

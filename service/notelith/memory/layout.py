@@ -32,7 +32,7 @@ _NOT_IN_STEMS = re.compile(r"[^a-z0-9]+")
 _BACKTICKS = re.compile(r"`{3,}")
 # These could make a note binary, or be taken out from between two backticks.
 _CONTROLS = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\x7f-\x9f]")
-_BLOCK = re.compile(r"^(`{3,})([a-z-]+)(\r?\n)(.*?)\3\1(?=\r?$)", re.DOTALL | re.MULTILINE)
+BLOCK = re.compile(r"^(`{3,})([a-z-]+)(\r?\n)(.*?)\3\1(?=\r?$)", re.DOTALL | re.MULTILINE)
 
 
 class Memory:
@@ -126,6 +126,20 @@ def link(path: str) -> str:
     return f"[[{path.removesuffix('.md')}]]"
 
 
+def entity_link(path: str) -> str:
+    """A link that reaches the entity whatever case its stored path has."""
+    bare = path.removesuffix(".md")
+    stem = bare.rpartition("/")[2]
+    # Without the extension, `ines` would first be read as a permalink, which `Inês` has too.
+    is_permalink = stem == stem.lower() != stem.upper() and _native.slug(stem) == stem
+    return f"[[{path if is_permalink and '~' not in stem else bare}]]"
+
+
+def is_spelt_by_path(name: str) -> bool:
+    """Whether an entity's path holds its name, and not a hash."""
+    return bool(_PLAIN_NAME.fullmatch(name))
+
+
 @lru_cache(maxsize=16)
 def field(value: str) -> str:
     """A frontmatter value that is never a link."""
@@ -155,7 +169,7 @@ def _block(language: str, body: str) -> str:
 def blocks(content: str) -> tuple[str | None, Mapping[str, object]]:
     """A note's first text block, and its first JSON block. Raises ValueError."""
     text, data = None, None
-    for _, language, line_end, body in _BLOCK.findall(content):
+    for _, language, line_end, body in BLOCK.findall(content):
         if language == "json" and data is None:
             data = json.loads(body)
         elif language == "json-text" and text is None:

@@ -1144,7 +1144,9 @@ class ForgetRequest(_message.Message):
     """One of these two."""
     subject: _builtins.str
     mentions: _builtins.bool
-    """Also erase the text of the events that only mention the subject's name."""
+    """Also erase the events, memory notes and summaries that only mention the subject's name. The
+    subject then needs no note: it may be a speaker, or any name that the source's text holds.
+    """
     validate_only: _builtins.bool
     """Report what would be erased, and erase nothing."""
     def __init__(
@@ -1173,6 +1175,7 @@ class ForgetResponse(_message.Message):
     REDACTED_EVENTS_FIELD_NUMBER: _builtins.int
     MENTIONING_PATHS_FIELD_NUMBER: _builtins.int
     REVISION_FIELD_NUMBER: _builtins.int
+    MENTIONED_NAMES_FIELD_NUMBER: _builtins.int
     revision: _builtins.int
     @_builtins.property
     def erased_paths(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
@@ -1188,6 +1191,12 @@ class ForgetResponse(_message.Message):
     def mentioning_paths(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
         """Notes that were left as they are, and hold the subject's name; at most 1,000."""
 
+    @_builtins.property
+    def mentioned_names(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
+        """The subject's names, such as its aliases, that those notes hold. The store no longer knows
+        that they are one subject's, so give each to a later call with `mentions`.
+        """
+
     def __init__(
         self,
         *,
@@ -1196,10 +1205,11 @@ class ForgetResponse(_message.Message):
         redacted_events: _abc.Iterable[_builtins.str] | None = ...,
         mentioning_paths: _abc.Iterable[_builtins.str] | None = ...,
         revision: _builtins.int = ...,
+        mentioned_names: _abc.Iterable[_builtins.str] | None = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["erased_events", b"erased_events", "erased_paths", b"erased_paths", "mentioning_paths", b"mentioning_paths", "redacted_events", b"redacted_events", "revision", b"revision"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["erased_events", b"erased_events", "erased_paths", b"erased_paths", "mentioned_names", b"mentioned_names", "mentioning_paths", b"mentioning_paths", "redacted_events", b"redacted_events", "revision", b"revision"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
