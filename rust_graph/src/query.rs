@@ -10,6 +10,7 @@ use crate::names::fold;
 use crate::parsed::millis;
 use crate::proto::{Note, NoteFilter, NoteOrder};
 use crate::records::{Footprint, Head, Label};
+use crate::scope::projected_terms;
 use crate::sets::{POSTINGS, Reader, hashed, words};
 use crate::terms::{Terms, posting};
 use crate::{Id, Result, Tables, hides};
@@ -105,11 +106,15 @@ pub struct Selection {
 }
 
 impl Selection {
-    fn matcher<'t>(&'t self, tables: &'t dyn Tables) -> Matcher<'t> {
-        let filter = &self.filter;
-        let posted = |term| match posting(term) {
-            own if own == term => Matcher::Term(Postings::new(tables, term)),
-            shared => Matcher::Shared(Postings::new(tables, shared), term, tables),
+    fn matcher<'t>(&'t self, tables: &'t dyn Tables) -> Result<Matcher<'t>> {
+        let (filter, projected) = (&self.filter, projected_terms(tables, self)?);
+        let posted = |term| match (posting(term), projected.iter().find(|p| p.0 == term)) {
+            (own, Some(&(_, entities))) => {
+                let checked = |under| Matcher::Shared(Postings::new(tables, under), term, tables);
+                Matcher::Any(vec![checked(own), checked(entities)])
+            }
+            (own, _) if own == term => Matcher::Term(Postings::new(tables, term)),
+            (shared, _) => Matcher::Shared(Postings::new(tables, shared), term, tables),
         };
         let in_source = |(source, types): &(String, Vec<String>)| {
             let terms = Terms::of(source);
@@ -132,7 +137,7 @@ impl Selection {
             parts.extend(self.within.as_deref().map(Matcher::Listed));
             Matcher::All(parts)
         };
-        Matcher::Any(self.sources.iter().map(in_source).collect())
+        Ok(Matcher::Any(self.sources.iter().map(in_source).collect()))
     }
 
     /// Calls `visit` with each match from the id `start` on, until it returns false.
@@ -142,7 +147,7 @@ impl Selection {
         mut start: Id,
         mut visit: impl FnMut(Id) -> Result<bool>,
     ) -> Result<()> {
-        let mut matcher = self.matcher(tables);
+        let mut matcher = self.matcher(tables)?;
         let residue = Residue::new(&self.filter);
         while let Some(id) = matcher.at_least(start)? {
             let passes = match &residue {

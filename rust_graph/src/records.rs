@@ -181,7 +181,7 @@ impl<'a> Version<'a> {
         }
     }
 
-    fn unpack(record: &'a [u8]) -> Option<Self> {
+    pub fn unpack(record: &'a [u8]) -> Option<Self> {
         let mut fields = Unpacker(record);
         fields.array()?;
         Some(Self {

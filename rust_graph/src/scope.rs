@@ -1,36 +1,58 @@
 //! Which notes a caller reaches. To that caller, the others do not exist.
 //!
 //! The screen lies where ids are found: names, edges, postings and claims. What is derived from a
-//! write never passes through it, or the graph would depend on who wrote.
+//! write never passes through it, or the graph would depend on who wrote. The records of a shared
+//! entity are replaced as they are read, so no reader has to know of lanes.
 
 use std::cell::RefCell;
 
+use elsa::FrozenVec;
+use notelith_parser::snake;
 use rustc_hash::FxHashMap;
 
 use crate::edges::{Edge, IN, OUT};
+use crate::memory::entities::{Projection, Projector};
+use crate::names::fold;
 use crate::parsed::DEFAULT_LANE;
 use crate::records::{Head, Version};
 use crate::resolve::Resolver;
 use crate::sets::{from_words, words};
-use crate::{Error, Id, Result, Tables};
+use crate::terms::Terms;
+use crate::{EntityKinds, Error, Id, Result, Selection, Table, Tables, look_up};
+
+/// The frontmatter keys of an entity as ingestion writes it.
+const ENTITY_KEYS: [&str; 3] = ["title", "type", "sub_kind"];
+
+/// Gives what a source's pack says of entities, if it describes memory.
+pub type KindsOf = Box<dyn Fn(&str) -> Result<Option<EntityKinds>> + Send + Sync>;
 
 /// An empty list is no limit.
 pub struct Scope {
     pub sources: Vec<String>,
     pub lanes: Vec<String>,
+    pub entity_kinds: KindsOf,
 }
 
 /// A scope at work on one state of the store.
 pub struct Sight<'s> {
     pub scope: &'s Scope,
     hidden: RefCell<FxHashMap<Id, bool>>,
+    projector: Projector<'s>,
+    /// The projected versions that have been handed out.
+    versions: FrozenVec<Vec<u8>>,
+}
+
+/// Tables as a caller reads them.
+pub struct Screened<'s, T> {
+    whole: T,
+    sight: Option<Sight<'s>>,
 }
 
 /// Whether this is an entity as ingestion writes it: a name and a kind, which belong to no lane.
 pub(crate) fn is_shared(path: &str, data: &[u8]) -> bool {
     let is_part = |line: &str| {
         let key = line.split_once(": ").map(|(key, _)| key);
-        line == "---" || matches!(key, Some("title" | "type" | "sub_kind"))
+        line == "---" || key.is_some_and(|key| ENTITY_KEYS.contains(&key))
     };
     let is_bare = |text: &str| text.starts_with("---") && text.lines().take(6).all(is_part);
     path.contains("/entities/")
@@ -47,11 +69,21 @@ impl Scope {
         self.lanes.is_empty() || self.lanes.iter().any(|own| own == lane)
     }
 
+    /// Whether the note is the companion of an event in this source and in one of the lanes.
+    pub(crate) fn has_companion(&self, tables: &dyn Tables, id: Id, source: &str) -> Result<bool> {
+        let head = Head::load(tables, id)?;
+        Ok(head.label.source == source
+            && head.label.path.ends_with(".derived.md")
+            && self.has_lane(head.lane))
+    }
+
     /// Refuses to let `new` replace the note `id`, or with no `new` to delete it. `tables` must
     /// be whole. A refusal says nothing of a hidden note but that its path is taken.
     pub fn permit(&self, tables: &dyn Tables, id: Id, new: Option<&Head>) -> Result<()> {
         let (sight, old) = (Sight::new(self), Head::find(tables, id)?);
-        let Some(path) = new.or(old.as_ref()).map(|head| head.label.path) else {
+        let seen = sight.projection(tables, id)?.map(|made| made.draft.head());
+        let named = new.or(seen.as_ref()).or(old.as_ref());
+        let Some(path) = named.map(|head| head.label.path) else {
             return Ok(());
         };
         let refuse = |problem: &str| {
@@ -62,11 +94,17 @@ impl Scope {
             if !self.has_source(new.label.source) {
                 return refuse("the token does not reach its source");
             }
-            let is_same_entity = |old: &Head| old.shared && old.label.path == path;
-            if new.shared && old.as_ref().is_none_or(is_same_entity) {
-                let holder = crate::id_at(tables, new.label.source, path)?;
-                if holder.is_none_or(|holder| holder == id) {
-                    return Ok(());
+            if new.shared && !self.lanes.is_empty() {
+                let is_same = |own: &Head| own.label == new.label && own.checksum == new.checksum;
+                match &old {
+                    Some(old) if is_same(old) && seen.as_ref().is_some_and(is_same) => {
+                        return Ok(());
+                    }
+                    Some(_) if seen.is_some() => return refuse(SHARED),
+                    Some(_) => {}
+                    // In any case of its letters, or the new note would take the entity's links.
+                    None if is_free(tables, new.label.source, path)? => return Ok(()),
+                    None => return refuse("the token may not write at this path"),
                 }
             }
             if !self.has_lane(new.lane) {
@@ -82,12 +120,21 @@ impl Scope {
         }
         match old {
             Some(_) if sight.hides(tables, id)? => refuse("the token may not write at this path"),
-            Some(old) if old.shared && !self.lanes.is_empty() => {
-                refuse("all lanes share this entity, so a token for some cannot change it")
-            }
+            Some(old) if old.shared && !self.lanes.is_empty() => refuse(SHARED),
             _ => Ok(()),
         }
     }
+}
+
+const SHARED: &str = "all lanes share this entity, so a token for some cannot change it";
+
+fn is_free(tables: &dyn Tables, source: &str, path: &str) -> Result<bool> {
+    for id in look_up(tables, source, path, "")? {
+        if fold(Head::load(tables, id)?.label.path) == fold(path) {
+            return Ok(false);
+        }
+    }
+    Ok(true)
 }
 
 impl<'s> Sight<'s> {
@@ -95,7 +142,45 @@ impl<'s> Sight<'s> {
         Self {
             scope,
             hidden: RefCell::default(),
+            projector: Projector::new(scope),
+            versions: FrozenVec::new(),
         }
+    }
+
+    fn projection(&self, whole: &dyn Tables, id: Id) -> Result<Option<&Projection>> {
+        match self.scope.lanes.is_empty() {
+            true => Ok(None),
+            false => self.projector.of(whole, id),
+        }
+    }
+
+    /// The record that the caller gets in place of a stored one.
+    fn record<'a>(
+        &'a self,
+        whole: &dyn Tables,
+        table: Table,
+        (key, stored): (&[u8], &'a [u8]),
+    ) -> Result<&'a [u8]> {
+        let may_be_shared = match table {
+            _ if self.scope.lanes.is_empty() => false,
+            Table::Heads => Head::unpack(stored).is_some_and(|head| head.shared),
+            Table::Versions | Table::Texts | Table::Footprints => true,
+            _ => false,
+        };
+        let Some(id) = key.first_chunk().filter(|_| may_be_shared) else {
+            return Ok(stored);
+        };
+        let Some(made) = self.projection(whole, Id::from_be_bytes(*id))? else {
+            return Ok(stored);
+        };
+        Ok(match table {
+            Table::Heads => &made.head,
+            Table::Texts => &made.draft.data,
+            Table::Footprints => &made.draft.footprint,
+            _ => Version::unpack(stored).map_or(stored, |version| {
+                self.versions.push_get(made.version(version))
+            }),
+        })
     }
 
     /// By its latest version, so a note that leaves a lane takes its past with it.
@@ -103,6 +188,7 @@ impl<'s> Sight<'s> {
         if let Some(&hidden) = self.hidden.borrow().get(&id) {
             return Ok(hidden);
         }
+        let tables = tables.whole().unwrap_or(tables);
         let shows = match Head::find(tables, id)? {
             Some(head) => self.shows(tables, id, head.label.source, head.lane, head.shared)?,
             None => match Version::as_of(tables, id, u64::MAX)? {
@@ -118,6 +204,7 @@ impl<'s> Sight<'s> {
         let (false, Some(revision)) = (self.hides(tables, id)?, at) else {
             return self.hides(tables, id);
         };
+        let tables = tables.whole().unwrap_or(tables);
         let Some(then) = Version::as_of(tables, id, revision)? else {
             return Ok(true);
         };
@@ -155,17 +242,97 @@ impl<'s> Sight<'s> {
             let mut edges = set.reader(tables);
             edges.seek(from_words([id, 0, 0, 0]))?;
             while let Some((key, _)) = edges.next_until(from_words([id, !0, !0, !0]))? {
-                let asserter = Head::load(tables, words(key)[3])?;
-                if asserter.label.source == source
-                    && asserter.label.path.ends_with(".derived.md")
-                    && self.scope.has_lane(asserter.lane)
-                {
+                if self.scope.has_companion(tables, words(key)[3], source)? {
                     return Ok(true);
                 }
             }
         }
         Ok(false)
     }
+}
+
+impl<'s, T: Tables> Screened<'s, T> {
+    pub fn new(whole: T, scope: Option<&'s Scope>) -> Self {
+        let sight = scope.map(Sight::new);
+        Self { whole, sight }
+    }
+}
+
+impl<T: Tables> Tables for Screened<'_, T> {
+    fn get(&self, table: Table, key: &[u8]) -> Result<Option<&[u8]>> {
+        match (self.whole.get(table, key)?, &self.sight) {
+            (Some(found), Some(sight)) => sight.record(&self.whole, table, (key, found)).map(Some),
+            (found, _) => Ok(found),
+        }
+    }
+
+    fn seek(&self, table: Table, key: &[u8]) -> Result<Option<(&[u8], &[u8])>> {
+        match (self.whole.seek(table, key)?, &self.sight) {
+            (Some(found), Some(sight)) => {
+                Ok(Some((found.0, sight.record(&self.whole, table, found)?)))
+            }
+            (found, _) => Ok(found),
+        }
+    }
+
+    fn count(&self, table: Table) -> Result<usize> {
+        self.whole.count(table)
+    }
+
+    fn put(&mut self, table: Table, key: &[u8], value: &[u8]) -> Result<()> {
+        self.whole.put(table, key, value)
+    }
+
+    fn append(&mut self, table: Table, key: &[u8], value: &[u8]) -> Result<()> {
+        self.whole.append(table, key, value)
+    }
+
+    fn delete(&mut self, table: Table, key: &[u8]) -> Result<()> {
+        self.whole.delete(table, key)
+    }
+
+    fn spend(&self, reads: usize) -> Result<()> {
+        self.whole.spend(reads)
+    }
+
+    fn sight(&self) -> Option<&Sight<'_>> {
+        self.sight.as_ref()
+    }
+
+    fn whole(&self) -> Option<&dyn Tables> {
+        Some(&self.whole)
+    }
+}
+
+/// The terms of a selection in which an entity's projection may differ from its postings, each
+/// with the term of the folder that holds such entities.
+pub(crate) fn projected_terms(tables: &dyn Tables, asked: &Selection) -> Result<Vec<(u64, u64)>> {
+    let mut found = Vec::new();
+    let Some(sight) = tables.sight().filter(|s| !s.scope.lanes.is_empty()) else {
+        return Ok(found);
+    };
+    let fields = asked.filter.fields.iter();
+    let fields: Vec<_> = fields.filter(|f| ENTITY_KEYS.contains(&&*f.key)).collect();
+    for (source, types) in &asked.sources {
+        if types.is_empty() && fields.is_empty() {
+            continue;
+        }
+        let (terms, kinds) = (Terms::of(source), sight.projector.kinds(source)?);
+        let Some(kinds) = kinds else { continue };
+        let is_kind = |name: &&String| {
+            let mut known = kinds.ranked.iter().chain([&kinds.unknown]);
+            let name = snake(name);
+            known.any(|own| *own == name)
+        };
+        let by_type = types.iter().filter(is_kind).map(|t| terms.note_type(t));
+        let by_field = fields.iter().map(|field| {
+            let key = terms.key(&field.key);
+            field.value.as_ref().map_or(key, |v| Terms::value(key, v))
+        });
+        let folder = terms.folder(&kinds.folder);
+        found.extend(by_type.chain(by_field).map(|term| (term, folder)));
+    }
+    Ok(found)
 }
 
 /// Whether the caller of `tables` may not see a note, now or as of a revision.

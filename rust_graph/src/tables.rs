@@ -77,8 +77,13 @@ pub trait Tables {
     /// Accounts for work that is worth this many reads, and fails if the call must stop.
     fn spend(&self, reads: usize) -> Result<()>;
 
-    /// What the caller may see, unless that is everything. It does not bear on the methods above.
+    /// What the caller may see, unless that is everything.
     fn sight(&self) -> Option<&Sight<'_>> {
+        None
+    }
+
+    /// The records as they are stored, if `get` and `seek` may give others.
+    fn whole(&self) -> Option<&dyn Tables> {
         None
     }
 }

@@ -5,7 +5,7 @@ use std::sync::atomic::AtomicUsize;
 use notelith_graph as graph;
 use notelith_graph::proto::{self, NoteOrder};
 use notelith_graph::traits::Surveyed;
-use notelith_graph::{Follow, Id, Put, Redrafts, Scope, Selection, Walk};
+use notelith_graph::{Follow, Id, Put, Redrafts, Scope, Screened, Selection, Walk};
 use notelith_parser::snake;
 use prost::Message;
 use pyo3::exceptions::PyValueError;
@@ -15,7 +15,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::drafts::{Batch, Draft, Rules};
 use crate::errors::raise;
-use crate::memory::{Memory, standpoint};
+use crate::memory::{Memory, kinds_of, standpoint};
 use crate::sieve::Sieve;
 use crate::tables::{Allowance, Lmdb};
 
@@ -32,15 +32,14 @@ pub struct Graph {
 }
 
 impl Graph {
-    pub fn tables<'a, 'py>(&'a self, py: Python<'py>) -> Lmdb<'a, 'py> {
-        let (txn, handles) = (self.txn.bind(py), self.handles.bind(py));
-        Lmdb::new(txn, handles, &self.allowance, self.scope.as_ref())
+    pub fn tables<'a, 'py>(&'a self, py: Python<'py>) -> Screened<'a, Lmdb<'a, 'py>> {
+        Screened::new(self.whole(py), self.scope.as_ref())
     }
 
     /// Without the scope, as deriving needs.
     fn whole<'a, 'py>(&'a self, py: Python<'py>) -> Lmdb<'a, 'py> {
         let (txn, handles) = (self.txn.bind(py), self.handles.bind(py));
-        Lmdb::new(txn, handles, &self.allowance, None)
+        Lmdb::new(txn, handles, &self.allowance)
     }
 }
 
@@ -71,7 +70,7 @@ impl Graph {
         handles: Py<PyTuple>,
         budget: Option<usize>,
         deadline: Option<f64>,
-        scope: Option<(Vec<String>, Vec<String>)>,
+        scope: Option<(Vec<String>, Vec<String>, Py<PyAny>)>,
     ) -> Self {
         let allowance = Allowance {
             spent: AtomicUsize::new(0),
@@ -82,7 +81,11 @@ impl Graph {
             txn,
             handles,
             allowance,
-            scope: scope.map(|(sources, lanes)| Scope { sources, lanes }),
+            scope: scope.map(|(sources, lanes, kinds)| Scope {
+                sources,
+                lanes,
+                entity_kinds: kinds_of(kinds),
+            }),
         }
     }
 

@@ -66,3 +66,19 @@ pub fn facts(
     let found = found.map_err(raise)?;
     Ok(found.iter().map(Message::encode_to_vec).collect())
 }
+
+/// Asks a Python function what a source's pack says of entities.
+pub fn kinds_of(function: Py<PyAny>) -> notelith_graph::KindsOf {
+    Box::new(move |source| {
+        let found: Option<(String, String, String, Vec<String>)> =
+            Python::attach(|py| function.bind(py).call1((source,))?.extract())
+                .map_err(|error: PyErr| notelith_graph::Error::Tables(Box::new(error)))?;
+        let kinds = |(folder, verb, unknown, ranked)| notelith_graph::EntityKinds {
+            folder,
+            verb,
+            unknown,
+            ranked,
+        };
+        Ok(found.map(kinds))
+    })
+}

@@ -7,7 +7,7 @@ use std::cell::OnceCell;
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 use std::time::{SystemTime, UNIX_EPOCH};
 
-use notelith_graph::{Error, Result, Scope, Sight, Table, Tables};
+use notelith_graph::{Error, Result, Table, Tables};
 use pyo3::exceptions::PyTypeError;
 use pyo3::prelude::*;
 use pyo3::types::{PyBytes, PyMemoryView, PyTuple};
@@ -38,7 +38,6 @@ pub struct Lmdb<'a, 'py> {
     handles: &'a Bound<'py, PyTuple>,
     cursors: [OnceCell<Cursor<'py>>; Table::NAMES.len()],
     allowance: &'a Allowance,
-    sight: Option<Sight<'a>>,
 }
 
 fn failed(error: PyErr) -> Error {
@@ -51,14 +50,12 @@ impl<'a, 'py> Lmdb<'a, 'py> {
         txn: &'a Bound<'py, PyAny>,
         handles: &'a Bound<'py, PyTuple>,
         allowance: &'a Allowance,
-        scope: Option<&'a Scope>,
     ) -> Self {
         Self {
             txn,
             handles,
             cursors: Default::default(),
             allowance,
-            sight: scope.map(Sight::new),
         }
     }
 
@@ -169,10 +166,6 @@ impl Tables for Lmdb<'_, '_> {
             cursor.call_method1(intern!(py, "pop"), (self.bytes(key),))
         };
         delete().map(drop).map_err(failed)
-    }
-
-    fn sight(&self) -> Option<&Sight<'_>> {
-        self.sight.as_ref()
     }
 
     fn spend(&self, reads: usize) -> Result<()> {

@@ -21,4 +21,4 @@ pub use tantivy::TantivyError as IndexError;
 pub use writer::{Entry, WordWriter};
 
 /// Raise it when the same note would be indexed differently. Another format is rebuilt.
-pub const FORMAT: u32 = 1;
+pub const FORMAT: u32 = 2;

@@ -12,7 +12,7 @@ use crate::query::{Pattern, Query};
 use crate::tally::Tally;
 use crate::words::UNSTEMMED;
 use crate::writer::{
-    FIRST_OBSERVATION, OBSERVATION, SHARED, TEXT, TITLE, category_hash, name_hash,
+    FIRST_OBSERVATION, OBSERVATION, SHARED_NAME, TEXT, TITLE, category_hash, name_hash,
 };
 
 const K1: f32 = 1.2;
@@ -52,6 +52,8 @@ pub struct Matches {
 struct Part<'a> {
     segment: &'a Segment,
     wanted: Vec<bool>,
+    /// Likewise, whether its documents are the names of shared entities.
+    shared: Vec<bool>,
     /// For a caller with only some lanes, the shared entities that it sees.
     entities: Marks,
     first_document: usize,
@@ -100,7 +102,8 @@ impl WordIndex {
                     let work = occurrences(segment, field, &clause.pattern, |docs, counts| {
                         for (&doc, &count) in docs.iter().zip(counts) {
                             let (id, source) = segment.documents[doc as usize];
-                            if part.wanted[source as usize] || part.entities.has(id) && source > 0 {
+                            let is_name = part.shared[source as usize] && part.entities.has(id);
+                            if part.wanted[source as usize] || is_name {
                                 let key = match observations {
                                     true => part.first_document + doc as usize,
                                     false => id as usize,
@@ -180,12 +183,15 @@ impl WordIndex {
             let (mut wanted, mut shared) = (Vec::new(), Vec::new());
             for (hashes, own) in &segment.sources {
                 let lane = hashes.filter(|h| sources.contains(&h.0)).map(|h| h.1);
-                let whole = lane.is_some_and(|lane| lanes.is_empty() || lanes.contains(&lane));
+                let whole = lane.is_some_and(|lane| match lanes.is_empty() {
+                    true => lane != SHARED_NAME,
+                    false => lanes.contains(&lane),
+                });
                 if whole {
                     add_totals(&mut totals, own);
                 }
                 wanted.push(whole);
-                shared.push(!whole && lane == Some(SHARED));
+                shared.push(!lanes.is_empty() && lane == Some(SHARED_NAME));
             }
             let mut entities = Marks::default();
             if shared.contains(&true) {
@@ -200,6 +206,7 @@ impl WordIndex {
                 parts.push(Part {
                     segment,
                     wanted,
+                    shared,
                     entities,
                     first_document: documents,
                 });

@@ -25,8 +25,10 @@ const CATEGORY: Field = Field::from_field_id(6);
 const LANE: Field = Field::from_field_id(7);
 pub const COLUMNS: [&str; 5] = ["id", "source", "place", "category", "lane"];
 
-/// In place of a lane's hash, for an entity that lanes share.
-pub const SHARED: u64 = 0;
+/// In place of a lane's hash, for an entity that lanes share. A token for some lanes searches only
+/// its name, since another lane may have given its kind. Other callers search the whole note.
+const SHARED: u64 = 0;
+pub const SHARED_NAME: u64 = 1;
 
 // A document's place. Those from `FIRST_OBSERVATION` on count the note's observations.
 pub const FIRST_PASSAGE: u64 = 0;
@@ -135,20 +137,20 @@ impl WordWriter {
 fn documents(id: Id, entry: &Entry) -> Option<Vec<TantivyDocument>> {
     let reading = Reading::new(entry.path, entry.data)?;
     let (text, note) = (reading.text(), &reading.note);
-    let document = |field, text: &str, place, category| {
+    let document = |field, text: &str, place, category, lane| {
         let mut document = TantivyDocument::with_capacity(text.len() + 64);
         document.add_text(field, text);
         document.add_u64(ID, id.into());
         document.add_u64(SOURCE, name_hash(entry.source));
-        document.add_u64(LANE, entry.lane.map_or(SHARED, name_hash));
+        document.add_u64(LANE, lane);
         document.add_u64(PLACE, place);
         document.add_u64(CATEGORY, category);
         document
     };
-    let mut found = Vec::new();
+    let (mut found, lane) = (Vec::new(), entry.lane.map_or(SHARED, name_hash));
     for span in reading.passages() {
         let place = [LATER_PASSAGE, FIRST_PASSAGE][usize::from(found.is_empty())];
-        found.push(document(TEXT, &text[span], place, 0));
+        found.push(document(TEXT, &text[span], place, 0, lane));
     }
     for name in [&note.title].into_iter().chain(&note.aliases) {
         found[0].add_text(TITLE, name);
@@ -159,7 +161,12 @@ fn documents(id: Id, entry: &Entry) -> Option<Vec<TantivyDocument>> {
     for (place, observation) in (FIRST_OBSERVATION..).zip(&note.observations) {
         let category = category_hash(observation.category.as_deref().unwrap_or_default());
         let said = text.get(observation.span.clone()).unwrap_or_default();
-        found.push(document(OBSERVATION, said, place, category));
+        found.push(document(OBSERVATION, said, place, category, lane));
+    }
+    if entry.lane.is_none() {
+        let mut name = document(TEXT, &note.title, FIRST_PASSAGE, 0, SHARED_NAME);
+        name.add_text(TITLE, &note.title);
+        found.push(name);
     }
     Some(found)
 }

@@ -3,7 +3,7 @@
 What the caller got wrong is raised as `notelith.model.errors.NotelithError`.
 """
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from os import PathLike
 from typing import TypeAlias, final
 
@@ -207,13 +207,16 @@ _Types: TypeAlias = Sequence[tuple[str, Sequence[str]]]
 # A note's id, and the place of a link among its links.
 _LinkAt: TypeAlias = tuple[int, int]
 
+# Sources, lanes, and a function that gives a source's `store.projections.EntityKinds`.
+Scope: TypeAlias = tuple[Sequence[str], Sequence[str], Callable[[str], object]]
+
 @final
 class Graph:
     """The kernel on one py-lmdb transaction, which must have `buffers=True`.
 
     `handles` are the databases named by `TABLES`. Once more than `budget` records have been read,
     every method raises `TooLong`. With a `scope` of sources and lanes, other notes are not found,
-    and writing them is refused.
+    and writing them is refused. A shared entity is read as the events in its lanes describe it.
     """
 
     def __new__(
@@ -222,7 +225,7 @@ class Graph:
         handles: tuple[object, ...],
         budget: int | None = None,
         deadline: float | None = None,
-        scope: tuple[Sequence[str], Sequence[str]] | None = None,
+        scope: Scope | None = None,
     ) -> Graph: ...
     def hides(self, id: int, as_of: int | None = None) -> bool:
         """Whether the scope leaves out the note, or the version that it had at a revision."""

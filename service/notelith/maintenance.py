@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
 
+from notelith.agent import retrievals
 from notelith.context import query_log
 from notelith.engine import checking
 from notelith.engine.view import View
@@ -18,6 +19,7 @@ def compact_store(view: View, _: api.CompactStoreRequest) -> api.CompactStoreRes
     if purge := compacting.pending_purge(view.snapshot):
         with _beside_the_data(view):
             query_log.clear(view.store.folder)
+            retrievals.drop_purged(view)
             reply.unfinished.extend(erasing.erase_from_ledgers(view))
             _renew_indexes(view)
         reply.after_purge = True

@@ -4,6 +4,7 @@
 //! rest is worked out from their lines when it is asked for, so the order of arrival plays no part.
 
 mod claims;
+pub(crate) mod entities;
 mod facts;
 mod gathering;
 pub(crate) mod index;
@@ -14,6 +15,7 @@ use notelith_parser::Millis;
 
 use crate::Rules;
 
+pub use entities::EntityKinds;
 pub use facts::{Question, facts};
 pub(crate) use relations::Judge;
 

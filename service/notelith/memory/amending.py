@@ -4,6 +4,7 @@ import secrets
 from collections.abc import Iterable
 
 from notelith.engine.change import Change
+from notelith.engine.view import View
 from notelith.engine.writes import number_of
 from notelith.memory import entities, episodes
 from notelith.memory.deriving import Derivation
@@ -39,7 +40,8 @@ def amend_fact(change: Change, request: api.AmendFactRequest) -> api.AmendFactRe
     else:
         every = facts_of(memory, subjects, time, slot=slot, lane=request.lane, all=True)
         fact = _chosen(every, request)
-        lines = _Lines(memory, subjects[0], request.reason)
+        lane = View(change.store, *change.txn.in_lane(fact.lane))
+        lines = _Lines(memory, lane, subjects[0], request.reason)
         profile = memory.ontology.default_profile
         episode = Episode(event, profile, memory.lane(fact.lane), change.time, request.reason)
         episode.amendments = _amendments(lines, request, fact, every, time, change.time)
@@ -107,7 +109,8 @@ def _amendments(
     if request.amendment == api.AMENDMENT_CORRECT:
         if request.new_value == fact.value:
             raise invalid("new_value", "is the value that the fact has")
-        new = {"object" if fact.relation else "value": request.new_value, "replaces": fact.value}
+        new = {"object" if fact.relation else "value": request.new_value}
+        new["replaces"] = lines.value(fact)
         return [
             *lines.withdrawing(fact, fact.evidence, {"action": "correct", "by": request.new_value}),
             # The new value takes the place of each claim, so that the timeline keeps its shape.
@@ -127,7 +130,7 @@ def _amendments(
         ):
             # What was said of it before the tie stands.
             tied = _latest_claims(rival, max(time, to_ms(rival.valid_from)))
-            found += lines.withdrawing(rival, tied, {"action": "correct", "by": fact.value})
+            found += lines.withdrawing(rival, tied, {"action": "correct", "by": lines.value(fact)})
     return found
 
 
@@ -152,13 +155,24 @@ def _ending(evidence: Evidence, key: str = "action") -> Candidate:
 class _Lines:
     """Makes the amendments of one subject."""
 
-    def __init__(self, memory: Memory, subject: Note, reason: str) -> None:
+    def __init__(self, memory: Memory, lane: View, subject: Note, reason: str) -> None:
         self._memory = memory
+        self._lane = lane
         self._subject = self._name(subject)
         self._quote = {"quote": reason} if reason else {}
 
+    def _as_spelt_in_lane(self, note: Note) -> Note:
+        """The amendment is read in the fact's lane, and must not bring another lane's spelling."""
+        id = number_of(note)
+        return self._lane.note(id) if self._lane.graph.source_of(id) else note
+
+    def value(self, fact: Fact) -> str:
+        target = Note(id=fact.object.id, title=fact.value)
+        return self._as_spelt_in_lane(target).title if fact.relation else fact.value
+
     def _name(self, note: Note) -> str:
         """Its title, which outlasts a move, unless that would mean another note."""
+        note = self._as_spelt_in_lane(note)
         found = entities.Entities(self._memory).find(note.title)
         return note.title if found and found.id == number_of(note) else note.path
 

@@ -1,13 +1,15 @@
 """From a draft to an event's companion: linking its statements to their entities, and storing."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 from notelith import _native
 from notelith.engine.change import Change
 from notelith.engine.packs import writable_source
+from notelith.markdown.yaml_text import quoted
 from notelith.memory import layout, sanitiser
 from notelith.memory.drafting import Draft, Statement, draft, rejection
-from notelith.memory.entities import Entities, Entity
+from notelith.memory.entities import Entities, Entity, Spelling, spelling
 from notelith.memory.episodes import Episode
 from notelith.memory.layout import Memory
 from notelith.memory.sanitiser import Refused
@@ -43,6 +45,8 @@ class Derivation:
         self._change = change
         self._entities = Entities(self.memory)
         self._files: list[tuple[str, bytes]] = []
+        # By an entity's path, how the event at hand first named it.
+        self._spellings: dict[str, Spelling] = {}
 
     def add_episode(self, episode: Episode) -> None:
         self.add_event(episode.id, episode.render(self.memory), draft(self.memory, episode))
@@ -60,13 +64,20 @@ class Derivation:
         self._files.append((self.memory.companion_path(event), companion))
 
     def store(self) -> None:
-        store_files(self.memory, self._change, [*self._entities.files(), *self._files])
+        change, entities = self._change, self._entities.files()
+        if entities and not change.call.has_all_lanes:
+            # Such a token may not write a shared entity itself, but its events may give it a kind.
+            with change.txn.nested(replace(change.call, grant=None)):
+                store_files(self.memory, change, entities)
+            entities = []
+        store_files(self.memory, change, [*entities, *self._files])
 
     def companion(self, event: str, drafted: Draft) -> tuple[bytes, int]:
         """Its bytes, which are empty if there is nothing to say, and its number of statements."""
         top, statements, bottom, rejected = drafted
         self.rejected += map(api.Rejection.FromString, rejected)
         lines: dict[str, str] = {}
+        self._spellings.clear()
         for statement in statements:
             try:
                 line = self._linked(statement)
@@ -87,18 +98,31 @@ class Derivation:
     def _linked(self, statement: Statement) -> str:
         """The line, up to its evidence."""
         candidate, extractor, term, sub_kind, said, attributes, _ = statement
-        use = self._entities.use
         if "entity" in candidate:
-            return (
-                f"- {said} {use(self._entity(candidate['entity']), term, sub_kind)} {{{attributes}"
-            )
+            entity = self._entity(candidate["entity"])
+            link, name = self._use(entity, candidate["entity"], term, sub_kind)
+            return f"- {said} {link} {{{attributes}{_attribute('name', name)}"
         subject = self._entity(candidate["subject"], extractor)
         if not subject.enrichable and extractor != sanitiser.AMENDMENT:
             message = f"{subject.path} is a `{subject.kind}`, which the pack does not enrich"
             raise Refused(api.REJECTION_REASON_NOT_ENRICHABLE, message)
         if "object" in candidate:
-            said = f"{said} {use(self._entity(candidate['object'], extractor))}"
-        return f"- {said} {{subject={use(subject)}{attributes}"
+            target = self._entity(candidate["object"], extractor)
+            # Of two spellings of one name on a line, the subject's comes first.
+            self._spelling(subject, candidate["subject"])
+            link, name = self._use(target, candidate["object"])
+            said, attributes = f"{said} {link}", attributes + _attribute("name", name)
+        link, name = self._use(subject, candidate["subject"])
+        return f"- {said} {{subject={link}{attributes}{_attribute('subject_name', name)}"
+
+    def _use(self, entity: Entity, name: str, kind: str = "", sub_kind: str = "") -> Spelling:
+        self._entities.use(entity, kind, sub_kind)
+        return self._spelling(entity, name)
+
+    def _spelling(self, entity: Entity, name: str) -> Spelling:
+        if entity.path not in self._spellings:
+            self._spellings[entity.path] = spelling(self.memory, entity, name)
+        return self._spellings[entity.path]
 
     def _entity(self, name: str, extractor: str = "") -> Entity:
         # A message is its episode, which may not have arrived yet.
@@ -108,6 +132,10 @@ class Derivation:
             return entity
         message = f"{shown(name)} names no one note that a link can reach: give the note's path"
         raise Refused(api.REJECTION_REASON_AMBIGUOUS_NAME, message)
+
+
+def _attribute(key: str, value: str) -> str:
+    return f" {key}={quoted(value)}" if value else ""
 
 
 def _is_episode(memory: Memory, name: str) -> bool:

@@ -78,6 +78,7 @@ def _statement(memory: Memory, candidate: Candidate, passed: Passed, extractor: 
     form, term, sub_kind, start, end = passed
     if form == sanitiser.ENTITY:
         said, attributes = memory.ontology.verbs["names"], f"kind={term}"
+        attributes += f" sub_kind={quoted(sub_kind)}" if sub_kind else ""
     elif form == sanitiser.FACT:
         said, attributes = f"[{term}] {_qualifier(start, end)}={quoted(candidate['value'])}", ""
     else:

@@ -5,6 +5,7 @@ somebody wrote comes before an ingested entity, which holds nothing but its name
 """
 
 from dataclasses import dataclass
+from typing import NamedTuple
 
 from notelith._native import snake
 from notelith.engine import refs
@@ -114,6 +115,22 @@ class Entity:
     sub_kind: str = ""
 
 
+class Spelling(NamedTuple):
+    """How an event's companion refers to an entity."""
+
+    link: str
+    # The name, if the link does not hold it.
+    name: str = ""
+
+
+def spelling(memory: Memory, entity: Entity, name: str) -> Spelling:
+    """In the event's own case. The stored entity's may have come from a lane that is hidden."""
+    path = memory.entity_path(name := layout.tidy(name))
+    if path != entity.path and fold(path) != fold(entity.path):
+        return Spelling(entity.link)
+    return Spelling(layout.entity_link(path), "" if layout.is_spelt_by_path(name) else name)
+
+
 class Entities:
     """The names of one write, and the entities that it must store."""
 
@@ -137,25 +154,32 @@ class Entities:
     def _look_up(self, name: str) -> Entity | None:
         memory, ontology = self._memory, self._memory.ontology
         notes = named(memory, name) or _renamed(memory, name)
-        if not (memory.view.call.has_all_lanes or any(is_ingested(memory, n.path) for n in notes)):
-            # Another lane's events may have made the entity, which this one will now name too.
-            notes += [n for n in named(self._whole(), name) if is_ingested(memory, n.path)]
+        path, hidden = memory.entity_path(name), []
+        if not memory.view.call.has_all_lanes:
+            whole = self._whole()
+            # As they are stored, and not as the token reads them.
+            notes = [whole.view.note(number_of(note)) for note in notes]
+            if not any(is_ingested(memory, note.path) for note in notes):
+                # Another lane's events may have made the entity, which this one will now name too.
+                hidden = [note for note in named(whole, name) if fold(note.path) == fold(path)]
+                notes += hidden
         if not notes:
-            path = memory.entity_path(name)
             return Entity(name, path, layout.link(path), ontology.kinds["entity"], True)
         ingested = [note for note in notes if is_ingested(memory, note.path)]
         written = notes[: len(notes) - len(ingested)]
         if ingested and (len(written) != 1 or snake(written[0].type) not in ontology.enrichable):
             written = ingested[-1:]
-        if len(written) != 1 or not (link := link_to(memory, note := written[0])):
+        if len(written) != 1:
             return None
-        kind = snake(note.type)
-        return Entity(
-            note.title, note.path, link, kind, kind in ontology.enrichable, number_of(note)
-        )
+        note, kind = written[0], snake(written[0].type)
+        is_own = fold(note.path) == fold(path)
+        if not (link := layout.link(note.path) if is_own else link_to(memory, note)):
+            return None
+        # A refusal would name the hidden note's kind.
+        enrichable = kind in ontology.enrichable or note in hidden
+        return Entity(note.title, note.path, link, kind, enrichable, number_of(note))
 
-    def use(self, entity: Entity, kind: str = "", sub_kind: str = "") -> str:
-        """Returns its link."""
+    def use(self, entity: Entity, kind: str = "", sub_kind: str = "") -> None:
         ranks = self._memory.ontology.entity_kinds
         if not entity.id:
             self._to_store[entity.path] = entity
@@ -165,7 +189,6 @@ class Entities:
         if better and (not entity.id or is_bare(self._whole(), entity.id)):
             entity.kind, entity.sub_kind = kind, sub_kind
             self._to_store[entity.path] = entity
-        return entity.link
 
     def files(self) -> list[tuple[str, bytes]]:
         return [(e.path, render(e.name, e.kind, e.sub_kind)) for e in self._to_store.values()]

@@ -10,6 +10,7 @@ from notelith import _native
 from notelith.model.calls import Call
 from notelith.store import faults
 from notelith.store.journal import Answer, Answered, Row, carries_text
+from notelith.store.projections import kernel_scope, projected, projection
 from notelith.store.raw import Raw
 from notelith.store.records import (
     unpack,
@@ -56,7 +57,7 @@ class Snapshot:
         self._tables = handles.by_name
         self._handles = handles
         self._call = call
-        scope = call.grant and call.grant.scope
+        scope = call.grant and kernel_scope(call, txn, self._tables)
         self.graph = _native.Graph(txn, handles.for_kernel, call.budget, call.deadline, scope)
         self.state = State._make(unpack(txn.get(b"state", None, self._tables["meta"])))
 
@@ -172,11 +173,14 @@ class Snapshot:
             return (version,)
         if self.graph.hides(version.id, version.revision):
             return ()
+        version = projected(self, self._call, version)
         if self.graph.hides(version.id, version.previous_revision):
             return (version._replace(previous_revision=0, previous_path="", previous_type=""),)
         return (version,)
 
     def text(self, version: Version) -> bytes:
+        if note := projection(self, self._call, version):
+            return note.content.encode()
         data = self._get("texts", version_key(version.id, version.text_revision))
         if data is None:
             raise LookupError(f"the store has lost the bytes of {version.path}")
