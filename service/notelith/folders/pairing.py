@@ -165,10 +165,14 @@ class Pairing:
         self._confirm_removals(plan)
         if self._is_stand_in:
             plan.hold_outward()
-            report.held.append(
+            why = (
                 f"{self.root} is on another disk than before, and may not be mounted, so no file "
                 f"is changed; starting with {ADOPT_FLAG} accepts the new disk"
             )
+            if mode is Mode.BOUND:
+                report.held.append(why)
+            else:
+                report.warn(".", why)
         return Pass(mode, survey, plan, report, claim)
 
     def carry_out(self, step: Pass, progress: Progress = _no_progress) -> set[str]:
@@ -281,7 +285,7 @@ class Pairing:
             if ledger := self._loaded and self._loaded.copy():
                 self._intents.recover(survey, ledger, self.mirror.revision)
             found = recognition.at_start(ledger)
-            self.ledger, self._is_stand_in = found.ledger, found.is_stand_in and mode is Mode.BOUND
+            self.ledger, self._is_stand_in = found.ledger, found.is_stand_in
             survey.use(found.ledger)
             return found
         if self.record.is_available and (folder is None or folder.id != self.ledger.folder_id):

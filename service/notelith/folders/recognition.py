@@ -84,9 +84,10 @@ class Recognition:
 
     def check_unchanged(self, ledger: Ledger) -> None:
         """For a binding that is running: raise unless its folder is still the one at its path."""
-        if self._is_on_another_disk(ledger) and not self._has_same_inodes(ledger):
+        if self._is_on_another_disk(ledger):
             raise self._not_mounted("is now on another disk")
-        self._check_not_emptied(ledger)
+        if self._is_emptied(ledger) and not self.consent.loss:
+            raise self._emptied(ledger)
 
     def _unrecorded(self, ledger: Ledger | None) -> Recognised:
         """The first sync of a source, or one whose folder only ledgers know of."""
@@ -106,19 +107,13 @@ class Recognition:
         return found
 
     def _at_same_path(self, ledger: Ledger) -> Recognised:
-        try:
-            self._check_not_emptied(ledger)
-        except NotelithError:
-            if not self.consent.adopt:
-                raise
-            return self._adopted("")
-        if (
-            self.consent.loss
-            or not self._is_on_another_disk(ledger)
-            or self._has_same_inodes(ledger)
-        ):
-            return Recognised(ledger)
-        return replace(self._as_copy(), is_stand_in=not self.consent.adopt)
+        if self._is_emptied(ledger):
+            if not (self.consent.loss or self.consent.adopt):
+                raise self._emptied(ledger)
+            return Recognised(ledger) if self.consent.loss else self._adopted("")
+        if self._is_on_another_disk(ledger):
+            return replace(self._as_copy(), is_stand_in=not self.consent.adopt)
+        return Recognised(ledger)
 
     def _at_new_place(self, folder: Folder) -> Recognised:
         old_root = local_path(folder)
@@ -257,7 +252,8 @@ class Recognition:
         ]
 
     def _is_on_another_disk(self, ledger: Ledger) -> bool:
-        return bool(ledger.root) and ledger.root[0] != self.survey.root[0]
+        is_renumbered = bool(ledger.root) and ledger.root[0] != self.survey.root[0]
+        return is_renumbered and not self._has_same_inodes(ledger)
 
     def _has_same_inodes(self, ledger: Ledger) -> bool:
         """Whether it is the same disk, mounted again under another number."""
@@ -267,15 +263,17 @@ class Recognition:
         present = {identity for _, identity in self.survey.stamps.values()}
         return is_most(sum(identity in present for identity in known), len(known))
 
-    def _check_not_emptied(self, ledger: Ledger) -> None:
+    def _is_emptied(self, ledger: Ledger) -> bool:
         """A disk that is not mounted leaves another folder at its path, with few files or none."""
-        if self.consent.loss or not ledger.agreed or ledger.root in ([], self.survey.root):
-            return
+        if not ledger.agreed or ledger.root in ([], self.survey.root):
+            return False
         left = len(ledger.agreed.keys() & self.survey.stamps.keys())
-        if not is_most(left, len(ledger.agreed)) and not (
-            self.survey.stamps and self._has_same_inodes(ledger)
-        ):
-            raise self._not_mounted(f"holds {left or 'none'} of its {len(ledger.agreed):,} notes")
+        is_rearranged = bool(self.survey.stamps) and self._has_same_inodes(ledger)
+        return not (is_most(left, len(ledger.agreed)) or is_rearranged)
+
+    def _emptied(self, ledger: Ledger) -> NotelithError:
+        left = len(ledger.agreed.keys() & self.survey.stamps.keys())
+        return self._not_mounted(f"holds {left or 'none'} of its {len(ledger.agreed):,} notes")
 
     def _not_mounted(self, cause: str) -> NotelithError:
         message = (
