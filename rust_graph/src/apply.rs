@@ -15,6 +15,7 @@ use crate::sets::{
     CLAIMS, Deltas, MENTIONS, NAMES, POSTINGS, UNRESOLVED, from_words, hashed, words,
 };
 use crate::terms::postings_of;
+use crate::texts::stored;
 use crate::{Draft, Id, Redrafts, Result, Table, Tables};
 
 /// A new version of the note `id`, which need not exist yet.
@@ -131,12 +132,22 @@ fn add_version<'a>(
         .filter(|&t| t != version.note_type)
         .unwrap_or("");
 
-    let (record, own_text) = (version.pack(), version.stamp.text_revision == revision);
+    let (record, stamp) = (version.pack(), version.stamp);
+    let own_text = stamp.text_revision == revision;
     tables.append(Table::Versions, &key, &record)?;
     match draft {
         Some(draft) if own_text => tables.append(Table::Texts, &key, &draft.data)?,
         Some(_) if replaced => tables.delete(Table::Texts, &key)?,
         _ => {}
+    }
+    // The bytes that this version shares with earlier ones may be damaged. The draft has their
+    // checksum, so it mends them all.
+    if let Some(draft) = draft
+        && !own_text
+        && stored(tables, id, &stamp)? != Some(&draft.data)
+    {
+        let key = version_key(id, stamp.text_revision);
+        tables.put(Table::Texts, &key, &draft.data)?;
     }
     Ok(head)
 }

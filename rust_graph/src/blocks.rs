@@ -6,6 +6,7 @@
 
 use std::collections::VecDeque;
 
+use crate::tables::malformed;
 use crate::{Result, Table, Tables};
 
 /// A 4,096-byte LMDB overflow page, less its header.
@@ -81,10 +82,17 @@ impl<const K: usize, const V: usize> Blocks<K, V> {
 
     /// The block that holds `key` or would, with its fence.
     pub fn find(self, tables: &dyn Tables, key: Key) -> Result<(Key, &[u8])> {
-        Ok(match tables.seek(self.0, &key.to_be_bytes()[..K])? {
-            Some((fence, block)) => (Self::key(fence), block),
-            None => (Self::LAST_FENCE, &[]),
-        })
+        let Some((fence, block)) = tables.seek(self.0, &key.to_be_bytes()[..K])? else {
+            return Ok((Self::LAST_FENCE, &[]));
+        };
+        // Otherwise a damaged page would make a reader panic, or seek the same block for ever.
+        if fence.len() != K
+            || Self::key(fence) < key & Self::LAST_FENCE
+            || !block.len().is_multiple_of(Self::WIDTH)
+        {
+            return Err(malformed(self.0));
+        }
+        Ok((Self::key(fence), block))
     }
 
     pub fn cursor(self, tables: &dyn Tables) -> Cursor<'_, K, V> {

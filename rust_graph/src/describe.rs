@@ -9,7 +9,7 @@ use crate::draft::pack_head;
 use crate::edges::{Adjacency, verb_name};
 use crate::parsed::{DEFAULT_LANE, parsed_note, timestamp};
 use crate::proto::{Backlink, GetNoteResponse, Node, Note, ParsedNote};
-use crate::records::{Head, Label, Version, text};
+use crate::records::{Head, Label, Version};
 use crate::resolve::{Resolution, Resolver};
 use crate::rules::Reading;
 use crate::{Error, Follow, Id, Result, Rules, Tables, hides};
@@ -102,7 +102,7 @@ fn whole(id: Id, head: &Head, data: &[u8]) -> Note {
 /// The note as it is now, if it exists.
 pub fn note(tables: &dyn Tables, id: Id, with_content: bool) -> Result<Option<Note>> {
     let describe = |head: Head| match with_content {
-        true => Ok(whole(id, &head, text(tables, id, &head.stamp)?)),
+        true => Ok(whole(id, &head, head.text(tables, id)?)),
         false => Ok(summary(id, &head)),
     };
     let hidden = hides(tables, id, None)?;
@@ -122,7 +122,7 @@ pub fn past_note(
     else {
         return Ok(None);
     };
-    let data = text(tables, id, &version.stamp)?;
+    let data = version.text(tables, id)?;
     tables.spend(data.len() / BYTES_PER_READ)?;
     let reading = rules.read(version.path, data, version.stamp.written)?;
     let record = pack_head(version.source, version.path, data, version.stamp, &reading);
@@ -146,7 +146,7 @@ pub fn get(
     max_backlinks: usize,
 ) -> Result<GetNoteResponse> {
     let head = Head::load(tables, id)?;
-    let data = text(tables, id, &head.stamp)?;
+    let data = head.text(tables, id)?;
     tables.spend(data.len() / BYTES_PER_READ)?;
     let reading = rules.read(head.label.path, data, head.stamp.written)?;
     let parsed = bound(tables, &mut Resolver::new(tables), &head.label, reading)?;
@@ -178,7 +178,7 @@ pub fn stored_parsed(tables: &dyn Tables, rules: &Rules, ids: &[Id]) -> Result<V
     let mut notes = Vec::with_capacity(ids.len());
     for &id in ids {
         let head = Head::load(tables, id)?;
-        let data = text(tables, id, &head.stamp)?;
+        let data = head.text(tables, id)?;
         tables.spend(data.len() / BYTES_PER_READ)?;
         notes.push((head, data));
     }

@@ -6,11 +6,12 @@ use rayon::prelude::*;
 use sha2::{Digest, Sha256};
 
 use crate::memory::index;
-use crate::records::{Footprint, Head, Label, Stamp, Strings, Version, text};
+use crate::records::{Footprint, Head, Label, Stamp, Strings, Version};
 use crate::rules::Reading;
 use crate::scope::is_shared;
 use crate::terms::Terms;
-use crate::{Error, Id, Result, Rules, Table, Tables, check_path};
+use crate::texts::stored;
+use crate::{Id, Result, Rules, Table, Tables, check_path};
 
 pub struct Draft {
     pub(crate) data: Bytes,
@@ -105,18 +106,22 @@ impl Redrafts {
             if let Some(version) = version
                 && let Some(rules) = rules.iter().find(|rules| rules.source == version.source)
             {
-                inputs.push((id, *rules, text(tables, id, &version.stamp)?, version));
+                let data = stored(tables, id, &version.stamp)?;
+                inputs.push((id, *rules, data.unwrap_or_default(), version));
             }
         }
-        let drafts = inputs.par_iter().map(|(id, rules, data, version)| {
-            let draft = Draft::stamped(rules, version.path, data, version.stamp)?;
-            if draft.head().checksum != version.checksum {
-                let problem = format!("the bytes of {} fail their checksum", version.path);
-                return Err(Error::Damaged(problem));
-            }
-            Ok((*id, draft))
+        let drafts = inputs.par_iter().map(|(_, rules, data, version)| {
+            Draft::stamped(rules, version.path, data, version.stamp)
         });
-        drafts.collect::<Result<_>>().map(Self)
+        let drafts: Vec<_> = drafts.collect();
+        let checked = inputs.iter().zip(drafts).map(|((id, .., version), draft)| {
+            // Drafting has hashed the bytes across cores, so only a suspect is read again.
+            if !matches!(&draft, Ok(draft) if draft.head().checksum == version.checksum) {
+                version.text(tables, *id)?;
+            }
+            Ok((*id, draft?))
+        });
+        checked.collect::<Result<_>>().map(Self)
     }
 
     /// The drafts that differ from what `tables` holds.

@@ -5,6 +5,7 @@ use rmp::{decode, encode};
 use smallvec::SmallVec;
 
 use crate::memory::index::Entry;
+pub(crate) use crate::texts::text;
 use crate::{Error, Result, Table, Tables, hides};
 
 /// A note's number in its store. Zero is no note.
@@ -129,7 +130,7 @@ pub fn version_key(id: Id, revision: u64) -> [u8; 12] {
     key
 }
 
-fn damaged(table: Table, id: Id) -> Error {
+pub(crate) fn damaged(table: Table, id: Id) -> Error {
     Error::Damaged(format!(
         "{} has no readable record of id:{id}",
         table.name()
@@ -146,11 +147,6 @@ pub fn source_of(tables: &dyn Tables, id: Id) -> Result<Option<&str>> {
     let hidden = hides(tables, id, None)?;
     let head = Head::find(tables, id)?.filter(|_| !hidden);
     Ok(head.map(|head| head.label.source))
-}
-
-pub fn text<'t>(tables: &'t dyn Tables, id: Id, stamp: &Stamp) -> Result<&'t [u8]> {
-    let found = tables.get(Table::Texts, &version_key(id, stamp.text_revision))?;
-    found.ok_or_else(|| damaged(Table::Texts, id))
 }
 
 impl<'a> Label<'a> {

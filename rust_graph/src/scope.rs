@@ -302,6 +302,10 @@ impl<T: Tables> Tables for Screened<'_, T> {
     fn whole(&self) -> Option<&dyn Tables> {
         Some(&self.whole)
     }
+
+    fn open_revision(&self) -> Option<u64> {
+        self.whole.open_revision()
+    }
 }
 
 /// The terms of a selection in which an entity's projection may differ from its postings, each

@@ -11,7 +11,7 @@ use rustc_hash::FxHashSet;
 use xxhash_rust::xxh3::xxh3_64_with_seed;
 
 use crate::proto::NoteFilter;
-use crate::records::{Head, Link, text};
+use crate::records::{Head, Link};
 use crate::resolve::{Resolution, Resolver};
 use crate::rules::Reading;
 use crate::{Id, Result, Rules, Selection, Tables};
@@ -60,7 +60,7 @@ pub fn sift(tables: &dyn Tables, rules: &Rules, sieve: &Sieve, ids: &[Id]) -> Re
     let mut notes = Vec::new();
     for &id in ids {
         let head = Head::load(tables, id)?;
-        let data = text(tables, id, &head.stamp)?;
+        let data = head.text(tables, id)?;
         // NULs are ignored, so they may split a word, as they do all through UTF-16.
         let may_be_marked = || words.iter().any(|w| w.find(data).is_some()) || data.contains(&0);
         if demands > 0 || may_be_marked() {

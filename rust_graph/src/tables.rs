@@ -1,6 +1,6 @@
 //! The ordered key-value tables that the kernel works on.
 
-use crate::{Result, Sight};
+use crate::{Error, Result, Sight};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Table {
@@ -86,6 +86,15 @@ pub trait Tables {
     fn whole(&self) -> Option<&dyn Tables> {
         None
     }
+
+    /// The revision that this transaction has stored notes under, if it has.
+    fn open_revision(&self) -> Option<u64> {
+        None
+    }
+}
+
+pub(crate) fn malformed(table: Table) -> Error {
+    Error::Damaged(format!("a page of {} is malformed", table.name()))
 }
 
 /// Calls `visit` with each entry whose key starts with `prefix`, in order, while it returns true.
@@ -102,6 +111,9 @@ pub(crate) fn each_entry<'t>(
         prefix.to_vec()
     };
     while let Some((key, value)) = tables.seek(table, &next)? {
+        if key < &next[..] {
+            return Err(malformed(table));
+        }
         if !key.starts_with(prefix) || !visit(key, value)? {
             break;
         }

@@ -7,7 +7,7 @@ use notelith_parser::{Data, LinkForm, Note, Value};
 use rayon::prelude::*;
 
 use crate::names::fold;
-use crate::records::{Head, text};
+use crate::records::Head;
 use crate::{Id, Result, Rules, Tables};
 
 /// A longer name or value says what a note is about, not what it is.
@@ -63,7 +63,7 @@ pub fn survey(tables: &dyn Tables, rules: &Rules, ids: &[Id]) -> Result<Vec<Surv
     let mut notes = Vec::with_capacity(ids.len());
     for &id in ids {
         let head = Head::load(tables, id)?;
-        notes.push((text(tables, id, &head.stamp)?, head));
+        notes.push((head.text(tables, id)?, head));
     }
     let read = |(data, head): &(&[u8], Head)| {
         let reading = rules.read(head.label.path, data, head.stamp.written)?;

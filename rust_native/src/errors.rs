@@ -13,8 +13,10 @@ pub fn raise(error: Error) -> PyErr {
             metadata,
         } => notelith_error(reason, message, metadata),
         Error::Damaged(problem) => {
-            let message = format!("the store is damaged: {problem}");
-            notelith_error("INTERNAL", message, Vec::new())
+            let message = format!(
+                "the store is damaged ({problem}): try `notelith check --repair`, or restore a backup"
+            );
+            notelith_error("STORE_DAMAGED", message, Vec::new())
         }
         Error::Tables(cause) => match cause.downcast::<PyErr>() {
             Ok(error) => *error,

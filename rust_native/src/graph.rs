@@ -1,16 +1,16 @@
 //! The kernel, bound to one transaction.
 
-use std::sync::atomic::AtomicUsize;
+use std::sync::atomic::{AtomicU64, AtomicUsize, Ordering::Relaxed};
 
 use notelith_graph as graph;
 use notelith_graph::proto::{self, NoteOrder};
 use notelith_graph::traits::Surveyed;
-use notelith_graph::{Follow, Id, Put, Redrafts, Scope, Screened, Selection, Walk};
+use notelith_graph::{Follow, Head, Id, Put, Redrafts, Scope, Screened, Selection, Walk};
 use notelith_parser::snake;
 use prost::Message;
 use pyo3::exceptions::PyValueError;
 use pyo3::prelude::*;
-use pyo3::types::{PyDict, PyTuple};
+use pyo3::types::{PyBytes, PyDict, PyTuple};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::drafts::{Batch, Draft, Rules};
@@ -76,6 +76,7 @@ impl Graph {
             spent: AtomicUsize::new(0),
             budget,
             deadline,
+            open_revision: AtomicU64::new(0),
         };
         Self {
             txn,
@@ -116,6 +117,31 @@ impl Graph {
     fn note(&self, py: Python, id: Id, with_content: bool) -> PyResult<Option<Vec<u8>>> {
         let note = graph::note(&self.tables(py), id, with_content).map_err(raise)?;
         Ok(note.map(|note| note.encode_to_vec()))
+    }
+
+    fn text<'py>(&self, py: Python<'py>, id: Id, revision: u64) -> PyResult<Bound<'py, PyBytes>> {
+        let tables = self.whole(py);
+        let data = graph::text_of(&tables, id, revision).map_err(raise)?;
+        Ok(PyBytes::new(py, data))
+    }
+
+    fn has_text(&self, py: Python, id: Id, data: &[u8]) -> PyResult<bool> {
+        let tables = self.whole(py);
+        let found = Head::load(&tables, id).and_then(|head| head.has_text(&tables, id, data));
+        found.map_err(raise)
+    }
+
+    fn census(&self, py: Python, sources: Vec<String>, wanted: &str) -> PyResult<Vec<u8>> {
+        let ids = graph::census(&self.whole(py), &sources, wanted).map_err(raise)?;
+        Ok(ids.into_iter().flat_map(Id::to_ne_bytes).collect())
+    }
+
+    fn confirm(&self, py: Python, ids: Vec<Id>, source: Option<&str>, now: u64) -> PyResult<()> {
+        graph::confirm(&self.whole(py), &ids, source, now).map_err(raise)
+    }
+
+    fn verify_index(&self, py: Python, now: u64) -> PyResult<()> {
+        graph::verify_index(&self.whole(py), now).map_err(raise)
     }
 
     fn get(
@@ -311,6 +337,7 @@ impl Graph {
                 scope.permit(&tables, id, new.as_ref()).map_err(raise)?;
             }
         }
+        self.allowance.open_revision.store(revision, Relaxed);
         let broken = graph::apply(&mut tables, revision, &puts, &deletes).map_err(raise)?;
         let (tables, mut shown) = (self.tables(py), Vec::new());
         for link in broken {
@@ -329,6 +356,7 @@ impl Graph {
         leave_out: Vec<String>,
     ) -> PyResult<(Vec<u8>, Vec<Id>, Id)> {
         let leave_out = FxHashSet::from_iter(leave_out);
+        self.allowance.open_revision.store(revision, Relaxed);
         let stored = batch.0.store(
             &mut self.whole(py),
             revision,

@@ -1,5 +1,6 @@
 //! `notelith._native`: the only code that knows Python. `_native.pyi` documents it.
 
+mod crashes;
 mod drafts;
 mod errors;
 mod files;
@@ -29,6 +30,7 @@ mod _native {
 
     #[pymodule_export]
     use crate::{
+        crashes::set_crash_report,
         drafts::{Batch, Draft, Layout, Rules},
         files::{exchange_files, file_system_type, rename_to_new},
         graph::Graph,

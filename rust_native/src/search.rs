@@ -3,7 +3,7 @@
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::path::PathBuf;
 
-use notelith_graph::{DEFAULT_LANE, Head, Id, Tables, text};
+use notelith_graph::{DEFAULT_LANE, Head, Id, Tables};
 use notelith_search as search;
 use pyo3::exceptions::PyOSError;
 use pyo3::prelude::*;
@@ -30,15 +30,18 @@ fn entry(tables: &dyn Tables, id: Id) -> PyResult<Option<search::Entry<'_>>> {
             lane => lane,
         }),
         path: head.label.path,
-        data: text(tables, id, &head.stamp).map_err(raise)?,
+        data: head.unchecked_text(tables, id).map_err(raise)?,
     }))
 }
 
 #[pyfunction]
 pub fn passages(py: Python, graph: &Graph, id: Id) -> PyResult<Vec<String>> {
     let tables = graph.tables(py);
-    let found = entry(&tables, id)?.map(|note| search::prose(note.path, note.data));
-    Ok(found.unwrap_or_default())
+    let Some(head) = Head::find(&tables, id).map_err(raise)? else {
+        return Ok(Vec::new());
+    };
+    let data = head.text(&tables, id).map_err(raise)?;
+    Ok(search::prose(head.label.path, data))
 }
 
 #[pyclass(module = "notelith._native")]

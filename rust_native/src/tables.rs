@@ -4,7 +4,7 @@
 //! calls py-lmdb instead of linking its own. Values are read in place, from LMDB's map.
 
 use std::cell::OnceCell;
-use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
+use std::sync::atomic::{AtomicU64, AtomicUsize, Ordering::Relaxed};
 use std::time::{SystemTime, UNIX_EPOCH};
 
 use notelith_graph::{Error, Result, Table, Tables};
@@ -24,6 +24,8 @@ pub struct Allowance {
     pub budget: Option<usize>,
     /// Seconds since the Unix epoch.
     pub deadline: Option<f64>,
+    /// The revision that the call has stored notes under. Zero is none.
+    pub open_revision: AtomicU64,
 }
 
 struct Cursor<'py> {
@@ -82,7 +84,8 @@ impl<'a, 'py> Lmdb<'a, 'py> {
         let mut buffer = ffi::Py_buffer::new();
         // SAFETY: such a view owns nothing: it points into LMDB's map or its dirty pages, which
         // stay as they are until the transaction next writes or ends. The slice borrows `self`,
-        // writes need `&mut self`, and Python cannot end the transaction during this call.
+        // writes need `&mut self`, and Python cannot end the transaction during this call: the
+        // store changes its map only while no other thread has a transaction (`store/mapping.py`).
         unsafe {
             if ffi::PyObject_GetBuffer(view.as_ptr(), &mut buffer, ffi::PyBUF_SIMPLE) != 0 {
                 return Err(PyErr::fetch(view.py()));
@@ -166,6 +169,10 @@ impl Tables for Lmdb<'_, '_> {
             cursor.call_method1(intern!(py, "pop"), (self.bytes(key),))
         };
         delete().map(drop).map_err(failed)
+    }
+
+    fn open_revision(&self) -> Option<u64> {
+        Some(self.allowance.open_revision.load(Relaxed)).filter(|&revision| revision > 0)
     }
 
     fn spend(&self, reads: usize) -> Result<()> {

@@ -1,6 +1,6 @@
 //! Choosing the hits: the filter, what the graph adds, and the cut.
 
-use notelith_graph::{Adjacency, Follow, Head, Id, Marks, Result, Selection, Tables, hides, text};
+use notelith_graph::{Adjacency, Follow, Head, Id, Marks, Result, Selection, Tables, hides};
 use rustc_hash::FxHashMap;
 
 use crate::passages::Reading;
@@ -149,7 +149,7 @@ impl Matches {
         let Some(head) = Head::find(tables, own.id)?.filter(|_| !hidden) else {
             return Ok(None);
         };
-        let (label, data) = (&head.label, text(tables, own.id, &head.stamp)?);
+        let (label, data) = (&head.label, head.text(tables, own.id)?);
         tables.spend(data.len() / BYTES_PER_READ)?;
         let snippet = Reading::new(label.path, data).and_then(|note| self.snippet(&note, &own));
         Ok(snippet.map(|snippet| Hit {

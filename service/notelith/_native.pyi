@@ -45,6 +45,12 @@ def rename_to_new(old: PathLike[str], new: PathLike[str]) -> bool:
 def file_system_type(path: PathLike[str]) -> int:
     """The `f_type` that `statfs` gives."""
 
+def set_crash_report(report: tuple[bytes, bytes] | None) -> None:
+    """On SIGBUS, SIGSEGV or SIGABRT, write these to standard output and error, and exit with 1.
+
+    None puts back the handlers that were there before.
+    """
+
 @final
 class Rules:
     """What a source's options and applied pack say about deriving a note."""
@@ -266,6 +272,31 @@ class Graph:
 
     def linkers(self, source: str, names: Sequence[str]) -> list[int]:
         """The notes with a link that may mean one of these names of the source, bound or not."""
+
+    def text(self, id: int, revision: int) -> bytes:
+        """The bytes of the version that `revision` made, whatever the scope.
+
+        Like every method that reads a note's bytes, it raises `STORE_DAMAGED` if they fail their
+        checksum.
+        """
+
+    def has_text(self, id: int, data: bytes) -> bool:
+        """Whether the note's stored bytes are `data`. It is false if they are damaged."""
+
+    def census(self, sources: Sequence[str], wanted: str) -> bytes:
+        """The ids of the source `wanted`, as native 32-bit numbers, whatever the scope.
+
+        `sources` are all of the store's. If the index lacks a note of any, it is `STORE_DAMAGED`.
+        """
+
+    def confirm(self, ids: Sequence[int], source: str | None, now: int) -> None:
+        """Raise `STORE_DAMAGED` unless each note's head and latest version agree.
+
+        None may be later than the revision `now`. With a `source`, each must exist in it.
+        """
+
+    def verify_index(self, now: int) -> None:
+        """Confirm every note, and check every posting against the notes' footprints."""
 
     def types_of(self, ids: Sequence[int]) -> dict[str, list[int]]:
         """The notes under their types as written."""

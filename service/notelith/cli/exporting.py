@@ -7,8 +7,10 @@ from collections import Counter
 from pathlib import Path, PurePath
 
 from notelith import _native
+from notelith.cli.output import error_document
 from notelith.cli.parser import Args, Parser, file_path
 from notelith.cli.session import Session
+from notelith.model.errors import NotelithError, Reason
 from notelith.v1.note_service_pb2 import ExportNotesRequest, ExportNotesResponse, File
 
 
@@ -25,24 +27,32 @@ def _export(session: Session, args: Args) -> int:
     request = ExportNotesRequest(source=session.source, folder=args.folder)
     destination = None
     counts = Counter(written=0, unchanged=0)
-    failed = []
+    failed: list[dict[str, str]] = []
     revision = 0
-    for reply in session.caller.stream("ExportNotes", request, ExportNotesResponse):
-        # Not before the first reply, so that a refused export leaves no folder behind.
-        destination = destination or Destination(args.dir, overwrite=args.overwrite)
-        revision = reply.revision
-        for file in reply.files:
-            try:
-                counts["written" if destination.put(file) else "unchanged"] += 1
-            except OSError as error:
-                failed.append({"path": file.path, "reason": error.strerror or str(error)})
+    damage = None
+    try:
+        for reply in session.caller.stream("ExportNotes", request, ExportNotesResponse):
+            # Not before the first reply, so that a refused export leaves no folder behind.
+            destination = destination or Destination(args.dir, overwrite=args.overwrite)
+            revision = reply.revision
+            failed += ({"path": file.path, "reason": file.reason} for file in reply.failed)
+            for file in reply.files:
+                try:
+                    counts["written" if destination.put(file) else "unchanged"] += 1
+                except OSError as error:
+                    failed.append({"path": file.path, "reason": error.strerror or str(error)})
+    except NotelithError as error:
+        if error.reason is not Reason.STORE_DAMAGED or destination is None:
+            raise
+        damage = error
     session.out.remarks(f"{file['path']}: failed: {file['reason']}" for file in failed)
     summary = ", ".join(f"{number:,} {word}" for word, number in counts.items())
-    session.out.result(
-        {**counts, "failed": failed, "revision": revision},
-        [f"{summary}, {len(failed):,} failed (revision {revision})"],
-    )
-    return 1 if failed else 0
+    document: dict[str, object] = {**counts, "failed": failed, "revision": revision}
+    if damage:
+        session.out.tell(f"notelith: {damage.message}")
+        document["error"] = error_document(damage.reason.name, damage.message, damage.metadata)
+    session.out.result(document, [f"{summary}, {len(failed):,} failed (revision {revision})"])
+    return 1 if failed or damage else 0
 
 
 class Destination:

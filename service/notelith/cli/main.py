@@ -11,10 +11,11 @@ from pathlib import Path
 from typing import Any
 
 from notelith.cli.commands import COMMANDS
-from notelith.cli.output import Output, describe_os_error
+from notelith.cli.output import Output, describe_os_error, error_document, printable
 from notelith.cli.parser import GLOBAL_DEFAULTS, Args, Parser, UsageError
 from notelith.cli.session import TRACEBACK_VARIABLE, Session
 from notelith.model.errors import NotelithError, Reason
+from notelith.store import crashes, process_ids
 
 _REFUSED = 1
 _USAGE = 2
@@ -25,7 +26,7 @@ def main(argv: Sequence[str] | None = None) -> int:
     words = list(sys.argv[1:] if argv is None else argv)
     out = Output(json="--json" in words)
     try:
-        status = _report(out, words)
+        status = _report(out, words, owns_process=argv is None)
         out.flush()
     except OSError as error:
         # Standard output is what failed. A reader that left, as `head` does, needs no message.
@@ -64,13 +65,18 @@ class _ShowVersion(argparse.Action):
         parser.exit()
 
 
-def _report(out: Output, words: list[str]) -> int:
+def _report(out: Output, words: list[str], *, owns_process: bool) -> int:
     try:
-        args = build_parser().parse_args(words, Args(**GLOBAL_DEFAULTS))
-        out.json = args.json
-        with _configured_by(args.config), closing(Session(args, out)) as session:
-            status: int = args.handler(session, args)
-            return status
+        with crashes.reported(partial(_rendered, out)):
+            args = build_parser().parse_args(words, Args(**GLOBAL_DEFAULTS))
+            out.json = args.json
+            with _configured_by(args.config), closing(Session(args, out)) as session:
+                if owns_process and process_ids.may_clash() and not session.server:
+                    # A command that needs no store must not fail for want of knowing where one is.
+                    with suppress(NotelithError, RuntimeError):
+                        process_ids.avoid_clash(session.store)
+                status: int = args.handler(session, args)
+                return status
     except SystemExit as stop:
         return stop.code if isinstance(stop.code, int) else 0
     except UsageError as error:
@@ -82,14 +88,29 @@ def _report(out: Output, words: list[str]) -> int:
         out.fail("interrupted", "interrupted")
     except BrokenPipeError:
         raise
-    except OSError as error:
-        out.fail("file_error", describe_os_error(error))
     except Exception as error:
-        if os.environ.get(TRACEBACK_VARIABLE):
+        if refusal := crashes.out_of_memory(error):
+            out.fail(refusal.reason.name, refusal.message)
+        elif isinstance(error, OSError):
+            out.fail("file_error", describe_os_error(error))
+        elif os.environ.get(TRACEBACK_VARIABLE):
             raise
-        message = f"internal error: {type(error).__name__}: {error}"
-        out.fail(Reason.INTERNAL.name, f"{message} ({TRACEBACK_VARIABLE}=1 shows where)")
+        else:
+            message = f"internal error: {type(error).__name__}: {error}"
+            out.fail(Reason.INTERNAL.name, f"{message} ({TRACEBACK_VARIABLE}=1 shows where)")
     return _REFUSED
+
+
+def _rendered(out: Output, refusal: NotelithError) -> tuple[bytes, bytes]:
+    """What `out.fail` would write to standard output and error."""
+    document = ""
+    if out.json:
+        import json
+
+        document = (
+            json.dumps({"error": error_document(refusal.reason.name, refusal.message)}) + "\n"
+        )
+    return document.encode(), f"notelith: {printable(refusal.message)}\n".encode(errors="replace")
 
 
 def _configured_by(file: Path | None) -> AbstractContextManager[None]:

@@ -13,7 +13,7 @@ from notelith.engine.engine import Engine, SharedLog
 from notelith.engine.methods import METHODS, Kind
 from notelith.engine.scripts import Ask, advance
 from notelith.model.calls import Call
-from notelith.model.errors import NotelithError
+from notelith.model.errors import NotelithError, Reason
 from notelith.v1.note_service_pb2 import ImportNotesResponse
 
 M = TypeVar("M", bound=Message)
@@ -42,6 +42,24 @@ class Caller(Protocol):
     def close(self) -> None: ...
 
 
+class Cancellation:
+    """Lets another thread end a series of calls, by ending their time."""
+
+    def __init__(self) -> None:
+        self._calls: list[Call] = []
+        self._is_cancelled = False
+
+    def cover(self, call: Call) -> None:
+        self._calls.append(call)
+        if self._is_cancelled:
+            raise NotelithError(Reason.DEADLINE_EXCEEDED, "the call was cancelled")
+
+    def cancel(self) -> None:
+        self._is_cancelled = True
+        for call in self._calls:
+            call.deadline = 0.0
+
+
 class EmbeddedCaller:
     """Opens the store itself, and creates it if it is not there.
 
@@ -55,11 +73,18 @@ class EmbeddedCaller:
         self._actor = actor
         self._token = token
         self._is_owner = token is None
+        self._cancellation: Cancellation | None = None
 
     def on_behalf_of(self, token: str | None) -> Self:
         """The same store for somebody else, who needs a token once it has any. Do not close it."""
         other = copy(self)
         other._token, other._is_owner = token, False
+        return other
+
+    def until(self, cancellation: Cancellation) -> Self:
+        """The same caller, whose calls end soon after a cancellation. Do not close it."""
+        other = copy(self)
+        other._cancellation = cancellation
         return other
 
     def call(self, method: str, request: Message, reply: type[M]) -> M:
@@ -114,10 +139,14 @@ class EmbeddedCaller:
 
     def _admit(self, method: str) -> Call:
         if self._is_owner:
-            return Call(actor=self._actor, local=True)
-        grant = access.authenticate(self._engine.store, self._token)
-        access.authorise(grant, method)
-        return Call(actor=access.actor_of(grant, self._actor), grant=grant)
+            call = Call(actor=self._actor, local=True)
+        else:
+            grant = access.authenticate(self._engine.store, self._token)
+            access.authorise(grant, method)
+            call = Call(actor=access.actor_of(grant, self._actor), grant=grant)
+        if self._cancellation:
+            self._cancellation.cover(call)
+        return call
 
     def _wait_past(self, revision: int) -> None:
         give_up = time.monotonic() + _IDLE_SECONDS

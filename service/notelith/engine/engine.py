@@ -61,8 +61,17 @@ class Engine:
         self._log = log
         with self.store.read(Call()) as snapshot:
             outdated = snapshot.state.derivation != DERIVATION
-        if outdated:
-            self.store.write(lambda txn: upkeep.derive_again(self._change(txn, "Upgrade")))
+        if outdated and not self.store.is_read_only:
+            self._maintain(lambda txn: upkeep.derive_again(self._change(txn, "Upgrade")))
+
+    def _maintain(self, work: Callable[[Transaction], None]) -> None:
+        """A write that is tried at each start. A damaged note must not keep the store closed."""
+        try:
+            self.store.write(work)
+        except NotelithError as error:
+            if error.reason is not Reason.STORE_DAMAGED or "id" not in error.metadata:
+                raise
+            log.warning("the notes were not derived again: %s", error.message)
 
     def __enter__(self) -> Self:
         return self
@@ -87,7 +96,7 @@ class Engine:
             change.finish()
 
         if self.store.held_sources is None:
-            self.store.write(apply_packs)
+            self._maintain(apply_packs)
 
     def read(self, method: str, request: bytes, call: Call) -> bytes:
         """For a scan, this is one of its `steps`."""
@@ -172,7 +181,8 @@ class Engine:
         except _Rehearsed as rehearsed:
             return bytes(rehearsed.args[0])
         except NotelithError as refusal:
-            return refusal
+            is_damage = refusal.reason is Reason.STORE_DAMAGED
+            return txn.under(job.call).screened(refusal) if is_damage else refusal
         except STORE_ERRORS:
             raise
         except Exception as error:

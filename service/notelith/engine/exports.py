@@ -1,78 +1,123 @@
 """A source's notes as files, all as of one revision, with no snapshot held between replies."""
 
-from collections.abc import Iterator
+import unicodedata
+from bisect import bisect_left
+from collections.abc import Iterator, Sequence
 
+from notelith.engine.integrity import listed_notes
 from notelith.engine.pages import Pager
 from notelith.engine.revisions import check_readable
 from notelith.engine.versions import etag_of
 from notelith.engine.view import View, Views
 from notelith.model import limits
+from notelith.model.errors import NotelithError, Reason
 from notelith.model.names import id_text
 from notelith.model.times import to_timestamp
-from notelith.v1.graph_service_pb2 import NoteFilter
 from notelith.v1.note_service_pb2 import ExportNotesRequest, ExportNotesResponse
 
-_FILES_PER_REPLY = 500
+_NOTES_PER_STEP = 500
+# A server answers other calls between replies, so steps that find no file also give one sometimes.
+_STEPS_PER_EMPTY_REPLY = 10
 
 
 def export_notes(views: Views, request: ExportNotesRequest) -> Iterator[ExportNotesResponse]:
+    """Every note that is whole, and then `STORE_DAMAGED` if any other may exist."""
     with views.open() as view:
-        source = view.source(request.source).name
-        pager = Pager(view, request, field="resume_token")
-        revision, start = pager.numbers(2) if pager.start else (view.revision, 0)
-    export = _Export(source, request, revision, start)
-    first = True
-    while True:
-        with views.open() as view:
-            reply = export.next_reply(view)
-        if reply.files or first:
-            reply.resume_token = pager.number_token(revision, export.start)
+        export = _Export(view, request)
+    export.list_notes(views)
+    is_first, empty_steps = True, 0
+    while is_first or not export.done:
+        reply = export.next_reply(views)
+        empty_steps += 1
+        if reply.files or reply.failed or is_first or empty_steps == _STEPS_PER_EMPTY_REPLY:
             yield reply
-        if export.done:
-            return
-        first = False
+            is_first, empty_steps = False, 0
+    export.finish()
 
 
 class _Export:
-    def __init__(self, source: str, request: ExportNotesRequest, revision: int, start: int) -> None:
-        self._source = source
+    def __init__(self, view: View, request: ExportNotesRequest) -> None:
+        self._source = view.source(request.source).name
         self._omit_data = request.omit_data
-        self._filter = NoteFilter(folder=request.folder).SerializeToString()
-        self._revision = revision
         folder = request.folder.removeprefix("./").strip("/")
-        self._prefix = f"{folder}/" if folder not in ("", ".") else ""
-        # The notes changed since the revision, which the present indexes may have wrong.
+        self._prefix = _composed(f"{folder}/") if folder not in ("", ".") else ""
+        self._pager = Pager(view, request, field="resume_token")
+        # The token counts the failures, so that a resumed export still ends with an error.
+        revision, self._start, self._failures = self._pager.numbers(3)
+        self._revision = revision if self._pager.start else view.revision
+        self._ids: Sequence[int] = ()
+        # The notes changed since the revision. The others are still as they were listed.
         self._changed: set[int] = set()
-        self._seen_revision = revision
-        self.start = start
-        self.done = False
+        self._seen_revision = self._revision
+        self._step = _NOTES_PER_STEP
+        self._index_damage: NotelithError | None = None
+        self._first_failure: NotelithError | None = None
 
-    def _next_ids(self, view: View) -> list[int]:
+    @property
+    def done(self) -> bool:
+        return not self._ids or self._start > self._ids[-1]
+
+    def list_notes(self, views: Views) -> None:
+        with views.open() as view:
+            every_id = range(1, view.snapshot.state.next_id)
+        try:
+            with views.open() as view:
+                self._follow_log(view)
+                present = listed_notes(view.snapshot, self._source)
+            self._ids = sorted({*present, *self._changed}) if self._changed else present
+        except NotelithError as error:
+            if error.reason is not Reason.STORE_DAMAGED:
+                raise
+            # The notes' versions do not depend on the index.
+            self._ids, self._index_damage = every_id, error
+
+    def _follow_log(self, view: View) -> None:
         check_readable(view.snapshot, self._revision)
         for later in range(self._seen_revision + 1, view.revision + 1):
             entry = view.snapshot.entry(later)
             self._changed.update(entry.ids if entry else ())
         self._seen_revision = view.revision
-        present = view.graph.ids([(self._source, ())], self._filter, self.start, _FILES_PER_REPLY)
-        changed = (id for id in self._changed if id >= self.start)
-        return sorted({*present, *changed})[:_FILES_PER_REPLY]
 
-    def next_reply(self, view: View) -> ExportNotesResponse:
-        reply = ExportNotesResponse(revision=self._revision)
-        ids = self._next_ids(view)
-        self.done = not ids
-        size = 0
+    def next_reply(self, views: Views) -> ExportNotesResponse:
+        at = bisect_left(self._ids, self._start)
+        ids = self._ids[at : at + self._step]
+        reply = ExportNotesResponse()
+        try:
+            with views.open() as view:
+                reply, self._start = self._read(view, ids)
+            self._step = min(2 * self._step, _NOTES_PER_STEP)
+        except NotelithError as error:
+            if error.reason is not Reason.STORE_DAMAGED or not ids:
+                raise
+            # LMDB gives up on a transaction that has met a damaged page. So the note at fault is
+            # found by shorter steps, each in a new one.
+            self._step = 1
+            if len(ids) == 1:
+                path = error.metadata.get("path", id_text(ids[0]))
+                reply.failed.add(path=path, reason=error.message, error_reason=error.reason.name)
+                self._first_failure = self._first_failure or error
+                self._start, self._failures = ids[0] + 1, self._failures + 1
+        reply.revision = self._revision
+        reply.resume_token = self._pager.number_token(self._revision, self._start, self._failures)
+        return reply
+
+    def _read(self, view: View, ids: Sequence[int]) -> tuple[ExportNotesResponse, int]:
+        """The files of as many of these notes as fit a reply, and the id to go on from."""
+        self._follow_log(view)
+        unchanged = [id for id in ids if id not in self._changed]
+        view.graph.confirm(unchanged, None if self._index_damage else self._source, view.revision)
+        reply, size = ExportNotesResponse(), 0
         for id in ids:
             version = view.snapshot.version(id, self._revision)
             if (
                 version
                 and not version.deleted
                 and version.source == self._source
-                and (id not in self._changed or version.path.startswith(self._prefix))
+                and (not self._prefix or _composed(version.path).startswith(self._prefix))
             ):
                 size += len(version.path) + (0 if self._omit_data else version.size)
                 if size > limits.REPLY_BYTES and reply.files:
-                    break
+                    return reply, id
                 reply.files.add(
                     path=version.path,
                     data=b"" if self._omit_data else view.snapshot.text(version),
@@ -81,5 +126,20 @@ class _Export:
                     id=id_text(id),
                     checksum=version.checksum.hex(),
                 )
-            self.start = id + 1
-        return reply
+        return reply, ids[-1] + 1 if ids else self._start
+
+    def finish(self) -> None:
+        if self._failures:
+            first = self._first_failure
+            notes = "1 damaged note" if self._failures == 1 else f"{self._failures:,} damaged notes"
+            cause = first.message if first else "`notelith check` names them"
+            metadata = first.metadata if first else {}
+            raise NotelithError(
+                Reason.STORE_DAMAGED, f"the export lacks {notes}: {cause}", **metadata
+            )
+        if self._index_damage:
+            raise self._index_damage
+
+
+def _composed(path: str) -> str:
+    return unicodedata.normalize("NFC", path)

@@ -2,6 +2,7 @@
 
 from notelith.engine import refs, remote
 from notelith.engine.closure import Closure
+from notelith.engine.integrity import check_index
 from notelith.engine.pages import Pager
 from notelith.engine.view import View
 from notelith.model import limits
@@ -27,6 +28,7 @@ def query_notes(view: View, request: QueryNotesRequest) -> bytes:
     limits.check("filter_terms", terms, "the number of tags, categories and fields")
     if request.order not in _ORDERS:
         raise invalid("order", f"is {request.order}, which is no NoteOrder")
+    check_index(view)
     chosen = view.every_source() if request.all_sources else [view.source(request.source)]
     sources = [source.name for source in chosen]
     if wanted.pattern:

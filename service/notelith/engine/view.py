@@ -11,7 +11,9 @@ from notelith.model.errors import NotelithError, Reason
 from notelith.model.names import DEFAULT_SOURCE, id_text, shown, source_name
 from notelith.schema.bundled import base_pack
 from notelith.schema.pack import Pack
+from notelith.store import faults
 from notelith.store.environment import Store
+from notelith.store.records import MALFORMED
 from notelith.store.snapshot import Snapshot
 from notelith.store.tables import Source
 from notelith.v1.note_pb2 import Note
@@ -108,8 +110,11 @@ class View:
             return found
         text = self.snapshot.pack(identity)
         if text is None and identity != base_pack().identity:
-            raise NotelithError(Reason.INTERNAL, f"the store has lost the pack {identity}")
-        return remember_pack(Pack.from_json(text) if text else base_pack())
+            raise faults.damaged(f"the pack {identity} is missing")
+        try:
+            return remember_pack(Pack.from_json(text) if text else base_pack())
+        except MALFORMED as error:
+            raise faults.damaged(f"the pack {identity} cannot be read") from error
 
     def rules(self, source: Source) -> _native.Rules:
         """What the source's notes are derived under."""

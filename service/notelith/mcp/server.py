@@ -13,7 +13,7 @@ from mcp import MCPError
 from mcp.server import Server, ServerRequestContext
 
 from notelith import _native
-from notelith.engine.caller import Caller, EmbeddedCaller
+from notelith.engine.caller import Caller, Cancellation, EmbeddedCaller
 from notelith.mcp import (
     activity,
     folders,
@@ -52,25 +52,38 @@ _REMOTE_THREADS = 16
 
 
 class Workers:
-    """Where calls run. Those to a server wait in threads.
+    """Where calls run, so that the event loop stays free for pings and cancellations.
 
-    Those to an embedded store take turns on the event loop: a write transaction belongs to its
-    thread, and LMDB's reads would crawl beside another busy one.
+    Calls to a server wait in many threads. Tools on an embedded store take turns in one, since
+    LMDB's reads would crawl beside another busy thread.
     """
 
     def __init__(self, caller: Caller) -> None:
-        is_embedded = isinstance(caller, EmbeddedCaller)
-        self._pool = None if is_embedded else ThreadPoolExecutor(_REMOTE_THREADS)
+        self._is_embedded = isinstance(caller, EmbeddedCaller)
+        self._pool = ThreadPoolExecutor(1 if self._is_embedded else _REMOTE_THREADS)
 
     async def run(self, work: Callable[..., T], *arguments: object) -> T:
-        if self._pool is None:
+        """For one short read, which must not wait for its turn behind a tool."""
+        if self._is_embedded:
             return work(*arguments)
         return await asyncio.get_running_loop().run_in_executor(self._pool, work, *arguments)
 
+    async def run_tool(
+        self, tool: Tool, caller: Caller, project: str, given: dict[str, Any]
+    ) -> tuple[str, bool]:
+        """A cancelled tool that has not begun never runs. One that writes is not cut short."""
+        cancellation = Cancellation()
+        if isinstance(caller, EmbeddedCaller) and tool.effect is Effect.READS:
+            caller = caller.until(cancellation)
+        loop = asyncio.get_running_loop()
+        try:
+            return await loop.run_in_executor(self._pool, _answer, tool, caller, project, given)
+        finally:
+            cancellation.cancel()
+
     def close(self) -> None:
-        """Closing the caller ends the calls that have begun."""
-        if self._pool:
-            self._pool.shutdown(wait=False, cancel_futures=True)
+        """Closing a remote caller ends its calls, but a store must not be closed under a tool."""
+        self._pool.shutdown(wait=self._is_embedded, cancel_futures=True)
 
 
 def build(workers: Workers, project: str, caller_of: Callable[[Context], Caller]) -> Server[Any]:
@@ -83,7 +96,7 @@ def build(workers: Workers, project: str, caller_of: Callable[[Context], Caller]
         if params.name not in TOOLS:
             raise MCPError(protocol.INVALID_PARAMS, f"there is no tool {shown(params.name)}")
         tool, given = TOOLS[params.name], params.arguments or {}
-        text, is_error = await workers.run(_answer, tool, caller_of(context), project, given)
+        text, is_error = await workers.run_tool(tool, caller_of(context), project, given)
         content = protocol.TextContent(type="text", text=text)
         return protocol.CallToolResult(content=[content], is_error=is_error)
 

@@ -21,6 +21,7 @@ from notelith.model.calls import Call
 from notelith.model.errors import NotelithError, Reason
 from notelith.rpc import board, frames, logs, status
 from notelith.rpc.frames import Link
+from notelith.store import crashes
 
 STOP_SIGNALS = (signal.SIGINT, signal.SIGTERM)
 
@@ -38,7 +39,8 @@ _ENVIRONMENTS = {
 class Child:
     """The parent's hold on a process that runs `notelith.rpc.<role>`."""
 
-    def __init__(self, process: "subprocess.Popen[bytes]", control: Link) -> None:
+    def __init__(self, process: "subprocess.Popen[bytes]", control: Link, role: str) -> None:
+        self._role = role
         self._process = process
         self._control = control
 
@@ -70,10 +72,10 @@ class Child:
                 raise NotelithError(Reason.UNAVAILABLE, message) from None
             finally:
                 signal.pthread_sigmask(signal.SIG_SETMASK, mask)
-        child = cls(process, control)
+        child = cls(process, control, role)
         try:
             if isinstance(outcome := await control.send("Start", b"", Call()), NotelithError):
-                raise outcome
+                raise (await child.crash() if control.closed.done() else None) or outcome
         except BaseException:
             child.kill()
             raise
@@ -89,7 +91,14 @@ class Child:
     async def exited(self) -> int:
         """Wait for the child to end, and return its status."""
         await asyncio.shield(self._control.closed)
-        return await asyncio.to_thread(self._process.wait)
+        code = await asyncio.to_thread(self._process.wait)
+        if crash := crashes.of_exit(code, f"the {self._role} process"):
+            logs.log.error("%s", crash.message)
+        return code
+
+    async def crash(self) -> NotelithError | None:
+        """Wait for the child to end, and say why if it crashed."""
+        return crashes.of_exit(await self.exited(), f"the {self._role} process")
 
     async def stop(self, grace: float) -> None:
         """Let the child finish its work, for at most this many seconds."""
@@ -125,7 +134,7 @@ class Parent:
         try:
             role(self)
         except Exception as error:
-            self._report(status.as_refusal(error, "Start"))
+            self._report(crashes.out_of_memory(error) or status.as_refusal(error, "Start"))
             code = 1
         # Threads may still be blocked on sockets or inside native code: do not finalise under them.
         os._exit(code)

@@ -63,6 +63,8 @@ class Pool:
             await asyncio.wait([outcome], timeout=left)
             if not outcome.done():
                 raise NotelithError(Reason.DEADLINE_EXCEEDED, "the deadline passed")
+            if worker.link.closed.done() and isinstance(outcome.result(), NotelithError):
+                return await worker.child.crash() or outcome.result()
             return outcome.result()
         finally:
             _interrupt(worker, outcome)

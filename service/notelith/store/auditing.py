@@ -8,17 +8,23 @@ from enum import Enum, auto
 from typing import NamedTuple
 
 from notelith.model.calls import Call
+from notelith.model.errors import NotelithError, Reason
 from notelith.model.names import id_text
 from notelith.store import edge_records, faults
 from notelith.store.environment import Store
-from notelith.store.records import unpack, unpack_entry
+from notelith.store.records import MALFORMED, unpack_entry, unpack_version
 from notelith.store.snapshot import Snapshot
-from notelith.store.tables import LAST_REVISION, Version, version_key
+from notelith.store.tables import LAST_REVISION, version_key
 
-# What reading a record of the wrong shape raises.
-UNREADABLE = (ValueError, TypeError, LookupError, AttributeError, *faults.DAMAGE)
+UNREADABLE = (*MALFORMED, *faults.DAMAGE)
+
+MENDING_ADVICE = (
+    "`notelith check` lists the damage. Importing a note's file again mends its bytes, and "
+    "`purge` drops a note with its history"
+)
 
 _FAULTS_PER_TABLE = 20
+_LOSSES_NAMED = 3
 
 
 class Harm(Enum):
@@ -58,9 +64,24 @@ def audit(store: Store, call: Call) -> list[Fault]:
                     counts[fault.table, fault.harm] += 1
                     if counts[fault.table, fault.harm] <= _FAULTS_PER_TABLE:
                         found.append(fault)
-            except UNREADABLE:
+            except (*UNREADABLE, NotelithError) as error:
+                if isinstance(error, NotelithError) and error.reason is not Reason.STORE_DAMAGED:
+                    raise
                 found.append(Fault(table, "a record cannot be read", harm))
     return found
+
+
+def losses(store: Store) -> str:
+    """What the store has lost that no repair can derive again, in a phrase. Empty is nothing."""
+    lost = [fault.problem for fault in audit(store, Call()) if fault.harm is not Harm.MENDABLE]
+    return "; ".join(lost[:_LOSSES_NAMED]) + "; and more" * (len(lost) > _LOSSES_NAMED)
+
+
+def refuse_losses(store: Store, outcome: str) -> None:
+    """Call it before a store is copied, so that the copy cannot pass for a whole one."""
+    if lost := losses(store):
+        message = f"the store is damaged ({lost}), so {outcome}: {MENDING_ADVICE}"
+        raise NotelithError(Reason.STORE_DAMAGED, message)
 
 
 def _settings(snapshot: Snapshot) -> Iterator[Fault]:
@@ -90,7 +111,7 @@ def _versions(snapshot: Snapshot) -> Iterator[Fault]:
     texts, last_id, last_text = 0, 0, b""
     for key, record in raw.items("versions"):
         snapshot.graph.spend(1)
-        version = Version(int.from_bytes(key[:4], "big"), *unpack(record))
+        version = unpack_version(int.from_bytes(key[:4], "big"), record)
         is_current, last_id = version.id != last_id and not version.deleted, version.id
         if version.id >= snapshot.state.next_id or key != version_key(last_id, version.revision):
             yield Fault("versions", f"a version of {id_text(last_id)} is misplaced", Harm.PRESENT)

@@ -17,7 +17,7 @@ from typing import IO, Any, NamedTuple
 
 from notelith.model.calls import Call
 from notelith.model.errors import NotelithError, Reason
-from notelith.store import building, tables, upgrades
+from notelith.store import auditing, building, tables, upgrades
 from notelith.store.environment import Store
 from notelith.store.records import pack, unpack
 from notelith.store.tables import number
@@ -39,6 +39,7 @@ class Summary(NamedTuple):
 
 def write(store: Store, file: IO[bytes]) -> None:
     """It holds a snapshot throughout, so `file` must not be one that waits for a client."""
+    auditing.refuse_losses(store, "no backup was made")
     digest = hashlib.sha256(MAGIC)
     file.write(MAGIC)
     with store.read(Call()) as snapshot:
@@ -67,7 +68,11 @@ def verify(file: IO[bytes], name: str) -> Summary:
 
 
 def restore(file: IO[bytes], name: str, folder: Path) -> Summary:
-    """Make `folder` the store that the backup holds. It must have none, or one never written to."""
+    """Make `folder` the store that the backup holds. It must have none, or one never written to.
+
+    An earlier release may have backed up damaged notes. Such a backup may be the only copy of the
+    others, so it is restored, and then reported. The damaged notes cannot be read.
+    """
     summary = verify(file, name)
     upgrades.is_needed(summary.format, f"the backup {name}")
 
@@ -83,6 +88,9 @@ def restore(file: IO[bytes], name: str, folder: Path) -> Summary:
 
     with closing(Store(folder)) as store:
         store.replace(make)
+        if lost := auditing.losses(store):
+            restored = f"All else was restored to {folder}, where {auditing.MENDING_ADVICE}"
+            raise _damaged(name, f"{lost}. {restored}")
     return summary
 
 

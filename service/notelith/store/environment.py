@@ -1,6 +1,5 @@
 """An open store, and running transactions on it."""
 
-import mmap
 import shutil
 import tempfile
 import threading
@@ -8,7 +7,7 @@ import time
 import weakref
 from collections.abc import Callable, Iterator
 from contextlib import closing, contextmanager, suppress
-from functools import cached_property
+from functools import cached_property, partial
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -16,8 +15,8 @@ import lmdb
 
 from notelith.model.calls import Call
 from notelith.model.errors import NotelithError, Reason
-from notelith.store import faults, files
-from notelith.store.opening import Opened, open_folder
+from notelith.store import building, crashes, faults, files, mapping
+from notelith.store.opening import Opened, join_users, open_folder, write_lock
 from notelith.store.raw import Raw
 from notelith.store.records import pack, unpack
 from notelith.store.snapshot import Snapshot
@@ -35,6 +34,8 @@ _STATELESS = (TypeError, ValueError)
 _LARGE_COMMIT_PAGES = 2_000
 _TENDING_SECONDS = 1.0
 _ABANDONED_SECONDS = 60
+# What a temporary copy leaves free for the store's own writes.
+_SPARE_BYTES = 256 << 20
 
 
 class Store:
@@ -45,7 +46,15 @@ class Store:
     ) -> None:
         self.folder = folder
         self._map_bytes, self._durable = map_bytes, durable
-        self._opened = open_folder(folder, map_bytes, durable=durable)
+        if durable:
+            crashes.watch(folder)
+        self._users = join_users(folder, durable)
+        try:
+            self._opened = open_folder(folder, map_bytes, durable=durable)
+        except BaseException:
+            self._leave_users()
+            raise
+        self._map = mapping.MapLock()
         self.id = self._opened.id
         self._switching = threading.RLock()
         self._closed = threading.Event()
@@ -64,6 +73,15 @@ class Store:
         with self._switching:
             self._closed.set()
             self._opened.env.close()
+            self._leave_users()
+
+    def _leave_users(self) -> None:
+        if self._users:
+            self._users.close()
+
+    @property
+    def is_read_only(self) -> bool:
+        return self._opened.refusal is not None
 
     def clear_stale_readers(self) -> None:
         """Free the slots of readers that died, whose snapshots would keep pages from reuse."""
@@ -81,29 +99,71 @@ class Store:
         """Use it in a `with`, and never hold it while waiting for a client."""
         while True:
             opened = self._opened
-            txn = _begin(opened.env, False)
+            txn, holder = self._begin(opened.env, False)
             try:
-                return Snapshot(txn, opened.handles, call)
-            except _STATELESS as error:
-                self._leave(opened, txn, error)
-            except faults.DAMAGE as error:
-                raise faults.damaged(faults.cause_of(error), self.folder) from error
+                snapshot = Snapshot(txn, opened.handles, call)
+            except BaseException as error:
+                try:
+                    if not isinstance(error, _STATELESS):
+                        raise
+                    self._check_retired(opened, txn, error)
+                except faults.DAMAGE as damage:
+                    raise faults.damaged(faults.cause_of(damage), self.folder) from damage
+                finally:
+                    txn.abort()
+                    self._map.release(holder)
+                self._leave(opened)
+            else:
+                snapshot.on_exit = partial(self._end_read, opened, holder, txn.id())
+                return snapshot
+
+    def _end_read(self, opened: Opened, holder: int, txn_id: int) -> None:
+        self._map.release(holder)
+        # A writer that does not know of a snapshot reuses its pages after two commits.
+        if not opened.is_locked and opened.env.info()["last_txnid"] > txn_id + 1:
+            message = (
+                f"another process wrote the store {self.folder} during this read, which may not "
+                f"write {files.READERS} to announce itself: try again, or use --server"
+            )
+            raise NotelithError(Reason.UNAVAILABLE, message)
+
+    def _begin(self, env: Any, write: bool) -> tuple[Any, int]:
+        """A transaction, and its share of the map, which the caller must release."""
+        while True:
+            holder = self._map.share()
+            try:
+                return env.begin(write=write, buffers=True), holder
+            except BaseException as error:
+                self._map.release(holder)
+                if isinstance(error, lmdb.MapResizedError):
+                    with self._map:
+                        mapping.cover_file(env, self.folder)
+                elif not isinstance(error, lmdb.ReadersFullError):
+                    raise
+                elif not env.reader_check():
+                    busy = "too many processes and threads are reading the store: try again later"
+                    raise NotelithError(Reason.OVERLOADED, busy) from None
 
     @contextmanager
     def _writing(self) -> Iterator[tuple[Opened, Any, Transaction]]:
         while True:
             opened = self._opened
-            txn = _begin(opened.env, True)
-            try:
+            if opened.refusal:
+                raise NotelithError(opened.refusal.reason, opened.refusal.message)
+            with write_lock(self.folder, self._durable):
+                txn, holder = self._begin(opened.env, True)
                 try:
-                    transaction = Transaction(opened.env, txn, opened.handles, Call())
-                except _STATELESS as error:
-                    self._leave(opened, txn, error)
-                else:
-                    yield opened, txn, transaction
-                    return
-            finally:
-                txn.abort()
+                    try:
+                        transaction = Transaction(opened.env, txn, opened.handles, Call())
+                    except _STATELESS as error:
+                        self._check_retired(opened, txn, error)
+                    else:
+                        yield opened, txn, transaction
+                        return
+                finally:
+                    txn.abort()
+                    self._map.release(holder)
+            self._leave(opened)
 
     def write(self, work: Callable[[Transaction], T]) -> T:
         """Run `work` and commit it durably. It is run again if the map had to grow."""
@@ -115,7 +175,8 @@ class Store:
                     txn.commit()
                 break
             except lmdb.MapFullError:
-                self._grow()
+                with self._map:
+                    mapping.double(self._opened.env, self.folder)
             except lmdb.Error as error:
                 raise faults.of_write(error, self.folder) from error
         if (last := opened.env.info()["last_pgno"]) > pages:
@@ -137,17 +198,6 @@ class Store:
             with self._writing() as (opened, _, _):
                 files.lengthen(opened.env, self.folder)
 
-    def _grow(self) -> None:
-        env = self._opened.env
-        size = env.info()["map_size"]
-        try:
-            # LMDB lets go of the old map first, and has none if the new one is refused.
-            mmap.mmap(-1, size, flags=mmap.MAP_PRIVATE, prot=0).close()
-            env.set_mapsize(2 * size)
-        except (OSError, lmdb.Error) as error:
-            cause = f"its map cannot grow ({faults.cause_of(error)})"
-            raise faults.full(self.folder, cause) from error
-
     def replace(self, make: Callable[[Transaction, Path], T]) -> T:
         """Put what `make` builds in a new folder in the place of the data file, or change nothing.
 
@@ -157,7 +207,7 @@ class Store:
         try:
             with self._writing() as (opened, txn, transaction):
                 result = make(transaction, files.clear_successor(self.folder))
-                files.seal_successor(self.folder)
+                building.seal_successor(self.folder)
                 files.retire(txn, opened.handles.by_name["meta"])
                 return result
         except (OSError, lmdb.Error) as error:
@@ -167,17 +217,18 @@ class Store:
             with self._writing():
                 files.clear_successor(self.folder)
 
-    def _leave(self, opened: Opened, txn: Any, error: Exception) -> None:
-        """Turn from a retired file to its successor. It closes when its last snapshot ends."""
-        with txn:
-            raw = Raw(txn, opened.handles.by_name)
-            state, retired = raw.get("meta", b"state"), raw.get("meta", files.RETIRED)
-        if retired is None:
+    def _check_retired(self, opened: Opened, txn: Any, error: Exception) -> None:
+        """Raise, unless the file has no state because it has been retired."""
+        raw = Raw(txn, opened.handles.by_name)
+        if raw.get("meta", files.RETIRED) is None:
             try:
-                State._make(unpack(state or b""))
+                State._make(unpack(raw.get("meta", b"state") or b""))
             except _STATELESS:
                 raise faults.damaged("its state cannot be read", self.folder) from error
             raise error
+
+    def _leave(self, opened: Opened) -> None:
+        """Turn from a retired file to its successor. It closes when its last snapshot ends."""
         with self._switching:
             if self._opened is opened:
                 self._opened = open_folder(
@@ -194,17 +245,44 @@ class Store:
                     with self.read(Call()):
                         pass
 
+    def temporary_folder(self) -> Path:
+        """Where a copy of the store may go: its own folder if that can spare the room."""
+        folders = [self.folder] if files.may_write(self.folder) else []
+        if folders and _free_bytes(self.folder) > self.file_bytes() + _SPARE_BYTES:
+            return self.folder
+        # It raises if no temporary folder can be written.
+        with suppress(OSError):
+            folders.append(Path(tempfile.gettempdir()))
+        return max(folders, key=_free_bytes, default=self.folder)
+
     @contextmanager
     def scratch(self) -> Iterator["Store"]:
-        """An empty store on the same disk. Its files have no names, so they go with the process."""
+        """An empty store. Its files have no names, so they go with the process."""
+        place = self.temporary_folder()
+
+        def refusal(reason: Reason, cause: str) -> NotelithError:
+            message = (
+                f"checking the store {self.folder} needs a temporary copy of its index, and "
+                f"{place} {cause}: set TMPDIR to a folder that has room"
+            )
+            return NotelithError(reason, message)
+
         try:
-            with tempfile.TemporaryDirectory(prefix=files.SCRATCH, dir=self.folder) as folder:
-                store = Store(Path(folder), durable=False)
-        except OSError as error:
-            raise faults.of_write(error, self.folder) from error
-        store.folder = self.folder
-        with closing(store):
-            yield store
+            try:
+                with tempfile.TemporaryDirectory(prefix=files.SCRATCH, dir=place) as folder:
+                    store = Store(Path(folder), durable=False)
+            except OSError as error:
+                if error.errno in faults.NO_ROOM:
+                    raise faults.of_write(error, place) from error
+                cause = f"cannot be written ({faults.cause_of(error)})"
+                raise refusal(Reason.UNAVAILABLE, cause) from error
+            store.folder = place
+            with closing(store):
+                yield store
+        except NotelithError as error:
+            if error.reason is Reason.STORE_FULL:
+                raise refusal(Reason.STORE_FULL, "has no room") from error
+            raise
 
     def _remove_abandoned_scratch(self) -> None:
         """Those of processes that were killed as they made them. They hold no note."""
@@ -214,16 +292,8 @@ class Store:
                     shutil.rmtree(folder)
 
 
-def _begin(env: Any, write: bool) -> Any:
-    try:
-        return env.begin(write=write, buffers=True)
-    except lmdb.MapResizedError:
-        env.set_mapsize(0)
-    except lmdb.ReadersFullError:
-        if not env.reader_check():
-            message = "too many processes and threads are reading the store: try again later"
-            raise NotelithError(Reason.OVERLOADED, message) from None
-    return _begin(env, write)
+def _free_bytes(folder: Path) -> int:
+    return shutil.disk_usage(folder).free
 
 
 def _keep_tending(tend: "weakref.WeakMethod[Callable[[], None]]", closed: threading.Event) -> None:

@@ -9,6 +9,7 @@ from pathlib import Path
 import lmdb
 
 from notelith.model.errors import NotelithError, Reason
+from notelith.store import crashes
 
 DAMAGE = (
     lmdb.CorruptedError,
@@ -17,6 +18,9 @@ DAMAGE = (
     lmdb.IncompatibleError,
     lmdb.CursorFullError,
     lmdb.VersionMismatchError,
+    lmdb.PageFullError,
+    # What a transaction says to every call after the one that met the damage.
+    lmdb.BadTxnError,
 )
 
 NO_ROOM = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
@@ -33,6 +37,24 @@ def damaged(cause: str, folder: Path | None = None) -> NotelithError:
     return NotelithError(Reason.STORE_DAMAGED, f"{store} is damaged ({cause}): {advice}")
 
 
+def corrupted(cause: str) -> Exception:
+    """For damage that LMDB let pass. It is handled as the damage that LMDB reports is."""
+    return lmdb.CorruptedError(cause)
+
+
+def unmappable(folder: Path) -> NotelithError:
+    message = f"there is not enough memory to map the store {folder}; {crashes.memory_advice()}"
+    return NotelithError(Reason.UNAVAILABLE, message)
+
+
+def read_only(folder: Path) -> NotelithError:
+    message = (
+        f"cannot write the store {folder}: it is read-only, by its mount or its permissions. "
+        "It can be read, exported and backed up"
+    )
+    return NotelithError(Reason.UNAVAILABLE, message)
+
+
 def full(folder: Path, cause: str) -> NotelithError:
     message = f"the store {folder} has no room, and nothing was written: {cause}"
     return NotelithError(Reason.STORE_FULL, message)
@@ -43,6 +65,8 @@ def of_write(error: Exception, folder: Path) -> NotelithError:
     code = getattr(error, "code", None) or getattr(error, "errno", None)
     if isinstance(error, DAMAGE):
         return damaged(cause_of(error))
+    if isinstance(error, lmdb.MemoryError):
+        return unmappable(folder)
     if code in NO_ROOM or isinstance(error, lmdb.MapFullError):
         return full(folder, cause_of(error))
     # LMDB reports a write that the system cut short as an input/output error.

@@ -1,6 +1,6 @@
 """The store's data file, and how another takes its place while processes have it open.
 
-1. Under the write lock, the successor is made in `NEXT`, and synced.
+1. Under the write lock, the successor is made in `NEXT`, opened to test it, and synced.
 2. A commit to the old file moves its state to the key `RETIRED`. This is the point of no return:
    no transaction begins on a file without a state, so nothing is written to it again.
 3. Whoever next finds the file retired moves the successor into place, under `guarded`.
@@ -26,6 +26,8 @@ DATA, READERS = "data.mdb", "lock.mdb"
 NEXT = ".notelith-next"
 SCRATCH = ".notelith-scratch-"
 RETIRED = b"retired"
+# Of the two that py-lmdb bundles, whose data formats differ. Zero is LMDB 0.9.
+LMDB_VERSION = 0
 
 # The map is only address space: the file grows as it is written. It is doubled if ever it fills.
 MAP_BYTES = 1 << 40
@@ -35,9 +37,24 @@ _MAX_READERS = 1024
 _READER_BYTES = 64
 
 
-def open_environment(folder: Path, map_bytes: int = MAP_BYTES, *, durable: bool) -> Any:
-    if not (folder / READERS).exists():
+def may_write(path: Path) -> bool:
+    """Or, if there is no such file, whether its folder allows making it."""
+    return os.access(path if path.exists() else path.parent, os.W_OK, effective_ids=True)
+
+
+def is_read_only(folder: Path) -> bool:
+    names = DATA, READERS, _GUARD
+    return (folder / DATA).exists() and not all(may_write(folder / name) for name in names)
+
+
+def open_environment(
+    folder: Path, map_bytes: int = MAP_BYTES, *, durable: bool, read_only: bool = False
+) -> Any:
+    lock = not read_only or may_write(folder / READERS)
+    if lock and not (folder / READERS).exists():
         _reserve_readers(folder / READERS)
+    # py-lmdb takes an existing file's format from the file, and a new one's from a variable.
+    pinned: dict[str, Any] = {} if (folder / DATA).exists() else {"lib_version": LMDB_VERSION}
     while True:
         try:
             return lmdb.open(
@@ -47,6 +64,9 @@ def open_environment(folder: Path, map_bytes: int = MAP_BYTES, *, durable: bool)
                 max_readers=_MAX_READERS,
                 mode=0o600,
                 sync=durable,
+                readonly=read_only,
+                lock=lock,
+                **pinned,
             )
         except lmdb.MemoryError:
             # Under a limit on address space, leave most of it to the rest of the process.
@@ -68,6 +88,9 @@ def _reserve_readers(path: Path) -> None:
 @contextmanager
 def guarded(folder: Path) -> Iterator[None]:
     """Keep other processes from opening or replacing the files. Never ask inside a write."""
+    if is_read_only(folder) and not os.access(folder / _GUARD, os.R_OK, effective_ids=True):
+        yield
+        return
     lock = os.open(folder / _GUARD, os.O_RDONLY | os.O_CREAT, 0o600)
     try:
         fcntl.flock(lock, fcntl.LOCK_EX)
@@ -87,7 +110,7 @@ def clear_successor(folder: Path) -> Path:
     return folder / NEXT
 
 
-def seal_successor(folder: Path) -> None:
+def sync_successor(folder: Path) -> None:
     with suppress(OSError):
         # The superuser may be at work on another's store.
         owner = (folder / DATA).stat()
@@ -136,15 +159,15 @@ def bytes_mapped(env: Any) -> int:
 
 
 def refuse_truncated(env: Any, folder: Path) -> None:
-    """Reading past the end of a mapped file ends the process. Call it under the write lock."""
-    size, wanted = (folder / DATA).stat().st_size, bytes_mapped(env)
+    """Reading past a mapped file's end ends the process. Hold the write lock, if there is one."""
+    wanted, size = bytes_mapped(env), (folder / DATA).stat().st_size
     if size < wanted:
         from lmdb import verify
 
         # LMDB does not write last pages that are already free, so a short file may be whole.
         with suppress(verify.VerifyError):
             if not verify.verify(str(folder)):  # type: ignore[no-untyped-call]
-                return lengthen(env, folder)
+                return None if env.flags()["readonly"] else lengthen(env, folder)
         raise faults.damaged(f"{DATA} has {size:,} of its {wanted:,} bytes", folder)
     return None
 

@@ -6,6 +6,7 @@ from typing import Any
 
 from notelith.model.calls import Call
 from notelith.model.errors import NotelithError, Reason
+from notelith.store import faults
 
 Item = tuple[bytes, bytes]
 # A table's name, and its next records in order.
@@ -33,12 +34,23 @@ class Raw:
         return None if found is None else bytes(found)
 
     def keys(self, table: str) -> Iterator[bytes]:
-        return map(bytes, self._txn.cursor(self._tables[table]).iternext(values=False))
+        walk = self._txn.cursor(self._tables[table]).iternext(values=False)
+        return (key for key, _ in self._checked(table, ((key, b"") for key in walk)))
 
     def items(self, table: str) -> Iterator[Item]:
         """The table must not be written to meanwhile."""
-        for key, value in self._txn.cursor(self._tables[table]):
-            yield bytes(key), bytes(value)
+        return self._checked(table, self._txn.cursor(self._tables[table]))
+
+    def _checked(self, table: str, walk: Iterable[tuple[Any, Any]]) -> Iterator[Item]:
+        """LMDB passes over records that a damaged page no longer counts, and reports nothing."""
+        left, last = self.count(table), b""
+        for view, value in walk:
+            if (key := bytes(view)) <= last:
+                raise faults.corrupted(f"the records of {table} are out of order")
+            left, last = left - 1, key
+            yield key, bytes(value)
+        if left:
+            raise faults.corrupted(f"{table} does not have the number of records that it should")
 
     def put(self, table: str, key: bytes, value: bytes) -> None:
         self._txn.put(key, value, db=self._tables[table])

@@ -3,12 +3,14 @@
 Those that may gain fields are maps, so that a missing key takes its default.
 """
 
+from collections.abc import Callable
 from dataclasses import asdict
-from functools import lru_cache
-from typing import Any
+from functools import lru_cache, wraps
+from typing import Any, ParamSpec, TypeVar
 
 import msgpack
 
+from notelith.store import faults
 from notelith.store.tables import (
     Folder,
     FolderMove,
@@ -17,7 +19,14 @@ from notelith.store.tables import (
     Settings,
     Source,
     Token,
+    Version,
 )
+
+P = ParamSpec("P")
+T = TypeVar("T")
+
+# What reading a record of the wrong shape raises.
+MALFORMED = (ValueError, TypeError, LookupError, AttributeError)
 
 
 def pack(value: object) -> bytes:
@@ -29,21 +38,49 @@ def unpack(record: bytes | memoryview) -> Any:
     return msgpack.unpackb(record, use_list=False)
 
 
+def _record_of(table: str) -> Callable[[Callable[P, T]], Callable[P, T]]:
+    """Makes a decoder report a record that it cannot read as damage to this table."""
+
+    def decorate(decode: Callable[P, T]) -> Callable[P, T]:
+        @wraps(decode)
+        def checked(*arguments: P.args, **keywords: P.kwargs) -> T:
+            try:
+                return decode(*arguments, **keywords)
+            except MALFORMED as error:
+                raise faults.corrupted(f"a record of {table} cannot be read") from error
+
+        return checked
+
+    return decorate
+
+
+def unpack_version(id: int, record: bytes) -> Version:
+    # Every write and export calls it for each note, so it does without the decorator's call.
+    try:
+        return Version(id, *unpack(record))
+    except MALFORMED as error:
+        raise faults.corrupted("a record of versions cannot be read") from error
+
+
 @lru_cache(maxsize=1024)
+@_record_of("sources")
 def unpack_source(record: bytes) -> Source:
     return Source(**unpack(record))
 
 
 @lru_cache(maxsize=16)
+@_record_of("meta")
 def unpack_settings(record: bytes) -> Settings:
     return Settings(**unpack(record))
 
 
 @lru_cache(maxsize=1024)
+@_record_of("tokens")
 def unpack_token(record: bytes) -> Token:
     return Token(**unpack(record))
 
 
+@_record_of("meta")
 def unpack_folder(record: bytes) -> Folder:
     fields = unpack(record)
     fields["moves"] = tuple(map(FolderMove._make, fields["moves"]))
@@ -55,6 +92,7 @@ def pack_entry(entry: LogEntry) -> bytes:
     return pack([getattr(entry, name) for name in entry.__slots__])
 
 
+@_record_of("log")
 def unpack_entry(record: bytes | memoryview) -> LogEntry:
     time, actor, operation, ids, sources, settings, deleted, purged, tokens, partial = unpack(
         record

@@ -2,12 +2,14 @@
 
 import hashlib
 import unicodedata
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import replace
 from typing import Any, NamedTuple, Self
 
 from notelith import _native
 from notelith.model.calls import Call
+from notelith.model.errors import NotelithError, Reason
+from notelith.model.names import id_number
 from notelith.store import faults
 from notelith.store.journal import Answer, Answered, Row, carries_text
 from notelith.store.projections import kernel_scope, projected, projection
@@ -19,6 +21,7 @@ from notelith.store.records import (
     unpack_settings,
     unpack_source,
     unpack_token,
+    unpack_version,
 )
 from notelith.store.tables import (
     FOLDER_PREFIX,
@@ -52,6 +55,9 @@ class Snapshot:
     It has only the sources, notes and versions that its call's token reaches. The log is whole.
     """
 
+    # Called as the `with` ends.
+    on_exit: Callable[[], None] | None = None
+
     def __init__(self, txn: Any, handles: Handles, call: Call) -> None:
         self._txn = txn
         self._tables = handles.by_name
@@ -65,12 +71,26 @@ class Snapshot:
         return self
 
     def __exit__(self, _: object, error: BaseException | None, __: object) -> None:
-        self._txn.abort()
-        # An ended transaction keeps its reader slot until it is freed, and a stream may refer to
-        # its last snapshot for days.
-        del self._txn, self.graph
-        if error and isinstance(error, faults.DAMAGE):
-            raise faults.damaged(faults.cause_of(error)) from error
+        try:
+            if isinstance(error, faults.DAMAGE):
+                raise faults.damaged(faults.cause_of(error)) from error
+            if isinstance(error, NotelithError) and (shown := self.screened(error)) is not error:
+                raise shown from None
+        finally:
+            self._txn.abort()
+            # An ended transaction keeps its reader slot until it is freed, and a stream may refer
+            # to its last snapshot for days.
+            del self._txn, self.graph
+            if self.on_exit:
+                self.on_exit()
+
+    def screened(self, error: NotelithError) -> NotelithError:
+        """The error, unless it names a damaged note that the call's token does not reach."""
+        if error.reason is Reason.STORE_DAMAGED and self._call.is_scoped:
+            id = id_number(error.metadata.get("id", ""))
+            if id and self.version(id) is None:
+                return faults.damaged("a note's bytes fail their checksum")
+        return error
 
     @property
     def raw(self) -> Raw:
@@ -80,7 +100,11 @@ class Snapshot:
         """The same moment without the token's limits. Nothing of it may reach the caller."""
         if not self._call.is_scoped:
             return self
-        return Snapshot(self._txn, self._handles, replace(self._call, grant=None))
+        return self.under(replace(self._call, grant=None))
+
+    def under(self, call: Call) -> "Snapshot":
+        """The same moment, for another call."""
+        return Snapshot(self._txn, self._handles, call)
 
     def _get(self, table: str, key: bytes) -> bytes | None:
         found = self._txn.get(key, None, self._tables[table])
@@ -91,6 +115,8 @@ class Snapshot:
         cursor = self._txn.cursor(self._tables[table])
         while cursor.set_range(start or b"\0"):
             key, value = map(bytes, cursor.item())
+            if key < start:
+                raise faults.corrupted(f"the records of {table} are out of order")
             yield key, value
             start = key + b"\0"
 
@@ -139,7 +165,10 @@ class Snapshot:
 
     def pack(self, identity: str) -> str | None:
         record = self._get("packs", identity.encode())
-        return None if record is None else record.decode()
+        try:
+            return None if record is None else record.decode()
+        except UnicodeDecodeError as error:
+            raise faults.corrupted(f"the pack {identity} cannot be read") from error
 
     def pack_files(self, identity: str) -> list[tuple[str, str]]:
         record = self._get("pack_files", identity.encode())
@@ -161,12 +190,12 @@ class Snapshot:
     def versions(self, id: int, as_of: int = LAST_REVISION) -> Iterator[Version]:
         """The latest first."""
         for _, record in self._under("versions", number(id, 4), version_key(id, as_of)):
-            yield from self._shown(Version(id, *unpack(record)))
+            yield from self._shown(unpack_version(id, record))
 
     def every_version(self) -> Iterator[Version]:
         """By id, and then the latest first."""
         for key, record in self._entries("versions"):
-            yield from self._shown(Version(int.from_bytes(key[:4], "big"), *unpack(record)))
+            yield from self._shown(unpack_version(int.from_bytes(key[:4], "big"), record))
 
     def _shown(self, version: Version) -> tuple[Version, ...]:
         if not self._call.is_scoped:
@@ -179,12 +208,10 @@ class Snapshot:
         return (version,)
 
     def text(self, version: Version) -> bytes:
+        """The version's bytes, or `STORE_DAMAGED` if they fail their checksum."""
         if note := projection(self, self._call, version):
             return note.content.encode()
-        data = self._get("texts", version_key(version.id, version.text_revision))
-        if data is None:
-            raise LookupError(f"the store has lost the bytes of {version.path}")
-        return data
+        return self.graph.text(version.id, version.revision)
 
     def rows(self, revision: int, ids: Iterable[int]) -> list[Row]:
         """The versions that a revision gave these notes, apart from any that have been erased."""
@@ -192,10 +219,14 @@ class Snapshot:
         rows = []
         for id in ids:
             if found := get(key := version_key(id, revision), None, versions):
-                version = Version(id, *unpack(record := bytes(found)))
-                if version.text_revision != revision:
-                    key = version_key(id, version.text_revision)
-                data = bytes(get(key, b"", texts)) if carries_text(version) else b""
+                version = unpack_version(id, record := bytes(found))
+                if not carries_text(version):
+                    data = b""
+                elif version.text_revision > self.state.revision:
+                    # This transaction has just hashed and stored them.
+                    data = bytes(get(key, b"", texts))
+                else:
+                    data = self.text(version)
                 rows.append(Row(revision, id, version.source, version.deleted, record, data))
         return rows
 

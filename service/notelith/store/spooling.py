@@ -5,7 +5,6 @@ client, this process stays free, and nothing is left behind however either of th
 """
 
 import os
-import shutil
 import subprocess
 import sys
 import tempfile
@@ -16,19 +15,16 @@ from pathlib import Path
 from typing import IO
 
 from notelith.model.errors import NotelithError, Reason
-from notelith.store import backups, faults
+from notelith.store import backups, crashes, faults
 from notelith.store.environment import Store
 
 _PIECE_BYTES = 1 << 20
-# What a backup leaves free for the store's own writes.
-_SPARE_BYTES = 256 << 20
 
 
 def pieces(store: Store) -> Generator[bytes | None, None, None]:
     """None means that the next piece is not ready. No step waits."""
-    has_room = shutil.disk_usage(store.folder).free > store.file_bytes() + _SPARE_BYTES
     try:
-        spool = tempfile.TemporaryFile(dir=store.folder if has_room else None)  # noqa: SIM115
+        spool = tempfile.TemporaryFile(dir=store.temporary_folder())  # noqa: SIM115
         writer = subprocess.Popen(
             [sys.executable, "-P", "-m", __name__, store.folder],
             stdin=subprocess.DEVNULL,
@@ -63,6 +59,8 @@ def _failure(writer: "subprocess.Popen[bytes]") -> NotelithError:
     reason, _, message = said.strip().rpartition("\n")[2].partition(" ")
     if reason in Reason.__members__:
         return NotelithError(Reason[reason], message)
+    if crash := crashes.of_exit(writer.returncode, "the process that wrote the backup"):
+        return crash
     message = f"the process that wrote the backup ended with status {writer.returncode}"
     return NotelithError(Reason.UNAVAILABLE, message)
 

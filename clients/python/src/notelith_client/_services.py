@@ -140,7 +140,7 @@ class NoteService:
         self.ImportNotes: _calls.Exchange[note_service_pb2.ImportNotesRequest, note_service_pb2.ImportNotesResponse] = _calls.Exchange(session, method("NoteService.ImportNotes"))
         'Stores files in batches. Each batch is committed and then answered, in order, and the server reads only a few batches ahead. A bad file is listed and the rest go in. Unchanged files are skipped, so an interrupted import can simply be run again.'
         self.ExportNotes: _calls.ServerStream[note_service_pb2.ExportNotesRequest, note_service_pb2.ExportNotesResponse] = _calls.ServerStream(session, method("NoteService.ExportNotes"))
-        'Streams the exact bytes of every note, as they were at one revision.'
+        'Streams the exact bytes of every note, as they were at one revision. If the store is damaged, it sends every note that is whole and then ends with `STORE_DAMAGED`. So only a stream that ends without an error has listed every note.'
         self.ParseNote: _calls.Unary[note_service_pb2.ParseNoteRequest, note_service_pb2.ParseNoteResponse] = _calls.Unary(session, method("NoteService.ParseNote"))
         "Reads a note's text under a source's pack, and stores nothing."
 
@@ -370,7 +370,7 @@ class AsyncNoteService:
         self.ImportNotes: _async_calls.AsyncExchange[note_service_pb2.ImportNotesRequest, note_service_pb2.ImportNotesResponse] = _async_calls.AsyncExchange(session, method("NoteService.ImportNotes"))
         'Stores files in batches. Each batch is committed and then answered, in order, and the server reads only a few batches ahead. A bad file is listed and the rest go in. Unchanged files are skipped, so an interrupted import can simply be run again.'
         self.ExportNotes: _async_calls.AsyncServerStream[note_service_pb2.ExportNotesRequest, note_service_pb2.ExportNotesResponse] = _async_calls.AsyncServerStream(session, method("NoteService.ExportNotes"))
-        'Streams the exact bytes of every note, as they were at one revision.'
+        'Streams the exact bytes of every note, as they were at one revision. If the store is damaged, it sends every note that is whole and then ends with `STORE_DAMAGED`. So only a stream that ends without an error has listed every note.'
         self.ParseNote: _async_calls.AsyncUnary[note_service_pb2.ParseNoteRequest, note_service_pb2.ParseNoteResponse] = _async_calls.AsyncUnary(session, method("NoteService.ParseNote"))
         "Reads a note's text under a source's pack, and stores nothing."
 

@@ -72,7 +72,7 @@ class _ErrorReasonEnumTypeWrapper(_enum_type_wrapper._EnumTypeWrapper[_ErrorReas
     ERROR_REASON_STORE_TOO_NEW: _ErrorReason.ValueType  # 23
     """FAILED_PRECONDITION. A newer Notelith wrote the store. Metadata: `format`."""
     ERROR_REASON_UNAVAILABLE: _ErrorReason.ValueType  # 24
-    """UNAVAILABLE. The store cannot be opened, or the server is starting or stopping."""
+    """UNAVAILABLE. The store cannot be opened or written, or the server is starting or stopping."""
     ERROR_REASON_STORE_FULL: _ErrorReason.ValueType  # 25
     """RESOURCE_EXHAUSTED. The disk is full. Nothing was written."""
     ERROR_REASON_DEADLINE_EXCEEDED: _ErrorReason.ValueType  # 26
@@ -96,7 +96,9 @@ class _ErrorReasonEnumTypeWrapper(_enum_type_wrapper._EnumTypeWrapper[_ErrorReas
     ERROR_REASON_TOKEN_EXISTS: _ErrorReason.ValueType  # 35
     """ALREADY_EXISTS. Metadata: `name`."""
     ERROR_REASON_STORE_DAMAGED: _ErrorReason.ValueType  # 36
-    """DATA_LOSS. The store's data file, or a backup, is cut short or altered."""
+    """DATA_LOSS. The store's data file, or a backup, is cut short or altered. Metadata, if a note's
+    bytes fail their checksum: `path`, `id`.
+    """
     ERROR_REASON_SOURCE_NOT_HERE: _ErrorReason.ValueType  # 37
     """FAILED_PRECONDITION. This node of a cluster does not hold the source. Metadata: `source`."""
     ERROR_REASON_STORE_IN_CLUSTER: _ErrorReason.ValueType  # 38
@@ -160,7 +162,7 @@ ERROR_REASON_PERMISSION_DENIED: ErrorReason.ValueType  # 22
 ERROR_REASON_STORE_TOO_NEW: ErrorReason.ValueType  # 23
 """FAILED_PRECONDITION. A newer Notelith wrote the store. Metadata: `format`."""
 ERROR_REASON_UNAVAILABLE: ErrorReason.ValueType  # 24
-"""UNAVAILABLE. The store cannot be opened, or the server is starting or stopping."""
+"""UNAVAILABLE. The store cannot be opened or written, or the server is starting or stopping."""
 ERROR_REASON_STORE_FULL: ErrorReason.ValueType  # 25
 """RESOURCE_EXHAUSTED. The disk is full. Nothing was written."""
 ERROR_REASON_DEADLINE_EXCEEDED: ErrorReason.ValueType  # 26
@@ -184,7 +186,9 @@ ERROR_REASON_TOKEN_NOT_FOUND: ErrorReason.ValueType  # 34
 ERROR_REASON_TOKEN_EXISTS: ErrorReason.ValueType  # 35
 """ALREADY_EXISTS. Metadata: `name`."""
 ERROR_REASON_STORE_DAMAGED: ErrorReason.ValueType  # 36
-"""DATA_LOSS. The store's data file, or a backup, is cut short or altered."""
+"""DATA_LOSS. The store's data file, or a backup, is cut short or altered. Metadata, if a note's
+bytes fail their checksum: `path`, `id`.
+"""
 ERROR_REASON_SOURCE_NOT_HERE: ErrorReason.ValueType  # 37
 """FAILED_PRECONDITION. This node of a cluster does not hold the source. Metadata: `source`."""
 ERROR_REASON_STORE_IN_CLUSTER: ErrorReason.ValueType  # 38

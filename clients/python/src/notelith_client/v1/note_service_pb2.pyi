@@ -860,7 +860,7 @@ class ExportNotesRequest(_message.Message):
     folder: _builtins.str
     """Only the notes under this folder."""
     omit_data: _builtins.bool
-    """Leave out the bytes, to list paths, etags and checksums."""
+    """Leave out the bytes, to list paths, etags and checksums. The bytes are then not verified."""
     resume_token: _builtins.str
     """Go on after the reply that carried this token."""
     def __init__(
@@ -886,21 +886,29 @@ class ExportNotesResponse(_message.Message):
     FILES_FIELD_NUMBER: _builtins.int
     REVISION_FIELD_NUMBER: _builtins.int
     RESUME_TOKEN_FIELD_NUMBER: _builtins.int
+    FAILED_FIELD_NUMBER: _builtins.int
     revision: _builtins.int
     """The same in every reply, and there is at least one."""
     resume_token: _builtins.str
     @_builtins.property
     def files(self) -> _containers.RepeatedCompositeFieldContainer[Global___File]: ...
+    @_builtins.property
+    def failed(self) -> _containers.RepeatedCompositeFieldContainer[Global___FailedFile]:
+        """Notes that are damaged in the store, and so are not among the files. `path` is the note's id
+        if its path cannot be read.
+        """
+
     def __init__(
         self,
         *,
         files: _abc.Iterable[Global___File] | None = ...,
         revision: _builtins.int = ...,
         resume_token: _builtins.str = ...,
+        failed: _abc.Iterable[Global___FailedFile] | None = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["files", b"files", "resume_token", b"resume_token", "revision", b"revision"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["failed", b"failed", "files", b"files", "resume_token", b"resume_token", "revision", b"revision"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 

@@ -172,7 +172,9 @@ class NoteServiceServicer:
         raise NotImplementedError('Method not implemented!')
 
     def ExportNotes(self, request, context):
-        """Streams the exact bytes of every note, as they were at one revision.
+        """Streams the exact bytes of every note, as they were at one revision. If the store is damaged,
+        it sends every note that is whole and then ends with `STORE_DAMAGED`. So only a stream that
+        ends without an error has listed every note.
         """
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)
         context.set_details('Method not implemented!')

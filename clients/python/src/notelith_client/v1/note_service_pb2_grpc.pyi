@@ -48,7 +48,10 @@ class NoteServiceStub:
     skipped, so an interrupted import can simply be run again.
     """
     ExportNotes: _grpc.UnaryStreamMultiCallable[_note_service_pb2.ExportNotesRequest, _note_service_pb2.ExportNotesResponse]
-    """Streams the exact bytes of every note, as they were at one revision."""
+    """Streams the exact bytes of every note, as they were at one revision. If the store is damaged,
+    it sends every note that is whole and then ends with `STORE_DAMAGED`. So only a stream that
+    ends without an error has listed every note.
+    """
     ParseNote: _grpc.UnaryUnaryMultiCallable[_note_service_pb2.ParseNoteRequest, _note_service_pb2.ParseNoteResponse]
     """Reads a note's text under a source's pack, and stores nothing."""
 
@@ -140,7 +143,10 @@ class NoteServiceServicer(metaclass=_abc_1.ABCMeta):
         request: _note_service_pb2.ExportNotesRequest,
         context: _grpc.ServicerContext,
     ) -> _abc.Iterator[_note_service_pb2.ExportNotesResponse]:
-        """Streams the exact bytes of every note, as they were at one revision."""
+        """Streams the exact bytes of every note, as they were at one revision. If the store is damaged,
+        it sends every note that is whole and then ends with `STORE_DAMAGED`. So only a stream that
+        ends without an error has listed every note.
+        """
 
     @_abc_1.abstractmethod
     def ParseNote(

@@ -1,0 +1,67 @@
+"""Noticing a writer that died holding LMDB's write lock, on systems that do not free it.
+
+On Linux and FreeBSD that lock is a robust mutex. On macOS and the other BSDs it is a named
+semaphore, which stays taken if its holder dies, and which LMDB makes anew only when a process opens
+a store that no other has open (`mdb_env_setup_locks`). Waiting for it would never end.
+
+So there each write also holds an flock, which the system does free, and marks that file while it
+runs. Whoever gets the flock and finds the mark does not wait for the semaphore.
+"""
+
+import fcntl
+import os
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import IO
+
+from notelith.model.errors import NotelithError, Reason
+
+LOCK_IS_ROBUST = sys.platform.startswith(("linux", "freebsd"))
+
+_WRITER, _USERS = "writer.lock", "users.lock"
+
+
+class DeadWriter(NotelithError):
+    def __init__(self, folder: Path) -> None:
+        message = (
+            f"cannot write the store {folder}: a process died while writing it, and this system "
+            "frees its lock only when no process has the store open. Nothing is lost: stop every "
+            "notelith that uses the store, and start again"
+        )
+        super().__init__(Reason.UNAVAILABLE, message)
+
+
+def join(folder: Path) -> IO[bytes]:
+    """Count as a user of the store until the result is closed. Call it under `files.guarded`."""
+    users = _open(folder / _USERS)
+    try:
+        fcntl.flock(users, fcntl.LOCK_EX | fcntl.LOCK_NB)
+    except BlockingIOError:
+        pass
+    else:
+        # This process is the only user, so LMDB is about to make a new semaphore.
+        with _open(folder / _WRITER) as writer:
+            writer.truncate(0)
+    fcntl.flock(users, fcntl.LOCK_SH)
+    return users
+
+
+@contextmanager
+def writing(folder: Path) -> Iterator[None]:
+    """Hold it around each write transaction."""
+    with _open(folder / _WRITER) as writer:
+        fcntl.flock(writer, fcntl.LOCK_EX)
+        if os.fstat(writer.fileno()).st_size:
+            raise DeadWriter(folder)
+        # The mark is the file's length, which takes no room on a full disk.
+        writer.truncate(1)
+        try:
+            yield
+        finally:
+            writer.truncate(0)
+
+
+def _open(path: Path) -> IO[bytes]:
+    return os.fdopen(os.open(path, os.O_RDWR | os.O_CREAT, 0o600), "r+b", buffering=0)
