@@ -162,6 +162,7 @@ impl<'a> Version<'a> {
     pub fn as_of(tables: &'a dyn Tables, id: Id, revision: u64) -> Result<Option<Self>> {
         match tables.seek(Table::Versions, &version_key(id, revision))? {
             Some((key, record)) if key.starts_with(&id.to_be_bytes()) => Self::unpack(record)
+                .filter(|version| key == version_key(id, version.stamp.revision))
                 .map(Some)
                 .ok_or_else(|| damaged(Table::Versions, id)),
             _ => Ok(None),

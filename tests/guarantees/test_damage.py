@@ -15,7 +15,7 @@ from notelith.model.calls import Call
 from notelith.store import auditing, backups, files
 from notelith.store.environment import Store
 from notelith.store.records import pack, unpack
-from notelith.store.tables import State
+from notelith.store.tables import State, version_key
 from support.api import Api, refused
 from support.servers import Server, eventually
 from support.stores import command, connected, opened, table
@@ -207,10 +207,20 @@ def test_a_damaged_index_hides_no_note(store, monkeypatch, name, notes_verified)
         assert api.files() == whole
 
 
+def test_an_export_misses_no_version_whose_key_is_damaged(store):
+    whole = many_notes(store)
+    with table(store, "versions") as txn:
+        txn.put(version_key(1, 9), txn.pop(version_key(1, 1)))
+    with opened(store) as api:
+        replies = exported(api)
+    assert [file.path for reply in replies for file in reply.failed] == ["id:1"]
+    assert sum(len(reply.files) for reply in replies) == len(whole) - 1
+
+
 def test_a_flipped_bit_is_harmless_or_reported(store):
     many_notes(store)
     done = subprocess.run(
-        [sys.executable, "-m", "support.flips", store, "14", "40"],
+        [sys.executable, "-m", "support.flips", store, "14", "80"],
         cwd=Path(__file__).parents[1],
         capture_output=True,
         check=True,

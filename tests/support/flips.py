@@ -3,6 +3,7 @@
 Each command runs in a fork, since a damaged page can end the process.
 """
 
+import gc
 import json
 import os
 import random
@@ -10,6 +11,8 @@ import shutil
 import signal
 import sys
 import tempfile
+from contextlib import redirect_stdout
+from importlib import import_module
 from pathlib import Path
 
 from notelith.cli.main import main
@@ -64,8 +67,13 @@ def places(data, rng, count):
 
 
 def _main(store, seed, count):
-    # Loaded once here, and not in each fork.
-
+    # All that the commands load is loaded once here, and not in each fork. `check` is not run,
+    # since it starts threads.
+    with open(os.devnull, "w") as nowhere, redirect_stdout(nowhere):  # noqa: PTH123
+        for words in (["query"], ["status"], ["export", str(store.with_name("exported"))]):
+            main(["--json", "--store", str(store), *words])
+    import_module("notelith.engine.checking")
+    gc.freeze()
     data, copy = (store / "data.mdb").read_bytes(), store.with_name("flipped")
     print(json.dumps({name: outcome(name, store) for name in COMMANDS}), flush=True)
     for at, bit in places(data, random.Random(seed), count):

@@ -114,13 +114,16 @@ class Store:
                     self._map.release(holder)
                 self._leave(opened)
             else:
-                snapshot.on_exit = partial(self._end_read, opened, holder, txn.id())
+                if opened.is_locked:
+                    snapshot.on_exit = partial(self._map.release, holder)
+                else:
+                    snapshot.on_exit = partial(self._end_unlocked_read, opened, holder, txn.id())
                 return snapshot
 
-    def _end_read(self, opened: Opened, holder: int, txn_id: int) -> None:
+    def _end_unlocked_read(self, opened: Opened, holder: int, txn_id: int) -> None:
         self._map.release(holder)
         # A writer that does not know of a snapshot reuses its pages after two commits.
-        if not opened.is_locked and opened.env.info()["last_txnid"] > txn_id + 1:
+        if opened.env.info()["last_txnid"] > txn_id + 1:
             message = (
                 f"another process wrote the store {self.folder} during this read, which may not "
                 f"write {files.READERS} to announce itself: try again, or use --server"

@@ -58,11 +58,12 @@ class MapLock:
     def __init__(self) -> None:
         # The thread of each open transaction.
         self._holders: list[int] = []
+        # It takes what `share` returned.
+        self.release = self._holders.remove
         self._closing = False
         self._alone = threading.Lock()
 
     def share(self) -> int:
-        """Returns what `release` needs."""
         thread = threading.get_ident()
         while True:
             self._holders.append(thread)
@@ -72,9 +73,6 @@ class MapLock:
             self._holders.remove(thread)
             with self._alone:
                 pass
-
-    def release(self, thread: int) -> None:
-        self._holders.remove(thread)
 
     def __enter__(self) -> None:
         if threading.get_ident() in self._holders:

@@ -72,6 +72,8 @@ class Snapshot:
 
     def __exit__(self, _: object, error: BaseException | None, __: object) -> None:
         try:
+            if error is None:
+                return
             if isinstance(error, faults.DAMAGE):
                 raise faults.damaged(faults.cause_of(error)) from error
             if isinstance(error, NotelithError) and (shown := self.screened(error)) is not error:
