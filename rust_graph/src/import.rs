@@ -128,7 +128,10 @@ impl Batch {
                 outcome => outcome.transpose()?,
             };
             let (id, version) = match stored {
-                Some((id, old)) if old.checksum == head.checksum => {
+                Some((id, old))
+                    if old.checksum == head.checksum
+                        && old.has_text(tables, *id, &file.data)? =>
+                {
                     reply.unchanged += 1;
                     (*id, old.stamp.revision)
                 }

@@ -11,12 +11,16 @@ from pathlib import Path
 import pytest
 
 from notelith.engine.caller import EmbeddedCaller
+from notelith.folders.ledger import LEDGERS
+from notelith.folders.pairing import Pairing
+from notelith.folders.plan import Mode
 from notelith.model.calls import Call
 from notelith.store import auditing, backups, files
 from notelith.store.environment import Store
 from notelith.store.records import pack, unpack
 from notelith.store.tables import State, version_key
 from support.api import Api, refused
+from support.folders import numbered
 from support.servers import Server, eventually
 from support.stores import command, connected, opened, table
 
@@ -40,6 +44,22 @@ def damaged(store):
         api.load(NOTES)
     flip(store)
     return store
+
+
+@pytest.mark.parametrize("others", [0, 600], ids=["fetched singly", "streamed"])
+def test_damaged_bytes_reach_no_file(store, tmp_path, others):
+    (vault := tmp_path / "vault").mkdir()
+    (vault / "Rent.md").write_text("before")
+    assert command("sync", vault, "--store", store).returncode == 0
+    with opened(store) as api:
+        api.load(NOTES | numbered(others))
+    flip(store)
+    with opened(store) as api, Pairing(api.caller, vault, "", store / LEDGERS) as pairing:
+        pairing.carry_out(step := pairing.prepare(Mode.BOUND))
+    assert [(f.path, f.error_reason) for f in step.report.failed.values()] == [
+        ("Rent.md", "STORE_DAMAGED")
+    ]
+    assert ((vault / "Rent.md").read_text(), len(list(vault.iterdir()))) == ("before", 3 + others)
 
 
 def exported(api, **fields):

@@ -96,8 +96,8 @@ def _check(session: Session, args: Args) -> int:
 def _verdict(check: api.CheckStoreResponse, if_faulty: str) -> str:
     if not check.repairable:
         return (
-            "no repair is possible while these stand: restore a backup, or `purge` each damaged "
-            f"note and write it again (revision {check.revision})"
+            "no repair is possible while these stand: import each damaged note's file again, or "
+            f"restore a backup, or `purge` the note and write it again (revision {check.revision})"
         )
     size = f"{count(check.note_count, 'note')}, {count(check.edge_count, 'edge')}"
     return f"{'ok' if check.ok else if_faulty}: {size} (revision {check.revision})"

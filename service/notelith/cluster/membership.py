@@ -17,6 +17,7 @@ from notelith.model.calls import Call
 from notelith.model.errors import NotelithError, Reason, invalid
 from notelith.model.names import source_name
 from notelith.schema.bundled import base_pack
+from notelith.store import auditing
 from notelith.store.environment import Store
 from notelith.store.tables import FORMAT, Membership
 from notelith.store.transaction import Transaction
@@ -71,6 +72,7 @@ def move_in(folder: Path, url: str, actor: str) -> int:
                 txn.set_membership(own := Membership(os.urandom(8).hex(), _MOVING_IN, b""))
             return own
 
+        auditing.refuse_losses(store, "it was not moved into the log")
         own = store.write(close_store)
         with store.read(Call()) as snapshot:
             head = log.create(own.log_id, store.id, history.drafts(snapshot))

@@ -67,7 +67,8 @@ def put_note(
     """Store bytes as the next version of `old`, which is at `path`, or as a new note."""
     draft = change.draft(source, path, data)
     warnings = [Warning(line=line, message=message) for line, message in draft.warnings]
-    if old and old.checksum == hashlib.sha256(data).hexdigest():
+    is_same = old and old.checksum == hashlib.sha256(data).hexdigest()
+    if old and is_same and change.graph.has_text(number_of(old), data):
         return number_of(old), ChangeKind.CHANGE_KIND_UNCHANGED, warnings
     id = number_of(old) if old else change.new_id()
     change.apply([(id, draft)])

@@ -167,7 +167,10 @@ class Transaction(Snapshot):
             for table, key, value in records:
                 # An append leaves full pages behind it, and fails unless the key is the highest.
                 if not put(key, value, append=True, db=table):
-                    put(key, value, overwrite=False, db=table)
+                    is_new = put(key, value, overwrite=False, db=table)
+                    # The log's bytes replace a copy that was damaged here.
+                    if not is_new and table is texts and self._get("texts", key) != value:
+                        put(key, value, db=table)
 
     def add_verbs(self, verbs: Iterable[tuple[bytes, bytes]]) -> None:
         for key, verb in verbs:

@@ -75,7 +75,7 @@ const (
 	ErrorReason_ERROR_REASON_PERMISSION_DENIED ErrorReason = 22
 	// FAILED_PRECONDITION. A newer Notelith wrote the store. Metadata: `format`.
 	ErrorReason_ERROR_REASON_STORE_TOO_NEW ErrorReason = 23
-	// UNAVAILABLE. The store cannot be opened, or the server is starting or stopping.
+	// UNAVAILABLE. The store cannot be opened or written, or the server is starting or stopping.
 	ErrorReason_ERROR_REASON_UNAVAILABLE ErrorReason = 24
 	// RESOURCE_EXHAUSTED. The disk is full. Nothing was written.
 	ErrorReason_ERROR_REASON_STORE_FULL ErrorReason = 25
@@ -99,7 +99,8 @@ const (
 	ErrorReason_ERROR_REASON_TOKEN_NOT_FOUND ErrorReason = 34
 	// ALREADY_EXISTS. Metadata: `name`.
 	ErrorReason_ERROR_REASON_TOKEN_EXISTS ErrorReason = 35
-	// DATA_LOSS. The store's data file, or a backup, is cut short or altered.
+	// DATA_LOSS. The store's data file, or a backup, is cut short or altered. Metadata, if a note's
+	// bytes fail their checksum: `path`, `id`.
 	ErrorReason_ERROR_REASON_STORE_DAMAGED ErrorReason = 36
 	// FAILED_PRECONDITION. This node of a cluster does not hold the source. Metadata: `source`.
 	ErrorReason_ERROR_REASON_SOURCE_NOT_HERE ErrorReason = 37

@@ -40,7 +40,9 @@ type Folder struct {
 	Moves []*FolderMove `protobuf:"bytes,8,rep,name=moves,proto3" json:"moves,omitempty"`
 	// Versions that a copy of the folder replaced when it was first synced. A file that still has
 	// one may be newer than the copy's, and is not overwritten.
-	Replaced      []*ReplacedVersion `protobuf:"bytes,9,rep,name=replaced,proto3" json:"replaced,omitempty"`
+	Replaced []*ReplacedVersion `protobuf:"bytes,9,rep,name=replaced,proto3" json:"replaced,omitempty"`
+	// The first 10,000 of the notes that `unwritten_count` counts.
+	UnwrittenIds  []string `protobuf:"bytes,10,rep,name=unwritten_ids,json=unwrittenIds,proto3" json:"unwritten_ids,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -134,6 +136,13 @@ func (x *Folder) GetMoves() []*FolderMove {
 func (x *Folder) GetReplaced() []*ReplacedVersion {
 	if x != nil {
 		return x.Replaced
+	}
+	return nil
+}
+
+func (x *Folder) GetUnwrittenIds() []string {
+	if x != nil {
+		return x.UnwrittenIds
 	}
 	return nil
 }
@@ -275,7 +284,7 @@ type ListFoldersRequest struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	// Empty means every source.
 	Source string `protobuf:"bytes,1,opt,name=source,proto3" json:"source,omitempty"`
-	// Leave `unwritten_count` at zero, which saves reading the log since the last sync.
+	// Leave out `unwritten_count` and `unwritten_ids`, which saves reading the log since the last sync.
 	OmitCount     bool   `protobuf:"varint,2,opt,name=omit_count,json=omitCount,proto3" json:"omit_count,omitempty"`
 	PageSize      int32  `protobuf:"varint,3,opt,name=page_size,json=pageSize,proto3" json:"page_size,omitempty"`
 	PageToken     string `protobuf:"bytes,4,opt,name=page_token,json=pageToken,proto3" json:"page_token,omitempty"`
@@ -642,7 +651,7 @@ var File_notelith_v1_folder_service_proto protoreflect.FileDescriptor
 
 const file_notelith_v1_folder_service_proto_rawDesc = "" +
 	"\n" +
-	" notelith/v1/folder_service.proto\x12\vnotelith.v1\"\xa5\x02\n" +
+	" notelith/v1/folder_service.proto\x12\vnotelith.v1\"\xca\x02\n" +
 	"\x06Folder\x12\x16\n" +
 	"\x06source\x18\x01 \x01(\tR\x06source\x12\x0e\n" +
 	"\x02id\x18\x02 \x01(\tR\x02id\x12\x12\n" +
@@ -652,7 +661,9 @@ const file_notelith_v1_folder_service_proto_rawDesc = "" +
 	"\x04held\x18\x06 \x03(\tR\x04held\x12%\n" +
 	"\x0eheld_deletions\x18\a \x01(\x04R\rheldDeletions\x12-\n" +
 	"\x05moves\x18\b \x03(\v2\x17.notelith.v1.FolderMoveR\x05moves\x128\n" +
-	"\breplaced\x18\t \x03(\v2\x1c.notelith.v1.ReplacedVersionR\breplaced\"\x8b\x01\n" +
+	"\breplaced\x18\t \x03(\v2\x1c.notelith.v1.ReplacedVersionR\breplaced\x12#\n" +
+	"\runwritten_ids\x18\n" +
+	" \x03(\tR\funwrittenIds\"\x8b\x01\n" +
 	"\n" +
 	"FolderMove\x12\x1a\n" +
 	"\brevision\x18\x01 \x01(\x04R\brevision\x12\x16\n" +

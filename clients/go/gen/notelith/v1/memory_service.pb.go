@@ -2338,7 +2338,8 @@ type ForgetRequest struct {
 	// One of these two.
 	Event   string `protobuf:"bytes,2,opt,name=event,proto3" json:"event,omitempty"`
 	Subject string `protobuf:"bytes,3,opt,name=subject,proto3" json:"subject,omitempty"`
-	// Also erase the text of the events that only mention the subject's name.
+	// Also erase the events, memory notes and summaries that only mention the subject's name. The
+	// subject then needs no note: it may be a speaker, or any name that the source's text holds.
 	Mentions bool `protobuf:"varint,4,opt,name=mentions,proto3" json:"mentions,omitempty"`
 	// Report what would be erased, and erase nothing.
 	ValidateOnly  bool `protobuf:"varint,5,opt,name=validate_only,json=validateOnly,proto3" json:"validate_only,omitempty"`
@@ -2421,8 +2422,11 @@ type ForgetResponse struct {
 	// Notes that were left as they are, and hold the subject's name; at most 1,000.
 	MentioningPaths []string `protobuf:"bytes,4,rep,name=mentioning_paths,json=mentioningPaths,proto3" json:"mentioning_paths,omitempty"`
 	Revision        uint64   `protobuf:"varint,5,opt,name=revision,proto3" json:"revision,omitempty"`
-	unknownFields   protoimpl.UnknownFields
-	sizeCache       protoimpl.SizeCache
+	// The subject's names, such as its aliases, that those notes hold. The store no longer knows
+	// that they are one subject's, so give each to a later call with `mentions`.
+	MentionedNames []string `protobuf:"bytes,6,rep,name=mentioned_names,json=mentionedNames,proto3" json:"mentioned_names,omitempty"`
+	unknownFields  protoimpl.UnknownFields
+	sizeCache      protoimpl.SizeCache
 }
 
 func (x *ForgetResponse) Reset() {
@@ -2488,6 +2492,13 @@ func (x *ForgetResponse) GetRevision() uint64 {
 		return x.Revision
 	}
 	return 0
+}
+
+func (x *ForgetResponse) GetMentionedNames() []string {
+	if x != nil {
+		return x.MentionedNames
+	}
+	return nil
 }
 
 var File_notelith_v1_memory_service_proto protoreflect.FileDescriptor
@@ -2697,13 +2708,14 @@ const file_notelith_v1_memory_service_proto_rawDesc = "" +
 	"\x05event\x18\x02 \x01(\tR\x05event\x12\x18\n" +
 	"\asubject\x18\x03 \x01(\tR\asubject\x12\x1a\n" +
 	"\bmentions\x18\x04 \x01(\bR\bmentions\x12#\n" +
-	"\rvalidate_only\x18\x05 \x01(\bR\fvalidateOnly\"\xc8\x01\n" +
+	"\rvalidate_only\x18\x05 \x01(\bR\fvalidateOnly\"\xf1\x01\n" +
 	"\x0eForgetResponse\x12!\n" +
 	"\ferased_paths\x18\x01 \x03(\tR\verasedPaths\x12#\n" +
 	"\rerased_events\x18\x02 \x03(\tR\ferasedEvents\x12'\n" +
 	"\x0fredacted_events\x18\x03 \x03(\tR\x0eredactedEvents\x12)\n" +
 	"\x10mentioning_paths\x18\x04 \x03(\tR\x0fmentioningPaths\x12\x1a\n" +
-	"\brevision\x18\x05 \x01(\x04R\brevision*y\n" +
+	"\brevision\x18\x05 \x01(\x04R\brevision\x12'\n" +
+	"\x0fmentioned_names\x18\x06 \x03(\tR\x0ementionedNames*y\n" +
 	"\vEventFormat\x12\x1c\n" +
 	"\x18EVENT_FORMAT_UNSPECIFIED\x10\x00\x12\x16\n" +
 	"\x12EVENT_FORMAT_EMAIL\x10\x01\x12\x19\n" +

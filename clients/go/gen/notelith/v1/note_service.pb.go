@@ -1917,7 +1917,7 @@ type ExportNotesRequest struct {
 	Source string                 `protobuf:"bytes,1,opt,name=source,proto3" json:"source,omitempty"`
 	// Only the notes under this folder.
 	Folder string `protobuf:"bytes,2,opt,name=folder,proto3" json:"folder,omitempty"`
-	// Leave out the bytes, to list paths, etags and checksums.
+	// Leave out the bytes, to list paths, etags and checksums. The bytes are then not verified.
 	OmitData bool `protobuf:"varint,3,opt,name=omit_data,json=omitData,proto3" json:"omit_data,omitempty"`
 	// Go on after the reply that carried this token.
 	ResumeToken   string `protobuf:"bytes,4,opt,name=resume_token,json=resumeToken,proto3" json:"resume_token,omitempty"`
@@ -1987,8 +1987,11 @@ type ExportNotesResponse struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	Files []*File                `protobuf:"bytes,1,rep,name=files,proto3" json:"files,omitempty"`
 	// The same in every reply, and there is at least one.
-	Revision      uint64 `protobuf:"varint,2,opt,name=revision,proto3" json:"revision,omitempty"`
-	ResumeToken   string `protobuf:"bytes,3,opt,name=resume_token,json=resumeToken,proto3" json:"resume_token,omitempty"`
+	Revision    uint64 `protobuf:"varint,2,opt,name=revision,proto3" json:"revision,omitempty"`
+	ResumeToken string `protobuf:"bytes,3,opt,name=resume_token,json=resumeToken,proto3" json:"resume_token,omitempty"`
+	// Notes that are damaged in the store, and so are not among the files. `path` is the note's id
+	// if its path cannot be read.
+	Failed        []*FailedFile `protobuf:"bytes,4,rep,name=failed,proto3" json:"failed,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -2042,6 +2045,13 @@ func (x *ExportNotesResponse) GetResumeToken() string {
 		return x.ResumeToken
 	}
 	return ""
+}
+
+func (x *ExportNotesResponse) GetFailed() []*FailedFile {
+	if x != nil {
+		return x.Failed
+	}
+	return nil
 }
 
 type ParseNoteRequest struct {
@@ -2322,11 +2332,12 @@ const file_notelith_v1_note_service_proto_rawDesc = "" +
 	"\x06source\x18\x01 \x01(\tR\x06source\x12\x16\n" +
 	"\x06folder\x18\x02 \x01(\tR\x06folder\x12\x1b\n" +
 	"\tomit_data\x18\x03 \x01(\bR\bomitData\x12!\n" +
-	"\fresume_token\x18\x04 \x01(\tR\vresumeToken\"}\n" +
+	"\fresume_token\x18\x04 \x01(\tR\vresumeToken\"\xae\x01\n" +
 	"\x13ExportNotesResponse\x12'\n" +
 	"\x05files\x18\x01 \x03(\v2\x11.notelith.v1.FileR\x05files\x12\x1a\n" +
 	"\brevision\x18\x02 \x01(\x04R\brevision\x12!\n" +
-	"\fresume_token\x18\x03 \x01(\tR\vresumeToken\"R\n" +
+	"\fresume_token\x18\x03 \x01(\tR\vresumeToken\x12/\n" +
+	"\x06failed\x18\x04 \x03(\v2\x17.notelith.v1.FailedFileR\x06failed\"R\n" +
 	"\x10ParseNoteRequest\x12\x16\n" +
 	"\x06source\x18\x01 \x01(\tR\x06source\x12\x12\n" +
 	"\x04path\x18\x02 \x01(\tR\x04path\x12\x12\n" +
@@ -2448,32 +2459,33 @@ var file_notelith_v1_note_service_proto_depIdxs = []int32{
 	18, // 42: notelith.v1.ImportNotesResponse.stored:type_name -> notelith.v1.File
 	26, // 43: notelith.v1.ImportNotesResponse.unknown_types:type_name -> notelith.v1.ImportNotesResponse.UnknownTypesEntry
 	18, // 44: notelith.v1.ExportNotesResponse.files:type_name -> notelith.v1.File
-	33, // 45: notelith.v1.ParseNoteResponse.parsed:type_name -> notelith.v1.ParsedNote
-	0,  // 46: notelith.v1.NoteService.WriteNote:input_type -> notelith.v1.WriteNoteRequest
-	2,  // 47: notelith.v1.NoteService.GetNote:input_type -> notelith.v1.GetNoteRequest
-	6,  // 48: notelith.v1.NoteService.EditNote:input_type -> notelith.v1.EditNoteRequest
-	8,  // 49: notelith.v1.NoteService.MoveNote:input_type -> notelith.v1.MoveNoteRequest
-	10, // 50: notelith.v1.NoteService.MoveFolder:input_type -> notelith.v1.MoveFolderRequest
-	12, // 51: notelith.v1.NoteService.DeleteNote:input_type -> notelith.v1.DeleteNoteRequest
-	14, // 52: notelith.v1.NoteService.BatchWrite:input_type -> notelith.v1.BatchWriteRequest
-	19, // 53: notelith.v1.NoteService.ImportNotes:input_type -> notelith.v1.ImportNotesRequest
-	22, // 54: notelith.v1.NoteService.ExportNotes:input_type -> notelith.v1.ExportNotesRequest
-	24, // 55: notelith.v1.NoteService.ParseNote:input_type -> notelith.v1.ParseNoteRequest
-	1,  // 56: notelith.v1.NoteService.WriteNote:output_type -> notelith.v1.WriteNoteResponse
-	3,  // 57: notelith.v1.NoteService.GetNote:output_type -> notelith.v1.GetNoteResponse
-	7,  // 58: notelith.v1.NoteService.EditNote:output_type -> notelith.v1.EditNoteResponse
-	9,  // 59: notelith.v1.NoteService.MoveNote:output_type -> notelith.v1.MoveNoteResponse
-	11, // 60: notelith.v1.NoteService.MoveFolder:output_type -> notelith.v1.MoveFolderResponse
-	13, // 61: notelith.v1.NoteService.DeleteNote:output_type -> notelith.v1.DeleteNoteResponse
-	16, // 62: notelith.v1.NoteService.BatchWrite:output_type -> notelith.v1.BatchWriteResponse
-	20, // 63: notelith.v1.NoteService.ImportNotes:output_type -> notelith.v1.ImportNotesResponse
-	23, // 64: notelith.v1.NoteService.ExportNotes:output_type -> notelith.v1.ExportNotesResponse
-	25, // 65: notelith.v1.NoteService.ParseNote:output_type -> notelith.v1.ParseNoteResponse
-	56, // [56:66] is the sub-list for method output_type
-	46, // [46:56] is the sub-list for method input_type
-	46, // [46:46] is the sub-list for extension type_name
-	46, // [46:46] is the sub-list for extension extendee
-	0,  // [0:46] is the sub-list for field type_name
+	21, // 45: notelith.v1.ExportNotesResponse.failed:type_name -> notelith.v1.FailedFile
+	33, // 46: notelith.v1.ParseNoteResponse.parsed:type_name -> notelith.v1.ParsedNote
+	0,  // 47: notelith.v1.NoteService.WriteNote:input_type -> notelith.v1.WriteNoteRequest
+	2,  // 48: notelith.v1.NoteService.GetNote:input_type -> notelith.v1.GetNoteRequest
+	6,  // 49: notelith.v1.NoteService.EditNote:input_type -> notelith.v1.EditNoteRequest
+	8,  // 50: notelith.v1.NoteService.MoveNote:input_type -> notelith.v1.MoveNoteRequest
+	10, // 51: notelith.v1.NoteService.MoveFolder:input_type -> notelith.v1.MoveFolderRequest
+	12, // 52: notelith.v1.NoteService.DeleteNote:input_type -> notelith.v1.DeleteNoteRequest
+	14, // 53: notelith.v1.NoteService.BatchWrite:input_type -> notelith.v1.BatchWriteRequest
+	19, // 54: notelith.v1.NoteService.ImportNotes:input_type -> notelith.v1.ImportNotesRequest
+	22, // 55: notelith.v1.NoteService.ExportNotes:input_type -> notelith.v1.ExportNotesRequest
+	24, // 56: notelith.v1.NoteService.ParseNote:input_type -> notelith.v1.ParseNoteRequest
+	1,  // 57: notelith.v1.NoteService.WriteNote:output_type -> notelith.v1.WriteNoteResponse
+	3,  // 58: notelith.v1.NoteService.GetNote:output_type -> notelith.v1.GetNoteResponse
+	7,  // 59: notelith.v1.NoteService.EditNote:output_type -> notelith.v1.EditNoteResponse
+	9,  // 60: notelith.v1.NoteService.MoveNote:output_type -> notelith.v1.MoveNoteResponse
+	11, // 61: notelith.v1.NoteService.MoveFolder:output_type -> notelith.v1.MoveFolderResponse
+	13, // 62: notelith.v1.NoteService.DeleteNote:output_type -> notelith.v1.DeleteNoteResponse
+	16, // 63: notelith.v1.NoteService.BatchWrite:output_type -> notelith.v1.BatchWriteResponse
+	20, // 64: notelith.v1.NoteService.ImportNotes:output_type -> notelith.v1.ImportNotesResponse
+	23, // 65: notelith.v1.NoteService.ExportNotes:output_type -> notelith.v1.ExportNotesResponse
+	25, // 66: notelith.v1.NoteService.ParseNote:output_type -> notelith.v1.ParseNoteResponse
+	57, // [57:67] is the sub-list for method output_type
+	47, // [47:57] is the sub-list for method input_type
+	47, // [47:47] is the sub-list for extension type_name
+	47, // [47:47] is the sub-list for extension extendee
+	0,  // [0:47] is the sub-list for field type_name
 }
 
 func init() { file_notelith_v1_note_service_proto_init() }

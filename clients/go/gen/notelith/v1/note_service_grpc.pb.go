@@ -66,7 +66,9 @@ type NoteServiceClient interface {
 	// reads only a few batches ahead. A bad file is listed and the rest go in. Unchanged files are
 	// skipped, so an interrupted import can simply be run again.
 	ImportNotes(ctx context.Context, opts ...grpc.CallOption) (grpc.BidiStreamingClient[ImportNotesRequest, ImportNotesResponse], error)
-	// Streams the exact bytes of every note, as they were at one revision.
+	// Streams the exact bytes of every note, as they were at one revision. If the store is damaged,
+	// it sends every note that is whole and then ends with `STORE_DAMAGED`. So only a stream that
+	// ends without an error has listed every note.
 	ExportNotes(ctx context.Context, in *ExportNotesRequest, opts ...grpc.CallOption) (grpc.ServerStreamingClient[ExportNotesResponse], error)
 	// Reads a note's text under a source's pack, and stores nothing.
 	ParseNote(ctx context.Context, in *ParseNoteRequest, opts ...grpc.CallOption) (*ParseNoteResponse, error)
@@ -227,7 +229,9 @@ type NoteServiceServer interface {
 	// reads only a few batches ahead. A bad file is listed and the rest go in. Unchanged files are
 	// skipped, so an interrupted import can simply be run again.
 	ImportNotes(grpc.BidiStreamingServer[ImportNotesRequest, ImportNotesResponse]) error
-	// Streams the exact bytes of every note, as they were at one revision.
+	// Streams the exact bytes of every note, as they were at one revision. If the store is damaged,
+	// it sends every note that is whole and then ends with `STORE_DAMAGED`. So only a stream that
+	// ends without an error has listed every note.
 	ExportNotes(*ExportNotesRequest, grpc.ServerStreamingServer[ExportNotesResponse]) error
 	// Reads a note's text under a source's pack, and stores nothing.
 	ParseNote(context.Context, *ParseNoteRequest) (*ParseNoteResponse, error)

@@ -1295,9 +1295,12 @@ type DeleteSourceRequest struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	Name  string                 `protobuf:"bytes,1,opt,name=name,proto3" json:"name,omitempty"`
 	// Delete its notes too. Without this, a source that has notes is refused.
-	Force         bool   `protobuf:"varint,2,opt,name=force,proto3" json:"force,omitempty"`
-	RequestId     string `protobuf:"bytes,3,opt,name=request_id,json=requestId,proto3" json:"request_id,omitempty"`
-	ValidateOnly  bool   `protobuf:"varint,4,opt,name=validate_only,json=validateOnly,proto3" json:"validate_only,omitempty"`
+	Force        bool   `protobuf:"varint,2,opt,name=force,proto3" json:"force,omitempty"`
+	RequestId    string `protobuf:"bytes,3,opt,name=request_id,json=requestId,proto3" json:"request_id,omitempty"`
+	ValidateOnly bool   `protobuf:"varint,4,opt,name=validate_only,json=validateOnly,proto3" json:"validate_only,omitempty"`
+	// Also erase every note that it ever had from history, as PurgeNote does. It cannot be undone.
+	// A source that was deleted earlier can still be purged.
+	Purge         bool `protobuf:"varint,5,opt,name=purge,proto3" json:"purge,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -1360,10 +1363,19 @@ func (x *DeleteSourceRequest) GetValidateOnly() bool {
 	return false
 }
 
+func (x *DeleteSourceRequest) GetPurge() bool {
+	if x != nil {
+		return x.Purge
+	}
+	return false
+}
+
 type DeleteSourceResponse struct {
-	state         protoimpl.MessageState `protogen:"open.v1"`
-	Revision      uint64                 `protobuf:"varint,1,opt,name=revision,proto3" json:"revision,omitempty"`
-	DeletedNotes  uint64                 `protobuf:"varint,2,opt,name=deleted_notes,json=deletedNotes,proto3" json:"deleted_notes,omitempty"`
+	state        protoimpl.MessageState `protogen:"open.v1"`
+	Revision     uint64                 `protobuf:"varint,1,opt,name=revision,proto3" json:"revision,omitempty"`
+	DeletedNotes uint64                 `protobuf:"varint,2,opt,name=deleted_notes,json=deletedNotes,proto3" json:"deleted_notes,omitempty"`
+	// The notes that were erased from history: those deleted now, and those deleted earlier.
+	PurgedNotes   uint64 `protobuf:"varint,3,opt,name=purged_notes,json=purgedNotes,proto3" json:"purged_notes,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -1408,6 +1420,13 @@ func (x *DeleteSourceResponse) GetRevision() uint64 {
 func (x *DeleteSourceResponse) GetDeletedNotes() uint64 {
 	if x != nil {
 		return x.DeletedNotes
+	}
+	return 0
+}
+
+func (x *DeleteSourceResponse) GetPurgedNotes() uint64 {
+	if x != nil {
+		return x.PurgedNotes
 	}
 	return 0
 }
@@ -1513,16 +1532,18 @@ const file_notelith_v1_store_service_proto_rawDesc = "" +
 	"\x13ListSourcesResponse\x12-\n" +
 	"\asources\x18\x01 \x03(\v2\x13.notelith.v1.SourceR\asources\x12&\n" +
 	"\x0fnext_page_token\x18\x02 \x01(\tR\rnextPageToken\x12\x1a\n" +
-	"\brevision\x18\x03 \x01(\x04R\brevision\"\x83\x01\n" +
+	"\brevision\x18\x03 \x01(\x04R\brevision\"\x99\x01\n" +
 	"\x13DeleteSourceRequest\x12\x12\n" +
 	"\x04name\x18\x01 \x01(\tR\x04name\x12\x14\n" +
 	"\x05force\x18\x02 \x01(\bR\x05force\x12\x1d\n" +
 	"\n" +
 	"request_id\x18\x03 \x01(\tR\trequestId\x12#\n" +
-	"\rvalidate_only\x18\x04 \x01(\bR\fvalidateOnly\"W\n" +
+	"\rvalidate_only\x18\x04 \x01(\bR\fvalidateOnly\x12\x14\n" +
+	"\x05purge\x18\x05 \x01(\bR\x05purge\"z\n" +
 	"\x14DeleteSourceResponse\x12\x1a\n" +
 	"\brevision\x18\x01 \x01(\x04R\brevision\x12#\n" +
-	"\rdeleted_notes\x18\x02 \x01(\x04R\fdeletedNotes*]\n" +
+	"\rdeleted_notes\x18\x02 \x01(\x04R\fdeletedNotes\x12!\n" +
+	"\fpurged_notes\x18\x03 \x01(\x04R\vpurgedNotes*]\n" +
 	"\tDateOrder\x12\x1a\n" +
 	"\x16DATE_ORDER_UNSPECIFIED\x10\x00\x12\x18\n" +
 	"\x14DATE_ORDER_DAY_FIRST\x10\x01\x12\x1a\n" +

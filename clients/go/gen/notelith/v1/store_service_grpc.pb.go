@@ -57,7 +57,7 @@ type StoreServiceClient interface {
 	// Changes how a source's notes are read, and reads them again in the same revision.
 	UpdateSource(ctx context.Context, in *UpdateSourceRequest, opts ...grpc.CallOption) (*UpdateSourceResponse, error)
 	ListSources(ctx context.Context, in *ListSourcesRequest, opts ...grpc.CallOption) (*ListSourcesResponse, error)
-	// Deletes a source. Its notes stay in history, and no file is touched.
+	// Deletes a source. Its notes stay in history unless it is purged. No file is touched.
 	DeleteSource(ctx context.Context, in *DeleteSourceRequest, opts ...grpc.CallOption) (*DeleteSourceResponse, error)
 }
 
@@ -204,7 +204,7 @@ type StoreServiceServer interface {
 	// Changes how a source's notes are read, and reads them again in the same revision.
 	UpdateSource(context.Context, *UpdateSourceRequest) (*UpdateSourceResponse, error)
 	ListSources(context.Context, *ListSourcesRequest) (*ListSourcesResponse, error)
-	// Deletes a source. Its notes stay in history, and no file is touched.
+	// Deletes a source. Its notes stay in history unless it is purged. No file is touched.
 	DeleteSource(context.Context, *DeleteSourceRequest) (*DeleteSourceResponse, error)
 	mustEmbedUnimplementedStoreServiceServer()
 }
