@@ -1,9 +1,11 @@
-//! What can stop the kernel.
+//! The kernel's error type.
 
 use notelith_parser::Refusal;
 
+/// The result of a kernel call.
 pub type Result<T> = std::result::Result<T, Error>;
 
+/// Why a kernel call failed.
 #[derive(Debug)]
 pub enum Error {
     /// The caller's fault. `reason` is the name of an `ErrorReason`.
@@ -19,6 +21,7 @@ pub enum Error {
 }
 
 impl Error {
+    /// A refusal that concerns the note at `path`.
     pub(crate) fn about(path: &str, reason: &'static str, message: String) -> Self {
         Self::Refused {
             reason,
@@ -27,7 +30,7 @@ impl Error {
         }
     }
 
-    /// The parser's refusal of the file at `path`.
+    /// The error for a file at `path` that the parser refused.
     pub fn unreadable(path: &str, refusal: Refusal) -> Self {
         let place = match (path, refusal.line) {
             ("", _) => String::new(),

@@ -1,61 +1,53 @@
-//! Derives, stores and walks the graph of a store's notes.
+//! The graph kernel: it derives a graph and indexes from a store's notes, stores them and reads
+//! them.
 //!
-//! The kernel owns no database. It reads and writes through [`Tables`], inside a transaction that
-//! its caller holds. `service/notelith/store/tables.py` shows the whole layout.
+//! It owns no database. It reads and writes through [`Tables`], inside a transaction that its
+//! caller holds. `service/notelith/store/tables.py` shows the whole layout.
+//!
+//! Its folders are layers. Each imports only those before it: `storage`, `notes`, `graph`,
+//! `memory`, `access`, `read`, `write`, `check`.
 
-mod apply;
-mod blocks;
-mod compare;
-mod describe;
-mod draft;
-mod edges;
+mod access;
+mod check;
 mod error;
-mod import;
-mod inference;
-mod integrity;
-mod links;
+mod graph;
+mod ids;
 mod memory;
-mod names;
-mod parsed;
-mod paths;
-mod query;
-mod records;
-mod resolve;
-mod rules;
-mod scope;
-mod screen;
-mod sets;
-mod shortest;
-mod tables;
-mod terms;
-mod texts;
-pub mod traits;
-mod walk;
+mod notes;
+mod ontology;
+pub mod proto;
+mod read;
+mod storage;
+#[cfg(test)]
+mod tests;
+mod write;
 
-#[allow(clippy::large_enum_variant)]
-pub mod proto {
-    include!(concat!(env!("OUT_DIR"), "/notelith.v1.rs"));
-}
-
-pub use apply::{Put, apply, rederive};
-pub use compare::compare;
-pub use describe::{etag, get, hex, note, past_note, stored_parsed};
-pub use draft::{Draft, Redrafts};
-pub use edges::{Adjacency, Follow};
+pub use access::filter::ScopedTables;
+pub use access::scope::{KindsOf, Scope};
+pub use check::compare::compare;
+pub use check::integrity::{census, confirm, verify_index};
 pub use error::{Error, Result};
-pub use import::{Batch, Imported};
-pub use integrity::{census, confirm, verify_index};
-pub use links::{describe_unresolved, linkers, orphans, unresolved};
-pub use memory::{EntityKinds, Ontology, Question, Standpoint, facts};
-pub use parsed::{DEFAULT_LANE, parse, value};
-pub use paths::{LIMITS, check_path};
-pub use query::{Selection, types_of};
-pub use records::{Head, Id, source_of};
-pub use resolve::{id_at, look_up};
-pub use rules::{FieldLink, Inference, Rules};
-pub use scope::{KindsOf, Scope, Screened, Sight, hides};
-pub use screen::{Demand, Sieve, fingerprint, sift};
-pub use shortest::shortest_path;
-pub use tables::{Table, Tables};
-pub use texts::text_of;
-pub use walk::{Marks, Walk};
+pub use graph::edges::{Adjacency, Follow};
+pub use graph::resolve::{id_at, look_up};
+pub use ids::{Id, etag, hex};
+pub use memory::facts::{Question, facts};
+pub use memory::standpoint::Standpoint;
+pub use notes::draft::{Draft, Redrafts};
+pub use notes::inference::Inference;
+pub use notes::parsed_note::{parse, value};
+pub use notes::paths::{LIMITS, check_path};
+pub use notes::rules::{FieldLink, Rules};
+pub use notes::traits::canonical as canonical_trait;
+pub use ontology::{EntityKinds, Ontology};
+pub use read::get::{get, note, past_note, stored_parsed};
+pub use read::links::{describe_unresolved, linkers, orphans, unresolved};
+pub use read::query::{Selection, types_of};
+pub use read::shortest_path::shortest_path;
+pub use read::sieve::{Demand, Sieve, fingerprint, sift};
+pub use read::survey::{Surveyed, survey};
+pub use read::walk::{Marks, Walk};
+pub use storage::records::{DEFAULT_LANE, Head, source_of};
+pub use storage::tables::{Table, Tables, Visibility, hides};
+pub use storage::texts::text_of;
+pub use write::apply::{Put, apply, rederive};
+pub use write::import::{Batch, Imported};

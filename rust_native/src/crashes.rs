@@ -29,6 +29,7 @@ extern "C" fn report_and_exit(_signal: c_int) {
     }
 }
 
+/// Sets what a crash writes to standard output and error. `None` restores the earlier handlers.
 #[pyfunction]
 pub fn set_crash_report(report: Option<(Vec<u8>, Vec<u8>)>) {
     let mut replaced = REPLACED.lock().unwrap_or_else(|lock| lock.into_inner());

@@ -1,4 +1,4 @@
-//! The work that needs no store: rules, and notes parsed under them.
+//! Python classes for the work that needs no store: rules, and notes parsed under them.
 
 use bytes::Bytes;
 use notelith_graph as graph;
@@ -27,6 +27,7 @@ fn detach_if_large<T: Send>(py: Python, size: usize, work: impl FnOnce() -> T + 
 type Optional = Option<String>;
 type Trait = (char, String, Optional);
 
+/// A source's parser options, and its pack's rules for types and links.
 #[pyclass(frozen, module = "notelith._native")]
 pub struct Rules(pub graph::Rules);
 
@@ -63,12 +64,12 @@ impl Rules {
             rules.add_prefix(&prefix, note_type);
         }
         for (all, note_type) in signs {
-            let spelt = |(letter, name, value): &Trait| {
-                graph::traits::spelt(*letter, name, value.as_deref())
+            let canonical = |(letter, name, value): &Trait| {
+                graph::canonical_trait(*letter, name, value.as_deref())
             };
             rules
                 .signs
-                .push((all.iter().map(spelt).collect(), note_type));
+                .push((all.iter().map(canonical).collect(), note_type));
         }
         for (page_type, key, verb, inbound) in field_links {
             rules.field_links.push(FieldLink {
@@ -107,6 +108,7 @@ fn by_number<T: Copy>(number: u8, choices: [T; 2]) -> Option<T> {
     choices.get(usize::from(number).checked_sub(1)?).copied()
 }
 
+/// A parsed note that is ready to store.
 #[pyclass(frozen, module = "notelith._native")]
 pub struct Draft(pub graph::Draft);
 
@@ -121,6 +123,7 @@ impl Draft {
 
 type Bounds = (usize, usize);
 
+/// The byte ranges in a note that edits and moves need.
 #[pyclass(frozen, get_all, module = "notelith._native")]
 pub struct Layout {
     definitions: Vec<(String, Bounds)>,
@@ -155,6 +158,7 @@ impl Layout {
     }
 }
 
+/// One batch of an import.
 #[pyclass(module = "notelith._native")]
 pub struct Batch(pub graph::Batch);
 

@@ -1,10 +1,11 @@
-//! The kernel's errors as Python's.
+//! Conversion of the kernel's errors to Python exceptions.
 
 use notelith_graph::Error;
 use pyo3::exceptions::PyRuntimeError;
 use pyo3::prelude::*;
 use pyo3::types::IntoPyDict;
 
+/// The Python exception for a kernel error.
 pub fn raise(error: Error) -> PyErr {
     match error {
         Error::Refused {
@@ -25,6 +26,7 @@ pub fn raise(error: Error) -> PyErr {
     }
 }
 
+/// A `NotelithError` with the reason of this name.
 pub fn notelith_error(reason: &str, message: String, metadata: Vec<(&str, String)>) -> PyErr {
     let build = |py: Python| -> PyResult<PyErr> {
         let errors = py.import("notelith.model.errors")?;

@@ -1,11 +1,11 @@
-//! The kernel, bound to one transaction.
+//! The Python class `Graph`: the kernel, bound to one transaction.
 
 use std::sync::atomic::{AtomicU64, AtomicUsize, Ordering::Relaxed};
 
 use notelith_graph as graph;
+use notelith_graph::Surveyed;
 use notelith_graph::proto::{self, NoteOrder};
-use notelith_graph::traits::Surveyed;
-use notelith_graph::{Follow, Head, Id, Put, Redrafts, Scope, Screened, Selection, Walk};
+use notelith_graph::{Follow, Head, Id, Put, Redrafts, Scope, ScopedTables, Selection, Walk};
 use notelith_parser::snake;
 use prost::Message;
 use pyo3::exceptions::PyValueError;
@@ -20,9 +20,11 @@ use crate::sieve::Sieve;
 use crate::tables::{Allowance, Lmdb};
 
 type Verbs = Option<Vec<String>>;
+/// Sources, each with type names.
 pub type Types = Vec<(String, Vec<String>)>;
 type LinkAt = (Id, u32);
 
+/// The kernel on one py-lmdb transaction, with the call's budget and scope.
 #[pyclass(frozen, module = "notelith._native")]
 pub struct Graph {
     txn: Py<PyAny>,
@@ -32,12 +34,13 @@ pub struct Graph {
 }
 
 impl Graph {
-    pub fn tables<'a, 'py>(&'a self, py: Python<'py>) -> Screened<'a, Lmdb<'a, 'py>> {
-        Screened::new(self.whole(py), self.scope.as_ref())
+    /// The tables as the caller's scope shows them.
+    pub fn tables<'a, 'py>(&'a self, py: Python<'py>) -> ScopedTables<'a, Lmdb<'a, 'py>> {
+        ScopedTables::new(self.unscoped(py), self.scope.as_ref())
     }
 
-    /// Without the scope, as deriving needs.
-    fn whole<'a, 'py>(&'a self, py: Python<'py>) -> Lmdb<'a, 'py> {
+    /// The tables without the scope, as deriving needs.
+    fn unscoped<'a, 'py>(&'a self, py: Python<'py>) -> Lmdb<'a, 'py> {
         let (txn, handles) = (self.txn.bind(py), self.handles.bind(py));
         Lmdb::new(txn, handles, &self.allowance)
     }
@@ -47,6 +50,7 @@ fn follow((outward, inward): (Verbs, Verbs)) -> Follow {
     Follow { outward, inward }
 }
 
+/// A query from sources, a serialised `NoteFilter`, and optionally the ids to look among.
 pub fn selection(
     sources: Types,
     filter: &[u8],
@@ -120,28 +124,28 @@ impl Graph {
     }
 
     fn text<'py>(&self, py: Python<'py>, id: Id, revision: u64) -> PyResult<Bound<'py, PyBytes>> {
-        let tables = self.whole(py);
+        let tables = self.unscoped(py);
         let data = graph::text_of(&tables, id, revision).map_err(raise)?;
         Ok(PyBytes::new(py, data))
     }
 
     fn has_text(&self, py: Python, id: Id, data: &[u8]) -> PyResult<bool> {
-        let tables = self.whole(py);
+        let tables = self.unscoped(py);
         let found = Head::load(&tables, id).and_then(|head| head.has_text(&tables, id, data));
         found.map_err(raise)
     }
 
     fn census(&self, py: Python, sources: Vec<String>, wanted: &str) -> PyResult<Vec<u8>> {
-        let ids = graph::census(&self.whole(py), &sources, wanted).map_err(raise)?;
+        let ids = graph::census(&self.unscoped(py), &sources, wanted).map_err(raise)?;
         Ok(ids.into_iter().flat_map(Id::to_ne_bytes).collect())
     }
 
     fn confirm(&self, py: Python, ids: Vec<Id>, source: Option<&str>, now: u64) -> PyResult<()> {
-        graph::confirm(&self.whole(py), &ids, source, now).map_err(raise)
+        graph::confirm(&self.unscoped(py), &ids, source, now).map_err(raise)
     }
 
     fn verify_index(&self, py: Python, now: u64) -> PyResult<()> {
-        graph::verify_index(&self.whole(py), now).map_err(raise)
+        graph::verify_index(&self.unscoped(py), now).map_err(raise)
     }
 
     fn get(
@@ -168,7 +172,7 @@ impl Graph {
     }
 
     fn survey(&self, py: Python, rules: &Rules, ids: Vec<Id>) -> PyResult<Vec<Surveyed>> {
-        graph::traits::survey(&self.tables(py), &rules.0, &ids).map_err(raise)
+        graph::survey(&self.tables(py), &rules.0, &ids).map_err(raise)
     }
 
     fn fingerprint(&self, py: Python, source: &str, note_type: &str) -> PyResult<u64> {
@@ -330,7 +334,7 @@ impl Graph {
             draft: &draft.get().0,
         });
         let puts: Vec<_> = puts.collect();
-        let mut tables = self.whole(py);
+        let mut tables = self.unscoped(py);
         if let Some(scope) = &self.scope {
             let written = puts.iter().map(|put| (put.id, Some(put.draft.head())));
             for (id, new) in written.chain(deletes.iter().map(|&id| (id, None))) {
@@ -358,7 +362,7 @@ impl Graph {
         let leave_out = FxHashSet::from_iter(leave_out);
         self.allowance.open_revision.store(revision, Relaxed);
         let stored = batch.0.store(
-            &mut self.whole(py),
+            &mut self.unscoped(py),
             revision,
             next_id,
             &leave_out,
@@ -379,8 +383,8 @@ impl Graph {
         gone: Vec<Id>,
     ) -> PyResult<usize> {
         let rules: Vec<_> = rules.iter().map(|rules| &rules.get().0).collect();
-        let redrafts = Redrafts::new(&origin.whole(py), &ids, &rules).map_err(raise)?;
-        graph::rederive(&mut self.whole(py), revision, &redrafts, &gone).map_err(raise)
+        let redrafts = Redrafts::new(&origin.unscoped(py), &ids, &rules).map_err(raise)?;
+        graph::rederive(&mut self.unscoped(py), revision, &redrafts, &gone).map_err(raise)
     }
 
     fn compare(&self, py: Python, rebuilt: &Self) -> PyResult<(Vec<String>, u64)> {

@@ -10,6 +10,7 @@ mod scan;
 mod search;
 mod sieve;
 mod tables;
+mod text;
 
 use pyo3::prelude::*;
 
@@ -38,6 +39,7 @@ mod _native {
         scan::Scan,
         search::{Hit, Matches, WordIndex, WordWriter, passages},
         sieve::Sieve,
+        text::{display_width, unified_diff},
     };
 
     #[pymodule_export]

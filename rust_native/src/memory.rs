@@ -1,4 +1,4 @@
-//! Facts and relations in valid time.
+//! Python bindings for facts and relations in valid time.
 
 use notelith_graph as graph;
 use notelith_graph::{Id, Question, Standpoint};
@@ -9,6 +9,7 @@ use crate::drafts::Rules;
 use crate::errors::raise;
 use crate::graph::Graph;
 
+/// A pack's vocabulary for facts.
 #[pyclass(frozen, module = "notelith._native")]
 pub struct Ontology(graph::Ontology);
 
@@ -38,6 +39,7 @@ impl Ontology {
 /// A source's rules and ontology, and the valid time.
 pub type Memory<'py> = (Bound<'py, Rules>, Bound<'py, Ontology>, i64);
 
+/// The kernel's form of `memory`, as known at a revision or now.
 pub fn standpoint<'a>(memory: &'a Memory, known_at: Option<u64>) -> Standpoint<'a> {
     Standpoint {
         rules: &memory.0.get().0,
@@ -47,6 +49,7 @@ pub fn standpoint<'a>(memory: &'a Memory, known_at: Option<u64>) -> Standpoint<'
     }
 }
 
+/// The serialised `Fact`s about a subject.
 #[pyfunction]
 pub fn facts(
     py: Python,
@@ -67,7 +70,7 @@ pub fn facts(
     Ok(found.iter().map(Message::encode_to_vec).collect())
 }
 
-/// Asks a Python function what a source's pack says of entities.
+/// Wraps a Python function that gives a source's entity kinds.
 pub fn kinds_of(function: Py<PyAny>) -> notelith_graph::KindsOf {
     Box::new(move |source| {
         let found: Option<(String, String, String, Vec<String>)> =

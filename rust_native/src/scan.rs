@@ -23,6 +23,7 @@ use tree::Tree;
 /// Files are read this many at a time, across cores.
 const FILES_PER_READ: usize = 256;
 
+/// The note files under a folder, which it reads in batches.
 #[pyclass(module = "notelith._native")]
 pub struct Scan {
     tree: Tree,

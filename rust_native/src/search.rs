@@ -1,4 +1,4 @@
-//! The keyword index.
+//! Python bindings for the keyword index.
 
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::path::PathBuf;
@@ -34,6 +34,7 @@ fn entry(tables: &dyn Tables, id: Id) -> PyResult<Option<search::Entry<'_>>> {
     }))
 }
 
+/// A note's prose, in pieces for an embedding model.
 #[pyfunction]
 pub fn passages(py: Python, graph: &Graph, id: Id) -> PyResult<Vec<String>> {
     let tables = graph.tables(py);
@@ -44,6 +45,7 @@ pub fn passages(py: Python, graph: &Graph, id: Id) -> PyResult<Vec<String>> {
     Ok(search::prose(head.label.path, data))
 }
 
+/// The keyword index's writer. It holds `None` once it is closed.
 #[pyclass(module = "notelith._native")]
 pub struct WordWriter(Option<search::WordWriter>);
 
@@ -78,6 +80,7 @@ impl WordWriter {
     }
 }
 
+/// The keyword index at one commit.
 #[pyclass(frozen, module = "notelith._native")]
 pub struct WordIndex(search::WordIndex);
 
@@ -110,6 +113,7 @@ impl WordIndex {
     }
 }
 
+/// Every match of a query, before the filter and the ranking.
 #[pyclass(module = "notelith._native")]
 pub struct Matches(search::Matches);
 
@@ -153,6 +157,7 @@ impl Matches {
     }
 }
 
+/// A search result.
 #[pyclass(frozen, get_all, module = "notelith._native")]
 pub struct Hit {
     id: Id,

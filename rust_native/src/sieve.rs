@@ -1,4 +1,4 @@
-//! A compiled schema, as far as it can let notes go unread.
+//! The Python class `Sieve`: a fast pre-check for schema validation.
 
 use notelith_graph::{self as graph, Demand};
 use pyo3::exceptions::PyValueError;
@@ -7,6 +7,7 @@ use regex::Regex;
 
 type Demands = Vec<(String, bool, bool, Option<Vec<String>>, Option<String>)>;
 
+/// The constraints that a note of one type must meet to skip full validation.
 #[pyclass(frozen, module = "notelith._native")]
 pub struct Sieve(pub(crate) graph::Sieve);
 

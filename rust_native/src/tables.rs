@@ -18,7 +18,7 @@ use crate::errors::notelith_error;
 /// The clock is read once in this many reads.
 const READS_PER_CLOCK: usize = 1024;
 
-/// How much a call may still do. It is shared by all that the call asks of the kernel.
+/// A call's read budget and deadline, shared by all that the call asks of the kernel.
 pub struct Allowance {
     pub spent: AtomicUsize,
     pub budget: Option<usize>,
@@ -33,7 +33,8 @@ struct Cursor<'py> {
     object: Bound<'py, PyAny>,
 }
 
-/// Lives for one call from Python, during which nothing else can use the transaction.
+/// `Tables` on a py-lmdb transaction. It lives for one call from Python, during which nothing else
+/// can use the transaction.
 pub struct Lmdb<'a, 'py> {
     txn: &'a Bound<'py, PyAny>,
     /// The database handles, in the order of `Table::NAMES`.
@@ -47,7 +48,7 @@ fn failed(error: PyErr) -> Error {
 }
 
 impl<'a, 'py> Lmdb<'a, 'py> {
-    /// `txn` must have been begun with `buffers=True`.
+    /// Wraps a transaction, which must have been begun with `buffers=True`.
     pub fn new(
         txn: &'a Bound<'py, PyAny>,
         handles: &'a Bound<'py, PyTuple>,

@@ -55,11 +55,13 @@ impl Date {
         }
     }
 
+    /// Whether the date names a whole month or year.
     pub fn is_month_or_year(self) -> bool {
         self.end - self.start > DAY
     }
 }
 
+/// Why a text is not a date.
 #[derive(Clone, Copy, PartialEq)]
 pub(crate) enum DateError {
     Unrecognised,
@@ -69,6 +71,7 @@ pub(crate) enum DateError {
 use DateError::{Ambiguous, Impossible, Unrecognised};
 
 impl DateError {
+    /// The message that says why `text` is not a date.
     pub fn explain(self, text: &str) -> String {
         let reason = match self {
             Unrecognised => "is not a date; write one such as 2026-07-12",
@@ -86,6 +89,7 @@ pub fn parse_date(text: &str, options: &Options) -> Result<Millis, String> {
         .map_err(|error| error.explain(text))
 }
 
+/// Reads a date as the stretch of time that it names.
 pub(crate) fn read(text: &str, options: &Options) -> Result<Date, DateError> {
     let text = text.trim();
     if text.len() > 64 {

@@ -9,6 +9,7 @@ use memchr::memmem;
 
 use crate::{Span, tags};
 
+/// What a marked span of text is.
 #[derive(Clone, Copy, PartialEq)]
 pub(crate) enum Kind {
     /// With its brackets, and its `!` if it is an embed.
@@ -37,6 +38,7 @@ pub(crate) struct Hint {
     pub link: Option<MarkdownLink>,
 }
 
+/// The destination of a `[label](path)` link.
 pub(crate) struct MarkdownLink {
     pub start: usize,
     pub url: String,
@@ -52,6 +54,7 @@ pub(crate) enum Fence {
 }
 
 impl Fence {
+    /// The bytes that open and close it.
     pub fn delimiter(self) -> &'static [u8] {
         match self {
             Self::Comment => b"%%",
@@ -70,6 +73,7 @@ const SIGNIFICANT: [bool; 256] = {
     table
 };
 
+/// Finds the marks in one block after another, reusing its buffers.
 #[derive(Default)]
 pub(crate) struct Scanner {
     pub marks: Vec<Mark>,

@@ -8,7 +8,7 @@ use crate::lines::{self, Lines, trim};
 use crate::reader::Reader;
 use crate::{Data, Options, Refusal, Span, Text, Value, body, frontmatter, links};
 
-/// Each list is in the order of the text.
+/// The spans in a note that edits and moves need. Each list is in the order of the text.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Layout {
     /// Footnote and link definitions, each with its label. A footnote's label starts with `^`.
@@ -24,7 +24,7 @@ pub struct Layout {
     pub scalars: Vec<Span>,
 }
 
-/// Refuses only what `parse` refuses.
+/// Finds a note's layout. It refuses only what `parse` refuses.
 pub fn layout(text: &Text) -> Result<Layout, Refusal> {
     let source = lines::without_lone_cr(text.as_str());
     let (lines, options) = (Lines::new(&source), Options::default());

@@ -1,4 +1,5 @@
-//! What one note may cost. Each limit is far above real use, and a refusal names it.
+//! The limits on one note's size and complexity. Each is far above real use, and a refusal names
+//! it.
 
 use crate::Refusal;
 
@@ -9,6 +10,7 @@ macro_rules! limits {
         /// Every limit, under the name that a refusal gives it.
         pub const ALL: &[(&str, usize)] = &[$(($name, $constant)),*];
 
+        /// One of the limits.
         #[derive(Clone, Copy)]
         #[allow(non_camel_case_types)]
         pub(crate) enum Limit {
@@ -36,6 +38,7 @@ limits! {
 }
 
 impl Limit {
+    /// The refusal of a note that passes this limit at `line`.
     pub(crate) fn refusal(self, line: u32) -> Refusal {
         let (name, most) = ALL[self as usize];
         Refusal {
@@ -45,6 +48,7 @@ impl Limit {
         }
     }
 
+    /// Refuses an amount that is over this limit.
     pub(crate) fn check(self, amount: usize, line: u32) -> Result<(), Refusal> {
         if amount > ALL[self as usize].1 {
             return Err(self.refusal(line));

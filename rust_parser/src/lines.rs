@@ -33,18 +33,20 @@ pub(crate) fn split(text: &str, span: Span) -> impl Iterator<Item = (usize, &str
     })
 }
 
+/// An index from offsets to line numbers.
 pub(crate) struct Lines {
     ends: Vec<usize>,
 }
 
 impl Lines {
+    /// Indexes the line starts of a text.
     pub fn new(text: &str) -> Self {
         let mut ends = Vec::with_capacity(64);
         ends.extend(memchr::memchr_iter(b'\n', text.as_bytes()));
         Self { ends }
     }
 
-    /// Counted from 1.
+    /// The number of the line that holds `offset`, counted from 1.
     pub fn number(&self, offset: usize) -> u32 {
         self.ends.partition_point(|&end| end < offset) as u32 + 1
     }

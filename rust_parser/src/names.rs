@@ -6,6 +6,7 @@ use unicode_normalization::{UnicodeNormalization, is_nfc};
 
 const NOTE_EXTENSIONS: [&str; 2] = ["md", "markdown"];
 
+/// The text in Unicode Normalization Form C.
 pub fn nfc(text: &str) -> Cow<'_, str> {
     if text.is_ascii() || is_nfc(text) {
         text.into()
@@ -19,7 +20,7 @@ pub fn is_note_path(path: &str) -> bool {
     strip_note_extension(path).len() < path.len()
 }
 
-/// A file called just `.md` has no extension.
+/// The path without its `.md` or `.markdown`. A file called just `.md` has no extension.
 pub fn strip_note_extension(path: &str) -> &str {
     match path.rsplit_once('.') {
         Some((stem, extension))
@@ -35,7 +36,7 @@ pub fn strip_note_extension(path: &str) -> &str {
     }
 }
 
-/// `WorkItem`, `Work Item` and `work-item` are all `work_item`.
+/// The name in snake case: `WorkItem`, `Work Item` and `work-item` are all `work_item`.
 pub fn snake(name: &str) -> String {
     let mut out = String::with_capacity(name.len() + 2);
     let mut previous = ' ';

@@ -1,4 +1,4 @@
-//! What a note's text says. Nothing here depends on a pack or on other notes.
+//! The types of a parsed note. Nothing here depends on a pack or on other notes.
 
 use std::ops::Range;
 
@@ -9,7 +9,7 @@ pub type Span = Range<usize>;
 /// every machine derives the same graph.
 pub type Millis = i64;
 
-/// What the source that holds a note says about reading it.
+/// A source's settings for parsing its notes.
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Options {
     /// `None` makes `03/04/2026` a warning instead of a date.
@@ -20,12 +20,14 @@ pub struct Options {
     pub written: Millis,
 }
 
+/// Which of the day and the month comes first in a date such as `03/04/2026`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum DateOrder {
     DayFirst,
     MonthFirst,
 }
 
+/// Which side of a wikilink's bar names its target.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum LinkOrder {
     /// `[[target|label]]`
@@ -34,6 +36,7 @@ pub enum LinkOrder {
     LabelFirst,
 }
 
+/// A parsed note: its frontmatter, statements and structure.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Note {
     pub title: String,
@@ -68,6 +71,7 @@ pub struct Value {
     pub span: Span,
 }
 
+/// The content of a YAML value.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub enum Data {
     #[default]
@@ -77,6 +81,7 @@ pub enum Data {
     Map(Vec<Entry>),
 }
 
+/// A key and its value in a YAML map.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Entry {
     pub key: String,
@@ -86,6 +91,7 @@ pub struct Entry {
     pub span: Span,
 }
 
+/// A list item that states something, such as `- [category] content #tag`.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Observation {
     /// `None` for a list item that only has a hashtag.
@@ -112,6 +118,7 @@ pub struct Period {
     pub until: Option<Millis>,
 }
 
+/// The syntax in which a link is written.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub enum LinkForm {
     #[default]
@@ -123,6 +130,7 @@ pub enum LinkForm {
     Frontmatter,
 }
 
+/// A link to another note or a file, with its verb if it has one.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Relation {
     /// `None` for an untyped link, which the pack names.
@@ -157,6 +165,7 @@ pub struct Relation {
     pub block: Span,
 }
 
+/// A Markdown heading.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Heading {
     pub level: u8,
@@ -174,6 +183,7 @@ pub struct BlockId {
     pub span: Span,
 }
 
+/// A problem that did not stop the note from being read.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Warning {
     pub line: u32,

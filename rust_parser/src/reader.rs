@@ -9,6 +9,7 @@ use crate::{LinkOrder, Note, Observation, Options, Refusal, Relation, Span, Warn
 /// Warnings past this many are only counted.
 const LISTED_WARNINGS: usize = 1000;
 
+/// The state of one parse: the text, and the note so far.
 pub(crate) struct Reader<'a> {
     pub source: &'a str,
     pub lines: &'a Lines,
@@ -23,6 +24,7 @@ pub(crate) struct Reader<'a> {
 }
 
 impl<'a> Reader<'a> {
+    /// Starts an empty note for this text.
     pub fn new(source: &'a str, lines: &'a Lines, options: &'a Options) -> Self {
         Self {
             source,
@@ -37,6 +39,7 @@ impl<'a> Reader<'a> {
         }
     }
 
+    /// Adds a warning about the line that holds `offset`.
     pub fn warn(&mut self, offset: usize, message: String) {
         if self.note.warnings.len() < LISTED_WARNINGS {
             let line = self.lines.number(offset);
@@ -46,6 +49,7 @@ impl<'a> Reader<'a> {
         }
     }
 
+    /// Adds a hashtag of the body, unless the note has it already.
     pub fn add_inline_tag(&mut self, name: Span) {
         let name = &self.source[name];
         if self.inline_tags.insert(name) {
@@ -53,6 +57,7 @@ impl<'a> Reader<'a> {
         }
     }
 
+    /// Adds an observation, or refuses the note if it has too many.
     pub fn add_observation(&mut self, observation: Observation) -> Result<(), Refusal> {
         Limit::OBSERVATIONS_PER_NOTE.check(self.note.observations.len() + 1, observation.line)?;
         self.note.observations.push(observation);
@@ -88,6 +93,7 @@ impl<'a> Reader<'a> {
         Ok(())
     }
 
+    /// Returns the completed note.
     pub fn finish(mut self) -> Note {
         let warnings = &mut self.note.warnings;
         warnings.sort_by_key(|warning| warning.line);

@@ -46,6 +46,7 @@ pub(crate) fn strip_trailing(mut text: &str) -> &str {
     text
 }
 
+/// Whether the character is common punctuation outside ASCII.
 pub(crate) fn is_wide_punctuation(c: char) -> bool {
     matches!(
         c,

@@ -5,6 +5,7 @@ use std::borrow::Cow;
 use crate::Refusal;
 use crate::limits::Limit;
 
+/// The character encoding of a note's file.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Encoding {
     Utf8,
@@ -48,7 +49,7 @@ pub struct Text<'a> {
 }
 
 impl<'a> Text<'a> {
-    /// Refuses a file that is too large or is binary.
+    /// Detects the encoding and decodes. It refuses a file that is too large or is binary.
     pub fn decode(bytes: &'a [u8]) -> Result<Self, Refusal> {
         Limit::NOTE_BYTES.check(bytes.len(), 0)?;
         let text = Self::read(bytes);
@@ -68,14 +69,17 @@ impl<'a> Text<'a> {
         Text::read(bytes).text
     }
 
+    /// The decoded text.
     pub fn as_str(&self) -> &str {
         &self.text
     }
 
+    /// The encoding that was detected.
     pub fn encoding(&self) -> Encoding {
         self.encoding
     }
 
+    /// Whether the file starts with a byte order mark.
     pub fn has_bom(&self) -> bool {
         self.bom_len > 0
     }

@@ -17,6 +17,7 @@ pub fn load_yaml(text: &str) -> Result<Value, Refusal> {
     Loader::new(&lines, Dialect::Strict).load(&text[start..], start)
 }
 
+/// Which rules a YAML document is read by.
 #[derive(Clone, Copy, PartialEq)]
 pub(crate) enum Dialect {
     Strict,
@@ -34,6 +35,7 @@ pub(crate) struct Loader<'a> {
 }
 
 impl<'a> Loader<'a> {
+    /// A loader for documents inside the text that has these lines.
     pub fn new(lines: &'a Lines, dialect: Dialect) -> Self {
         Self {
             lines,
@@ -43,7 +45,7 @@ impl<'a> Loader<'a> {
         }
     }
 
-    /// `base` is where `yaml` starts in the text whose lines the loader has.
+    /// Reads one document. `base` is where `yaml` starts in the text whose lines the loader has.
     pub fn load(&mut self, yaml: &str, base: usize) -> Result<Value, Refusal> {
         let mut char_starts = Vec::new();
         if !yaml.is_ascii() {
@@ -106,6 +108,7 @@ fn join_surrogates(yaml: &str) -> (String, Vec<u32>) {
     (input, char_starts)
 }
 
+/// Whether an unquoted scalar means null.
 pub(crate) fn is_null(plain: &str) -> bool {
     matches!(plain, "" | "~" | "null" | "Null" | "NULL")
 }

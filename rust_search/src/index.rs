@@ -1,4 +1,4 @@
-//! One commit of the index, checked and ready to score.
+//! The keyword index, opened for reading at one commit and checked for damage.
 
 use std::path::Path;
 use std::sync::Arc;
@@ -15,6 +15,7 @@ use crate::writer::{COLUMNS, FIRST_OBSERVATION, FIRST_PASSAGE, OBSERVATION, TEXT
 /// For each text field: how many documents have it, and their terms in all.
 pub type Totals = [(u64, u64); 3];
 
+/// A Tantivy segment, with the columns and statistics that scoring needs.
 pub struct Segment {
     pub reader: SegmentReader,
     /// Each document's note, and its place in `sources`. Dropped documents have the place 0.
@@ -27,6 +28,7 @@ pub struct Segment {
     pub last_id: Id,
 }
 
+/// The keyword index at one commit. `mark` is the text that the writer stored with it.
 pub struct WordIndex {
     pub mark: String,
     pub(crate) segments: Vec<Arc<Segment>>,
@@ -37,6 +39,7 @@ fn damaged(problem: &str) -> TantivyError {
 }
 
 impl WordIndex {
+    /// Opens the latest commit. Segments that `previous` has verified are not verified again.
     pub fn open(folder: &Path, previous: Option<&Self>) -> Result<Self> {
         let index = Index::open_in_dir(folder)?;
         if index.schema() != schema() {
@@ -80,6 +83,7 @@ fn verify(index: &Index, reader: &SegmentReader) -> Result<()> {
     Ok(())
 }
 
+/// Adds `more` to `sum`, field by field.
 pub fn add_totals(sum: &mut Totals, more: &Totals) {
     for (sum, more) in sum.iter_mut().zip(more) {
         *sum = (sum.0 + more.0, sum.1 + more.1);
@@ -100,6 +104,7 @@ fn totals_of(places: &dyn ColumnValues<u64>, lengths: &[FieldNormReader], doc: D
 }
 
 impl Segment {
+    /// One document's contribution to the totals.
     pub fn totals_of(&self, doc: DocId) -> Totals {
         totals_of(&*self.places, &self.lengths, doc)
     }

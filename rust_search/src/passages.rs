@@ -7,23 +7,26 @@ use notelith_parser::{Data, Note, Options, Text, Value, parse};
 /// About what a small embedding model reads at once.
 const PASSAGE_BYTES: usize = 1200;
 
-/// A note's text, and what the parser makes of it. Neither depends on the source's pack.
-pub struct Reading<'a> {
+/// A note's decoded text and its parse. Neither depends on the source's pack.
+pub struct NoteText<'a> {
     text: Text<'a>,
     pub note: Note,
 }
 
-impl<'a> Reading<'a> {
+impl<'a> NoteText<'a> {
+    /// Parses a note. `None` if its bytes are not text.
     pub fn new(path: &str, data: &'a [u8]) -> Option<Self> {
         let text = Text::decode(data).ok()?;
         let note = parse(path, &text, &Options::default()).unwrap_or_default();
         Some(Self { text, note })
     }
 
+    /// The decoded text.
     pub fn text(&self) -> &str {
         self.text.as_str()
     }
 
+    /// The offset of the first byte after the frontmatter.
     pub fn body_start(&self) -> usize {
         self.note.frontmatter_span.as_ref().map_or(0, |s| s.end)
     }
@@ -66,7 +69,7 @@ impl<'a> Reading<'a> {
 
 /// Each passage as a model should read it: under its title, without the lines that only link.
 pub fn prose(path: &str, data: &[u8]) -> Vec<String> {
-    let Some(reading) = Reading::new(path, data) else {
+    let Some(reading) = NoteText::new(path, data) else {
         return Vec::new();
     };
     let (text, note) = (reading.text(), &reading.note);

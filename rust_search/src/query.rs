@@ -1,4 +1,4 @@
-//! What a query's text asks for. Any text is a query.
+//! The parser of search queries. It refuses nothing: any text is a query.
 
 use crate::words::{Word, fold, is_han, pair_up, stem, words};
 
@@ -14,6 +14,7 @@ const STOP_WORDS: &str = "a about after all also am an and any are as at be beca
     some such t than that the their them then there these they this those to ve was we were what \
     when where which while who whom whose why will with would you your";
 
+/// What a clause matches: a word, a phrase or a prefix.
 #[derive(Clone, Debug, PartialEq)]
 pub enum Pattern {
     /// Terms at consecutive positions. Most have one.
@@ -21,6 +22,7 @@ pub enum Pattern {
     Prefix(String),
 }
 
+/// A pattern, with its weight and whether a hit must have it.
 #[derive(Clone, Debug)]
 pub struct Clause {
     pub pattern: Pattern,
@@ -28,6 +30,7 @@ pub struct Clause {
     pub required: bool,
 }
 
+/// A parsed query, with notices for the user about how it was read.
 #[derive(Default)]
 pub struct Query {
     pub clauses: Vec<Clause>,
@@ -41,6 +44,7 @@ pub struct Query {
 }
 
 impl Query {
+    /// Splits text into clauses. Phrases in quotes are required.
     pub fn parse(whole: &str) -> Self {
         let text = &whole[..whole.floor_char_boundary(MOST_BYTES)];
         let mut query = Self::default();

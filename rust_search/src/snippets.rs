@@ -1,16 +1,17 @@
-//! The line of a note that shows best why it was found.
+//! Snippets: the line of a note that shows best why it was found.
 
 use std::ops::Range;
 
-use crate::passages::Reading;
+use crate::bm25::{Match, Matches};
+use crate::passages::NoteText;
 use crate::query::Pattern;
-use crate::scoring::{Match, Matches};
 use crate::words::{Word, fold, pair_up, stem, words};
 
 const SNIPPET_BYTES: usize = 300;
 /// How much is shown before the first match in a line that has to be cut.
 const LEAD_BYTES: usize = 80;
 
+/// An excerpt of a hit, and its place in the note.
 pub struct Snippet {
     pub text: String,
     pub line: u32,
@@ -19,7 +20,8 @@ pub struct Snippet {
 }
 
 impl Matches {
-    pub(crate) fn snippet(&self, reading: &Reading, found: &Match) -> Option<Snippet> {
+    /// The excerpt for a match. `None` if the note no longer has the observation.
+    pub(crate) fn snippet(&self, reading: &NoteText, found: &Match) -> Option<Snippet> {
         let (text, mut ordinal) = (reading.text(), found.ordinal as usize);
         let span = if self.observations {
             let span = reading.note.observations.get(ordinal)?.span.clone();
@@ -123,7 +125,7 @@ fn starts(pattern: &Pattern, text: &str, words: &[Word], folded: &mut String) ->
     }
 }
 
-/// Those that are not blank.
+/// The ranges of the lines in `span` that are not blank.
 fn lines(text: &str, span: Range<usize>) -> impl Iterator<Item = Range<usize>> {
     let mut at = span.start;
     let all = text.get(span).unwrap_or_default().split(['\n', '\r']);

@@ -21,11 +21,13 @@ impl Keys {
         self.len += usize::from(new);
     }
 
+    /// The keys, in that order.
     pub fn iter(&self) -> impl Iterator<Item = usize> {
         self.keys[..self.len].iter().map(|&key| key as usize)
     }
 }
 
+/// The accumulator of a query's scores, clause by clause.
 pub struct Tally {
     /// For the clause at hand: the best share in each field, and the keys that have one.
     best: Vec<[f32; 2]>,
@@ -37,6 +39,7 @@ pub struct Tally {
 }
 
 impl Tally {
+    /// An empty tally for the keys below `keys`.
     pub fn new(keys: usize) -> Self {
         Self {
             best: vec![[0.0; 2]; keys],
@@ -47,7 +50,8 @@ impl Tally {
         }
     }
 
-    /// `share` is above zero.
+    /// Records a score for the current clause in one field, keeping the best. `share` must be above
+    /// zero.
     #[inline(always)]
     pub fn offer(&mut self, key: usize, field: usize, share: f32) {
         let best = &mut self.best[key];
@@ -55,6 +59,7 @@ impl Tally {
         best[field] = best[field].max(share);
     }
 
+    /// Adds the current clause's best scores, times `weight`, to the totals.
     pub fn end_clause(&mut self, weight: f32, required: bool) {
         for key in self.touched.iter() {
             let [first, second] = std::mem::take(&mut self.best[key]);

@@ -1,4 +1,4 @@
-//! From text in any script to the terms that stand for it.
+//! The tokenizer: splits text in any script into words, then folds and stems them.
 
 use std::ops::Range;
 
@@ -18,6 +18,7 @@ pub struct Word {
     pub unspaced: bool,
 }
 
+/// Whether the character is a Chinese ideograph.
 pub fn is_han(c: char) -> bool {
     matches!(c, '\u{3400}'..='\u{9fff}' | '\u{f900}'..='\u{faff}' | '\u{20000}'..='\u{3ffff}')
 }
@@ -50,6 +51,7 @@ fn is_emoji(c: char) -> bool {
     matches!(c, '\u{2600}'..='\u{27bf}' | '\u{1f300}'..='\u{1faff}')
 }
 
+/// The words of a text, in order.
 pub fn words(text: &str) -> impl Iterator<Item = Word> {
     let mut at = 0;
     let run = move |from: usize, goes_on: fn(char) -> bool| {
@@ -113,7 +115,8 @@ pub fn fold(word: &str, into: &mut String) {
     into.truncate(into.floor_char_boundary(start + LONGEST_WORD));
 }
 
-/// The script chooses the stemmer, so all Latin text is stemmed as English.
+/// The stem of a folded word. The script chooses the stemmer, so all Latin text is stemmed as
+/// English.
 pub fn stem(folded: &str) -> String {
     let algorithm = match folded.chars().next() {
         Some('a'..='z') => Algorithm::English,

@@ -1,4 +1,5 @@
-//! Writing the index: a document for each passage and each observation of a note.
+//! The index's schema and writer. It has a document for each passage and each observation of a
+//! note.
 
 use std::iter::Peekable;
 use std::path::Path;
@@ -11,28 +12,35 @@ use tantivy::schema::{TextFieldIndexing, TextOptions};
 use tantivy::tokenizer::{Token, TokenStream, Tokenizer};
 use tantivy::{Index, IndexWriter, Result, TantivyDocument, Term};
 
-use crate::passages::Reading;
+use crate::passages::NoteText;
 use crate::words::{UNSTEMMED, Word, fold, pair_up, stem, words};
 
 // The fields, in the order of `schema`. A note's first passage also has its title and values.
+/// The field of a note's title and aliases.
 pub const TITLE: Field = Field::from_field_id(0);
+/// The field of a passage.
 pub const TEXT: Field = Field::from_field_id(1);
+/// The field of an observation.
 pub const OBSERVATION: Field = Field::from_field_id(2);
 const ID: Field = Field::from_field_id(3);
 const SOURCE: Field = Field::from_field_id(4);
 const PLACE: Field = Field::from_field_id(5);
 const CATEGORY: Field = Field::from_field_id(6);
 const LANE: Field = Field::from_field_id(7);
+/// The names of the numeric fields.
 pub const COLUMNS: [&str; 5] = ["id", "source", "place", "category", "lane"];
 
 /// In place of a lane's hash, for an entity that lanes share. A token for some lanes searches only
 /// its name, since another lane may have given its kind. Other callers search the whole note.
 const SHARED: u64 = 0;
+/// In place of a lane's hash, for the document that holds only a shared entity's name.
 pub const SHARED_NAME: u64 = 1;
 
 // A document's place. Those from `FIRST_OBSERVATION` on count the note's observations.
+/// The place of a note's first passage.
 pub const FIRST_PASSAGE: u64 = 0;
 const LATER_PASSAGE: u64 = 1;
+/// The place of a note's first observation.
 pub const FIRST_OBSERVATION: u64 = 2;
 
 const TOKENIZER: &str = "words";
@@ -41,6 +49,7 @@ const NOTES_PER_THREAD: usize = 5_000;
 const MOST_THREADS: usize = 4;
 const REMEMBERED_STEMS: usize = 200_000;
 
+/// The index's Tantivy schema.
 pub fn schema() -> Schema {
     let mut schema = Schema::builder();
     let indexing = TextFieldIndexing::default()
@@ -57,12 +66,13 @@ pub fn schema() -> Schema {
     schema.build()
 }
 
-/// FNV-1a, which no release of a library can change.
+/// The hash of a source's or lane's name. It is FNV-1a, which no release of a library can change.
 pub fn name_hash(name: &str) -> u64 {
     let step = |hash: u64, byte| (hash ^ u64::from(byte)).wrapping_mul(0x100_0000_01b3);
     name.bytes().fold(0xcbf2_9ce4_8422_2325, step)
 }
 
+/// The hash of a category, ignoring case.
 pub fn category_hash(name: &str) -> u64 {
     name_hash(&notelith_parser::nfc(name.trim()).to_lowercase())
 }
@@ -76,18 +86,23 @@ pub struct Entry<'a> {
     pub data: &'a [u8],
 }
 
+/// The keyword index's one writer.
 pub struct WordWriter {
     writer: IndexWriter,
     fresh: bool,
 }
 
 impl WordWriter {
+    /// Opens the index, or with `fresh` creates it. `notes`, about how many will be updated, sets
+    /// the number of threads.
     pub fn open(folder: &Path, fresh: bool, notes: usize) -> Result<Self> {
         let index = match fresh {
             true => Index::create_in_dir(folder, schema())?,
             false => Index::open_in_dir(folder)?,
         };
-        index.tokenizers().register(TOKENIZER, Terms::default());
+        index
+            .tokenizers()
+            .register(TOKENIZER, WordTokenizer::default());
         let cores = std::thread::available_parallelism().map_or(1, usize::from);
         let options = IndexWriterOptions::builder()
             .num_worker_threads((notes / NOTES_PER_THREAD).clamp(1, cores.min(MOST_THREADS)))
@@ -111,7 +126,8 @@ impl WordWriter {
         self.writer.run(operations).map(|_| ())
     }
 
-    /// A dropped document stays in its segment's files until that is merged, which `erase` forces.
+    /// Commits, storing `mark` with the commit. A dropped document stays in its segment's files
+    /// until that is merged, which `erase` forces.
     pub fn commit(mut self, mark: &str, erase: bool) -> Result<()> {
         if erase {
             self.writer.set_merge_policy(Box::new(NoMergePolicy));
@@ -135,7 +151,7 @@ impl WordWriter {
 }
 
 fn documents(id: Id, entry: &Entry) -> Option<Vec<TantivyDocument>> {
-    let reading = Reading::new(entry.path, entry.data)?;
+    let reading = NoteText::new(entry.path, entry.data)?;
     let (text, note) = (reading.text(), &reading.note);
     let document = |field, text: &str, place, category, lane| {
         let mut document = TantivyDocument::with_capacity(text.len() + 64);
@@ -174,19 +190,19 @@ fn documents(id: Id, entry: &Entry) -> Option<Vec<TantivyDocument>> {
 /// Gives each word's stem. At the same position it gives the word itself if that differs, or in
 /// unspaced text the pair that the character starts.
 #[derive(Clone, Default)]
-struct Terms {
+struct WordTokenizer {
     stems: FxHashMap<String, String>,
     token: Token,
     second: String,
 }
 
 struct Stream<'a> {
-    terms: &'a mut Terms,
+    terms: &'a mut WordTokenizer,
     text: &'a str,
     words: Peekable<Box<dyn Iterator<Item = Word> + 'a>>,
 }
 
-impl Tokenizer for Terms {
+impl Tokenizer for WordTokenizer {
     type TokenStream<'a> = Stream<'a>;
 
     fn token_stream<'a>(&'a mut self, text: &'a str) -> Stream<'a> {
@@ -206,7 +222,7 @@ impl Tokenizer for Terms {
 
 impl TokenStream for Stream<'_> {
     fn advance(&mut self) -> bool {
-        let Terms {
+        let WordTokenizer {
             stems,
             token,
             second,

@@ -13,16 +13,36 @@ LIMITS: dict[str, int]
 TABLES: list[str]
 INDEX_FORMAT: int
 
-def snake(name: str) -> str: ...
-def slug(name: str) -> str: ...
-def permalink(path: str) -> str: ...
-def etag(id: int, revision: int) -> str: ...
-def is_note_path(path: str) -> bool: ...
+def snake(name: str) -> str:
+    """The name in snake case: `WorkItem` and `work-item` are both `work_item`."""
+
+def slug(name: str) -> str:
+    """The name as lowercase words joined by hyphens."""
+
+def permalink(path: str) -> str:
+    """The permalink that a note at this path gets if it declares none."""
+
+def etag(id: int, revision: int) -> str:
+    """The etag of the version of a note that `revision` made."""
+
+def is_note_path(path: str) -> bool:
+    """Whether the path ends in `.md` or `.markdown`, in any case."""
+
 def check_path(path: str) -> None:
     """Refuse a path that a note may not have."""
 
 def readable(data: bytes) -> str:
     """A note's text, decoded and without a byte order mark."""
+
+def unified_diff(old: str, new: str, old_label: str, new_label: str) -> str:
+    """The unified diff of two texts, with its headers. Empty if the texts are equal.
+
+    Lines end at LF, CRLF or a lone CR. A last line with no end gets the usual marker. The search
+    stops after two seconds, and the diff is then correct but may be longer than it need be.
+    """
+
+def display_width(text: str) -> int:
+    """How many columns of a terminal the text takes."""
 
 def load_yaml(text: str) -> bytes:
     """Read YAML or JSON into a `Value`. A refusal has the metadata `line`."""
@@ -53,7 +73,7 @@ def set_crash_report(report: tuple[bytes, bytes] | None) -> None:
 
 @final
 class Rules:
-    """What a source's options and applied pack say about deriving a note."""
+    """A source's parser options, and its pack's rules for types and links."""
 
     def __new__(
         cls,
@@ -76,9 +96,10 @@ class Rules:
         """
 
     def parse(self, path: str, data: bytes, written_ms: int) -> bytes:
-        """Return a `ParsedNote`."""
+        """Parse a note without storing it, and return a `ParsedNote`."""
 
-    def draft(self, path: str, data: bytes, written_ms: int) -> Draft: ...
+    def draft(self, path: str, data: bytes, written_ms: int) -> Draft:
+        """Check the path and parse a note, ready for `Graph.apply`."""
 
 @final
 class Scan:
@@ -88,7 +109,7 @@ class Scan:
     def __len__(self) -> int: ...
     @property
     def skipped(self) -> int:
-        """Other files, dot-folders, and what `.gitignore` names."""
+        """How many entries were skipped: other files, dot-folders, and what `.gitignore` names."""
 
     @property
     def failed(self) -> list[tuple[str, str]]:
@@ -115,7 +136,7 @@ class Scan:
         """(path, SHA-256 in hexadecimal) of those that can be read. The others join `failed`."""
 
     def choose(self, files: Sequence[tuple[str, str]]) -> None:
-        """Make these (path, etag) the files that batches hold. No etag means `create_only`."""
+        """Limit the batches to these (path, etag) pairs. No etag means `create_only`."""
 
     def next_batch(self, max_bytes: int, max_files: int) -> tuple[bytes, int] | None:
         """Read the next files into an `ImportNotesRequest` that has only `files` set.
@@ -129,7 +150,7 @@ class Draft:
 
     @property
     def warnings(self) -> list[tuple[int, str]]:
-        """(line, message)"""
+        """The parser's warnings, as (line, message)."""
 
 @final
 class Layout:
@@ -145,26 +166,38 @@ class Layout:
         """The path of each Markdown link, image and link definition. True marks an image."""
 
     @property
-    def html(self) -> list[tuple[int, int]]: ...
+    def html(self) -> list[tuple[int, int]]:
+        """HTML blocks and inline tags."""
+
     @property
-    def code(self) -> list[tuple[int, int]]: ...
+    def code(self) -> list[tuple[int, int]]:
+        """Code blocks and code spans."""
+
     @property
     def scalars(self) -> list[tuple[int, int]]:
         """The frontmatter's text values, with their quotes."""
 
 @final
 class Batch:
-    """An `ImportNotesRequest`."""
+    """One batch of an import, decoded from an `ImportNotesRequest`."""
 
     def __new__(cls, request: bytes) -> Batch: ...
     def __len__(self) -> int: ...
     @property
-    def source(self) -> str: ...
+    def source(self) -> str:
+        """The request's `source`."""
+
     @property
-    def strict(self) -> bool: ...
+    def strict(self) -> bool:
+        """The request's `strict`."""
+
     @property
-    def folder(self) -> str: ...
-    def paths(self) -> list[str]: ...
+    def folder(self) -> str:
+        """The request's `folder`."""
+
+    def paths(self) -> list[str]:
+        """The path of each file, in the request's order."""
+
     def protect(self, paths: set[str]) -> None:
         """Have a file without an etag fail if it would replace the note at one of these paths."""
 
@@ -179,7 +212,11 @@ _Demand: TypeAlias = tuple[str, bool, bool, Sequence[str] | None, str | None]
 
 @final
 class Sieve:
-    """Lets go of the notes that plainly meet every demand, and have neither `key` nor `mark`."""
+    """A fast pre-check for schema validation, which `Graph.sift` runs.
+
+    A note skips full validation if it plainly meets every demand, has no frontmatter key `key`, and
+    does not contain the text `mark`.
+    """
 
     def __new__(
         cls,
@@ -192,7 +229,7 @@ class Sieve:
 
 @final
 class Ontology:
-    """What a pack says of facts. Names are in snake form, and in the pack's order."""
+    """A pack's vocabulary for facts. Names are in snake case, and in the pack's order."""
 
     def __new__(
         cls,
@@ -245,9 +282,11 @@ class Graph:
     def look_up(self, source: str, name: str, linker: str = "") -> list[int]:
         """The notes that a name fits best, as a wikilink in the note at `linker` finds them."""
 
-    def source_of(self, id: int) -> str | None: ...
+    def source_of(self, id: int) -> str | None:
+        """The source of the note, if it exists and the scope shows it."""
+
     def note(self, id: int, with_content: bool) -> bytes | None:
-        """A `Note`."""
+        """The note as a `Note`, if it exists and the scope shows it."""
 
     def get(self, rules: Rules, id: int, max_backlinks: int, revision: int) -> bytes:
         """A `GetNoteResponse` for a note that exists."""
@@ -261,14 +300,14 @@ class Graph:
     def survey(self, rules: Rules, ids: Sequence[int]) -> list[tuple[str, str, bool, str]]:
         """Each note's path, its type under the rules, whether it declares that, and its traits.
 
-        `rust_graph/src/traits.rs` says what those are. Each stands between two line feeds.
+        `rust_graph/src/notes/traits.rs` says what those are. Each stands between two line feeds.
         """
 
     def fingerprint(self, source: str, note_type: str) -> int:
         """A hash of the paths and bytes of a source's notes of one type. Zero when it has none."""
 
     def sift(self, rules: Rules, sieve: Sieve, ids: Sequence[int]) -> list[int]:
-        """The notes, all of one source, that the sieve holds back."""
+        """The notes, all of one source, that need full validation."""
 
     def linkers(self, source: str, names: Sequence[str]) -> list[int]:
         """The notes with a link that may mean one of these names of the source, bound or not."""
@@ -299,7 +338,7 @@ class Graph:
         """Confirm every note, and check every posting against the notes' footprints."""
 
     def types_of(self, ids: Sequence[int]) -> dict[str, list[int]]:
-        """The notes under their types as written."""
+        """Group the notes by their types as written."""
 
     def ids(
         self,
@@ -334,16 +373,18 @@ class Graph:
     def shortest_path(
         self, ends: tuple[int, int], verbs: _Verbs, max_depth: int, memory: _Memory | None
     ) -> bytes:
-        """A `FindPathResponse`."""
+        """A `FindPathResponse` with a shortest path between the two ends."""
 
     def unresolved(
         self, source: str, ambiguous_only: bool, start: _LinkAt, limit: int
     ) -> tuple[list[bytes], _LinkAt | None]:
-        """`UnresolvedLink`s, and the `start` of the next page."""
+        """A page of the source's `UnresolvedLink`s, and the `start` of the next page."""
 
-    def describe_unresolved(self, links: Sequence[_LinkAt]) -> list[bytes]: ...
+    def describe_unresolved(self, links: Sequence[_LinkAt]) -> list[bytes]:
+        """An `UnresolvedLink` for each link that `apply` reported as broken."""
+
     def orphans(self, source: str, start: int, limit: int) -> tuple[list[bytes], int | None]:
-        """`Node`s, and the `start` of the next page."""
+        """A page of `Node`s with no edge to another note, and the next page's `start`."""
 
     def apply(
         self, revision: int, puts: Sequence[tuple[int, Draft]], deletes: Sequence[int]
@@ -353,7 +394,10 @@ class Graph:
     def store_batch(
         self, batch: Batch, revision: int, next_id: int, leave_out: Sequence[str]
     ) -> tuple[bytes, list[int], int]:
-        """Returns an `ImportNotesResponse`, the ids written, and the next free id."""
+        """Store a drafted batch.
+
+        Returns an `ImportNotesResponse`, the ids written, and the next free id.
+        """
 
     def rederive(
         self,
@@ -363,9 +407,9 @@ class Graph:
         revision: int,
         gone: Sequence[int] = (),
     ) -> int:
-        """Derive here the notes whose versions `origin` holds, and take out those that are `gone`.
+        """Rebuild the derived records of notes from their versions in `origin`.
 
-        Returns how many differed.
+        Also removes the records of those that are `gone`. Returns how many notes differed.
         """
 
     def compare(self, rebuilt: Graph) -> tuple[list[str], int]:
@@ -394,9 +438,13 @@ class WordWriter:
         """Index these notes as they are now, and drop those that are gone."""
 
     def commit(self, mark: str, erase: bool) -> None:
-        """Commit, and close. With `erase`, nothing that was ever dropped stays in the files."""
+        """Commit, storing `mark` with the commit, and close.
 
-    def close(self) -> None: ...
+        With `erase`, nothing that was ever dropped stays in the files.
+        """
+
+    def close(self) -> None:
+        """Close, discarding what has not been committed."""
 
 @final
 class WordIndex:
@@ -406,7 +454,9 @@ class WordIndex:
         """What `previous` has already checked and loaded is used again."""
 
     @property
-    def mark(self) -> str: ...
+    def mark(self) -> str:
+        """The text that the writer stored with this commit."""
+
     def matches(
         self, graph: Graph, query: str, sources: Sequence[str], categories: Sequence[str] | None
     ) -> Matches:
@@ -414,8 +464,12 @@ class WordIndex:
 
 @final
 class Matches:
+    """Every match of a query, before the filter and the ranking."""
+
     @property
-    def notices(self) -> list[str]: ...
+    def notices(self) -> list[str]:
+        """Messages for the user about how the query was read."""
+
     def add_likeness(self, notes: Sequence[tuple[int, int, float]]) -> None:
         """Add (id, passage, score) from embeddings, each note once."""
 
@@ -426,6 +480,8 @@ class Matches:
 
 @final
 class Hit:
+    """A search result."""
+
     id: int
     # Its observation's place among the note's, or else that of the passage with its snippet.
     ordinal: int

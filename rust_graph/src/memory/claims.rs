@@ -1,13 +1,13 @@
 //! A note's lines, read as claims about a subject.
 
-use notelith_parser::{Data, Millis, Note, Observation, Options, parse_date, snake};
+use notelith_parser::{Data, Millis, Options, parse_date, snake};
 
-use super::Ontology;
-use crate::Id;
-use crate::parsed::DEFAULT_LANE;
+use crate::ids::Id;
+use crate::notes::claim_index::{lane_of, valid_period};
+use crate::notes::rules::Reading;
+use crate::ontology::Ontology;
 use crate::proto::FactAction;
-use crate::records::{Label, Stamp};
-use crate::rules::Reading;
+use crate::storage::records::{Label, Stamp};
 
 /// An observation or a relation, with the attributes that memory gives a meaning.
 #[derive(Clone, Default)]
@@ -15,7 +15,7 @@ pub struct Claim {
     pub is_relation: bool,
     /// Empty for the note that holds the line.
     pub subject: String,
-    /// The category or the verb, in snake form.
+    /// The category or the verb, in snake case.
     pub predicate: String,
     /// The value, or the target's name.
     pub object: String,
@@ -44,19 +44,6 @@ pub struct Holder {
     pub event: String,
     pub profile: String,
     pub claims: Vec<Claim>,
-}
-
-/// When an observation holds. A deadline says nothing of that, and what happened stays so.
-pub fn valid_period(observation: &Observation) -> (Option<Millis>, Option<Millis>) {
-    match &observation.period {
-        Some(period) if matches!(period.kind, "valid" | "effective") => (period.from, period.until),
-        Some(period) if period.kind != "due" => (period.from, None),
-        _ => (None, None),
-    }
-}
-
-pub fn lane_of(note: &Note) -> &str {
-    note.lane.as_deref().unwrap_or(DEFAULT_LANE)
 }
 
 fn action(word: &str) -> FactAction {
@@ -94,6 +81,7 @@ impl Claim {
 }
 
 impl Holder {
+    /// Extracts the claims of a parsed note.
     pub(crate) fn new(
         id: Id,
         (label, stamp): (Label, Stamp),
@@ -159,6 +147,7 @@ impl Holder {
         }
     }
 
+    /// The note's source and path, which are all that resolving its links needs.
     pub fn label(&self) -> Label<'_> {
         Label {
             source: &self.source,

@@ -4,36 +4,40 @@ use std::cmp::Reverse;
 
 use notelith_parser::snake;
 
-use super::gathering::{Gatherer, Stated};
-use super::relations::{add_claims, by_lane};
-use super::timeline::{Period, UNKNOWN, is_settled, periods};
-use super::{Standpoint, index};
-use crate::describe::{id_text, node};
-use crate::edges::{Adjacency, verb_name};
-use crate::names::{buckets_of, fold};
-use crate::parsed::timestamp;
+use crate::error::Result;
+use crate::graph::edges::{Adjacency, Follow, verb_name};
+use crate::ids::{Id, id_text};
+use crate::memory::reader::{ClaimReader, Stated};
+use crate::memory::relations::{add_claims, by_lane};
+use crate::memory::standpoint::Standpoint;
+use crate::memory::timeline::{Period, UNKNOWN, is_settled, periods};
+use crate::notes::claim_index;
+use crate::notes::messages::node;
+use crate::notes::names::{buckets_of, fold};
+use crate::notes::parsed_note::timestamp;
 use crate::proto::{Confidence, Evidence, Fact, FactAction, MemoryStatus};
-use crate::records::Head;
-use crate::sets::{CLAIMS, Reader};
-use crate::{Follow, Id, Result, Tables};
+use crate::storage::records::Head;
+use crate::storage::sets::{CLAIMS, Reader};
+use crate::storage::tables::Tables;
 
 /// The latest claims that are read first. Two settle a slot, unless they agree or tie.
 const FIRST_CLAIMS: usize = 2;
 
+/// Which facts to find.
 pub struct Question {
     /// Notes that stand for one subject. The first gives its name.
     pub subjects: Vec<Id>,
-    /// A slot or a relation in snake form. Each of these two is empty for any.
+    /// A slot or a relation in snake case. Each of these two is empty for any.
     pub predicate: String,
     pub lane: String,
     /// Also what does not hold.
     pub all: bool,
 }
 
-/// The facts, and then the relations.
+/// The facts that answer a question, followed by the relations.
 pub fn facts(tables: &dyn Tables, at: Standpoint, question: &Question) -> Result<Vec<Fact>> {
     let mut inquiry = Inquiry {
-        gatherer: Gatherer::new(tables, at),
+        reader: ClaimReader::new(tables, at),
         index: CLAIMS.reader(tables),
         question,
         facts: Vec::new(),
@@ -51,7 +55,7 @@ pub fn facts(tables: &dyn Tables, at: Standpoint, question: &Question) -> Result
         inquiry.add_relations(&relations)?;
     }
     if let Some(&first) = question.subjects.first()
-        && let Some((subject, _)) = inquiry.gatherer.version(first)?
+        && let Some((subject, _)) = inquiry.reader.version(first)?
     {
         for fact in &mut inquiry.facts {
             fact.subject = subject.title.into();
@@ -61,7 +65,7 @@ pub fn facts(tables: &dyn Tables, at: Standpoint, question: &Question) -> Result
 }
 
 struct Inquiry<'t> {
-    gatherer: Gatherer<'t>,
+    reader: ClaimReader<'t>,
     index: Reader<'t, 16, 0>,
     question: &'t Question,
     facts: Vec<Fact>,
@@ -70,14 +74,14 @@ struct Inquiry<'t> {
 impl Inquiry<'_> {
     /// The subject's runs in the index, and the notes that must be read besides.
     fn places(&mut self) -> Result<(Vec<u64>, Vec<Id>)> {
-        let (tables, subjects) = (self.gatherer.tables, &self.question.subjects);
+        let (tables, subjects) = (self.reader.tables, &self.question.subjects);
         let (mut runs, mut always) = (Vec::new(), subjects.clone());
         for &id in subjects {
             for bucket in Head::find(tables, id)?.iter().flat_map(buckets_of) {
-                index::add_runs(&mut self.index, bucket, &mut runs)?;
+                claim_index::add_runs(&mut self.index, bucket, &mut runs)?;
             }
             // The index has no past, but a line that names its subject links to it.
-            if let known_at @ Some(_) = self.gatherer.at.known_at {
+            if let known_at @ Some(_) = self.reader.at.known_at {
                 Adjacency::new(tables, Follow::inward_only(), known_at).each(id, |_, edge| {
                     always.push(edge.asserter);
                     Ok(true)
@@ -85,29 +89,34 @@ impl Inquiry<'_> {
             }
         }
         let lane = &self.question.lane;
-        runs.retain(|&run| lane.is_empty() || index::has_lane(run, lane));
-        if let Some(sight) = tables.sight().filter(|s| !s.scope.lanes.is_empty()) {
-            runs.retain(|&run| sight.scope.lanes.iter().any(|l| index::has_lane(run, l)));
+        runs.retain(|&run| lane.is_empty() || claim_index::has_lane(run, lane));
+        if let Some(visibility) = tables.visibility().filter(|s| !s.lanes().is_empty()) {
+            runs.retain(|&run| {
+                visibility
+                    .lanes()
+                    .iter()
+                    .any(|l| claim_index::has_lane(run, l))
+            });
         }
         Ok((runs, always))
     }
 
     fn add_slot(&mut self, slot: &str, singular: bool, runs: &[u64], always: &[Id]) -> Result<()> {
-        let at = self.gatherer.at;
+        let at = self.reader.at;
         let only_latest = singular && !self.question.all && at.known_at.is_none();
         let mut most = [usize::MAX, FIRST_CLAIMS][usize::from(only_latest)];
         loop {
             let (mut ids, mut horizons) = (always.to_vec(), Vec::new());
-            for &run in runs.iter().filter(|&&run| index::has_slot(run, slot)) {
-                let horizon = index::add_latest(&mut self.index, run, most, &mut ids)?;
+            for &run in runs.iter().filter(|&&run| claim_index::has_slot(run, slot)) {
+                let horizon = claim_index::add_latest(&mut self.index, run, most, &mut ids)?;
                 horizons.extend(horizon.map(|horizon| (run, horizon)));
             }
             let claims = self.observations(slot, ids)?;
             // A lane's claims are all here only from its latest horizon on.
             let settled = horizons.iter().all(|&(run, horizon)| {
                 let recent = |stated: &&Stated| {
-                    let time = index::coarse(stated.claim.from.or(stated.claim.to));
-                    time > horizon && index::has_lane(run, &stated.holder.lane)
+                    let time = claim_index::coarse(stated.claim.from.or(stated.claim.to));
+                    time > horizon && claim_index::has_lane(run, &stated.holder.lane)
                 };
                 is_settled(&Vec::from_iter(claims.iter().filter(recent)), at.valid_at)
             });
@@ -121,16 +130,16 @@ impl Inquiry<'_> {
     fn observations(&mut self, slot: &str, mut ids: Vec<Id>) -> Result<Vec<Stated>> {
         ids.sort_unstable();
         ids.dedup();
-        self.gatherer.tables.spend(ids.len() / 8)?;
+        self.reader.tables.spend(ids.len() / 8)?;
         let mut found = Vec::new();
         for id in ids {
-            let Some(holder) = self.gatherer.holder(id)? else {
+            let Some(holder) = self.reader.holder(id)? else {
                 continue;
             };
             let in_slot = holder.claims.iter().filter(|c| c.predicate == slot);
             for claim in in_slot.filter(|claim| !claim.is_relation) {
                 for &subject in &self.question.subjects {
-                    if self.gatherer.means(&holder, &claim.subject, subject)? {
+                    if self.reader.means(&holder, &claim.subject, subject)? {
                         let folded = fold(&claim.object);
                         found.push(Stated {
                             holder: holder.clone(),
@@ -147,12 +156,12 @@ impl Inquiry<'_> {
     }
 
     fn add_relations(&mut self, relations: &[&String]) -> Result<()> {
-        let (tables, mut edges) = (self.gatherer.tables, Vec::new());
+        let (tables, mut edges) = (self.reader.tables, Vec::new());
         let follow = Follow {
             outward: Some(relations.iter().map(|&name| name.clone()).collect()),
             inward: Some(Vec::new()),
         };
-        let mut adjacency = Adjacency::new(tables, follow, self.gatherer.at.known_at);
+        let mut adjacency = Adjacency::new(tables, follow, self.reader.at.known_at);
         for &id in &self.question.subjects {
             adjacency.each(id, |_, edge| {
                 edges.push((snake(verb_name(tables, edge.verb)?), edge));
@@ -162,7 +171,7 @@ impl Inquiry<'_> {
         for &relation in relations {
             let mut claims = Vec::new();
             for (_, edge) in edges.iter().filter(|(verb, _)| verb == relation) {
-                add_claims(&mut self.gatherer, *edge, relation, &mut claims)?;
+                add_claims(&mut self.reader, *edge, relation, &mut claims)?;
             }
             self.add_facts(&claims, false)?;
         }
@@ -170,7 +179,7 @@ impl Inquiry<'_> {
     }
 
     fn add_facts(&mut self, claims: &[Stated], singular: bool) -> Result<()> {
-        let (question, time) = (self.question, self.gatherer.at.valid_at);
+        let (question, time) = (self.question, self.reader.at.valid_at);
         let mut lanes = by_lane(claims);
         lanes.retain(|lane| question.lane.is_empty() || lane[0].holder.lane == question.lane);
         for lane in lanes {
@@ -195,7 +204,7 @@ impl Inquiry<'_> {
     }
 
     fn describe(&self, period: &Period, status: MemoryStatus) -> Result<Fact> {
-        let (ontology, first) = (self.gatherer.at.ontology, period.evidence[0]);
+        let (ontology, first) = (self.reader.at.ontology, period.evidence[0]);
         let (claim, all) = (&first.claim, || period.evidence.iter().map(|s| &s.claim));
         let grounded = all().any(|c| c.action == FactAction::Unspecified && !c.quote.is_empty());
         let values = |linked: &[&Stated], named: Vec<&String>| {
@@ -221,13 +230,13 @@ impl Inquiry<'_> {
             sub_kind: claim.sub_kind.clone(),
             valid_from: (period.start != UNKNOWN).then(|| timestamp(period.start)),
             valid_to: period.end.map(timestamp),
-            holds: period.holds(self.gatherer.at.valid_at),
+            holds: period.holds(self.reader.at.valid_at),
             supersedes: values(&period.supersedes, all().map(|c| &c.replaces).collect()),
             superseded_by: values(&period.superseded_by, all().map(|c| &c.by).collect()),
             ..Fact::default()
         };
         if let Some(id) = first.object {
-            let label = self.gatherer.version(id)?.unwrap_or_default().0;
+            let label = self.reader.version(id)?.unwrap_or_default().0;
             (fact.kind, fact.relation) = (ontology.relation_kind.clone(), claim.predicate.clone());
             (fact.value, fact.object) = (label.title.into(), Some(node(id, &label, 0)));
         } else {

@@ -3,33 +3,35 @@
 use notelith_parser::snake;
 use rustc_hash::FxHashMap;
 
-use super::Standpoint;
-use super::claims::Claim;
-use super::gathering::{Gatherer, Stated};
-use super::timeline::periods;
-use crate::edges::{Adjacency, Edge, verb_name};
-use crate::{Follow, Id, Result, Tables};
+use crate::error::Result;
+use crate::graph::edges::{Adjacency, Edge, Follow, verb_name};
+use crate::ids::Id;
+use crate::memory::claims::Claim;
+use crate::memory::reader::{ClaimReader, Stated};
+use crate::memory::standpoint::Standpoint;
+use crate::memory::timeline::periods;
+use crate::storage::tables::Tables;
 
 /// Adds the lines that state an edge. Says whether the note that asserts it is in the source.
 pub fn add_claims(
-    gatherer: &mut Gatherer,
+    reader: &mut ClaimReader,
     edge: Edge,
     verb: &str,
     found: &mut Vec<Stated>,
 ) -> Result<bool> {
-    let Some(holder) = gatherer.holder(edge.asserter)? else {
+    let Some(holder) = reader.holder(edge.asserter)? else {
         return Ok(false);
     };
-    gatherer.tables.spend(holder.claims.len() / 8)?;
+    reader.tables.spend(holder.claims.len() / 8)?;
     let (mut lines, mut other) = (Vec::new(), None);
     let far = [edge.to, edge.from][usize::from(edge.asserter == edge.to)];
     for claim in holder.claims.iter().filter(|claim| claim.is_relation) {
         if claim.predicate == verb
-            && gatherer.means(&holder, &claim.object, edge.to)?
-            && gatherer.means(&holder, &claim.subject, edge.from)?
+            && reader.means(&holder, &claim.object, edge.to)?
+            && reader.means(&holder, &claim.subject, edge.from)?
         {
             lines.push(claim.clone());
-        } else if other.is_none() && gatherer.means(&holder, &claim.object, far)? {
+        } else if other.is_none() && reader.means(&holder, &claim.object, far)? {
             other = Some(claim);
         }
     }
@@ -63,9 +65,10 @@ pub fn by_lane(claims: &[Stated]) -> Vec<Vec<&Stated>> {
     lanes.map(<[_]>::to_vec).collect()
 }
 
-/// Lets a walk cross a memory relation only while it holds, and by only one of its edges.
-pub struct Judge<'t> {
-    gatherer: Gatherer<'t>,
+/// A filter for walks: it admits a memory relation only while that holds, and by only one of its
+/// edges.
+pub struct ValidityFilter<'t> {
+    reader: ClaimReader<'t>,
     adjacency: Adjacency<'t>,
     /// By a verb's number, its name if it is one of the pack's relations.
     relations: FxHashMap<u32, Option<&'t str>>,
@@ -73,10 +76,11 @@ pub struct Judge<'t> {
     chosen: FxHashMap<(Id, Id, &'t str), Option<Edge>>,
 }
 
-impl<'t> Judge<'t> {
+impl<'t> ValidityFilter<'t> {
+    /// A filter for the relations that hold at this standpoint.
     pub fn new(tables: &'t dyn Tables, at: Standpoint<'t>) -> Self {
         Self {
-            gatherer: Gatherer::new(tables, at),
+            reader: ClaimReader::new(tables, at),
             adjacency: Adjacency::new(tables, Follow::outward_only(), at.known_at),
             relations: FxHashMap::default(),
             chosen: FxHashMap::default(),
@@ -87,12 +91,13 @@ impl<'t> Judge<'t> {
         if let Some(&known) = self.relations.get(&verb) {
             return Ok(known);
         }
-        let name = snake(verb_name(self.gatherer.tables, verb)?);
-        let mut relations = self.gatherer.at.ontology.relations.iter();
+        let name = snake(verb_name(self.reader.tables, verb)?);
+        let mut relations = self.reader.at.ontology.relations.iter();
         let found = relations.find(|own| **own == name).map(String::as_str);
         Ok(*self.relations.entry(verb).or_insert(found))
     }
 
+    /// Whether a walk may cross the edge. It may cross any that is not a memory relation.
     pub fn admits(&mut self, edge: Edge) -> Result<bool> {
         let Some(relation) = self.relation(edge.verb)? else {
             return Ok(true);
@@ -114,13 +119,13 @@ impl<'t> Judge<'t> {
         for edge in between {
             if self.relation(edge.verb)? == Some(relation) {
                 // Another source's statements are not this memory's to judge.
-                if !add_claims(&mut self.gatherer, edge, relation, &mut claims)? {
+                if !add_claims(&mut self.reader, edge, relation, &mut claims)? {
                     return Ok(Some(edge));
                 }
                 edges.push(edge);
             }
         }
-        let (lanes, time) = (by_lane(&claims), self.gatherer.at.valid_at);
+        let (lanes, time) = (by_lane(&claims), self.reader.at.valid_at);
         let mut all = lanes.iter().flat_map(|lane| periods(lane, false));
         let asserter = all.find(|p| p.holds(time)).map(|p| p.evidence[0].holder.id);
         Ok(edges.into_iter().find(|e| Some(e.asserter) == asserter))

@@ -1,15 +1,17 @@
-//! From the claims of one subject, predicate and lane to the periods in which each value holds.
+//! Timelines: turns the claims of one subject, predicate and lane into the periods in which each
+//! value holds.
 
 use notelith_parser::Millis;
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::gathering::Stated;
+use crate::memory::reader::Stated;
 use crate::proto::FactAction;
 
 /// The start of a claim that gives none.
 pub const UNKNOWN: Millis = Millis::MIN;
 const MOST_LINKS: usize = 20;
 
+/// A stretch of valid time in which one value holds, with the claims that support it.
 pub struct Period<'s> {
     pub start: Millis,
     pub end: Option<Millis>,
@@ -26,6 +28,7 @@ pub struct Period<'s> {
 }
 
 impl Period<'_> {
+    /// Whether the period includes `time` and has not been withdrawn.
     pub fn holds(&self, time: Millis) -> bool {
         self.withdrawn.is_none() && self.start <= time && self.end.is_none_or(|end| time < end)
     }
@@ -46,7 +49,7 @@ fn place(stated: &Stated) -> (&str, &str, u32) {
 }
 
 /// The claims that stand, and those that were withdrawn, each with its withdrawal.
-fn sift<'s>(claims: &[&'s Stated]) -> (Vec<&'s Stated>, Vec<(&'s Stated, &'s Stated)>) {
+fn split_withdrawn<'s>(claims: &[&'s Stated]) -> (Vec<&'s Stated>, Vec<(&'s Stated, &'s Stated)>) {
     let (mut withdrawals, mut standing): (Vec<&Stated>, Vec<&Stated>) =
         claims.iter().partition(|s| s.claim.withdraws.is_some());
     withdrawals.sort_by_key(|stated| place(stated));
@@ -60,8 +63,9 @@ fn sift<'s>(claims: &[&'s Stated]) -> (Vec<&'s Stated>, Vec<(&'s Stated, &'s Sta
     (standing, withdrawn)
 }
 
+/// The periods that claims make. In a `singular` slot, a later value ends the earlier ones.
 pub fn periods<'s>(claims: &[&'s Stated], singular: bool) -> Vec<Period<'s>> {
-    let (standing, mut withdrawn) = sift(claims);
+    let (standing, mut withdrawn) = split_withdrawn(claims);
     let mut periods = sweep(&standing, singular);
     // Each amendment leaves a fact of its own, which takes no other's place.
     withdrawn.sort_by_key(|(_, withdrawal)| place(withdrawal));
@@ -184,7 +188,7 @@ fn succeed(periods: &mut [Period], old: &[usize], new: &[usize], time: Millis) {
 /// Whether claims that start before all of `recent` could not change what holds at `time` in a
 /// singular slot. That is so once one instant has replaced every value of the instant before it.
 pub fn is_settled(recent: &[&Stated], time: Millis) -> bool {
-    let (mut starts, _) = sift(recent);
+    let (mut starts, _) = split_withdrawn(recent);
     starts.retain(|stated| !is_end(stated) && stated.claim.from.is_some_and(|from| from <= time));
     starts.sort_by_key(|stated| stated.claim.from);
     let instants = starts.chunk_by(|a, b| a.claim.from == b.claim.from);

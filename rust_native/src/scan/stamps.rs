@@ -1,4 +1,5 @@
-//! What a file's status says about it, without its content. Zero is "it cannot say".
+//! Hashes of a file's status, which detect changes and renames without reading it. Zero means
+//! unknown.
 
 use std::fs::Metadata;
 use std::hash::{DefaultHasher, Hash, Hasher};
@@ -9,7 +10,7 @@ use std::time::{Duration, SystemTime, UNIX_EPOCH};
 const FINE_TICK: Duration = Duration::from_millis(25);
 const COARSE_TICK: Duration = Duration::from_millis(2_025);
 
-/// Differs after any write that follows `now`, which must be read before the status is.
+/// A hash that differs after any write that follows `now`, which must be read before the status is.
 ///
 /// A file stamped within the clock's present tick has none: a second write of the same size could
 /// leave its status as it is.
@@ -22,8 +23,8 @@ pub fn signature(metadata: &Metadata, now: SystemTime) -> u64 {
     digest((metadata.len(), modified, changed, inode))
 }
 
-/// Stays the same through renames and writes. The inode alone would not do: that of a deleted file
-/// goes to the next new one.
+/// A hash that stays the same through renames and writes. The inode alone would not do: that of a
+/// deleted file goes to the next new one.
 pub fn identity(metadata: &Metadata) -> u64 {
     match (status_change(metadata), metadata.created()) {
         (Some((_, inode)), Ok(born)) if born > UNIX_EPOCH => digest((inode, born)),

@@ -27,6 +27,7 @@ pub struct Tree {
     links: VecDeque<(String, Arc<Folder>)>,
 }
 
+/// A folder that was entered, with its ignore rules.
 pub struct Folder {
     pub device: u64,
     parent: Option<Arc<Folder>>,
@@ -52,7 +53,8 @@ impl Folder {
 }
 
 impl Tree {
-    /// Enters each real folder once, however many links lead to it.
+    /// Lists the note files under `root`. Enters each real folder once, however many links lead to
+    /// it.
     pub fn walk(root: &Path) -> io::Result<Self> {
         let mut tree = Self {
             root: root.into(),
@@ -69,6 +71,7 @@ impl Tree {
         Ok(tree)
     }
 
+    /// A tree that holds only this file.
     pub fn of_one_file(folder: PathBuf, name: &str) -> Self {
         Self {
             root: folder,

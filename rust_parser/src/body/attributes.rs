@@ -4,12 +4,14 @@ use super::json;
 use crate::Span;
 use crate::lines::unwrap;
 
+/// The attributes in a statement's braces.
 pub(super) struct Attributes {
     /// With the braces.
     pub span: Span,
     pub pairs: Vec<Attribute>,
 }
 
+/// One `key=value` pair.
 pub(super) struct Attribute {
     pub key: String,
     pub value: String,

@@ -14,6 +14,7 @@ pub(super) struct Block {
     pub role: Role,
 }
 
+/// What kind of text a block is.
 #[derive(Clone)]
 pub(super) enum Role {
     Prose,
@@ -34,12 +35,14 @@ enum Container {
     Other,
 }
 
+/// The body's CommonMark events, with their offsets.
 pub(crate) fn events(body: &str) -> OffsetIter<'_> {
     // Without footnotes, `[^1]: [[A]]` would be a link definition. Tables stay off, so that a bar in
     // a wikilink cannot split it.
     Parser::new_ext(body, Options::ENABLE_FOOTNOTES).into_offset_iter()
 }
 
+/// The text blocks from `start` on, and hints for the inline scanner.
 pub(super) fn find(source: &str, start: usize) -> (Vec<Block>, Vec<Hint>) {
     let mut walk = Walk {
         source,

@@ -10,6 +10,7 @@ use crate::Refusal;
 use crate::limits::{BLOCK_DEPTH, Limit};
 use crate::lines::{self, Lines};
 
+/// Refuses a body whose lists and block quotes nest too deeply.
 pub(crate) fn check(source: &str, start: usize, lines: &Lines) -> Result<(), Refusal> {
     // A tab, the densest prefix, continues two lists.
     let excess: Vec<usize> = lines::split(source, start..source.len())

@@ -21,6 +21,7 @@ use crate::inline::{Fence, Hint, Kind, Mark, Scanner};
 use crate::reader::Reader;
 use crate::{BlockId, Heading, Observation, Options, Refusal, Relation, Span, links};
 
+/// Reads the body, from `start` on, into the note.
 pub(crate) fn read(reader: &mut Reader, start: usize) -> Result<(), Refusal> {
     check_depth(reader.source, start, reader.lines)?;
     let (blocks, hints) = blocks::find(reader.source, start);

@@ -9,6 +9,7 @@ use super::{json, period};
 use crate::lines::{skip_blanks, trim};
 use crate::{Options, Period, Span, tags};
 
+/// Where the parts of a list item are.
 #[derive(Default)]
 pub(super) struct Shape {
     pub is_task: bool,
@@ -25,6 +26,7 @@ pub(super) struct Shape {
 }
 
 impl Shape {
+    /// Splits the list item at `span` into its parts.
     pub fn of(source: &str, span: Span, options: &Options) -> Self {
         let text = &source[span.clone()];
         let mut shape = Self {
@@ -105,7 +107,8 @@ pub(super) struct Trailer {
 }
 
 impl Trailer {
-    /// `comment_start` gives the start of the comment that ends at an offset.
+    /// Finds the trailer of the block at `span`. `comment_start` gives the start of the comment
+    /// that ends at an offset.
     pub fn of(source: &str, span: Span, comment_start: impl Fn(usize) -> Option<usize>) -> Self {
         let mut trailer = Self {
             start: span.end,

@@ -70,6 +70,7 @@ impl Marked<'_> {
         Some(context.map(|context| span.start + context.start..span.start + context.end))
     }
 
+    /// Reads the span as a typed relation, if it is one.
     pub fn typed(&self, span: Span) -> Option<Typed> {
         let mut links = self.within(&span, Kind::Wikilink);
         let first = links.next()?;

@@ -6,6 +6,7 @@ use crate::lines::excerpt;
 use crate::reader::Reader;
 use crate::{Data, Entry, LinkOrder, Millis, Value, links, load_yaml, names};
 
+/// Fills in the note's title, type, tags and other fields from its frontmatter and path.
 pub(super) fn interpret(reader: &mut Reader, block: &Block, path: &str) {
     let is_read = |entry: &&Entry| !block.unread.contains(&entry.span.start);
     let find = |key: &str| block.entries.iter().find(|entry| entry.key == key);

@@ -9,6 +9,7 @@ use crate::{Data, Entry, Span, Value};
 /// Keeps the search for a repeated key cheap.
 const MOST_KEYS: usize = 64;
 
+/// Reads simple frontmatter. `None` if it needs the YAML parser.
 pub(super) fn read(source: &str, lines: &Lines, yaml: Span) -> Option<Vec<Entry>> {
     let mut entries: Vec<Entry> = Vec::with_capacity(8);
     // Set under a key with nothing after its colon; holds the indent of its items, once there is one.

@@ -8,6 +8,7 @@ use crate::reader::Reader;
 use crate::yaml::{Dialect, Loader, keep_last};
 use crate::{Data, Entry, Refusal, Span, Value};
 
+/// The frontmatter's entries, with what went wrong in reading them.
 #[derive(Default)]
 pub(super) struct Block {
     pub entries: Vec<Entry>,
@@ -151,6 +152,7 @@ fn parts(source: &str, yaml: Span) -> Vec<Part> {
     parts
 }
 
+/// The offset of the colon that ends a line's key, if it has one.
 pub(super) fn key_colon(line: &str) -> Option<usize> {
     let ends_key = |at: &usize| matches!(line.as_bytes().get(at + 1), None | Some(b' ' | b'\t'));
     let is_markup = line.starts_with([':', '[', '{', '<', '>', '*', '|', '`']);
@@ -208,6 +210,7 @@ fn keep_as_text(reader: &mut Reader, block: &mut Block, part: &Part, reason: &st
     block.entries.push(entry);
 }
 
+/// Whether the text looks like a template's placeholder.
 pub(super) fn is_template(text: &str) -> bool {
     text.contains("{{") || text.contains("<%")
 }

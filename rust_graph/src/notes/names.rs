@@ -1,0 +1,249 @@
+//! The names that a note answers to, and those that a link tries.
+//!
+//! Every name is filed in a bucket: a hash of its source and of a form so coarse that two names
+//! which match at any tier share it. So one look-up finds all the notes that a link could mean,
+//! and one finds all the links that a new or lost name could rebind.
+
+use std::borrow::Cow;
+
+use notelith_parser::{is_note_path, nfc, permalink, slug, strip_note_extension};
+use smallvec::SmallVec;
+use xxhash_rust::xxh3::{xxh3_64, xxh3_64_with_seed};
+
+use crate::notes::paths::{folder_of, join, suffixes};
+use crate::storage::records::{Head, Label, Link};
+
+/// A short list of buckets.
+pub type Buckets = SmallVec<[u64; 8]>;
+
+/// The hash under which a name of this source is filed.
+pub fn bucket(source: &str, mut name: &str) -> u64 {
+    while is_note_path(name) {
+        name = strip_note_extension(name);
+    }
+    let mut coarse = SmallVec::<[u8; 128]>::new();
+    if name.is_ascii() {
+        let kept = name.bytes().filter(u8::is_ascii_alphanumeric);
+        coarse.extend(kept.map(|byte| byte.to_ascii_lowercase()));
+    } else {
+        let is_kept = |byte: &u8| byte.is_ascii_alphanumeric() || !byte.is_ascii();
+        coarse.extend(slug(&fold(name)).bytes().filter(is_kept));
+    }
+    if coarse.is_empty() {
+        coarse.extend(fold(name).bytes());
+    }
+    xxh3_64_with_seed(&coarse, xxh3_64(source.as_bytes()))
+}
+
+/// The form in which names are compared when case is ignored.
+pub fn fold(name: &str) -> Cow<'_, str> {
+    if name.is_ascii() && !name.bytes().any(|byte| byte.is_ascii_uppercase()) {
+        return name.into();
+    }
+    // A sigma's small form depends on its place in the word, which must not split a name in two.
+    let lower = nfc(name).to_lowercase();
+    if lower.contains('ς') {
+        lower.replace('ς', "σ").into()
+    } else {
+        lower.into()
+    }
+}
+
+/// The names that do not come from the note's path.
+pub fn given_names<'a>(head: &Head<'a>) -> impl Iterator<Item = &'a str> + use<'a> {
+    let names = [head.label.title, head.permalink];
+    names.into_iter().chain(head.aliases.iter())
+}
+
+/// The permalink without its first segment, if links may use it so. Basic Memory starts each
+/// permalink with its project's name, which links leave out and the source need not share. A single
+/// word is too little to go on unless the source does.
+pub fn permalink_in_project<'a>(head: &Head<'a>) -> Option<&'a str> {
+    let (project, rest) = head.permalink.split_once('/')?;
+    (rest.contains('/') || project == head.label.source).then_some(rest)
+}
+
+/// The distinct buckets that the note is filed in.
+pub fn buckets_of(head: &Head) -> Buckets {
+    let names = suffixes(head.label.path).chain(given_names(head));
+    let names = names.chain(permalink_in_project(head));
+    distinct(names.map(|name| bucket(head.label.source, name)).collect())
+}
+
+/// The distinct buckets whose notes decide what the link binds to.
+pub fn buckets_tried(linker: &Label, link: &Link) -> Buckets {
+    let mut probes = target_probes(linker, link);
+    add_probes(&mut probes, linker, link.subject);
+    distinct(probes.iter().map(Probe::bucket).collect())
+}
+
+fn distinct(mut buckets: Buckets) -> Buckets {
+    buckets.sort_unstable();
+    buckets.dedup();
+    buckets
+}
+
+/// One interpretation of a link's text: a name to look up in a source. The first that fits any note
+/// decides.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub struct Probe<'a> {
+    pub source: &'a str,
+    pub name: Cow<'a, str>,
+    pub path_only: bool,
+}
+
+/// A link's interpretations, in the order in which they are tried.
+pub type Probes<'a> = SmallVec<[Probe<'a>; 2]>;
+
+impl Probe<'_> {
+    /// The bucket in which to look for it.
+    pub fn bucket(&self) -> u64 {
+        bucket(self.source, &self.name)
+    }
+}
+
+/// The interpretations of a link's target, as written in the note `linker`.
+pub fn target_probes<'a>(linker: &Label<'a>, link: &Link<'a>) -> Probes<'a> {
+    let mut probes = Probes::new();
+    if link.markdown && !link.target.starts_with("memory://") {
+        for folder in [folder_of(linker.path), ""] {
+            add_path(&mut probes, linker.source, folder, link.target);
+        }
+        // Obsidian writes only as much of a path as tells the file from the others. Without the
+        // extension, the target could as well be a page of some web site.
+        if is_note_path(link.target) {
+            add_probes(&mut probes, linker, link.target);
+        }
+    } else {
+        add_probes(&mut probes, linker, link.whole_target);
+        add_probes(&mut probes, linker, link.target);
+    }
+    probes
+}
+
+fn add_path<'a>(probes: &mut Probes<'a>, source: &'a str, folder: &str, target: &str) {
+    probes.extend(join(folder, target).map(|path| Probe {
+        source,
+        name: path.into(),
+        path_only: true,
+    }));
+}
+
+/// Adds the interpretations of `name`, most explicit first.
+pub fn add_probes<'a>(probes: &mut Probes<'a>, linker: &Label<'a>, name: &'a str) {
+    let here = linker.source;
+    if name.is_empty() {
+        return;
+    }
+    if name.starts_with('/') || name.starts_with("./") || name.starts_with("../") {
+        return add_path(probes, here, folder_of(linker.path), name);
+    }
+    let mut add = |reading: Option<(&'a str, &'a str)>| {
+        let reading = reading.filter(|(source, name)| is_source_name(source) && !name.is_empty());
+        probes.extend(reading.map(|(source, name)| Probe {
+            source,
+            name: name.into(),
+            path_only: false,
+        }));
+    };
+    let without_own_source = name.strip_prefix(here).and_then(|n| n.strip_prefix('/'));
+    if !name.contains(':') {
+        add(Some((here, name)));
+        add(without_own_source.map(|rest| (here, rest)));
+    } else if let Some(address) = name.strip_prefix("memory://") {
+        let note_of_observation = address.rfind("/observations").map(|at| &address[..at]);
+        for address in [Some(address), note_of_observation].into_iter().flatten() {
+            add(address.split_once("::"));
+            add(address.split_once('/'));
+            add(Some((here, address)));
+        }
+    } else {
+        add(name.split_once("::").map(|(a, b)| (a.trim(), b.trim())));
+        add(Some((here, name)));
+        add(without_own_source.map(|rest| (here, rest)));
+        // gbrain's form. `Book: Part Two` is a title, so no space may follow the colon.
+        add(name
+            .split_once(':')
+            .filter(|(_, rest)| !rest.starts_with([' ', ':'])));
+    }
+}
+
+fn is_source_name(name: &str) -> bool {
+    !name.is_empty() && !name.contains([' ', '/', ':'])
+}
+
+/// How well a name fits a note: lower is better.
+pub type Tier = u8;
+
+/// The best tier at which the name equals one of the note's: path, file name or title, permalink,
+/// alias, then end of the path. All are tried as written, and then ignoring case.
+pub fn literal_tier(probe: &Probe, head: &Head) -> Option<Tier> {
+    tier_under(probe, head, nfc).or_else(|| Some(5 + tier_under(probe, head, fold)?))
+}
+
+fn tier_under(probe: &Probe, head: &Head, form: fn(&str) -> Cow<'_, str>) -> Option<Tier> {
+    let name = form(&probe.name);
+    let path = form(head.label.path);
+    let bare_path = strip_note_extension(&path);
+    let ends_path = |path: &str| path.strip_suffix(&*name).is_some_and(|s| s.ends_with('/'));
+    if name == path || name == bare_path {
+        Some(0)
+    } else if probe.path_only {
+        None
+    } else if name == bare_path[folder_of(bare_path).len()..] || name == form(head.label.title) {
+        Some(1)
+    } else if name == form(head.permalink) && !is_sign_lost(probe, head) {
+        Some(2)
+    } else if head.aliases.iter().any(|alias| name == form(alias)) {
+        Some(3)
+    } else {
+        (ends_path(&path) || ends_path(bare_path)).then_some(4)
+    }
+}
+
+/// What tells `C++` from `C#`, and a slug drops.
+fn signs(name: &str) -> impl Iterator<Item = char> {
+    name.chars().filter(|c| matches!(c, '+' | '#' | '*'))
+}
+
+fn emoji(name: &str) -> impl Iterator<Item = char> {
+    name.chars()
+        .filter(|c| matches!(c, '\u{2300}'..='\u{2BFF}' | '\u{1F000}'..))
+}
+
+/// `c` is the permalink that `C++.md` generates, but `C` is the name of another note.
+fn is_sign_lost(probe: &Probe, head: &Head) -> bool {
+    probe.name != head.permalink
+        && signs(head.label.path).next().is_some()
+        && head.permalink == permalink(head.label.path)
+}
+
+/// The tiers that compare slugs, for when no note has a literal one. Signs must agree. Emoji may
+/// be left out on one side, but not differ.
+pub fn slug_tier(probe: &Probe, head: &Head) -> Option<Tier> {
+    if probe.path_only {
+        return None;
+    }
+    let wanted = slug(&probe.name);
+    if wanted.split('/').any(str::is_empty) {
+        return None;
+    }
+    let tier = |name: &str| {
+        if slug(name) != wanted || !signs(name).eq(signs(&probe.name)) {
+            None
+        } else if emoji(name).eq(emoji(&probe.name)) {
+            Some(0)
+        } else {
+            (emoji(name).next().is_none() || emoji(&probe.name).next().is_none()).then_some(1)
+        }
+    };
+    // A generated permalink has lost its signs already; the path stands in for it.
+    let generated = permalink(head.label.path);
+    let given = given_names(head).filter(|&name| name != generated);
+    let names = suffixes(head.label.path).chain(given);
+    names.filter_map(tier).min().or_else(|| {
+        let name = permalink_in_project(head)?;
+        tier(name).filter(|_| head.permalink != generated && name != generated)?;
+        Some(2)
+    })
+}

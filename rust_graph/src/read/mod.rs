@@ -1,0 +1,9 @@
+//! The kernel's reads: one note, queries, walks and reports.
+
+pub mod get;
+pub mod links;
+pub mod query;
+pub mod shortest_path;
+pub mod sieve;
+pub mod survey;
+pub mod walk;

@@ -1,0 +1,9 @@
+//! How records are laid out in ordered key-value tables.
+
+pub mod blocks;
+#[cfg(test)]
+pub mod in_memory;
+pub mod records;
+pub mod sets;
+pub mod tables;
+pub mod texts;

@@ -1,0 +1,544 @@
+//! The records kept per note. Each is a msgpack array of its struct's fields, in their order.
+
+use notelith_parser::Millis;
+use rmp::{decode, encode};
+use smallvec::SmallVec;
+
+use crate::error::{Error, Result};
+use crate::ids::Id;
+use crate::storage::tables::{Table, Tables, hides};
+
+/// The lane of a note whose frontmatter names none.
+pub const DEFAULT_LANE: &str = "owner";
+
+/// A link, by the note that holds it and its place among that note's links.
+pub type LinkAt = (Id, u32);
+
+/// An entry of `notes::claim_index`: a run, and a time in that index's unit.
+pub type ClaimEntry = (u64, u32);
+
+/// The revisions and times of a note's version.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub struct Stamp {
+    pub revision: u64,
+    /// The revision that the bytes are stored under: a move does not store them again.
+    pub text_revision: u64,
+    pub written: Millis,
+    pub first_written: Millis,
+}
+
+/// One version of a note. Versions and their texts are the primary data: every other table is
+/// derived from them.
+#[derive(Clone, Debug, Default)]
+pub struct Version<'a> {
+    pub source: &'a str,
+    pub path: &'a str,
+    /// The title and type as they were derived at the time, for lists of history.
+    pub title: &'a str,
+    pub note_type: &'a str,
+    /// A deletion repeats the fields of the version that it ends.
+    pub deleted: bool,
+    pub stamp: Stamp,
+    pub size: u32,
+    pub checksum: &'a [u8],
+    /// Zero if the note did not exist just before.
+    pub previous_revision: u64,
+    /// Each is empty unless this version changed it.
+    pub previous_path: &'a str,
+    pub previous_type: &'a str,
+    /// As in `Head`.
+    pub lane: &'a str,
+    pub shared: bool,
+}
+
+/// A note's source, path, title and type. They lead both `Head` and `Version`, and are all that a
+/// traversal reads.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub struct Label<'a> {
+    pub source: &'a str,
+    pub path: &'a str,
+    pub title: &'a str,
+    pub note_type: &'a str,
+}
+
+/// The summary of a note that exists now.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Head<'a> {
+    pub label: Label<'a>,
+    pub permalink: &'a str,
+    pub aliases: Strings<'a>,
+    pub tags: Strings<'a>,
+    /// Empty is the default lane.
+    pub lane: &'a str,
+    /// An ingested entity, which belongs to the lanes of the events that name it.
+    pub shared: bool,
+    pub locked: bool,
+    pub created: Option<Millis>,
+    pub modified: Option<Millis>,
+    pub size: u32,
+    pub checksum: &'a [u8],
+    pub stamp: Stamp,
+}
+
+/// The entries that a note added to the indexes, kept so that they can be removed without parsing
+/// it.
+#[derive(Clone, Debug, Default)]
+pub struct Footprint<'a> {
+    /// Little-endian 64-bit terms, sorted and distinct.
+    pub terms: &'a [u8],
+    pub links: Vec<Link<'a>>,
+    /// Its entries in the index of claims.
+    pub claims: Vec<ClaimEntry>,
+}
+
+/// A relation, reduced to what binding it needs. Empty text stands for none.
+#[derive(Clone, Debug, Default)]
+pub struct Link<'a> {
+    pub target: &'a str,
+    /// The target with its `#heading`, which is tried first as a name.
+    pub whole_target: &'a str,
+    pub subject: &'a str,
+    pub verb: &'a str,
+    /// Pairs of verb and target type (empty for any). The first that fits replaces `verb`.
+    pub inferences: Strings<'a>,
+    pub line: u32,
+    pub markdown: bool,
+    pub attachment: bool,
+    pub inbound: bool,
+}
+
+/// A list of texts, left packed until it is read.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub struct Strings<'a> {
+    count: u32,
+    packed: &'a [u8],
+}
+
+impl<'a> Strings<'a> {
+    /// Packs texts into `buffer`.
+    pub fn pack<'s>(texts: impl IntoIterator<Item = &'s str>, buffer: &'a mut Vec<u8>) -> Self {
+        buffer.clear();
+        let mut out = Packer(buffer);
+        let count = texts.into_iter().map(|text| _ = out.text(text)).count();
+        Self {
+            count: count as u32,
+            packed: buffer,
+        }
+    }
+
+    /// The texts, in order.
+    pub fn iter(self) -> impl Iterator<Item = &'a str> {
+        let mut rest = Unpacker(self.packed);
+        (0..self.count).map_while(move |_| rest.text())
+    }
+}
+
+/// The key of a version and of its text. Versions sort latest first within a note, so one seek
+/// finds the version as of any revision.
+pub fn version_key(id: Id, revision: u64) -> [u8; 12] {
+    let mut key = [0; 12];
+    key[..4].copy_from_slice(&id.to_be_bytes());
+    key[4..].copy_from_slice(&(!revision).to_be_bytes());
+    key
+}
+
+/// The error for a record that is missing or cannot be decoded.
+pub(crate) fn damaged(table: Table, id: Id) -> Error {
+    Error::Damaged(format!(
+        "{} has no readable record of id:{id}",
+        table.name()
+    ))
+}
+
+fn record(tables: &dyn Tables, table: Table, id: Id) -> Result<&[u8]> {
+    let found = tables.get(table, &id.to_be_bytes())?;
+    found.ok_or_else(|| damaged(table, id))
+}
+
+/// The source of a note that exists now.
+pub fn source_of(tables: &dyn Tables, id: Id) -> Result<Option<&str>> {
+    let hidden = hides(tables, id, None)?;
+    let head = Head::find(tables, id)?.filter(|_| !hidden);
+    Ok(head.map(|head| head.label.source))
+}
+
+impl<'a> Label<'a> {
+    /// Reads the label of a note that must exist.
+    pub fn load(tables: &'a dyn Tables, id: Id) -> Result<Self> {
+        let mut fields = Unpacker(record(tables, Table::Heads, id)?);
+        let label = fields.array().and_then(|_| fields.label());
+        label.ok_or_else(|| damaged(Table::Heads, id))
+    }
+}
+
+impl<'a> Version<'a> {
+    /// The note's latest version at or before `revision`.
+    pub fn as_of(tables: &'a dyn Tables, id: Id, revision: u64) -> Result<Option<Self>> {
+        match tables.seek(Table::Versions, &version_key(id, revision))? {
+            Some((key, record)) if key.starts_with(&id.to_be_bytes()) => Self::unpack(record)
+                .filter(|version| key == version_key(id, version.stamp.revision))
+                .map(Some)
+                .ok_or_else(|| damaged(Table::Versions, id)),
+            _ => Ok(None),
+        }
+    }
+
+    /// The version's source, path, title and type.
+    pub fn label(&self) -> Label<'a> {
+        Label {
+            source: self.source,
+            path: self.path,
+            title: self.title,
+            note_type: self.note_type,
+        }
+    }
+
+    /// Decodes a record. `None` if it is malformed.
+    pub fn unpack(record: &'a [u8]) -> Option<Self> {
+        let mut fields = Unpacker(record);
+        fields.array()?;
+        Some(Self {
+            source: fields.text()?,
+            path: fields.text()?,
+            title: fields.text()?,
+            note_type: fields.text()?,
+            deleted: fields.flag()?,
+            stamp: fields.stamp()?,
+            size: fields.int()? as u32,
+            checksum: fields.bytes()?,
+            previous_revision: fields.int()? as u64,
+            previous_path: fields.text()?,
+            previous_type: fields.text()?,
+            lane: fields.text()?,
+            shared: fields.flag()?,
+        })
+    }
+
+    /// Encodes the record.
+    pub fn pack(&self) -> Vec<u8> {
+        let mut record = Vec::with_capacity(192);
+        Packer(&mut record)
+            .array(16)
+            .label(&self.label())
+            .flag(self.deleted)
+            .stamp(&self.stamp)
+            .int(self.size.into())
+            .bytes(self.checksum)
+            .int(self.previous_revision as i64)
+            .text(self.previous_path)
+            .text(self.previous_type)
+            .text(self.lane)
+            .flag(self.shared);
+        record
+    }
+}
+
+impl<'a> Head<'a> {
+    /// Reads the head of a note that must exist.
+    pub fn load(tables: &'a dyn Tables, id: Id) -> Result<Self> {
+        Self::find(tables, id)?.ok_or_else(|| damaged(Table::Heads, id))
+    }
+
+    /// Reads the head of a note, if it exists.
+    pub fn find(tables: &'a dyn Tables, id: Id) -> Result<Option<Self>> {
+        let unpack = |record| Self::unpack(record).ok_or_else(|| damaged(Table::Heads, id));
+        let found = tables.get(Table::Heads, &id.to_be_bytes())?;
+        found.map(unpack).transpose()
+    }
+
+    /// The frontmatter's creation time, or else the time of the first write.
+    pub fn create_time(&self) -> Millis {
+        self.created.unwrap_or(self.stamp.first_written)
+    }
+
+    /// The frontmatter's modification time, or else the time of the last write.
+    pub fn update_time(&self) -> Millis {
+        self.modified.unwrap_or(self.stamp.written)
+    }
+
+    /// Decodes a record. `None` if it is malformed.
+    pub fn unpack(record: &'a [u8]) -> Option<Self> {
+        let mut fields = Unpacker(record);
+        fields.array()?;
+        Some(Self {
+            label: fields.label()?,
+            permalink: fields.text()?,
+            aliases: fields.strings()?,
+            tags: fields.strings()?,
+            lane: fields.text()?,
+            shared: fields.flag()?,
+            locked: fields.flag()?,
+            created: fields.optional_int()?,
+            modified: fields.optional_int()?,
+            size: fields.int()? as u32,
+            checksum: fields.bytes()?,
+            stamp: fields.stamp()?,
+        })
+    }
+
+    /// Encodes the record.
+    pub fn pack(&self) -> Vec<u8> {
+        let mut record = Vec::with_capacity(256);
+        Packer(&mut record)
+            .array(18)
+            .label(&self.label)
+            .text(self.permalink)
+            .strings(self.aliases)
+            .strings(self.tags)
+            .text(self.lane)
+            .flag(self.shared)
+            .flag(self.locked)
+            .optional_int(self.created)
+            .optional_int(self.modified)
+            .int(self.size.into())
+            .bytes(self.checksum)
+            .stamp(&self.stamp);
+        record
+    }
+}
+
+impl<'a> Footprint<'a> {
+    /// Reads the footprint of a note that must exist.
+    pub fn load(tables: &'a dyn Tables, id: Id) -> Result<Self> {
+        let record = record(tables, Table::Footprints, id)?;
+        tables.spend(record.len() / 1024)?;
+        Self::unpack(record).ok_or_else(|| damaged(Table::Footprints, id))
+    }
+
+    /// Whether a note has this exact term. It does not decode the links.
+    pub fn has_term(tables: &dyn Tables, id: Id, term: u64) -> Result<bool> {
+        let mut fields = Unpacker(record(tables, Table::Footprints, id)?);
+        let terms = fields.array().and_then(|_| fields.bytes());
+        let (terms, _) = terms
+            .ok_or_else(|| damaged(Table::Footprints, id))?
+            .as_chunks();
+        let found = terms.binary_search_by_key(&term, |&own| u64::from_le_bytes(own));
+        Ok(found.is_ok())
+    }
+
+    /// The link at `ordinal`. `id` names the note in the error if there is none.
+    pub fn link(&self, id: Id, ordinal: u32) -> Result<&Link<'a>> {
+        let link = self.links.get(ordinal as usize);
+        link.ok_or_else(|| damaged(Table::Footprints, id))
+    }
+
+    /// The note's terms, in order.
+    pub fn terms(&self) -> impl Iterator<Item = u64> + use<'a> {
+        let (terms, _) = self.terms.as_chunks();
+        terms.iter().map(|&term| u64::from_le_bytes(term))
+    }
+
+    /// Decodes a record. `None` if it is malformed.
+    pub fn unpack(record: &'a [u8]) -> Option<Self> {
+        let mut fields = Unpacker(record);
+        fields.array()?;
+        let terms = fields.bytes()?;
+        let count = fields.array()? as usize;
+        let mut links = Vec::with_capacity(count.min(record.len()));
+        for _ in 0..count {
+            links.push(fields.link()?);
+        }
+        let claims = (0..fields.array()?).map(|_| {
+            fields.array()?;
+            Some((fields.int()? as u64, fields.int()? as u32))
+        });
+        let claims = claims.collect::<Option<_>>()?;
+        Some(Self {
+            terms,
+            links,
+            claims,
+        })
+    }
+
+    /// Encodes a footprint from its parts.
+    pub fn pack(terms: &[u64], links: &[Link], claims: &[ClaimEntry]) -> Vec<u8> {
+        let terms: SmallVec<[u8; 512]> = terms.iter().flat_map(|t| t.to_le_bytes()).collect();
+        let mut record = Vec::with_capacity(terms.len() + 48 * links.len() + 8);
+        let mut out = Packer(&mut record);
+        out.array(3).bytes(&terms).array(links.len() as u32);
+        for link in links {
+            out.link(link);
+        }
+        out.array(claims.len() as u32);
+        for &(run, time) in claims {
+            out.array(2).int(run as i64).int(time.into());
+        }
+        record
+    }
+}
+
+/// Copies of links with their notes' labels, which outlive the next write.
+#[derive(Default)]
+pub struct LinkCopies(Vec<u8>);
+
+impl LinkCopies {
+    /// Appends a copy of a link, with the label of the note that holds it.
+    pub fn add(&mut self, label: &Label, link: &Link) {
+        Packer(&mut self.0).label(label).link(link);
+    }
+
+    /// The copies, in the order in which they were added.
+    pub fn iter(&self) -> impl Iterator<Item = (Label<'_>, Link<'_>)> {
+        let mut rest = Unpacker(&self.0);
+        std::iter::from_fn(move || Some((rest.label()?, rest.link()?)))
+    }
+}
+
+/// Writing to a `Vec` cannot fail, so the results are dropped.
+struct Packer<'b>(&'b mut Vec<u8>);
+
+impl Packer<'_> {
+    fn array(&mut self, length: u32) -> &mut Self {
+        _ = encode::write_array_len(self.0, length);
+        self
+    }
+
+    fn text(&mut self, text: &str) -> &mut Self {
+        _ = encode::write_str(self.0, text);
+        self
+    }
+
+    fn bytes(&mut self, bytes: &[u8]) -> &mut Self {
+        _ = encode::write_bin(self.0, bytes);
+        self
+    }
+
+    fn flag(&mut self, flag: bool) -> &mut Self {
+        _ = encode::write_bool(self.0, flag);
+        self
+    }
+
+    fn int(&mut self, number: i64) -> &mut Self {
+        _ = encode::write_sint(self.0, number);
+        self
+    }
+
+    fn optional_int(&mut self, number: Option<i64>) -> &mut Self {
+        match number {
+            Some(number) => _ = self.int(number),
+            None => _ = encode::write_nil(self.0),
+        }
+        self
+    }
+
+    fn strings(&mut self, strings: Strings) -> &mut Self {
+        self.array(strings.count).0.extend(strings.packed);
+        self
+    }
+
+    fn label(&mut self, label: &Label) -> &mut Self {
+        self.text(label.source)
+            .text(label.path)
+            .text(label.title)
+            .text(label.note_type)
+    }
+
+    fn link(&mut self, link: &Link) -> &mut Self {
+        self.array(9)
+            .text(link.target)
+            .text(link.whole_target)
+            .text(link.subject)
+            .text(link.verb)
+            .strings(link.inferences)
+            .int(link.line.into())
+            .flag(link.markdown)
+            .flag(link.attachment)
+            .flag(link.inbound)
+    }
+
+    fn stamp(&mut self, stamp: &Stamp) -> &mut Self {
+        self.int(stamp.revision as i64)
+            .int(stamp.text_revision as i64)
+            .int(stamp.written)
+            .int(stamp.first_written)
+    }
+}
+
+struct Unpacker<'a>(&'a [u8]);
+
+impl<'a> Unpacker<'a> {
+    fn array(&mut self) -> Option<u32> {
+        decode::read_array_len(&mut self.0).ok()
+    }
+
+    fn raw_text(&mut self) -> Option<&'a [u8]> {
+        if let [marker @ 0xA0..0xC0, rest @ ..] = self.0 {
+            self.0 = rest;
+            return self.0.split_off(..usize::from(marker & 31));
+        }
+        let length = decode::read_str_len(&mut self.0).ok()?;
+        self.0.split_off(..length as usize)
+    }
+
+    fn text(&mut self) -> Option<&'a str> {
+        match self.raw_text()? {
+            // SAFETY: ASCII is UTF-8. For short texts this test is much quicker than the full one.
+            text if text.is_ascii() => Some(unsafe { str::from_utf8_unchecked(text) }),
+            text => str::from_utf8(text).ok(),
+        }
+    }
+
+    fn bytes(&mut self) -> Option<&'a [u8]> {
+        let length = decode::read_bin_len(&mut self.0).ok()?;
+        self.0.split_off(..length as usize)
+    }
+
+    fn flag(&mut self) -> Option<bool> {
+        decode::read_bool(&mut self.0).ok()
+    }
+
+    fn int(&mut self) -> Option<i64> {
+        decode::read_int(&mut self.0).ok()
+    }
+
+    fn optional_int(&mut self) -> Option<Option<i64>> {
+        if *self.0.first()? == rmp::Marker::Null.to_u8() {
+            self.0 = &self.0[1..];
+            return Some(None);
+        }
+        self.int().map(Some)
+    }
+
+    fn strings(&mut self) -> Option<Strings<'a>> {
+        let count = self.array()?;
+        let from = self.0;
+        for _ in 0..count {
+            self.raw_text()?;
+        }
+        let packed = &from[..from.len() - self.0.len()];
+        Some(Strings { count, packed })
+    }
+
+    fn label(&mut self) -> Option<Label<'a>> {
+        Some(Label {
+            source: self.text()?,
+            path: self.text()?,
+            title: self.text()?,
+            note_type: self.text()?,
+        })
+    }
+
+    fn link(&mut self) -> Option<Link<'a>> {
+        self.array()?;
+        Some(Link {
+            target: self.text()?,
+            whole_target: self.text()?,
+            subject: self.text()?,
+            verb: self.text()?,
+            inferences: self.strings()?,
+            line: self.int()? as u32,
+            markdown: self.flag()?,
+            attachment: self.flag()?,
+            inbound: self.flag()?,
+        })
+    }
+
+    fn stamp(&mut self) -> Option<Stamp> {
+        Some(Stamp {
+            revision: self.int()? as u64,
+            text_revision: self.int()? as u64,
+            written: self.int()?,
+            first_written: self.int()?,
+        })
+    }
+}

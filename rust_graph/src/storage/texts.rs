@@ -1,0 +1,97 @@
+//! Reads of a note's stored bytes. They are checked against their SHA-256 here, so that damage is
+//! never served, parsed or stored again under a new checksum.
+
+use sha2::{Digest, Sha256};
+
+use crate::error::{Error, Result};
+use crate::ids::{Id, id_text};
+use crate::storage::records::{Head, Stamp, Version, damaged, version_key};
+use crate::storage::tables::{Table, Tables};
+
+impl<'t> Head<'t> {
+    /// The note's bytes, verified.
+    pub fn text(&self, tables: &'t dyn Tables, id: Id) -> Result<&'t [u8]> {
+        checked(tables, id, self.label.path, &self.stamp, self.checksum)
+    }
+
+    /// The note's bytes, unverified, for the keyword index, which shows none of them. Indexing a
+    /// damaged note keeps the other notes searchable, and makes a search that finds this one fail
+    /// when it reads the hit.
+    pub fn unchecked_text(&self, tables: &'t dyn Tables, id: Id) -> Result<&'t [u8]> {
+        Ok(stored(tables, id, &self.stamp)?.unwrap_or_default())
+    }
+
+    /// Whether the stored bytes are `data`. Equal checksums do not prove it if they are damaged.
+    pub fn has_text(&self, tables: &dyn Tables, id: Id, data: &[u8]) -> Result<bool> {
+        Ok(stored(tables, id, &self.stamp)? == Some(data))
+    }
+}
+
+impl<'t> Version<'t> {
+    /// The version's bytes, verified.
+    pub fn text(&self, tables: &'t dyn Tables, id: Id) -> Result<&'t [u8]> {
+        checked(tables, id, self.path, &self.stamp, self.checksum)
+    }
+}
+
+/// The bytes of the version that `revision` made. It costs one read more than the methods above.
+pub fn text_of(tables: &dyn Tables, id: Id, revision: u64) -> Result<&[u8]> {
+    let version = Version::as_of(tables, id, revision)?.filter(|v| v.stamp.revision == revision);
+    let version = version.ok_or_else(|| damaged(Table::Versions, id))?;
+    version.text(tables, id)
+}
+
+/// The verified bytes of the version with this stamp.
+pub(crate) fn text<'t>(tables: &'t dyn Tables, id: Id, stamp: &Stamp) -> Result<&'t [u8]> {
+    text_of(tables, id, stamp.revision)
+}
+
+/// The bytes of the version with this stamp, unverified.
+pub(crate) fn stored<'t>(
+    tables: &'t dyn Tables,
+    id: Id,
+    stamp: &Stamp,
+) -> Result<Option<&'t [u8]>> {
+    tables.get(Table::Texts, &version_key(id, stamp.text_revision))
+}
+
+fn checked<'t>(
+    tables: &'t dyn Tables,
+    id: Id,
+    path: &str,
+    stamp: &Stamp,
+    checksum: &[u8],
+) -> Result<&'t [u8]> {
+    // Bytes that this transaction stored were hashed a moment ago, and are not yet on the disk.
+    let is_new = tables.open_revision() == Some(stamp.text_revision);
+    match stored(tables, id, stamp)? {
+        Some(data) if is_new || Sha256::digest(data)[..] == *checksum => Ok(data),
+        _ => {
+            let latest = Version::as_of(tables, id, u64::MAX)?;
+            let is_current =
+                latest.is_some_and(|v| !v.deleted && v.stamp.text_revision == stamp.text_revision);
+            Err(refusal(id, path, stamp, is_current))
+        }
+    }
+}
+
+fn refusal(id: Id, path: &str, stamp: &Stamp, is_current: bool) -> Error {
+    let id = id_text(id);
+    let message = if is_current {
+        format!(
+            "the stored bytes of {path} ({id}) fail their checksum: import its file or write it \
+             again, restore an earlier version, or restore a backup"
+        )
+    } else {
+        format!(
+            "the stored bytes of {path} ({id}) in revision {} fail their checksum: restore a \
+             backup, or purge the note with its history and write it again",
+            stamp.text_revision
+        )
+    };
+    Error::Refused {
+        reason: "STORE_DAMAGED",
+        message,
+        metadata: vec![("path", path.into()), ("id", id)],
+    }
+}

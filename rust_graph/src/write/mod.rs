@@ -1,0 +1,4 @@
+//! The kernel's writes: changes to notes, and batches of an import.
+
+pub mod apply;
+pub mod import;

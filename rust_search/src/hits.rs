@@ -1,0 +1,264 @@
+//! The choice of hits among the matches: applies the filter, adds a score for links, and keeps the
+//! best.
+
+use notelith_graph::{Adjacency, Follow, Head, Id, Marks, Result, Selection, Tables, hides};
+use rustc_hash::FxHashMap;
+
+use crate::bm25::{Match, Matches};
+use crate::passages::NoteText;
+use crate::snippets::Snippet;
+
+/// How many of the best matches pass a share of their score to linked notes.
+const LENDERS: usize = 50;
+/// A note gains this share of its best neighbour's score, and this share of the way up to its best
+/// sibling's. Siblings link to the same note.
+const SHARE: f32 = 1.0 / 3.0;
+/// More links than this in one direction make an index or a hub, and say little of each note.
+const MOST_LINKS: usize = 64;
+const SAMPLE_PER_HIT: usize = 32;
+const BYTES_PER_READ: usize = 100;
+
+/// A search result. `label` is its source, path, title and type.
+pub struct Hit {
+    pub id: Id,
+    pub label: [String; 4],
+    pub permalink: String,
+    pub update_time: i64,
+    /// From keywords, embeddings and the graph.
+    pub parts: [f32; 3],
+    pub snippet: Snippet,
+    pub neighbour: Option<Id>,
+}
+
+#[derive(Clone, Copy)]
+struct Candidate {
+    own: Match,
+    gain: f32,
+    neighbour: Option<Id>,
+}
+
+impl Candidate {
+    fn new(own: Match) -> Self {
+        Self {
+            own,
+            gain: 0.0,
+            neighbour: None,
+        }
+    }
+
+    fn score(&self) -> f32 {
+        self.own.score() + self.gain
+    }
+}
+
+impl Matches {
+    /// The best `limit` hits, and whether there are more.
+    pub fn rank(
+        &mut self,
+        tables: &dyn Tables,
+        selection: Option<Selection>,
+        limit: usize,
+        use_links: bool,
+    ) -> Result<(Vec<Hit>, bool)> {
+        let mut filter = Filter { tables, selection };
+        let best = filter.best(&mut self.found, limit.max(LENDERS) + 1)?;
+        let mut candidates: Vec<_> = best.iter().copied().map(Candidate::new).collect();
+        if use_links && !self.observations {
+            // What the filter hides may still vouch for its neighbours.
+            let mut lenders = clear_leaders(&best).to_vec();
+            if filter.selection.is_some() {
+                lenders.extend(clear_leaders(order_best(&mut self.found, LENDERS + 1)));
+            }
+            lenders.sort_unstable_by_key(|lender| lender.id);
+            lenders.dedup_by_key(|lender| lender.id);
+            candidates = self.spread(&mut filter, &best, &lenders)?;
+        }
+        candidates.sort_by(|a, b| b.score().total_cmp(&a.score()));
+        let mut hits = Vec::new();
+        let mut rest = candidates.iter();
+        for candidate in rest.by_ref() {
+            hits.extend(self.hit(tables, candidate)?);
+            if hits.len() >= limit {
+                break;
+            }
+        }
+        let score = |hit: &Hit| hit.parts.iter().sum::<f32>();
+        hits.sort_by(|a, b| score(b).total_cmp(&score(a)).then(a.label.cmp(&b.label)));
+        Ok((hits, rest.next().is_some()))
+    }
+
+    fn spread(
+        &self,
+        filter: &mut Filter,
+        best: &[Match],
+        lenders: &[Match],
+    ) -> Result<Vec<Candidate>> {
+        let (mut outward, mut inward) = (
+            Links::new(filter.tables, true),
+            Links::new(filter.tables, false),
+        );
+        // The best lender beside each note, and the best score among those that link to it.
+        let mut beside: FxHashMap<Id, Match> = FxHashMap::default();
+        let mut under: FxHashMap<Id, f32> = FxHashMap::default();
+        for lender in lenders {
+            let targets = outward.of(lender.id)?;
+            for &id in targets {
+                let score = under.entry(id).or_default();
+                *score = score.max(lender.score());
+            }
+            for &id in targets.iter().chain(inward.of(lender.id)?) {
+                let other = beside.entry(id).or_insert(*lender);
+                if lender.score() > other.score() {
+                    *other = *lender;
+                }
+            }
+        }
+        // Only a note that matches can gain: a link alone is no reason to be found.
+        let mut marks = Marks::default();
+        beside.keys().for_each(|&id| marks.add(id));
+        let reached = self.found.iter().filter(|found| marks.has(found.id));
+        let mut reached: Vec<_> = reached.copied().collect();
+        filter.retain(&mut reached)?;
+        reached.extend(best);
+        reached.sort_unstable_by_key(|found| found.id);
+        reached.dedup_by_key(|found| found.id);
+        let mut candidates: Vec<_> = reached.into_iter().map(Candidate::new).collect();
+        for candidate in &mut candidates {
+            if let Some(lender) = beside.get(&candidate.own.id) {
+                candidate.gain = SHARE * lender.score();
+                candidate.neighbour = Some(lender.id);
+            }
+        }
+        candidates.sort_by(|a, b| b.score().total_cmp(&a.score()));
+        let floor = candidates.get(2 * LENDERS).map_or(0.0, Candidate::score);
+        for candidate in candidates.iter_mut().filter(|c| c.score() > floor) {
+            let mut sibling = candidate.own.score();
+            for target in outward.of(candidate.own.id)? {
+                let score = under.get(target).copied().unwrap_or_default();
+                if score > sibling && !inward.of(*target)?.is_empty() {
+                    sibling = score;
+                }
+            }
+            candidate.gain += SHARE * (sibling - candidate.own.score());
+        }
+        Ok(candidates)
+    }
+
+    /// `None` if the index is at another revision than `tables`, and they lack the match.
+    fn hit(&self, tables: &dyn Tables, candidate: &Candidate) -> Result<Option<Hit>> {
+        let own = candidate.own;
+        let hidden = hides(tables, own.id, None)?;
+        let Some(head) = Head::find(tables, own.id)?.filter(|_| !hidden) else {
+            return Ok(None);
+        };
+        let (label, data) = (&head.label, head.text(tables, own.id)?);
+        tables.spend(data.len() / BYTES_PER_READ)?;
+        let snippet = NoteText::new(label.path, data).and_then(|note| self.snippet(&note, &own));
+        Ok(snippet.map(|snippet| Hit {
+            id: own.id,
+            label: [label.source, label.path, label.title, label.note_type].map(String::from),
+            permalink: head.permalink.into(),
+            update_time: head.update_time(),
+            parts: [own.keyword, own.semantic, candidate.gain],
+            snippet,
+            neighbour: candidate.neighbour,
+        }))
+    }
+}
+
+/// Moves the best `count` to the front, in order.
+fn order_best(found: &mut [Match], count: usize) -> &[Match] {
+    let order = |a: &Match, b: &Match| {
+        let place = || (a.id, a.ordinal).cmp(&(b.id, b.ordinal));
+        b.score().total_cmp(&a.score()).then_with(place)
+    };
+    // The best of a sample set a bar that few others reach, and only those need comparing.
+    let mut contenders = found.len();
+    if let Some(sample) = found.get_mut(..count.saturating_mul(SAMPLE_PER_HIT)) {
+        let bar = sample.select_nth_unstable_by(count, order).1.score();
+        contenders = 0;
+        for at in 0..found.len() {
+            if found[at].score() >= bar {
+                found.swap(contenders, at);
+                contenders += 1;
+            }
+        }
+    }
+    if count < contenders {
+        found[..contenders].select_nth_unstable_by(count, order);
+    }
+    let count = count.min(found.len());
+    found[..count].sort_unstable_by(order);
+    &found[..count]
+}
+
+/// The first `LENDERS`, without those that tie with the next: ids must not decide who lends.
+fn clear_leaders(best: &[Match]) -> &[Match] {
+    let floor = best.get(LENDERS).map_or(0.0, Match::score);
+    &best[..best.partition_point(|found| found.score() > floor)]
+}
+
+struct Filter<'t> {
+    tables: &'t dyn Tables,
+    selection: Option<Selection>,
+}
+
+impl Filter<'_> {
+    fn retain(&mut self, found: &mut Vec<Match>) -> Result<()> {
+        if let Some(selection) = &mut self.selection {
+            let mut ids: Vec<_> = found.iter().map(|found| found.id).collect();
+            ids.sort_unstable();
+            ids.dedup();
+            selection.within = Some(ids);
+            let passing = selection.ids(self.tables, 0, usize::MAX)?;
+            found.retain(|found| passing.binary_search(&found.id).is_ok());
+        }
+        Ok(())
+    }
+
+    /// The best `count` that pass. It asks about ever more matches until it has them.
+    fn best(&mut self, found: &mut [Match], count: usize) -> Result<Vec<Match>> {
+        let (mut best, mut asked, mut step) = (Vec::new(), 0, count);
+        while best.len() < count && asked < found.len() {
+            let mut next = order_best(&mut found[asked..], step).to_vec();
+            (asked, step) = (asked + step, step * 8);
+            self.retain(&mut next)?;
+            best.extend(next);
+        }
+        best.truncate(count);
+        Ok(best)
+    }
+}
+
+/// The notes one edge away in one direction, or none if there are too many.
+struct Links<'t> {
+    adjacency: Adjacency<'t>,
+    known: FxHashMap<Id, Vec<Id>>,
+}
+
+impl<'t> Links<'t> {
+    fn new(tables: &'t dyn Tables, outward: bool) -> Self {
+        let follow = Follow {
+            outward: (!outward).then(Vec::new),
+            inward: outward.then(Vec::new),
+        };
+        Self {
+            adjacency: Adjacency::new(tables, follow, None),
+            known: FxHashMap::default(),
+        }
+    }
+
+    fn of(&mut self, id: Id) -> Result<&[Id]> {
+        if !self.known.contains_key(&id) {
+            let mut ends = Vec::new();
+            let few = self.adjacency.each(id, |end, _| {
+                if end != id && ends.last() != Some(&end) {
+                    ends.push(end);
+                }
+                Ok(ends.len() <= MOST_LINKS)
+            })?;
+            self.known.insert(id, if few { ends } else { Vec::new() });
+        }
+        Ok(&self.known[&id])
+    }
+}
