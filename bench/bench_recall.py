@@ -6,8 +6,8 @@ from statistics import fmean
 import pytest
 
 from bench import locomo
-from notelith.engine.caller import EmbeddedCaller
-from notelith.search import extra
+from notelith.embedded import EmbeddedCaller
+from notelith.services.search import semantic_extra
 from notelith.v1.search_service_pb2 import SEARCH_MODE_HYBRID
 from support.api import Api
 
@@ -50,7 +50,7 @@ def searcher(api, talk, settings):
 @pytest.mark.parametrize("name", SETTINGS)
 def test_recall(benchmark, pytestconfig, api, talks, name):
     settings = SETTINGS[name]
-    if "mode" in (settings or {}) and (pytestconfig.option.quick or not extra.installed()):
+    if "mode" in (settings or {}) and (pytestconfig.option.quick or not semantic_extra.installed()):
         pytest.skip("models are run only in a full run, with the extra `semantic`")
 
     def shares(talk):

@@ -9,7 +9,7 @@ import pytest
 
 from bench.driving import beside, each, empty_rpc, fresh_folders, in_turns, notelith, sizes, stub
 from bench.peers import fts5
-from notelith.engine.caller import EmbeddedCaller
+from notelith.embedded import EmbeddedCaller
 from notelith.v1.search_service_pb2 import SearchRequest, SearchResponse
 
 QUERIES = 1_000

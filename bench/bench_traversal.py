@@ -9,7 +9,7 @@ import pytest
 from bench.driving import seconds
 from bench.peers import sqlite
 from bench.peers.ladybug import Ladybug
-from notelith.model.calls import Call
+from notelith.core.calls import Call
 from notelith.store.environment import Store
 
 DEPTH = 3

@@ -8,7 +8,7 @@ import grpc
 import uvloop
 
 from bench.driving import beside, notelith, stub
-from notelith.rpc.remote import RemoteCaller
+from notelith.rpc.client import RemoteCaller
 from notelith.v1.note_service_pb2 import (
     File,
     ImportNotesRequest,

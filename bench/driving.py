@@ -15,7 +15,7 @@ from typing import Any
 import grpc
 from grpc_health.v1 import health_pb2
 
-from notelith.rpc import catalog
+from notelith.rpc import descriptors
 
 NOTELITH = str(Path(sys.executable).with_name("notelith"))
 
@@ -28,7 +28,7 @@ def notelith(*arguments: object) -> Any:
 
 def stub(channel: Any, name: str, reply: Any) -> Any:
     """A unary RPC that serialises its request and parses its reply, as a generated stub does."""
-    (service,) = (service for service in catalog.services() if name in service.methods_by_name)
+    (service,) = (service for service in descriptors.services() if name in service.methods_by_name)
     path = f"/{service.full_name}/{name}"
     return channel.unary_unary(path, lambda request: request.SerializeToString(), reply.FromString)
 

@@ -4,8 +4,8 @@ from pathlib import Path
 
 import pytest
 
-from notelith.engine.caller import EmbeddedCaller
-from notelith.rpc.remote import RemoteCaller
+from notelith.embedded import EmbeddedCaller
+from notelith.rpc.client import RemoteCaller
 from support.api import Api
 from support.clusters import followed_node
 from support.fake_model import FakeModel

@@ -16,7 +16,7 @@ from typing import Any
 
 from basic_memory_rules import Difference, explain
 
-from notelith.engine.caller import EmbeddedCaller
+from notelith.embedded import EmbeddedCaller
 from notelith.v1.note_service_pb2 import File, GetNoteRequest, GetNoteResponse, ImportNotesRequest
 from notelith.v1.parsed_note_pb2 import LinkForm, ParsedNote, Relation, Span
 

@@ -9,14 +9,15 @@ import gzip
 import json
 import tempfile
 from contextlib import closing
-from importlib import import_module
 from pathlib import Path
 from typing import Any
 
 from google.protobuf.json_format import MessageToDict, ParseDict
 
-from notelith.engine.caller import Caller, EmbeddedCaller
-from notelith.engine.methods import RPCS, Kind
+from notelith.embedded import EmbeddedCaller
+from notelith.engine.caller import Caller
+from notelith.engine.methods import Kind
+from notelith.registry import RPCS
 from notelith.store import backups, files
 from notelith.store.environment import Store
 from notelith.store.tables import FORMAT
@@ -88,9 +89,8 @@ _CHANGING = "version", "format", "limits", "resume_token"
 
 
 def ask(caller: Caller, method: str, fields: dict[str, Any]) -> list[dict[str, Any]]:
-    module, _, name = RPCS[method].request_name.rpartition(".")
-    messages = import_module(f"notelith.{module}")
-    request = ParseDict(fields, getattr(messages, name)())
+    messages = RPCS[method].messages
+    request = ParseDict(fields, getattr(messages, f"{method}Request")())
     kind = getattr(messages, f"{method}Response")
     if RPCS[method].kind is Kind.STREAM:
         replies = list(caller.stream(method, request, kind))

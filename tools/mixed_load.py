@@ -27,9 +27,9 @@ from typing import Any
 import grpc
 from google.protobuf.message_factory import GetMessageClass
 
-from notelith.rpc import catalog
+from notelith.rpc import descriptors
 
-_RPCS = {rpc.name: rpc for service in catalog.services() for rpc in service.methods}
+_RPCS = {rpc.name: rpc for service in descriptors.services() for rpc in service.methods}
 _OPTIONS = [("grpc.use_local_subchannel_pool", 1), ("grpc.enable_http_proxy", 0)]
 _WORDS = [f"{a}{b}{c}" for a in ("ka", "lo", "mi", "ru") for b in "bdgnrstv" for c in "aeiou"]
 _CALL_SECONDS = 60

@@ -21,14 +21,14 @@ from typing import Any
 
 from google.protobuf.message_factory import GetMessageClass
 
-from notelith.engine.caller import EmbeddedCaller
-from notelith.rpc import catalog
+from notelith.embedded import EmbeddedCaller
+from notelith.rpc import descriptors
 from notelith.v1.note_service_pb2 import File, ImportNotesRequest
 
 FULL_BYTES = 8 << 20
 FULL_NOTES = 10_000
 _STEP = 8
-_RPCS = {rpc.name: rpc for service in catalog.services() for rpc in service.methods}
+_RPCS = {rpc.name: rpc for service in descriptors.services() for rpc in service.methods}
 
 
 def _filled(unit: str, before: str = "", after: str = "") -> Callable[[float], dict[str, str]]:

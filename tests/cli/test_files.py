@@ -9,7 +9,7 @@ from pathlib import Path
 import grpc
 import pytest
 
-from notelith.folders import batches
+from notelith.folders import import_batches as batches
 from notelith.v1.note_service_pb2 import ExportNotesResponse, File
 
 BINARY = bytes(range(1, 9)) * 20

@@ -7,7 +7,7 @@ import socket
 import pytest
 
 from notelith import _native
-from notelith.cli.commands import COMMANDS
+from notelith.cli.command_table import COMMANDS
 
 
 def test_version(notelith):

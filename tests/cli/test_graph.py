@@ -6,7 +6,7 @@ import re
 
 import pytest
 
-from notelith.model import limits
+from notelith.core import limits
 
 AWKWARD = 'a"] --> x["<b>`&amp;#1; \\N %% | direction TB _c_ \x1b'
 

@@ -75,7 +75,7 @@ def test_serve_holds_the_store_and_commands_go_through_it(notelith):
             assert notelith(f"get a --server {address}").out == "text"
             # The write went through the private socket if this one needs gRPC to do the same.
             with notelith.spawn("status", env={"PYTHONPROFILEIMPORTTIME": "1"}) as status:
-                assert b"notelith.rpc.remote" in status.communicate()[1]
+                assert b"notelith.rpc.client" in status.communicate()[1]
             with notelith.spawn(f"serve --store other --listen {address}") as second:
                 err = second.communicate()[1].decode()
             assert (second.returncode, len(err.splitlines()), address in err) == (1, 1, True)

@@ -6,7 +6,7 @@ import sys
 from contextlib import closing
 from pathlib import Path
 
-from notelith.rpc.remote import RemoteCaller
+from notelith.rpc.client import RemoteCaller
 from notelith.store.environment import Store
 from notelith.v1.store_service_pb2 import GetStatusRequest, GetStatusResponse
 from support.certificates import make_certificates

@@ -8,7 +8,7 @@ from google.protobuf.message_factory import GetMessageClass
 from google.rpc.error_details_pb2 import ErrorInfo
 from google.rpc.status_pb2 import Status
 
-from notelith.rpc import catalog
+from notelith.rpc import descriptors as catalog
 
 RPCS = {f"{s.name}/{rpc.name}": rpc for s in catalog.services() for rpc in s.methods}
 _SIZES = [("grpc.max_receive_message_length", -1)]

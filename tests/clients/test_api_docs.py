@@ -11,7 +11,7 @@ from pathlib import Path
 import pytest
 
 from clients.drivers import skip_aloud
-from notelith.rpc import catalog
+from notelith.rpc import descriptors as catalog
 from notelith.rpc.address import DEFAULT_LISTEN
 from support.servers import PATIENCE_SECONDS, Server
 

@@ -5,7 +5,7 @@ from contextlib import closing
 import pytest
 
 from clients.drivers import LANGUAGES, make, require
-from notelith.rpc.remote import RemoteCaller
+from notelith.rpc.client import RemoteCaller
 from notelith.v1.store_service_pb2 import GetStatusRequest, GetStatusResponse
 from support.servers import Server
 

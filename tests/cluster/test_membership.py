@@ -6,7 +6,7 @@ import pytest
 
 from notelith.cluster import membership
 from notelith.cluster import postgres as tables
-from notelith.model.errors import NotelithError, Reason
+from notelith.core.errors import NotelithError, Reason
 from schema.packs import manifest
 from support.api import refused
 from support.clusters import LocalNode, assert_same

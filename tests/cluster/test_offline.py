@@ -7,8 +7,8 @@ import grpc
 import pytest
 from grpc_health.v1 import health_pb2, health_pb2_grpc
 
-from notelith.model.errors import NotelithError
-from notelith.rpc.remote import RemoteCaller
+from notelith.core.errors import NotelithError
+from notelith.rpc.client import RemoteCaller
 from support.api import Api, refused
 from support.postgres import Postgres
 from support.servers import ServerFailed, eventually, free_port, paused

@@ -4,7 +4,7 @@ import random
 
 import pytest
 
-from notelith.model.errors import NotelithError, Reason
+from notelith.core.errors import NotelithError, Reason
 from notelith.v1.schema_service_pb2 import PackFiles
 from support.api import Api, refused
 from support.clusters import assert_same

@@ -8,7 +8,7 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 import notelith_client
-from notelith.model.errors import NotelithError, Reason
+from notelith.core.errors import NotelithError, Reason
 from support.api import refused
 from support.clusters import assert_identical
 from support.servers import eventually, paused

@@ -3,7 +3,7 @@ import re
 
 import pytest
 
-from notelith.context import tokens
+from notelith.services.context import token_count as tokens
 from notelith.v1 import context_service_pb2 as pb
 from notelith.v1.graph_service_pb2 import DIRECTION_IN
 from support.api import refused

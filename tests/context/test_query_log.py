@@ -6,8 +6,8 @@ from contextlib import closing
 import pytest
 
 from notelith.cli.main import main
-from notelith.model import limits
-from notelith.rpc.remote import RemoteCaller
+from notelith.core import limits
+from notelith.rpc.client import RemoteCaller
 from support.api import Api, refused
 from support.servers import Server
 

@@ -7,8 +7,8 @@ from urllib.parse import quote, unquote
 
 import pytest
 
-from notelith.model.calls import Call
-from notelith.model.errors import NotelithError, Reason
+from notelith.core.calls import Call
+from notelith.core.errors import NotelithError, Reason
 from notelith.store.tables import Folder
 from support.api import Api
 

@@ -5,9 +5,9 @@ from urllib.parse import quote
 import pytest
 
 from notelith import _native
+from notelith.core.errors import NotelithError, Reason
 from notelith.markdown.document import Document
-from notelith.markdown.edits import apply_edit
-from notelith.model.errors import NotelithError, Reason
+from notelith.services.note.edits import apply_edit
 from notelith.v1.edit_pb2 import Edit
 
 PIECES = [

@@ -6,7 +6,7 @@ import pytest
 
 from notelith import _native
 from notelith.markdown.document import Document
-from notelith.markdown.edits import apply_edit
+from notelith.services.note.edits import apply_edit
 from notelith.v1.edit_pb2 import Edit
 from support.api import refused
 

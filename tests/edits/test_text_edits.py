@@ -1,6 +1,6 @@
 import pytest
 
-from notelith.markdown.edits import KINDS
+from notelith.services.note.edits import KINDS
 from notelith.v1.edit_pb2 import Edit
 from notelith.v1.note_pb2 import ChangeKind
 from support.api import refused

@@ -5,7 +5,7 @@ from contextlib import closing
 
 import pytest
 
-from notelith.engine.caller import EmbeddedCaller
+from notelith.embedded import EmbeddedCaller
 from support.api import Api
 
 # Few names, in many spellings, so that every tier of resolution and every kind of tie occurs.

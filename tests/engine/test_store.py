@@ -6,9 +6,9 @@ import lmdb
 import msgpack
 import pytest
 
-from notelith.engine.caller import EmbeddedCaller
-from notelith.engine.engine import Engine
-from notelith.model.calls import Call, TooLong
+from notelith.core.calls import Call, TooLong
+from notelith.dispatch import Engine
+from notelith.embedded import EmbeddedCaller
 from notelith.store.environment import Store
 from notelith.store.tables import FORMAT, State
 from notelith.v1.graph_service_pb2 import TraverseRequest

@@ -1,6 +1,6 @@
 import pytest
 
-from notelith.model import limits
+from notelith.core import limits
 from notelith.v1.note_pb2 import ChangeKind
 from notelith.v1.note_service_pb2 import File
 from support.api import refused

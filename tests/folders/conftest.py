@@ -9,8 +9,8 @@ from types import SimpleNamespace
 import pytest
 
 from notelith.folders.binding import Binding
-from notelith.folders.pairing import Pairing
-from notelith.rpc.remote import RemoteCaller
+from notelith.folders.sync import Pairing
+from notelith.rpc.client import RemoteCaller
 from support.api import Api
 from support.servers import PATIENCE_SECONDS, eventually
 

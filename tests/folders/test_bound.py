@@ -8,11 +8,11 @@ from types import SimpleNamespace
 
 import pytest
 
-from notelith.engine.caller import EmbeddedCaller
+from notelith.embedded import EmbeddedCaller
 from notelith.folders.binding import Binding
 from notelith.folders.files import conflict_path
-from notelith.folders.pairing import Pairing
 from notelith.folders.plan import Mode
+from notelith.folders.sync import Pairing
 from support.api import Api, refused
 from support.folders import done, ids, numbered, running
 from support.servers import eventually

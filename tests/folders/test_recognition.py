@@ -8,7 +8,7 @@ from dataclasses import replace
 import pytest
 
 from notelith.folders.ledger import LedgerFile
-from notelith.folders.pairing import Pairing
+from notelith.folders.sync import Pairing
 from support.api import Api, refused
 from support.folders import done, ids, numbered, record, running
 from support.servers import Server, eventually

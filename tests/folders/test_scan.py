@@ -6,7 +6,7 @@ import os
 import pytest
 
 from notelith import _native
-from notelith.model import limits
+from notelith.core import limits
 from support.api import refused
 from support.servers import eventually
 

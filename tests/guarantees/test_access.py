@@ -10,12 +10,13 @@ import grpc
 import pytest
 from grpc_health.v1 import health_pb2, health_pb2_grpc
 
+from notelith.core.errors import NotelithError
+from notelith.embedded import EmbeddedCaller
 from notelith.engine import access
-from notelith.engine.caller import EmbeddedCaller
-from notelith.engine.methods import METHODS, Kind
-from notelith.model.errors import NotelithError
-from notelith.rpc import catalog
-from notelith.rpc.remote import RemoteCaller
+from notelith.engine.methods import Kind
+from notelith.registry import METHODS, NEEDS
+from notelith.rpc import descriptors as catalog
+from notelith.rpc.client import RemoteCaller
 from notelith.rpc.tls import Tls
 from notelith.v1.note_service_pb2 import File, ImportNotesRequest
 from support.api import Api, refused
@@ -72,7 +73,7 @@ PATHS = {rpc.name: f"/{rpc.containing_service.full_name}/{rpc.name}" for rpc in 
 
 
 def test_no_call_is_open_by_omission(server, owner):
-    assert sorted(access.NEEDS) == sorted(PATHS)
+    assert sorted(NEEDS) == sorted(PATHS)
     paths = PATHS | {
         version: f"/grpc.reflection.{version}.ServerReflection/ServerReflectionInfo"
         for version in ("v1", "v1alpha")
@@ -97,7 +98,7 @@ def test_a_role_allows_no_more_than_it_says(server, owner):
         return {rpc for rpc, code in found.items() if code is not DENIED}
 
     reading, writing = allowed("r", "ROLE_READ"), allowed("w", "ROLE_WRITE")
-    assert reading == {rpc for rpc, (role, _) in access.NEEDS.items() if role == access.READ}
+    assert reading == {rpc for rpc, (role, _) in NEEDS.items() if role == access.READ}
     assert not [rpc for rpc in reading if METHODS[rpc].kind in (Kind.WRITE, Kind.SCRIPT)]
     assert reading | {"WriteNote", "ImportNotes", "Remember"} < writing
     assert writing.isdisjoint({"PurgeNote", "Forget", "UsePack", "DeleteSource", "CreateToken"})

@@ -5,8 +5,8 @@ from contextlib import ExitStack, closing
 
 import pytest
 
-from notelith.engine.caller import EmbeddedCaller
-from notelith.rpc.remote import RemoteCaller
+from notelith.embedded import EmbeddedCaller
+from notelith.rpc.client import RemoteCaller
 from support.api import Api, refused
 from support.memory import fact, relation, said, tell
 from support.scopes import answer, grant

@@ -5,9 +5,10 @@ from contextlib import ExitStack, closing
 
 import pytest
 
+from notelith.embedded import EmbeddedCaller
 from notelith.engine import access
-from notelith.engine.caller import EmbeddedCaller
-from notelith.rpc.remote import RemoteCaller
+from notelith.registry import NEEDS
+from notelith.rpc.client import RemoteCaller
 from support.api import Api, refused
 from support.memory import fact, relation, said, tell
 from support.scopes import answer, grant, shared
@@ -123,7 +124,7 @@ def worlds(tmp_path_factory):
         yield made
 
 
-_READS = [rpc for rpc, need in access.NEEDS.items() if need == (access.READ, access.Reach.NOTES)]
+_READS = [rpc for rpc, need in NEEDS.items() if need == (access.READ, access.Reach.NOTES)]
 
 
 @pytest.mark.parametrize("rpc", _READS)

@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 import pytest
 
-from notelith.model.errors import NotelithError
+from notelith.core.errors import NotelithError
 from support.api import refused
 from support.servers import Server, eventually, is_running
 from support.stores import command, connected, opened

@@ -10,12 +10,13 @@ from pathlib import Path
 
 import pytest
 
-from notelith.engine.caller import EmbeddedCaller
+from notelith.core.calls import Call
+from notelith.embedded import EmbeddedCaller
 from notelith.folders.ledger import LEDGERS
-from notelith.folders.pairing import Pairing
 from notelith.folders.plan import Mode
-from notelith.model.calls import Call
-from notelith.store import auditing, backups, files
+from notelith.folders.sync import Pairing
+from notelith.store import audit as auditing
+from notelith.store import backups, files
 from notelith.store.environment import Store
 from notelith.store.records import pack, unpack
 from notelith.store.tables import State, version_key
@@ -110,7 +111,7 @@ def test_a_token_is_not_told_the_path_of_a_damaged_note_that_it_cannot_see(store
         token = {"name": "w", "role": "ROLE_WRITE", "lanes": ["work"]}
         secret = api.CreateToken(token=token).secret
     flip(store)
-    monkeypatch.setattr("notelith.engine.validation._catalogs", {})
+    monkeypatch.setattr("notelith.services.schema.validation._catalogs", {})
     with closing(EmbeddedCaller(store, "tester", secret)) as caller:
         assert list(Api(caller).files()) == ["Desk.md"]
         # A write is judged by every schema note of its source.
@@ -210,7 +211,7 @@ def many_notes(store):
 @pytest.mark.parametrize("notes_verified", [0, 5_000])
 @pytest.mark.parametrize("name", ["postings", "heads"])
 def test_a_damaged_index_hides_no_note(store, monkeypatch, name, notes_verified):
-    monkeypatch.setattr("notelith.engine.integrity._FULLY_VERIFIED_NOTES", notes_verified)
+    monkeypatch.setattr("notelith.lookup.index_check._FULLY_VERIFIED_NOTES", notes_verified)
     whole = many_notes(store)
     with table(store, name) as txn:
         txn.delete(next(txn.cursor().iternext(values=False)))

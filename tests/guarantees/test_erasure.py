@@ -5,12 +5,12 @@ from types import SimpleNamespace
 
 import pytest
 
+from notelith.core.calls import Call
+from notelith.core.errors import NotelithError
 from notelith.folders.binding import Binding
 from notelith.folders.ledger import LEDGERS
-from notelith.folders.pairing import Pairing
-from notelith.model.calls import Call
-from notelith.model.errors import NotelithError
-from notelith.search import extra
+from notelith.folders.sync import Pairing
+from notelith.services.search import semantic_extra as extra
 from notelith.store.edge_records import next_verb
 from support.api import Api, refused
 from support.clusters import LocalNode, assert_same

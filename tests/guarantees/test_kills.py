@@ -15,7 +15,7 @@ from contextlib import ExitStack
 
 import pytest
 
-from notelith.model.calls import Call
+from notelith.core.calls import Call
 from support.servers import Server, eventually, is_running
 from support.stores import connected, opened
 from support.victims import (
@@ -32,7 +32,7 @@ KILLS = int(os.environ.get("KILLS", 12))
 SEED = int(os.environ.get("KILL_SEED", 1))
 # A store is checked whole after each kill, so it is not left to grow for ever.
 KILLS_PER_STORE = 24
-ROLES = "writer", "reader", "worker", "indexer"
+ROLES = "writer", "extra_front", "worker", "indexer"
 
 
 class Trial:

@@ -10,9 +10,9 @@ from pathlib import Path
 
 import pytest
 
-from notelith.model import limits
-from notelith.model.errors import NotelithError
-from notelith.rpc.remote import RemoteCaller
+from notelith.core import limits
+from notelith.core.errors import NotelithError
+from notelith.rpc.client import RemoteCaller
 from support.api import Api, refused
 from support.fake_model import FakeModel
 from support.load import capped_server

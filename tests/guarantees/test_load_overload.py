@@ -10,12 +10,12 @@ import grpc
 import lmdb
 import pytest
 
-from notelith.model import limits
-from notelith.model.calls import Call
-from notelith.model.errors import NotelithError, Reason
+from notelith.core import limits
+from notelith.core.calls import Call
+from notelith.core.errors import NotelithError, Reason
 from notelith.rpc import status
-from notelith.rpc.frames import Link
-from notelith.rpc.pool import Pool
+from notelith.server.front.worker_pool import Pool
+from notelith.server.ipc import Link
 from notelith.v1.history_service_pb2 import DiffVersionsRequest
 from notelith.v1.note_service_pb2 import GetNoteRequest, WriteNoteRequest
 from support.api import refused
@@ -223,7 +223,7 @@ def test_a_read_stops_when_nobody_waits(slow_store, monkeypatch, why):
     """What the worker answers shows whether it stopped, and no client gets to see that."""
     answers, send = [], Link.send
     monkeypatch.setattr(Link, "send", lambda *args: answers.append(send(*args)) or answers[-1])
-    monkeypatch.setattr("notelith.rpc.pool.REPEAT_SECONDS", 0.002)
+    monkeypatch.setattr("notelith.server.front.worker_pool.REPEAT_SECONDS", 0.002)
     reads = {"CheckStore": b"", "DiffVersions": DiffVersionsRequest(ref="a").SerializeToString()}
 
     async def abandon(pool, method):

@@ -11,8 +11,9 @@ from contextlib import closing, contextmanager
 import lmdb
 import pytest
 
-from notelith.model.calls import Call
-from notelith.store import building, dead_writers, files
+from notelith.core.calls import Call
+from notelith.store import builder as building
+from notelith.store import dead_writers, files
 from notelith.store.environment import Store
 from support.api import refused
 from support.servers import eventually

@@ -14,9 +14,9 @@ from pathlib import Path
 import pytest
 from grpc_health.v1 import health_pb2, health_pb2_grpc
 
-from notelith.cli.commands import COMMANDS
+from notelith.cli.command_table import COMMANDS
 from notelith.cli.main import main
-from notelith.model.errors import NotelithError
+from notelith.core.errors import NotelithError
 from notelith.v1.note_service_pb2 import WriteNoteRequest
 from support.api import refused
 from support.load import Command
@@ -46,7 +46,7 @@ def test_a_flag_is_over_the_environment_and_that_over_the_file(tmp_path):
     with Command(None, "--config", file, "--workers", "1", env=env, quiet=False) as server:
         assert server.announced["store"] == str(tmp_path / "beside")
         assert server.page("/ready") == (200, "ready\n")
-        assert server.children("reader") == []
+        assert server.children("extra_front") == []
         eventually(lambda: server.log)
     assert [record["message"] for record in server.records] == ["serving", "draining", "stopped"]
 
@@ -189,7 +189,7 @@ def test_metrics_count_the_calls_of_every_front_and_describe_the_store(store):
         assert (server.metric("revision"), server.metric("notes")) == (12, 5)
         used = server.metric("map_used_bytes")
         assert 0 < used <= (store / "data.mdb").stat().st_size <= server.metric("map_size_bytes")
-        for role in ("reader", "monitor"):
+        for role in ("extra_front", "monitor"):
             os.kill(*server.children(role), signal.SIGKILL)
         eventually(lambda: server.metric("restarts_total") == 2)
         assert server.metric("calls_total") == 13
@@ -245,7 +245,7 @@ def test_the_unit_and_its_configuration_start_a_server(store):
     _, flag, installed, verb = shlex.split(unit()["ExecStart"])
     assert installed in (DEPLOY / "config.yml").read_text() and verb == "serve"
     with Command(store, flag, DEPLOY / "config.yml") as server:
-        assert len(server.children("reader")) == 1
+        assert len(server.children("extra_front")) == 1
 
 
 @pytest.mark.skipif(not shutil.which("systemd-analyze"), reason="systemd is not installed")

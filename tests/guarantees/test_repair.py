@@ -5,7 +5,7 @@ import shutil
 import pytest
 
 from notelith import _native
-from notelith.model.errors import NotelithError
+from notelith.core.errors import NotelithError
 from notelith.store import files
 from support.api import refused
 from support.memory import fact

@@ -5,7 +5,7 @@ from itertools import count
 
 import pytest
 
-from notelith.engine.caller import EmbeddedCaller
+from notelith.embedded import EmbeddedCaller
 from support.api import Api
 from support.mcp_clients import Agent, over_stdio
 

@@ -4,7 +4,7 @@ from contextlib import ExitStack, closing
 import httpx2
 import pytest
 
-from notelith.engine.caller import EmbeddedCaller
+from notelith.embedded import EmbeddedCaller
 from support.api import Api
 from support.certificates import make_certificates
 from support.mcp_clients import Listener, over_http, over_stdio

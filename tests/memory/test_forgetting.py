@@ -2,7 +2,7 @@ from pathlib import Path
 
 import pytest
 
-from notelith.model.calls import Call
+from notelith.core.calls import Call
 from support.api import refused
 from support.memory import at, fact, relation, said, states, tell
 

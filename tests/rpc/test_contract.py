@@ -11,10 +11,12 @@ from grpc_reflection.v1alpha.proto_reflection_descriptor_database import (
 )
 
 import notelith_client
-from notelith.engine.methods import METHODS, Kind
-from notelith.engine.methods import RPCS as HANDLED
-from notelith.model.errors import Reason
-from notelith.rpc import address, catalog
+from notelith.core.errors import Reason
+from notelith.engine.methods import Kind
+from notelith.registry import METHODS
+from notelith.registry import RPCS as HANDLED
+from notelith.rpc import address
+from notelith.rpc import descriptors as catalog
 from notelith.v1.error_reason_pb2 import ErrorReason
 from notelith_client import errors
 from notelith_client.v1.history_service_pb2 import ListVersionsRequest

@@ -8,11 +8,11 @@ import pytest
 from google.rpc.error_details_pb2 import BadRequest, ErrorInfo
 from grpc_status import rpc_status
 
-from notelith.engine.caller import EmbeddedCaller
-from notelith.model import limits
-from notelith.model.errors import DOMAIN, NotelithError, Reason
+from notelith.core import limits
+from notelith.core.errors import DOMAIN, NotelithError, Reason
+from notelith.embedded import EmbeddedCaller
 from notelith.rpc import status
-from notelith.rpc.remote import RemoteCaller
+from notelith.rpc.client import RemoteCaller
 from notelith.v1 import note_service_pb2 as notes
 from notelith.v1.finding_pb2 import Finding
 from notelith_client import errors

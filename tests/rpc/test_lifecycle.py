@@ -11,10 +11,10 @@ import grpc
 import pytest
 from grpc_health.v1 import health_pb2, health_pb2_grpc
 
-from notelith.model.errors import NotelithError
-from notelith.rpc.local import running_server
-from notelith.rpc.remote import RemoteCaller
-from notelith.rpc.server import serve
+from notelith.core.errors import NotelithError
+from notelith.rpc.client import RemoteCaller
+from notelith.rpc.server_lock import running_server
+from notelith.server.supervisor import serve
 from notelith.v1.store_service_pb2 import GetStatusRequest, GetStatusResponse
 from notelith_client import errors
 from notelith_client.v1 import note_service_pb2 as notes
@@ -25,7 +25,7 @@ from support.servers import Server, ServerFailed, eventually, is_running, paused
 
 
 def family(server):
-    return [pid for role in ("writer", "reader", "worker") for pid in server.children(role)]
+    return [pid for role in ("writer", "extra_front", "worker") for pid in server.children(role)]
 
 
 def socket_of(store):
@@ -94,9 +94,9 @@ def test_children_die_with_a_killed_server_and_the_next_takes_over(start):
 
 def test_readers_share_the_port_and_a_dead_one_is_replaced(start, cleanup, tmp_path):
     server, client = start(workers=2)
-    (reader,) = server.children("reader")
+    (reader,) = server.children("extra_front")
     os.kill(reader, signal.SIGKILL)
-    eventually(lambda: set(server.children("reader")) - {reader})
+    eventually(lambda: set(server.children("extra_front")) - {reader})
     options = [("grpc.use_local_subchannel_pool", 1), ("grpc.enable_http_proxy", 0)]
 
     def connection_to_the_reader():

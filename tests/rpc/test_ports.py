@@ -8,8 +8,8 @@ from concurrent.futures import ThreadPoolExecutor
 import grpc
 import pytest
 
-from notelith.model.errors import NotelithError
-from notelith.rpc import ports
+from notelith.core.errors import NotelithError
+from notelith.server import ports
 from support.mcp_clients import Listener
 from support.servers import PATIENCE_SECONDS, Server, eventually, free_port
 

@@ -5,8 +5,8 @@ import threading
 import pytest
 
 import notelith_client
-from notelith.model import limits
-from notelith.model.errors import Reason
+from notelith.core import limits
+from notelith.core.errors import Reason
 from notelith.rpc.address import DEFAULT_LISTEN
 from notelith_client import _batches, errors
 from notelith_client.v1.note_service_pb2 import GetNoteRequest, ImportNotesRequest

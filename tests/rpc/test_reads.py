@@ -4,8 +4,8 @@ from contextlib import closing
 
 import pytest
 
-from notelith.engine.caller import EmbeddedCaller
-from notelith.rpc.handlers import INLINE_BUDGET
+from notelith.embedded import EmbeddedCaller
+from notelith.server.front.handlers import INLINE_BUDGET
 from notelith.v1.note_service_pb2 import WriteNoteRequest, WriteNoteResponse
 from notelith_client import errors
 from notelith_client.v1 import schema_service_pb2

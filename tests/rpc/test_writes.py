@@ -7,10 +7,10 @@ from contextlib import closing
 
 import pytest
 
-from notelith.model import limits
-from notelith.rpc.handlers import IMPORT_WINDOW
-from notelith.rpc.remote import RemoteCaller
-from notelith.rpc.writes import MAX_IMPORTS
+from notelith.core import limits
+from notelith.rpc.client import RemoteCaller
+from notelith.server.front.handlers import IMPORT_WINDOW
+from notelith.server.front.writer_client import MAX_IMPORTS
 from notelith_client import errors
 from notelith_client.v1.note_service_pb2 import (
     File,

@@ -6,7 +6,7 @@ from textwrap import dedent, indent
 import pytest
 
 from notelith.schema.bundled import base_pack
-from notelith.schema.resolve import resolve_files
+from notelith.schema.inheritance import resolve_files
 from notelith.v1.finding_pb2 import FindingCode
 from notelith.v1.parsed_note_pb2 import ParsedNote
 

@@ -3,13 +3,13 @@ import random
 
 import pytest
 
-from notelith.model.errors import NotelithError, Reason
+from notelith.core.errors import NotelithError, Reason
 from notelith.schema.bundled import FOLDER, base_pack, bundled_names
 from notelith.schema.files import gather
+from notelith.schema.inheritance import resolve_bundled, resolve_files
 from notelith.schema.lint import lint, not_acted_on
 from notelith.schema.manifest import RUBRIC_CHECKS
 from notelith.schema.pack import Pack
-from notelith.schema.resolve import resolve_bundled, resolve_files
 from notelith.schema.rubric import CHECKS
 from notelith.v1.finding_pb2 import SEVERITY_ERROR
 from notelith.v1.note_pb2 import TYPE_MATCH_CLOSURE, TYPE_MATCH_EXACT, TYPE_MATCH_SUBTYPES

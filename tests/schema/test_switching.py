@@ -4,8 +4,8 @@ from pathlib import Path
 
 import pytest
 
-from notelith.engine.engine import Engine
-from notelith.model.calls import Call
+from notelith.core.calls import Call
+from notelith.dispatch import Engine
 from notelith.v1 import schema_service_pb2 as pb
 from notelith.v1.graph_service_pb2 import QueryNotesRequest
 from schema.packs import brief, files_of, manifest

@@ -3,9 +3,9 @@ import random
 
 import pytest
 
-from notelith.engine.validation import catalog_of
+from notelith.core.calls import Call
 from notelith.engine.view import Views
-from notelith.model.calls import Call
+from notelith.services.schema.validation import catalog_of
 from notelith.v1 import schema_service_pb2 as pb
 from notelith.v1.note_pb2 import TYPE_MATCH_EXACT
 from schema.packs import brief, files_of, schema_note

@@ -8,8 +8,8 @@ from pathlib import Path
 
 import pytest
 
-from notelith.engine.caller import EmbeddedCaller
-from notelith.rpc.remote import RemoteCaller
+from notelith.embedded import EmbeddedCaller
+from notelith.rpc.client import RemoteCaller
 from notelith_client import connect
 from support.api import Api
 from support.servers import Server, eventually

@@ -2,10 +2,10 @@ import shutil
 
 import pytest
 
-from notelith.engine.engine import Engine
-from notelith.model.calls import Call
-from notelith.model.errors import NotelithError, Reason
-from notelith.search import extra
+from notelith.core.calls import Call
+from notelith.core.errors import NotelithError, Reason
+from notelith.dispatch import Engine
+from notelith.services.search import semantic_extra as extra
 from notelith.v1.search_service_pb2 import SEARCH_MODE_HYBRID as HYBRID
 from notelith.v1.search_service_pb2 import SEARCH_MODE_KEYWORD as KEYWORD
 from notelith.v1.search_service_pb2 import ConfigureSearchRequest
@@ -22,7 +22,7 @@ NOTES = {
 def model_or_skip(name):
     if not extra.installed():
         pytest.skip("the extra `semantic` is not installed")
-    from notelith.search import models
+    from notelith.services.search import models
 
     try:
         return models.load(name)

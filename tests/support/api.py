@@ -8,7 +8,7 @@ import pytest
 from google.protobuf.message_factory import GetMessageClass
 
 import notelith.v1
-from notelith.model.errors import NotelithError, Reason
+from notelith.core.errors import NotelithError, Reason
 from notelith.v1.note_service_pb2 import File, ImportNotesRequest
 
 _RPCS = {

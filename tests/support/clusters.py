@@ -5,9 +5,9 @@ from contextlib import ExitStack, closing, contextmanager
 from notelith.cluster import membership
 from notelith.cluster.node import Node
 from notelith.cluster.postgres import Log
-from notelith.engine.caller import EmbeddedCaller
-from notelith.model.calls import Call
-from notelith.rpc.remote import RemoteCaller
+from notelith.core.calls import Call
+from notelith.embedded import EmbeddedCaller
+from notelith.rpc.client import RemoteCaller
 from support.api import Api
 from support.servers import Server
 from support.stores import opened

@@ -72,7 +72,7 @@ def _main(store, seed, count):
     with open(os.devnull, "w") as nowhere, redirect_stdout(nowhere):  # noqa: PTH123
         for words in (["query"], ["status"], ["export", str(store.with_name("exported"))]):
             main(["--json", "--store", str(store), *words])
-    import_module("notelith.engine.checking")
+    import_module("notelith.services.store.checks")
     gc.freeze()
     data, copy = (store / "data.mdb").read_bytes(), store.with_name("flipped")
     print(json.dumps({name: outcome(name, store) for name in COMMANDS}), flush=True)

@@ -20,12 +20,12 @@ from contextlib import closing, contextmanager, suppress
 from types import SimpleNamespace
 
 from notelith import _native
-from notelith.engine.caller import EmbeddedCaller
+from notelith.core.errors import NotelithError, Reason
+from notelith.embedded import EmbeddedCaller
 from notelith.folders import binding, guard
 from notelith.folders.ledger import LEDGERS
-from notelith.folders.pairing import Pairing
 from notelith.folders.recognition import OtherFolder
-from notelith.model.errors import NotelithError, Reason
+from notelith.folders.sync import Pairing
 from support.api import Api
 
 NAMES = [f"{folder}{name}.md" for folder in ("", "p/", "q/", "p/r/") for name in "abc"]

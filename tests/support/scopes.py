@@ -5,7 +5,7 @@ from itertools import takewhile
 
 from google.protobuf.json_format import MessageToDict
 
-from notelith.model.errors import NotelithError
+from notelith.core.errors import NotelithError
 from support.api import Api
 
 SHARED = "---\nlane: shared\n{}---\n{}\n"

@@ -16,7 +16,7 @@ from pathlib import Path
 
 import pytest
 
-from notelith.rpc.local import running_server
+from notelith.rpc.server_lock import running_server
 
 _SERVE = [sys.executable, "-m", "notelith.cli", "serve", "--log-level", "warning"]
 _PROC = Path("/proc")
@@ -78,7 +78,9 @@ class Server:
             with suppress(OSError):
                 if int(_stat(process.name)[1]) == self.process.pid:
                     arguments = (process / "cmdline").read_bytes().split(b"\0")
-                    found += [int(process.name)] * (f"notelith.rpc.{role}".encode() in arguments)
+                    found += [int(process.name)] * (
+                        f"notelith.server.processes.{role}".encode() in arguments
+                    )
         return found
 
     def stop(self, number=signal.SIGTERM):

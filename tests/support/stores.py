@@ -9,8 +9,8 @@ from contextlib import closing, contextmanager
 
 import lmdb
 
-from notelith.engine.caller import EmbeddedCaller
-from notelith.rpc.remote import RemoteCaller
+from notelith.embedded import EmbeddedCaller
+from notelith.rpc.client import RemoteCaller
 from support.api import Api
 
 

@@ -17,13 +17,13 @@ import traceback
 from pathlib import Path
 
 from notelith import _native
-from notelith.engine.caller import EmbeddedCaller
-from notelith.engine.methods import METHODS
+from notelith.core.calls import Call
+from notelith.core.errors import NotelithError, Reason
+from notelith.embedded import EmbeddedCaller
 from notelith.folders.ledger import LEDGERS
-from notelith.folders.pairing import Pairing
 from notelith.folders.plan import Mode
-from notelith.model.calls import Call
-from notelith.model.errors import NotelithError, Reason
+from notelith.folders.sync import Pairing
+from notelith.registry import METHODS
 from notelith.store.environment import Store
 from notelith.v1.note_service_pb2 import File, ImportNotesRequest
 from support import folder_model

@@ -6,7 +6,7 @@ from contextlib import closing
 
 import pytest
 
-from notelith.engine.caller import EmbeddedCaller
+from notelith.embedded import EmbeddedCaller
 from notelith.schema.bundled import bundled_names
 from support.api import Api, refused
 

@@ -6,19 +6,19 @@ and `evolve_every` in the file's `serve` section, and all three are read by the 
 
 import argparse
 import os
-from collections.abc import Collection, Iterator, Mapping
+from collections.abc import Callable, Collection, Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import Any, NamedTuple, TypeVar
 
-from notelith.cli.parser import GLOBAL_DEFAULTS, Args, Handler, Parser, UsageError, file_path, text
-from notelith.engine import config_file, schema_config
-from notelith.model.errors import Reason
+from notelith.cli.arguments import GLOBAL_DEFAULTS, Args, UsageError, file_path, text
+from notelith.core.errors import Reason
+from notelith.lookup import config_files
+from notelith.schema.close_matches import closest
 from notelith.schema.nodes import Fault, Map, Node, describe, line_of
-from notelith.schema.spelling import closest
 
-if TYPE_CHECKING:
-    from notelith.cli.session import Session
+# A handler's first argument, which is only passed on here.
+S = TypeVar("S")
 
 _SECTION = "serve"
 _STORE = "store"
@@ -71,7 +71,9 @@ class _Option(NamedTuple):
         return read
 
 
-def configured(parser: Parser, handler: Handler) -> Handler:
+def configured(
+    parser: argparse.ArgumentParser, handler: Callable[[S, Args], int]
+) -> Callable[[S, Args], int]:
     """Make every option that `serve` has so far settable in all three ways."""
     own = [_Option(action, action.default) for action in parser._actions]
     for option in own:
@@ -82,7 +84,7 @@ def configured(parser: Parser, handler: Handler) -> Handler:
     shared.append(_Option(argparse.Action([], "insecure", nargs=0, const=True), False))
     options = {option.key: option for option in [*own, *shared]}
 
-    def run(session: "Session", args: Args) -> int:
+    def run(session: S, args: Args) -> int:
         _refuse_project_settings()
         in_file = _from_file(options)
         for key, option in options.items():
@@ -105,7 +107,7 @@ def configured_store() -> Path | None:
 @contextmanager
 def using(file: Path) -> Iterator[None]:
     """Have this process, and those that it starts, read `file` in place of the user's own."""
-    with exported({config_file.VARIABLE: str(file.absolute())}):
+    with exported({config_files.VARIABLE: str(file.absolute())}):
         configured_store()
         yield
 
@@ -143,12 +145,12 @@ def _from_file(options: Mapping[str, _Option]) -> dict[str, Any]:
 
 @contextmanager
 def _user_settings() -> Iterator[tuple[Map, Path]]:
-    if (file := config_file.of_user()) is None:
+    if (file := config_files.of_user()) is None:
         yield Map(), Path()
         return
     with file.reading(Reason.INVALID_ARGUMENT) as settings:
         advice = f"; an option of the server belongs under `{_SECTION}:`, indented"
-        _refuse_unknown(settings, [_STORE, _SECTION, *schema_config.KEYS], advice)
+        _refuse_unknown(settings, [_STORE, _SECTION, *config_files.KEYS], advice)
         yield settings, file.path.parent
 
 
@@ -173,7 +175,7 @@ def _values(settings: Map, options: Mapping[str, _Option], folder: Path) -> dict
 
 def _refuse_project_settings() -> None:
     """Else a server would start without the settings that its owner thinks it has."""
-    project, own = config_file.of_project(), config_file.of_user()
+    project, own = config_files.of_project(), config_files.of_user()
     if project and not (own and own.path.resolve() == project.path.resolve()):
         with project.reading(Reason.INVALID_ARGUMENT) as settings:
             for key in (_STORE, _SECTION):

@@ -6,19 +6,33 @@ import sys
 from collections.abc import Sequence
 from contextlib import AbstractContextManager, closing, nullcontext, suppress
 from functools import partial
-from importlib import import_module
 from pathlib import Path
 from typing import Any
 
-from notelith.cli.commands import COMMANDS
+from notelith.cli.arguments import GLOBAL_DEFAULTS, Args, UsageError
+from notelith.cli.command_table import COMMANDS, GROUPS, Command
 from notelith.cli.output import Output, describe_os_error, error_document, printable
-from notelith.cli.parser import GLOBAL_DEFAULTS, Args, Parser, UsageError
+from notelith.cli.parser import Parser
 from notelith.cli.session import TRACEBACK_VARIABLE, Session
-from notelith.model.errors import NotelithError, Reason
+from notelith.core import lazy_imports
+from notelith.core.errors import NotelithError, Reason
 from notelith.store import crashes, process_ids
 
 _REFUSED = 1
 _USAGE = 2
+_INTRODUCTION = """\
+A knowledge-graph store for Markdown notes.
+
+The first five minutes:
+  notelith init ~/notes          store a folder, without changing a file
+  notelith search WORDS          find notes
+  notelith traverse TITLE        see what a note links to, and what links to it
+  notelith sync ~/notes --watch  keep the store and the files in step
+  notelith mcp ~/notes           give the notes to an agent"""
+_EPILOG = """\
+The options may also follow the command, and `notelith COMMAND --help` describes it.
+REF is a note's id, path, title, permalink, alias or memory:// URL.
+Exit status: 0 done, 1 refused or found errors, 2 wrong usage."""
 
 
 def main(argv: Sequence[str] | None = None) -> int:
@@ -38,23 +52,32 @@ def main(argv: Sequence[str] | None = None) -> int:
 
 
 def build_parser() -> Parser:
+    """The parser of the whole command line. Each command's own is filled in when it is needed."""
     parser = Parser(
         prog="notelith",
-        description="A knowledge-graph store for Markdown notes.",
-        epilog="The options may also follow the command. REF is a note's id, path, title, "
-        "permalink, alias or memory:// URL. Exit status: 0 done, 1 refused or found errors, "
-        "2 wrong usage.",
+        usage="notelith COMMAND [options]",
+        formatter_class=argparse.RawDescriptionHelpFormatter,
+        description=_overview(),
+        epilog=_EPILOG,
+        lists_commands=False,
     )
-    for name, (target, summary) in COMMANDS.items():
-        parser.command(name, summary, define=partial(_define, target))
+    for name, command in COMMANDS.items():
+        parser.command(name, command.summary, define=partial(_define, command))
     parser.load(list_globals=True)
     parser.add_argument("--version", action=_ShowVersion, nargs=0, help="show the version")
+    parser.set_defaults(build_parser=build_parser)
     return parser
 
 
-def _define(target: str, parser: Parser) -> None:
-    module, function = target.split(":")
-    getattr(import_module(f"notelith.cli.{module}"), function)(parser)
+def _overview() -> str:
+    lines = [_INTRODUCTION]
+    for title, group in GROUPS.items():
+        lines += [f"\n{title}:", *(f"  {name:<12}{each.summary}" for name, each in group.items())]
+    return "\n".join(lines)
+
+
+def _define(command: Command, parser: Parser) -> None:
+    lazy_imports.load(command.define)(parser)
 
 
 class _ShowVersion(argparse.Action):

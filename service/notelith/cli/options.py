@@ -9,11 +9,12 @@ from typing import Any
 from google.protobuf.timestamp_pb2 import Timestamp
 
 from notelith import _native
-from notelith.cli.documents import enum_words
+from notelith.cli.arguments import Args, UsageError, text
+from notelith.cli.json_output import enum_words
 from notelith.cli.output import is_terminal
-from notelith.cli.parser import Args, Parser, UsageError, text
-from notelith.model import limits
-from notelith.model.times import now_ms
+from notelith.cli.parser import Parser
+from notelith.core import limits
+from notelith.core.times import now_ms
 from notelith.v1 import note_pb2
 from notelith.v1.note_pb2 import AsOf, TypeMatch
 

@@ -9,7 +9,7 @@ from typing import TextIO
 
 from google.protobuf.message import Message
 
-from notelith.cli.documents import Document, enum_word, to_document
+from notelith.cli.json_output import Document, enum_word, to_document
 from notelith.v1.finding_pb2 import Finding
 
 # What could steer a terminal or reorder a line, beyond the C0 controls.

@@ -1,56 +1,21 @@
 """An argument parser whose commands load on use, and all take the global options."""
 
 import argparse
-import os
 import re
 from collections.abc import Callable, Iterable
-from pathlib import Path
-from typing import TYPE_CHECKING, Any, NoReturn
+from typing import Any, NoReturn
 
-if TYPE_CHECKING:
-    from notelith.cli.session import Session
+from notelith.cli.arguments import Args, UsageError, file_path, text
+from notelith.cli.session import Session
 
-Args = argparse.Namespace
 # Returns the exit status.
-Handler = Callable[["Session", Args], int]
+Handler = Callable[[Session, Args], int]
 
-GLOBAL_DEFAULTS = {
-    "source": "",
-    "json": False,
-    "tls": False,
-    "insecure": False,
-    **dict.fromkeys(("store", "server", "actor", "config", "consistency")),
-    **dict.fromkeys(("token_file", "tls_ca", "client_cert", "client_key")),
-}
 _OPTION = re.compile(r"--?[A-Za-z][\w-]*(=|\Z)")
 
 
-class UsageError(Exception):
-    """The command was called wrongly: exit status 2."""
-
-
-def text(value: str) -> str:
-    """An argument that is text and not a file name. This is the default type."""
-    try:
-        value.encode()
-    except UnicodeEncodeError:
-        # The locale could not decode these bytes, which may still be UTF-8.
-        try:
-            return os.fsencode(value).decode()
-        except UnicodeError:
-            raise argparse.ArgumentTypeError(f"{value!a} is not valid UTF-8") from None
-    return value
-
-
-def file_path(value: str) -> Path:
-    # An unset shell variable must not come to mean the current folder.
-    if not value:
-        raise argparse.ArgumentTypeError("the path is empty")
-    return Path(value)
-
-
 def _consistency(value: str) -> str:
-    from notelith.model.errors import NotelithError
+    from notelith.core.errors import NotelithError
     from notelith.rpc.address import wanted_revision
 
     try:
@@ -61,11 +26,19 @@ def _consistency(value: str) -> str:
 
 
 class Parser(argparse.ArgumentParser):
-    def __init__(self, define: Callable[["Parser"], None] | None = None, **options: Any) -> None:
+    def __init__(
+        self,
+        define: Callable[["Parser"], None] | None = None,
+        *,
+        lists_commands: bool = True,
+        **options: Any,
+    ) -> None:
+        """Without `lists_commands`, the help leaves it to the description to list them."""
         super().__init__(add_help=False, allow_abbrev=False, **options)
         self.register("type", None, text)
         self.commands: dict[str, Parser] = {}
         self._define = define
+        self._lists_commands = lists_commands
         self._group: Any = None
         self._loaded = False
         self._intermixing = False
@@ -143,6 +116,16 @@ class Parser(argparse.ArgumentParser):
             "--client-key": "that certificate's key (default: $NOTELITH_CLIENT_KEY)",
         }.items():
             add(name, metavar="FILE", type=file_path, help=what)
+
+    def format_help(self) -> str:
+        if self._lists_commands:
+            return super().format_help()
+        # Only for the help: shell completion leaves out what is suppressed.
+        self._group.help = argparse.SUPPRESS
+        try:
+            return super().format_help()
+        finally:
+            self._group.help = None
 
     def parse_known_args(self, args: Iterable[str] | None = None, namespace: Any = None) -> Any:
         self.load()

@@ -6,9 +6,9 @@ from typing import TYPE_CHECKING, Any, TypeVar
 
 from google.protobuf.message import Message
 
+from notelith.cli.arguments import Args, UsageError
 from notelith.cli.output import Output
-from notelith.cli.parser import Args, UsageError
-from notelith.model import limits
+from notelith.core import limits
 
 if TYPE_CHECKING:
     from notelith.engine.caller import Caller
@@ -92,11 +92,11 @@ class Session:
             self._caller.close()
 
     def _connect(self) -> "Caller":
-        from notelith.rpc.local import running_server
+        from notelith.rpc.server_lock import running_server
 
         actor, token = self.actor, self._token()
         if address := self.server or running_server(self.store):
-            from notelith.rpc.remote import RemoteCaller
+            from notelith.rpc.client import RemoteCaller
 
             tls = self._tls() if self.server else None
             insecure, consistency = self._args.insecure, self._args.consistency
@@ -107,7 +107,7 @@ class Session:
             raise UsageError("--consistency needs a server, and none holds this store")
         import logging
 
-        from notelith.engine.caller import EmbeddedCaller
+        from notelith.embedded import EmbeddedCaller
 
         if not os.environ.get(TRACEBACK_VARIABLE):
             # The engine logs a fault's traceback, which Python prints when no handler takes it.

@@ -2,7 +2,7 @@
 
 from importlib.util import find_spec
 
-from notelith.model.errors import NotelithError, Reason
+from notelith.core.errors import NotelithError, Reason
 
 if find_spec("psycopg") is None:
     _message = "a cluster needs the extra `cluster`: in the checkout, pip install '.[cluster]'"

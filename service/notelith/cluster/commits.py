@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-from notelith.model.limits import REQUEST_ID_LIFETIME_MS
+from notelith.core.limits import REQUEST_ID_LIFETIME_MS
 from notelith.store.journal import Answer, Answered, Journal, Kept, Revised, Row
 from notelith.store.records import pack, pack_entry, unpack, unpack_entry
 from notelith.store.tables import LogEntry, State

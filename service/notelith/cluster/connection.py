@@ -15,8 +15,7 @@ import psycopg
 from psycopg import conninfo
 from psycopg.abc import Params
 
-from notelith.cluster import settings
-from notelith.model.errors import NotelithError, Reason, invalid
+from notelith.core.errors import NotelithError, Reason, invalid
 
 PATIENCE_SECONDS = 10.0
 # Of that time, how much a statement may wait for a lock. The server must give up first.
@@ -37,6 +36,50 @@ _FIXED = {"client_encoding": "utf8"}
 _UNREPLICATED = "the wait for a synchronous standby was cancelled"
 _LOCKED = "an earlier commit still has its lock, and may be waiting for a synchronous standby"
 _WATCH_SECONDS = 0.5
+
+# `remote_apply` is the only level that waits for more than `on` does.
+_DURABLE = """SELECT set_config('synchronous_commit', CASE current_setting('synchronous_commit')
+    WHEN 'remote_apply' THEN 'remote_apply' ELSE 'on' END, {local})"""
+# PostgreSQL 14 and 17, as libpq numbers them.
+_HAS_IDLE_SESSION_TIMEOUT = 140_000
+_HAS_TRANSACTION_TIMEOUT = 170_000
+
+
+def of_session(version: int, lock_seconds: float) -> list[str]:
+    """The statements that set up a direct connection."""
+    settings = _common(version, lock_seconds) | {
+        "default_transaction_isolation": "'read committed'",
+        "tcp_keepalives_idle": "5",
+        "tcp_keepalives_interval": "2",
+        "tcp_keepalives_count": "3",
+    }
+    if version >= _HAS_IDLE_SESSION_TIMEOUT:
+        settings["idle_session_timeout"] = "0"
+    statements = [f"SET {name} = {value}" for name, value in settings.items()]
+    return [*statements, _DURABLE.format(local="false")]
+
+
+def of_transaction(version: int, lock_seconds: float) -> list[str]:
+    """The statements that begin a transaction through a pooler, and leave its session as it was."""
+    settings = _common(version, lock_seconds)
+    statements = [f"SET LOCAL {name} = {value}" for name, value in settings.items()]
+    return ["BEGIN ISOLATION LEVEL READ COMMITTED", *statements, _DURABLE.format(local="true")]
+
+
+def _common(version: int, lock_seconds: float) -> dict[str, str]:
+    settings = {
+        # A warning is the only sign that a commit did not wait for its standby.
+        "client_min_messages": "warning",
+        # A backend that waits for a lock does not notice that its client has gone.
+        "lock_timeout": str(round(lock_seconds * 1000)),
+        # A node that hangs or vanishes while it has the log's lock must lose it.
+        "idle_in_transaction_session_timeout": "'120s'",
+        # The node keeps time itself, and allows a large commit longer than a small one.
+        "statement_timeout": "0",
+    }
+    if version >= _HAS_TRANSACTION_TIMEOUT:
+        settings["transaction_timeout"] = "0"
+    return settings
 
 
 def parameters(url: str) -> dict[str, Any]:
@@ -149,13 +192,13 @@ class Connection:
         backend = database.execute("SELECT pg_backend_pid()").fetchone()
         self.is_pooled = backend != (database.info.backend_pid,)
         if self.is_pooled:
-            self._beginning = settings.of_transaction(version, lock_seconds)
+            self._beginning = of_transaction(version, lock_seconds)
             # A pooler in statement mode refuses this, and says why.
             self.begin()
             self.commit()
         else:
             self._beginning = ["BEGIN"]
-            database.execute("; ".join(settings.of_session(version, lock_seconds)))
+            database.execute("; ".join(of_session(version, lock_seconds)))
             database.prepare_threshold = 0
 
     @contextmanager

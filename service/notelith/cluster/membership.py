@@ -10,14 +10,14 @@ from pathlib import Path
 from notelith.cluster import history
 from notelith.cluster.node import Node, wrong_log
 from notelith.cluster.postgres import Head, Log
-from notelith.engine import packs
+from notelith.core.calls import Call
+from notelith.core.errors import NotelithError, Reason, invalid
+from notelith.core.names import source_name
+from notelith.dispatch import Engine
 from notelith.engine.change import Change
-from notelith.engine.engine import Engine
-from notelith.model.calls import Call
-from notelith.model.errors import NotelithError, Reason, invalid
-from notelith.model.names import source_name
+from notelith.lookup import source_packs
 from notelith.schema.bundled import base_pack
-from notelith.store import auditing
+from notelith.store import audit
 from notelith.store.environment import Store
 from notelith.store.tables import FORMAT, Membership
 from notelith.store.transaction import Transaction
@@ -72,7 +72,7 @@ def move_in(folder: Path, url: str, actor: str) -> int:
                 txn.set_membership(own := Membership(os.urandom(8).hex(), _MOVING_IN, b""))
             return own
 
-        auditing.refuse_losses(store, "it was not moved into the log")
+        audit.refuse_losses(store, "it was not moved into the log")
         own = store.write(close_store)
         with store.read(Call()) as snapshot:
             head = log.create(own.log_id, store.id, history.drafts(snapshot))
@@ -162,10 +162,10 @@ def _catch_up(store: Store, log: Log, own: Membership, progress: Progress) -> No
 
 def _pin_packs(change: Change) -> None:
     """A cluster ignores packs named by a machine's variables and files, so store those choices."""
-    default = packs.chosen(change.snapshot.settings().pack_choices) or base_pack().identity
+    default = source_packs.chosen(change.snapshot.settings().pack_choices) or base_pack().identity
     for source in change.snapshot.sources():
-        active = packs.active_pack(change, source.name)
-        if active.identity != (packs.chosen(source.pack_choices) or default):
+        active = source_packs.active_pack(change, source.name)
+        if active.identity != (source_packs.chosen(source.pack_choices) or default):
             choice = change.revision, change.time, change.call.actor, change.add_pack(active)
             change.set_source(replace(source, pack_choices=(*source.pack_choices, choice)))
     change.finish()

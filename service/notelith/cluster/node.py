@@ -9,9 +9,9 @@ from typing import TypeVar
 from notelith.cluster import commits
 from notelith.cluster.commits import Commit
 from notelith.cluster.postgres import PAGE, Log
-from notelith.cluster.replaying import replay
-from notelith.model.calls import Call
-from notelith.model.errors import NotelithError, Reason
+from notelith.cluster.replay import replay
+from notelith.core.calls import Call
+from notelith.core.errors import NotelithError, Reason
 from notelith.store.environment import Store
 from notelith.store.snapshot import Snapshot
 from notelith.store.tables import Membership

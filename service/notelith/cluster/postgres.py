@@ -22,8 +22,8 @@ import psycopg
 from notelith.cluster import commits
 from notelith.cluster.commits import Commit, Draft
 from notelith.cluster.connection import Connection
-from notelith.model.errors import NotelithError, Reason
-from notelith.model.limits import REQUEST_ID_LIFETIME_MS
+from notelith.core.errors import NotelithError, Reason
+from notelith.core.limits import REQUEST_ID_LIFETIME_MS
 from notelith.store.journal import Row
 from notelith.store.tables import FORMAT, State
 

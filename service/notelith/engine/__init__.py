@@ -1,1 +1,1 @@
-"""What each RPC does, between a request and the store."""
+"""The frame that every RPC runs in: views, changes, callers, scripts and access checks."""

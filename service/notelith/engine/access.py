@@ -8,10 +8,11 @@ import hmac
 import re
 from enum import Enum
 from functools import lru_cache
+from typing import NamedTuple
 
-from notelith.model.calls import Call, Grant
-from notelith.model.errors import NotelithError, Reason
-from notelith.model.times import now_ms
+from notelith.core.calls import Call, Grant
+from notelith.core.errors import NotelithError, Reason
+from notelith.core.times import now_ms
 from notelith.store.environment import Store
 from notelith.store.tables import Token
 
@@ -34,30 +35,11 @@ class Reach(Enum):
     STORE = "every source and lane"
 
 
-_RPCS_BY_NEED = {
-    (READ, Reach.NOTES): """
-        GetNote ParseNote ExportNotes Traverse FindPath QueryNotes ListUnresolvedLinks ListOrphans
-        Search BuildContext FindExperts GetVocabulary ListFacts Explain Recall ListMemoryNotes
-        ListVersions DiffVersions ListChanges Watch ValidateNotes ScoreNotes GetActivePack ListPacks
-        GetPack GetStatus ListSources""",
-    # These show schema notes, or sum up a source through indexes that know no lanes.
-    (READ, Reach.SOURCE): """
-        GetSearchStatus Evolve ListPackHistory LintPack DiffSchema ExportSchema AuditTypes
-        InferSchema DetectTypes GetTypeGraph ExplainType DiffPacks BundlePack ListFolders""",
-    (WRITE, Reach.NOTES): """
-        WriteNote EditNote MoveNote MoveFolder DeleteNote BatchWrite ImportNotes RestoreNote
-        UndoRevision Ingest IngestStream AmendFact Consolidate Observe Remember
-        ImportMemoryNotes""",
-    (WRITE, Reach.SOURCE): "DeriveEvents ApplyProposals SuggestTypes UpdateFolder",
-    (ADMIN, Reach.SOURCE): """
-        PurgeNote Forget CreateSource UpdateSource DeleteSource UsePack UpdateSchemaMode
-        DismissTypes ConfigureSearch UpdateSearchIndex""",
-    (ADMIN, Reach.STORE): """
-        CreateToken ListTokens RevokeToken ConfigureQueryLog ReplayQueries EditPack InstallPack
-        Diagnose CheckStore RepairStore CompactStore BackupStore UpdateRetention""",
-}
-# No token may use an RPC that is missing here.
-NEEDS = {rpc: need for need, rpcs in _RPCS_BY_NEED.items() for rpc in rpcs.split()}
+class Need(NamedTuple):
+    """What a token must have to use an RPC."""
+
+    role: int
+    reach: Reach
 
 
 def digest(secret: str) -> bytes:
@@ -95,12 +77,13 @@ def _grant_of(token: Token) -> Grant:
     return Grant(token.name, token.role, token.sources, token.lanes)
 
 
-def authorise(grant: Grant | None, rpc: str) -> None:
+def authorise(grant: Grant | None, rpc: str, need: Need | None) -> None:
+    """Refuse a token that may not use the RPC. No token may use one that states no need."""
     if grant is None:
         return
-    if rpc not in NEEDS:
+    if need is None:
         raise NotelithError(Reason.PERMISSION_DENIED, f"no token may use {rpc}")
-    role, reach = NEEDS[rpc]
+    role, reach = need
     if grant.role < role:
         message = f"{rpc} needs the role {ROLES[role]}, and {grant.name} has {ROLES[grant.role]}"
         raise NotelithError(Reason.PERMISSION_DENIED, message)

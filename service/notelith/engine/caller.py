@@ -1,26 +1,13 @@
-"""Calling the RPCs by name, and doing so in this process, without a server."""
+"""The interface through which clients call RPCs, in this process or on a server."""
 
-import time
 from collections.abc import Iterable, Iterator
-from copy import copy
-from pathlib import Path
-from typing import Protocol, Self, TypeVar
+from typing import Protocol, TypeVar
 
 from google.protobuf.message import Message
 
-from notelith.engine import access
-from notelith.engine.engine import Engine, SharedLog
-from notelith.engine.methods import METHODS, Kind
-from notelith.engine.scripts import Ask, advance
-from notelith.model.calls import Call
-from notelith.model.errors import NotelithError, Reason
 from notelith.v1.note_service_pb2 import ImportNotesResponse
 
 M = TypeVar("M", bound=Message)
-
-# Another process may be the writer, so an idle stream can only look again.
-_POLL_SECONDS = 0.02
-_IDLE_SECONDS = 1.0
 
 
 class Caller(Protocol):
@@ -40,121 +27,3 @@ class Caller(Protocol):
         """A caller with the rights of this token, or of a stranger. Do not close it."""
 
     def close(self) -> None: ...
-
-
-class Cancellation:
-    """Lets another thread end a series of calls, by ending their time."""
-
-    def __init__(self) -> None:
-        self._calls: list[Call] = []
-        self._is_cancelled = False
-
-    def cover(self, call: Call) -> None:
-        self._calls.append(call)
-        if self._is_cancelled:
-            raise NotelithError(Reason.DEADLINE_EXCEEDED, "the call was cancelled")
-
-    def cancel(self) -> None:
-        self._is_cancelled = True
-        for call in self._calls:
-            call.deadline = 0.0
-
-
-class EmbeddedCaller:
-    """Opens the store itself, and creates it if it is not there.
-
-    It is the store's owner, unless it is given a token.
-    """
-
-    def __init__(
-        self, folder: Path, actor: str, token: str | None = None, log: SharedLog | None = None
-    ) -> None:
-        self._engine = Engine(folder, log)
-        self._actor = actor
-        self._token = token
-        self._is_owner = token is None
-        self._cancellation: Cancellation | None = None
-
-    def on_behalf_of(self, token: str | None) -> Self:
-        """The same store for somebody else, who needs a token once it has any. Do not close it."""
-        other = copy(self)
-        other._token, other._is_owner = token, False
-        return other
-
-    def until(self, cancellation: Cancellation) -> Self:
-        """The same caller, whose calls end soon after a cancellation. Do not close it."""
-        other = copy(self)
-        other._cancellation = cancellation
-        return other
-
-    def call(self, method: str, request: Message, reply: type[M]) -> M:
-        return _decode(
-            self._answer(method, request.SerializeToString(), self._admit(method)), reply
-        )
-
-    def call_each(self, method: str, requests: Iterable[Message], reply: type[M]) -> Iterator[M]:
-        return (self.call(method, request, reply) for request in requests)
-
-    def _answer(self, method: str, request: bytes, call: Call) -> bytes | NotelithError:
-        kind = METHODS[method].kind
-        if kind is Kind.WRITE:
-            return self._engine.commit([self._engine.prepare(method, request, call)])[0]
-        if kind is not Kind.SCRIPT:
-            return self._engine.read(method, request, call)
-        script = self._engine.script(method, request)
-        outcome: object = None
-        while not isinstance(step := advance(script, outcome), bytes):
-            try:
-                outcome = self._answer(*step, call) if isinstance(step, Ask) else step()
-            except NotelithError as refusal:
-                outcome = refusal
-        return step
-
-    def stream(self, method: str, request: Message, reply: type[M]) -> Iterator[M]:
-        # Read before each step, so that a commit during the step ends the wait at once.
-        seen = self._engine.revision()
-        for item in self._engine.stream(method, request.SerializeToString(), self._admit(method)):
-            self._admit(method)
-            if item is None:
-                self._wait_past(seen)
-            else:
-                yield reply.FromString(item)
-            seen = self._engine.revision()
-
-    def import_batches(self, batches: Iterable[bytes]) -> Iterator[ImportNotesResponse]:
-        """Read and parse one batch ahead of the one that is being committed."""
-        from concurrent.futures import ThreadPoolExecutor  # Slow to load, and only needed here.
-
-        method = "ImportNotes"
-        jobs = (self._engine.prepare(method, batch, self._admit(method)) for batch in batches)
-        with ThreadPoolExecutor(max_workers=1) as reader:
-            ahead = reader.submit(lambda: next(jobs, None))
-            while (job := ahead.result()) is not None:
-                ahead = reader.submit(lambda: next(jobs, None))
-                (outcome,) = self._engine.commit([job])
-                yield _decode(outcome, ImportNotesResponse)
-
-    def close(self) -> None:
-        self._engine.close()
-
-    def _admit(self, method: str) -> Call:
-        if self._is_owner:
-            call = Call(actor=self._actor, local=True)
-        else:
-            grant = access.authenticate(self._engine.store, self._token)
-            access.authorise(grant, method)
-            call = Call(actor=access.actor_of(grant, self._actor), grant=grant)
-        if self._cancellation:
-            self._cancellation.cover(call)
-        return call
-
-    def _wait_past(self, revision: int) -> None:
-        give_up = time.monotonic() + _IDLE_SECONDS
-        while self._engine.revision() == revision and time.monotonic() < give_up:
-            time.sleep(_POLL_SECONDS)
-
-
-def _decode(outcome: bytes | NotelithError, reply: type[M]) -> M:
-    if isinstance(outcome, NotelithError):
-        raise outcome
-    return reply.FromString(outcome)

@@ -5,11 +5,11 @@ from contextlib import contextmanager
 from dataclasses import dataclass, replace
 
 from notelith import _native
+from notelith.core.calls import Call
+from notelith.core.errors import NotelithError, Reason
+from notelith.core.names import DEFAULT_LANE
+from notelith.core.times import now_ms
 from notelith.engine.view import View, remember_pack
-from notelith.model.calls import Call
-from notelith.model.errors import NotelithError, Reason
-from notelith.model.names import DEFAULT_LANE
-from notelith.model.times import now_ms
 from notelith.schema.pack import Pack
 from notelith.store.environment import Store
 from notelith.store.tables import Folder, FolderMove, LogEntry, Settings, Source, Token

@@ -5,30 +5,40 @@ thrown into it. It holds no transaction between steps, so it may wait on a model
 it on the event loop, where it must do next to no work of its own.
 """
 
-from collections.abc import Callable, Generator
+from collections.abc import Awaitable, Callable, Generator
 from typing import Any, NamedTuple, TypeAlias, TypeVar
 
 from google.protobuf.message import Message
 
-from notelith.model.errors import NotelithError
+from notelith.core.errors import NotelithError
 
 M = TypeVar("M", bound=Message)
 T = TypeVar("T")
 
 
 class Ask(NamedTuple):
-    """A call of a method that is no script. The result is its serialised reply."""
+    """A call of a handler that is no script. The result is its serialised reply."""
 
-    method: str
+    handler: Callable[..., object]
     request: bytes
+
+    @property
+    def method(self) -> str:
+        return method_name(self.handler.__name__)
 
 
 Step: TypeAlias = Ask | Callable[[], Any]
 Script: TypeAlias = Generator[Step, Any, T]
 
 
-def ask(method: str, request: Message, reply: type[M]) -> Script[M]:
-    return reply.FromString((yield Ask(method, request.SerializeToString())))
+def method_name(function: str) -> str:
+    """The name of the RPC or step that a handler answers: `GetNote` for `get_note`."""
+    return function.title().replace("_", "")
+
+
+def ask(handler: Callable[..., M], request: Message, reply: type[M]) -> Script[M]:
+    """Have a handler answer a request, in a transaction of its own."""
+    return reply.FromString((yield Ask(handler, request.SerializeToString())))
 
 
 def wait(work: Callable[[], T]) -> Script[T]:
@@ -37,10 +47,31 @@ def wait(work: Callable[[], T]) -> Script[T]:
     return result
 
 
-def advance(script: Script[Message], outcome: object) -> Step | bytes:
-    """Give a script the outcome of its last step. Returns its next one, or its reply."""
+async def drive(script: Script[Message], perform: Callable[[Step], Awaitable[object]]) -> bytes:
+    """Run a script to its end, with `perform` doing each step. Returns the serialised reply."""
     try:
-        return script.throw(outcome) if isinstance(outcome, NotelithError) else script.send(outcome)
+        step = next(script)
+        while True:
+            try:
+                outcome = await perform(step)
+            except NotelithError as refusal:
+                step = script.throw(refusal)
+            else:
+                step = script.send(outcome)
     except StopIteration as end:
         reply: bytes = end.value.SerializeToString()
         return reply
+
+
+def drive_blocking(script: Script[Message], perform: Callable[[Step], object]) -> bytes:
+    """`drive` for a caller that has no event loop."""
+
+    async def perform_now(step: Step) -> object:
+        return perform(step)
+
+    try:
+        drive(script, perform_now).send(None)
+    except StopIteration as end:
+        reply: bytes = end.value
+        return reply
+    raise AssertionError("no step waits, so the script ends at its first turn")

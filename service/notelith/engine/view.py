@@ -6,9 +6,9 @@ from dataclasses import replace
 from functools import lru_cache
 
 from notelith import _native
-from notelith.model.calls import Call
-from notelith.model.errors import NotelithError, Reason
-from notelith.model.names import DEFAULT_SOURCE, id_text, shown, source_name
+from notelith.core.calls import Call
+from notelith.core.errors import NotelithError, Reason
+from notelith.core.names import DEFAULT_SOURCE, id_text, shown, source_name
 from notelith.schema.bundled import base_pack
 from notelith.schema.pack import Pack
 from notelith.store import faults

@@ -7,15 +7,15 @@ from contextlib import closing, suppress
 from pathlib import Path
 from typing import Protocol
 
+from notelith.core.errors import NotelithError, Reason
 from notelith.folders.guard import Guard
 from notelith.folders.locks import Taken
 from notelith.folders.open_files import is_open_for_writing
-from notelith.folders.pairing import Pairing, Pass, Unbound
 from notelith.folders.plan import Mode
 from notelith.folders.recognition import OtherFolder
 from notelith.folders.report import Report
+from notelith.folders.sync import Pairing, Pass, Unbound
 from notelith.folders.watcher import Watcher, may_be_deaf
-from notelith.model.errors import NotelithError, Reason
 
 # A pass waits for the folder to be quiet this long, but no longer than the second figure.
 _QUIET_SECONDS = 0.15

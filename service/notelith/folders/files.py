@@ -14,8 +14,8 @@ from pathlib import Path
 from typing import IO, NamedTuple
 
 from notelith import _native
+from notelith.core.errors import NotelithError, Reason
 from notelith.folders.open_files import UnlinkedFiles, end_lease, take_lease
-from notelith.model.errors import NotelithError, Reason
 
 # Leaves room for the mark and the extension in a name of 255 bytes.
 _STEM_BYTES = 220

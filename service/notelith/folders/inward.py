@@ -4,15 +4,15 @@ from collections import deque
 from collections.abc import Callable, Iterator
 
 from notelith import _native
+from notelith.core import limits
+from notelith.core.errors import NotelithError, Reason
 from notelith.engine.caller import Caller
-from notelith.folders import batches
+from notelith.folders import import_batches
 from notelith.folders.ledger import Agreed, Ledger, Refused
 from notelith.folders.mirror import Stored
 from notelith.folders.plan import Plan
 from notelith.folders.report import Did, Report, Step
 from notelith.folders.survey import Survey
-from notelith.model import limits
-from notelith.model.errors import NotelithError, Reason
 from notelith.v1.note_service_pb2 import (
     BatchWriteRequest,
     BatchWriteResponse,
@@ -84,7 +84,7 @@ class Inward:
 
         def requests() -> Iterator[bytes]:
             for batch, number in (
-                batches.schemas_first(scan, rescan) if strict else batches.of(scan)
+                import_batches.schemas_first(scan, rescan) if strict else import_batches.of(scan)
             ):
                 tried.append(number)
                 yield header + batch

@@ -1,7 +1,6 @@
 """Locks that keep a folder to one process at a time. They end when their holder dies."""
 
 import errno
-import fcntl
 import hashlib
 import os
 import socket
@@ -12,8 +11,9 @@ from contextlib import ExitStack, contextmanager, suppress
 from functools import partial
 from pathlib import Path
 
+from notelith.core import file_locks
+from notelith.core.errors import NotelithError, Reason
 from notelith.folders.survey import real_folder
-from notelith.model.errors import NotelithError, Reason
 
 # Long enough for a process that is stopping to finish its last pass.
 PATIENCE_SECONDS = 2.0
@@ -113,8 +113,5 @@ def _try_bind(name: socket.socket, root: Path) -> bool:
 def _try_lock(descriptor: int) -> bool:
     # Some network file systems have no locks, or none on folders. Etags and checksums still hold.
     with suppress(OSError):
-        try:
-            fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
-        except BlockingIOError:
-            return False
+        return file_locks.try_lock(descriptor)
     return True

@@ -4,11 +4,11 @@ from collections.abc import Collection, Iterator
 from contextlib import contextmanager
 from typing import NamedTuple
 
+from notelith.core.errors import NotelithError, Reason
+from notelith.core.times import to_ms
 from notelith.engine.caller import Caller
 from notelith.folders.files import checksum_of
 from notelith.folders.ledger import Agreed, Ledger
-from notelith.model.errors import NotelithError, Reason
-from notelith.model.times import to_ms
 from notelith.v1.history_service_pb2 import (
     Change,
     ListChangesRequest,

@@ -3,13 +3,13 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
 
+from notelith.core.errors import Reason
 from notelith.folders.files import ChangedMeanwhile, Files
 from notelith.folders.ledger import Agreed, Ledger
 from notelith.folders.mirror import Mirror
 from notelith.folders.open_files import OpenElsewhere
 from notelith.folders.plan import Plan
 from notelith.folders.report import Did, Report, Step
-from notelith.model.errors import Reason
 
 _DAMAGED = "the store's copy fails its checksum, so the file was left alone: run `notelith check`"
 

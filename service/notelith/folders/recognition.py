@@ -9,6 +9,7 @@ from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
+from notelith.core.errors import NotelithError, Reason
 from notelith.folders import guard
 from notelith.folders.intents import Intents
 from notelith.folders.ledger import Agreed, Ledger, LedgerFile
@@ -18,7 +19,6 @@ from notelith.folders.plan import Mode, Planner
 from notelith.folders.record import FolderRecord, local_path, place_of
 from notelith.folders.report import Report
 from notelith.folders.survey import Survey, is_most
-from notelith.model.errors import NotelithError, Reason
 from notelith.v1.folder_service_pb2 import Folder, ReplacedVersion
 
 ADOPT_FLAG = "--adopt"

@@ -5,9 +5,9 @@ import socket
 from collections.abc import Iterable
 from pathlib import Path
 
+from notelith.core.errors import NotelithError, Reason
 from notelith.engine.caller import Caller
 from notelith.folders.locks import is_bound
-from notelith.model.errors import NotelithError, Reason
 from notelith.v1 import folder_service_pb2 as api
 
 

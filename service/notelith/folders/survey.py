@@ -4,8 +4,8 @@ from collections.abc import Iterable
 from pathlib import Path
 
 from notelith import _native
+from notelith.core.errors import NotelithError, Reason
 from notelith.folders.ledger import Ledger
-from notelith.model.errors import NotelithError, Reason
 
 _UNMOUNTED = "its disk is not mounted (removing the folder deletes its notes)"
 

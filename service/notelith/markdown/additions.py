@@ -5,10 +5,10 @@ import unicodedata
 from collections.abc import Callable, Iterator, Sequence
 from typing import TypeVar
 
-from notelith.markdown import proof, prose, reserved, yaml_text
+from notelith.core.errors import invalid
+from notelith.core.names import shown
+from notelith.markdown import meaning, prose, reserved, yaml_text
 from notelith.markdown.document import Document, Splice, mismatch
-from notelith.model.errors import invalid
-from notelith.model.names import shown
 from notelith.v1.edit_pb2 import NewObservation, NewRelation
 from notelith.v1.parsed_note_pb2 import LinkForm, Observation, ParsedNote, Relation
 
@@ -123,17 +123,17 @@ def _add(
     tags: Sequence[str],
 ) -> Document | None:
     """The note with the first spelling of a list item that adds the statement and nothing else."""
-    before, kept = proof.said(document), reserved.summary(document)
+    before, kept = meaning.said(document), reserved.summary(document)
     parsed: ParsedNote = document.parsed
     all_tags = {*parsed.inline_tags, *tags}
 
     def adds_it(after: Document) -> bool:
-        now = proof.said(after)
+        now = meaning.said(after)
         added = now - before
         return (
             now.total() == before.total() + 1
             and added.total() == 1
-            and any(is_right(s) and proof.meaning(s) in added for s in kind(after.parsed))
+            and any(is_right(s) and meaning.meaning(s) in added for s in kind(after.parsed))
             and set(after.parsed.inline_tags) == all_tags
             and len(after.parsed.warnings) <= len(parsed.warnings)
             and after.parsed.frontmatter == parsed.frontmatter
@@ -141,7 +141,7 @@ def _add(
         )
 
     splices = (s for item in items for s in _placings(document, item, kind(parsed)))
-    return proof.first(map(document.after, splices), adds_it)
+    return meaning.first(map(document.after, splices), adds_it)
 
 
 def _placings(document: Document, item: str, peers: Sequence[S]) -> Iterator[Splice]:

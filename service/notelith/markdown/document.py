@@ -8,8 +8,8 @@ from functools import cached_property
 from typing import NamedTuple
 
 from notelith import _native
+from notelith.core.errors import NotelithError, Reason
 from notelith.markdown import encodings
-from notelith.model.errors import NotelithError, Reason
 from notelith.v1.parsed_note_pb2 import Encoding, ParsedNote, Span
 
 LINE_END = re.compile(r"\r\n?|\n")

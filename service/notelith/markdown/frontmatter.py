@@ -4,11 +4,11 @@ import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from notelith.markdown import proof, yaml_text
+from notelith.core.errors import invalid
+from notelith.core.names import shown
+from notelith.markdown import meaning, yaml_text
 from notelith.markdown.document import BLANKS, Document, Splice, mismatch
-from notelith.markdown.proof import Plain
-from notelith.model.errors import invalid
-from notelith.model.names import shown
+from notelith.markdown.meaning import Plain
 from notelith.v1.edit_pb2 import Field
 from notelith.v1.parsed_note_pb2 import Entry
 
@@ -46,19 +46,19 @@ def entry_of(document: Document, key: str) -> Entry | None:
 
 def set_field(document: Document, setting: Setting, *, on_top: bool = False) -> Document:
     """A new key goes below the others, or `on_top` of them."""
-    before = proof.fields(document.parsed)
+    before = meaning.fields(document.parsed)
     wanted = before | {setting.key: setting.value}
     # `3` and `"3"` are one value here, and two to the note's other readers.
     if wanted == before and not setting.links:
         return document
     attempts = (document.after(splice) for splice in _placings(document, setting, on_top))
-    if edited := proof.first(attempts, lambda after: _reads_as(document, after, wanted)):
+    if edited := meaning.first(attempts, lambda after: _reads_as(document, after, wanted)):
         return edited
     raise mismatch(f"the key {shown(setting.key)} cannot be set without changing other keys")
 
 
 def remove_field(document: Document, key: str) -> Document:
-    wanted = proof.fields(document.parsed)
+    wanted = meaning.fields(document.parsed)
     if key not in wanted:
         raise mismatch(f"the frontmatter has no key {shown(key)}")
     del wanted[key]
@@ -75,7 +75,7 @@ def remove_field(document: Document, key: str) -> Document:
 
 def _reads_as(before: Document, after: Document, wanted: dict[str, Plain]) -> bool:
     same_body = after.units[after.body_start :] == before.units[before.body_start :]
-    return same_body and proof.fields(after.parsed) == wanted
+    return same_body and meaning.fields(after.parsed) == wanted
 
 
 def _inside(document: Document) -> tuple[int, int]:

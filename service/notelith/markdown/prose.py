@@ -5,12 +5,12 @@ from collections.abc import Iterator, Sequence
 from itertools import product
 from typing import NamedTuple
 
-from notelith.markdown import proof, reserved, sections
+from notelith.core import limits
+from notelith.core.errors import invalid
+from notelith.core.names import shown
+from notelith.markdown import meaning, reserved, sections
 from notelith.markdown.document import BLANKS, LINE_END, Document, Splice, mismatch
 from notelith.markdown.reserved import Part
-from notelith.model import limits
-from notelith.model.errors import invalid
-from notelith.model.names import shown
 from notelith.v1.edit_pb2 import FindReplace, SectionEdit
 from notelith.v1.parsed_note_pb2 import Heading
 
@@ -63,12 +63,12 @@ def _put(document: Document, start: int, end: int, text: str, *, apart: bool = F
     if not ways:
         return loosest
     wanted = _reading(loosest)
-    closer = proof.first(map(document.after, ways), lambda after: _reading(after) == wanted)
+    closer = meaning.first(map(document.after, ways), lambda after: _reading(after) == wanted)
     return closer or loosest
 
 
-def _reading(document: Document) -> tuple[proof.Said, list[str]]:
-    return proof.said(document), reserved.summary(document)
+def _reading(document: Document) -> tuple[meaning.Said, list[str]]:
+    return meaning.said(document), reserved.summary(document)
 
 
 def _insert(document: Document, at: int, text: str, *, apart: bool = False) -> Document:

@@ -5,10 +5,10 @@ import unicodedata
 from collections.abc import Iterator, Sequence
 from typing import TypeVar
 
-from notelith.markdown import frontmatter, proof
+from notelith.core.names import shown
+from notelith.markdown import frontmatter, meaning
 from notelith.markdown.document import BLANKS, Document, Splice, mismatch
 from notelith.markdown.sections import listed_lines
-from notelith.model.names import shown
 from notelith.v1.edit_pb2 import ObservationMatch, RelationMatch
 from notelith.v1.parsed_note_pb2 import LinkForm, Observation, Relation
 
@@ -136,11 +136,13 @@ def _proved(
 ) -> Document:
     """The first way that takes out what starts in `gone`, and changes no key but `key`."""
 
-    def others(document: Document) -> dict[str, proof.Plain]:
-        return {k: value for k, value in proof.fields(document.parsed).items() if k != key}
+    def others(document: Document) -> dict[str, meaning.Plain]:
+        return {k: value for k, value in meaning.fields(document.parsed).items() if k != key}
 
-    wanted = proof.said(document, without=gone), others(document)
-    edited = proof.first(map(document.after, ways), lambda a: (proof.said(a), others(a)) == wanted)
+    wanted = meaning.said(document, without=gone), others(document)
+    edited = meaning.first(
+        map(document.after, ways), lambda a: (meaning.said(a), others(a)) == wanted
+    )
     if edited is None:
         what = type(statement).__name__.lower()
         problem = "cannot be removed without changing what else the note says"

@@ -7,9 +7,9 @@ from itertools import islice
 from typing import TypeAlias
 
 from notelith import _native
+from notelith.core.errors import invalid
+from notelith.core.names import shown
 from notelith.markdown.document import mismatch
-from notelith.model.errors import invalid
-from notelith.model.names import shown
 from notelith.v1.parsed_note_pb2 import Heading
 
 _MARKED = re.compile(r"(#{1,6})[ \t]+(.*)", re.DOTALL)

@@ -5,7 +5,7 @@ import re
 from json.encoder import encode_basestring
 from typing import NoReturn
 
-from notelith.markdown.proof import Plain
+from notelith.markdown.meaning import Plain
 
 _PLAIN = re.compile(r"[^\W\d](?:[\w ./'()+@-]*[\w./'()+-])?")
 # This parser keeps them as text, but the note's other readers do not.

@@ -4,13 +4,13 @@ from collections.abc import Iterator
 
 from pydantic import Field
 
+from notelith.core.errors import invalid
+from notelith.core.names import shown
 from notelith.mcp.arguments import Formatted, InProject, Paged, Words, about, moment
 from notelith.mcp.graph import Related
 from notelith.mcp.project import Project
 from notelith.mcp.replies import Document, Page, Reply, filled, names_of, observation_line, when
 from notelith.mcp.tools import Effect, tool
-from notelith.model.errors import invalid
-from notelith.model.names import shown
 from notelith.v1.graph_service_pb2 import NOTE_ORDER_RECENT, NoteFilter
 from notelith.v1.note_pb2 import Note
 

@@ -9,9 +9,9 @@ from google.protobuf.timestamp_pb2 import Timestamp
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, model_validator
 
 from notelith import _native
-from notelith.model.errors import invalid
-from notelith.model.names import shown
-from notelith.model.times import now_ms, to_timestamp
+from notelith.core.errors import invalid
+from notelith.core.names import shown
+from notelith.core.times import now_ms, to_timestamp
 
 # Fits every protobuf field that a number fills.
 LARGEST = 2**31 - 1

@@ -1,24 +1,32 @@
 """Conditions on frontmatter. The engine tests what its indexes can, and the rest is tested here."""
 
 import json
+import math
 import operator
 import re
 from collections.abc import Callable
 from contextlib import suppress
+from dataclasses import dataclass
 from decimal import Decimal
 from typing import Any
 
-from notelith.markdown import proof
-from notelith.model.errors import invalid
-from notelith.model.names import shown
+from notelith.core.errors import invalid
+from notelith.core.names import shown
+from notelith.core.times import to_ms
+from notelith.markdown import meaning
+from notelith.mcp.arguments import moment
+from notelith.mcp.project import Project
 from notelith.v1.graph_service_pb2 import FieldFilter, NoteFilter
-from notelith.v1.parsed_note_pb2 import ParsedNote
+from notelith.v1.note_service_pb2 import ParseNoteRequest, ParseNoteResponse
+from notelith.v1.parsed_note_pb2 import Observation, ParsedNote, Period
 
 _ORDERS = {"$gt": operator.gt, "$gte": operator.ge, "$lt": operator.lt, "$lte": operator.le}
 OPERATORS = ", ".join(["$in", *_ORDERS, "$between", "$contains", "$exists"])
 _SIGNS = {">": "$gt", ">=": "$gte", "<": "$lt", "<=": "$lte"}
 _PREDICATE = re.compile(r"\s*([^\s<>=!]+)(?:\s*(>=|<=|>|<|=)|\s+(in|has|between)\s)(.*)", re.DOTALL)
 _NUMBER = re.compile(r"[-+]?(?:[0-9]+\.?[0-9]*|\.[0-9]+)(?:[eE][-+]?[0-9]{1,4})?")
+
+_INTERVAL = re.compile(r"[\[(][^\[\]()\r\n]*[\])]")
 
 
 class Conditions:
@@ -32,7 +40,7 @@ class Conditions:
         return bool(self._tests)
 
     def hold(self, parsed: ParsedNote) -> bool:
-        fields = proof.fields(parsed)
+        fields = meaning.fields(parsed)
         return all(test(_items(value_at(fields, key))) for key, test in self._tests)
 
     def add(self, key: str, condition: Any) -> None:
@@ -123,3 +131,48 @@ def _is(relation: Callable[[Any, Any], bool], value: Any, operand: str | float) 
     if is_numeric and _NUMBER.fullmatch(str(operand)):
         return bool(_NUMBER.fullmatch(value)) and relation(Decimal(value), Decimal(str(operand)))
     return relation(value, str(operand))
+
+
+@dataclass(frozen=True, slots=True)
+class Window:
+    """Half-open, in milliseconds. An observation with no qualifier is in none."""
+
+    start: float
+    end: float
+    kind: str
+
+    def meets(self, observation: Observation) -> bool:
+        start, end = _bounds(observation.period)
+        return (
+            observation.HasField("period")
+            and self.kind in ("", observation.period.kind)
+            and start < self.end
+            and self.start < end
+        )
+
+
+def window(project: Project, valid_at: str, valid_overlaps: str, kind: str) -> Window | None:
+    if valid_at and valid_overlaps:
+        raise invalid("valid_at", "and valid_overlaps cannot both be given")
+    if point := moment("valid_at", valid_at):
+        return Window(to_ms(point), to_ms(point) + 1, kind)
+    if valid_overlaps:
+        return Window(*_bounds(_interval(project, valid_overlaps.strip())), kind)
+    return Window(-math.inf, math.inf, kind) if kind else None
+
+
+def _interval(project: Project, text: str) -> Period:
+    """The parser reads it, so that it means what it would in a note."""
+    if _INTERVAL.fullmatch(text):
+        request = ParseNoteRequest(source=project.name, data=f"- [a] @{text} b".encode())
+        parsed = project.caller.call("ParseNote", request, ParseNoteResponse).parsed
+        if parsed.observations and parsed.observations[0].HasField("period"):
+            return parsed.observations[0].period
+    raise invalid("valid_overlaps", f"{shown(text)} is no interval such as [2026-06-10,2026-07-27)")
+
+
+def _bounds(period: Period) -> tuple[float, float]:
+    return (
+        to_ms(period.start_time) if period.HasField("start_time") else -math.inf,
+        to_ms(period.end_time) if period.HasField("end_time") else math.inf,
+    )

@@ -6,6 +6,8 @@ from typing import Literal
 from google.protobuf.timestamp_pb2 import Timestamp
 from pydantic import Field
 
+from notelith.core import limits
+from notelith.core.times import to_ms
 from notelith.mcp import lines
 from notelith.mcp.arguments import IDENTIFIER, Formatted, InProject, Paged, Words, about, moment
 from notelith.mcp.project import Project
@@ -21,8 +23,6 @@ from notelith.mcp.replies import (
     when,
 )
 from notelith.mcp.tools import Effect, tool
-from notelith.model import limits
-from notelith.model.times import to_ms
 from notelith.v1 import graph_service_pb2 as api
 from notelith.v1.note_pb2 import Node
 from notelith.v1.note_service_pb2 import GetNoteResponse

@@ -14,12 +14,13 @@ from starlette.requests import Request
 from starlette.responses import JSONResponse, Response
 from starlette.types import Receive, Scope, Send
 
+from notelith.core import limits
+from notelith.core.errors import NotelithError, Reason, invalid
 from notelith.engine.caller import Caller
 from notelith.mcp.server import Context, Workers, build
-from notelith.model import limits
-from notelith.model.errors import NotelithError, Reason, invalid
-from notelith.rpc import address, ports
+from notelith.rpc import address
 from notelith.rpc.tls import Tls
+from notelith.server import ports
 from notelith.v1.store_service_pb2 import GetStatusRequest, GetStatusResponse
 
 log = logging.getLogger(__name__)

@@ -4,11 +4,11 @@ from collections.abc import Iterator
 
 from pydantic import Field
 
+from notelith.core import limits
 from notelith.mcp.arguments import Formatted, InProject, Paged, Words, about, moment
 from notelith.mcp.project import Project
 from notelith.mcp.replies import Document, Page, Reply, Verbatim, filled, place, when, word
 from notelith.mcp.tools import Effect, tool
-from notelith.model import limits
 from notelith.v1 import agent_service_pb2 as api
 from notelith.v1.fact_pb2 import Confidence, Fact, MemoryStatus
 from notelith.v1.memory_service_pb2 import ListFactsRequest, ListFactsResponse

@@ -4,10 +4,10 @@ from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 
+from notelith.core import limits
+from notelith.core.errors import NotelithError, Reason
 from notelith.engine.caller import Caller
 from notelith.folders.record import is_bound_here
-from notelith.model import limits
-from notelith.model.errors import NotelithError, Reason
 from notelith.v1.folder_service_pb2 import ListFoldersRequest, ListFoldersResponse
 from notelith.v1.graph_service_pb2 import (
     NOTE_ORDER_PATH,

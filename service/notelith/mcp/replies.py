@@ -9,8 +9,8 @@ from typing import Any, Generic, TypeVar
 
 from google.protobuf.timestamp_pb2 import Timestamp
 
+from notelith.core.times import WRITABLE_MS, spelt, to_ms
 from notelith.mcp.arguments import Paged
-from notelith.model.times import WRITABLE_MS, spelt, to_ms
 from notelith.v1.finding_pb2 import Finding, FindingCode, Severity
 from notelith.v1.note_pb2 import Note
 from notelith.v1.parsed_note_pb2 import Observation

@@ -4,6 +4,7 @@ from collections import Counter
 
 from pydantic import Field
 
+from notelith.core.errors import invalid
 from notelith.mcp.arguments import IDENTIFIER, Formatted, InProject, Paged, about
 from notelith.mcp.project import Project
 from notelith.mcp.replies import (
@@ -18,7 +19,6 @@ from notelith.mcp.replies import (
     word,
 )
 from notelith.mcp.tools import Effect, tool
-from notelith.model.errors import invalid
 from notelith.v1 import schema_service_pb2 as api
 from notelith.v1.finding_pb2 import SEVERITY_ERROR, SEVERITY_WARNING, Finding
 

@@ -3,6 +3,7 @@
 import asyncio
 import gc
 import logging
+import traceback
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from functools import cache
@@ -13,29 +14,32 @@ from mcp import MCPError
 from mcp.server import Server, ServerRequestContext
 
 from notelith import _native
-from notelith.engine.caller import Caller, Cancellation, EmbeddedCaller
+from notelith.core.errors import NotelithError, Reason
+from notelith.core.names import shown
+from notelith.embedded import Cancellation, EmbeddedCaller
+from notelith.engine.caller import Caller
 from notelith.mcp import (
     activity,
-    folders,
+    directories,
     graph,
     memory,
-    projects,
-    reading,
+    project_tools,
+    reads,
     schemas,
-    searching,
-    writing,
+    search,
+    writes,
 )
 from notelith.mcp.replies import Reply, finding_line, first_few
 from notelith.mcp.tools import Effect, Tool, tools_of
-from notelith.model.errors import NotelithError, Reason
-from notelith.model.names import shown
 
 T = TypeVar("T")
 Context = ServerRequestContext[Any, Any]
 
 log = logging.getLogger(__name__)
 
-TOOLS = tools_of(searching, reading, writing, graph, activity, folders, projects, schemas, memory)
+TOOLS = tools_of(
+    search, reads, writes, graph, activity, directories, project_tools, schemas, memory
+)
 
 _INSTRUCTIONS = (
     "Notelith keeps Markdown notes as a knowledge graph. Find notes with search_notes, read them "
@@ -149,3 +153,21 @@ def _answer(tool: Tool, caller: Caller, project: str, given: dict[str, Any]) -> 
         [f"{name}: {refusal.message}", *findings],
     )
     return reply.render(tool.wants_json(given)), True
+
+
+class _Discreet(logging.Formatter):
+    """A library's message, or any exception's, may quote a request. Where it arose cannot."""
+
+    def format(self, record: logging.LogRecord) -> str:
+        is_ours = record.name.startswith("notelith")
+        said = record.getMessage() if is_ours else f"{record.name}, in {record.funcName}"
+        line = f"notelith: {record.levelname.lower()}: {said}"
+        if not (record.exc_info and (error := record.exc_info[1])):
+            return line
+        return f"{line}\n{''.join(traceback.format_tb(error.__traceback__))}{type(error).__name__}"
+
+
+def start() -> None:
+    handler = logging.StreamHandler()
+    handler.setFormatter(_Discreet())
+    logging.basicConfig(level=logging.WARNING, handlers=[handler], force=True)

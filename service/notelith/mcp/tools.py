@@ -8,12 +8,12 @@ from typing import Any, TypeVar
 
 from pydantic import ValidationError
 
+from notelith.core.errors import NotelithError, Reason, invalid
+from notelith.core.names import shown
 from notelith.engine.caller import Caller
 from notelith.mcp.arguments import LARGEST, Arguments, InProject
 from notelith.mcp.project import Project
 from notelith.mcp.replies import Reply
-from notelith.model.errors import NotelithError, Reason, invalid
-from notelith.model.names import shown
 
 A = TypeVar("A", bound=Arguments)
 

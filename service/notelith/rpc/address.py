@@ -4,7 +4,7 @@ import ipaddress
 from collections.abc import Iterable
 from typing import Final
 
-from notelith.model.errors import NotelithError, Reason, invalid
+from notelith.core.errors import NotelithError, Reason, invalid
 
 DEFAULT_HOST = "127.0.0.1"
 DEFAULT_LISTEN = f"{DEFAULT_HOST}:17461"

@@ -8,7 +8,7 @@ from google.rpc import code_pb2
 from google.rpc.error_details_pb2 import BadRequest, ErrorInfo
 from google.rpc.status_pb2 import Status
 
-from notelith.model.errors import DOMAIN, NotelithError, Reason
+from notelith.core.errors import DOMAIN, NotelithError, Reason
 from notelith.v1.finding_pb2 import Finding
 
 DETAILS_TRAILER = "grpc-status-details-bin"

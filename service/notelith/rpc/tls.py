@@ -3,7 +3,7 @@
 from pathlib import Path
 from typing import NamedTuple
 
-from notelith.model.errors import NotelithError, invalid
+from notelith.core.errors import NotelithError, invalid
 
 
 class Pem(NamedTuple):

@@ -1,11 +1,12 @@
 """A source's pack and schema notes, compiled into the one thing that judges its notes."""
 
-from collections.abc import Iterable, Iterator
+import re
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
 from notelith._native import Sieve, slug, snake
-from notelith.schema import takes
+from notelith.schema.close_matches import closest
 from notelith.schema.definitions import (
     SCHEMA_KEY,
     Definition,
@@ -14,6 +15,7 @@ from notelith.schema.definitions import (
     read_schema_note,
 )
 from notelith.schema.fields import (
+    SCALAR_TESTS,
     FieldChecker,
     Flaw,
     TargetType,
@@ -24,13 +26,20 @@ from notelith.schema.fields import (
 )
 from notelith.schema.nodes import Fault, describe
 from notelith.schema.pack import DEFAULT_TYPE, SCHEMA_TYPE, Pack, Vocabulary
-from notelith.schema.picoschema import Mode
-from notelith.schema.spelling import closest
+from notelith.schema.picoschema import Kind, Mode
 from notelith.v1 import finding_pb2 as codes
-from notelith.v1.finding_pb2 import Finding
+from notelith.v1.finding_pb2 import FINDING_CODE_WRONG_TYPE, Finding
 from notelith.v1.parsed_note_pb2 import ParsedNote
 
 _MOST_TYPES_KEPT = 10_000
+
+# Every note with a table holds this, so the others need not be read.
+MARK = "gbrain:takes:begin"
+
+_COLUMNS = ("#", "claim", "kind", "who", "weight", "since", "source")
+_MARKER = re.compile(r"<!---? ?gbrain:takes:(begin|end) ?-?-->")
+_FENCE = re.compile(r"`{3,}|~{3,}")
+_BAR = re.compile(r"(?<!\\)\|")
 
 
 @dataclass(frozen=True, slots=True)
@@ -129,8 +138,8 @@ class Catalog:
         flaws = compiled.checker.check(note, target_type) if compiled else []
         if plan.vocabularies or self._single_verbs:
             flaws += self._against_pack(note, plan)
-        if text and takes.MARK in text and (kinds := self.pack.section("takes_kinds")):
-            flaws += takes.check_takes(text, kinds)
+        if text and MARK in text and (kinds := self.pack.section("takes_kinds")):
+            flaws += check_takes(text, kinds)
         if flaws:
             findings += (self._finding(path, flaw, mode) for flaw in dict.fromkeys(flaws))
         if plan.is_unknown:
@@ -205,13 +214,13 @@ class Catalog:
 
     def _sieve(self, compiled: Compiled | None, vocabularies: list[Vocabulary]) -> Sieve | None:
         if ((compiled and compiled.definition.mode) or self.mode) is Mode.OFF:
-            return Sieve((), (), (), SCHEMA_KEY, takes.MARK)
+            return Sieve((), (), (), SCHEMA_KEY, MARK)
         demands = compiled.checker.demands() if compiled else ([], [], [])
         if demands is None or vocabularies:
             return None
         observations, relations, keys = demands
         relations += [(verb, False, False, None, None) for verb in self._single_verbs]
-        return Sieve(observations, relations, keys, SCHEMA_KEY, takes.MARK)
+        return Sieve(observations, relations, keys, SCHEMA_KEY, MARK)
 
     def _against_pack(self, note: ParsedNote, plan: _Plan) -> Iterator[Flaw]:
         for verb in self._single_verbs:
@@ -257,3 +266,31 @@ class Catalog:
             message=flaw.message,
             suggestion=flaw.suggestion,
         )
+
+
+def check_takes(text: str, kinds: Sequence[str]) -> Iterator[Flaw]:
+    for line, take in _rows(text):
+        if (kind := take.get("kind", "")).lower() not in map(str.lower, kinds):
+            yield not_among("takes.kind", kind, kinds, line)
+        weight = take.get("weight")
+        if weight and not (SCALAR_TESTS[Kind.NUMBER](weight) and 0 <= float(weight) <= 1):
+            message = f"`takes.weight` must be a number from 0 to 1, not {describe(weight)}"
+            yield Flaw(FINDING_CODE_WRONG_TYPE, "takes.weight", line, message)
+
+
+def _rows(text: str) -> Iterator[tuple[int, dict[str, str]]]:
+    columns: Sequence[str] = ()
+    fence = ""
+    for number, line in enumerate(map(str.strip, re.split(r"\r\n?|\n", text)), 1):
+        if fence:
+            fence = "" if line.startswith(fence) else fence
+        elif opened := _FENCE.match(line):
+            fence = opened[0]
+        elif marker := _MARKER.fullmatch(line):
+            columns = _COLUMNS if marker[1] == "begin" else ()
+        elif columns and "|" in line and line.strip("|-: \t"):
+            cells = [cell.strip(" \t~*`") for cell in _BAR.split(line.removeprefix("|"))]
+            if {"claim", "kind"} <= set(names := [cell.lower() for cell in cells]):
+                columns = names
+            else:
+                yield number, dict(zip(columns, cells, strict=False))

@@ -7,11 +7,11 @@ from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 from notelith._native import snake
+from notelith.schema.close_matches import closest
 from notelith.schema.nodes import describe
 from notelith.schema.pack import DEFAULT_TYPE, Pack
 from notelith.schema.picoschema import WILDCARD, Field, Kind
 from notelith.schema.shapes import BOOLEANS, listed
-from notelith.schema.spelling import closest
 from notelith.v1 import finding_pb2 as codes
 from notelith.v1.note_pb2 import TYPE_MATCH_SUBTYPES
 from notelith.v1.parsed_note_pb2 import Entry, Observation, ParsedNote, Relation, Value

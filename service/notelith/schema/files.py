@@ -6,8 +6,8 @@ from contextlib import suppress
 from pathlib import Path
 
 from notelith import _native
-from notelith.model import limits
-from notelith.model.errors import NotelithError, Reason
+from notelith.core import limits
+from notelith.core.errors import NotelithError, Reason
 from notelith.schema.manifest import API_VERSION, PACK_NAME, read_manifest
 
 SUFFIXES = (".yaml", ".yml", ".json")

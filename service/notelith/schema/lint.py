@@ -3,10 +3,10 @@
 from collections.abc import Iterator
 
 from notelith._native import snake
+from notelith.schema.close_matches import closest
+from notelith.schema.inheritance import Resolved
 from notelith.schema.nodes import Map, line_of
 from notelith.schema.pack import ANY_PAGE_TYPE, can_be_inferred
-from notelith.schema.resolve import Resolved
-from notelith.schema.spelling import closest
 from notelith.v1.finding_pb2 import SEVERITY_ERROR, SEVERITY_WARNING
 from notelith.v1.schema_service_pb2 import PackProblem
 

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from notelith import _native
-from notelith.model.errors import NotelithError, Reason
+from notelith.core.errors import NotelithError, Reason
 from notelith.schema import memory_sections, nodes
 from notelith.schema.nodes import Fault, Map, Node, describe, line_of
 from notelith.schema.picoschema import MODE_NAMES, read_fields

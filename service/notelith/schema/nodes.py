@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from typing import Any, TypeAlias
 
 from notelith import _native
-from notelith.model.errors import NotelithError
+from notelith.core.errors import NotelithError
 from notelith.v1.parsed_note_pb2 import Entry, Value
 
 Node: TypeAlias = "str | list[Node] | dict[str, Node] | None"

@@ -4,8 +4,8 @@ import re
 from dataclasses import dataclass, replace
 from enum import StrEnum
 
+from notelith.schema.close_matches import closest
 from notelith.schema.nodes import Fault, Node, describe, line_of
-from notelith.schema.spelling import closest
 
 WILDCARD = "(*)"
 

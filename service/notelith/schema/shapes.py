@@ -5,9 +5,9 @@ import re
 from collections.abc import Callable, Iterable
 from typing import Any, TypeAlias
 
-from notelith.model import limits
+from notelith.core import limits
+from notelith.schema.close_matches import closest
 from notelith.schema.nodes import Fault, Map, Node, describe, line_of
-from notelith.schema.spelling import closest
 
 # Takes the value, the key that holds it and that key's line. Raises `Fault`.
 Shape: TypeAlias = Callable[[Node, str, int], Any]

@@ -5,19 +5,28 @@
     the SHA-256 of all that came before
 
 It holds records and no pages, so it has no erased text, and suits any machine.
+
+A backup that its reader may take as slowly as it likes.
+
+Another process writes it at full speed to a file that has no name. So no snapshot waits for a
+client, this process stays free, and nothing is left behind however either of them ends.
 """
 
 import hashlib
 import os
-from collections.abc import Iterator
+import subprocess
+import sys
+import tempfile
+import threading
+from collections.abc import Generator, Iterator
 from contextlib import closing, contextmanager
 from itertools import chain
 from pathlib import Path
 from typing import IO, Any, NamedTuple
 
-from notelith.model.calls import Call
-from notelith.model.errors import NotelithError, Reason
-from notelith.store import auditing, building, tables, upgrades
+from notelith.core.calls import Call
+from notelith.core.errors import NotelithError, Reason
+from notelith.store import audit, builder, crashes, faults, tables, upgrades
 from notelith.store.environment import Store
 from notelith.store.records import pack, unpack
 from notelith.store.tables import number
@@ -29,6 +38,8 @@ _LENGTH_BYTES = 8
 _DIGEST_BYTES = 32
 _READ_BYTES = 1 << 20
 
+_PIECE_BYTES = 1 << 20
+
 
 class Summary(NamedTuple):
     format: int
@@ -39,7 +50,7 @@ class Summary(NamedTuple):
 
 def write(store: Store, file: IO[bytes]) -> None:
     """It holds a snapshot throughout, so `file` must not be one that waits for a client."""
-    auditing.refuse_losses(store, "no backup was made")
+    audit.refuse_losses(store, "no backup was made")
     digest = hashlib.sha256(MAGIC)
     file.write(MAGIC)
     with store.read(Call()) as snapshot:
@@ -84,12 +95,12 @@ def restore(file: IO[bytes], name: str, folder: Path) -> Summary:
         with _reading(name):
             frames = _frames(file)
             next(frames)
-            building.build(successor, frames)
+            builder.build(successor, frames)
 
     with closing(Store(folder)) as store:
         store.replace(make)
-        if lost := auditing.losses(store):
-            restored = f"All else was restored to {folder}, where {auditing.MENDING_ADVICE}"
+        if lost := audit.losses(store):
+            restored = f"All else was restored to {folder}, where {audit.MENDING_ADVICE}"
             raise _damaged(name, f"{lost}. {restored}")
     return summary
 
@@ -118,3 +129,67 @@ def _reading(name: str) -> Iterator[None]:
 
 def _damaged(name: str, cause: str) -> NotelithError:
     return NotelithError(Reason.STORE_DAMAGED, f"the backup {name} is damaged: {cause}")
+
+
+def pieces(store: Store) -> Generator[bytes | None, None, None]:
+    """None means that the next piece is not ready. No step waits."""
+    try:
+        spool = tempfile.TemporaryFile(dir=store.temporary_folder())  # noqa: SIM115
+        writer = subprocess.Popen(
+            [sys.executable, "-P", "-m", __name__, store.folder],
+            stdin=subprocess.DEVNULL,
+            stdout=spool,
+            stderr=subprocess.PIPE,
+        )
+    except OSError as error:
+        raise _unwritable(error) from error
+    try:
+        sent = 0
+        while True:
+            status = writer.poll()
+            if status:
+                raise _failure(writer)
+            if piece := os.pread(spool.fileno(), _PIECE_BYTES, sent):
+                sent += len(piece)
+            elif status == 0:
+                return
+            yield piece or None
+    finally:
+        # Freeing a large file takes a while.
+        threading.Thread(target=_discard, args=(writer, spool)).start()
+
+
+def _discard(writer: "subprocess.Popen[bytes]", spool: IO[bytes]) -> None:
+    with spool, writer:
+        writer.kill()
+
+
+def _failure(writer: "subprocess.Popen[bytes]") -> NotelithError:
+    said = writer.stderr.read().decode(errors="replace") if writer.stderr else ""
+    reason, _, message = said.strip().rpartition("\n")[2].partition(" ")
+    if reason in Reason.__members__:
+        return NotelithError(Reason[reason], message)
+    if crash := crashes.of_exit(writer.returncode, "the process that wrote the backup"):
+        return crash
+    message = f"the process that wrote the backup ended with status {writer.returncode}"
+    return NotelithError(Reason.UNAVAILABLE, message)
+
+
+def _unwritable(error: OSError) -> NotelithError:
+    message = f"cannot write the backup's temporary file: {faults.cause_of(error)}"
+    return NotelithError(Reason.UNAVAILABLE, message)
+
+
+def _main(folder: Path) -> None:
+    try:
+        with closing(Store(folder)) as store:
+            write(store, sys.stdout.buffer)
+    except (NotelithError, OSError) as error:
+        refusal = _unwritable(error) if isinstance(error, OSError) else error
+        print(refusal.reason.name, refusal.message, file=sys.stderr, flush=True)
+        # An ordinary exit would try the failed write again.
+        os._exit(1)
+
+
+if __name__ == "__main__":
+    _main(Path(sys.argv[1]))

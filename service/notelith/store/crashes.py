@@ -10,7 +10,7 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-from notelith.model.errors import NotelithError, Reason
+from notelith.core.errors import NotelithError, Reason
 
 # A refusal as it is written to standard output and to standard error.
 Render = Callable[[NotelithError], tuple[bytes, bytes]]

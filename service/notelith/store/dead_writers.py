@@ -8,7 +8,6 @@ So there each write also holds an flock, which the system does free, and marks t
 runs. Whoever gets the flock and finds the mark does not wait for the semaphore.
 """
 
-import fcntl
 import os
 import sys
 from collections.abc import Iterator
@@ -16,7 +15,8 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import IO
 
-from notelith.model.errors import NotelithError, Reason
+from notelith.core import file_locks
+from notelith.core.errors import NotelithError, Reason
 
 LOCK_IS_ROBUST = sys.platform.startswith(("linux", "freebsd"))
 
@@ -36,15 +36,11 @@ class DeadWriter(NotelithError):
 def join(folder: Path) -> IO[bytes]:
     """Count as a user of the store until the result is closed. Call it under `files.guarded`."""
     users = _open(folder / _USERS)
-    try:
-        fcntl.flock(users, fcntl.LOCK_EX | fcntl.LOCK_NB)
-    except BlockingIOError:
-        pass
-    else:
+    if file_locks.try_lock(users.fileno()):
         # This process is the only user, so LMDB is about to make a new semaphore.
         with _open(folder / _WRITER) as writer:
             writer.truncate(0)
-    fcntl.flock(users, fcntl.LOCK_SH)
+    file_locks.lock(users.fileno(), shared=True)
     return users
 
 
@@ -52,7 +48,7 @@ def join(folder: Path) -> IO[bytes]:
 def writing(folder: Path) -> Iterator[None]:
     """Hold it around each write transaction."""
     with _open(folder / _WRITER) as writer:
-        fcntl.flock(writer, fcntl.LOCK_EX)
+        file_locks.lock(writer.fileno())
         if os.fstat(writer.fileno()).st_size:
             raise DeadWriter(folder)
         # The mark is the file's length, which takes no room on a full disk.

@@ -13,13 +13,13 @@ from typing import Any, TypeVar
 
 import lmdb
 
-from notelith.model.calls import Call
-from notelith.model.errors import NotelithError, Reason
-from notelith.store import building, crashes, faults, files, mapping
-from notelith.store.opening import Opened, join_users, open_folder, write_lock
+from notelith.core.calls import Call
+from notelith.core.errors import NotelithError, Reason
+from notelith.store import builder, crashes, faults, files, memory_map
 from notelith.store.raw import Raw
 from notelith.store.records import pack, unpack
 from notelith.store.snapshot import Snapshot
+from notelith.store.startup import Opened, join_users, open_folder, write_lock
 from notelith.store.tables import State
 from notelith.store.transaction import Transaction
 
@@ -54,7 +54,7 @@ class Store:
         except BaseException:
             self._leave_users()
             raise
-        self._map = mapping.MapLock()
+        self._map = memory_map.MapLock()
         self.id = self._opened.id
         self._switching = threading.RLock()
         self._closed = threading.Event()
@@ -140,7 +140,7 @@ class Store:
                 self._map.release(holder)
                 if isinstance(error, lmdb.MapResizedError):
                     with self._map:
-                        mapping.cover_file(env, self.folder)
+                        memory_map.cover_file(env, self.folder)
                 elif not isinstance(error, lmdb.ReadersFullError):
                     raise
                 elif not env.reader_check():
@@ -179,7 +179,7 @@ class Store:
                 break
             except lmdb.MapFullError:
                 with self._map:
-                    mapping.double(self._opened.env, self.folder)
+                    memory_map.double(self._opened.env, self.folder)
             except lmdb.Error as error:
                 raise faults.of_write(error, self.folder) from error
         if (last := opened.env.info()["last_pgno"]) > pages:
@@ -210,7 +210,7 @@ class Store:
         try:
             with self._writing() as (opened, txn, transaction):
                 result = make(transaction, files.clear_successor(self.folder))
-                building.seal_successor(self.folder)
+                builder.seal_successor(self.folder)
                 files.retire(txn, opened.handles.by_name["meta"])
                 return result
         except (OSError, lmdb.Error) as error:

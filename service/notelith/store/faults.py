@@ -8,7 +8,7 @@ from pathlib import Path
 
 import lmdb
 
-from notelith.model.errors import NotelithError, Reason
+from notelith.core.errors import NotelithError, Reason
 from notelith.store import crashes
 
 DAMAGE = (

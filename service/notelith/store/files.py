@@ -9,7 +9,6 @@ So a killed process leaves either a successor that nothing refers to, or one tha
 installs. Every format must keep these steps, and the keys `format`, `state` and `retired`.
 """
 
-import fcntl
 import os
 import shutil
 from collections.abc import Iterator
@@ -19,6 +18,7 @@ from typing import Any
 
 import lmdb
 
+from notelith.core import file_locks
 from notelith.store import faults
 from notelith.store.tables import TABLES
 
@@ -93,7 +93,7 @@ def guarded(folder: Path) -> Iterator[None]:
         return
     lock = os.open(folder / _GUARD, os.O_RDONLY | os.O_CREAT, 0o600)
     try:
-        fcntl.flock(lock, fcntl.LOCK_EX)
+        file_locks.lock(lock)
         yield
     finally:
         os.close(lock)

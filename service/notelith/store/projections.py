@@ -10,7 +10,7 @@ from functools import lru_cache, partial
 from typing import TYPE_CHECKING, Any, TypeAlias
 
 from notelith import _native
-from notelith.model.calls import Call
+from notelith.core.calls import Call
 from notelith.store.records import unpack_source
 from notelith.store.tables import Version
 from notelith.v1.note_pb2 import Note

@@ -4,8 +4,8 @@ import time
 from collections.abc import Iterable, Iterator
 from typing import Any
 
-from notelith.model.calls import Call
-from notelith.model.errors import NotelithError, Reason
+from notelith.core.calls import Call
+from notelith.core.errors import NotelithError, Reason
 from notelith.store import faults
 
 Item = tuple[bytes, bytes]

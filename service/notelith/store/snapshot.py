@@ -7,9 +7,9 @@ from dataclasses import replace
 from typing import Any, NamedTuple, Self
 
 from notelith import _native
-from notelith.model.calls import Call
-from notelith.model.errors import NotelithError, Reason
-from notelith.model.names import id_number
+from notelith.core.calls import Call
+from notelith.core.errors import NotelithError, Reason
+from notelith.core.names import id_number
 from notelith.store import faults
 from notelith.store.journal import Answer, Answered, Row, carries_text
 from notelith.store.projections import kernel_scope, projected, projection

@@ -9,9 +9,9 @@ from itertools import islice
 from typing import Any
 
 from notelith import _native
-from notelith.model.calls import Call, Grant
-from notelith.model.limits import REQUEST_ID_LIFETIME_MS
-from notelith.model.times import now_ms
+from notelith.core.calls import Call, Grant
+from notelith.core.limits import REQUEST_ID_LIFETIME_MS
+from notelith.core.times import now_ms
 from notelith.store.journal import (
     Answer,
     Answered,

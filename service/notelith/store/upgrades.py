@@ -7,7 +7,7 @@ through the same steps. A table that is only added needs none: it starts empty.
 from collections.abc import Callable
 
 from notelith import _native
-from notelith.model.errors import NotelithError, Reason
+from notelith.core.errors import NotelithError, Reason
 from notelith.store import tables
 from notelith.store.raw import Raw
 from notelith.store.records import pack, unpack

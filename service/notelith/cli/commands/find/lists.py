@@ -1,0 +1,139 @@
+"""`query`, `links` and `orphans`."""
+
+from notelith.cli import options
+from notelith.cli.arguments import Args, UsageError, text
+from notelith.cli.output import table
+from notelith.cli.parser import Parser
+from notelith.cli.session import Session
+from notelith.cli.text_output import full_name, link_line
+from notelith.v1 import graph_service_pb2 as api
+
+_ORDERS = options.enum_choices(api.NoteOrder, unspecified="stored")
+
+
+def define_query(parser: Parser) -> None:
+    parser.epilog = "A note must pass every filter. TIME is a date as frontmatter may give it."
+    add_filter_options(parser)
+    parser.add_argument(
+        "--order", choices=_ORDERS, default="stored", help="(default: stored, the quickest)"
+    )
+    options.add_page_options(parser)
+    parser.runs(_query)
+
+
+def add_filter_options(parser: Parser) -> None:
+    """`note_filter` reads these, apart from `pack` and `all_sources`."""
+    options.add_type_options(parser, "of this type; if repeated, of any of them")
+    options.add_pack_option(parser)
+    parser.add_argument(
+        "--tag",
+        dest="tags",
+        metavar="TAG",
+        action="append",
+        help="with this tag or one nested in it; may be repeated",
+    )
+    parser.add_argument(
+        "--category",
+        dest="categories",
+        metavar="CATEGORY",
+        action="append",
+        help="with an observation in this category; may be repeated",
+    )
+    parser.add_argument("--folder", help="under this folder")
+    parser.add_argument(
+        "--where",
+        dest="fields",
+        metavar="KEY[=VALUE]",
+        type=_field_filter,
+        action="append",
+        help="with this frontmatter value, or with any; may be repeated",
+    )
+    for event in ("created", "updated"):
+        for bound, meaning in (("after", "at or after"), ("before", "before")):
+            parser.add_argument(
+                f"--{event}-{bound}",
+                metavar="TIME",
+                type=options.moment,
+                help=f"{event} {meaning} this time",
+            )
+    parser.add_argument("--pattern", help="whose path, permalink or URL fits; * is any text")
+    parser.add_argument("--lane", help="in this lane")
+    parser.add_argument("--all-sources", action="store_true", help="look in every source")
+
+
+def _field_filter(argument: str) -> api.FieldFilter:
+    key, equals, value = text(argument).partition("=")
+    return api.FieldFilter(key=key, value=value if equals else None)
+
+
+def note_filter(args: Args) -> api.NoteFilter:
+    return api.NoteFilter(
+        types=args.types,
+        type_match=options.type_match(args),
+        tags=args.tags,
+        categories=args.categories,
+        folder=args.folder,
+        fields=args.fields,
+        created_after=args.created_after,
+        created_before=args.created_before,
+        updated_after=args.updated_after,
+        updated_before=args.updated_before,
+        pattern=args.pattern,
+        lane=args.lane,
+    )
+
+
+def _query(session: Session, args: Args) -> int:
+    if args.all_sources and session.source:
+        raise UsageError("give --source or --all-sources, not both")
+    request = api.QueryNotesRequest(
+        source=session.source,
+        all_sources=args.all_sources,
+        filter=note_filter(args),
+        order=_ORDERS[args.order],
+        pack=args.pack,
+    )
+    reply = session.pages(
+        "QueryNotes", request, api.QueryNotesResponse, **options.page_options(args)
+    )
+    reply.types[:] = list(dict.fromkeys(reply.types))
+    if len(reply.types) > len(args.types):
+        session.out.remarks([f"Types: {', '.join(reply.types)}"])
+    rows = (
+        (full_name(note) if args.all_sources else note.path, note.type, note.title)
+        for note in reply.notes
+    )
+    session.out.result(reply, table(rows))
+    return 0
+
+
+def define_links(parser: Parser) -> None:
+    parser.add_argument("--ambiguous", action="store_true", help="only those that fit several")
+    options.add_page_options(parser)
+    parser.runs(_links)
+
+
+def _links(session: Session, args: Args) -> int:
+    request = api.ListUnresolvedLinksRequest(source=session.source, ambiguous_only=args.ambiguous)
+    reply = session.pages(
+        "ListUnresolvedLinks",
+        request,
+        api.ListUnresolvedLinksResponse,
+        **options.page_options(args),
+    )
+    session.out.result(reply, (link_line(link, link.source) for link in reply.links))
+    return 0
+
+
+def define_orphans(parser: Parser) -> None:
+    options.add_page_options(parser)
+    parser.runs(_orphans)
+
+
+def _orphans(session: Session, args: Args) -> int:
+    request = api.ListOrphansRequest(source=session.source)
+    reply = session.pages(
+        "ListOrphans", request, api.ListOrphansResponse, **options.page_options(args)
+    )
+    session.out.result(reply, table((note.path, note.type, note.title) for note in reply.notes))
+    return 0

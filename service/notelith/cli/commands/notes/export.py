@@ -1,0 +1,135 @@
+"""`export`: notes become files again, inside one folder whatever paths a server sends."""
+
+import os
+import stat
+import tempfile
+from collections import Counter
+from pathlib import Path, PurePath
+
+from notelith import _native
+from notelith.cli.arguments import Args, file_path
+from notelith.cli.output import error_document
+from notelith.cli.parser import Parser
+from notelith.cli.session import Session
+from notelith.core.errors import NotelithError, Reason
+from notelith.v1.note_service_pb2 import ExportNotesRequest, ExportNotesResponse, File
+
+
+def define_export(parser: Parser) -> None:
+    parser.add_argument("dir", metavar="DIR", type=file_path, help="created if it is not there")
+    parser.add_argument("--folder", default="", help="only the notes under this folder")
+    parser.add_argument(
+        "--overwrite", action="store_true", help="replace files that differ, instead of failing"
+    )
+    parser.runs(_export)
+
+
+def _export(session: Session, args: Args) -> int:
+    request = ExportNotesRequest(source=session.source, folder=args.folder)
+    destination = None
+    counts = Counter(written=0, unchanged=0)
+    failed: list[dict[str, str]] = []
+    revision = 0
+    damage = None
+    try:
+        for reply in session.caller.stream("ExportNotes", request, ExportNotesResponse):
+            # Not before the first reply, so that a refused export leaves no folder behind.
+            destination = destination or Destination(args.dir, overwrite=args.overwrite)
+            revision = reply.revision
+            failed += ({"path": file.path, "reason": file.reason} for file in reply.failed)
+            for file in reply.files:
+                try:
+                    counts["written" if destination.put(file) else "unchanged"] += 1
+                except OSError as error:
+                    failed.append({"path": file.path, "reason": error.strerror or str(error)})
+    except NotelithError as error:
+        if error.reason is not Reason.STORE_DAMAGED or destination is None:
+            raise
+        damage = error
+    session.out.remarks(f"{file['path']}: failed: {file['reason']}" for file in failed)
+    summary = ", ".join(f"{number:,} {word}" for word, number in counts.items())
+    document: dict[str, object] = {**counts, "failed": failed, "revision": revision}
+    if damage:
+        session.out.tell(f"notelith: {damage.message}")
+        document["error"] = error_document(damage.reason.name, damage.message, damage.metadata)
+    session.out.result(document, [f"{summary}, {len(failed):,} failed (revision {revision})"])
+    return 1 if failed or damage else 0
+
+
+class Destination:
+    """A folder that takes notes. Whatever keeps one file out is an `OSError`."""
+
+    def __init__(self, root: Path, *, overwrite: bool) -> None:
+        root.mkdir(parents=True, exist_ok=True)
+        self._root = root.resolve()
+        self._overwrite = overwrite
+        self._folders: dict[PurePath, Path] = {}
+        # A file system may ignore case, and then two notes have one file.
+        self._claimed: set[tuple[int, int]] = set()
+
+    def put(self, file: File) -> bool:
+        """Return whether the file had to be written."""
+        target = self._place(file.path)
+        try:
+            found = target.lstat()
+        except FileNotFoundError:
+            _create(target, file.data)
+            self._finish(target, file)
+            return True
+        if not stat.S_ISREG(found.st_mode):
+            raise OSError("a folder, link or device is in the way")
+        if found.st_size == len(file.data) and target.read_bytes() == file.data:
+            self._claimed.add((found.st_dev, found.st_ino))
+            return False
+        if (found.st_dev, found.st_ino) in self._claimed:
+            raise OSError("this file system gives another exported note the same file")
+        if not self._overwrite:
+            raise OSError("a different file is there; --overwrite replaces it")
+        _replace(target, file.data, stat.S_IMODE(found.st_mode))
+        self._finish(target, file)
+        return True
+
+    def _place(self, path: str) -> Path:
+        # Names go to disk as UTF-8, which is how import reads them, whatever the locale.
+        relative = PurePath(os.fsdecode(path.encode()))
+        escapes = relative.anchor or ".." in relative.parts
+        if escapes or "\0" in path or not _native.is_note_path(path):
+            raise OSError("not the path of a note inside the folder")
+        if (folder := self._folders.get(relative.parent)) is None:
+            folder = Path(os.path.realpath(self._root / relative.parent))
+            if not folder.is_relative_to(self._root):
+                raise OSError("a symbolic link leads out of the folder")
+            folder.mkdir(parents=True, exist_ok=True)
+            self._folders[relative.parent] = folder
+        return folder / relative.name
+
+    def _finish(self, target: Path, file: File) -> None:
+        written = target.stat()
+        self._claimed.add((written.st_dev, written.st_ino))
+        if file.HasField("write_time"):
+            modified = file.write_time.seconds * 10**9 + file.write_time.nanos
+            os.utime(target, ns=(written.st_atime_ns, modified))
+
+
+def _create(target: Path, data: bytes) -> None:
+    stream = target.open("xb")
+    try:
+        with stream:
+            stream.write(data)
+    except BaseException:
+        target.unlink()
+        raise
+
+
+def _replace(target: Path, data: bytes, mode: int) -> None:
+    """The old file stays whole until the new one is."""
+    descriptor, name = tempfile.mkstemp(dir=target.parent, prefix=".notelith-")
+    temporary = Path(name)
+    try:
+        with os.fdopen(descriptor, "wb") as stream:
+            stream.write(data)
+        temporary.chmod(mode)
+        temporary.replace(target)
+    except BaseException:
+        temporary.unlink(missing_ok=True)
+        raise

@@ -1,0 +1,16 @@
+"""`schema`: its subcommands are in the modules beside this one."""
+
+from notelith.cli.commands.schema import archives, detection, editor, inspection, notes, packs
+from notelith.cli.parser import Parser
+
+
+def define_schema(parser: Parser) -> None:
+    for module in (
+        packs,
+        detection,
+        inspection,
+        editor,
+        archives,
+        notes,
+    ):
+        module.add_commands(parser)

@@ -1,0 +1,110 @@
+"""`import`: batches go from the Rust scanner to the store as serialised requests."""
+
+from collections import deque
+from collections.abc import Iterator
+from functools import partial
+from pathlib import Path
+
+from notelith import _native
+from notelith.cli.arguments import Args, file_path
+from notelith.cli.json_output import Document, to_document
+from notelith.cli.output import count, finding_line
+from notelith.cli.parser import Parser
+from notelith.cli.session import Session
+from notelith.cli.terminal import Progress
+from notelith.cli.text_output import first_of, warning_line
+from notelith.core.errors import Reason
+from notelith.folders import import_batches
+from notelith.folders.record import path_text
+from notelith.v1.note_service_pb2 import ImportNotesRequest, ImportNotesResponse
+
+
+def define_import(parser: Parser) -> None:
+    parser.add_argument("path", metavar="PATH", type=file_path, help="a folder or a Markdown file")
+    parser.add_argument(
+        "--strict", action="store_true", help="refuse each note that departs from its schema"
+    )
+    parser.runs(_import)
+
+
+def _import(session: Session, args: Args) -> int:
+    total, skipped = import_path(session, args.path, args.strict)
+    if session.out.json:
+        session.out.document(import_document(total, skipped))
+    else:
+        report(session, total, skipped)
+        session.out.remarks(_unknown_types(total, session.source))
+    if total.source_folder and (total.created or total.updated):
+        session.out.tell(
+            f"This source's folder is {total.source_folder}: a binding will write these notes "
+            "there. To keep them apart, `undo` this and import with --source NAME."
+        )
+    return 1 if total.failed else 0
+
+
+def import_path(session: Session, path: Path, strict: bool) -> tuple[ImportNotesResponse, int]:
+    """The totals, and the number of files that were skipped."""
+    scan = _native.Scan(str(path))
+    folder = path_text((path if path.is_dir() else path.parent).resolve())
+    request = ImportNotesRequest(source=session.source, strict=strict, folder=folder)
+    header = request.SerializeToString()
+    rescan = partial(_native.Scan, str(path))
+    tried: deque[int] = deque()
+
+    def requests() -> Iterator[bytes]:
+        for files, number in (
+            import_batches.schemas_first(scan, rescan) if strict else import_batches.of(scan)
+        ):
+            tried.append(number)
+            yield header + files
+
+    total = ImportNotesResponse()
+    with Progress(len(scan), "files") as progress:
+        for reply in session.caller.import_batches(requests()):
+            _add(total, reply)
+            progress.advance(tried.popleft())
+    for file, reason in scan.failed:
+        total.failed.add(path=file, reason=reason, error_reason=Reason.UNREADABLE_NOTE.name)
+    total.failed.sort(key=lambda file: file.path)
+    return total, scan.skipped
+
+
+def _add(total: ImportNotesResponse, reply: ImportNotesResponse) -> None:
+    reply.created += total.created
+    reply.updated += total.updated
+    reply.unchanged += total.unchanged
+    for type in reply.unknown_types:
+        reply.unknown_types[type] += total.unknown_types.get(type, 0)
+    total.MergeFrom(reply)
+
+
+def _unknown_types(total: ImportNotesResponse, source: str) -> Iterator[str]:
+    if types := sorted(total.unknown_types.items(), key=lambda each: (-each[1], each[0])):
+        some = ", ".join(f"{name[:60]} ({number:,})" for name, number in types[:5])
+        command = "notelith schema review-candidates" + f" --source {source}" * bool(source)
+        some += ", …" * (len(types) > 5)
+        yield f"The pack lacks {count(len(types), 'type')}: {some}. See `{command}`."
+
+
+def import_document(total: ImportNotesResponse, skipped: int) -> Document:
+    document: Document = to_document(total) | {"skipped": skipped}
+    del document["stored"]
+    for file in document["failed"]:
+        file["error_reason"] = file["error_reason"].lower()
+    return document
+
+
+def report(session: Session, total: ImportNotesResponse, skipped: int) -> None:
+    out = session.out
+    out.remarks(first_of([warning_line(warning) for warning in total.warnings], "warning"))
+    out.remarks(first_of([finding_line(finding) for finding in total.findings], "finding"))
+    out.remarks(f"{file.path}: failed: {file.reason}" for file in total.failed)
+    counts = {
+        "created": total.created,
+        "updated": total.updated,
+        "unchanged": total.unchanged,
+        "skipped": skipped,
+        "failed": len(total.failed),
+    }
+    summary = ", ".join(f"{number:,} {word}" for word, number in counts.items())
+    out.lines([f"{summary} (revision {total.revision})"])

@@ -1,0 +1,179 @@
+"""The command line's way to a server."""
+
+from collections.abc import Iterable, Iterator
+from copy import copy
+from typing import Self, TypeVar
+from urllib.parse import quote
+
+import grpc
+from google.protobuf.message import Message
+
+from notelith.core.errors import NotelithError, Reason
+from notelith.rpc.address import (
+    ACTOR_HEADER,
+    CONSISTENCY_HEADER,
+    STRANGER,
+    TOKEN_HEADER,
+    is_loopback,
+    join,
+    split,
+)
+from notelith.rpc.tls import Tls
+from notelith.v1.note_service_pb2 import ImportNotesResponse
+
+M = TypeVar("M", bound=Message)
+
+# For a status that gRPC made itself, and that so has no reason of ours.
+_REASON_OF_CODE = {
+    grpc.StatusCode.UNAVAILABLE: Reason.UNAVAILABLE,
+    grpc.StatusCode.CANCELLED: Reason.UNAVAILABLE,
+    grpc.StatusCode.UNIMPLEMENTED: Reason.UNAVAILABLE,
+    grpc.StatusCode.DEADLINE_EXCEEDED: Reason.DEADLINE_EXCEEDED,
+    grpc.StatusCode.RESOURCE_EXHAUSTED: Reason.LIMIT_EXCEEDED,
+}
+_CAUSES = {
+    "resolving": "no such host",
+    "stream removed": "the connection was lost",
+    "certificate_verify_failed": "its certificate is from no trusted authority (see --tls-ca)",
+    "verification check failed": "its certificate is for another name",
+    "wrong_version_number": "it does not use TLS",
+    "socket closed": "it closed the connection: does it need --tls, or a client certificate?",
+    "failed parsing http/2": "what listens there does not speak gRPC",
+}
+
+
+class RemoteCaller:
+    """A `Caller` over gRPC, at `HOST:PORT` or a `unix:` address."""
+
+    def __init__(
+        self,
+        address: str,
+        actor: str,
+        token: str | None = None,
+        tls: Tls | None = None,
+        *,
+        insecure: bool = False,
+        consistency: str | None = None,
+    ) -> None:
+        """`insecure` lets a token leave this machine without TLS."""
+        self._address = address
+        self._common = [(ACTOR_HEADER, quote(actor, errors="backslashreplace"))]
+        if consistency:
+            self._common.append((CONSISTENCY_HEADER, consistency))
+        target, local = address, True
+        if not address.startswith("unix:"):
+            host, port = split(address)
+            target, local = f"dns:///{join(host, port)}", is_loopback(host)
+        self._may_send_tokens = local or insecure or tls is not None
+        self._headers = (*self._common, *([] if token is None else [self._bearer(token)]))
+        options = [
+            ("grpc.max_receive_message_length", -1),
+            ("grpc.enable_http_proxy", not local),
+            # Without pings, a stream would wait for ever on a machine that has vanished.
+            ("grpc.keepalive_time_ms", 30_000),
+        ]
+        if tls is None:
+            self._channel = grpc.insecure_channel(target, options)
+        else:
+            certificate, key, authority = tls.read()
+            credentials = grpc.ssl_channel_credentials(authority, key, certificate)
+            self._channel = grpc.secure_channel(target, credentials, options)
+
+    def on_behalf_of(self, token: str | None) -> Self:
+        other = copy(self)
+        shown = (TOKEN_HEADER, STRANGER) if token is None else self._bearer(token)
+        other._headers = *self._common, shown
+        return other
+
+    def _bearer(self, token: str) -> tuple[str, str]:
+        if not (token.isascii() and token.isprintable()):
+            raise NotelithError(Reason.UNAUTHENTICATED, "the token has characters that none has")
+        if not self._may_send_tokens:
+            message = f"a token goes to {self._address} only with --tls, or with --insecure"
+            raise NotelithError(Reason.INVALID_ARGUMENT, message, field="token")
+        return TOKEN_HEADER, f"Bearer {token}"
+
+    def call(self, method: str, request: Message, reply: type[M]) -> M:
+        rpc: grpc.UnaryUnaryMultiCallable[bytes, bytes]
+        rpc = self._channel.unary_unary(_path(method, type(request)))
+        try:
+            return reply.FromString(rpc(request.SerializeToString(), metadata=self._headers))
+        except grpc.RpcError as failure:
+            raise self._refusal(method, failure) from None
+
+    def stream(self, method: str, request: Message, reply: type[M]) -> Iterator[M]:
+        rpc: grpc.UnaryStreamMultiCallable[bytes, bytes]
+        rpc = self._channel.unary_stream(_path(method, type(request)))
+        replies = rpc(request.SerializeToString(), metadata=self._headers)
+        try:
+            yield from map(reply.FromString, replies)
+        except grpc.RpcError as failure:
+            raise self._refusal(method, failure) from None
+        finally:
+            replies.cancel()
+
+    def call_each(self, method: str, requests: Iterable[Message], reply: type[M]) -> Iterator[M]:
+        return self._exchange(method, (request.SerializeToString() for request in requests), reply)
+
+    def import_batches(self, batches: Iterable[bytes]) -> Iterator[ImportNotesResponse]:
+        return self._exchange("ImportNotes", batches, ImportNotesResponse)
+
+    def _exchange(self, method: str, batches: Iterable[bytes], reply: type[M]) -> Iterator[M]:
+        raised: list[Exception] = []
+
+        def requests() -> Iterator[bytes]:
+            # gRPC runs this in a thread of its own, where it would log an error and lose it.
+            try:
+                yield from batches
+            except Exception as error:
+                raised.append(error)
+
+        rpc: grpc.StreamStreamMultiCallable[bytes, bytes]
+        rpc = self._channel.stream_stream(_path(method, reply))
+        replies = rpc(requests(), metadata=self._headers)
+        try:
+            yield from map(reply.FromString, replies)
+        except grpc.RpcError as failure:
+            raise self._refusal(method, failure) from None
+        finally:
+            replies.cancel()
+        if raised:
+            raise raised[0]
+
+    def close(self) -> None:
+        self._channel.close()
+
+    def _refusal(self, method: str, failure: grpc.RpcError) -> NotelithError:
+        # Imported here so that a call that succeeds does not wait for it.
+        from notelith.rpc import status
+
+        for trailer in failure.trailing_metadata() or ():
+            if trailer.key == status.DETAILS_TRAILER and (error := status.decode(trailer.value)):
+                return error
+        code, server = failure.code(), f"the server at {self._address}"
+        details = " ".join((failure.details() or code.name).split())
+        reason = _REASON_OF_CODE.get(code, Reason.INTERNAL)
+        if reason is Reason.LIMIT_EXCEEDED:
+            message = f"the request is over the limit message_bytes of {server}: {details}"
+            return NotelithError(reason, message, limit="message_bytes")
+        if code is grpc.StatusCode.UNIMPLEMENTED:
+            return NotelithError(reason, f"{server} has no {method}: it is older, or not Notelith")
+        if reason is Reason.UNAVAILABLE:
+            return NotelithError(reason, f"cannot reach {server}: {_cause(details)}")
+        return NotelithError(reason, f"{method} failed on {server}: {details}")
+
+
+def _path(method: str, message: type[Message]) -> str:
+    """An RPC's messages are declared in its service's file, so no other need be loaded."""
+    services = message.DESCRIPTOR.file.services_by_name.values()
+    (service,) = (service for service in services if method in service.methods_by_name)
+    return f"/{service.full_name}/{method}"
+
+
+def _cause(details: str) -> str:
+    """gRPC's account of a failed connection is a chain of its own layers. Keep the end."""
+    cause = details.lower()
+    for sign, plain in _CAUSES.items():
+        if sign in cause:
+            return plain
+    return cause.rpartition(": ")[2]

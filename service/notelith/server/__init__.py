@@ -1,0 +1,1 @@
+"""The gRPC server: a supervisor, the fronts that answer calls, and the processes behind them."""

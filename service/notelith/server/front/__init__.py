@@ -1,0 +1,1 @@
+"""A front: the part of a server process that takes gRPC calls and routes them."""

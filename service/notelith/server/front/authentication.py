@@ -1,0 +1,78 @@
+"""From a call's headers and peer to who is calling."""
+
+import time
+from typing import TypeAlias
+from urllib.parse import unquote_to_bytes
+
+import grpc
+
+from notelith.core import limits
+from notelith.core.calls import Call, Grant
+from notelith.core.errors import NotelithError, Reason, invalid
+from notelith.engine import access
+from notelith.registry import NEEDS
+from notelith.rpc.address import ACTOR_HEADER, STRANGER, TOKEN_HEADER, is_local_peer
+from notelith.server import offline_limit
+from notelith.store.environment import Store
+
+Context: TypeAlias = "grpc.aio.ServicerContext[bytes, bytes]"
+
+_BEARER = "bearer "
+
+
+class Gate:
+    def __init__(self, store: Store) -> None:
+        self._store = store
+        self._is_node = offline_limit.is_needed()
+
+    def admit(self, rpc: str, context: Context) -> Call:
+        """A stream asks again before each message, so that revocation or a lapsed lease ends it."""
+        authorization, actor = _headers(context)
+        grant, local = self._identify(authorization, context)
+        access.authorise(grant, rpc, NEEDS.get(rpc))
+        remaining = context.time_remaining()
+        deadline = None if remaining is None else time.time() + remaining
+        actor = access.actor_of(grant, actor and _decoded(actor))
+        return Call(actor, local, deadline, None, grant)
+
+    def authenticate(self, context: Context) -> None:
+        """For what any token may use."""
+        self._identify(_headers(context)[0], context)
+
+    def _identify(self, authorization: str | None, context: Context) -> tuple[Grant | None, bool]:
+        """The grant, and whether the caller is the owner on this machine."""
+        if authorization is None:
+            # Only the store's owner can reach the private socket.
+            if (peer := context.peer()).startswith("unix:"):
+                return None, True
+            return access.authenticate(self._store, None), is_local_peer(peer)
+        if authorization == STRANGER:
+            return access.authenticate(self._store, None), False
+        if authorization[: len(_BEARER)].lower() != _BEARER:
+            message = f"the {TOKEN_HEADER} header must be `Bearer SECRET`"
+            raise NotelithError(Reason.UNAUTHENTICATED, message)
+        if self._is_node:
+            offline_limit.check()
+        return access.authenticate(self._store, authorization[len(_BEARER) :].strip()), False
+
+
+def _headers(context: Context) -> tuple[str | None, str]:
+    authorization, actor = None, ""
+    for key, value in context.invocation_metadata() or ():
+        if key == TOKEN_HEADER:
+            authorization = str(value)
+        elif key == ACTOR_HEADER:
+            actor = str(value)
+    return authorization, actor
+
+
+def _decoded(header: str) -> str:
+    name = unquote_to_bytes(header)
+    limits.check("actor_bytes", len(name), f"the length of the {ACTOR_HEADER} header")
+    try:
+        actor = name.decode()
+    except UnicodeDecodeError:
+        raise invalid(ACTOR_HEADER, "is not percent-encoded UTF-8") from None
+    if min(name, default=0x20) < 0x20:
+        raise invalid(ACTOR_HEADER, "holds a control character")
+    return actor

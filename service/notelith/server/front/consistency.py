@@ -1,0 +1,110 @@
+"""Holding a call back until the store is as new as its caller asks."""
+
+import asyncio
+from collections.abc import Callable
+
+from notelith.core.calls import Call
+from notelith.core.errors import NotelithError, Reason
+from notelith.rpc.address import CONSISTENCY_HEADER, NEWEST, wanted_revision
+from notelith.server import ipc
+from notelith.server.front.authentication import Context
+from notelith.server.front.writer_client import Writes
+
+# A commit through this front wakes its streams at once. This bounds the delay for any other.
+_POLL_SECONDS = 0.02
+_IDLE_SECONDS = 1.0
+
+
+class Consistency:
+    """`writes` is given on a node of a cluster, whose writer is what follows the log."""
+
+    def __init__(self, revision: Callable[[], int], writes: Writes | None) -> None:
+        self._revision = revision
+        self._writes = writes
+        self._reached = 0
+        # The look at the log that is under way, and the one that later callers will share.
+        self._looking: asyncio.Task[NotelithError | None] | None = None
+        self._next: asyncio.Task[NotelithError | None] | None = None
+
+    async def reach(self, context: Context, *, try_newest: bool) -> NotelithError | None:
+        """Returns the refusal, which only a caller who is admitted may be told."""
+        wanted: int | None = 0
+        for key, value in context.invocation_metadata() or ():
+            if key == CONSISTENCY_HEADER:
+                try:
+                    wanted = wanted_revision(str(value))
+                except NotelithError as refusal:
+                    return refusal
+        failure = None
+        if self._writes and (try_newest or wanted is NEWEST or not self._has(wanted)):
+            failure = await self._follow(self._writes)
+        if wanted is NEWEST:
+            return failure
+        if self._has(wanted):
+            return None
+        message = (
+            f"the caller has seen revision {wanted}, and the latest is {self._reached}: "
+            "this is another store, or it was restored from a backup"
+        )
+        return failure or NotelithError(
+            Reason.REVISION_OUT_OF_RANGE, message, revision=self._reached
+        )
+
+    def _has(self, revision: int) -> bool:
+        if revision > self._reached:
+            self._reached = self._revision()
+        return revision <= self._reached
+
+    async def _follow(self, writes: Writes) -> NotelithError | None:
+        """A look that has begun may miss what the caller knows of, so it waits for the next."""
+
+        async def look() -> NotelithError | None:
+            if self._looking:
+                await asyncio.wait([self._looking])
+            self._looking, self._next = self._next, None
+            try:
+                outcome = await writes.call(ipc.FOLLOW, b"", Call())
+            except NotelithError as refusal:
+                return refusal
+            return outcome if isinstance(outcome, NotelithError) else None
+
+        if self._next is None:
+            self._next = asyncio.create_task(look())
+        return await asyncio.shield(self._next)
+
+
+class Revisions:
+    """One timer serves every waiter, and runs only while there is one."""
+
+    def __init__(self, current: Callable[[], int]) -> None:
+        self.current = current
+        self._waiters: dict[asyncio.Future[None], tuple[int, float]] = {}
+        self._polling = False
+        self._loop = asyncio.get_running_loop()
+
+    async def wait(self, seen: int) -> None:
+        """Return when the revision is no longer `seen`, or after a second."""
+        if self.current() != seen:
+            return await asyncio.sleep(0)
+        woken: asyncio.Future[None] = self._loop.create_future()
+        self._waiters[woken] = seen, self._loop.time() + _IDLE_SECONDS
+        if not self._polling:
+            self._poll()
+        try:
+            return await woken
+        finally:
+            del self._waiters[woken]
+
+    def look(self, wake_all: bool = False) -> None:
+        if not self._waiters:
+            return
+        revision, now = self.current(), self._loop.time()
+        for woken, (seen, until) in self._waiters.items():
+            if not woken.done() and (wake_all or revision != seen or now >= until):
+                woken.set_result(None)
+
+    def _poll(self) -> None:
+        self._polling = bool(self._waiters)
+        if self._polling:
+            self._loop.call_later(_POLL_SECONDS, self._poll)
+            self.look()

@@ -1,0 +1,263 @@
+"""The handlers of every RPC: one for each kind of method, with bytes in and bytes out."""
+
+import asyncio
+import time
+from collections.abc import Awaitable, Callable, Coroutine, Iterator, Sequence
+from contextlib import contextmanager
+from functools import partial
+from typing import Any, TypeAlias
+
+import grpc
+from google.protobuf.descriptor import MethodDescriptor, ServiceDescriptor
+
+from notelith.core import limits
+from notelith.core.calls import Call, TooLong
+from notelith.core.errors import NotelithError, Reason
+from notelith.dispatch import Engine
+from notelith.engine import methods
+from notelith.engine.methods import Kind
+from notelith.engine.scripts import Ask, Step, drive
+from notelith.registry import METHODS, RPCS
+from notelith.server.front import interceptor
+from notelith.server.front.admission import Admission, Admitted
+from notelith.server.front.authentication import Gate
+from notelith.server.front.consistency import Consistency, Revisions
+from notelith.server.front.worker_pool import Pool
+from notelith.server.front.writer_client import Writes
+from notelith.server.ipc import Link, Outcome
+
+# The records that a read may fetch on the event loop, at about a microsecond each.
+INLINE_BUDGET = 5_000
+# A larger request holds a note to parse, and the budget does not count that work.
+INLINE_REQUEST_BYTES = 256 << 10
+# Batches read and not yet acknowledged: one being committed, one prepared, one on its way.
+IMPORT_WINDOW = 3
+# Of a stream of scripts, enough run at once for small requests to share a commit.
+SCRIPT_WINDOW = 128
+SCRIPT_WINDOW_BYTES = 4 << 20
+
+_Unary: TypeAlias = Callable[[str, bytes, Call], Awaitable[bytes]]
+
+
+class Handlers:
+    def __init__(
+        self, engine: Engine, writes: Writes, pool: Pool, admission: Admission, call_seconds: float
+    ) -> None:
+        self._engine = engine
+        self._gate = Gate(engine.store)
+        self._admission = admission
+        self._call_seconds = call_seconds
+        self._writes = writes
+        self._pool = pool
+        self._revisions = Revisions(engine.revision)
+        self._consistency = Consistency(engine.revision, writes if writes.has_log else None)
+        self._feeds: set[asyncio.Task[None]] = set()
+        self._draining = False
+
+    def of(self, service: ServiceDescriptor) -> "dict[str, grpc.RpcMethodHandler[bytes, bytes]]":
+        """gRPC answers UNIMPLEMENTED for an RPC that the engine lacks."""
+        return {rpc.name: self._handler(rpc) for rpc in service.methods if rpc.name in RPCS}
+
+    def drain(self) -> None:
+        """End the streams, each at a point from which its client can go on."""
+        self._draining = True
+        self._revisions.look(wake_all=True)
+        for feed in self._feeds:
+            feed.cancel()
+
+    def _handler(self, method: MethodDescriptor) -> "grpc.RpcMethodHandler[bytes, bytes]":
+        kind = METHODS[method.name].kind
+        work: Callable[..., Awaitable[bytes | None]]
+        if method.client_streaming:
+            work = self._scripts if kind is Kind.SCRIPT else self._import
+        elif method.server_streaming:
+            work = self._stream if kind is Kind.STREAM else self._scan
+        else:
+            work = partial(self._once, self._unary(kind), kind in (Kind.WRITE, Kind.SCRIPT))
+        # A script reads before it writes, and a Watch may go on from another node's revision.
+        name, try_newest = method.name, kind in (Kind.SCRIPT, Kind.STREAM)
+        reach = self._consistency.reach
+
+        async def answer(context: Admitted) -> bytes | None:
+            # First, since the caller's token may be among what this node has yet to apply.
+            if refusal := await reach(context.grpc, try_newest=try_newest):
+                self._admit(name, context)
+                raise refusal
+            return await work(name, context)
+
+        return interceptor.handler(method, answer, self._admission)
+
+    def _admit(self, method: str, context: Admitted) -> Call:
+        """For one request, or one step of a scan. Only the store's owner may take any time."""
+        call = self._gate.admit(method, context.grpc)
+        if not (call.local and context.peer.startswith("unix:")):
+            latest = time.time() + self._call_seconds
+            if call.deadline is None or call.deadline > latest:
+                call.deadline = latest
+        return call
+
+    async def _once(self, work: _Unary, commits: bool, method: str, context: Admitted) -> bytes:
+        call = self._admit(method, context)
+        if commits:
+            context.check_room()
+        reply = await work(method, await context.request(), call)
+        context.returning(reply, committed=commits)
+        return reply
+
+    def _unary(self, kind: Kind) -> _Unary:
+        return {
+            Kind.SHORT_READ: self._short_read,
+            Kind.LONG_READ: self._long_read,
+            Kind.WRITE: self._write,
+            Kind.SCRIPT: self._script,
+        }[kind]
+
+    async def _short_read(self, method: str, request: bytes, call: Call) -> bytes:
+        try:
+            if len(request) <= INLINE_REQUEST_BYTES:
+                call.budget = INLINE_BUDGET
+                return limits.reply(self._engine.read(method, request, call))
+        except TooLong:
+            pass
+        finally:
+            call.budget = None
+        return await self._long_read(method, request, call)
+
+    async def _long_read(self, method: str, request: bytes, call: Call) -> bytes:
+        return _reply(await self._pool.read(method, request, call))
+
+    async def _write(self, method: str, request: bytes, call: Call) -> bytes:
+        outcome = await self._writes.call(method, request, call)
+        self._revisions.look()
+        return _reply(outcome)
+
+    async def _script(
+        self, method: str, request: bytes, call: Call, turns: Sequence[asyncio.Event] = ()
+    ) -> bytes:
+        """Run a script.
+
+        `turns` keeps the writes of a stream's scripts in order: this one's first write waits for
+        the first event, which the script before it sets, and then sets the second.
+        """
+
+        async def perform(step: Step) -> object:
+            if not isinstance(step, Ask):
+                return await asyncio.to_thread(step)
+            if (kind := METHODS[step.method].kind) is Kind.WRITE and turns:
+                await turns[0].wait()
+                turns[1].set()
+            return await self._unary(kind)(step.method, step.request, call)
+
+        return await drive(self._engine.script(method, request), perform)
+
+    async def _scripts(self, method: str, context: Admitted) -> None:
+        self._admit(method, context)
+        running: asyncio.Queue[tuple[asyncio.Task[bytes], int] | None] = asyncio.Queue()
+        room, held = asyncio.Event(), 0
+
+        async def start_each() -> None:
+            nonlocal held
+            turn = asyncio.Event()
+            turn.set()
+            while isinstance(request := await context.read(), bytes):
+                share = max(len(request), SCRIPT_WINDOW_BYTES // SCRIPT_WINDOW)
+                held += share
+                turns = turn, (turn := asyncio.Event())
+                call = self._admit(method, context)
+                task = asyncio.create_task(self._script(method, request, call, turns))
+                running.put_nowait((task, share))
+                while held >= SCRIPT_WINDOW_BYTES:
+                    room.clear()
+                    await room.wait()
+
+        try:
+            with self._feeding(start_each(), lambda: running.put_nowait(None)):
+                while started := await running.get():
+                    await context.write(await started[0], committed=True)
+                    held -= started[1]
+                    room.set()
+        finally:
+            left = (running.get_nowait() for _ in range(running.qsize()))
+            tasks = [started[0] for started in left if started]
+            for task in tasks:
+                task.cancel()
+            await asyncio.gather(*tasks, return_exceptions=True)
+
+    @contextmanager
+    def _feeding(
+        self, reading: Coroutine[Any, Any, None], ended: Callable[[], None]
+    ) -> Iterator[None]:
+        """Read a client's stream during the `with`, until that ends or the server drains."""
+        feed = asyncio.create_task(reading)
+        feed.add_done_callback(lambda _: ended())
+        self._feeds.add(feed)
+        try:
+            if self._draining:
+                raise _stopping()
+            yield
+            if feed.cancelled():
+                raise _stopping()
+            feed.result()
+        finally:
+            self._feeds.discard(feed)
+            feed.cancel()
+
+    async def _stream(self, method: str, context: Admitted) -> None:
+        call = self._gate.admit(method, context.grpc)
+        request = await context.request()
+        # Read before the item is, so that a commit between the two cannot be slept through.
+        seen = self._engine.revision()
+        for item in self._engine.stream(method, request, call):
+            self._gate.admit(method, context.grpc)
+            if item is None:
+                await self._revisions.wait(seen)
+            else:
+                # A slow client stops only this coroutine, which holds no transaction.
+                await context.write(item)
+            if self._draining:
+                raise _stopping()
+            seen = self._engine.revision()
+
+    async def _scan(self, method: str, context: Admitted) -> None:
+        self._admit(method, context)
+        request, cursor = await context.request(), b""
+        while True:
+            # A scan that needs a second step is long, and not worth trying within a budget.
+            read = self._long_read if cursor else self._short_read
+            step = await read(
+                method, methods.join_parts([cursor, request]), self._admit(method, context)
+            )
+            cursor, *replies = methods.split_parts(step)
+            for reply in replies:
+                await context.write(reply)
+            if not cursor:
+                return
+            if self._draining:
+                raise _stopping()
+
+    async def _import(self, method: str, context: Admitted) -> None:
+        self._admit(method, context)
+        window = asyncio.Semaphore(IMPORT_WINDOW)
+        outcomes: asyncio.Queue[asyncio.Future[Outcome] | None] = asyncio.Queue()
+
+        async def forward(link: Link) -> None:
+            while await window.acquire() and isinstance(batch := await context.read(), bytes):
+                outcomes.put_nowait(link.send(method, batch, self._admit(method, context)))
+
+        async with self._writes.importing() as link:
+            with self._feeding(forward(link), lambda: outcomes.put_nowait(None)):
+                while outcome := await outcomes.get():
+                    reply = _reply(await outcome)
+                    window.release()
+                    self._revisions.look()
+                    await context.write(reply, committed=True)
+
+
+def _reply(outcome: Outcome) -> bytes:
+    if isinstance(outcome, NotelithError):
+        raise outcome
+    return outcome
+
+
+def _stopping() -> NotelithError:
+    return NotelithError(Reason.UNAVAILABLE, "the server is stopping")

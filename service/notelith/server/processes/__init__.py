@@ -1,0 +1,1 @@
+"""The entry point of each process that the supervisor starts."""

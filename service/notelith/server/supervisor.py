@@ -1,0 +1,297 @@
+"""A server's first process: a front itself, and the parent of the writer and the other fronts."""
+
+import asyncio
+import os
+import socket
+import threading
+import time
+from collections.abc import Callable, Coroutine, Mapping, Sequence
+from contextlib import AsyncExitStack, suppress
+from dataclasses import dataclass, field
+from functools import partial
+from pathlib import Path
+
+import uvloop
+
+from notelith.core.errors import NotelithError, invalid
+from notelith.dispatch import Engine
+from notelith.engine import access
+from notelith.rpc import address, server_lock
+from notelith.rpc.address import (
+    DEFAULT_CALL_SECONDS,
+    DEFAULT_LISTEN,
+    DEFAULT_OFFLINE_SECONDS,
+    check_exposure,
+)
+from notelith.rpc.tls import Tls
+from notelith.server import logs, offline_limit, ports, shared_metrics
+from notelith.server.children import STOP_SIGNALS, Child
+from notelith.server.front import admission
+from notelith.server.front.grpc_server import READ_GRACE_SECONDS, WRITE_GRACE_SECONDS, Front
+from notelith.server.front.readiness import tell_systemd
+from notelith.server.front.writer_client import Writes
+from notelith.server.logs import log
+from notelith.server.processes.writer import LOG_VARIABLE
+from notelith.server.shared_metrics import Gauge, Unready
+
+__all__ = ["DEFAULT_LISTEN", "MAX_WORKERS", "serve"]
+
+# With their workers, this many fronts leave most of the store's reader slots free.
+MAX_WORKERS = shared_metrics.MAX_FRONTS
+# The pauses between tries at replacing a child. When the last try fails, the server stops.
+_RESTART_SECONDS = (0.5, 2.0)
+# The indexer is tried for ever, after pauses that double up to this.
+_LONGEST_PAUSE_SECONDS = 60.0
+_STOP_SECONDS = WRITE_GRACE_SECONDS + READ_GRACE_SECONDS
+# A node that is catching up says so this often, and asks systemd for the longer time.
+_PROGRESS_SECONDS = 10.0
+_EXTENSION = "EXTEND_TIMEOUT_USEC=900000000"
+
+
+def serve(
+    store: Path,
+    listen: str = DEFAULT_LISTEN,
+    workers: int = 1,
+    on_ready: Callable[[str], None] | None = None,
+    *,
+    tls: Tls | None = None,
+    insecure: bool = False,
+    metrics: str | None = None,
+    call_seconds: float = DEFAULT_CALL_SECONDS,
+    prepare: Callable[[str | None], None] | None = None,
+    log_url: str | None = None,
+    only_sources: Sequence[str] = (),
+    offline_seconds: float = DEFAULT_OFFLINE_SECONDS,
+) -> None:
+    """Serve a store until SIGTERM or SIGINT, and then drain. Call it from the main thread.
+
+    `workers` is the number of processes that answer on the port. `on_ready` gets the bound address
+    once calls are being answered; it runs in a thread of its own, so it may call the server.
+    Beyond loopback it needs `tls` and a store with tokens, unless it is `insecure`.
+
+    `prepare` is like `on_ready`, but the server is not ready until it returns, and it gets the
+    address that `metrics` was bound to.
+
+    With `log_url` the store is a node of that cluster, and catches up before it listens. It
+    refuses tokens once it has not caught up for `offline_seconds`.
+    """
+    if not 1 <= workers <= MAX_WORKERS:
+        raise invalid("workers", f"is {workers}, and must be from 1 to {MAX_WORKERS}")
+    address.split(listen)
+    if tls and not tls.read().certificate:
+        raise invalid("tls", "needs the server's certificate and its key")
+    if metrics is not None:
+        address.split(metrics)
+    if only_sources and not log_url:
+        raise invalid("only_source", "is for a node of a cluster: give --log")
+    if offline_seconds < offline_limit.SHORTEST_SECONDS:
+        raise invalid(
+            "max_offline_time", f"must be at least {offline_limit.SHORTEST_SECONDS:g} seconds"
+        )
+    logs.start("front")
+    admission.allow_enough_files()
+    server = _Server(
+        store.absolute(), tls, insecure, metrics, call_seconds, prepare, log_url, only_sources
+    )
+    with shared_metrics.create():
+        Unready.STARTING.set(True)
+        Gauge.START_TIME.set(time.time())
+        Gauge.RESTARTS.set(0)
+        if log_url:
+            offline_limit.start(store, offline_seconds)
+        uvloop.run(server.run(listen, workers, on_ready))
+    log.info("stopped")
+
+
+class _Kept:
+    """A child that is replaced when it dies. Meanwhile, `needed` holds."""
+
+    def __init__(
+        self,
+        role: str,
+        arguments: Sequence[object],
+        fds: Sequence[int] = (),
+        needed: Unready | None = None,
+        variables: Mapping[str, str] | None = None,
+    ) -> None:
+        self._role, self._needed = role, needed
+        self._start = partial(Child.start, role, arguments, fds, variables)
+        self._child: Child | None = None
+
+    async def start(self) -> None:
+        self._child = await self._start()
+        if self._needed:
+            self._needed.set(False)
+
+    async def keep(self) -> None:
+        while self._child:
+            code = await self._child.exited()
+            if self._needed:
+                self._needed.set(True)
+            log.warning("the %s process ended; replacing it", self._role, extra={"status": code})
+            Gauge.RESTARTS.set((Gauge.RESTARTS.get() or 0) + 1)
+            await self._replace()
+
+    async def stop(self) -> None:
+        if self._child:
+            await self._child.stop(_STOP_SECONDS)
+
+    async def _replace(self) -> None:
+        for pause in _RESTART_SECONDS:
+            try:
+                return await self.start()
+            except NotelithError:
+                await asyncio.sleep(pause)
+        return await self.start()
+
+
+@dataclass
+class _Server:
+    _store: Path
+    _tls: Tls | None
+    _insecure: bool
+    _metrics: str | None
+    _call_seconds: float
+    _prepare: Callable[[str | None], None] | None
+    _log_url: str | None
+    _only_sources: Sequence[str]
+    _undo: AsyncExitStack = field(default_factory=AsyncExitStack)
+
+    async def run(self, listen: str, workers: int, on_ready: Callable[[str], None] | None) -> None:
+        stop = asyncio.Event()
+        for number in STOP_SIGNALS:
+            asyncio.get_running_loop().add_signal_handler(number, stop.set)
+        async with self._undo:
+            await _first(stop.wait(), self._serve(listen, workers, on_ready))
+
+    async def _serve(
+        self, listen: str, workers: int, on_ready: Callable[[str], None] | None
+    ) -> None:
+        """Start everything, and run until cancelled. What was started is undone in reverse."""
+        sockets = self._undo.enter_context(server_lock.hold(self._store))
+        with ports.claim(listen) as port:
+            addresses = port.addresses
+            if self._log_url:
+                await self._become_node(self._log_url)
+            engine = self._undo.enter_context(Engine(self._store))
+            if not self._insecure:
+                check_exposure(
+                    addresses, tls=bool(self._tls), tokens=access.is_closed(engine.store)
+                )
+            monitors, metrics = await self._start_monitor(workers)
+            writer = await self._start_writer(sockets.writer)
+            writes = Writes(sockets.writer, has_log=bool(self._log_url))
+            shared = workers > 1
+            front = Front(engine, self._store, writes, 0, self._call_seconds, shared=shared)
+            port.hand_over(shared=shared)
+            await front.start([*addresses, sockets.address], self._tls)
+        files = [file or "" for file in self._tls or Tls()]
+        arguments = [self._call_seconds, self._store, sockets.writer, writes.has_log, *files]
+        readers = [_Kept("extra_front", [at, *arguments, *addresses]) for at in range(1, workers)]
+
+        async def drain() -> None:
+            Unready.STOPPING.set(True)
+            tell_systemd("STOPPING=1")
+            log.info("draining")
+            await asyncio.gather(front.drain(), *(reader.stop() for reader in readers))
+
+        self._undo.push_async_callback(drain)
+        sockets.server.chmod(0o600)
+        for reader in readers:
+            await reader.start()
+        if self._prepare:
+            await asyncio.to_thread(self._prepare, metrics)
+        if self._log_url:
+            offline_limit.update_readiness(engine.store)
+        Unready.STARTING.set(False)
+        if on_ready:
+            await asyncio.to_thread(on_ready, addresses[0])
+        tell_systemd("READY=1")
+        about = {"address": addresses[0], "store": self._store, "revision": engine.revision()}
+        log.info("serving", extra=about | ({"metrics": metrics} if metrics else {}))
+        children = [writer, *readers, *monitors]
+        reports = [offline_limit.report(engine.store)] if self._log_url else []
+        await _first(self._keep_indexer(), *(child.keep() for child in children), *reports)
+
+    async def _become_node(self, url: str) -> None:
+        from notelith.cluster.membership import become_node
+
+        stopped, told = threading.Event(), time.monotonic()
+
+        def progress(revision: int) -> None:
+            nonlocal told
+            if stopped.is_set():
+                raise InterruptedError
+            if time.monotonic() - told > _PROGRESS_SECONDS:
+                told = time.monotonic()
+                log.info("catching up", extra={"revision": revision})
+                tell_systemd(_EXTENSION)
+
+        catching_up = asyncio.create_task(
+            asyncio.to_thread(become_node, self._store, url, self._only_sources, progress)
+        )
+        try:
+            await asyncio.shield(catching_up)
+        except asyncio.CancelledError:
+            # The store stays held until the thread has left it.
+            stopped.set()
+            with suppress(InterruptedError):
+                await catching_up
+            raise
+
+    async def _start_monitor(self, fronts: int) -> tuple[list[_Kept], str | None]:
+        """It stops last, so that it can report the drain."""
+        if self._metrics is None:
+            return [], None
+        port = self._undo.enter_context(ports.claim(self._metrics))
+        # A connection waits in the backlog until the monitor, or its replacement, takes it.
+        listeners = port.listen()
+        fds = [listener.fileno() for listener in listeners]
+        monitor = _Kept("monitor", [self._store, fronts, *fds], fds)
+        self._undo.push_async_callback(monitor.stop)
+        await monitor.start()
+        return [monitor], port.addresses[0]
+
+    async def _keep_indexer(self) -> None:
+        """A search brings the indexes up to date itself, so the server can do without this."""
+        indexer = _Kept("indexer", [self._store])
+        self._undo.push_async_callback(indexer.stop)
+        pause = _RESTART_SECONDS[0]
+        while True:
+            try:
+                await indexer.start()
+                pause = _RESTART_SECONDS[0]
+                await indexer.keep()
+            except NotelithError as error:
+                log.warning("the indexer will be started again: %s", error.message)
+            await asyncio.sleep(pause)
+            pause = min(2 * pause, _LONGEST_PAUSE_SECONDS)
+
+    async def _start_writer(self, path: Path) -> _Kept:
+        listener = self._undo.enter_context(socket.socket(socket.AF_UNIX))
+        try:
+            listener.bind(os.fsencode(path))
+            path.chmod(0o600)
+        except OSError as error:
+            raise ports.refusal(str(path), str(error.strerror)) from None
+        listener.listen(socket.SOMAXCONN)
+        fd = listener.fileno()
+        variables = {LOG_VARIABLE: self._log_url or ""}
+        writer = _Kept("writer", [self._store, fd], [fd], Unready.NO_WRITER, variables)
+        self._undo.push_async_callback(writer.stop)
+        await writer.start()
+        return writer
+
+
+async def _first(*coroutines: Coroutine[None, None, object]) -> None:
+    """Run these until one ends, cancel the others, and raise what any of them raised."""
+    tasks = [asyncio.create_task(coroutine) for coroutine in coroutines]
+    try:
+        await asyncio.wait(tasks, return_when=asyncio.FIRST_COMPLETED)
+    finally:
+        for task in tasks:
+            task.cancel()
+        outcomes = await asyncio.gather(*tasks, return_exceptions=True)
+    for outcome in outcomes:
+        if isinstance(outcome, Exception):
+            raise outcome

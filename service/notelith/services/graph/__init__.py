@@ -1,0 +1,1 @@
+"""`GraphService`: walks, shortest paths, and lists of notes and links."""

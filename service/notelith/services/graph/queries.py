@@ -1,0 +1,75 @@
+"""Paged lists of notes and links."""
+
+from notelith.core import limits
+from notelith.core.errors import invalid
+from notelith.engine.pagination import Pager
+from notelith.engine.view import View
+from notelith.lookup import refs
+from notelith.lookup.index_check import check_index
+from notelith.lookup.source_packs import Closure
+from notelith.v1.graph_service_pb2 import (
+    ListOrphansRequest,
+    ListOrphansResponse,
+    ListUnresolvedLinksRequest,
+    ListUnresolvedLinksResponse,
+    NoteFilter,
+    NoteOrder,
+    QueryNotesRequest,
+    QueryNotesResponse,
+)
+from notelith.v1.note_pb2 import Node, UnresolvedLink
+
+_ORDERS = frozenset(NoteOrder.values())
+
+
+def query_notes(view: View, request: QueryNotesRequest) -> bytes:
+    wanted = request.filter
+    terms = len(wanted.tags) + len(wanted.categories) + len(wanted.fields)
+    limits.check("filter_terms", terms, "the number of tags, categories and fields")
+    if request.order not in _ORDERS:
+        raise invalid("order", f"is {request.order}, which is no NoteOrder")
+    check_index(view)
+    chosen = view.every_source() if request.all_sources else [view.source(request.source)]
+    sources = [source.name for source in chosen]
+    if wanted.pattern:
+        named, pattern = refs.split_url(view, "", wanted.pattern)
+        sources = [view.source(named).name] if named else sources
+        wanted = NoteFilter()
+        wanted.CopyFrom(request.filter)
+        wanted.pattern = pattern
+    closure = Closure(view, sources, wanted.types, wanted.type_match, request.pack)
+    pager = Pager(view, request, closure.identities)
+    notes, following = view.graph.query(
+        closure.by_source, wanted.SerializeToString(), request.order, pager.start, pager.size
+    )
+    rest = QueryNotesResponse(
+        types=closure.types, next_page_token=pager.token(following), revision=view.revision
+    )
+    return notes + rest.SerializeToString()
+
+
+def list_unresolved_links(
+    view: View, request: ListUnresolvedLinksRequest
+) -> ListUnresolvedLinksResponse:
+    source = view.source(request.source)
+    pager = Pager(view, request, [source.applied_pack])
+    id, ordinal = pager.numbers(2)
+    links, following = view.graph.unresolved(
+        source.name, request.ambiguous_only, (id, ordinal), pager.size
+    )
+    return ListUnresolvedLinksResponse(
+        links=refs.marked(view, [*map(UnresolvedLink.FromString, links)]),
+        next_page_token=pager.number_token(*following) if following else "",
+        revision=view.revision,
+    )
+
+
+def list_orphans(view: View, request: ListOrphansRequest) -> ListOrphansResponse:
+    source = view.source(request.source)
+    pager = Pager(view, request, [source.applied_pack])
+    notes, following = view.graph.orphans(source.name, pager.numbers(1)[0], pager.size)
+    return ListOrphansResponse(
+        notes=map(Node.FromString, notes),
+        next_page_token=pager.number_token(following) if following else "",
+        revision=view.revision,
+    )

@@ -1,0 +1,1 @@
+"""`HistoryService`: versions, diffs, restore, undo, purge and Watch."""

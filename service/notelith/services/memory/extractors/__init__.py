@@ -1,0 +1,66 @@
+"""The extractors that need no model. Each is a module named in the pack's `profiles`.
+
+One has `extract(memory, episode)`, which depends only on the episode and the pack, so that deriving
+again gives the same. One for a file format also has `read(data)`, which gives the file's events.
+"""
+
+from functools import cache
+from importlib import import_module
+from typing import Any, NamedTuple
+
+from notelith.core import limits
+from notelith.core.errors import invalid
+from notelith.schema.ontology import Ontology
+from notelith.services.memory.episodes import Candidate, Episode
+from notelith.services.memory.layout import Memory, tidy
+from notelith.v1 import memory_service_pb2 as api
+
+_READERS = {
+    api.EVENT_FORMAT_EMAIL: "email",
+    api.EVENT_FORMAT_CALENDAR: "calendar",
+    api.EVENT_FORMAT_MARKDOWN: "markdown",
+}
+
+
+class Part(NamedTuple):
+    """One event of a file, with the id and time that the file gives it."""
+
+    text: str
+    id: str = ""
+    time: int | None = None
+
+
+@cache
+def _module(name: str) -> Any:
+    return import_module(f"{__name__}.{name}")
+
+
+def read_file(event: api.Event) -> tuple[str, list[Part]]:
+    """The extractor for the event's format, and the events in its data."""
+    if event.format not in _READERS:
+        raise invalid("format", "must be email, calendar or markdown, to say what data holds")
+    parts = list(_module(_READERS[event.format]).read(event.data))
+    limits.check("ingest_batch_events", len(parts), "the number of events in the file")
+    return _READERS[event.format], parts
+
+
+def extract(memory: Memory, episode: Episode) -> tuple[str, list[Candidate]]:
+    """The name of the extractor that the episode's profile has, and its candidates."""
+    ontology = memory.ontology
+    name = ontology.extractors[episode.profile]
+    if not name or episode.redacted or ontology.kinds["event"] not in ontology.extractable:
+        return name, []
+    return name, list(_module(name).extract(memory, episode))
+
+
+def party(ontology: Ontology, name: str, address: str, quote: str) -> tuple[str, list[Candidate]]:
+    """The entity that stands for a person, or else for their address, and what is known of both."""
+    roles, name, address = ontology.parties, tidy(name), address.lower()
+    found: list[Candidate] = [{"entity": address, "kind": roles["address"]}]
+    if name and name.lower() != address:
+        found += [
+            {"entity": name, "kind": roles["person"]},
+            {"subject": name, "slot": roles["slot"], "value": address},
+            {"subject": address, "relation": roles["relation"], "object": name},
+        ]
+    return found[-1].get("object", address), [each | {"quote": quote} for each in found]

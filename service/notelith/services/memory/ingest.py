@@ -1,0 +1,76 @@
+"""Storing events with what is derived from them."""
+
+from dataclasses import replace
+
+from notelith.core.errors import NotelithError, Reason
+from notelith.core.names import shown
+from notelith.engine.change import Change
+from notelith.engine.scripts import Ask, Script
+from notelith.services.memory import episodes
+from notelith.services.memory.arrivals import Arrivals, draft_events, failure
+from notelith.services.memory.companions import Derivation
+from notelith.services.memory.episodes import Episode
+from notelith.services.memory.rederivation import ask_model
+from notelith.services.memory.statements import draft
+from notelith.v1 import memory_service_pb2 as api
+
+
+def store_events(change: Change, arrivals: Arrivals) -> api.IngestResponse:
+    source, pack, found, failed = arrivals
+    derivation, reply = Derivation(change, source), api.IngestResponse()
+    memory, added = derivation.memory, dict[str, Episode]()
+    # Never stored. From it, a caller who lost the first reply still learns what was refused.
+    rehearsal = Derivation(change, source)
+    rehearsal.rejected = derivation.rejected
+    reply.failed.extend(map(api.FailedEvent.FromString, failed))
+    for index, fields, dated, data, drafted in found:
+        episode = Episode(*fields)
+        try:
+            if pack != memory.ontology.pack.identity:
+                memory.check_episode(episode.profile, episode.lane)
+                data, drafted = episode.render(memory), draft(memory, episode)
+            known = added.get(episode.id)
+            if known is None and (id := memory.id_at(memory.episode_path(episode.id))):
+                known = episodes.load(memory, id)
+            if known is None:
+                reply.accepted += derivation.add_event(episode.id, data, drafted)
+                added[episode.id] = episode
+            else:
+                _check_same(known, episode, dated)
+                rehearsal.companion(episode.id, drafted)
+                reply.unchanged += 1
+            reply.ids.append(episode.id)
+        except NotelithError as error:
+            reply.failed.append(failure(index, episode.id, error))
+    derivation.store()
+    reply.created = len(added)
+    reply.rejected.extend(derivation.rejected)
+    reply.failed.sort(key=lambda each: each.index)
+    return reply
+
+
+def _check_same(known: Episode, episode: Episode, dated: bool) -> None:
+    def plain(one: Episode) -> Episode:
+        text = one.text.replace("\r\n", "\n")
+        return replace(one, text=text, time=one.time * dated, file_name="")
+
+    if plain(known) != plain(episode):
+        message = f"another event has the id {shown(episode.id)}, and an event never changes"
+        raise NotelithError(Reason.NOTE_EXISTS, message)
+
+
+def ingest(request: api.IngestRequest) -> Script[api.IngestResponse]:
+    arrivals = yield Ask(draft_events, request.SerializeToString())
+    reply = api.IngestResponse.FromString((yield Ask(store_events, arrivals)))
+    if request.use_model and reply.ids:
+        stored = api.DeriveEventsRequest(source=request.source, events=reply.ids)
+        answered = yield from ask_model(stored)
+        reply.accepted += answered.accepted
+        reply.rejected.extend(answered.rejected)
+        reply.model_failures.extend(answered.model_failures)
+        reply.revision = max(reply.revision, answered.revision)
+    return reply
+
+
+def ingest_stream(request: api.IngestStreamRequest) -> Script[api.IngestStreamResponse]:
+    return api.IngestStreamResponse(batch=(yield from ingest(request.batch)))

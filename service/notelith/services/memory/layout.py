@@ -1,0 +1,182 @@
+"""Where memory's notes are, and how text is kept as text in them."""
+
+import hashlib
+import json
+import re
+import unicodedata
+from collections.abc import Mapping
+from functools import lru_cache
+
+from notelith import _native
+from notelith.core.errors import NotelithError, Reason, invalid
+from notelith.core.names import DEFAULT_LANE, shown, source_name
+from notelith.engine.view import View
+from notelith.lookup.source_packs import with_active_pack
+from notelith.lookup.valid_time import required_ontology
+from notelith.markdown import yaml_text
+from notelith.schema.shapes import listed
+from notelith.store.tables import Source
+from notelith.v1.parsed_note_pb2 import ParsedNote
+
+EPISODE_PATH = re.compile(r"/events/[a-z0-9_~-]+\.event\.md")
+
+# No two of these are one file where case is ignored.
+_PLAIN_ID = re.compile(r"[a-z0-9][a-z0-9_-]{0,79}")
+# What a link and every file system can hold. The suffixes of memory's other notes are left out.
+_PLAIN_NAME = re.compile(
+    r"(?!.*\.(?:md|markdown|event|derived|note|summary)$)(?!(?:con|prn|aux|nul|com.|lpt.)$)"
+    r"[^\W_](?:[\w ,.'’&+@()-]{0,58}[\w)+])?",
+    re.IGNORECASE,
+)
+_NOT_IN_STEMS = re.compile(r"[^a-z0-9]+")
+_BACKTICKS = re.compile(r"`{3,}")
+# These could make a note binary, or be taken out from between two backticks.
+_CONTROLS = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\x7f-\x9f]")
+BLOCK = re.compile(r"^(`{3,})([a-z-]+)(\r?\n)(.*?)\3\1(?=\r?$)", re.DOTALL | re.MULTILINE)
+
+
+class Memory:
+    """One source's memory, as a view sees it."""
+
+    def __init__(self, view: View, source: Source) -> None:
+        self.view = view
+        self.source = source
+        self.ontology = required_ontology(view, source.name)
+
+    @classmethod
+    def to_read(cls, view: View, name: str) -> "Memory":
+        return cls(view, view.source(name))
+
+    @classmethod
+    def to_come(cls, view: View, name: str) -> "Memory":
+        """Also of a source that the write which follows will create."""
+        return cls(view, view.find_source(source_name(name)) or with_active_pack(view, name))
+
+    def id_at(self, path: str) -> int | None:
+        return self.view.graph.id_at(self.source.name, path)
+
+    def parsed(self, id: int) -> ParsedNote:
+        return self.view.parsed(self.source, [id])[0]
+
+    def episode_path(self, event: str) -> str:
+        return f"{self.ontology.folder}/events/{_id_stem(event)}.event.md"
+
+    def companion_path(self, event: str) -> str:
+        return f"{self.ontology.folder}/derived/{_id_stem(event)}.derived.md"
+
+    def note_path(self, id: str) -> str:
+        return f"{self.ontology.folder}/notes/{_id_stem(id)}.note.md"
+
+    def summary_path(self, title: str) -> str:
+        return f"{self.ontology.folder}/summaries/{_name_stem(title)}.summary.md"
+
+    def entity_path(self, name: str) -> str:
+        return f"{self.ontology.folder}/entities/{_name_stem(name)}.md"
+
+    def episode_id(self, event: str) -> int:
+        if found := self.id_at(self.episode_path(event)):
+            return found
+        message = f"no event {shown(event)} in the source {self.source.name}"
+        raise NotelithError(Reason.NOTE_NOT_FOUND, message, ref=event[:1000])
+
+    def check_episode(self, profile: str, lane: str) -> str:
+        """Returns its lane."""
+        if profile not in (known := self.ontology.extractors):
+            raise invalid("profile", f"{shown(profile)} is not {listed([*known] or [''])}")
+        return self.lane(lane)
+
+    def lane(self, asked: str) -> str:
+        if (lane := asked or DEFAULT_LANE) not in self.ontology.speakers:
+            raise invalid(
+                "lane", f"{shown(lane)} is not {listed([*self.ontology.speakers] or [''])}"
+            )
+        return lane
+
+
+def tidy(name: str) -> str:
+    return " ".join(unicodedata.normalize("NFC", name).split())
+
+
+def fold(name: str) -> str:
+    """Two names, or values, are the same if this is."""
+    return tidy(name).lower().replace("ς", "σ")
+
+
+def digest(text: str | bytes, length: int = 12) -> str:
+    return hashlib.sha256(text.encode() if isinstance(text, str) else text).hexdigest()[:length]
+
+
+def _hashed_stem(text: str, identity: str) -> str:
+    hint = _NOT_IN_STEMS.sub("-", _native.slug(text[:80]))[:40].strip("-")
+    return f"{hint or 'x'}~{digest(identity, 16)}"
+
+
+@lru_cache(maxsize=16)
+def _id_stem(id: str) -> str:
+    return id if _PLAIN_ID.fullmatch(id) else _hashed_stem(id, id)
+
+
+def _name_stem(name: str) -> str:
+    name = tidy(name)
+    return name if _PLAIN_NAME.fullmatch(name) else _hashed_stem(fold(name), fold(name))
+
+
+def link(path: str) -> str:
+    """By path, so that no later note of the same name can take it."""
+    return f"[[{path.removesuffix('.md')}]]"
+
+
+def entity_link(path: str) -> str:
+    """A link that reaches the entity whatever case its stored path has."""
+    bare = path.removesuffix(".md")
+    stem = bare.rpartition("/")[2]
+    # Without the extension, `ines` would first be read as a permalink, which `Inês` has too.
+    is_permalink = stem == stem.lower() != stem.upper() and _native.slug(stem) == stem
+    return f"[[{path if is_permalink and '~' not in stem else bare}]]"
+
+
+def is_spelt_by_path(name: str) -> bool:
+    """Whether an entity's path holds its name, and not a hash."""
+    return bool(_PLAIN_NAME.fullmatch(name))
+
+
+@lru_cache(maxsize=16)
+def field(value: str) -> str:
+    """A frontmatter value that is never a link."""
+    return yaml_text.spelt(value, links=False)
+
+
+def fields(parsed: ParsedNote) -> Mapping[str, str]:
+    return {entry.key: entry.value.text for entry in parsed.frontmatter}
+
+
+def text_block(text: str) -> str:
+    """A code block, so that nothing in the text is a statement, a link or a tag."""
+    if not text.isprintable() and _CONTROLS.search(text):
+        return _block("json-text", yaml_text.quoted(text))
+    return _block("text", text)
+
+
+def json_block(value: object) -> str:
+    return _block("json", yaml_text.as_json(value))
+
+
+def _block(language: str, body: str) -> str:
+    fence = "`" + max(_BACKTICKS.findall(body), key=len) if "```" in body else "```"
+    return f"{fence}{language}\n{body}\n{fence}\n"
+
+
+def blocks(content: str) -> tuple[str | None, Mapping[str, object]]:
+    """A note's first text block, and its first JSON block. Raises ValueError."""
+    text, data = None, None
+    for _, language, line_end, body in BLOCK.findall(content):
+        if language == "json" and data is None:
+            data = json.loads(body)
+        elif language == "json-text" and text is None:
+            text = str(json.loads(body))
+        elif language == "text" and text is None:
+            # The whole file has been given other line ends.
+            text = body.replace("\r\n", "\n") if line_end != "\n" else body
+    if not isinstance(data, dict | None):
+        raise ValueError("its JSON is not an object")
+    return text, data or {}

@@ -1,0 +1,1 @@
+"""`NoteService`: reading, writing, editing, moving, importing and exporting notes."""

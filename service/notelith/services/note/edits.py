@@ -1,0 +1,68 @@
+"""Editing a note."""
+
+from collections.abc import Callable
+from typing import Any
+
+from notelith.core import limits
+from notelith.core.errors import invalid
+from notelith.engine.change import Change
+from notelith.engine.view import note_bytes
+from notelith.lookup import refs
+from notelith.markdown import additions, frontmatter, prose, removals
+from notelith.markdown.document import Document, refusals_about
+from notelith.services.note.writes import check_etag, check_unlocked, number_of, put_note
+from notelith.services.schema.validation import judge
+from notelith.v1.edit_pb2 import Edit, Field
+from notelith.v1.note_service_pb2 import EditNoteRequest, EditNoteResponse
+
+
+def _set_field(document: Document, field: Field) -> Document:
+    return frontmatter.set_field(document, frontmatter.setting_of(field))
+
+
+KINDS: dict[str, Callable[[Document, Any], Document]] = {
+    "append": prose.append,
+    "prepend": prose.prepend,
+    "find_replace": prose.find_replace,
+    "replace_section": prose.replace_section,
+    "insert_before_section": prose.insert_before_section,
+    "insert_after_heading": prose.insert_after_heading,
+    "append_to_section": prose.append_to_section,
+    "set_field": _set_field,
+    "remove_field": frontmatter.remove_field,
+    "add_observation": additions.add_observation,
+    "remove_observation": removals.remove_observation,
+    "add_relation": additions.add_relation,
+    "remove_relation": removals.remove_relation,
+}
+
+
+def apply_edit(document: Document, edit: Edit) -> Document:
+    kind = edit.WhichOneof("kind")
+    if kind is None:
+        raise invalid("kind", f"is missing: give one of {', '.join(KINDS)}")
+    return KINDS[kind](document, getattr(edit, kind))
+
+
+def edit(change: Change, request: EditNoteRequest, *, content: bool) -> EditNoteResponse:
+    if not request.edits:
+        raise invalid("edits", "is empty: give at least one edit")
+    limits.check("edits_per_request", len(request.edits), "the number of edits")
+    id = refs.find_whole(change, change.source(request.source).name, request.ref)
+    note = change.note(id, content=True)
+    check_etag(note.path, note, request.etag)
+    check_unlocked(note, request.ignore_lock)
+    source = change.source(note.source)
+    document = Document(change.rules(source), note.path, note_bytes(note), change.time)
+    for at, one in enumerate(request.edits, 1):
+        change.call.check_deadline()
+        with refusals_about(note.path, f", edit {at}" if len(request.edits) > 1 else ""):
+            document = apply_edit(document, one)
+    _, kind, warnings = put_note(change, source, note.path, document.data, note)
+    return EditNoteResponse(note=change.note(id, content=content), kind=kind, warnings=warnings)
+
+
+def edit_note(change: Change, request: EditNoteRequest) -> EditNoteResponse:
+    reply = edit(change, request, content=True)
+    reply.findings.extend(judge(change, [number_of(reply.note)]))
+    return reply

@@ -1,0 +1,118 @@
+"""One batch of an import."""
+
+from dataclasses import dataclass, replace
+
+from notelith import _native
+from notelith.core import limits
+from notelith.core.errors import Reason
+from notelith.core.times import now_ms
+from notelith.engine.change import Change, Drafts
+from notelith.engine.view import Views
+from notelith.lookup.source_packs import apply_active_pack, with_active_pack
+from notelith.services.schema.validation import catalog_of, check_by_type
+from notelith.store.tables import Folder, Source
+from notelith.v1.finding_pb2 import Finding
+from notelith.v1.note_service_pb2 import FailedFile, ImportNotesResponse
+
+# Notes of imports before these are protected as if they had files.
+_KEPT_IMPORTS = 1_000
+
+
+@dataclass(slots=True)
+class Drafted:
+    batch: _native.Batch
+    rules: _native.Rules
+
+
+class _Refused(Exception):
+    """Undoes a strict batch, so that it can be stored again without the files at fault."""
+
+
+def prepare(views: Views, batch: _native.Batch, _: Drafts) -> Drafted:
+    limits.check("import_batch_files", len(batch), "the number of files in the batch")
+    with views.open() as view:
+        rules = view.rules(with_active_pack(view, batch.source))
+    batch.draft(rules, now_ms())
+    return Drafted(batch, rules)
+
+
+def import_notes(change: Change, drafted: Drafted) -> ImportNotesResponse:
+    batch = drafted.batch
+    source = apply_active_pack(change, batch.source)
+    if (rules := change.rules(source)) is not drafted.rules:
+        batch.draft(rules, change.time)
+        drafted.rules = rules
+    folder = change.snapshot.folder(source.name) if batch.folder else None
+    is_foreign = folder is not None and folder.path != batch.folder
+    # A write may be run again on a newer state, so both are always set.
+    batch.protect(_with_files(change, source, folder, batch) if folder and is_foreign else set())
+    batch.revive(_returning(change, source, batch) if folder and not is_foreign else {})
+    reply = (_store_strictly if batch.strict else _store)(change, source, batch)
+    if folder and is_foreign:
+        reply.source_folder = folder.path if change.call.has_all_lanes else ""
+        if reply.created or reply.updated:
+            imports = (*folder.imports[1 - _KEPT_IMPORTS :], change.revision)
+            change.set_folder(source.name, replace(folder, imports=imports))
+    return reply
+
+
+def _with_files(change: Change, source: Source, folder: Folder, batch: _native.Batch) -> set[str]:
+    """The batch's paths whose notes have a file in the source's folder, or may have."""
+    new, imports, found = set(folder.new), set(folder.imports), set()
+    for path in batch.paths():
+        if (id := change.graph.id_at(source.name, path)) and (now := change.snapshot.version(id)):
+            is_unwritten = now.revision in imports or (
+                id in new and now.revision <= folder.revision
+            )
+            found.update([] if is_unwritten else [path])
+    return found
+
+
+def _returning(change: Change, source: Source, batch: _native.Batch) -> dict[str, int]:
+    """For each of the batch's paths, the note that was last deleted there, if any."""
+    snapshot, found = change.snapshot, {}
+    for path in batch.paths() if snapshot.raw.count("former_names") else ():
+        latest = filter(None, map(snapshot.version, snapshot.formerly_named(source.name, path)))
+        ended = [v for v in latest if v.deleted and (v.source, v.path) == (source.name, path)]
+        if ended:
+            found[path] = max(ended, key=lambda version: version.revision).id
+    return found
+
+
+def _store(
+    change: Change, source: Source, batch: _native.Batch, leave_out: tuple[str, ...] = ()
+) -> ImportNotesResponse:
+    serialised, ids = change.store_batch(batch, leave_out)
+    reply = ImportNotesResponse.FromString(serialised)
+    if ids:
+        catalog, by_type = catalog_of(change, source), change.graph.types_of(ids)
+        reply.findings.extend(check_by_type(change, source, catalog, by_type))
+        for type, typed in by_type.items():
+            if (
+                not catalog.knows(type)
+                and (name := _native.snake(type)) not in source.dismissed_types
+            ):
+                reply.unknown_types[name] += len(typed)
+    return reply
+
+
+def _store_strictly(change: Change, source: Source, batch: _native.Batch) -> ImportNotesResponse:
+    """A note is judged among the others of its batch, which may hold its schema or its targets."""
+    refused: dict[str, list[Finding]] = {}
+    while True:
+        try:
+            with change.attempt():
+                reply = _store(change, source, batch, tuple(refused))
+                before = len(refused)
+                for finding in reply.findings:
+                    refused.setdefault(finding.path, []).append(finding)
+                if len(refused) > before:
+                    raise _Refused
+        except _Refused:
+            continue
+        for path, findings in refused.items():
+            reason = "; ".join(finding.message for finding in findings[:3])
+            error_reason = Reason.SCHEMA_VIOLATION.name
+            reply.failed.append(FailedFile(path=path, reason=reason, error_reason=error_reason))
+            reply.findings.extend(findings)
+        return reply

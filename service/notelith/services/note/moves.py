@@ -1,0 +1,161 @@
+"""Moving and retitling notes, and moving folders."""
+
+import posixpath
+from collections.abc import Iterable
+
+from notelith import _native
+from notelith.core.errors import NotelithError, Reason, invalid
+from notelith.core.names import shown
+from notelith.engine.change import Change
+from notelith.lookup import refs
+from notelith.markdown import link_names
+from notelith.markdown.frontmatter import Setting
+from notelith.services.note.link_rewrites import Move, Outcome, Relinking, identity
+from notelith.services.note.writes import (
+    check_etag,
+    check_unlocked,
+    number_of,
+    path_taken,
+    stored_spelling,
+)
+from notelith.services.schema.validation import findings_of, judge
+from notelith.v1.graph_service_pb2 import NoteFilter
+from notelith.v1.note_pb2 import Node, Note
+from notelith.v1.note_service_pb2 import (
+    MoveFolderRequest,
+    MoveFolderResponse,
+    MoveNoteRequest,
+    MoveNoteResponse,
+)
+from notelith.v1.parsed_note_pb2 import ParsedNote
+
+# The keys that can hold a permalink, in the order in which they are read.
+_PERMALINK_KEYS = ("permalink", "slug")
+
+
+def move(change: Change, request: MoveNoteRequest, *, content: bool) -> MoveNoteResponse:
+    title = request.title.strip()
+    if not (request.path or title):
+        raise invalid("path", "is empty: give a new path or a new title")
+    if title and request.path_only:
+        raise invalid("title", "cannot be given with path_only, which changes no bytes")
+    id = refs.find_whole(change, change.source(request.source).name, request.ref)
+    note = change.note(id)
+    check_etag(note.path, note, request.etag)
+    source, path = change.source(note.source), _destination(note.path, request.path)
+    _native.check_path(path)
+    # With `path_only`, a file may really have taken the other spelling of a name.
+    rival = path if request.path_only else stored_spelling(change, source.name, path)
+    if change.graph.id_at(source.name, rival) not in (None, id):
+        raise path_taken(path)
+    if title not in ("", note.title):
+        check_unlocked(note, ignore_lock=False)
+    outcome = Outcome([], [])
+    if path != note.path or title not in ("", note.title):
+        (parsed,) = change.parsed(source, [id])
+        outcome = Relinking(
+            change,
+            source,
+            {id: _plan(note, parsed, path, title, pin=not request.path_only)},
+            edit_moved=not request.path_only,
+            edit_others=not (request.path_only or request.keep_links),
+        ).run()
+    reply = MoveNoteResponse(
+        note=change.note(id, content=content),
+        rewritten=_nodes(change, outcome.rewritten),
+        broken_links=outcome.broken,
+    )
+    if title and reply.note.title != title:
+        message = f"{path}: the title {shown(title)} would read as {shown(reply.note.title)}"
+        raise NotelithError(Reason.EDIT_MISMATCH, message, path=path)
+    return reply
+
+
+def move_note(change: Change, request: MoveNoteRequest) -> MoveNoteResponse:
+    reply = move(change, request, content=True)
+    ids = [number_of(reply.note)]
+    if request.path_only:
+        # The file has moved already, so a strict schema can only report.
+        reply.findings.extend(findings_of(change, change.source(reply.note.source), ids))
+    else:
+        reply.findings.extend(judge(change, ids))
+    return reply
+
+
+def move_folder(change: Change, request: MoveFolderRequest) -> MoveFolderResponse:
+    source = change.source(request.source)
+    old, new = _folder(request.folder), _folder(request.new_folder)
+    if not old:
+        raise invalid("folder", "is empty: give the folder to move")
+    ids = change.graph.ids([(source.name, ())], NoteFilter(folder=old).SerializeToString())
+    notes = {id: note for id in ids if (note := change.note(id)).path.startswith(old)}
+    if not notes:
+        message = f"no note is under the folder {shown(old)} in the source {source.name}"
+        raise NotelithError(Reason.NOTE_NOT_FOUND, message, ref=request.folder[:1000])
+    if old == new:
+        return MoveFolderResponse()
+    moves = {}
+    for (id, note), parsed in zip(notes.items(), change.parsed(source, [*notes]), strict=True):
+        path = new + note.path.removeprefix(old)
+        _native.check_path(path)
+        holder = change.graph.id_at(source.name, stored_spelling(change, source.name, path))
+        if holder and holder not in notes:
+            raise path_taken(path)
+        moves[id] = _plan(note, parsed, path, "", pin=True)
+    # A token that is limited to lanes moves only some of the notes, and cannot rewrite the others.
+    takes_attachments = change.call.has_all_lanes and bool(change.snapshot.folder(source.name))
+    outcome = Relinking(
+        change,
+        source,
+        moves,
+        edit_moved=True,
+        edit_others=not request.keep_links,
+        folder=(old, new),
+        takes_attachments=takes_attachments,
+    ).run()
+    if takes_attachments:
+        change.move_attachments(source.name, old, new)
+    return MoveFolderResponse(
+        moved=_nodes(change, moves),
+        rewritten=_nodes(change, outcome.rewritten),
+        broken_links=outcome.broken,
+        findings=judge(change, [*moves]),
+    )
+
+
+def _destination(path: str, given: str) -> str:
+    if given in ("/", ".", "./"):
+        return posixpath.basename(path)
+    given = given.removeprefix("./")
+    return given + posixpath.basename(path) if given.endswith("/") else given or path
+
+
+def _folder(given: str) -> str:
+    """With its closing slash, or nothing for the root."""
+    name = given.removeprefix("./").rstrip("/")
+    return "" if name in ("", ".") else f"{name}/"
+
+
+def _plan(note: Note, parsed: ParsedNote, path: str, title: str, *, pin: bool) -> Move:
+    """`pin` writes a generated permalink into the note, where the new path would change it."""
+    old, settings = identity(note), []
+    filled = {e.key for e in parsed.frontmatter if e.value.WhichOneof("kind") not in (None, "text")}
+    filled |= {e.key for e in parsed.frontmatter if e.value.text.strip()}
+    follows_path = "title" not in filled and old.title == link_names.stem(old.path)
+    new = old._replace(path=path, title=link_names.stem(path) if follows_path else old.title)
+    if title and title != new.title:
+        new = new._replace(title=title)
+        settings.append(Setting("title", title))
+    if parsed.permalink_generated and _native.permalink(path) != old.permalink:
+        # A value that cannot be read, such as a template's placeholder, is still the user's.
+        free = [key for key in _PERMALINK_KEYS if key not in filled]
+        if pin and free:
+            settings.append(Setting(free[0], old.permalink))
+        else:
+            new = new._replace(permalink=_native.permalink(path))
+    return Move(old, new, settings)
+
+
+def _nodes(change: Change, ids: Iterable[int]) -> list[Node]:
+    notes = (change.note(id) for id in ids)
+    return [Node(id=n.id, source=n.source, path=n.path, title=n.title, type=n.type) for n in notes]

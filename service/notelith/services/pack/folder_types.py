@@ -1,0 +1,121 @@
+"""Finding the folders, and the levels of dotted names, that each hold one kind of note."""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+
+from notelith.schema.pack import Pack
+from notelith.services.pack import trait_types
+from notelith.services.schema import name_hints
+from notelith.services.schema.note_traits import Seen, profile
+
+# The notes that make a type: where the folder's name is that of a kind, and where it is not.
+_LEAST_NAMED = 3
+_LEAST_UNNAMED = 5
+_DEEPEST = 8
+_LONGEST_PREFIX = 200
+
+
+@dataclass
+class Folder:
+    name: str = ""
+    # It ends in `/` or `.`, unless it is the root.
+    prefix: str = ""
+    depth: int = 0
+    # At any depth.
+    notes: list[Seen] = field(default_factory=list)
+
+    @cached_property
+    def children(self) -> list["Folder"]:
+        start, found = len(self.prefix), dict[str, Folder]()
+        rests = [(note.path[start:], note) for note in self.notes] if self.depth < _DEEPEST else []
+        files = [rest for rest, _ in rests if "/" not in rest]
+        # Dendron's levels are the parts of a file's name.
+        dotted = self.prefix.endswith(".") or 2 * sum(f.count(".") > 1 for f in files) > len(files)
+        for rest, note in rests:
+            mark = "/" if "/" in rest else "." if dotted and rest.count(".") > 1 else ""
+            if (
+                mark
+                and len(prefix := self.prefix + (name := rest.partition(mark)[0]) + mark)
+                <= _LONGEST_PREFIX
+            ):
+                child = found.get(prefix) or found.setdefault(
+                    prefix, Folder(name, prefix, self.depth + 1)
+                )
+                child.notes.append(note)
+        # The note that heads a level starts as those below it do.
+        for rest, note in rests if dotted else ():
+            if rest.count(".") == 1 and (
+                head := found.get(f"{self.prefix}{rest.partition('.')[0]}.")
+            ):
+                head.notes.append(note)
+        return sorted(found.values(), key=lambda child: child.prefix)
+
+    @cached_property
+    def profile(self) -> frozenset[str]:
+        return profile(self.notes)
+
+    def without(self, others: Sequence["Folder"]) -> "Folder":
+        taken = {note.id for other in others for note in other.notes}
+        rest = [note for note in self.notes if note.id not in taken]
+        return Folder(self.name, self.prefix, self.depth, rest)
+
+
+def _differ(one: frozenset[str], other: frozenset[str]) -> bool:
+    return bool(one) and 2 * len(one & other) < len(one | other)
+
+
+def kinds(notes: list[Seen], pack: Pack) -> dict[str, list[Folder]]:
+    """By the singular of their name. Each holds only the notes that no deeper one has."""
+    found: defaultdict[str, list[Folder]] = defaultdict(list)
+    for folder in _within(Folder(notes=notes), pack):
+        found[name_hints.singular(folder.name)].append(folder)
+
+    def is_enough(folders: list[Folder]) -> bool:
+        own = [note for folder in folders for note in folder.notes]
+        if not name_hints.is_kind(folders[0].name, pack):
+            return len(own) >= _LEAST_UNNAMED
+        return len(own) >= _LEAST_NAMED - all(name_hints.is_dated(note.path) for note in own[:3])
+
+    return {name: folders for name, folders in found.items() if name and is_enough(folders)}
+
+
+def _within(parent: Folder, pack: Pack) -> Iterator[Folder]:
+    # Many folders of one shape are named for their subjects, and hold one kind between them.
+    large = [child for child in parent.children if len(child.notes) >= _LEAST_UNNAMED]
+    shapes = Counter(child.profile for child in large if not name_hints.is_kind(child.name, pack))
+    for child in parent.children:
+        if name_hints.is_kind(child.name, pack):
+            yield from _of_a_kind(child, pack)
+            continue
+        deeper = list(_within(child, pack))
+        yield from deeper
+        rest = child.without(deeper)
+        if len(rest.notes) < _LEAST_UNNAMED or name_hints.is_container(child.name):
+            continue
+        stands_out = rest.profile and shapes[child.profile] < 3
+        is_plain_topic = not rest.profile and child.depth == 1 and not deeper
+        if (stands_out or is_plain_topic) and not trait_types.is_mixed(rest.notes):
+            yield rest
+
+
+def _of_a_kind(folder: Folder, pack: Pack) -> Iterator[Folder]:
+    """The folder, after those in it that are of other kinds and look it."""
+    inner = [each for each in _within(folder, pack) if name_hints.is_kind(each.name, pack)]
+    inner = [each for each in inner if len(each.notes) >= _LEAST_NAMED]
+    rest = folder.without(inner)
+    if rest.notes:
+        inner = [each for each in inner if _differ(each.profile, rest.profile)]
+        # One key of its own makes a folder with a plural for a name no other kind.
+        inner = [
+            each for each in inner if len(each.profile) > 1 or name_hints.is_known(each.name, pack)
+        ]
+    elif (
+        len({each.profile for each in inner}) == 1
+        and len({name_hints.singular(e.name) for e in inner}) > 1
+    ):
+        inner = []
+    yield from inner
+    if (rest := folder.without(inner)).notes:
+        yield rest

@@ -1,0 +1,1 @@
+"""`SchemaService`: validating notes, and choosing and reading packs."""

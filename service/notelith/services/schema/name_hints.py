@@ -1,0 +1,104 @@
+"""Guessing from names: a type's singular, its primitive and what it aliases."""
+
+import re
+from collections import Counter
+from collections.abc import Mapping
+from functools import cache, lru_cache
+from pathlib import Path
+from typing import Any
+
+from inflection import singularize
+
+from notelith._native import snake
+from notelith.schema import nodes
+from notelith.schema.pack import Pack
+
+_FALLBACK_PRIMITIVE = "concept"
+# As in `01 Projects`, `_templates` and `📚 Books`.
+_DECORATION = re.compile(r"^[\W_]+|^\d{1,3}(?:\.\d+)?[ ._)-]+(?=[^\W\d])|[\W_]+$")
+_DATE = re.compile(r"(?<!\d)(?:19|20)\d\d[-._]?(?:[01]\d[-._]?[0-3]\d|W\d\d)(?!\d)")
+_MONTHS = "january february march april may june july august september october november december"
+_MONTH = "|".join(f"{month}|{month[:3]}" for month in _MONTHS.split())
+_NO_NAME = re.compile(rf"[\d_]*+(?:{_MONTH}|[a-z]|[a-z]+_?\d)?[\d_]*")
+
+
+@cache
+def known() -> Mapping[str, Any]:
+    hints: Any = nodes.load(Path(__file__).with_name("name_hints.yaml").read_text(encoding="utf-8"))
+    hints["primitive_of"] = {n: p for p, each in hints["primitives"].items() for n in each["names"]}
+    hints["alias_of"] = {name: type for type, names in hints["aliases"].items() for name in names}
+    return dict(hints)
+
+
+def plain(name: str) -> str:
+    """In snake form, without what only sorts or adorns it."""
+    bare = _DECORATION.sub("", _DECORATION.sub("", name))
+    return re.sub(r"[\W_]+", "_", snake(bare)).strip("_")[:60]
+
+
+@lru_cache(maxsize=4096)
+def singular(name: str) -> str:
+    *first, last = plain(name).split("_")
+    if last not in known()["primitive_of"] and last.isascii():
+        last = known()["singulars"].get(last) or singularize(last) or last
+    return "_".join([*first, last])
+
+
+def is_number(name: str) -> bool:
+    """A year, a month, an initial or a numbered shelf, which says nothing of its notes' kind."""
+    return bool(_NO_NAME.fullmatch(plain(name))) and singular(name) not in known()["primitive_of"]
+
+
+def is_container(name: str) -> bool:
+    return singular(name) in known()["containers"] or is_number(name)
+
+
+def is_known(name: str, pack: Pack) -> bool:
+    one = singular(name)
+    is_listed = one.rpartition("_")[2] in known()["primitive_of"] or one in known()["alias_of"]
+    return is_listed or one in pack.types
+
+
+def is_kind(name: str, pack: Pack) -> bool:
+    """Whether a folder of this name probably holds one kind of note."""
+    return not is_container(name) and (singular(name) != plain(name) or is_known(name, pack))
+
+
+def is_dated(path: str) -> bool:
+    return bool(_DATE.search(path.rpartition("/")[2]))
+
+
+def aliases(name: str, pack: Pack) -> list[str]:
+    like = known()["alias_of"].get(name.rpartition("_")[2]) or known()["alias_of"].get(name)
+    return [like] if like in pack.types and like != name else []
+
+
+def primitive(name: str, shares: Mapping[str, float], dated: float, pack: Pack) -> tuple[str, str]:
+    """With the reason. `shares` says how many of the notes have each key, category and verb."""
+    one, scores, reasons = singular(name), Counter[str](), dict[str, list[str]]()
+
+    def add(primitive: str, score: float, reason: str) -> None:
+        scores[primitive] += round(100 * score)
+        reasons.setdefault(primitive, []).append(reason)
+
+    for like in aliases(one, pack):
+        add(pack.types[like].primitive, 3, f"it is a kind of {like}")
+    table = known()["primitive_of"]
+    if by_name := table.get(one) or table.get(one.rpartition("_")[2]):
+        add(by_name, 3, "its name")
+    if dated >= 0.5:
+        add("temporal", 2 * dated, "dates in its files' names")
+    for each, hints in known()["primitives"].items():
+        for trait in hints["traits"]:
+            if shares.get(trait, 0) >= 0.3:
+                add(each, shares[trait], f"`{trait}`")
+    if not scores:
+        return _FALLBACK_PRIMITIVE, "nothing suggests another"
+    best = scores.most_common(1)[0][0]
+    return best, ", ".join(reasons[best][:4])
+
+
+def kind_with(traits: set[str]) -> str:
+    fits = {kind: len(traits.intersection(own)) for kind, own in known()["kinds"].items()}
+    best = max(fits, key=lambda kind: fits[kind])
+    return str(best) if fits[best] else ""

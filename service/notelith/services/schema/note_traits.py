@@ -1,0 +1,101 @@
+"""A source's notes as detection sees them: a path, a type and traits."""
+
+import random
+from collections import Counter
+from collections.abc import Iterable, Mapping, Sequence
+from typing import Any, NamedTuple, TypeVar
+
+from notelith._native import snake
+from notelith.engine.view import View, remember_pack, rules_under
+from notelith.schema.pack import TRAITS, Pack
+from notelith.services.schema import name_hints
+from notelith.store.tables import Source
+
+T = TypeVar("T")
+
+_AT_ONCE = 5_000
+_PROFILED = 300
+_NOUNS = {"keys": "key", "categories": "category", "verbs": "verb", "tags": "tag"}
+
+# Traits that a note must all have.
+Sign = tuple[str, ...]
+
+
+class Seen(NamedTuple):
+    id: int
+    path: str
+    # In snake form.
+    type: str
+    declared: bool
+    # As `Graph.survey` gives them.
+    packed: str
+
+    @property
+    def traits(self) -> list[str]:
+        return [each for each in self.packed.split("\n") if each]
+
+    @property
+    def shape(self) -> list[str]:
+        """Its keys, categories and verbs, but for those that any note may have."""
+        common = name_hints.known()["common_keys"]
+        return [t for t in self.traits if t[0] in "cr" or (t[0] == "k" and t[1:] not in common)]
+
+    def has(self, sign: Sign) -> bool:
+        return all(f"\n{trait}\n" in self.packed for trait in sign)
+
+
+def survey(view: View, source: Source, pack: Pack, ids: Sequence[int] | None = None) -> list[Seen]:
+    """As the pack would type them, whether or not it is applied."""
+    rules = rules_under(remember_pack(pack), source.name, source.date_order, source.link_order)
+    ids, found, names = view.ids(source.name) if ids is None else ids, [], dict[str, str]()
+    for at in range(0, len(ids), _AT_ONCE):
+        some = ids[at : at + _AT_ONCE]
+        for id, (path, type, declared, traits) in zip(
+            some, view.graph.survey(rules, some), strict=True
+        ):
+            name = names.get(type) or names.setdefault(type, snake(type))
+            found.append(Seen(id, path, name, declared, traits))
+    return found
+
+
+def sample(items: Sequence[T], most: int) -> Sequence[T]:
+    """The same each time."""
+    return items if len(items) <= most else random.Random(0).sample(items, most)
+
+
+def shares(notes: Sequence[Seen]) -> dict[str, float]:
+    """How many of the notes have each trait of shape, the commonest first."""
+    some = sample(notes, _PROFILED)
+    counts = Counter(trait for note in some for trait in note.shape)
+    return {t: n / len(some) for t, n in sorted(counts.items(), key=lambda e: (-e[1], e[0]))}
+
+
+def profile(notes: Sequence[Seen]) -> frozenset[str]:
+    return frozenset(trait for trait, share in shares(notes).items() if share >= 0.5)
+
+
+def guess_primitive(name: str, notes: Sequence[Seen], pack: Pack) -> tuple[str, str]:
+    some = sample(notes, _PROFILED)
+    dated = sum(name_hints.is_dated(note.path) for note in some) / max(len(some), 1)
+    named = {snake(trait[1:]): share for trait, share in reversed(shares(notes).items())}
+    return name_hints.primitive(name, named, dated, pack)
+
+
+def condition(sign: Iterable[str]) -> dict[str, Any]:
+    """As an entry of a type's `when`."""
+    found: dict[str, Any] = {}
+    for trait in sign:
+        if trait[0] in TRAITS:
+            found.setdefault(TRAITS[trait[0]], []).append(trait[1:])
+        else:
+            key, _, value = trait[1:].partition("=")
+            found.setdefault("values", {})[key] = value
+    return found
+
+
+def in_words(condition: Mapping[str, Any]) -> str:
+    parts = [
+        f"the {noun} `{name}`" for key, noun in _NOUNS.items() for name in condition.get(key, ())
+    ]
+    parts += [f"`{key}: {value}`" for key, value in condition.get("values", {}).items()]
+    return " and ".join(parts)

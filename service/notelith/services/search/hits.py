@@ -1,0 +1,138 @@
+"""Answering a `SearchRequest`."""
+
+from notelith import _native
+from notelith.core import limits
+from notelith.core.errors import invalid
+from notelith.core.names import id_text
+from notelith.engine.view import View
+from notelith.lookup import refs
+from notelith.lookup.source_packs import Closure
+from notelith.services.search import keywords, query_log, semantic_extra
+from notelith.store.tables import Source
+from notelith.v1.graph_service_pb2 import NoteFilter
+from notelith.v1.search_service_pb2 import (
+    SEARCH_MODE_HYBRID,
+    SEARCH_MODE_KEYWORD,
+    SearchMode,
+    SearchRequest,
+    SearchResponse,
+)
+
+_MODES = frozenset(SearchMode.values())
+
+
+def search(view: View, request: SearchRequest) -> SearchResponse:
+    reply = find_hits(view, request)
+    query_log.record(view, "Search", request, reply.hits)
+    return reply
+
+
+def find_hits(view: View, request: SearchRequest) -> SearchResponse:
+    """The hits, best first. Each is a note that exists in `view`.
+
+    Within a budget it raises `TooLong` if an index must catch up or a model must run.
+    """
+    limit = _limit(request)
+    sources, wanted = _scope(view, request)
+    names = [source.name for source in sources]
+    closure = Closure(view, names, wanted.types, wanted.type_match, request.pack)
+    hybrid = _is_hybrid(request, sources)
+    if hybrid or request.rerank:
+        semantic_extra.require(view, "hybrid search" if hybrid else "reranking")
+    index = keywords.current(view, allow_stale=request.allow_stale)
+    reply = SearchResponse(
+        revision=view.revision,
+        indexed_revision=index.revision,
+        mode=SEARCH_MODE_HYBRID if hybrid else SEARCH_MODE_KEYWORD,
+        types=closure.types,
+    )
+    if index.words is None:
+        reply.notices.append("the keyword index has not been made yet")
+        return reply
+
+    categories = list(wanted.categories) if request.observations else None
+    query = request.query[: limits.QUERY_CHARACTERS]
+    if len(query) < len(request.query):
+        reply.notices.append(f"only the query's first {len(query):,} characters were used")
+    matches = index.words.matches(view.graph, query, names, categories)
+    scope, conditions = closure.by_source if wanted.ByteSize() else None, wanted.SerializeToString()
+    reply.notices.extend(matches.notices)
+    if hybrid:
+        from notelith.services.search import vectors
+
+        seconds = 0 if request.allow_stale else vectors.STEP_SECONDS
+        reply.unembedded_notes = vectors.embed_some(view, sources, seconds)
+        screened = scope is not None or not view.call.has_all_lanes
+        allowed = view.graph.ids(closure.by_source, conditions) if screened else None
+        matches.add_likeness(vectors.nearest(view, sources, query, allowed))
+    depth = max(limit, limits.RERANKED_HITS) if request.rerank else limit
+    found, reply.truncated = matches.rank(
+        view.graph, scope, conditions, depth, not request.ignore_graph
+    )
+    _add_hits(view, reply, found, request.observations)
+    if request.rerank:
+        from notelith.services.search import models
+
+        models.rerank(view, semantic_extra.rerank_model(sources[0]), query, reply.hits, found)
+        reply.hits.sort(key=lambda hit: -hit.score)
+        reply.truncated |= len(reply.hits) > limit
+        del reply.hits[limit:]
+    return reply
+
+
+def _limit(request: SearchRequest) -> int:
+    if request.limit < 0:
+        raise invalid("limit", f"is {request.limit}, and may not be negative")
+    return min(request.limit or limits.DEFAULT_SEARCH_HITS, limits.ALL["search_hits"])
+
+
+def _scope(view: View, request: SearchRequest) -> tuple[list[Source], NoteFilter]:
+    """The sources to search, and the filter with a pattern that names none."""
+    wanted = request.filter
+    terms = len(wanted.tags) + len(wanted.categories) + len(wanted.fields)
+    limits.check("filter_terms", terms, "the number of tags, categories and fields")
+    limits.check("filter_terms", len(request.sources), "the number of sources")
+    if request.all_sources:
+        sources = view.every_source()
+    else:
+        sources = [view.source(name) for name in dict.fromkeys(request.sources or [request.source])]
+    if wanted.pattern:
+        wanted = NoteFilter()
+        wanted.CopyFrom(request.filter)
+        named, wanted.pattern = refs.split_url(view, "", wanted.pattern)
+        sources = [view.source(named)] if named else sources
+    return sources, wanted
+
+
+def _is_hybrid(request: SearchRequest, sources: list[Source]) -> bool:
+    if request.mode not in _MODES:
+        raise invalid("mode", f"is {request.mode}, which is no SearchMode")
+    if request.mode:
+        return request.mode == SEARCH_MODE_HYBRID
+    return all(source.hybrid_search for source in sources)
+
+
+def _add_hits(
+    view: View, reply: SearchResponse, found: list[_native.Hit], observations: bool
+) -> None:
+    for hit in found:
+        source, path, title, note_type = hit.label
+        keyword, semantic, graph = hit.parts
+        added = reply.hits.add(
+            id=id_text(hit.id),
+            source=source,
+            path=path,
+            title=title,
+            type=note_type,
+            score=keyword + semantic + graph,
+            snippet=hit.snippet,
+            line=hit.line,
+            permalink=hit.permalink,
+        )
+        updated, (seconds, ms) = added.update_time, divmod(hit.update_time, 1000)
+        updated.seconds, updated.nanos = seconds, ms * 1_000_000
+        parts = added.parts
+        parts.keyword, parts.semantic, parts.graph = keyword, semantic, graph
+        if observations:
+            (parsed,) = view.parsed(view.source(source), [hit.id])
+            added.observation.CopyFrom(parsed.observations[hit.ordinal])

@@ -1,0 +1,99 @@
+"""Keeping the keyword index level with the store."""
+
+import os
+import shutil
+from contextlib import closing
+from typing import NamedTuple
+from weakref import WeakKeyDictionary
+
+from notelith import _native
+from notelith.core.calls import TooLong
+from notelith.engine.view import View
+from notelith.services.search import index_state
+from notelith.services.search.index_state import Mark
+from notelith.store.environment import Store
+from notelith.store.faults import NO_ROOM
+from notelith.store.tables import DERIVATION
+
+VERSION = f"{_native.INDEX_FORMAT}.{DERIVATION}"
+
+_NAME = "words"
+_NOTES_PER_STEP = 500
+
+
+class Index(NamedTuple):
+    """One commit of the index. Both parts are None if it is lost or damaged."""
+
+    words: _native.WordIndex | None = None
+    mark: Mark | None = None
+
+    @property
+    def revision(self) -> int:
+        return self.mark.revision if self.mark else 0
+
+
+_opened: WeakKeyDictionary[Store, Index] = WeakKeyDictionary()
+
+
+def current(view: View, *, allow_stale: bool = False) -> Index:
+    """An index that has every write that `view` has, or with `allow_stale` whatever there is."""
+    index = _opened.get(view.store)
+    if index and index.mark == Mark.of(view, VERSION):
+        return index
+    index = _open(view)
+    with index_state.latest(view) as now:
+        if not index_state.leads_to(index.mark, now, VERSION):
+            index = Index()
+    if allow_stale or (index.words and index.revision >= view.revision):
+        return index
+    if view.call.budget is not None:
+        raise TooLong
+    return catch_up(view)
+
+
+def catch_up(view: View, *, rebuild: bool = False) -> Index:
+    with index_state.sole_writer(view, _NAME), index_state.latest(view) as now:
+        index = _open(now)
+        if not rebuild and index.mark and index_state.leads_to(index.mark, now, VERSION):
+            if index.revision == now.revision:
+                return index
+            try:
+                return _write(now, *index_state.changed_since(index.mark, now), fresh=False)
+            except OSError as error:
+                # Unless room is all that it lacks, it may be damaged where opening does not look.
+                if any(os.strerror(code) in str(error) for code in NO_ROOM):
+                    raise index_state.unwritable(now, error) from error
+        try:
+            folder = index_state.index_folder(now) / _NAME
+            shutil.rmtree(folder, ignore_errors=True)
+            folder.mkdir(exist_ok=True)
+            ids = now.graph.ids([(source.name, ()) for source in now.sources()], b"")
+            return _write(now, ids, purged=False, fresh=True)
+        except OSError as error:
+            raise index_state.unwritable(now, error) from error
+
+
+def _path(view: View) -> str:
+    return str(index_state.index_folder(view) / _NAME)
+
+
+def _open(view: View) -> Index:
+    try:
+        words = _native.WordIndex(_path(view), _opened.get(view.store, Index()).words)
+        index = Index(words, Mark.parse(words.mark))
+    except OSError:
+        index = Index()
+    _opened[view.store] = index
+    return index
+
+
+def _write(view: View, ids: list[int], purged: bool, *, fresh: bool) -> Index:
+    with closing(_native.WordWriter(_path(view), fresh, len(ids))) as writer:
+        for at in range(0, len(ids), _NOTES_PER_STEP):
+            index_state.check_deadline(view.call)
+            writer.update(view.graph, ids[at : at + _NOTES_PER_STEP])
+        writer.commit(str(Mark.of(view, VERSION)), purged)
+    index = _open(view)
+    if index.words is None:
+        raise OSError("what was written cannot be read")
+    return index

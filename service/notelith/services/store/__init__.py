@@ -1,0 +1,1 @@
+"""`StoreService`: status, sources, retention, checks, backups and compaction."""

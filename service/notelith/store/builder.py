@@ -1,0 +1,73 @@
+"""Making a data file from records.
+
+LMDB's own compacting copy moves whole pages, and the slack in a page can hold erased text. A file
+that is built record by record has only what it was given.
+"""
+
+import os
+from collections.abc import Callable, Iterable
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+import lmdb
+
+from notelith.store import faults, files, memory_map, tables, upgrades
+from notelith.store.raw import Chunk, Item, Raw
+from notelith.store.records import pack
+from notelith.store.tables import TABLES, Settings, State
+
+
+def blank() -> list[Chunk]:
+    meta = {"format": tables.FORMAT, "id": os.urandom(8).hex()}
+    meta |= {"settings": Settings(), "state": State()}
+    return [("meta", [(key.encode(), pack(value)) for key, value in sorted(meta.items())])]
+
+
+def build(folder: Path, chunks: Iterable[Chunk]) -> None:
+    """Make a store of the present format in a new folder. Nothing is synced."""
+    folder.mkdir(mode=0o700)
+    with files.open_environment(folder, durable=False) as env:
+        with env.begin(write=True) as txn:
+            handles = {name: env.open_db(name.encode(), txn) for name in TABLES}
+
+        def write(work: Callable[[Any], None]) -> None:
+            while True:
+                try:
+                    with env.begin(write=True, buffers=True) as txn:
+                        return work(txn)
+                except lmdb.MapFullError:
+                    memory_map.double(env, folder.parent)
+
+        for table, items in chunks:
+            if table not in handles:
+                handles[table] = env.open_db(table.encode())
+            write(partial(_append, handles[table], items))
+        write(partial(_upgrade, handles))
+        files.lengthen(env, folder)
+
+
+def _append(table: Any, items: list[Item], txn: Any) -> None:
+    cursor = txn.cursor(table)
+    # A record out of order is not appended. Only a damaged table has one.
+    if cursor.putmulti(items, append=True)[1] != len(items):
+        cursor.putmulti(items)
+
+
+def _upgrade(handles: dict[str, Any], txn: Any) -> None:
+    upgrades.upgrade(Raw(txn, handles))
+    for table in handles.keys() - set(TABLES):
+        txn.drop(handles[table])
+
+
+def seal_successor(folder: Path) -> None:
+    """Prove that the next data file opens as a store, and sync it. Only then retire the old one."""
+    # LMDB raises a map's size to the file's.
+    with files.open_environment(folder / files.NEXT, 1, durable=False, read_only=True) as env:
+        names = {name.decode() for name in env.dbs()}
+        if is_whole := env.lib_version()[0] == files.LMDB_VERSION and names == set(TABLES):
+            with env.begin(db=env.open_db(b"meta", create=False)) as txn:
+                is_whole = all(map(txn.get, (b"format", b"id", b"settings", b"state")))
+    if not is_whole:
+        raise faults.damaged("its new data file would not open, so the old one was kept", folder)
+    files.sync_successor(folder)

@@ -1,0 +1,57 @@
+"""Copying a store without its free pages, and without what a purge could not erase at once."""
+
+from collections.abc import Iterator
+from pathlib import Path
+
+from notelith.core.calls import Call
+from notelith.store import builder, edge_records
+from notelith.store.environment import Store
+from notelith.store.journal import Answer
+from notelith.store.raw import Chunk, Item, Raw, chunked, in_time
+from notelith.store.records import pack, unpack
+from notelith.store.snapshot import Snapshot
+from notelith.store.tables import number
+from notelith.store.transaction import PURGED, Transaction
+
+
+def pending_purge(snapshot: Snapshot) -> bytes | None:
+    """A mark of the latest purge, unless a compaction has followed it."""
+    return snapshot.raw.get("meta", PURGED)
+
+
+def compact(store: Store, call: Call, settled: bytes | None) -> int:
+    """`settled` marks the purge that the files beside the data are rid of. Returns the revision."""
+
+    def make(txn: Transaction, successor: Path) -> int:
+        builder.build(successor, in_time(_chunks(txn.raw, settled), call))
+        return txn.state.revision
+
+    return store.replace(make)
+
+
+def _chunks(raw: Raw, settled: bytes | None) -> Iterator[Chunk]:
+    kept: dict[str, Iterator[Item]] = {}
+    if purge := raw.get("meta", PURGED):
+        kept["meta"] = (item for item in raw.items("meta") if item != (PURGED, settled))
+        kept["verbs"] = _used_verbs(raw)
+        kept["requests"] = _requests(raw, blank_until=unpack(purge)[1])
+    for table in raw.tables:
+        yield from chunked(table, kept.get(table) or raw.items(table))
+
+
+def _used_verbs(raw: Raw) -> Iterator[Item]:
+    used = edge_records.verbs_in_use(raw)
+    for key, name in raw.items("verbs"):
+        verb = int.from_bytes(key, "big")
+        if verb in used:
+            yield key, name
+        elif raw.get("verbs", number(edge_records.next_verb(verb), 4)) is not None:
+            # The next may be found only by way of this number, which so must stay taken.
+            yield key, b""
+
+
+def _requests(raw: Raw, blank_until: int) -> Iterator[Item]:
+    """A reply can quote a note without naming its id. The request still applies only once."""
+    for key, record in raw.items("requests"):
+        answer = Answer(*unpack(record))
+        yield key, pack(answer._replace(reply=b"")) if answer.time <= blank_until else record

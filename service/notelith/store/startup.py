@@ -1,0 +1,223 @@
+"""Opening a store's folder: creating, upgrading or finishing a replacement, as it needs."""
+
+import os
+from collections.abc import Iterator
+from contextlib import AbstractContextManager, contextmanager, nullcontext
+from pathlib import Path
+from typing import IO, Any, NamedTuple
+
+import lmdb
+
+from notelith import _native
+from notelith.core.errors import NotelithError, Reason
+from notelith.store import builder, dead_writers, faults, files, upgrades
+from notelith.store.raw import Raw
+from notelith.store.records import unpack
+from notelith.store.snapshot import Handles
+from notelith.store.tables import TABLES
+
+
+class Opened(NamedTuple):
+    env: Any
+    handles: Handles
+    id: str
+    file: tuple[int, int]
+    page_bytes: int
+    # What a write gets, if the store is open only to be read.
+    refusal: NotelithError | None
+    # False if the lock file is read-only, so that writers do not know of this process's snapshots.
+    is_locked: bool
+
+
+def write_lock(folder: Path, durable: bool) -> AbstractContextManager[None]:
+    """What must be held around a write transaction, beside LMDB's own lock."""
+    needed = durable and not dead_writers.LOCK_IS_ROBUST
+    return dead_writers.writing(folder) if needed else nullcontext()
+
+
+def join_users(folder: Path, durable: bool) -> IO[bytes] | None:
+    """What `write_lock` needs to stay open for as long as the store is."""
+    if not durable or dead_writers.LOCK_IS_ROBUST or files.is_read_only(folder):
+        return None
+    with _reporting(folder):
+        folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+        with files.guarded(folder):
+            return dead_writers.join(folder)
+
+
+def open_folder(
+    folder: Path, map_bytes: int, *, durable: bool, retired: Opened | None = None
+) -> Opened:
+    """`retired` is what this process has open already, and cannot open twice."""
+    with _reporting(folder):
+        folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+        with files.guarded(folder):
+            if files.is_read_only(folder):
+                if retired and files.identity(folder) == retired.file:
+                    raise _unavailable(folder, "its data file is being replaced: try again")
+                return _open_to_read(folder, map_bytes, faults.read_only(folder))
+            if retired and files.identity(folder) == retired.file:
+                if not files.has_successor(folder):
+                    with write_lock(folder, durable):
+                        _reinstate(retired.env, retired.handles.by_name["meta"])
+                    return retired
+                files.install_successor(folder)
+            elif not (folder / files.DATA).exists():
+                _create(folder, durable)
+            try:
+                while not (opened := _open(folder, map_bytes, durable)):
+                    files.install_successor(folder)
+            except dead_writers.DeadWriter as refusal:
+                return _open_to_read(folder, map_bytes, refusal)
+            return opened
+
+
+@contextmanager
+def _reporting(folder: Path) -> Iterator[None]:
+    try:
+        yield
+    except faults.DAMAGE as error:
+        raise faults.damaged(faults.cause_of(error), folder) from error
+    except lmdb.MemoryError as error:
+        raise faults.unmappable(folder) from error
+    except lmdb.LockError as error:
+        cause = (
+            f"another of its users has this process's id ({os.getpid()}), as happens in separate "
+            "containers: try again, share their PID namespace, or use --server"
+        )
+        raise _unavailable(folder, cause) from error
+    except (OSError, lmdb.Error) as error:
+        if (refusal := faults.of_write(error, folder)).reason is Reason.STORE_FULL:
+            raise refusal from error
+        is_file = isinstance(error, FileExistsError)
+        cause = "it is not a folder" if is_file else faults.cause_of(error)
+        raise _unavailable(folder, cause) from error
+
+
+def _unavailable(folder: Path, cause: str) -> NotelithError:
+    return NotelithError(Reason.UNAVAILABLE, f"cannot open the store {folder}: {cause}")
+
+
+def _create(folder: Path, durable: bool) -> None:
+    builder.build(files.clear_successor(folder), builder.blank())
+    if durable:
+        builder.seal_successor(folder)
+    files.install_successor(folder, durable=durable)
+
+
+def _reinstate(env: Any, meta: Any) -> None:
+    """Someone has removed the successor, and the retired file still has everything."""
+    with env.begin(write=True, db=meta) as txn:
+        txn.put(b"state", txn.pop(files.RETIRED))
+
+
+def _environment(folder: Path, map_bytes: int, durable: bool, read_only: bool) -> Any:
+    # LMDB would take it for a new one.
+    if not (folder / files.DATA).stat().st_size:
+        raise faults.damaged(f"{files.DATA} is empty", folder)
+    return files.open_environment(folder, map_bytes, durable=durable, read_only=read_only)
+
+
+def _open(folder: Path, map_bytes: int, durable: bool) -> Opened | None:
+    """None if the file is retired."""
+    env, opened = _environment(folder, map_bytes, durable, read_only=False), None
+    try:
+        env.reader_check()
+        with write_lock(folder, durable):
+            opened = _read_tables(env, folder)
+        return opened
+    finally:
+        if opened is None:
+            env.close()
+
+
+def _read_tables(env: Any, folder: Path) -> Opened | None:
+    # In an environment that can write, py-lmdb keeps only the handles that a write transaction
+    # opened. So opening a store waits for a commit that is under way.
+    txn = env.begin(write=True, buffers=True)
+    try:
+        names = _table_names(env, txn, folder)
+        meta = env.open_db(b"meta", txn)
+        if state := txn.get(files.RETIRED, db=meta):
+            if files.has_successor(folder):
+                return None
+            txn.put(b"state", bytes(state), db=meta)
+            txn.delete(files.RETIRED, db=meta)
+        successor = files.clear_successor(folder)
+        # An earlier release let a variable choose LMDB's format, and could not read the result.
+        if _is_outdated(txn, meta, folder) or env.lib_version()[0] != files.LMDB_VERSION:
+            old = Raw(txn, {name: env.open_db(name.encode(), txn) for name in names})
+            builder.build(successor, old.chunks())
+            builder.seal_successor(folder)
+            files.retire(txn, meta)
+            return None
+        tables = {name: env.open_db(name.encode(), txn) for name in TABLES}
+        id = _field(txn, meta, "id", str, folder)
+        txn.commit()
+        return _opened(env, tables, id, folder, None)
+    finally:
+        txn.abort()
+
+
+def _open_to_read(folder: Path, map_bytes: int, refusal: NotelithError) -> Opened:
+    """Change nothing, and take no write lock. `refusal` is what a write will get."""
+    env = _environment(folder, map_bytes, durable=True, read_only=True)
+    try:
+        with env.begin(buffers=True) as txn:
+            names = _table_names(env, txn, folder)
+        tables = {name: env.open_db(name.encode(), create=False) for name in names}
+        with env.begin(buffers=True) as txn:
+            id = _field(txn, tables["meta"], "id", str, folder)
+            is_retired = txn.get(files.RETIRED, db=tables["meta"]) is not None
+            is_outdated = _is_outdated(txn, tables["meta"], folder) or {*TABLES} - {*names}
+        if not (is_retired or is_outdated):
+            return _opened(env, tables, id, folder, refusal)
+    except BaseException:
+        env.close()
+        raise
+    env.close()
+    if is_retired and files.has_successor(folder):
+        return _open_to_read(folder / files.NEXT, map_bytes, refusal)
+    cause = "it must be changed before it can be read, so copy it to where it can be written"
+    raise _unavailable(folder, cause)
+
+
+def _opened(
+    env: Any, tables: dict[str, Any], id: str, folder: Path, refusal: NotelithError | None
+) -> Opened:
+    handles = Handles(tables, tuple(tables[name] for name in _native.TABLES))
+    is_locked = bool(env.flags()["lock"])
+    return Opened(env, handles, id, files.identity(folder), env.stat()["psize"], refusal, is_locked)
+
+
+def _table_names(env: Any, txn: Any, folder: Path) -> list[str]:
+    """Opening a table creates it, so one that damage hides must not be taken for a new one."""
+    files.refuse_truncated(env, folder)
+    keys = [bytes(key) for key in txn.cursor().iternext(values=False)]
+    # LMDB 1.0 ends each name with a NUL.
+    names = [key.removesuffix(b"\0").decode(errors="replace") for key in keys]
+    if len(names) != env.stat()["entries"] or keys != sorted(keys):
+        raise faults.damaged("its list of tables cannot be read", folder)
+    if "meta" in names:
+        meta = env.open_db(b"meta", txn, create=False)
+        if txn.get(b"format", db=meta) is not None:
+            is_renamed = {*TABLES} - {*names} and {*names} - {*TABLES}
+            if is_renamed and not _is_outdated(txn, meta, folder):
+                raise faults.damaged("its list of tables cannot be read", folder)
+            return names
+    if {"versions", "texts", "footprints"} <= {*names}:
+        raise faults.damaged("its format cannot be read", folder)
+    raise _unavailable(folder, "it is another program's LMDB database")
+
+
+def _is_outdated(txn: Any, meta: Any, folder: Path) -> bool:
+    return upgrades.is_needed(_field(txn, meta, "format", int, folder), f"the store {folder}")
+
+
+def _field(txn: Any, meta: Any, key: str, kind: type, folder: Path) -> Any:
+    try:
+        if isinstance(value := unpack(txn.get(key.encode(), b"", meta)), kind):
+            return value
+    except (ValueError, TypeError):
+        pass
+    raise faults.damaged(f"its {key} cannot be read", folder)
