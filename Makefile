@@ -1,7 +1,7 @@
 PYTHON ?= python3
 # `make run LISTEN=127.0.0.1:7000` picks another port.
 LISTEN ?=
-# `make bench ARGS='--quick -k import'` passes arguments on.
+# `make bench ARGS='--quick -k import'` and `make test-quick ARGS=tests/mcp` pass arguments on.
 ARGS ?=
 
 BIN := .venv/bin
@@ -9,7 +9,7 @@ STORE := .notelith
 MATURIN := maturin>=1.9,<2
 BUF := npx --yes @bufbuild/buf@1.76.0
 PIP := $(BIN)/python -m pip --quiet --disable-pip-version-check
-RUST := Cargo.toml $(shell find rust_* proto -name '*.rs' -o -name Cargo.toml -o -name '*.proto')
+RUST := Cargo.toml Cargo.lock $(shell find rust_* proto -name '*.rs' -o -name Cargo.toml -o -name '*.proto')
 # The API that clients may rely on. `make lint` refuses a change to proto/ that would break them.
 BASELINE := .ci/api-baseline.binpb
 
@@ -23,7 +23,7 @@ export VIRTUAL_ENV := $(CURDIR)/.venv
 export PYO3_PYTHON := $(CURDIR)/$(BIN)/python
 unexport CONDA_PREFIX
 
-.PHONY: build run test lint lint-service lint-sdks format stubs baseline docs bench
+.PHONY: build run test test-quick lint lint-service lint-sdks format stubs baseline docs bench
 
 build: .venv/.built
 
@@ -33,8 +33,12 @@ run: build
 
 # The Python tests build and test the SDKs too, and name each that they skip.
 test: build .venv/.test .venv/.semantic .venv/.cluster
-	cargo test --workspace --quiet
+	cargo test --locked --workspace --quiet
 	$(BIN)/pytest -n auto --maxprocesses 8 -p no:benchmark
+
+# For the inner loop: the tests that start no server, database, SDK or model. It stops at a failure.
+test-quick: build .venv/.test
+	$(BIN)/pytest -n auto --maxprocesses 8 -p no:benchmark -x $(or $(ARGS),tests/engine tests/edits tests/schema)
 
 lint: lint-service lint-sdks
 
@@ -45,7 +49,7 @@ lint-service: build .venv/.lint .venv/.semantic .venv/.cluster
 	$(MAKE) -C clients/python types
 	$(BIN)/lint-imports
 	cargo fmt --all --check
-	cargo clippy --workspace --all-targets --quiet -- -D warnings
+	cargo clippy --locked --workspace --all-targets --quiet -- -D warnings
 	$(BUF) lint proto
 	$(BUF) breaking proto --against $(BASELINE)
 	$(BIN)/python tools/generate_stubs.py --check

@@ -35,7 +35,7 @@ mod _native {
         drafts::{Batch, Draft, Layout, Rules},
         files::{exchange_files, file_system_type, rename_to_new},
         graph::Graph,
-        memory::{Ontology, facts},
+        memory::{FactRules, facts},
         scan::Scan,
         search::{Hit, Matches, WordIndex, WordWriter, passages},
         sieve::Sieve,

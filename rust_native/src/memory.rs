@@ -11,10 +11,10 @@ use crate::graph::Graph;
 
 /// A pack's vocabulary for facts.
 #[pyclass(frozen, module = "notelith._native")]
-pub struct Ontology(graph::Ontology);
+pub struct FactRules(graph::Ontology);
 
 #[pymethods]
-impl Ontology {
+impl FactRules {
     #[new]
     fn new(
         slots: Vec<(String, bool)>,
@@ -37,7 +37,7 @@ impl Ontology {
 }
 
 /// A source's rules and ontology, and the valid time.
-pub type Memory<'py> = (Bound<'py, Rules>, Bound<'py, Ontology>, i64);
+pub type Memory<'py> = (Bound<'py, Rules>, Bound<'py, FactRules>, i64);
 
 /// The kernel's form of `memory`, as known at a revision or now.
 pub fn standpoint<'a>(memory: &'a Memory, known_at: Option<u64>) -> Standpoint<'a> {

@@ -228,7 +228,7 @@ class Sieve:
     ) -> Sieve: ...
 
 @final
-class Ontology:
+class FactRules:
     """A pack's vocabulary for facts. Names are in snake case, and in the pack's order."""
 
     def __new__(
@@ -238,11 +238,11 @@ class Ontology:
         companion_type: str,
         typed_profile: str,
         kinds: tuple[str, str, str],
-    ) -> Ontology:
+    ) -> FactRules:
         """Each slot comes with whether it is singular. The kinds: fact, relation, support."""
 
 # A source's rules and ontology, and the valid time.
-_Memory: TypeAlias = tuple[Rules, Ontology, int]
+_Memory: TypeAlias = tuple[Rules, FactRules, int]
 # The verbs to follow out of a note and into it. None is every verb.
 _Verbs: TypeAlias = tuple[Sequence[str] | None, Sequence[str] | None]
 # Sources, each with type names.

@@ -23,7 +23,7 @@ from notelith.engine.scripts import Script
 from notelith.engine.view import View, Views
 from notelith.lookup import source_packs
 from notelith.registry import METHODS, RPCS
-from notelith.services.store import retention
+from notelith.services.store import status
 from notelith.store.environment import STORE_ERRORS, Store
 from notelith.store.journal import Answer
 from notelith.store.tables import DERIVATION
@@ -161,7 +161,7 @@ class Engine:
                 )
                 raise NotelithError(Reason.STORE_IN_CLUSTER, message)
             outcomes = [job.refusal or self._run(txn, job) for job in jobs]
-            retention.trim_if_due(txn)
+            status.trim_if_due(txn)
             return outcomes
 
         try:

@@ -6,14 +6,15 @@ Only the environment of the process that has the store open chooses it, never a 
 import json
 import os
 import time
-import urllib.request
+from functools import cache
 from http import HTTPStatus
-from http.client import HTTPException
-from typing import Any, NamedTuple
-from urllib.error import HTTPError
+from typing import TYPE_CHECKING, Any, NamedTuple
 from urllib.parse import urlsplit
 
 from notelith.core.errors import NotelithError, Reason
+
+if TYPE_CHECKING:
+    import httpx2
 
 URL, MODEL, KEY, TIMEOUT = (f"NOTELITH_LLM_{n}" for n in ("URL", "MODEL", "KEY", "TIMEOUT"))
 
@@ -31,14 +32,16 @@ class Nonsense(NotelithError):
         super().__init__(Reason.MODEL_UNAVAILABLE, f"the model's answer {problem}")
 
 
-class _NoRedirects(urllib.request.HTTPRedirectHandler):
-    """A redirect would take the key and the notes to a host that nobody chose."""
+@cache
+def _client() -> "httpx2.Client":
+    """One for the process, so that its connections are used again."""
+    import httpx2  # Slow to load, and most commands ask no model.
 
-    def redirect_request(self, *_: Any, **__: Any) -> None:
-        return None
+    # A redirect would take the key and the notes to a host that nobody chose.
+    return httpx2.Client(follow_redirects=False)
 
 
-class Gateway(NamedTuple):
+class Endpoint(NamedTuple):
     url: str
     model: str
     key: str
@@ -66,18 +69,23 @@ class Gateway(NamedTuple):
         return _object_in(self._post(body))
 
     def _post(self, body: dict[str, Any]) -> bytes:
+        import httpx2
+
         deadline, tries = time.monotonic() + self.seconds, 0
         while True:
             tries += 1
             try:
                 return self._send(body, deadline)
-            except HTTPError as error:
-                status, asked = error.code, error.headers.get("Retry-After", "")
-                error.close()
-            except TimeoutError:
+            except httpx2.HTTPStatusError as error:
+                status, asked = (
+                    error.response.status_code,
+                    error.response.headers.get("Retry-After", ""),
+                )
+            except (TimeoutError, httpx2.TimeoutException):
                 raise self._failure(f"gave no answer in {self.seconds:g} seconds") from None
-            except (OSError, HTTPException, ValueError) as error:
-                cause = getattr(error, "reason", None) or type(error).__name__
+            except (httpx2.HTTPError, httpx2.InvalidURL, ValueError) as error:
+                # Other errors may quote a header, and so the key.
+                cause = error if isinstance(error, httpx2.NetworkError) else type(error).__name__
                 raise self._failure(f"cannot be reached: {cause}") from None
             # Not every endpoint can be held to a schema.
             if status == HTTPStatus.BAD_REQUEST and body.pop("response_format", None):
@@ -89,13 +97,11 @@ class Gateway(NamedTuple):
             time.sleep(pause)
 
     def _send(self, body: dict[str, Any], deadline: float) -> bytes:
-        headers = {"Content-Type": "application/json"}
-        headers |= {"Authorization": f"Bearer {self.key}"} if self.key else {}
+        headers = {"Authorization": f"Bearer {self.key}"} if self.key else {}
         address = self.url.rstrip("/").removesuffix("/chat/completions") + "/chat/completions"
-        request = urllib.request.Request(address, json.dumps(body).encode(), headers)
         left, data = max(deadline - time.monotonic(), 0.001), b""
-        with urllib.request.build_opener(_NoRedirects).open(request, timeout=left) as reply:
-            while chunk := reply.read1(1 << 16):
+        with _client().stream("POST", address, json=body, headers=headers, timeout=left) as reply:
+            for chunk in reply.raise_for_status().iter_bytes():
                 data += chunk
                 if len(data) > _REPLY_BYTES:
                     raise Nonsense(f"is over {_REPLY_BYTES:,} bytes")
@@ -107,7 +113,7 @@ class Gateway(NamedTuple):
         return NotelithError(Reason.MODEL_UNAVAILABLE, f"the model at {self.host} {problem}")
 
 
-def configured() -> Gateway | None:
+def configured() -> Endpoint | None:
     """None if no endpoint is set."""
     url, model, key, timeout = (os.environ.get(n, "").strip() for n in (URL, MODEL, KEY, TIMEOUT))
     if not url:
@@ -120,7 +126,7 @@ def configured() -> Gateway | None:
         seconds = 0
     if not 0 < seconds < 1e6:
         raise NotelithError(Reason.MODEL_UNAVAILABLE, f"{TIMEOUT} must be a number of seconds")
-    return Gateway(url, model or "default", key, seconds)
+    return Endpoint(url, model or "default", key, seconds)
 
 
 def _object_in(data: bytes) -> dict[str, Any]:

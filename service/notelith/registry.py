@@ -35,7 +35,6 @@ if TYPE_CHECKING:
     import notelith.services.memory.provenance
     import notelith.services.memory.rederivation
     import notelith.services.memory.summaries
-    import notelith.services.memory.vocabulary
     import notelith.services.note.batches
     import notelith.services.note.edits
     import notelith.services.note.exports
@@ -44,7 +43,6 @@ if TYPE_CHECKING:
     import notelith.services.note.reads
     import notelith.services.note.writes
     import notelith.services.pack.archives
-    import notelith.services.pack.comparison
     import notelith.services.pack.detection
     import notelith.services.pack.doctor
     import notelith.services.pack.editor
@@ -55,13 +53,11 @@ if TYPE_CHECKING:
     import notelith.services.schema.pack_fit
     import notelith.services.schema.packs
     import notelith.services.schema.reports
-    import notelith.services.schema.type_audit
     import notelith.services.schema.type_schemas
     import notelith.services.search.hits
     import notelith.services.search.indexes
     import notelith.services.store.checks
     import notelith.services.store.maintenance
-    import notelith.services.store.retention
     import notelith.services.store.sources
     import notelith.services.store.status
     from notelith import services
@@ -108,7 +104,7 @@ _RPCS = [
     long_read(services.context.query_replay.configure_query_log, _ADMIN_STORE),
     long_read(services.context.query_replay.replay_queries, _ADMIN_STORE),
     # MemoryService
-    short_read(services.memory.vocabulary.get_vocabulary, _READ),
+    short_read(services.memory.facts.get_vocabulary, _READ),
     script(services.memory.ingest.ingest, _WRITE),
     script(services.memory.ingest.ingest_stream, _WRITE),
     script(services.memory.rederivation.derive_events, _WRITE_SOURCE),
@@ -146,13 +142,13 @@ _RPCS = [
     long_read(services.schema.type_schemas.infer_schema, _READ_SOURCE),
     long_read(services.schema.type_schemas.diff_schema, _READ_SOURCE),
     long_read(services.schema.type_schemas.export_schema, _READ_SOURCE),
-    long_read(services.schema.type_audit.audit_types, _READ_SOURCE),
+    long_read(services.schema.reports.audit_types, _READ_SOURCE),
     # PackService
     long_read(services.pack.detection.detect_types, _READ_SOURCE),
     script(services.pack.suggestions.suggest_types, _WRITE_SOURCE),
     long_read(services.pack.type_graph.get_type_graph, _READ_SOURCE),
     long_read(services.pack.explanation.explain_type, _READ_SOURCE),
-    long_read(services.pack.comparison.diff_packs, _READ_SOURCE),
+    long_read(services.pack.explanation.diff_packs, _READ_SOURCE),
     write(services.pack.editor.edit_pack, _ADMIN_STORE),
     write(services.pack.editor.dismiss_types, _ADMIN_SOURCE),
     long_read(services.pack.archives.bundle_pack, _READ_SOURCE),
@@ -171,7 +167,7 @@ _RPCS = [
     long_read(services.store.maintenance.repair_store, _ADMIN_STORE),
     long_read(services.store.maintenance.compact_store, _ADMIN_STORE),
     stream(services.store.maintenance.backup_store, _ADMIN_STORE),
-    write(services.store.retention.update_retention, _ADMIN_STORE),
+    write(services.store.status.update_retention, _ADMIN_STORE),
     write(services.store.sources.create_source, _ADMIN_SOURCE),
     write(services.store.sources.update_source, _ADMIN_SOURCE),
     short_read(services.store.sources.list_sources, _READ),
@@ -179,7 +175,7 @@ _RPCS = [
 ]
 
 # The handlers that only scripts call. Each takes the request of an RPC, or else what an earlier
-# step marshalled.
+# step pickled.
 _STEPS = [
     step(short_read(services.memory.arrivals.draft_events), request_of="Ingest"),
     step(write(services.memory.ingest.store_events)),

@@ -109,7 +109,9 @@ def test_closing_ends_a_watch_that_is_waiting(run, closed):
     async def work(client):
         changes = await client.watch()
         reading = asyncio.ensure_future(anext(changes, "ended"))
-        await asyncio.sleep(0.01)
+        # One turn of the loop starts the read.
+        await asyncio.sleep(0)
+        assert not reading.done()
         if closed == "watch":
             changes.close()
         else:

@@ -1,10 +1,11 @@
-import time
 from datetime import UTC, datetime
 
 import pytest
 
+from notelith.core.times import now_ms
 from notelith.v1.note_pb2 import ChangeKind
 from support.api import refused
+from support.servers import eventually
 
 
 def kinds(versions):
@@ -53,7 +54,9 @@ def test_versions_are_listed_compared_and_read(past):
 def test_a_time_names_the_last_revision_by_then(api):
     for text in ("one", "two", "three"):
         api.write("A.md", text)
-        time.sleep(0.002)
+        # Times are kept to the millisecond, and each revision needs its own.
+        committed = api.ListVersions(ref="A").versions[0].commit_time.ToMilliseconds()
+        eventually(lambda committed=committed: now_ms() > committed)
     second = api.ListVersions(ref="A").versions[1].commit_time
     assert api.GetNote(ref="A", as_of={"time": second}).note.content == "two"
     assert [change.revision for change in api.ListChanges(since=second).changes] == [3, 2]

@@ -11,7 +11,7 @@ import pytest
 from notelith.embedded import EmbeddedCaller
 from notelith.folders.binding import Binding
 from notelith.folders.files import conflict_path
-from notelith.folders.plan import Mode
+from notelith.folders.plan import SyncMode
 from notelith.folders.sync import Pairing
 from support.api import Api, refused
 from support.folders import done, ids, numbered, running
@@ -94,7 +94,7 @@ def test_a_write_during_a_pass_is_not_overwritten(api, folder, bind, pairing):
         (folder / path).unlink()
     api.write("out.md", "store")
     with pairing() as paired:
-        step = paired.prepare(Mode.BOUND)
+        step = paired.prepare(SyncMode.BOUND)
         for path in ("edit.md", "new.md", "delete.md", "move.md"):
             api.write(path, "late")
         folder.put({"out.md": "late"})

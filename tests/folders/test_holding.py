@@ -7,7 +7,7 @@ import unicodedata
 
 import pytest
 
-from notelith.folders.plan import Mode
+from notelith.folders.plan import SyncMode
 from support.api import refused
 from support.folders import done, ids, numbered, record, running
 from support.servers import eventually
@@ -72,7 +72,7 @@ def test_a_file_is_removed_only_for_a_deletion_in_the_log(api, folder, bind, pai
     with pairing() as paired, refused("STORE_DAMAGED", "does not list it"):
         # As if the index that lists notes had lost them.
         paired.mirror.notes, paired.mirror.paths = {}, {}
-        paired.prepare(Mode.BOUND)
+        paired.prepare(SyncMode.BOUND)
     api.DeleteNote(ref="A")
     api.write("B.md", "b", source="other")
     api.write("C.md", "c", source="other")
@@ -109,7 +109,7 @@ def test_a_rename_that_was_killed_is_known_after_an_edit(api, folder, bind, pair
     with pairing() as paired:
         # All that a pass has done when it is killed just after its renames.
         paired._intents.record(
-            paired.prepare(Mode.BOUND).plan, paired.ledger, paired.mirror.revision
+            paired.prepare(SyncMode.BOUND).plan, paired.ledger, paired.mirror.revision
         )
         folder.move("a/N.md", "b/N.md")
     folder.put({"b/N.md": "edited"})

@@ -13,7 +13,7 @@ import pytest
 from notelith.core.calls import Call
 from notelith.embedded import EmbeddedCaller
 from notelith.folders.ledger import LEDGERS
-from notelith.folders.plan import Mode
+from notelith.folders.plan import SyncMode
 from notelith.folders.sync import Pairing
 from notelith.store import audit as auditing
 from notelith.store import backups, files
@@ -56,7 +56,7 @@ def test_damaged_bytes_reach_no_file(store, tmp_path, others):
         api.load(NOTES | numbered(others))
     flip(store)
     with opened(store) as api, Pairing(api.caller, vault, "", store / LEDGERS) as pairing:
-        pairing.carry_out(step := pairing.prepare(Mode.BOUND))
+        pairing.carry_out(step := pairing.prepare(SyncMode.BOUND))
     assert [(f.path, f.error_reason) for f in step.report.failed.values()] == [
         ("Rent.md", "STORE_DAMAGED")
     ]

@@ -9,7 +9,7 @@ import grpc
 import pytest
 
 from notelith.core.errors import NotelithError
-from notelith.server import ports
+from notelith.rpc import ports
 from support.mcp_clients import Listener
 from support.servers import PATIENCE_SECONDS, Server, eventually, free_port
 

@@ -11,6 +11,7 @@ from notelith.core import limits
 from notelith.rpc.client import RemoteCaller
 from notelith.server.front.handlers import IMPORT_WINDOW
 from notelith.server.front.writer_client import MAX_IMPORTS
+from notelith.v1.store_service_pb2 import GetStatusRequest
 from notelith_client import errors
 from notelith_client.v1.note_service_pb2 import (
     File,
@@ -85,8 +86,11 @@ def test_a_write_whose_deadline_passes_in_the_queue_is_not_made(server, client):
             request = WriteNoteRequest(source=client.source, path="late.md", content="text")
             client.notes.WriteNote(request, timeout=0.1)
         assert client.get("first.md").note.path == "first.md"
-        # gRPC rounds a timeout up on the wire, so the server's deadline is a little later.
-        time.sleep(0.1)
+        # gRPC rounds a timeout up on the wire, so the server's deadline is a little later. It has
+        # passed by the time that a later call, which would store nothing, has run out too.
+        with pytest.raises(errors.DeadlineExceeded):
+            request.validate_only = True
+            client.notes.WriteNote(request, timeout=0.1)
     client.write("last.md", "")
     assert paths(client) == {"first.md", "last.md"}
 
@@ -133,8 +137,12 @@ def test_an_import_is_read_only_a_few_batches_ahead(server, client):
     with paused(*server.children("writer")):
         replies = client.notes.ImportNotes(batches())
         eventually(lambda: len(sent) > IMPORT_WINDOW)
-        time.sleep(0.5)
-        ahead = len(sent)
+        # The server has stopped reading once its connection carries many calls and no batch.
+        ahead = 0
+        while ahead != len(sent):
+            ahead = len(sent)
+            for _ in range(100):
+                client.store.GetStatus(GetStatusRequest())
     assert [len(reply.failed) for reply in replies] == [1] * 40
     assert ahead <= IMPORT_WINDOW + 8
 

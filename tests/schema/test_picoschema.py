@@ -6,7 +6,7 @@ from notelith.schema import nodes
 from notelith.schema.bundled import base_pack
 from notelith.schema.catalog import Catalog
 from notelith.schema.json_schema import to_json_schema
-from notelith.schema.picoschema import Kind, Mode
+from notelith.schema.picoschema import FieldKind, Mode
 from notelith.v1.finding_pb2 import SEVERITY_ERROR, SEVERITY_WARNING
 from schema.packs import brief, pack_of, parse, public, schema_note
 
@@ -42,7 +42,7 @@ def check(catalog, body, front="type: task", targets=None):
 def test_every_spelling_of_an_enum(declaration, description, around):
     catalog = catalog_of(schema_note(around.format(declaration)))
     (field,) = (each for each in catalog.for_type("task").definition.fields if each.name == "s")
-    assert (field.kind, field.values) == (Kind.ENUM, ("open", "on hold", "01", "no"))
+    assert (field.kind, field.values) == (FieldKind.ENUM, ("open", "on hold", "01", "no"))
     assert field.description == description
 
 

@@ -21,7 +21,7 @@ from notelith.core.calls import Call
 from notelith.core.errors import NotelithError, Reason
 from notelith.embedded import EmbeddedCaller
 from notelith.folders.ledger import LEDGERS
-from notelith.folders.plan import Mode
+from notelith.folders.plan import SyncMode
 from notelith.folders.sync import Pairing
 from notelith.registry import METHODS
 from notelith.store.environment import Store
@@ -63,7 +63,7 @@ def draw_notes(rng, lane, count):
 def write_through(api, home):
     """One pass of a binding."""
     with Pairing(api.caller, home / "vault", BOUND, home / "store" / LEDGERS) as pairing:
-        pairing.carry_out(step := pairing.prepare(Mode.BOUND))
+        pairing.carry_out(step := pairing.prepare(SyncMode.BOUND))
     return step.report
 
 

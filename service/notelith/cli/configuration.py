@@ -9,7 +9,7 @@ import os
 from collections.abc import Callable, Collection, Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Any, NamedTuple, TypeVar
+from typing import Any, NamedTuple, Protocol, TypeVar
 
 from notelith.cli.arguments import GLOBAL_DEFAULTS, Args, UsageError, file_path, text
 from notelith.core.errors import Reason
@@ -17,8 +17,14 @@ from notelith.lookup import config_files
 from notelith.schema.close_matches import closest
 from notelith.schema.nodes import Fault, Map, Node, describe, line_of
 
-# A handler's first argument, which is only passed on here.
-S = TypeVar("S")
+
+class _HasSource(Protocol):
+    """What is used here of a `Session`, whose module imports this one."""
+
+    source: str
+
+
+S = TypeVar("S", bound=_HasSource)
 
 _SECTION = "serve"
 _STORE = "store"

@@ -9,6 +9,7 @@ from typing import TextIO
 
 from google.protobuf.message import Message
 
+from notelith._native import display_width
 from notelith.cli.json_output import Document, enum_word, to_document
 from notelith.v1.finding_pb2 import Finding
 
@@ -129,11 +130,14 @@ def table(rows: Iterable[Sequence[object]]) -> Iterator[str]:
     """Align cells in columns. One very long cell does not widen its column."""
     cells = [[printable(str(cell)) for cell in row] for row in rows]
     widths = [
-        max((len(cell) for cell in column if len(cell) <= _WIDEST_COLUMN), default=0)
+        max((width for width in map(display_width, column) if width <= _WIDEST_COLUMN), default=0)
         for column in zip(*cells, strict=True)
     ]
     for row in cells:
-        yield "  ".join(cell.ljust(w) for cell, w in zip(row, widths, strict=True)).rstrip()
+        padded = (
+            cell + " " * (w - display_width(cell)) for cell, w in zip(row, widths, strict=True)
+        )
+        yield "  ".join(padded).rstrip()
 
 
 def describe_os_error(error: OSError) -> str:

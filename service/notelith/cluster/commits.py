@@ -11,7 +11,7 @@ from notelith.store.tables import LogEntry, State
 _ROW_BYTES = 256
 
 
-class Draft(NamedTuple):
+class PendingCommit(NamedTuple):
     """A commit that is yet to be appended."""
 
     state: State
@@ -50,7 +50,7 @@ def size_of(row: Row) -> int:
     return _ROW_BYTES + len(row.data or b"")
 
 
-def draft(journal: Journal, state: State, horizon: int = 0) -> Draft:
+def draft(journal: Journal, state: State, horizon: int = 0) -> PendingCommit:
     kept, entries, answers = [], [], []
     replies: list[bytes] = []
     rows: list[Row] = []
@@ -69,7 +69,9 @@ def draft(journal: Journal, state: State, horizon: int = 0) -> Draft:
                     purged += (id for id, *_ in entry.purged)
                     replies = [b""] * len(replies)
     body = pack({"state": state, "kept": kept, "entries": entries, "answers": answers})
-    return Draft(state, body, pack(replies) if any(replies) else None, rows, purged, horizon)
+    return PendingCommit(
+        state, body, pack(replies) if any(replies) else None, rows, purged, horizon
+    )
 
 
 def contents(commit: Commit, now: int) -> Contents:

@@ -1,13 +1,15 @@
-"""Becoming a node, moving a store into a log, and taking one out."""
+"""Joining and leaving a cluster. A store joins as the commits that would have made it."""
 
 import logging
 import os
-from collections.abc import Callable, Sequence
+from collections import defaultdict
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import closing
 from dataclasses import replace
 from pathlib import Path
 
-from notelith.cluster import history
+from notelith.cluster import commits
+from notelith.cluster.commits import PendingCommit
 from notelith.cluster.node import Node, wrong_log
 from notelith.cluster.postgres import Head, Log
 from notelith.core.calls import Call
@@ -19,7 +21,17 @@ from notelith.lookup import source_packs
 from notelith.schema.bundled import base_pack
 from notelith.store import audit
 from notelith.store.environment import Store
-from notelith.store.tables import FORMAT, Membership
+from notelith.store.journal import Journal, Kept, Revised
+from notelith.store.snapshot import Snapshot
+from notelith.store.tables import (
+    FOLDER_PREFIX,
+    FORMAT,
+    LogEntry,
+    Membership,
+    PackChoice,
+    Source,
+    State,
+)
 from notelith.store.transaction import Transaction
 
 Progress = Callable[[int], None]
@@ -27,6 +39,10 @@ Progress = Callable[[int], None]
 _MOVING_IN = -1
 
 logger = logging.getLogger(__name__)
+
+
+_COMMIT_BYTES = 8 << 20
+_ANSWERS_PER_COMMIT = 10_000
 
 
 def become_node(folder: Path, url: str, sources: Sequence[str], progress: Progress) -> None:
@@ -75,7 +91,7 @@ def move_in(folder: Path, url: str, actor: str) -> int:
         audit.refuse_losses(store, "it was not moved into the log")
         own = store.write(close_store)
         with store.read(Call()) as snapshot:
-            head = log.create(own.log_id, store.id, history.drafts(snapshot))
+            head = log.create(own.log_id, store.id, drafts(snapshot))
         if head.id != own.log_id:
             store.write(lambda txn: txn.set_membership(None))
             raise wrong_log(store, "the database already holds one, and must be empty")
@@ -166,6 +182,72 @@ def _pin_packs(change: Change) -> None:
     for source in change.snapshot.sources():
         active = source_packs.active_pack(change, source.name)
         if active.identity != (source_packs.chosen(source.pack_choices) or default):
-            choice = change.revision, change.time, change.call.actor, change.add_pack(active)
+            choice = PackChoice(
+                change.revision, change.time, change.call.actor, change.add_pack(active)
+            )
             change.set_source(replace(source, pack_choices=(*source.pack_choices, choice)))
     change.finish()
+
+
+def drafts(snapshot: Snapshot) -> Iterator[PendingCommit]:
+    state, raw = snapshot.state, snapshot.raw
+    journal: Journal = [Kept(t, *item) for t in ("packs", "pack_files") for item in raw.items(t)]
+    journal += (Kept("meta", *item) for item in raw.items("meta") if _is_folder(item[0]))
+    size, next_id = 0, 1
+    for revision, entry in _entries(snapshot):
+        rows = snapshot.rows(revision, entry.ids)
+        journal.append(Revised(revision, entry, rows))
+        size += sum(map(commits.size_of, rows)) + len(entry.ids) + 64
+        next_id = max(next_id, max(entry.ids, default=0) + 1)
+        if size >= _COMMIT_BYTES:
+            yield commits.draft(journal, State(revision, next_id, time=entry.time))
+            journal, size = [], 0
+    for answered in snapshot.answers():
+        journal.append(answered)
+        if len(journal) >= _ANSWERS_PER_COMMIT:
+            yield commits.draft(journal, state)
+            journal = []
+    yield commits.draft(journal, state)
+
+
+def _is_folder(key: bytes) -> bool:
+    return key.startswith(FOLDER_PREFIX)
+
+
+def _entries(snapshot: Snapshot) -> Iterator[tuple[int, LogEntry]]:
+    state = snapshot.state
+    if state.oldest_revision:
+        yield from _dropped(snapshot)
+    yield from _kept(snapshot)
+
+
+def _kept(snapshot: Snapshot) -> Iterator[tuple[int, LogEntry]]:
+    for revision in range(snapshot.state.oldest_revision + 1, snapshot.state.revision + 1):
+        if entry := snapshot.entry(revision):
+            yield revision, entry
+
+
+def _dropped(snapshot: Snapshot) -> Iterator[tuple[int, LogEntry]]:
+    """Entries for what retention has left of the time before the log. A node drops them again."""
+    state, ids = snapshot.state, defaultdict[int, list[int]](list)
+    used = set[str]()
+    for version in snapshot.every_version():
+        if version.revision <= state.oldest_revision:
+            ids[version.revision].append(version.id)
+            used.add(version.source)
+    for at, revision in enumerate(sorted(ids) or [state.oldest_revision]):
+        entry = LogEntry(state.oldest_time, "", "", ids[revision])
+        if at == 0:
+            entry.sources = {**_early_sources(snapshot, used)}
+            entry.settings, entry.tokens = snapshot.settings(), (*snapshot.tokens(),)
+        yield revision, entry
+
+
+def _early_sources(snapshot: Snapshot, used: set[str]) -> dict[str, Source]:
+    """The sources before the log, each in the earliest form of which there is a record."""
+    earliest: dict[str, Source] = {}
+    for _, entry in _kept(snapshot):
+        for source in filter(None, (*entry.sources.values(), *entry.deleted_sources)):
+            earliest.setdefault(source.name, source)
+    unchanged = {each.name: each for each in snapshot.sources() if each.name not in earliest}
+    return unchanged | {name: source for name, source in earliest.items() if name in used}

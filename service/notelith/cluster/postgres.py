@@ -20,7 +20,7 @@ from urllib.parse import quote, unquote
 import psycopg
 
 from notelith.cluster import commits
-from notelith.cluster.commits import Commit, Draft
+from notelith.cluster.commits import Commit, PendingCommit
 from notelith.cluster.connection import Connection
 from notelith.core.errors import NotelithError, Reason
 from notelith.core.limits import REQUEST_ID_LIFETIME_MS
@@ -159,7 +159,7 @@ class Log:
         with self._connection.use():
             return self._head()
 
-    def create(self, id: str, store_id: str, drafts: Iterable[Draft] = ()) -> Head:
+    def create(self, id: str, store_id: str, drafts: Iterable[PendingCommit] = ()) -> Head:
         """Make the log with these commits, all or none, unless there is one. Returns what is."""
         with self._connection.use(None) as database:
             while not self._take_turn_to_create(database):
@@ -224,7 +224,7 @@ class Log:
         with self._connection.use():
             return bool(self._connection.execute(query, [position, mark]).rowcount)
 
-    def append(self, position: int, mark: bytes, draft: Draft) -> bytes | None:
+    def append(self, position: int, mark: bytes, draft: PendingCommit) -> bytes | None:
         """Commit a draft if the last commit is still that one. Returns its mark, or None."""
         size, sweeps = draft.size, bool(draft.purged or draft.horizon)
         expires = position % _COMMITS_PER_EXPIRY == 0
@@ -283,7 +283,11 @@ class Log:
         return True
 
     def _fill(
-        self, database: psycopg.Connection[Any], id: str, store_id: str, drafts: Iterable[Draft]
+        self,
+        database: psycopg.Connection[Any],
+        id: str,
+        store_id: str,
+        drafts: Iterable[PendingCommit],
     ) -> Head:
         database.execute(_TABLES, prepare=False)
         # The first commit has no position before it, and nobody applies it.
@@ -314,7 +318,7 @@ class Log:
         database: psycopg.Connection[Any],
         position: int,
         mark: bytes,
-        draft: Draft,
+        draft: PendingCommit,
         *,
         inline: bool,
     ) -> bytes | None:

@@ -3,7 +3,7 @@
 `notelith/registry.py` declares every RPC with the functions here.
 """
 
-import marshal
+import pickle
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from enum import Enum, auto
@@ -45,7 +45,7 @@ class Method:
     # None for a step, which no caller can reach.
     need: Need | None
     prepare_reference: Callable[..., Any] | None = None
-    # For a step: the RPC whose request it takes. Empty if it takes marshalled data.
+    # For a step: the RPC whose request it takes. Empty if it takes an earlier step's result.
     request_of: str | None = None
 
     @cached_property
@@ -62,7 +62,7 @@ class Method:
     def decode(self) -> Callable[[bytes], Any]:
         """Turns a serialised request into what the handler takes."""
         if self.request_of == "":
-            return marshal.loads
+            return pickle.loads
         # A batch stays in Rust, which makes no Python object of its files.
         if self.name == "ImportNotes":
             return _native.Batch

@@ -8,8 +8,8 @@ from notelith.core import limits
 from notelith.core.errors import NotelithError, Reason
 from notelith.engine.caller import Caller
 from notelith.folders import import_batches
-from notelith.folders.ledger import Agreed, Ledger, Refused
-from notelith.folders.mirror import Stored
+from notelith.folders.ledger import Agreed, Ledger, RefusedFile
+from notelith.folders.mirror import MirroredNote
 from notelith.folders.plan import Plan
 from notelith.folders.report import Did, Report, Step
 from notelith.folders.survey import Survey
@@ -123,12 +123,12 @@ class Inward:
             # The stamps were taken before the bytes were read, so a write since then shows.
             agreed[path] = Agreed(file.id, file.checksum, *survey.stamps[path])
             report.steps.append(Step(Did.UPDATED if path in notes else Did.CREATED, path))
-            notes[path] = Stored(file.id, file.checksum, file.etag)
+            notes[path] = MirroredNote(file.id, file.checksum, file.etag)
         for failed in reply.failed:
             self._fail(failed.path, failed.reason, failed.error_reason)
             signature = survey.stamps[failed.path][0]
             if signature and failed.error_reason in _LASTING:
-                refusal = Refused(signature, failed.reason, failed.error_reason)
+                refusal = RefusedFile(signature, failed.reason, failed.error_reason)
                 self._ledger.refused[failed.path] = refusal
 
     def _write(

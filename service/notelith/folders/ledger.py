@@ -26,7 +26,7 @@ class Agreed(NamedTuple):
     identity: int = 0
 
 
-class Refused(NamedTuple):
+class RefusedFile(NamedTuple):
     """A file that cannot be a note, and need not be read again until its signature changes."""
 
     signature: int
@@ -37,7 +37,7 @@ class Refused(NamedTuple):
 @dataclass(slots=True)
 class Ledger:
     agreed: dict[str, Agreed] = field(default_factory=dict)
-    refused: dict[str, Refused] = field(default_factory=dict)
+    refused: dict[str, RefusedFile] = field(default_factory=dict)
     # The folder's device and inode, and the subfolders that are mount points.
     root: list[int] = field(default_factory=list)
     mounts: list[str] = field(default_factory=list)
@@ -96,7 +96,7 @@ class LedgerFile:
         agreed, refused, *rest = json.loads(body)
         self._saved = Ledger(
             {path: Agreed._make(entry) for path, entry in agreed.items()},
-            {path: Refused._make(entry) for path, entry in refused.items()},
+            {path: RefusedFile._make(entry) for path, entry in refused.items()},
             *rest,
         )
         return self._saved.copy()

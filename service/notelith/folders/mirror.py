@@ -31,7 +31,7 @@ _IMPORT = "ImportNotes"
 _REMOVAL = "DeleteSource"
 
 
-class Stored(NamedTuple):
+class MirroredNote(NamedTuple):
     id: str
     checksum: str
     etag: str
@@ -64,7 +64,7 @@ class Mirror:
         self._status = self._read_status()
         self.store_id = self._status.store_id
         self.revision = 0
-        self.notes: dict[str, Stored] = {}
+        self.notes: dict[str, MirroredNote] = {}
         self.paths: dict[str, str] = {}
         # Whether a change that was followed deleted the source whole.
         self.removed = False
@@ -76,7 +76,7 @@ class Mirror:
         self._deleted.clear()
         notes, revision = {}, self._status.revision
         for reply in self._export(omit_data=True):
-            notes.update({f.path: Stored(f.id, f.checksum, f.etag) for f in reply.files})
+            notes.update({f.path: MirroredNote(f.id, f.checksum, f.etag) for f in reply.files})
             revision = reply.revision
         self.notes, self.revision = notes, revision
         self.paths = {note.id: path for path, note in notes.items()}
@@ -155,7 +155,7 @@ class Mirror:
             message = f"the store has {note.path} and does not list it: run `notelith check`"
             raise NotelithError(Reason.STORE_DAMAGED, message, path=note.path)
 
-    def fetch(self, wanted: dict[str, Stored]) -> Iterator[tuple[str, bytes | None]]:
+    def fetch(self, wanted: dict[str, MirroredNote]) -> Iterator[tuple[str, bytes | None]]:
         """The bytes of those of these notes that have not changed since they were mirrored.
 
         They are None if they fail their checksum.
@@ -200,7 +200,7 @@ class Mirror:
                 del self.notes[old]
                 touched.add(old)
             if version.etag:
-                self.notes[version.path] = Stored(version.id, version.checksum, version.etag)
+                self.notes[version.path] = MirroredNote(version.id, version.checksum, version.etag)
                 self.paths[version.id] = version.path
                 touched.add(version.path)
 

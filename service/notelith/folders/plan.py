@@ -8,7 +8,7 @@ from typing import TypeVar
 
 from notelith.core.errors import Reason
 from notelith.folders.ledger import Agreed, Ledger
-from notelith.folders.mirror import Mirror, Stored
+from notelith.folders.mirror import Mirror, MirroredNote
 from notelith.folders.report import Report
 from notelith.folders.survey import Survey
 
@@ -17,7 +17,7 @@ K = TypeVar("K")
 _EMPTY = hashlib.sha256().hexdigest()
 
 
-class Mode(Enum):
+class SyncMode(Enum):
     """What becomes of a change that was made in the store."""
 
     # It is left there, and is a clash if the file changed too.
@@ -32,7 +32,7 @@ class Mode(Enum):
 class Plan:
     """Moves and renames come first. Every other path is one that holds once they are made."""
 
-    notes: dict[str, Stored]
+    notes: dict[str, MirroredNote]
     # To the store.
     moves: list[tuple[str, str]] = field(default_factory=list)
     uploads: list[str] = field(default_factory=list)
@@ -69,7 +69,7 @@ class Plan:
 
 class Planner:
     def __init__(
-        self, mode: Mode, ledger: Ledger, mirror: Mirror, survey: Survey, report: Report
+        self, mode: SyncMode, ledger: Ledger, mirror: Mirror, survey: Survey, report: Report
     ) -> None:
         self._mode = mode
         self._survey = survey
@@ -89,7 +89,7 @@ class Planner:
             if path in self._stamps and (path in self._agreed or path in self._plan.notes)
         )
         self._pair_moves(paths)
-        if self._mode is Mode.BOUND:
+        if self._mode is SyncMode.BOUND:
             self._pair_renames(paths)
         moved = {path for _, path in (*self._plan.moves, *self._plan.renames)}
         self._survey.read(path for _, path in self._plan.moves)
@@ -170,26 +170,26 @@ class Planner:
         elif note.checksum == checksum:
             self._plan.agreements[path] = Agreed(note.id, checksum, *self._stamps[path])
             return False
-        elif self._mode is Mode.OVERWRITE or (agreed and agreed.checksum == note.checksum):
+        elif self._mode is SyncMode.OVERWRITE or (agreed and agreed.checksum == note.checksum):
             self._plan.uploads.append(path)
         elif agreed and agreed.checksum == checksum:
             self._only_in_store(path)
-        elif self._mode is Mode.BOUND:
+        elif self._mode is SyncMode.BOUND:
             self._plan.clashes.append(path)
         else:
             self._clash(path, "the note was changed in the store too")
         return True
 
-    def _without_file(self, path: str, agreed: Agreed | None, note: Stored | None) -> None:
+    def _without_file(self, path: str, agreed: Agreed | None, note: MirroredNote | None) -> None:
         if not note:
             self._plan.agreements[path] = None
-        elif self._mode is Mode.OVERWRITE or (agreed and agreed[:2] == note[:2]):
+        elif self._mode is SyncMode.OVERWRITE or (agreed and agreed[:2] == note[:2]):
             self._plan.missing.add(path)
             self._plan.deletes.append(path)
         elif self._survey.scan.skips(path):
             self._plan.agreements[path] = None
             self._report.kept.append(path)
-        elif not agreed or self._mode is Mode.BOUND:
+        elif not agreed or self._mode is SyncMode.BOUND:
             self._plan.missing.update([path] if agreed else [])
             self._only_in_store(path)
         else:
@@ -197,15 +197,15 @@ class Planner:
 
     def _without_note(self, path: str, file_unchanged: bool) -> None:
         moved_to = self._moved_to(path)
-        if self._mode is Mode.BOUND and not (moved_to and self._survey.scan.skips(moved_to)):
+        if self._mode is SyncMode.BOUND and not (moved_to and self._survey.scan.skips(moved_to)):
             (self._plan.removals if file_unchanged else self._plan.uploads).append(path)
-        elif not moved_to or self._mode is Mode.OVERWRITE:
+        elif not moved_to or self._mode is SyncMode.OVERWRITE:
             self._plan.uploads.append(path)
         elif not file_unchanged:
             self._clash(path, f"the note was moved to {moved_to} in the store")
 
     def _only_in_store(self, path: str) -> None:
-        (self._plan.writes if self._mode is Mode.BOUND else self._report.kept).append(path)
+        (self._plan.writes if self._mode is SyncMode.BOUND else self._report.kept).append(path)
 
     def _clash(self, path: str, cause: str) -> None:
         self._report.fail(

@@ -15,7 +15,7 @@ from notelith.folders.intents import Intents
 from notelith.folders.ledger import Agreed, Ledger, LedgerFile
 from notelith.folders.locks import is_bound
 from notelith.folders.mirror import Mirror
-from notelith.folders.plan import Mode, Planner
+from notelith.folders.plan import Planner, SyncMode
 from notelith.folders.record import FolderRecord, local_path, place_of
 from notelith.folders.report import Report
 from notelith.folders.survey import Survey, is_most
@@ -215,7 +215,7 @@ class Recognition:
 
     def _forget_missing(self, ledger: Ledger) -> None:
         """Have the notes without a file written out and not deleted, unless the file has moved."""
-        trial = Planner(Mode.ONE_OFF, ledger, self.mirror, self.survey, Report()).plan()
+        trial = Planner(SyncMode.ONE_OFF, ledger, self.mirror, self.survey, Report()).plan()
         moved = {old for old, _ in trial.moves}
         for path in ledger.agreed.keys() - self.survey.stamps.keys() - moved:
             del ledger.agreed[path]

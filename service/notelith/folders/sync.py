@@ -20,7 +20,7 @@ from notelith.folders.locks import PATIENCE_SECONDS, Locks, is_bound
 from notelith.folders.mirror import Mirror
 from notelith.folders.open_files import UnlinkedFiles
 from notelith.folders.outward import Outward
-from notelith.folders.plan import Mode, Plan, Planner
+from notelith.folders.plan import Plan, Planner, SyncMode
 from notelith.folders.recognition import ADOPT_FLAG, Consent, Recognised, Recognition
 from notelith.folders.record import FolderRecord, path_text, place_of
 from notelith.folders.report import Did, Report, Step
@@ -48,7 +48,7 @@ class Unbound(NotelithError):
 
 @dataclass(slots=True)
 class Pass:
-    mode: Mode
+    mode: SyncMode
     survey: Survey
     plan: Plan
     report: Report
@@ -124,7 +124,7 @@ class Pairing:
 
         With `keep_notes`, no note is deleted either.
         """
-        mode = Mode.OVERWRITE if overwrite else Mode.ONE_OFF
+        mode = SyncMode.OVERWRITE if overwrite else SyncMode.ONE_OFF
         try:
             step = self.prepare(mode, allow_deletes=allow_deletes, keep_notes=keep_notes)
         except NotelithError as refusal:
@@ -146,11 +146,13 @@ class Pairing:
             self.carry_out(step, progress)
         return step.report
 
-    def prepare(self, mode: Mode, *, allow_deletes: bool = False, keep_notes: bool = False) -> Pass:
+    def prepare(
+        self, mode: SyncMode, *, allow_deletes: bool = False, keep_notes: bool = False
+    ) -> Pass:
         """Work out a pass, and change nothing. Refused if this is not the source's folder."""
         survey = Survey(self.root, self.ledger)
         Files(self.root, survey.root).check_root()
-        loss = allow_deletes or (mode is Mode.OVERWRITE and bool(survey.stamps))
+        loss = allow_deletes or (mode is SyncMode.OVERWRITE and bool(survey.stamps))
         claim = self._recognise(survey, mode, Consent(self._adopt, loss), keep_notes)
         ledger = self.ledger
         ledger.reveal(survey.stamps)
@@ -169,7 +171,7 @@ class Pairing:
                 f"{self.root} is on another disk than before, and may not be mounted, so no file "
                 f"is changed; starting with {ADOPT_FLAG} accepts the new disk"
             )
-            if mode is Mode.BOUND:
+            if mode is SyncMode.BOUND:
                 report.held.append(why)
             else:
                 report.warn(".", why)
@@ -193,7 +195,7 @@ class Pairing:
                 self._save(report)
                 self._intents.record(plan, ledger, self.mirror.revision)
             inward.move()
-            if step.mode is Mode.BOUND and not plan.is_held and (folder := self.record.folder):
+            if step.mode is SyncMode.BOUND and not plan.is_held and (folder := self.record.folder):
                 due = (move for move in folder.moves if move.revision <= self.mirror.revision)
                 attachments.move(due, lambda: self._save(report))
             attachments.update_canvases(outward.rename())
@@ -265,7 +267,7 @@ class Pairing:
         return None
 
     def _recognise(
-        self, survey: Survey, mode: Mode, consent: Consent, keep_notes: bool
+        self, survey: Survey, mode: SyncMode, consent: Consent, keep_notes: bool
     ) -> Recognised | None:
         # Read after the mirror, which so can hold no note of a folder that was adopted unnoticed.
         folder = self.record.read()
@@ -276,7 +278,7 @@ class Pairing:
             self.record,
             survey,
             consent,
-            keep_notes or mode is Mode.BOUND,
+            keep_notes or mode is SyncMode.BOUND,
         )
         if self._is_stand_in and survey.root != self.ledger.root:
             # The real folder may be back.

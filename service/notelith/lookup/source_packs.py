@@ -90,7 +90,7 @@ def _default() -> Active:
 
 def chosen(choices: PackChoices) -> str:
     """The identity of the pack that was chosen last, if any."""
-    return choices[-1][3] if choices else ""
+    return choices[-1].identity if choices else ""
 
 
 def kept_pack(view: View, name: str) -> Pack | None:

@@ -10,7 +10,7 @@ from notelith.engine.view import View
 from notelith.lookup.source_packs import active_pack
 from notelith.schema.ontology import Ontology, ontology_of
 
-Standpoint: TypeAlias = tuple[_native.Rules, _native.Ontology, int]
+Standpoint: TypeAlias = tuple[_native.Rules, _native.FactRules, int]
 
 
 def required_ontology(view: View, source: str) -> Ontology:

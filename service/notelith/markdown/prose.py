@@ -10,7 +10,7 @@ from notelith.core.errors import invalid
 from notelith.core.names import shown
 from notelith.markdown import meaning, reserved, sections
 from notelith.markdown.document import BLANKS, LINE_END, Document, Splice, mismatch
-from notelith.markdown.reserved import Part
+from notelith.markdown.reserved import ReservedPart
 from notelith.v1.edit_pb2 import FindReplace, SectionEdit
 from notelith.v1.parsed_note_pb2 import Heading
 
@@ -77,7 +77,9 @@ def _insert(document: Document, at: int, text: str, *, apart: bool = False) -> D
     return edited
 
 
-def _check_kept(before: Document, parts: Sequence[Part], after: Document, start: int) -> None:
+def _check_kept(
+    before: Document, parts: Sequence[ReservedPart], after: Document, start: int
+) -> None:
     """Refuse new text at `start` that hides the parts below it, as an unclosed code fence does."""
     if not parts:
         return
@@ -169,7 +171,7 @@ def _section(document: Document, edit: SectionEdit) -> _Section:
     return _Section(headings[at], top, min(after_blank_lines(document, under), end), end, stop)
 
 
-def _own_end(document: Document, section: _Section, parts: Sequence[Part]) -> int:
+def _own_end(document: Document, section: _Section, parts: Sequence[ReservedPart]) -> int:
     """Where the section's text ends, above the reserved parts that close it."""
     return _text_end(document, section.start, reserved.closing_run(document, parts, section.end))
 
@@ -208,7 +210,11 @@ def replace_section(document: Document, edit: SectionEdit) -> Document:
 
 
 def _replace_around(
-    document: Document, section: _Section, text: str, kept: list[Part], replaced: list[Part]
+    document: Document,
+    section: _Section,
+    text: str,
+    kept: list[ReservedPart],
+    replaced: list[ReservedPart],
 ) -> Document:
     """The parts that close the section stay in place. The others move below the new text."""
     start, end = section.start, _own_end(document, section, kept)

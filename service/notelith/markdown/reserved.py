@@ -28,7 +28,7 @@ _DATED_BULLET = re.compile(r"[-*+][ \t]++(?:\*\*)?[0-9]{4}-[0-9]{2}-[0-9]{2}")
 _UNINDENTED = re.compile(rf"{_LINE_START}[^ \t\r\n]")
 
 
-class Part(NamedTuple):
+class ReservedPart(NamedTuple):
     """`start` and `end` are the starts of lines, or the note's end."""
 
     # A definition's label in brackets, as labels are compared, or the kind of a trailer.
@@ -41,20 +41,20 @@ class Part(NamedTuple):
         return not self.name.startswith("[")
 
 
-def definitions(document: Document) -> list[Part]:
+def definitions(document: Document) -> list[ReservedPart]:
     if "]:" not in document.units:
         return []
-    found: list[Part] = []
+    found: list[ReservedPart] = []
     for label, span in document.layout.definitions:
         start, end = document.positions(span)
         # One that is nested in a footnote is a part of that footnote.
         if not found or start >= found[-1].end:
             name = f"[{' '.join(label.casefold().split())}]"
-            found.append(Part(name, document.line_start(start), document.next_line(end)))
+            found.append(ReservedPart(name, document.line_start(start), document.next_line(end)))
     return found
 
 
-def dividers(document: Document) -> list[Part]:
+def dividers(document: Document) -> list[ReservedPart]:
     """The first line of each trailer."""
     lower = document.units.lower()
     if not any(word in lower for word in _DIVIDER_WORDS):
@@ -68,7 +68,7 @@ def dividers(document: Document) -> list[Part]:
     is_board = any(line["settings"] for line in lines) or any(
         entry.key == "kanban-plugin" for entry in document.parsed.frontmatter
     )
-    found: list[Part] = []
+    found: list[ReservedPart] = []
     for line in lines:
         if line["settings"]:
             name = SETTINGS
@@ -83,7 +83,7 @@ def dividers(document: Document) -> list[Part]:
         else:
             name = TIMELINE
         if name:
-            found.append(Part(name, line.start(), document.next_line(line.end())))
+            found.append(ReservedPart(name, line.start(), document.next_line(line.end())))
     return found
 
 
@@ -97,7 +97,7 @@ def _has_only_entries(document: Document, start: int) -> bool:
     return bool(entries) and all(entries)
 
 
-def parts(document: Document, start: int, end: int) -> list[Part]:
+def parts(document: Document, start: int, end: int) -> list[ReservedPart]:
     """Those that start in a range, in order. A trailer runs to the next one or the range's end."""
     lines = [part for part in dividers(document) if start <= part.start < end]
     stops = [*(part.start for part in lines), end][1:]
@@ -106,7 +106,7 @@ def parts(document: Document, start: int, end: int) -> list[Part]:
     return sorted([*trailers, *inside], key=lambda part: part.start)
 
 
-def outermost(found: Sequence[Part]) -> Iterator[Part]:
+def outermost(found: Sequence[ReservedPart]) -> Iterator[ReservedPart]:
     """Leaves out the definitions that are inside a trailer."""
     done = 0
     for part in found:
@@ -115,7 +115,7 @@ def outermost(found: Sequence[Part]) -> Iterator[Part]:
             yield part
 
 
-def closing_run(document: Document, found: Sequence[Part], end: int) -> int:
+def closing_run(document: Document, found: Sequence[ReservedPart], end: int) -> int:
     """Where the parts start that only blank lines separate from each other and from `end`."""
     for part in reversed([*outermost(found)]):
         if document.units[part.end : end].strip(BLANKS):
@@ -124,14 +124,14 @@ def closing_run(document: Document, found: Sequence[Part], end: int) -> int:
     return end
 
 
-def text_of(document: Document, part: Part) -> str:
+def text_of(document: Document, part: ReservedPart) -> str:
     """Without the indent of the list that it may be in, so that it can stand alone."""
     lines = LINE_END.split(document.text(part.start, part.end).rstrip(BLANKS))
     indent = lines[0][: len(lines[0]) - len(lines[0].lstrip(" \t"))]
     return "\n".join(line.removeprefix(indent) for line in lines)
 
 
-def gathered(document: Document, found: Sequence[Part]) -> str:
+def gathered(document: Document, found: Sequence[ReservedPart]) -> str:
     """The parts' texts, with a blank line between those that were not on neighbouring lines."""
     texts, done = [], None
     for part in outermost(found):

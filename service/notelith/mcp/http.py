@@ -18,9 +18,8 @@ from notelith.core import limits
 from notelith.core.errors import NotelithError, Reason, invalid
 from notelith.engine.caller import Caller
 from notelith.mcp.server import Context, Workers, build
-from notelith.rpc import address
+from notelith.rpc import address, ports
 from notelith.rpc.tls import Tls
-from notelith.server import ports
 from notelith.v1.store_service_pb2 import GetStatusRequest, GetStatusResponse
 
 log = logging.getLogger(__name__)

@@ -16,6 +16,7 @@ from notelith.schema.definitions import (
 )
 from notelith.schema.fields import (
     SCALAR_TESTS,
+    Demand,
     FieldChecker,
     Flaw,
     TargetType,
@@ -26,7 +27,7 @@ from notelith.schema.fields import (
 )
 from notelith.schema.nodes import Fault, describe
 from notelith.schema.pack import DEFAULT_TYPE, SCHEMA_TYPE, Pack, Vocabulary
-from notelith.schema.picoschema import Kind, Mode
+from notelith.schema.picoschema import FieldKind, Mode
 from notelith.v1 import finding_pb2 as codes
 from notelith.v1.finding_pb2 import FINDING_CODE_WRONG_TYPE, Finding
 from notelith.v1.parsed_note_pb2 import ParsedNote
@@ -219,7 +220,7 @@ class Catalog:
         if demands is None or vocabularies:
             return None
         observations, relations, keys = demands
-        relations += [(verb, False, False, None, None) for verb in self._single_verbs]
+        relations += [Demand(verb, False, False, None, None) for verb in self._single_verbs]
         return Sieve(observations, relations, keys, SCHEMA_KEY, MARK)
 
     def _against_pack(self, note: ParsedNote, plan: _Plan) -> Iterator[Flaw]:
@@ -273,7 +274,7 @@ def check_takes(text: str, kinds: Sequence[str]) -> Iterator[Flaw]:
         if (kind := take.get("kind", "")).lower() not in map(str.lower, kinds):
             yield not_among("takes.kind", kind, kinds, line)
         weight = take.get("weight")
-        if weight and not (SCALAR_TESTS[Kind.NUMBER](weight) and 0 <= float(weight) <= 1):
+        if weight and not (SCALAR_TESTS[FieldKind.NUMBER](weight) and 0 <= float(weight) <= 1):
             message = f"`takes.weight` must be a number from 0 to 1, not {describe(weight)}"
             yield Flaw(FINDING_CODE_WRONG_TYPE, "takes.weight", line, message)
 

@@ -10,7 +10,7 @@ from notelith._native import snake
 from notelith.schema.close_matches import closest
 from notelith.schema.nodes import describe
 from notelith.schema.pack import DEFAULT_TYPE, Pack
-from notelith.schema.picoschema import WILDCARD, Field, Kind
+from notelith.schema.picoschema import WILDCARD, Field, FieldKind
 from notelith.schema.shapes import BOOLEANS, listed
 from notelith.v1 import finding_pb2 as codes
 from notelith.v1.note_pb2 import TYPE_MATCH_SUBTYPES
@@ -19,19 +19,32 @@ from notelith.v1.parsed_note_pb2 import Entry, Observation, ParsedNote, Relation
 # The type of the note that a relation binds to. Empty when it binds to none.
 TargetType = Callable[[Relation], str]
 
-# What `_native.Sieve` asks of one category, verb or key.
-Demand = tuple[str, bool, bool, list[str] | None, str | None]
+
+class Demand(NamedTuple):
+    """What `_native.Sieve` asks of one category, verb or key."""
+
+    name: str
+    required: bool
+    many: bool
+    # The values, or a link's target types, that pass. None for any.
+    among: list[str] | None
+    pattern: str | None
+
 
 # Python and the kernel's sieve both read these.
 _PATTERNS = {
-    Kind.INTEGER: r"[+-]?[0-9]+",
-    Kind.NUMBER: r"[+-]?([0-9]+(\.[0-9]*)?|\.[0-9]+)([eE][+-]?[0-9]+)?",
-    Kind.BOOLEAN: f"(?i:{'|'.join(BOOLEANS)})",
+    FieldKind.INTEGER: r"[+-]?[0-9]+",
+    FieldKind.NUMBER: r"[+-]?([0-9]+(\.[0-9]*)?|\.[0-9]+)([eE][+-]?[0-9]+)?",
+    FieldKind.BOOLEAN: f"(?i:{'|'.join(BOOLEANS)})",
 }
-SCALAR_TESTS: dict[Kind, Callable[[str], object]] = {
+SCALAR_TESTS: dict[FieldKind, Callable[[str], object]] = {
     kind: re.compile(pattern).fullmatch for kind, pattern in _PATTERNS.items()
 }
-_EXPECTED = {Kind.INTEGER: "a whole number", Kind.NUMBER: "a number", Kind.BOOLEAN: "true or false"}
+_EXPECTED = {
+    FieldKind.INTEGER: "a whole number",
+    FieldKind.NUMBER: "a number",
+    FieldKind.BOOLEAN: "true or false",
+}
 
 
 class Flaw(NamedTuple):
@@ -85,13 +98,13 @@ class FieldChecker:
         self._wildcard = next((rule for rule in rules if rule.name == WILDCARD), None)
         self._rules = [rule for rule in rules if _can_fail(rule) and rule is not self._wildcard]
         self._reads_relations = any(
-            rule.field.kind in (Kind.REFERENCE, Kind.ANY) for rule in _walk(self._rules)
+            rule.field.kind in (FieldKind.REFERENCE, FieldKind.ANY) for rule in _walk(self._rules)
         )
         # `key?: any` in the frontmatter only says that the key is expected.
         self._keys = [
             self._compile(field, "")
             for field in frontmatter
-            if field.required or field.kind is not Kind.ANY
+            if field.required or field.kind is not FieldKind.ANY
         ]
         self.is_idle = not (self._rules or self._keys or self._wildcard)
 
@@ -122,28 +135,28 @@ class FieldChecker:
         None if the fields ask for more than a sieve can see.
         """
         beyond = any(rule.target_types is not None for rule in self._keys) or any(
-            rule.field.kind is Kind.OBJECT or rule.name == WILDCARD
+            rule.field.kind is FieldKind.OBJECT or rule.name == WILDCARD
             for rule in (*self._rules, *self._keys)
         )
         if beyond or self._wildcard:
             return None
         return (
-            [_demand(rule) for rule in self._rules if rule.field.kind is not Kind.REFERENCE],
-            [_demand(rule) for rule in self._rules if rule.field.kind is Kind.REFERENCE],
+            [_demand(rule) for rule in self._rules if rule.field.kind is not FieldKind.REFERENCE],
+            [_demand(rule) for rule in self._rules if rule.field.kind is FieldKind.REFERENCE],
             [_demand(rule) for rule in self._keys],
         )
 
     def _compile(self, field: Field, parent: str) -> _Rule:
         name = f"{parent}.{field.name}" if parent else field.name
-        if field.kind is Kind.WORD:
+        if field.kind is FieldKind.WORD:
             vocabulary = self._pack.vocabularies.get(snake(field.type_name))
             if vocabulary and vocabulary.closed:
-                field = replace(field, kind=Kind.ENUM, values=vocabulary.values)
+                field = replace(field, kind=FieldKind.ENUM, values=vocabulary.values)
         accepts = SCALAR_TESTS.get(field.kind)
-        if field.kind is Kind.ENUM:
+        if field.kind is FieldKind.ENUM:
             accepts = frozenset(field.values).__contains__
         targets = None
-        if field.kind is Kind.REFERENCE and snake(field.type_name) != DEFAULT_TYPE:
+        if field.kind is FieldKind.REFERENCE and snake(field.type_name) != DEFAULT_TYPE:
             targets = frozenset(self._pack.closure(field.type_name, TYPE_MATCH_SUBTYPES))
         children = tuple(self._compile(child, name) for child in field.children)
         short_name = field.name if parent and field.name in self._unique else name
@@ -165,13 +178,13 @@ class _Run:
 
     def statements(self, rule: _Rule) -> None:
         field = rule.field
-        if field.kind is Kind.OBJECT:
+        if field.kind is FieldKind.OBJECT:
             self._object(rule, many=False)
-        elif field.kind is Kind.REFERENCE and (links := self.relations.get(rule.name)):
+        elif field.kind is FieldKind.REFERENCE and (links := self.relations.get(rule.name)):
             self._links(rule, links)
-        elif field.kind is not Kind.REFERENCE and (found := self.observations.get(rule.name)):
+        elif field.kind is not FieldKind.REFERENCE and (found := self.observations.get(rule.name)):
             self.values(rule, found)
-        elif field.required and not (field.kind is Kind.ANY and rule.name in self.relations):
+        elif field.required and not (field.kind is FieldKind.ANY and rule.name in self.relations):
             self._missing(rule, 0)
 
     def values(self, rule: _Rule, found: Sequence[Observation | _Attribute]) -> None:
@@ -209,7 +222,7 @@ class _Run:
 
     def _entry(self, rule: _Rule, entry: Entry) -> None:
         kind = rule.field.kind
-        if kind is Kind.ANY:
+        if kind is FieldKind.ANY:
             return
         items: Sequence[Value] = [entry.value]
         if entry.value.HasField("list"):
@@ -218,8 +231,8 @@ class _Run:
                 self._too_many(rule.name, len(items), entry.line)
         for item in items:
             form = item.WhichOneof("kind")
-            if form and form != ("map" if kind is Kind.OBJECT else "text"):
-                wanted = "a map" if kind is Kind.OBJECT else _EXPECTED.get(kind, "text")
+            if form and form != ("map" if kind is FieldKind.OBJECT else "text"):
+                wanted = "a map" if kind is FieldKind.OBJECT else _EXPECTED.get(kind, "text")
                 message = f"`{rule.name}` must be {wanted}, not {_FORMS[form]}"
                 self.flaws.append(
                     Flaw(codes.FINDING_CODE_WRONG_TYPE, rule.name, item.line, message)
@@ -250,7 +263,7 @@ class _Run:
         for child in rule.children:
             if many:
                 child = replace(child, field=replace(child.field, many=True))
-            if child.field.kind is Kind.OBJECT:
+            if child.field.kind is FieldKind.OBJECT:
                 self._object(child, many=many)
             else:
                 self._child(child, own)
@@ -264,9 +277,9 @@ class _Run:
         ]
         found += self._observed(rule)
         links = self.relations.get(rule.name) or self.relations.get(rule.short_name)
-        if links and rule.field.kind in (Kind.REFERENCE, Kind.ANY):
+        if links and rule.field.kind in (FieldKind.REFERENCE, FieldKind.ANY):
             self._links(rule, links)
-        elif found and rule.field.kind is not Kind.REFERENCE:
+        elif found and rule.field.kind is not FieldKind.REFERENCE:
             self.values(rule, found)
         elif rule.field.required:
             self._missing(rule, parents[0].line if parents else 0)
@@ -293,7 +306,7 @@ class _Run:
                 self.flaws.append(Flaw(code, rule.name, link.line, message))
 
     def _refuse(self, rule: _Rule, value: str, line: int) -> None:
-        if rule.field.kind is Kind.ENUM:
+        if rule.field.kind is FieldKind.ENUM:
             self.flaws.append(not_among(rule.name, value, rule.field.values, line))
         else:
             message = f"`{rule.name}` must be {_EXPECTED[rule.field.kind]}, not {describe(value)}"
@@ -304,7 +317,7 @@ class _Run:
         self.flaws.append(Flaw(codes.FINDING_CODE_TOO_MANY_VALUES, name, line, message))
 
     def _missing(self, rule: _Rule, line: int) -> None:
-        name, is_link = rule.name, rule.field.kind is Kind.REFERENCE
+        name, is_link = rule.name, rule.field.kind is FieldKind.REFERENCE
         form = f"- {name} [[…]]" if is_link else f"- [{name}] …"
         message, suggestion = f"the required field `{name}` is missing: add `{form}`", ""
         said = {r.type: r.line for r in self.note.relations} if is_link else {}
@@ -343,7 +356,7 @@ def too_many_links(name: str, links: Sequence[Relation]) -> Flaw | None:
 def _demand(rule: _Rule) -> Demand:
     field = rule.field
     among = list(rule.target_types or field.values) or None
-    return rule.name, field.required, field.many, among, _PATTERNS.get(field.kind)
+    return Demand(rule.name, field.required, field.many, among, _PATTERNS.get(field.kind))
 
 
 def _time_of(value: Observation | _Attribute) -> bytes:

@@ -7,7 +7,7 @@ from collections.abc import Iterator, Sequence
 from notelith.schema.catalog import Compiled
 from notelith.schema.nodes import describe
 from notelith.schema.pack import DEFAULT_TYPE, SCHEMA_TYPE
-from notelith.schema.picoschema import WILDCARD, Field, Kind
+from notelith.schema.picoschema import WILDCARD, Field, FieldKind
 from notelith.schema.usage import Place, Usage, Use
 from notelith.v1 import schema_service_pb2 as api
 
@@ -62,12 +62,12 @@ def drift(compiled: Compiled, usage: Usage, threshold: float) -> Iterator[api.Dr
             yield api.Drift(kind=api.DRIFT_KIND_NEW_FIELD, field=described, message=message)
     if usage.notes:
         for field in definition.fields:
-            is_link = field.kind is Kind.REFERENCE
+            is_link = field.kind is FieldKind.REFERENCE
             place = api.FIELD_PLACE_RELATION if is_link else api.FIELD_PLACE_OBSERVATION
             yield from _field_drift(field, place, usage)
         for field in definition.frontmatter:
             # `key?: any` is how a primitive suggests a key, and no note need take that up.
-            if field.required or field.kind is not Kind.ANY:
+            if field.required or field.kind is not FieldKind.ANY:
                 yield from _field_drift(field, api.FIELD_PLACE_FRONTMATTER, usage)
 
 
@@ -90,7 +90,7 @@ def _field_drift(field: Field, place: Place, usage: Usage) -> Iterator[api.Drift
         yield found(api.DRIFT_KIND_CARDINALITY, f"takes one value, and {use.repeats} have several")
     elif field.many and not use.repeats and not use.nested:
         yield found(api.DRIFT_KIND_CARDINALITY, "is an array, and no note has several values")
-    if field.kind is Kind.ENUM:
+    if field.kind is FieldKind.ENUM:
         if new := [value for value, _ in use.values.most_common() if value not in field.values]:
             shown = ", ".join(map(describe, new[:12]))
             yield found(
@@ -112,14 +112,14 @@ def _declare(place: Place, name: str, use: Use, required: bool) -> str:
     if place == api.FIELD_PLACE_RELATION:
         value = _scalar(_target_type(use))
     elif use.nested or not use.values:
-        value, modifier = Kind.ANY.value, ""
+        value, modifier = FieldKind.ANY.value, ""
     elif use.kinds:
         value = use.kinds[0].value
     elif _is_enum(use):
         value = f"[{', '.join(map(_scalar, sorted(use.values)))}]"
         modifier = modifier or "(enum)"
     else:
-        value = Kind.STRING.value
+        value = FieldKind.STRING.value
     return f"{_scalar(name + '?' * (not required) + modifier)}: {value}"
 
 

@@ -7,7 +7,7 @@ from dataclasses import replace
 from typing import Any
 
 from notelith.schema.nodes import Node
-from notelith.schema.picoschema import WILDCARD, Field, Kind, read_type
+from notelith.schema.picoschema import WILDCARD, Field, FieldKind, read_type
 
 Json = dict[str, Any]
 # The schema that a type's name stands for, if any.
@@ -53,7 +53,7 @@ def read_json_schema(declaration: Node, line: int) -> tuple[Field, ...]:
         items = schema.get("items")
         one = items if isinstance(items, dict) else schema
         if children := read_json_schema(one, line):
-            field = Field(name, Kind.OBJECT, children=children)
+            field = Field(name, FieldKind.OBJECT, children=children)
         else:
             word = one.get("type") if one.get("type") in _JSON_TYPES[:4] else None
             field = read_type(name, one.get("enum") or word, line)
@@ -80,17 +80,17 @@ def _field_schema(field: Field, named: Named) -> Json:
 
 def _value_schema(field: Field, named: Named) -> Json:
     match field.kind:
-        case Kind.ANY:
+        case FieldKind.ANY:
             return {}
-        case Kind.ENUM:
+        case FieldKind.ENUM:
             return {"enum": list(field.values)}
-        case Kind.OBJECT:
+        case FieldKind.OBJECT:
             return object_schema(field.children, named)
-        case Kind.REFERENCE | Kind.WORD if (known := named(field.type_name)) is not None:
+        case FieldKind.REFERENCE | FieldKind.WORD if (known := named(field.type_name)) is not None:
             return dict(known)
-        case Kind.REFERENCE:
+        case FieldKind.REFERENCE:
             return {"type": "string", "x-links-to": field.type_name}
-        case Kind.WORD:
+        case FieldKind.WORD:
             return {"type": "string"}
     return {"type": field.kind.value}
 

@@ -48,7 +48,7 @@ class Ontology:
         self.enrichable = {
             each: None for type in named for each in self._with_subtypes(_native.snake(type))
         }
-        self.native = _native.Ontology(
+        self.native = _native.FactRules(
             [(name, self.is_singular(name)) for name in self.writable],
             list(self.relations),
             self.companion_type,

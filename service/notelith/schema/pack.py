@@ -5,7 +5,7 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import product
-from typing import Any, Self
+from typing import Any, NamedTuple, Self
 
 from notelith import _native
 from notelith._native import snake
@@ -18,6 +18,25 @@ DEFAULT_TYPE = "note"
 SCHEMA_TYPE = "schema"
 # The lists of a `when`, by the letter of their traits.
 TRAITS = {"k": "keys", "c": "categories", "r": "verbs", "t": "tags"}
+
+
+class FieldLink(NamedTuple):
+    """A rule that gives a verb to the links under a frontmatter key."""
+
+    # None for notes of any type.
+    page_type: str | None
+    key: str
+    verb: str
+    inbound: bool
+
+
+class Inference(NamedTuple):
+    """A rule that gives a verb to a plain link. None puts no condition."""
+
+    verb: str
+    regex: str | None
+    page_type: str | None
+    target_type: str | None
 
 
 @dataclass(frozen=True, slots=True)
@@ -194,18 +213,20 @@ class Pack:
         """A rule about a type also holds for the types that alias it."""
         return [snake(type), *self._aliased_by.get(snake(type), ())]
 
-    def _field_links(self) -> Iterator[tuple[str | None, str, str, bool]]:
+    def _field_links(self) -> Iterator[FieldLink]:
         """A type's own rules, then those of the types that it aliases, then those for any."""
         rules = [
             (rule["page_type"], (key, rule["link_type"], rule.get("direction") == "in"))
             for rule in self.section("frontmatter_links")
             for key in rule["fields"]
         ]
-        yield from ((snake(type), *rest) for type, rest in rules if type != ANY_PAGE_TYPE)
-        yield from ((kind, *rest) for type, rest in rules for kind in self._kinds_of(type)[1:])
-        yield from ((None, *rest) for type, rest in rules if type == ANY_PAGE_TYPE)
+        yield from (FieldLink(snake(type), *rest) for type, rest in rules if type != ANY_PAGE_TYPE)
+        yield from (
+            FieldLink(kind, *rest) for type, rest in rules for kind in self._kinds_of(type)[1:]
+        )
+        yield from (FieldLink(None, *rest) for type, rest in rules if type == ANY_PAGE_TYPE)
 
-    def _inferences(self) -> Iterator[tuple[str, str | None, str | None, str | None]]:
+    def _inferences(self) -> Iterator[Inference]:
         for verb in self.section("link_types"):
             if not can_be_inferred(verb):
                 continue
@@ -215,7 +236,7 @@ class Pack:
                 for key in ("page_type", "target_type")
             )
             for page, target in product(pages or [""], targets or [""]):
-                yield verb["name"], inference.get("regex"), page or None, target or None
+                yield Inference(verb["name"], inference.get("regex"), page or None, target or None)
 
 
 def traits_of(condition: Mapping[str, Any]) -> list[tuple[str, str, str | None]]:

@@ -19,7 +19,7 @@ class Mode(StrEnum):
 MODE_NAMES = {mode.value: mode for mode in Mode} | {"error": Mode.STRICT}
 
 
-class Kind(StrEnum):
+class FieldKind(StrEnum):
     STRING = "string"
     INTEGER = "integer"
     NUMBER = "number"
@@ -35,7 +35,7 @@ class Kind(StrEnum):
 @dataclass(frozen=True, slots=True)
 class Field:
     name: str
-    kind: Kind
+    kind: FieldKind
     required: bool = True
     many: bool = False
     # Of one value. That of the whole list is `list_description`.
@@ -47,7 +47,16 @@ class Field:
     children: tuple["Field", ...] = ()
 
 
-_SCALARS = {k.value: k for k in (Kind.STRING, Kind.INTEGER, Kind.NUMBER, Kind.BOOLEAN, Kind.ANY)}
+_SCALARS = {
+    k.value: k
+    for k in (
+        FieldKind.STRING,
+        FieldKind.INTEGER,
+        FieldKind.NUMBER,
+        FieldKind.BOOLEAN,
+        FieldKind.ANY,
+    )
+}
 _MODIFIERS = ("array", "enum", "object")
 _KEY = re.compile(r"([^?(]*)(\?)?\s*(?:\(([^,]*)(?:,(.*))?\))?(\?)?", re.DOTALL)
 _MEMBER = re.compile(r"""\s*(?:"([^"]*)"\s*|'([^']*)'\s*|([^,\]]*))([,\]])""")
@@ -69,17 +78,17 @@ def read_fields(declarations: Node, line: int = 0) -> tuple[Field, ...]:
 def read_type(name: str, value: Node, line: int = 0) -> Field:
     """What stands after a key's colon."""
     if value is None:
-        return Field(name, Kind.ANY)
+        return Field(name, FieldKind.ANY)
     if isinstance(value, dict):
-        return Field(name, Kind.OBJECT, children=read_fields(value, line))
+        return Field(name, FieldKind.OBJECT, children=read_fields(value, line))
     if isinstance(value, list) and len(value) == 1 and str(value[0]) in _SCALARS:
         return Field(name, _SCALARS[str(value[0])], many=True)
     if isinstance(value, list) or value.lstrip().startswith("["):
         return _read_enum(name, value, line)
     word, _, description = (part.strip() for part in value.partition(","))
     if word in _SCALARS or not word:
-        return Field(name, _SCALARS.get(word, Kind.ANY), description=description)
-    kind = Kind.REFERENCE if word[0].isupper() else Kind.WORD
+        return Field(name, _SCALARS.get(word, FieldKind.ANY), description=description)
+    kind = FieldKind.REFERENCE if word[0].isupper() else FieldKind.WORD
     return Field(name, kind, description=description, type_name=word)
 
 
@@ -100,9 +109,9 @@ def _read_field(key: str, value: Node, line: int) -> Field:
         case "enum":
             field = _read_enum(name, value, line)
         case "object" if value is None or isinstance(value, str):
-            field = Field(name, Kind.OBJECT, description=value or "")
+            field = Field(name, FieldKind.OBJECT, description=value or "")
         case "object":
-            field = Field(name, Kind.OBJECT, children=read_fields(value, line))
+            field = Field(name, FieldKind.OBJECT, children=read_fields(value, line))
         case other:
             cause = f"the field {describe(name)} has the modifier {describe(other)}"
             raise Fault(line, f"{cause}, not array, enum or object", closest(other, _MODIFIERS))
@@ -127,7 +136,7 @@ def _read_enum(name: str, value: Node, line: int) -> Field:
     values = tuple(dict.fromkeys(filter(None, map(str.strip, members))))
     if not values:
         raise Fault(line, f"the enum {describe(name)} needs values, such as [open, done]")
-    return Field(name, Kind.ENUM, description=description.strip(), values=values)
+    return Field(name, FieldKind.ENUM, description=description.strip(), values=values)
 
 
 def _read_bracketed(name: str, text: str, line: int) -> tuple[list[str], str]:

@@ -7,7 +7,7 @@ from typing import TypeAlias
 
 from notelith._native import snake
 from notelith.schema.fields import SCALAR_TESTS, TargetType, is_own, stored_target_type
-from notelith.schema.picoschema import Kind
+from notelith.schema.picoschema import FieldKind
 from notelith.v1 import schema_service_pb2 as api
 from notelith.v1.parsed_note_pb2 import LINK_FORM_FRONTMATTER, ParsedNote, Value
 
@@ -30,7 +30,7 @@ class Use:
     values: Counter[str] = field(default_factory=Counter)
     overflowed: bool = False
     # The scalar types that every value so far fits.
-    kinds: list[Kind] = field(default_factory=lambda: list(SCALAR_TESTS))
+    kinds: list[FieldKind] = field(default_factory=lambda: list(SCALAR_TESTS))
     # Some frontmatter value is a map, or a list of more than text.
     nested: bool = False
 

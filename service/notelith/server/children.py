@@ -21,7 +21,7 @@ from notelith.core.calls import Call
 from notelith.core.errors import NotelithError, Reason
 from notelith.rpc import status
 from notelith.server import ipc, logs, shared_metrics
-from notelith.server.ipc import Link
+from notelith.server.ipc import Channel
 from notelith.store import crashes
 
 STOP_SIGNALS = (signal.SIGINT, signal.SIGTERM)
@@ -40,7 +40,7 @@ _ENVIRONMENTS = {
 class Child:
     """The parent's hold on a process that runs `notelith.server.processes.<role>`."""
 
-    def __init__(self, process: "subprocess.Popen[bytes]", control: Link, role: str) -> None:
+    def __init__(self, process: "subprocess.Popen[bytes]", control: Channel, role: str) -> None:
         self._role = role
         self._process = process
         self._control = control
@@ -56,7 +56,7 @@ class Child:
         """Return once the child is ready, or raise what stopped it."""
         ours, theirs = socket.socketpair()
         with theirs:
-            control = await Link.over(ours, f"the {role} process stopped as it started")
+            control = await Channel.over(ours, f"the {role} process stopped as it started")
             # A terminal or a service manager signals the whole group, and the parent must choose
             # the order in which it stops. The child inherits this mask.
             mask = signal.pthread_sigmask(signal.SIG_BLOCK, STOP_SIGNALS)

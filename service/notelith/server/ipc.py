@@ -1,7 +1,7 @@
 """How a server's processes call each other over unix sockets.
 
 A frame is a header and then a serialised message, which is never decoded on the way, nor copied if
-it is large. The calling end, `Link`, is asynchronous; the answering end blocks.
+it is large. The calling end, `Channel`, is asynchronous; the answering end blocks.
 """
 
 import asyncio
@@ -81,7 +81,7 @@ def answer(connection: socket.socket, outcomes: list[tuple[int, Outcome]]) -> No
         connection.sendall(b"".join(small))
 
 
-class Link(asyncio.Protocol):
+class Channel(asyncio.Protocol):
     """Calls to another process. Each one ends: with UNAVAILABLE if that process goes."""
 
     def __init__(self, lost: str) -> None:
@@ -94,7 +94,7 @@ class Link(asyncio.Protocol):
         self.pending_bytes = 0
 
     @classmethod
-    async def over(cls, connection: socket.socket, lost: str) -> "Link":
+    async def over(cls, connection: socket.socket, lost: str) -> "Channel":
         link = cls(lost)
         await link._loop.create_unix_connection(lambda: link, sock=connection)
         return link

@@ -16,7 +16,7 @@ import uvloop
 from notelith.core.errors import NotelithError, invalid
 from notelith.dispatch import Engine
 from notelith.engine import access
-from notelith.rpc import address, server_lock
+from notelith.rpc import address, ports, server_lock
 from notelith.rpc.address import (
     DEFAULT_CALL_SECONDS,
     DEFAULT_LISTEN,
@@ -24,7 +24,7 @@ from notelith.rpc.address import (
     check_exposure,
 )
 from notelith.rpc.tls import Tls
-from notelith.server import logs, offline_limit, ports, shared_metrics
+from notelith.server import logs, offline_limit, shared_metrics
 from notelith.server.children import STOP_SIGNALS, Child
 from notelith.server.front import admission
 from notelith.server.front.grpc_server import READ_GRACE_SECONDS, WRITE_GRACE_SECONDS, Front

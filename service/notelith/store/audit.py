@@ -36,7 +36,7 @@ class Harm(Enum):
     PRESENT = auto()
 
 
-class Fault(NamedTuple):
+class Defect(NamedTuple):
     table: str
     problem: str
     harm: Harm
@@ -45,9 +45,9 @@ class Fault(NamedTuple):
         return f"{self.table}: {self.problem}"
 
 
-def audit(store: Store, call: Call) -> list[Fault]:
+def audit(store: Store, call: Call) -> list[Defect]:
     """The first few faults of each table and harm."""
-    parts: list[tuple[str, Callable[[Snapshot], Iterator[Fault]], Harm]] = [
+    parts: list[tuple[str, Callable[[Snapshot], Iterator[Defect]], Harm]] = [
         ("meta", _settings, Harm.PRESENT),
         ("sources", _sources, Harm.PRESENT),
         ("packs", _packs, Harm.PRESENT),
@@ -67,7 +67,7 @@ def audit(store: Store, call: Call) -> list[Fault]:
             except (*UNREADABLE, NotelithError) as error:
                 if isinstance(error, NotelithError) and error.reason is not Reason.STORE_DAMAGED:
                     raise
-                found.append(Fault(table, "a record cannot be read", harm))
+                found.append(Defect(table, "a record cannot be read", harm))
     return found
 
 
@@ -84,29 +84,29 @@ def refuse_losses(store: Store, outcome: str) -> None:
         raise NotelithError(Reason.STORE_DAMAGED, message)
 
 
-def _settings(snapshot: Snapshot) -> Iterator[Fault]:
+def _settings(snapshot: Snapshot) -> Iterator[Defect]:
     for name, identity in snapshot.settings().named_packs:
         if snapshot.pack(identity) is None:
-            yield Fault("packs", f"the pack {name} is missing", Harm.HISTORY)
+            yield Defect("packs", f"the pack {name} is missing", Harm.HISTORY)
 
 
-def _sources(snapshot: Snapshot) -> Iterator[Fault]:
+def _sources(snapshot: Snapshot) -> Iterator[Defect]:
     for source in snapshot.sources():
         if snapshot.pack(source.applied_pack) is None:
-            yield Fault("packs", f"the pack {source.applied_pack} is missing", Harm.PRESENT)
+            yield Defect("packs", f"the pack {source.applied_pack} is missing", Harm.PRESENT)
 
 
-def _packs(snapshot: Snapshot) -> Iterator[Fault]:
+def _packs(snapshot: Snapshot) -> Iterator[Defect]:
     applied = {source.applied_pack.encode() for source in snapshot.sources()}
     for identity, text in snapshot.raw.items("packs"):
         try:
             json.loads(text)
         except ValueError:
             harm = Harm.PRESENT if identity in applied else Harm.HISTORY
-            yield Fault("packs", f"the pack {identity.decode()} cannot be read", harm)
+            yield Defect("packs", f"the pack {identity.decode()} cannot be read", harm)
 
 
-def _versions(snapshot: Snapshot) -> Iterator[Fault]:
+def _versions(snapshot: Snapshot) -> Iterator[Defect]:
     raw, sources = snapshot.raw, {source.name for source in snapshot.sources()}
     texts, last_id, last_text = 0, 0, b""
     for key, record in raw.items("versions"):
@@ -114,10 +114,10 @@ def _versions(snapshot: Snapshot) -> Iterator[Fault]:
         version = unpack_version(int.from_bytes(key[:4], "big"), record)
         is_current, last_id = version.id != last_id and not version.deleted, version.id
         if version.id >= snapshot.state.next_id or key != version_key(last_id, version.revision):
-            yield Fault("versions", f"a version of {id_text(last_id)} is misplaced", Harm.PRESENT)
+            yield Defect("versions", f"a version of {id_text(last_id)} is misplaced", Harm.PRESENT)
         if is_current and version.source not in sources:
             sources.add(version.source)
-            yield Fault("sources", f"the source {version.source} is missing", Harm.PRESENT)
+            yield Defect("sources", f"the source {version.source} is missing", Harm.PRESENT)
         # The versions that share bytes are next to each other.
         if (text := version_key(version.id, version.text_revision)) != last_text:
             data, last_text = raw.get("texts", text), text
@@ -126,7 +126,7 @@ def _versions(snapshot: Snapshot) -> Iterator[Fault]:
                 when = "" if is_current else f"in revision {version.text_revision}, "
                 how = "are missing" if data is None else "fail their checksum"
                 problem = f"{when}the bytes of {version.path} {how} ({id_text(version.id)})"
-                yield Fault("texts", problem, Harm.PRESENT if is_current else Harm.HISTORY)
+                yield Defect("texts", problem, Harm.PRESENT if is_current else Harm.HISTORY)
     if texts != raw.count("texts"):
         for key in raw.keys("texts"):
             id, revision = int.from_bytes(key[:4], "big"), int.from_bytes(key[4:], "big")
@@ -135,20 +135,20 @@ def _versions(snapshot: Snapshot) -> Iterator[Fault]:
                 yield _lost_version(snapshot, id, revision)
 
 
-def _lost_version(snapshot: Snapshot, id: int, revision: int) -> Fault:
+def _lost_version(snapshot: Snapshot, id: int, revision: int) -> Defect:
     latest = snapshot.version(id)
     harm = Harm.HISTORY if latest and latest.revision > revision else Harm.PRESENT
-    return Fault("versions", f"revision {revision} of {id_text(id)} is missing", harm)
+    return Defect("versions", f"revision {revision} of {id_text(id)} is missing", harm)
 
 
-def _log(snapshot: Snapshot) -> Iterator[Fault]:
+def _log(snapshot: Snapshot) -> Iterator[Defect]:
     raw, state = snapshot.raw, snapshot.state
     purged: set[int] = set()
     is_whole = True
     for revision in range(state.revision, state.oldest_revision, -1):
         if (record := raw.get("log", revision.to_bytes(8, "big"))) is None:
             is_whole = False
-            yield Fault("log", f"revision {revision} is missing", Harm.HISTORY)
+            yield Defect("log", f"revision {revision} is missing", Harm.HISTORY)
             continue
         entry = unpack_entry(record)
         snapshot.graph.spend(1 + len(entry.ids))
@@ -160,7 +160,7 @@ def _log(snapshot: Snapshot) -> Iterator[Fault]:
                 yield _lost_version(snapshot, id, revision)
 
 
-def _ended_edges(snapshot: Snapshot) -> Iterator[Fault]:
+def _ended_edges(snapshot: Snapshot) -> Iterator[Defect]:
     raw, verbs = snapshot.raw, set[int]()
     for table, twin in (("ended_out", "ended_in"), ("ended_in", "ended_out")):
         for key in raw.keys(table):
@@ -168,7 +168,7 @@ def _ended_edges(snapshot: Snapshot) -> Iterator[Fault]:
             verbs.add(edge_records.verb_of(key))
             if raw.get(twin, edge_records.reverse(key)) is None:
                 problem = f"a past edge of {id_text(edge_records.notes_of(key)[2])} is missing"
-                yield Fault(twin, problem, Harm.MENDABLE)
+                yield Defect(twin, problem, Harm.MENDABLE)
     for verb in sorted(verbs):
         if not raw.get("verbs", verb.to_bytes(4, "big")):
-            yield Fault("verbs", f"the verb {verb} of a past edge is missing", Harm.HISTORY)
+            yield Defect("verbs", f"the verb {verb} of a past edge is missing", Harm.HISTORY)

@@ -1,13 +1,13 @@
 """Shared entities, as a token for some lanes reads them.
 
-The kernel works out such an entity's projection (`rust_graph/src/memory/entities.rs`). This gives
+The kernel works out such an entity's projection (`rust_graph/src/access/projection.rs`). This gives
 it what the source's pack says of entities, and puts its answer in place of the stored version.
 """
 
 import json
 from collections.abc import Mapping
 from functools import lru_cache, partial
-from typing import TYPE_CHECKING, Any, TypeAlias
+from typing import Any, NamedTuple
 
 from notelith import _native
 from notelith.core.calls import Call
@@ -15,11 +15,16 @@ from notelith.store.records import unpack_source
 from notelith.store.tables import Version
 from notelith.v1.note_pb2 import Note
 
-if TYPE_CHECKING:
-    from notelith.store.snapshot import Snapshot
 
-# Their folder, the verb that gives a kind, the type of one that has none, and the kinds in order.
-EntityKinds: TypeAlias = tuple[str, str, str, list[str]]
+class EntityKinds(NamedTuple):
+    """What a pack says of entities."""
+
+    folder: str
+    # The verb of the statements that give an entity a kind.
+    verb: str
+    # The type of an entity that has no kind.
+    default_type: str
+    kinds: list[str]
 
 
 def kernel_scope(call: Call, txn: Any, tables: Mapping[str, Any]) -> "_native.Scope | None":
@@ -27,18 +32,8 @@ def kernel_scope(call: Call, txn: Any, tables: Mapping[str, Any]) -> "_native.Sc
     return (*scope, partial(_of_source, txn, tables)) if scope else None
 
 
-def projection(snapshot: "Snapshot", call: Call, version: Version) -> Note | None:
-    """The note that the caller reads in place of the version, if it is a shared entity's."""
-    if not version.shared or call.has_all_lanes:
-        return None
-    latest = snapshot.whole().version(version.id)
-    found = snapshot.graph.note(version.id, True) if latest and latest.shared else None
-    return Note.FromString(found) if found else None
-
-
-def projected(snapshot: "Snapshot", call: Call, version: Version) -> Version:
-    if not (note := projection(snapshot, call, version)):
-        return version
+def projected(version: Version, note: Note) -> Version:
+    """The version, described as the note that the caller reads in its place."""
     written = note.update_time.ToMilliseconds()
     return version._replace(
         path=note.path,
@@ -65,7 +60,7 @@ def _of_pack(record: bytes) -> EntityKinds | None:
     manifest = json.loads(record)["manifest"]
     if not (memory := manifest.get("memory")):
         return None
-    return (
+    return EntityKinds(
         f"{memory['folder']}/entities",
         memory["verbs"]["names"],
         memory["object_kinds"]["entity"],

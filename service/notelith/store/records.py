@@ -15,6 +15,7 @@ from notelith.store.tables import (
     Folder,
     FolderMove,
     LogEntry,
+    PackChoice,
     ReplacedVersion,
     Settings,
     Source,
@@ -54,6 +55,10 @@ def _record_of(table: str) -> Callable[[Callable[P, T]], Callable[P, T]]:
     return decorate
 
 
+def _with_choices(fields: dict[str, Any]) -> dict[str, Any]:
+    return fields | {"pack_choices": tuple(map(PackChoice._make, fields.get("pack_choices", ())))}
+
+
 def unpack_version(id: int, record: bytes) -> Version:
     # Every write and export calls it for each note, so it does without the decorator's call.
     try:
@@ -65,13 +70,13 @@ def unpack_version(id: int, record: bytes) -> Version:
 @lru_cache(maxsize=1024)
 @_record_of("sources")
 def unpack_source(record: bytes) -> Source:
-    return Source(**unpack(record))
+    return Source(**_with_choices(unpack(record)))
 
 
 @lru_cache(maxsize=16)
 @_record_of("meta")
 def unpack_settings(record: bytes) -> Settings:
-    return Settings(**unpack(record))
+    return Settings(**_with_choices(unpack(record)))
 
 
 @lru_cache(maxsize=1024)

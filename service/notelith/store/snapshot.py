@@ -12,7 +12,7 @@ from notelith.core.errors import NotelithError, Reason
 from notelith.core.names import id_number
 from notelith.store import faults
 from notelith.store.journal import Answer, Answered, Row, carries_text
-from notelith.store.projections import kernel_scope, projected, projection
+from notelith.store.projections import kernel_scope, projected
 from notelith.store.raw import Raw
 from notelith.store.records import (
     unpack,
@@ -37,6 +37,7 @@ from notelith.store.tables import (
     number,
     version_key,
 )
+from notelith.v1.note_pb2 import Note
 
 
 class Handles(NamedTuple):
@@ -204,14 +205,23 @@ class Snapshot:
             return (version,)
         if self.graph.hides(version.id, version.revision):
             return ()
-        version = projected(self, self._call, version)
+        if note := self._projection(version):
+            version = projected(version, note)
         if self.graph.hides(version.id, version.previous_revision):
             return (version._replace(previous_revision=0, previous_path="", previous_type=""),)
         return (version,)
 
+    def _projection(self, version: Version) -> Note | None:
+        """The note that the caller reads in place of the version, if it is a shared entity's."""
+        if not version.shared or self._call.has_all_lanes:
+            return None
+        latest = self.whole().version(version.id)
+        found = self.graph.note(version.id, True) if latest and latest.shared else None
+        return Note.FromString(found) if found else None
+
     def text(self, version: Version) -> bytes:
         """The version's bytes, or `STORE_DAMAGED` if they fail their checksum."""
-        if note := projection(self, self._call, version):
+        if note := self._projection(version):
             return note.content.encode()
         return self.graph.text(version.id, version.revision)
 

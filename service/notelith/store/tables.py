@@ -94,9 +94,18 @@ class Membership(NamedTuple):
     level: bool = False
 
 
-# The latest choices of pack, the one in force last: revision, time, actor, and the pack's identity,
-# which is empty for a choice of none.
-PackChoices = tuple[tuple[int, int, str, str], ...]
+class PackChoice(NamedTuple):
+    """One choice of a pack, for a source or for the store."""
+
+    revision: int
+    time: int
+    actor: str
+    # Empty for a choice of none.
+    identity: str
+
+
+# The latest choices, the one in force last.
+PackChoices = tuple[PackChoice, ...]
 
 
 @dataclass(frozen=True, slots=True)

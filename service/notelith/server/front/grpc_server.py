@@ -11,9 +11,8 @@ from grpc_reflection.v1alpha import reflection, reflection_pb2
 
 from notelith.core.errors import NotelithError
 from notelith.dispatch import Engine
-from notelith.rpc import descriptors
+from notelith.rpc import descriptors, ports
 from notelith.rpc.tls import Tls
-from notelith.server import ports
 from notelith.server.front import admission, interceptor
 from notelith.server.front.admission import Admission
 from notelith.server.front.authentication import Gate

@@ -24,7 +24,7 @@ from notelith.server.front.authentication import Gate
 from notelith.server.front.consistency import Consistency, Revisions
 from notelith.server.front.worker_pool import Pool
 from notelith.server.front.writer_client import Writes
-from notelith.server.ipc import Link, Outcome
+from notelith.server.ipc import Channel, Outcome
 
 # The records that a read may fetch on the event loop, at about a microsecond each.
 INLINE_BUDGET = 5_000
@@ -240,7 +240,7 @@ class Handlers:
         window = asyncio.Semaphore(IMPORT_WINDOW)
         outcomes: asyncio.Queue[asyncio.Future[Outcome] | None] = asyncio.Queue()
 
-        async def forward(link: Link) -> None:
+        async def forward(link: Channel) -> None:
             while await window.acquire() and isinstance(batch := await context.read(), bytes):
                 outcomes.put_nowait(link.send(method, batch, self._admit(method, context)))
 

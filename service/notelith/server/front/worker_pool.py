@@ -11,7 +11,7 @@ from notelith.core.calls import Call
 from notelith.core.errors import NotelithError, Reason
 from notelith.server.children import Child
 from notelith.server.interruption import CANCEL, REPEAT_SECONDS
-from notelith.server.ipc import Link, Outcome
+from notelith.server.ipc import Channel, Outcome
 
 # At least two, so that one check of the whole store does not stop every large traversal.
 SIZE = min(max(os.cpu_count() or 1, 2), 4)
@@ -22,7 +22,7 @@ _STOP_SECONDS = 2.0
 
 class _Worker(NamedTuple):
     child: Child
-    link: Link
+    link: Channel
 
 
 class Pool:
@@ -85,7 +85,7 @@ class Pool:
     async def _start(self) -> _Worker:
         ours, theirs = socket.socketpair()
         with theirs:
-            link = await Link.over(ours, "the worker that ran this read stopped: try again")
+            link = await Channel.over(ours, "the worker that ran this read stopped: try again")
             fd = theirs.fileno()
             worker = _Worker(await Child.start("worker", [self._store, fd], [fd]), link)
         self._workers.add(worker)

@@ -8,7 +8,7 @@ from pathlib import Path
 from notelith.core import limits
 from notelith.core.calls import Call
 from notelith.core.errors import NotelithError, Reason
-from notelith.server.ipc import Link, Outcome
+from notelith.server.ipc import Channel, Outcome
 
 MAX_WAITING_WRITES = 4_096
 MAX_WAITING_BYTES = 4 * limits.ALL["message_bytes"]
@@ -24,7 +24,7 @@ class Writes:
         self._path = path
         # Whether the writer follows a cluster's log.
         self.has_log = has_log
-        self._shared: Link | None = None
+        self._shared: Channel | None = None
         self._connecting = asyncio.Lock()
         self._imports = 0
 
@@ -46,7 +46,7 @@ class Writes:
             raise
 
     @asynccontextmanager
-    async def importing(self) -> AsyncIterator[Link]:
+    async def importing(self) -> AsyncIterator[Channel]:
         """A link for one import, so that no other write waits behind its bytes."""
         if self._imports >= MAX_IMPORTS:
             raise NotelithError(Reason.OVERLOADED, "too many imports are running: try again later")
@@ -64,14 +64,14 @@ class Writes:
         if self._shared:
             self._shared.close()
 
-    async def _reconnect(self) -> Link:
+    async def _reconnect(self) -> Channel:
         async with self._connecting:
             if self._shared is None or self._shared.closed.done():
                 self._shared = await self._connect()
             return self._shared
 
-    async def _connect(self) -> Link:
-        link = Link(_LOST)
+    async def _connect(self) -> Channel:
+        link = Channel(_LOST)
         try:
             await asyncio.get_running_loop().create_unix_connection(lambda: link, str(self._path))
         except OSError as error:

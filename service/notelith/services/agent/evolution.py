@@ -11,7 +11,7 @@ from notelith.core.times import now_ms
 from notelith.engine.view import View
 from notelith.services.agent import claim_analysis, link_evidence, memory_notes, recall_hints
 from notelith.services.agent.link_evidence import Finding
-from notelith.services.agent.memory_notes import Stored
+from notelith.services.agent.memory_notes import StoredMemoryNote
 from notelith.services.agent.review import Reviewer, is_same
 from notelith.services.memory import links
 from notelith.services.memory.layout import Memory
@@ -50,7 +50,7 @@ def evolve(view: View, request: api.EvolveRequest) -> api.EvolveResponse:
     return api.EvolveResponse(proposals=found, next_page_token=token, revision=view.revision)
 
 
-def _is_to_be_left(view: View, stored: Stored) -> bool:
+def _is_to_be_left(view: View, stored: StoredMemoryNote) -> bool:
     """It is locked, or somebody took a change to it back and nobody has written it since."""
     entry = view.snapshot.entry(stored.revision)
     undone = entry is not None and entry.operation in ("UndoRevision", "RestoreNote")
@@ -68,7 +68,7 @@ def _addition(reviewer: Reviewer, given: MemoryNote, reason: str) -> Iterator[Pr
         yield proposal
 
 
-def _splits(reviewer: Reviewer, stored: Stored) -> Iterator[Proposal]:
+def _splits(reviewer: Reviewer, stored: StoredMemoryNote) -> Iterator[Proposal]:
     whole, parts = stored.note, claim_analysis.topics(stored.note.content)
     for part in parts if len(parts) > 1 else ():
         known = memory_notes.find(reviewer.memory, memory_notes.id_for(part, whole.lane))
@@ -82,7 +82,10 @@ def _splits(reviewer: Reviewer, stored: Stored) -> Iterator[Proposal]:
 
 
 def _links(
-    reviewer: Reviewer, stored: Stored, around: Sequence[Stored], together: Counter[int]
+    reviewer: Reviewer,
+    stored: StoredMemoryNote,
+    around: Sequence[StoredMemoryNote],
+    together: Counter[int],
 ) -> Iterator[Proposal]:
     """From a note to older ones."""
     memory, newer = reviewer.memory, stored.note
@@ -122,7 +125,9 @@ def _between(
     return proposal
 
 
-def _revisions(reviewer: Reviewer, stored: Stored, around: Sequence[Stored]) -> Iterator[Proposal]:
+def _revisions(
+    reviewer: Reviewer, stored: StoredMemoryNote, around: Sequence[StoredMemoryNote]
+) -> Iterator[Proposal]:
     memory, note = reviewer.memory, stored.note
 
     def revision(

@@ -10,7 +10,7 @@ from notelith.engine.change import Change
 from notelith.engine.view import View
 from notelith.markdown.yaml_text import as_json
 from notelith.services.agent import memory_notes
-from notelith.services.agent.memory_notes import Stored
+from notelith.services.agent.memory_notes import StoredMemoryNote
 from notelith.services.memory.arrivals import failure
 from notelith.services.memory.companions import store_files, to_write
 from notelith.services.memory.layout import Memory
@@ -76,7 +76,7 @@ def _note(item: object) -> tuple[MemoryNote, dict[str, object]]:
     return note, {key: value for key, value in item.items() if key not in known}
 
 
-def _keep(change: Change, stored: Stored, note: MemoryNote) -> None:
+def _keep(change: Change, stored: StoredMemoryNote, note: MemoryNote) -> None:
     """What the file lacks of a stored note stays."""
     if stored.note.content != note.content:
         message = f"{shown(note.id)} is stored with other content, and a claim is never overwritten"
@@ -128,7 +128,7 @@ def import_memory_notes(
     return reply
 
 
-def _item(stored: Stored) -> dict[str, object]:
+def _item(stored: StoredMemoryNote) -> dict[str, object]:
     note, plain = stored.note, [link for link in stored.note.links if not link.supersedes]
     item: dict[str, object] = {
         "id": note.id,

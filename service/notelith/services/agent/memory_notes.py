@@ -33,7 +33,7 @@ _ROLES = {
 
 
 @dataclass(slots=True)
-class Stored:
+class StoredMemoryNote:
     number: int
     note: MemoryNote
     time: int
@@ -118,7 +118,7 @@ def _id(path: str, parsed: ParsedNote) -> str:
     return layout.fields(parsed).get("memory_id") or path
 
 
-def load(memory: Memory, number: int) -> Stored:
+def load(memory: Memory, number: int) -> StoredMemoryNote:
     """It reads a summary too, and a memory note that was written by hand as plain Markdown."""
     stored, parsed = memory.view.note(number, content=True), memory.parsed(number)
     named, text, extra = layout.fields(parsed), None, {}
@@ -155,7 +155,7 @@ def load(memory: Memory, number: int) -> Stored:
     for newer in links.linkers(memory, number, [verbs["supersedes"]]):
         if memory.view.graph.source_of(newer) == memory.source.name:
             note.superseded_by.append(_id(memory.view.note(newer).path, memory.parsed(newer)))
-    return Stored(number, note, to_ms(stored.create_time), stored.revision, extra)
+    return StoredMemoryNote(number, note, to_ms(stored.create_time), stored.revision, extra)
 
 
 def find(memory: Memory, id: str) -> int | None:
@@ -170,13 +170,13 @@ def find(memory: Memory, id: str) -> int | None:
     return found[0] if found else None
 
 
-def required(memory: Memory, id: str) -> Stored:
+def required(memory: Memory, id: str) -> StoredMemoryNote:
     if number := find(memory, id):
         return load(memory, number)
     raise NotelithError(Reason.NOTE_NOT_FOUND, f"no memory note {shown(id)}", ref=id[:1000])
 
 
-def page(memory: Memory, request: object) -> tuple[list[Stored], str]:
+def page(memory: Memory, request: object) -> tuple[list[StoredMemoryNote], str]:
     pager, scope = Pager(memory.view, request), [(memory.source.name, [memory.ontology.note_type])]
     ids = memory.view.graph.ids(scope, b"", pager.numbers(1)[0], pager.size + 1)
     token = pager.number_token(ids[-1]) if len(ids) > pager.size else ""

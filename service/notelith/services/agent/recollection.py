@@ -66,7 +66,9 @@ def _search(
     return find_hits(memory.view, asked)
 
 
-def _notes(memory: Memory, request: api.RecallRequest, count: int) -> list[memory_notes.Stored]:
+def _notes(
+    memory: Memory, request: api.RecallRequest, count: int
+) -> list[memory_notes.StoredMemoryNote]:
     types, limit = [memory.ontology.note_type, memory.ontology.kinds["summary"]], count
     while True:
         reply = _search(memory, request, types, limit)

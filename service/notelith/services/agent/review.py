@@ -7,7 +7,7 @@ from notelith.core.names import id_number, shown
 from notelith.core.times import now_ms
 from notelith.engine.view import View
 from notelith.services.agent import claim_analysis, link_evidence, memory_notes
-from notelith.services.agent.memory_notes import Stored
+from notelith.services.agent.memory_notes import StoredMemoryNote
 from notelith.services.memory import entities
 from notelith.services.memory.layout import Memory
 from notelith.services.search.hits import find_hits
@@ -30,7 +30,7 @@ class Reviewer:
         self.is_entity = cache(lambda name: bool(entities.named(memory, name[:500])))
         self._uses = cache(self._count_uses)
 
-    def near(self, note: MemoryNote) -> list[Stored]:
+    def near(self, note: MemoryNote) -> list[StoredMemoryNote]:
         """The current notes of its lane that search finds by its words, without itself."""
         text = " ".join([*note.keywords, note.content]).replace('"', " ").replace("*", " ")
         types = [self.memory.ontology.note_type]
@@ -71,7 +71,7 @@ class Reviewer:
         wanted = NoteFilter(tags=[tag]).SerializeToString()
         return len(self.memory.view.graph.ids(scope, wanted, limit=_COUNTED_USES))
 
-    def usual_tag(self, tag: str, around: Iterable[Stored]) -> tuple[str, bool] | None:
+    def usual_tag(self, tag: str, around: Iterable[StoredMemoryNote]) -> tuple[str, bool] | None:
         """A tag that means the same and is suggested or more used, and whether that is certain."""
         suggested = self.memory.ontology.tags
         if tag in suggested:
@@ -89,7 +89,7 @@ class Reviewer:
                 return other, claim_analysis.tag_key(tag) == claim_analysis.tag_key(other)
         return None
 
-    def flags(self, note: MemoryNote, around: Sequence[Stored]) -> Iterator[Flag]:
+    def flags(self, note: MemoryNote, around: Sequence[StoredMemoryNote]) -> Iterator[Flag]:
         if why := claim_analysis.vagueness(note.content):
             yield Flag(code=api.FLAG_CODE_VAGUE, message=f"The claim is vague: {why}.")
         if (count := len(claim_analysis.topics(note.content))) > 1:

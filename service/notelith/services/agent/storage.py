@@ -8,7 +8,7 @@ from notelith.core.names import id_text, shown
 from notelith.engine.change import Change
 from notelith.markdown.yaml_text import as_json
 from notelith.services.agent import link_evidence, memory_notes
-from notelith.services.agent.memory_notes import Stored
+from notelith.services.agent.memory_notes import StoredMemoryNote
 from notelith.services.agent.review import is_same
 from notelith.services.memory.companions import to_write
 from notelith.services.memory.layout import Memory
@@ -54,7 +54,7 @@ def store_note(change: Change, request: api.RememberRequest) -> api.RememberResp
     return api.RememberResponse(note=memory_notes.load(memory, number).note, created=created)
 
 
-def _check_link(note: MemoryNote, target: Stored, link: MemoryLink) -> None:
+def _check_link(note: MemoryNote, target: StoredMemoryNote, link: MemoryLink) -> None:
     if not (link.ground or link.supersedes) or link.ground not in api.Ground.values():
         raise invalid(
             "ground", f"is missing for the link to {shown(link.target)}, and a link needs one"
@@ -66,12 +66,12 @@ def _check_link(note: MemoryNote, target: Stored, link: MemoryLink) -> None:
         raise invalid("target", f"{shown(link.target)} {problem}")
 
 
-def _edit(change: Change, memory: Memory, stored: Stored, edits: list[Edit]) -> None:
+def _edit(change: Change, memory: Memory, stored: StoredMemoryNote, edits: list[Edit]) -> None:
     request = EditNoteRequest(source=memory.source.name, ref=id_text(stored.number), edits=edits)
     edit(change, request, content=False)
 
 
-def _link(change: Change, memory: Memory, stored: Stored, link: MemoryLink) -> None:
+def _link(change: Change, memory: Memory, stored: StoredMemoryNote, link: MemoryLink) -> None:
     _check_link(stored.note, memory_notes.required(memory, link.target), link)
     if not any(
         (e.target, e.supersedes) == (link.target, link.supersedes) for e in stored.note.links
@@ -79,7 +79,7 @@ def _link(change: Change, memory: Memory, stored: Stored, link: MemoryLink) -> N
         _edit(change, memory, stored, [Edit(append=memory_notes.link_line(memory, link))])
 
 
-def _revise(change: Change, memory: Memory, stored: Stored, proposal: Proposal) -> None:
+def _revise(change: Change, memory: Memory, stored: StoredMemoryNote, proposal: Proposal) -> None:
     if not proposal.confidence >= link_evidence.HIGH:
         raise invalid(
             "confidence", f"is {proposal.confidence:.2f}, and a revision needs {link_evidence.HIGH}"

@@ -9,9 +9,9 @@ from notelith.engine.view import View
 from notelith.services.agent.review import Reviewer, review_note
 from notelith.services.agent.storage import store_note
 from notelith.services.memory import episodes, sentences
+from notelith.services.memory.facts import get_vocabulary
 from notelith.services.memory.ingest import ingest
 from notelith.services.memory.layout import Memory
-from notelith.services.memory.vocabulary import get_vocabulary
 from notelith.v1 import agent_service_pb2 as api
 from notelith.v1.memory_service_pb2 import (
     Event,

@@ -1,6 +1,5 @@
 """One note's versions."""
 
-import re
 from itertools import islice
 
 from notelith import _native
@@ -8,7 +7,6 @@ from notelith.engine.pagination import Pager
 from notelith.engine.view import View
 from notelith.lookup import refs
 from notelith.lookup.revisions import check_readable, describe, is_told
-from notelith.services.history import line_diff
 from notelith.store.tables import LAST_REVISION, Version
 from notelith.v1.history_service_pb2 import (
     DiffVersionsRequest,
@@ -16,9 +14,6 @@ from notelith.v1.history_service_pb2 import (
     ListVersionsRequest,
     ListVersionsResponse,
 )
-
-_LINE = re.compile(r"[^\r\n]*(?:\r\n|\r|\n)|[^\r\n]+")
-_NO_END = "\\ No newline at end of file\n"
 
 
 def list_versions(view: View, request: ListVersionsRequest) -> ListVersionsResponse:
@@ -53,22 +48,17 @@ def diff_versions(view: View, request: DiffVersionsRequest) -> DiffVersionsRespo
         raise refs.did_not_exist(request.ref, request.to_revision)
     earlier = request.from_revision or new.previous_revision
     old = version_as_of(view, id, earlier) if earlier else None
-    lines = line_diff.unified(_lines(view, old), _lines(view, new), _label(old), _label(new))
-    ended = (
-        line if line.endswith("\n") else line + "\n" + _NO_END * (not line.endswith("\r"))
-        for line in lines
-    )
     return DiffVersionsResponse(
-        diff="".join(ended),
+        diff=_native.unified_diff(_text(view, old), _text(view, new), _label(old), _label(new)),
         from_version=old and describe(old, view.snapshot.entry(old.revision)),
         to_version=describe(new, view.snapshot.entry(new.revision)),
     )
 
 
-def _lines(view: View, version: Version | None) -> list[str]:
+def _text(view: View, version: Version | None) -> str:
     if version is None or version.deleted:
-        return []
-    return _LINE.findall(_native.readable(view.snapshot.text(version)))
+        return ""
+    return _native.readable(view.snapshot.text(version))
 
 
 def _label(version: Version | None) -> str:

@@ -1,8 +1,8 @@
 """The events of a request as episodes with drafts. It is most of the work, and needs no lock."""
 
-import marshal
+import pickle
 from collections.abc import Iterator
-from typing import Any, TypeAlias
+from typing import NamedTuple
 
 from notelith._native import snake
 from notelith.core import limits
@@ -13,13 +13,33 @@ from notelith.lookup import refs
 from notelith.services.memory import episodes, extractors, layout
 from notelith.services.memory.episodes import Episode
 from notelith.services.memory.layout import Memory
-from notelith.services.memory.statements import Draft, draft
+from notelith.services.memory.statements import CompanionDraft, draft
 from notelith.v1 import memory_service_pb2 as api
 
-# An event's place in its request, its episode's fields, whether its time was given, and its notes.
-Arrival: TypeAlias = tuple[int, tuple[Any, ...], bool, bytes, Draft]
-# The source, the pack that they were drafted under, the arrivals, and serialised `FailedEvent`s.
-Arrivals: TypeAlias = tuple[str, str, list[Arrival], list[bytes]]
+
+class Arrival(NamedTuple):
+    """An event that is ready to be stored."""
+
+    # Its place in the request.
+    position: int
+    episode: Episode
+    # Whether the caller gave its time.
+    dated: bool
+    # The bytes of its episode note.
+    data: bytes
+    companion: CompanionDraft
+
+
+class Arrivals(NamedTuple):
+    """A request's events, as `draft_events` hands them to `store_events`."""
+
+    source: str
+    # The identity of the pack that they were drafted under.
+    pack: str
+    events: list[Arrival]
+    # Serialised `FailedEvent`s.
+    failed: list[bytes]
+
 
 # What drafting costs, in reads of a record.
 _READS_PER_EVENT = 100
@@ -33,7 +53,7 @@ def failure(index: int, id: str, error: NotelithError) -> api.FailedEvent:
 
 
 def draft_events(view: View, request: api.IngestRequest) -> bytes:
-    """Marshalled `Arrivals`."""
+    """Check and draft each event. Returns pickled `Arrivals`."""
     limits.check("ingest_batch_events", len(request.events), "the number of events")
     view.graph.spend(_READS_PER_EVENT * len(request.events) + request.ByteSize() // _BYTES_PER_READ)
     memory, now = Memory.to_come(view, request.source), now_ms()
@@ -43,11 +63,11 @@ def draft_events(view: View, request: api.IngestRequest) -> bytes:
         try:
             for episode, dated in list(_episodes(memory, event, now)):
                 found.append(
-                    (index, episode.fields(), dated, episode.render(memory), draft(memory, episode))
+                    Arrival(index, episode, dated, episode.render(memory), draft(memory, episode))
                 )
         except NotelithError as error:
             failed.append(failure(index, event.id, error).SerializeToString())
-    return marshal.dumps((memory.source.name, memory.ontology.pack.identity, found, failed))
+    return pickle.dumps(Arrivals(memory.source.name, memory.ontology.pack.identity, found, failed))
 
 
 def _episodes(memory: Memory, event: api.Event, now: int) -> Iterator[tuple[Episode, bool]]:
@@ -57,7 +77,7 @@ def _episodes(memory: Memory, event: api.Event, now: int) -> Iterator[tuple[Epis
     if bool(event.text) + bool(event.data or event.format) + bool(event.note) > 1:
         raise invalid("text", "data and note exclude each other")
     profile, note = event.profile or ontology.default_profile, ""
-    parts = [extractors.Part(event.text)]
+    parts = [extractors.RawEvent(event.text)]
     if event.data or event.format:
         memory.view.graph.spend(_READS_PER_FILE)
         extractor, parts = extractors.read_file(event)
@@ -95,7 +115,7 @@ def _episodes(memory: Memory, event: api.Event, now: int) -> Iterator[tuple[Epis
         yield episode, time is not None
 
 
-def _copy_of(memory: Memory, ref: str) -> tuple[str, extractors.Part]:
+def _copy_of(memory: Memory, ref: str) -> tuple[str, extractors.RawEvent]:
     view = memory.view
     note = view.note(refs.find_whole(view, memory.source.name, ref), content=True)
     type = snake(note.type)
@@ -104,4 +124,4 @@ def _copy_of(memory: Memory, ref: str) -> tuple[str, extractors.Part]:
             "note", f"{note.path} is a `{note.type}`, which the pack does not extract from"
         )
     id = f"note-{layout.digest(f'{note.path} {note.etag}', 20)}"
-    return note.path, extractors.Part(note.content, id, to_ms(note.update_time))
+    return note.path, extractors.RawEvent(note.content, id, to_ms(note.update_time))

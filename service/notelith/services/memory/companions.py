@@ -15,7 +15,7 @@ from notelith.services.memory.entities import Entities, Entity, Spelling, spelli
 from notelith.services.memory.episodes import Episode
 from notelith.services.memory.layout import Memory
 from notelith.services.memory.sanitiser import Refused
-from notelith.services.memory.statements import Draft, Statement, draft, rejection
+from notelith.services.memory.statements import CompanionDraft, Statement, draft, rejection
 from notelith.v1 import memory_service_pb2 as api
 from notelith.v1.note_service_pb2 import ImportNotesRequest, ImportNotesResponse
 
@@ -51,7 +51,7 @@ class Derivation:
     def add_episode(self, episode: Episode) -> None:
         self.add_event(episode.id, episode.render(self.memory), draft(self.memory, episode))
 
-    def add_event(self, event: str, episode: bytes, drafted: Draft) -> int:
+    def add_event(self, event: str, episode: bytes, drafted: CompanionDraft) -> int:
         """Add a new event's notes. Returns how many statements it gave."""
         limits.check("note_bytes", len(episode), "the size of the event's note")
         companion, count = self.companion(event, drafted)
@@ -72,7 +72,7 @@ class Derivation:
             entities = []
         store_files(self.memory, change, [*entities, *self._files])
 
-    def companion(self, event: str, drafted: Draft) -> tuple[bytes, int]:
+    def companion(self, event: str, drafted: CompanionDraft) -> tuple[bytes, int]:
         """Its bytes, which are empty if there is nothing to say, and its number of statements."""
         top, statements, bottom, rejected = drafted
         self.rejected += map(api.Rejection.FromString, rejected)
@@ -82,11 +82,13 @@ class Derivation:
             try:
                 line = self._linked(statement)
             except Refused as refusal:
-                self.rejected.append(rejection(event, *statement[:2], refusal))
+                self.rejected.append(
+                    rejection(event, statement.candidate, statement.extractor, refusal)
+                )
                 continue
             # An event gives one statement once, with the first quote that was offered.
             if not lines.get(line, "").startswith(" quote="):
-                lines[line] = statement[-1]
+                lines[line] = statement.evidence
         if not (lines or bottom):
             return b"", 0
         data = "".join(

@@ -34,10 +34,6 @@ class Episode:
     # Its text has been erased but for some quotes, so no extractor reads it.
     redacted: bool = False
 
-    def fields(self) -> tuple[Any, ...]:
-        """In the order of its constructor."""
-        return tuple([getattr(self, name) for name in self.__slots__])
-
     def heading(self, type: str) -> str:
         """The frontmatter that it shares with its companion, without the closing fence."""
         return (

@@ -23,8 +23,7 @@ def store_events(change: Change, arrivals: Arrivals) -> api.IngestResponse:
     rehearsal = Derivation(change, source)
     rehearsal.rejected = derivation.rejected
     reply.failed.extend(map(api.FailedEvent.FromString, failed))
-    for index, fields, dated, data, drafted in found:
-        episode = Episode(*fields)
+    for index, episode, dated, data, drafted in found:
         try:
             if pack != memory.ontology.pack.identity:
                 memory.check_episode(episode.profile, episode.lane)

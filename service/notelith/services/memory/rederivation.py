@@ -14,10 +14,10 @@ from notelith.services.memory import entities, episodes
 from notelith.services.memory.arrivals import failure
 from notelith.services.memory.companions import Derivation
 from notelith.services.memory.episodes import Candidate, Episode
+from notelith.services.memory.facts import get_vocabulary
 from notelith.services.memory.layout import Memory
 from notelith.services.memory.links import is_linked, targets
 from notelith.services.memory.statements import MODEL, answers_in, draft
-from notelith.services.memory.vocabulary import get_vocabulary
 from notelith.v1 import memory_service_pb2 as api
 from notelith.v1.graph_service_pb2 import NoteFilter
 

@@ -6,7 +6,7 @@ lists the events that it amends.
 """
 
 from collections.abc import Iterator, Sequence
-from typing import TypeAlias
+from typing import NamedTuple
 
 from notelith.core.times import spelt
 from notelith.markdown.yaml_text import quoted
@@ -19,12 +19,29 @@ from notelith.v1 import memory_service_pb2 as api
 MODEL = "model"
 _AMENDING_KEYS = ("action", "of", "of_action", "by", "replaces")
 
-# A line that lacks its links: the candidate, its extractor, its term and sub-kind, the line's
-# start, the attributes that tell it from other lines, and those of its evidence.
-Statement: TypeAlias = tuple[Candidate, str, str, str, str, str, str]
-# A companion's text above its statements, the statements, its text below them, and serialised
-# `Rejection`s. It is plain data, so that another process can take it up.
-Draft: TypeAlias = tuple[str, list[Statement], str, list[bytes]]
+
+class Statement(NamedTuple):
+    """A line of a companion note, without the links to its entities."""
+
+    candidate: Candidate
+    extractor: str
+    term: str
+    sub_kind: str
+    # The line's start: a verb, or an observation.
+    said: str
+    # The attributes that tell it from other lines, and those that hold its quote and extractor.
+    attributes: str
+    evidence: str
+
+
+class CompanionDraft(NamedTuple):
+    """An event's companion note, before its statements are linked to entities."""
+
+    top: str
+    statements: list[Statement]
+    bottom: str
+    # Serialised `Rejection`s.
+    rejected: list[bytes]
 
 
 def answers_in(content: str) -> list[Candidate] | None:
@@ -53,7 +70,9 @@ def rejection(event: str, candidate: Candidate, extractor: str, refusal: Refused
     return found
 
 
-def draft(memory: Memory, episode: Episode, answers: list[Candidate] | None = None) -> Draft:
+def draft(
+    memory: Memory, episode: Episode, answers: list[Candidate] | None = None
+) -> CompanionDraft:
     ontology, statements, rejected = memory.ontology, [], []
     for extractor, candidates in proposals(memory, episode, answers):
         for candidate in candidates:
@@ -71,7 +90,7 @@ def draft(memory: Memory, episode: Episode, answers: list[Candidate] | None = No
     ):
         top += f"- {ontology.verbs['supersedes']} {layout.link(memory.episode_path(event))}\n"
     bottom = "" if answers is None else f"\n{layout.json_block({MODEL: answers})}"
-    return top, statements, bottom, rejected
+    return CompanionDraft(top, statements, bottom, rejected)
 
 
 def _statement(memory: Memory, candidate: Candidate, passed: Passed, extractor: str) -> Statement:
@@ -91,7 +110,7 @@ def _statement(memory: Memory, candidate: Candidate, passed: Passed, extractor: 
     quote = candidate.get("quote", "")
     evidence = f" quote={quoted(quote)}" if quote.strip() else ""
     evidence += f" extractor={extractor}" if extractor else ""
-    return candidate, extractor, term, sub_kind, said, attributes, evidence
+    return Statement(candidate, extractor, term, sub_kind, said, attributes, evidence)
 
 
 def _qualifier(start: int | None, end: int | None) -> str:

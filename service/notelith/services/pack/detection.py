@@ -31,7 +31,7 @@ _MOST_FIELDS = 12
 
 
 @dataclass(slots=True)
-class Found:
+class DetectedType:
     name: str
     notes: list[Seen] = field(default_factory=list)
     prefixes: list[str] = field(default_factory=list)
@@ -57,7 +57,7 @@ class _Detection:
         self.catalog = catalog_of(view, source, self.pack)
         self.notes = note_traits.survey(view, source, self.pack)
         self.untyped = [n for n in self.notes if n.type == DEFAULT_TYPE and not n.declared]
-        self.found: dict[str, Found] = {}
+        self.found: dict[str, DetectedType] = {}
         self._dismissed = {
             *source.dismissed_types,
             *map(name_hints.singular, source.dismissed_types),
@@ -72,8 +72,8 @@ class _Detection:
             self._add_cluster(cluster)
         self.found = {n: each for n, each in self.found.items() if n not in self._dismissed}
 
-    def _of(self, name: str) -> Found:
-        return self.found.setdefault(name, Found(name))
+    def _of(self, name: str) -> DetectedType:
+        return self.found.setdefault(name, DetectedType(name))
 
     def _rest(self) -> list[Seen]:
         taken = {note.id for each in self.found.values() for note in each.notes}
@@ -135,7 +135,9 @@ class _Detection:
             found.add(cluster.notes, cluster.evidence, cluster.confidence)
 
 
-def _fields(view: View, source: Source, pack: Pack, found: Found) -> tuple[list[str], list[str]]:
+def _fields(
+    view: View, source: Source, pack: Pack, found: DetectedType
+) -> tuple[list[str], list[str]]:
     """Lines for `fields` and `frontmatter`, of which none gives one of its notes a finding."""
     if len(found.notes) < _LEAST_FOR_FIELDS:
         return [], []
@@ -174,7 +176,7 @@ def proposal(
     )
 
 
-def _describe(view: View, source: Source, pack: Pack, found: Found) -> api.ProposedType:
+def _describe(view: View, source: Source, pack: Pack, found: DetectedType) -> api.ProposedType:
     entry: dict[str, Any] = {"name": found.name, "primitive": "", "path_prefixes": found.prefixes}
     entry |= {"when": [*map(note_traits.condition, found.signs)], "aliases": [*found.spellings]}
     evidence, fields, keys = [*found.evidence], list[str](), list[str]()

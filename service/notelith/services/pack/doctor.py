@@ -84,16 +84,16 @@ def _folder(view: View, source: Source) -> Iterator[Diagnosis]:
 
 def _of_source(view: View, source: Source) -> Iterator[Diagnosis]:
     try:
-        pack, tier, origin = source_packs.find_active(view, source.name)
+        pack, _, origin = source_packs.find_active(view, source.name)
     except NotelithError as error:
         if error.reason not in (Reason.INVALID_PACK, Reason.PACK_NOT_FOUND):
             raise
         fix = "notelith schema list"
         yield Diagnosis(check="pack_loads", severity=SEVERITY_ERROR, message=error.message, fix=fix)
         return
-    message = f"the active pack is {pack.identity}, from {origin} (tier {tier})"
+    message = f"the active pack is {pack.name}, from {origin}"
     stale = view.snapshot.source(source.name) and pack.identity != source.applied_pack
-    message += f", but types and edges follow {source.applied_pack}" * bool(stale)
+    message += ", but types and edges still follow an earlier pack" * bool(stale)
     yield _verdict("pack_applied", stale, message, "schema apply")
 
     catalog, by_type = catalog_of(view, source), type_graph.by_type(view, source)
@@ -132,7 +132,7 @@ def _drift(view: View) -> Iterator[Diagnosis]:
     for name, pack in applied.items():
         latest = source_packs.kept_pack(view, pack.name) or source_packs.bundled_pack(pack.name)
         if latest and latest.identity != pack.identity:
-            message = f"it has {pack.identity}, but that name now means {latest.identity}"
+            message = f"it has the pack {pack.name} as it was before that pack last changed"
             problems.append(
                 _verdict(
                     "source_drift",
@@ -150,7 +150,8 @@ def _drift(view: View) -> Iterator[Diagnosis]:
             if n in other.types and t.primitive != other.types[n].primitive
         ]
         if clashes and one.name != other.name:
-            message = f"{first} and {second} give `{'`, `'.join(clashes[:5])}` different primitives"
+            types = "`, `".join(clashes[:5])
+            message = f"{first} and {second} disagree on what kind of thing `{types}` is"
             problems.append(
                 _verdict("source_drift", True, message, f"schema diff {one.name} {other.name}")
             )

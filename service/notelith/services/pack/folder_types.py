@@ -18,7 +18,7 @@ _LONGEST_PREFIX = 200
 
 
 @dataclass
-class Folder:
+class FolderNode:
     name: str = ""
     # It ends in `/` or `.`, unless it is the root.
     prefix: str = ""
@@ -27,8 +27,8 @@ class Folder:
     notes: list[Seen] = field(default_factory=list)
 
     @cached_property
-    def children(self) -> list["Folder"]:
-        start, found = len(self.prefix), dict[str, Folder]()
+    def children(self) -> list["FolderNode"]:
+        start, found = len(self.prefix), dict[str, FolderNode]()
         rests = [(note.path[start:], note) for note in self.notes] if self.depth < _DEEPEST else []
         files = [rest for rest, _ in rests if "/" not in rest]
         # Dendron's levels are the parts of a file's name.
@@ -41,7 +41,7 @@ class Folder:
                 <= _LONGEST_PREFIX
             ):
                 child = found.get(prefix) or found.setdefault(
-                    prefix, Folder(name, prefix, self.depth + 1)
+                    prefix, FolderNode(name, prefix, self.depth + 1)
                 )
                 child.notes.append(note)
         # The note that heads a level starts as those below it do.
@@ -56,23 +56,23 @@ class Folder:
     def profile(self) -> frozenset[str]:
         return profile(self.notes)
 
-    def without(self, others: Sequence["Folder"]) -> "Folder":
+    def without(self, others: Sequence["FolderNode"]) -> "FolderNode":
         taken = {note.id for other in others for note in other.notes}
         rest = [note for note in self.notes if note.id not in taken]
-        return Folder(self.name, self.prefix, self.depth, rest)
+        return FolderNode(self.name, self.prefix, self.depth, rest)
 
 
 def _differ(one: frozenset[str], other: frozenset[str]) -> bool:
     return bool(one) and 2 * len(one & other) < len(one | other)
 
 
-def kinds(notes: list[Seen], pack: Pack) -> dict[str, list[Folder]]:
+def kinds(notes: list[Seen], pack: Pack) -> dict[str, list[FolderNode]]:
     """By the singular of their name. Each holds only the notes that no deeper one has."""
-    found: defaultdict[str, list[Folder]] = defaultdict(list)
-    for folder in _within(Folder(notes=notes), pack):
+    found: defaultdict[str, list[FolderNode]] = defaultdict(list)
+    for folder in _within(FolderNode(notes=notes), pack):
         found[name_hints.singular(folder.name)].append(folder)
 
-    def is_enough(folders: list[Folder]) -> bool:
+    def is_enough(folders: list[FolderNode]) -> bool:
         own = [note for folder in folders for note in folder.notes]
         if not name_hints.is_kind(folders[0].name, pack):
             return len(own) >= _LEAST_UNNAMED
@@ -81,7 +81,7 @@ def kinds(notes: list[Seen], pack: Pack) -> dict[str, list[Folder]]:
     return {name: folders for name, folders in found.items() if name and is_enough(folders)}
 
 
-def _within(parent: Folder, pack: Pack) -> Iterator[Folder]:
+def _within(parent: FolderNode, pack: Pack) -> Iterator[FolderNode]:
     # Many folders of one shape are named for their subjects, and hold one kind between them.
     large = [child for child in parent.children if len(child.notes) >= _LEAST_UNNAMED]
     shapes = Counter(child.profile for child in large if not name_hints.is_kind(child.name, pack))
@@ -100,7 +100,7 @@ def _within(parent: Folder, pack: Pack) -> Iterator[Folder]:
             yield rest
 
 
-def _of_a_kind(folder: Folder, pack: Pack) -> Iterator[Folder]:
+def _of_a_kind(folder: FolderNode, pack: Pack) -> Iterator[FolderNode]:
     """The folder, after those in it that are of other kinds and look it."""
     inner = [each for each in _within(folder, pack) if name_hints.is_kind(each.name, pack)]
     inner = [each for each in inner if len(each.notes) >= _LEAST_NAMED]

@@ -2,7 +2,7 @@
 
 import hashlib
 import json
-import marshal
+import pickle
 import re
 from collections import defaultdict
 from collections.abc import Sequence
@@ -220,5 +220,5 @@ def suggest_types(request: api.SuggestTypesRequest) -> Script[api.SuggestTypesRe
     except NotelithError as error:
         reply.notices.append(f"{error.message}, so these are the detected types")
         return reply
-    judged = marshal.dumps((request.source, reply.SerializeToString(), answer["types"]))
+    judged = pickle.dumps((request.source, reply.SerializeToString(), answer["types"]))
     return api.SuggestTypesResponse.FromString((yield Ask(judge_suggestion, judged)))

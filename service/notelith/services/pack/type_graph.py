@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from notelith._native import snake
 from notelith.engine.view import View
 from notelith.schema.pack import ANY_PAGE_TYPE, DEFAULT_TYPE, Pack, can_be_inferred
-from notelith.schema.picoschema import Kind
+from notelith.schema.picoschema import FieldKind
 from notelith.services.schema.packs import pack_asked_for, summary
 from notelith.store.tables import Source
 from notelith.v1 import pack_service_pb2 as api
@@ -21,7 +21,7 @@ Arrow = tuple[str, str, str]
 def declared(pack: Pack) -> Iterator[Arrow]:
     for name, type in pack.types.items():
         yield from ((name, "", snake(alias)) for alias in type.aliases)
-        for field in (each for each in type.fields if each.kind is Kind.REFERENCE):
+        for field in (each for each in type.fields if each.kind is FieldKind.REFERENCE):
             target = snake(field.type_name)
             yield name, field.name, ANY_PAGE_TYPE if target == DEFAULT_TYPE else target
     for rule in pack.section("frontmatter_links"):

@@ -16,7 +16,7 @@ from notelith.schema.memory_sections import CLOSED
 from notelith.schema.pack import DEFAULT_TYPE, Pack
 from notelith.services.schema.packs import resolve_request, summary
 from notelith.services.schema.validation import MODES, catalog_of, check
-from notelith.store.tables import PackChoices, Source
+from notelith.store.tables import PackChoice, PackChoices, Source
 from notelith.v1 import schema_service_pb2 as api
 from notelith.v1.finding_pb2 import FINDING_CODE_UNKNOWN_TYPE, SEVERITY_ERROR, Finding
 
@@ -57,7 +57,7 @@ def _choose(change: Change, request: api.UsePackRequest, reply: api.UsePackRespo
     if before := source_packs.chosen(choices):
         reply.previous.CopyFrom(summary(change.stored_pack(before)))
     if identity != before:
-        choice = change.revision, change.time, change.call.actor, identity
+        choice = PackChoice(change.revision, change.time, change.call.actor, identity)
         choices = (*choices, choice)[-CHOICES_KEPT:]
     if source:
         change.set_source(replace(source, pack_choices=choices))

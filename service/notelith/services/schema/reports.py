@@ -1,4 +1,4 @@
-"""Validating and scoring notes as scans, a few notes at each step."""
+"""Reports on a source's notes: their findings, their scores, and their undeclared types."""
 
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
@@ -7,6 +7,7 @@ from notelith._native import snake
 from notelith.core import limits
 from notelith.core.errors import NotelithError, Reason, invalid
 from notelith.core.times import now_ms, to_ms
+from notelith.engine.pagination import Pager
 from notelith.engine.view import View
 from notelith.lookup import refs
 from notelith.lookup.source_packs import active_pack
@@ -16,6 +17,7 @@ from notelith.schema.fields import is_own
 from notelith.schema.nodes import Fault
 from notelith.schema.pack import SCHEMA_TYPE, Pack
 from notelith.schema.rubric import score
+from notelith.services.schema import note_traits
 from notelith.services.schema.validation import NOTES_AT_ONCE, catalog_of, check
 from notelith.v1 import schema_service_pb2 as api
 from notelith.v1.finding_pb2 import Finding
@@ -25,6 +27,10 @@ _VALIDATED_AT_ONCE = 2 * NOTES_AT_ONCE
 _SCORED_AT_ONCE = 50
 # Scoring this many bytes costs about as much as reading one record.
 _BYTES_PER_READ = 4
+
+
+_SAMPLE_PATHS = 3
+_READ_FOR_A_GUESS = 50
 
 
 class _Step:
@@ -145,3 +151,30 @@ def score_notes(
             found.path, found.type = note.path, note.type
             reply.scores.append(found)
     return step.cursor, [reply]
+
+
+def audit_types(view: View, request: api.AuditTypesRequest) -> api.AuditTypesResponse:
+    source = view.source(request.source)
+    pack = active_pack(view, source.name, request.pack)
+    catalog = catalog_of(view, source, pack)
+    pager = Pager(view, request, [pack.identity, source.applied_pack])
+    unknown: dict[str, list[int]] = {}
+    if not (request.type and catalog.knows(request.type)):
+        ids = view.ids(source.name, [request.type] if request.type else [])
+        for type, typed in view.graph.types_of(ids).items():
+            if not catalog.knows(type):
+                unknown.setdefault(snake(type), []).extend(typed)
+    rest = sorted(name for name in unknown if name.encode() >= pager.start)
+    following = rest[pager.size].encode() if len(rest) > pager.size else None
+    reply = api.AuditTypesResponse(next_page_token=pager.token(following), revision=view.revision)
+    for name in rest[: pager.size]:
+        notes = note_traits.survey(view, source, pack, sorted(unknown[name])[:_READ_FOR_A_GUESS])
+        reply.types.add(
+            type=name,
+            note_count=len(unknown[name]),
+            paths=[note.path for note in notes[:_SAMPLE_PATHS]],
+            suggestion=catalog.nearest_type(name),
+            primitive=note_traits.guess_primitive(name, notes, pack)[0],
+            dismissed=name in source.dismissed_types,
+        )
+    return reply

@@ -43,6 +43,17 @@ CREATE INDEX IF NOT EXISTS by_source ON notes (source, model);
 """
 
 
+class _Row(NamedTuple):
+    """A row of the table `notes`."""
+
+    id: int
+    source: str
+    model: str
+    passages: int
+    digest: bytes
+    vectors: bytes
+
+
 class _Matrix(NamedTuple):
     """A source's vectors, with the note and passage of each row."""
 
@@ -79,7 +90,7 @@ def embed_some(view: View, sources: Sequence[Source], seconds: float = STEP_SECO
             index_state.check_deadline(view.call)
             texts = _texts(view, id := pending.pop())
             data = model.embed(texts).astype("<f2").tobytes() if texts else b""
-            rows.append((id, source.name, _label(model), len(texts), _digest(texts), data))
+            rows.append(_Row(id, source.name, _label(model), len(texts), _digest(texts), data))
         if rows:
             _save(view, rows)
         left += len(pending)
@@ -143,13 +154,13 @@ def _pending(view: View, source: Source, model: models.Model) -> list[int]:
     return [id for id in view.ids(source.name) if id not in done]
 
 
-def _save(view: View, rows: list[tuple[int, str, str, int, bytes, bytes]]) -> None:
+def _save(view: View, rows: list[_Row]) -> None:
     def insert(database: sqlite3.Connection, now: View) -> None:
         # A note may have changed while the model ran.
         unchanged = [
             row
             for row in rows
-            if now.graph.source_of(row[0]) and row[4] == _digest(_texts(now, row[0]))
+            if now.graph.source_of(row.id) and row.digest == _digest(_texts(now, row.id))
         ]
         database.executemany("REPLACE INTO notes VALUES (?, ?, ?, ?, ?, ?)", unchanged)
         database.execute("UPDATE state SET edition = ?", [secrets.token_hex(8)])

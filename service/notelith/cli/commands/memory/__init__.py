@@ -13,7 +13,7 @@ from notelith.cli.output import count
 from notelith.cli.parser import Parser
 from notelith.cli.session import Session
 from notelith.core.errors import NotelithError, Reason
-from notelith.v1 import agent_service_pb2 as agent
+from notelith.v1 import agent_service_pb2 as agent_api
 from notelith.v1 import memory_service_pb2 as api
 
 _NOTES_FILE = Path("memory/notes.json")
@@ -88,9 +88,9 @@ def _consolidate(session: Session, args: Args) -> int:
 def _import(session: Session, args: Args) -> int:
     piped = str(args.file) == "-"
     data = options.read_stdin(session.out.tell, "the notes") if piped else args.file.read_bytes()
-    request = agent.ImportMemoryNotesRequest(source=session.source, data=data)
+    request = agent_api.ImportMemoryNotesRequest(source=session.source, data=data)
     try:
-        reply = session.call("ImportMemoryNotes", request, agent.ImportMemoryNotesResponse)
+        reply = session.call("ImportMemoryNotes", request, agent_api.ImportMemoryNotesResponse)
     except NotelithError as error:
         raise NotelithError(error.reason, f"{args.file}: {error.message}") from None
     session.out.remarks(f"{args.file}: note {e.index + 1} failed: {e.reason}" for e in reply.failed)
@@ -102,8 +102,8 @@ def _import(session: Session, args: Args) -> int:
 
 
 def _export(session: Session, args: Args) -> int:
-    request = agent.ListMemoryNotesRequest(source=session.source)
-    reply = session.pages("ListMemoryNotes", request, agent.ListMemoryNotesResponse)
+    request = agent_api.ListMemoryNotesRequest(source=session.source)
+    reply = session.pages("ListMemoryNotes", request, agent_api.ListMemoryNotesResponse)
     text = (
         json.dumps({"notes": [*map(json.loads, reply.items)]}, ensure_ascii=False, indent=2) + "\n"
     )

@@ -7,7 +7,7 @@ import sys
 from collections.abc import Iterator
 from contextlib import AbstractContextManager, nullcontext
 from pathlib import Path
-from typing import Any, BinaryIO
+from typing import Any, BinaryIO, NamedTuple
 
 from notelith import _native
 from notelith.cli.arguments import UsageError
@@ -49,8 +49,16 @@ class _Number(str):
 
 _DECODER = json.JSONDecoder(parse_int=_Number, parse_float=_Number, parse_constant=_Number)
 
-# Where it is, about how many bytes it has, and an `api.Event`'s fields or why there are none.
-Found = tuple[str, int, dict[str, Any] | str]
+
+class FileEvent(NamedTuple):
+    """An event as it was read from a file."""
+
+    # The file, with the line or the message's number.
+    place: str
+    # About how many bytes it has.
+    size: int
+    # An `api.Event`'s fields, or why there are none.
+    fields: dict[str, Any] | str
 
 
 def format_of(path: Path) -> str | None:
@@ -58,7 +66,7 @@ def format_of(path: Path) -> str | None:
     return suffix if suffix in FORMATS else _OTHER_SUFFIXES.get(suffix)
 
 
-def read(path: Path, format: str | None) -> Iterator[Found]:
+def read(path: Path, format: str | None) -> Iterator[FileEvent]:
     """`-` is standard input. A file of no known format is taken for JSON Lines."""
     format, name = format or format_of(path) or "jsonl", str(path)
     if format == "mbox" and name != "-":
@@ -78,25 +86,25 @@ def _opened(path: Path) -> AbstractContextManager[BinaryIO]:
     return nullcontext(sys.stdin.buffer) if str(path) == "-" else path.open("rb")
 
 
-def _whole(place: str, data: bytes, format: str, name: str) -> Found:
+def _whole(place: str, data: bytes, format: str, name: str) -> FileEvent:
     if len(data) > limits.ALL["message_bytes"] // 2:
-        return place, 0, f"it is over {limits.ALL['message_bytes'] // 2:,} bytes"
+        return FileEvent(place, 0, f"it is over {limits.ALL['message_bytes'] // 2:,} bytes")
     name = name.encode(errors="replace").decode()
-    return place, len(data), {"data": data, "format": FORMATS[format], "file_name": name}
+    return FileEvent(place, len(data), {"data": data, "format": FORMATS[format], "file_name": name})
 
 
-def _mailbox(path: Path) -> Iterator[Found]:
+def _mailbox(path: Path) -> Iterator[FileEvent]:
     from notelith.services.memory.extractors.email import messages
 
     with path.open("rb") as file:
         if (start := file.read(5)) and start != b"From ":
-            yield str(path), 0, "it is not an mbox: it does not start with `From `"
+            yield FileEvent(str(path), 0, "it is not an mbox: it does not start with `From `")
             return
     for number, data in enumerate(messages(str(path)), 1):
         yield _whole(f"{path}, message {number}", data, "mbox", "")
 
 
-def _json_lines(name: str, file: BinaryIO) -> Iterator[Found]:
+def _json_lines(name: str, file: BinaryIO) -> Iterator[FileEvent]:
     reader = file if isinstance(file, io.BufferedReader) else io.BufferedReader(file)  # type: ignore[type-var]
     is_wide = reader.peek(2)[:2] in (codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)
     encoding = "utf-16" if is_wide else "utf-8-sig"
@@ -106,9 +114,9 @@ def _json_lines(name: str, file: BinaryIO) -> Iterator[Found]:
             # Files that were joined may each have brought a byte order mark.
             if text := line.strip().lstrip("\ufeff"):
                 try:
-                    yield f"{name}:{number}", len(text), _event(text)
+                    yield FileEvent(f"{name}:{number}", len(text), _event(text))
                 except (ValueError, RecursionError) as error:
-                    yield f"{name}:{number}", 0, _problem(error)
+                    yield FileEvent(f"{name}:{number}", 0, _problem(error))
     finally:
         lines.detach()
 

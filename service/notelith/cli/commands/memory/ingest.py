@@ -8,7 +8,7 @@ from typing import Any
 
 from notelith.cli.arguments import Args, file_path
 from notelith.cli.commands.memory import event_files
-from notelith.cli.commands.memory.event_files import Found
+from notelith.cli.commands.memory.event_files import FileEvent
 from notelith.cli.json_output import enum_word, to_document
 from notelith.cli.output import count, describe_os_error
 from notelith.cli.parser import Parser
@@ -55,12 +55,12 @@ def _ingest(session: Session, args: Args) -> int:
     skipped: list[Path] = []
     files = [file for path in args.paths for file in _files(path, skipped)]
 
-    def events() -> Iterator[Found]:
+    def events() -> Iterator[FileEvent]:
         for file in files:
             try:
                 yield from event_files.read(file, args.format)
             except OSError as error:
-                yield str(file), 0, error.strerror or describe_os_error(error)
+                yield FileEvent(str(file), 0, error.strerror or describe_os_error(error))
 
     session.out.remarks([f"Skipped {count(len(skipped), 'other file')}."] * bool(skipped))
     return _send(session, args, events(), {"skipped": len(skipped)})
@@ -80,7 +80,7 @@ def _files(path: Path, skipped: list[Path]) -> Iterator[Path]:
             yield file
 
 
-def _send(session: Session, args: Args, events: Iterable[Found], more: dict[str, Any]) -> int:
+def _send(session: Session, args: Args, events: Iterable[FileEvent], more: dict[str, Any]) -> int:
     defaults = {
         key: value for key in ("lane", "profile", "speaker") if (value := getattr(args, key))
     }
@@ -162,7 +162,7 @@ def _extract(session: Session, args: Args) -> int:
         request = QueryNotesRequest(source=session.source, filter=wanted)
         notes = session.pages("QueryNotes", request, QueryNotesResponse).notes if types else []
         named = [(note.path, note.id) for note in notes]
-    return _send(session, args, [(place, 4096, {"note": ref}) for place, ref in named], {})
+    return _send(session, args, [FileEvent(place, 4096, {"note": ref}) for place, ref in named], {})
 
 
 def define_derive(parser: Parser) -> None:

@@ -132,8 +132,10 @@ def _fork(session: Session, args: Args) -> int:
     return _create(session, args, content, ".json" if content.startswith("{") else ".yaml")
 
 
-def edit_lines(reply: api.EditPackResponse) -> Iterator[str]:
-    yield f"the store has {reply.pack.identity} (revision {reply.revision})"
+def edit_lines(reply: api.EditPackResponse, name: str = "") -> Iterator[str]:
+    """What an edit of a pack did. It calls the pack by `name`, or else by its identity."""
+    pack = f"the pack {name}" if name else reply.pack.identity
+    yield f"the store has {pack} (revision {reply.revision})"
     for source in reply.sources:
         changes = ", ".join(
             f"{t.type} {t.count_before:,} -> {t.count_after:,}" for t in source.types

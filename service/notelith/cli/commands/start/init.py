@@ -13,7 +13,6 @@ from notelith.cli.commands.schema.detection import (
     add_types,
     coverage,
     detected,
-    headline,
     where_found,
 )
 from notelith.cli.commands.schema.editor import edit_lines
@@ -105,7 +104,7 @@ def _init(session: Session, args: Args) -> int:
         out.lines(
             [
                 "",
-                *(headline(type, type in found.extensions) for type in types),
+                *(f"{type.name}: {where_found(type)}" for type in types),
                 coverage(found),
                 "",
             ]
@@ -122,7 +121,7 @@ def _init(session: Session, args: Args) -> int:
     steps = [*_next_steps(session, args, types)]
     document = imports.import_document(imported, skipped)
     document |= {"page_types": types, "pack": edited and edited.pack, "next_steps": steps}
-    outcome = edit_lines(edited) if edited else ["The pack stays as it is."]
+    outcome = edit_lines(edited, edited.pack.name) if edited else ["The pack stays as it is."]
     out.result(document, [*outcome, "", "Try next:", *(f"  {step}" for step in steps)])
     return 1 if imported.failed else 0
 

@@ -22,7 +22,7 @@ _READERS = {
 }
 
 
-class Part(NamedTuple):
+class RawEvent(NamedTuple):
     """One event of a file, with the id and time that the file gives it."""
 
     text: str
@@ -35,7 +35,7 @@ def _module(name: str) -> Any:
     return import_module(f"{__name__}.{name}")
 
 
-def read_file(event: api.Event) -> tuple[str, list[Part]]:
+def read_file(event: api.Event) -> tuple[str, list[RawEvent]]:
     """The extractor for the event's format, and the events in its data."""
     if event.format not in _READERS:
         raise invalid("format", "must be email, calendar or markdown, to say what data holds")

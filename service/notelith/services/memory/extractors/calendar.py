@@ -10,7 +10,7 @@ from icalendar import Calendar
 from notelith import _native
 from notelith.core.errors import NotelithError, Reason
 from notelith.services.memory.episodes import Candidate, Episode
-from notelith.services.memory.extractors import Part, party
+from notelith.services.memory.extractors import RawEvent, party
 from notelith.services.memory.layout import Memory, digest, tidy
 
 _ITEMS = ("VEVENT", "VTODO")
@@ -56,7 +56,7 @@ def _ms(moment: date) -> int:
     return round((moment if moment.tzinfo else moment.replace(tzinfo=UTC)).timestamp() * 1000)
 
 
-def read(data: bytes) -> Iterator[Part]:
+def read(data: bytes) -> Iterator[RawEvent]:
     try:
         # A line may be folded inside a character.
         calendars = _calendars(_native.readable(re.sub(rb"\r?\n[ \t]", b"", data)))
@@ -74,7 +74,7 @@ def read(data: bytes) -> Iterator[Part]:
             stamps = (_moment(item, key) for key in ("LAST-MODIFIED", "DTSTAMP", "DTSTART"))
             time = next((_ms(stamp) for stamp in stamps if stamp), None)
             # Each version of an item is an event of its own.
-            yield Part(text, f"{str(item.get('UID', 'item'))[:200]}/{digest(text)}", time)
+            yield RawEvent(text, f"{str(item.get('UID', 'item'))[:200]}/{digest(text)}", time)
 
 
 def extract(memory: Memory, episode: Episode) -> Iterator[Candidate]:

@@ -17,7 +17,7 @@ from pathlib import Path
 
 from notelith.core.errors import NotelithError, Reason
 from notelith.services.memory.episodes import Candidate, Episode
-from notelith.services.memory.extractors import Part, party
+from notelith.services.memory.extractors import RawEvent, party
 from notelith.services.memory.layout import Memory, digest, tidy
 
 # Stands among the headers for each file that came with the message.
@@ -63,7 +63,7 @@ def _unboxed(data: bytes) -> bytes:
     return b"".join(lines if lines[-1].strip() else lines[:-1])
 
 
-def read(data: bytes) -> Iterator[Part]:
+def read(data: bytes) -> Iterator[RawEvent]:
     data = data.removeprefix(b"\xef\xbb\xbf").lstrip(b"\r\n")
     if not data.startswith(b"From "):
         yield _part(data)
@@ -71,7 +71,7 @@ def read(data: bytes) -> Iterator[Part]:
     yield from (_part(_unboxed(each)) for each in _split(io.BytesIO(data)))
 
 
-def _part(data: bytes) -> Part:
+def _part(data: bytes) -> RawEvent:
     try:
         message = message_from_bytes(data, policy=policy.default)
         headers = [(name, _decoded(name, value)) for name, value in message.raw_items()]
@@ -90,7 +90,7 @@ def _part(data: bytes) -> Part:
     # Some put the zone before the year.
     delivered = re.sub(r"([+-]\d{4}) (\d{4})$", r"\2 \1", delivered)
     dates = (own.get("date", ""), own.get("received", "").rpartition(";")[2], delivered)
-    return Part(text, ids[0] if ids else "", next(_times(dates), None))
+    return RawEvent(text, ids[0] if ids else "", next(_times(dates), None))
 
 
 def _times(dates: Iterable[str]) -> Iterator[int]:

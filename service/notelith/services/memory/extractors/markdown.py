@@ -7,7 +7,7 @@ from notelith import _native
 from notelith.core.errors import NotelithError
 from notelith.core.times import spelt, to_ms
 from notelith.services.memory.episodes import Candidate, Episode
-from notelith.services.memory.extractors import Part, phrases
+from notelith.services.memory.extractors import RawEvent, phrases
 from notelith.services.memory.layout import Memory
 from notelith.v1.parsed_note_pb2 import ParsedNote, Span
 
@@ -20,14 +20,14 @@ def _parsed(name: str, data: bytes, time: int) -> ParsedNote:
     return ParsedNote.FromString(_native.Rules("", default_verb=_UNTYPED).parse(name, data, time))
 
 
-def read(data: bytes) -> Iterator[Part]:
+def read(data: bytes) -> Iterator[RawEvent]:
     parsed, time = _parsed("", data, 0), None
     # A date counted from the write, such as `yesterday`, has no time to count from here.
     if parsed.update_time == (later := _parsed("", data, 1 << 40)).update_time:
         time = to_ms(parsed.update_time) if parsed.HasField("update_time") else None
     if time is None and parsed.HasField("create_time") and parsed.create_time == later.create_time:
         time = to_ms(parsed.create_time)
-    yield Part(_native.readable(data), "", time)
+    yield RawEvent(_native.readable(data), "", time)
 
 
 def extract(memory: Memory, episode: Episode) -> Iterator[Candidate]:
