@@ -181,6 +181,16 @@ impl Scan {
         })
     }
 
+    fn narrow(&mut self, place: &str) {
+        let is_inside = |path: &str| {
+            let rest = path.strip_prefix(place);
+            rest.is_some_and(|rest| rest.is_empty() || rest.starts_with('/'))
+        };
+        self.tree.paths.retain(|path| is_inside(path));
+        self.tree.failed.retain(|(path, _)| is_inside(path));
+        self.tree.skipped = 0;
+    }
+
     fn choose(&mut self, files: Vec<(String, String)>) {
         (self.tree.paths, self.etags) = files.into_iter().unzip();
         self.tried = 0;

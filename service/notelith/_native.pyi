@@ -135,6 +135,9 @@ class Scan:
     def checksums(self, paths: Sequence[str]) -> list[tuple[str, str]]:
         """(path, SHA-256 in hexadecimal) of those that can be read. The others join `failed`."""
 
+    def narrow(self, place: str) -> None:
+        """Keep only the file at this path, or the files under it."""
+
     def choose(self, files: Sequence[tuple[str, str]]) -> None:
         """Limit the batches to these (path, etag) pairs. No etag means `create_only`."""
 

@@ -118,6 +118,44 @@ def test_a_copy_of_the_folder_costs_neither_one_a_text(api, folder, sync, bind, 
     assert done(bind()) == {"written": ["n001.md"]}
 
 
+@pytest.mark.parametrize("synced_before", [False, True])
+def test_overwriting_from_a_copy_costs_the_original_no_text(
+    api, folder, sync, bind, tmp_path, synced_before
+):
+    folder.put(numbered(9))
+    sync()
+    shutil.copytree(folder.root, clone := tmp_path / "clone")
+    folder.put({"n000.md": "newer", "uncommitted.md": "only here"})
+    sync()
+    if synced_before:
+        sync(clone)
+    report = sync(clone, overwrite=True)
+    assert done(report) == {"updated": ["n000.md"], "deleted": ["uncommitted.md"]}
+    before = folder.files()
+    (copy,) = done(bind())["conflicted"]
+    assert folder.files() == before | {copy: (clone / "n000.md").read_bytes()}
+
+
+def test_importing_a_part_of_the_folder_keeps_its_paths(folder, start):
+    folder.put({"Top.md": "", "sub/Plan.md": "one", "sub/deep/More.md": "", "subway/Map.md": ""})
+    assert start("sync", "vault").wait() == 0
+    folder.put({"sub/Plan.md": "two", "sub/New.md": "", "subway/Map.md": "changed"})
+    for part, counts in (("vault/sub/Plan.md", (0, 1, 0)), ("vault/sub", (1, 0, 2))):
+        command = start("import", part, "--json")
+        assert command.wait() == 0
+        reply = json.loads(command.out)
+        assert (reply["created"], reply["updated"], reply["unchanged"]) == counts
+
+
+def test_status_names_what_no_pass_will_settle(api, folder, bind):
+    folder.put({"A.md": "", "binary.md": b"\x89PNG\r\n\x1a\n" + bytes(range(32)) * 8})
+    api.write(".trash/B.md", "")
+    bind()
+    skipped, failed = record(api).held
+    assert skipped.endswith("skips their paths: .trash/B.md")
+    assert "could not be synced: binary.md" in failed
+
+
 @pytest.mark.parametrize("place", ["vault", "other"])
 def test_a_store_of_the_first_release_knows_its_folder_by_its_ledger(
     api, folder, other, sync, bind, tmp_path, place

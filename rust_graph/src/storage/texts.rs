@@ -85,7 +85,7 @@ fn refusal(id: Id, path: &str, stamp: &Stamp, is_current: bool) -> Error {
     } else {
         format!(
             "the stored bytes of {path} ({id}) in revision {} fail their checksum: restore a \
-             backup, or purge the note with its history and write it again",
+             backup, or have `retention` drop that revision",
             stamp.text_revision
         )
     };

@@ -149,6 +149,7 @@ class Binding:
         self._is_first = True
         # The guard is lifted for the next pass.
         self._allow_deletes = False
+        self._holds_deletions = False
         # The files that the last pass left alone because they were open for writing.
         self._open_files: list[str] = []
         # Times by the monotonic clock: of the next pass, the last event, and the first one unmet.
@@ -208,7 +209,7 @@ class Binding:
             return
         try:
             is_changed = self._store_changed()
-            if self._pairing.permit.exists():
+            if self._is_permitted():
                 self._permitted_pass()
             elif is_changed or now >= self._due or self._open_file_closed():
                 self._pass()
@@ -262,13 +263,17 @@ class Binding:
             or any(agreed.get(path, ())[:2] != notes.get(path, ())[:2] for path in touched)
         )
 
+    def _is_permitted(self) -> bool:
+        """Whether someone has allowed the deletions that the last pass held."""
+        folder = self._pairing.record.read() if self._holds_deletions else None
+        return bool(folder and folder.deletes_allowed)
+
     def _permitted_pass(self) -> None:
         self._allow_deletes = True
         try:
             self._pass()
         finally:
             self._allow_deletes = False
-            self._pairing.permit.unlink(missing_ok=True)
 
     def _pass(self) -> None:
         pairing, began = self._pairing, time.monotonic()
@@ -287,11 +292,11 @@ class Binding:
                 # A file written in the middle of a checkout would land on the wrong branch.
                 if _git_is_busy(pairing.root):
                     plan.hold_outward()
-            for path in pairing.carry_out(step):
-                del step.report.failed[path]
+            if pairing.carry_out(step):
                 pause = 0
         self._is_first = self._allow_deletes = False
         self._open_files = step.report.open_files
+        self._holds_deletions = bool(step.report.held_deletions)
         if self._watcher.cover(step.survey.folders):
             pause = 0
         elif not self._watcher.running:

@@ -80,3 +80,8 @@ class FolderRecord:
                 comparison=comparison,
             )
             self._caller.call("UpdateFolder", request, api.UpdateFolderResponse)
+
+    def allow_deletes(self, folder: api.Folder) -> None:
+        """Tell the process that has bound the folder to make the deletions that it holds."""
+        request = api.UpdateFolderRequest(source=self._source, id=folder.id, allow_deletes=True)
+        self._caller.call("UpdateFolder", request, api.UpdateFolderResponse)

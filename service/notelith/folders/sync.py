@@ -1,7 +1,7 @@
 """A folder paired with a source, and one pass that brings the two together."""
 
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, nullcontext, suppress
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -25,10 +25,10 @@ from notelith.folders.recognition import ADOPT_FLAG, Consent, Recognised, Recogn
 from notelith.folders.record import FolderRecord, path_text, place_of
 from notelith.folders.report import Did, Report, Step
 from notelith.folders.survey import Survey, real_folder
-from notelith.v1.folder_service_pb2 import FolderComparison
+from notelith.v1.folder_service_pb2 import FolderComparison, ReplacedVersion
 
 _SPLIT = "the file had other hard links, which keep the earlier text"
-_SHOWN_OPEN_FILES = 5
+_SHOWN_PATHS = 5
 _PERMIT_SECONDS = 60.0
 
 # Given how many files there are to store, it yields what to call as some of them are done.
@@ -85,8 +85,6 @@ class Pairing:
         self._adopt = adopt
         self._file = LedgerFile.of(home, self.mirror.store_id, self.mirror.source, self.root)
         self._intents = Intents(self._file.path)
-        # Made by another process, to lift a binding's guard for one pass.
-        self.permit = self._file.path.with_suffix(".permit")
         # The ledger as it was on the disk, which stands until the folder has been claimed.
         self._loaded: Ledger | None = None
         self._is_claimed = False
@@ -96,7 +94,6 @@ class Pairing:
     def __enter__(self) -> Self:
         try:
             self.locks.hold_ledger(self._file.path)
-            self.permit.unlink(missing_ok=True)
             ledger = self._file.load()
             self.mirror.load()
             if ledger and self.mirror.has_seen(ledger):
@@ -165,6 +162,8 @@ class Pairing:
         report = Report(revision=self.mirror.revision, skipped=survey.scan.skipped)
         plan = Planner(mode, ledger, self.mirror, survey, report).plan()
         self._confirm_removals(plan)
+        if claim and mode is SyncMode.OVERWRITE:
+            claim.replaced += _overwritten(plan, ledger)
         if self._is_stand_in:
             plan.hold_outward()
             why = (
@@ -216,6 +215,9 @@ class Pairing:
             files.check_root()
             inward.delete()
             _add_unreadable(step)
+            for path in inward.overtaken if step.mode is SyncMode.BOUND else ():
+                # The binding's next pass, which follows at once, settles these.
+                del report.failed[path]
             ledger.landmark = self.mirror.landmark()
         finally:
             self._save(report)
@@ -242,14 +244,19 @@ class Pairing:
 
     def lift_guard(self) -> bool:
         """Have the process that binds this pair delete what it holds. Returns whether it has."""
-        self.permit.touch()
-        give_up = time.monotonic() + _PERMIT_SECONDS
-        while self.permit.exists() and is_bound(self.root) and time.monotonic() < give_up:
+        give_up, asked = time.monotonic() + _PERMIT_SECONDS, False
+        while is_bound(self.root) and time.monotonic() < give_up:
+            folder = self.record.read()
+            if not (folder and self.record.names_this_place):
+                break
+            if not folder.held_deletions:
+                return asked
+            # Each report of the binding withdraws the permission, also one that it did not use.
+            if not folder.deletes_allowed:
+                self.record.allow_deletes(folder)
+                asked = True
             time.sleep(0.05)
-        is_used = not self.permit.exists()
-        self.permit.unlink(missing_ok=True)
-        folder = self.record.read()
-        return is_used and not (folder and folder.held_deletions)
+        return False
 
     def forget(self) -> None:
         """Start again as strangers, so that no file counts as deleted in the store."""
@@ -362,7 +369,7 @@ class Pairing:
         try:
             self.record.write(
                 self.ledger.folder_id,
-                held=report.held,
+                held=[*report.held, *_standing_trouble(step)],
                 held_deletions=report.held_deletions,
                 comparison=comparison,
             )
@@ -372,11 +379,30 @@ class Pairing:
                 raise
 
 
+def _overwritten(plan: Plan, ledger: Ledger) -> Iterator[ReplacedVersion]:
+    """The versions that a plan replaces and this folder never had. Another copy may have them."""
+    for path in (*plan.uploads, *plan.deletes):
+        if (note := plan.notes.get(path)) and ledger.agreed.get(path, ())[:2] != note[:2]:
+            yield ReplacedVersion(id=note.id, checksum=note.checksum)
+
+
+def _standing_trouble(step: Pass) -> Iterator[str]:
+    """For `status` and `doctor`: what no later pass will settle by itself."""
+    report = step.report
+    if skipped := [path for path in report.kept if step.survey.scan.skips(path)]:
+        yield f"these notes get no file, as sync skips their paths: {_some(skipped)}"
+    if failed := sorted(report.failed):
+        first = report.failed[failed[0]]
+        yield f"these files could not be synced: {_some(failed)} ({first.reason})"
+
+
+def _some(paths: list[str]) -> str:
+    return ", ".join(paths[:_SHOWN_PATHS]) + ", …" * (len(paths) > _SHOWN_PATHS)
+
+
 def _add_waiting(report: Report) -> None:
     if paths := report.open_files:
-        more = ", …" * (len(paths) > _SHOWN_OPEN_FILES)
-        named = ", ".join(paths[:_SHOWN_OPEN_FILES]) + more
-        report.held.append(f"waiting for another program to stop writing to {named}")
+        report.held.append(f"waiting for another program to stop writing to {_some(paths)}")
 
 
 def _rehearse(step: Pass) -> None:

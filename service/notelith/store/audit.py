@@ -19,8 +19,8 @@ from notelith.store.tables import LAST_REVISION, version_key
 UNREADABLE = (*MALFORMED, *faults.DAMAGE)
 
 MENDING_ADVICE = (
-    "`notelith check` lists the damage. Importing a note's file again mends its bytes, and "
-    "`purge` drops a note with its history"
+    "`notelith check` lists the damage. Importing a note's file again mends its present bytes. An "
+    "earlier version comes back with a backup, or goes when `retention` drops its revision"
 )
 
 _FAULTS_PER_TABLE = 20

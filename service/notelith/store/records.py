@@ -102,9 +102,9 @@ def unpack_entry(record: bytes | memoryview) -> LogEntry:
     time, actor, operation, ids, sources, settings, deleted, purged, tokens, partial = unpack(
         record
     )
-    sources = {name: source and Source(**source) for name, source in sources.items()}
-    settings = settings and Settings(**settings)
-    deleted = tuple(Source(**source) for source in deleted)
+    sources = {name: source and Source(**_with_choices(source)) for name, source in sources.items()}
+    settings = settings and Settings(**_with_choices(settings))
+    deleted = tuple(Source(**_with_choices(source)) for source in deleted)
     tokens = tuple(Token(**token) for token in tokens)
     return LogEntry(
         time, actor, operation, list(ids), sources, settings, deleted, purged, tokens, partial

@@ -150,7 +150,7 @@ class FolderMove(NamedTuple):
 
 
 class ReplacedVersion(NamedTuple):
-    """A version that a copy of a source's folder replaced when it was first synced."""
+    """A version that a copy of a source's folder replaced without ever having had it."""
 
     id: int
     checksum: str
@@ -178,6 +178,7 @@ class Folder:
     # Why changes are being held back, in sentences.
     held: tuple[str, ...] = ()
     held_deletions: int = 0
+    deletes_allowed: bool = False
     moves: tuple[FolderMove, ...] = ()
     replaced: tuple[ReplacedVersion, ...] = ()
 

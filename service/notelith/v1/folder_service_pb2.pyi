@@ -34,6 +34,7 @@ class Folder(_message.Message):
     MOVES_FIELD_NUMBER: _builtins.int
     REPLACED_FIELD_NUMBER: _builtins.int
     UNWRITTEN_IDS_FIELD_NUMBER: _builtins.int
+    DELETES_ALLOWED_FIELD_NUMBER: _builtins.int
     source: _builtins.str
     id: _builtins.str
     """Stays the same when the folder is moved or copied, and changes when another is adopted."""
@@ -44,6 +45,8 @@ class Folder(_message.Message):
     """How many notes were written, moved or deleted in the store, and not yet in the folder."""
     held_deletions: _builtins.int
     """How many deletions it held back, of notes and of files."""
+    deletes_allowed: _builtins.bool
+    """The held deletions have been allowed, and the binding is yet to make them."""
     @_builtins.property
     def held(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
         """Why the last sync held changes back, a sentence for each cause."""
@@ -54,8 +57,8 @@ class Folder(_message.Message):
 
     @_builtins.property
     def replaced(self) -> _containers.RepeatedCompositeFieldContainer[Global___ReplacedVersion]:
-        """Versions that a copy of the folder replaced when it was first synced. A file that still has
-        one may be newer than the copy's, and is not overwritten.
+        """Versions that a copy of the folder replaced without ever having had them. A file that still
+        has one may be newer than the copy's, and is neither overwritten nor removed.
         """
 
     @_builtins.property
@@ -75,10 +78,11 @@ class Folder(_message.Message):
         moves: _abc.Iterable[Global___FolderMove] | None = ...,
         replaced: _abc.Iterable[Global___ReplacedVersion] | None = ...,
         unwritten_ids: _abc.Iterable[_builtins.str] | None = ...,
+        deletes_allowed: _builtins.bool = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["held", b"held", "held_deletions", b"held_deletions", "host", b"host", "id", b"id", "moves", b"moves", "path", b"path", "replaced", b"replaced", "source", b"source", "unwritten_count", b"unwritten_count", "unwritten_ids", b"unwritten_ids"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["deletes_allowed", b"deletes_allowed", "held", b"held", "held_deletions", b"held_deletions", "host", b"host", "id", b"id", "moves", b"moves", "path", b"path", "replaced", b"replaced", "source", b"source", "unwritten_count", b"unwritten_count", "unwritten_ids", b"unwritten_ids"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -213,6 +217,7 @@ class UpdateFolderRequest(_message.Message):
     HELD_DELETIONS_FIELD_NUMBER: _builtins.int
     REPLACED_FIELD_NUMBER: _builtins.int
     COMPARISON_FIELD_NUMBER: _builtins.int
+    ALLOW_DELETES_FIELD_NUMBER: _builtins.int
     source: _builtins.str
     previous_id: _builtins.str
     """Refuse with FOLDER_REFUSED unless the source's folder has this id. Empty means that it has none."""
@@ -221,6 +226,8 @@ class UpdateFolderRequest(_message.Message):
     path: _builtins.str
     host: _builtins.str
     held_deletions: _builtins.int
+    allow_deletes: _builtins.bool
+    """Only allow the deletions that are held, until the next report. Needs just `source` and `id`."""
     @_builtins.property
     def held(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]: ...
     @_builtins.property
@@ -243,10 +250,11 @@ class UpdateFolderRequest(_message.Message):
         held_deletions: _builtins.int = ...,
         replaced: _abc.Iterable[Global___ReplacedVersion] | None = ...,
         comparison: Global___FolderComparison | None = ...,
+        allow_deletes: _builtins.bool = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["comparison", b"comparison"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["comparison", b"comparison", "held", b"held", "held_deletions", b"held_deletions", "host", b"host", "id", b"id", "path", b"path", "previous_id", b"previous_id", "replaced", b"replaced", "source", b"source"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["allow_deletes", b"allow_deletes", "comparison", b"comparison", "held", b"held", "held_deletions", b"held_deletions", "host", b"host", "id", b"id", "path", b"path", "previous_id", b"previous_id", "replaced", b"replaced", "source", b"source"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 

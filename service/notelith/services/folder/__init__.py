@@ -51,6 +51,7 @@ def describe(view: View, source: str, folder: Folder, count: bool = True) -> api
         unwritten_ids=map(id_text, unwritten[:_LISTED_IDS]),
         held=folder.held,
         held_deletions=folder.held_deletions,
+        deletes_allowed=folder.deletes_allowed,
         moves=[
             api.FolderMove(
                 revision=m.revision, folder=m.old, new_folder=m.new, done=m.done, undoes=m.undoes
@@ -67,14 +68,18 @@ def describe(view: View, source: str, folder: Folder, count: bool = True) -> api
 def update_folder(change: Change, request: api.UpdateFolderRequest) -> api.UpdateFolderResponse:
     source, now = source_name(request.source), change.snapshot.state.revision
     change.check_reach(source)
+    old = change.snapshot.folder(source)
+    if request.allow_deletes:
+        if old is None or old.id != request.id:
+            raise _not_its_folder(source, old)
+        change.set_folder(source, replace(old, deletes_allowed=bool(old.held_deletions)))
+        return api.UpdateFolderResponse()
     for field in ("id", "path", "host"):
         if not 0 < len(getattr(request, field)) <= _LONGEST_TEXT:
             raise invalid(field, f"must have from 1 to {_LONGEST_TEXT:,} characters")
-    old = change.snapshot.folder(source)
     # The second is a repeat of a call whose answer was lost.
     if (old.id if old else "") not in (request.previous_id, request.id):
-        has = f"belongs to {old.path}" if old else "has no folder"
-        raise NotelithError(Reason.FOLDER_REFUSED, f"the source {source} now {has}", source=source)
+        raise _not_its_folder(source, old)
     if old is None or old.id != request.id:
         old = Folder(request.id, request.path, request.host, now)
     added = (ReplacedVersion(_id(each.id), each.checksum, now) for each in request.replaced)
@@ -84,12 +89,18 @@ def update_folder(change: Change, request: api.UpdateFolderRequest) -> api.Updat
         host=request.host,
         held=tuple(why[:_LONGEST_TEXT] for why in request.held[:_MOST_HELD]),
         held_deletions=request.held_deletions,
+        deletes_allowed=False,
         replaced=tuple(each for each in (*old.replaced, *added) if _is_at_risk(change, each)),
     )
     if request.HasField("comparison"):
         folder = _compared(change, source, folder, request.comparison)
     change.set_folder(source, folder)
     return api.UpdateFolderResponse()
+
+
+def _not_its_folder(source: str, folder: Folder | None) -> NotelithError:
+    has = f"belongs to {folder.path}" if folder else "has no folder"
+    return NotelithError(Reason.FOLDER_REFUSED, f"the source {source} now {has}", source=source)
 
 
 def _id(text: str) -> int:

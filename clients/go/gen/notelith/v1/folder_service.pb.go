@@ -38,13 +38,15 @@ type Folder struct {
 	HeldDeletions uint64 `protobuf:"varint,7,opt,name=held_deletions,json=heldDeletions,proto3" json:"held_deletions,omitempty"`
 	// The latest calls of MoveFolder, the oldest first. A binding moves their attachments.
 	Moves []*FolderMove `protobuf:"bytes,8,rep,name=moves,proto3" json:"moves,omitempty"`
-	// Versions that a copy of the folder replaced when it was first synced. A file that still has
-	// one may be newer than the copy's, and is not overwritten.
+	// Versions that a copy of the folder replaced without ever having had them. A file that still
+	// has one may be newer than the copy's, and is neither overwritten nor removed.
 	Replaced []*ReplacedVersion `protobuf:"bytes,9,rep,name=replaced,proto3" json:"replaced,omitempty"`
 	// The first 10,000 of the notes that `unwritten_count` counts.
-	UnwrittenIds  []string `protobuf:"bytes,10,rep,name=unwritten_ids,json=unwrittenIds,proto3" json:"unwritten_ids,omitempty"`
-	unknownFields protoimpl.UnknownFields
-	sizeCache     protoimpl.SizeCache
+	UnwrittenIds []string `protobuf:"bytes,10,rep,name=unwritten_ids,json=unwrittenIds,proto3" json:"unwritten_ids,omitempty"`
+	// The held deletions have been allowed, and the binding is yet to make them.
+	DeletesAllowed bool `protobuf:"varint,11,opt,name=deletes_allowed,json=deletesAllowed,proto3" json:"deletes_allowed,omitempty"`
+	unknownFields  protoimpl.UnknownFields
+	sizeCache      protoimpl.SizeCache
 }
 
 func (x *Folder) Reset() {
@@ -145,6 +147,13 @@ func (x *Folder) GetUnwrittenIds() []string {
 		return x.UnwrittenIds
 	}
 	return nil
+}
+
+func (x *Folder) GetDeletesAllowed() bool {
+	if x != nil {
+		return x.DeletesAllowed
+	}
+	return false
 }
 
 // A folder inside the source that has moved.
@@ -424,7 +433,9 @@ type UpdateFolderRequest struct {
 	// Added to those that the folder has.
 	Replaced []*ReplacedVersion `protobuf:"bytes,8,rep,name=replaced,proto3" json:"replaced,omitempty"`
 	// Unset if the folder could not be compared with the source.
-	Comparison    *FolderComparison `protobuf:"bytes,9,opt,name=comparison,proto3" json:"comparison,omitempty"`
+	Comparison *FolderComparison `protobuf:"bytes,9,opt,name=comparison,proto3" json:"comparison,omitempty"`
+	// Only allow the deletions that are held, until the next report. Needs just `source` and `id`.
+	AllowDeletes  bool `protobuf:"varint,10,opt,name=allow_deletes,json=allowDeletes,proto3" json:"allow_deletes,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -520,6 +531,13 @@ func (x *UpdateFolderRequest) GetComparison() *FolderComparison {
 		return x.Comparison
 	}
 	return nil
+}
+
+func (x *UpdateFolderRequest) GetAllowDeletes() bool {
+	if x != nil {
+		return x.AllowDeletes
+	}
+	return false
 }
 
 // What a sync left to be done.
@@ -651,7 +669,7 @@ var File_notelith_v1_folder_service_proto protoreflect.FileDescriptor
 
 const file_notelith_v1_folder_service_proto_rawDesc = "" +
 	"\n" +
-	" notelith/v1/folder_service.proto\x12\vnotelith.v1\"\xca\x02\n" +
+	" notelith/v1/folder_service.proto\x12\vnotelith.v1\"\xf3\x02\n" +
 	"\x06Folder\x12\x16\n" +
 	"\x06source\x18\x01 \x01(\tR\x06source\x12\x0e\n" +
 	"\x02id\x18\x02 \x01(\tR\x02id\x12\x12\n" +
@@ -663,7 +681,8 @@ const file_notelith_v1_folder_service_proto_rawDesc = "" +
 	"\x05moves\x18\b \x03(\v2\x17.notelith.v1.FolderMoveR\x05moves\x128\n" +
 	"\breplaced\x18\t \x03(\v2\x1c.notelith.v1.ReplacedVersionR\breplaced\x12#\n" +
 	"\runwritten_ids\x18\n" +
-	" \x03(\tR\funwrittenIds\"\x8b\x01\n" +
+	" \x03(\tR\funwrittenIds\x12'\n" +
+	"\x0fdeletes_allowed\x18\v \x01(\bR\x0edeletesAllowed\"\x8b\x01\n" +
 	"\n" +
 	"FolderMove\x12\x1a\n" +
 	"\brevision\x18\x01 \x01(\x04R\brevision\x12\x16\n" +
@@ -685,7 +704,7 @@ const file_notelith_v1_folder_service_proto_rawDesc = "" +
 	"\x13ListFoldersResponse\x12-\n" +
 	"\afolders\x18\x01 \x03(\v2\x13.notelith.v1.FolderR\afolders\x12&\n" +
 	"\x0fnext_page_token\x18\x02 \x01(\tR\rnextPageToken\x12\x1a\n" +
-	"\brevision\x18\x03 \x01(\x04R\brevision\"\xba\x02\n" +
+	"\brevision\x18\x03 \x01(\x04R\brevision\"\xdf\x02\n" +
 	"\x13UpdateFolderRequest\x12\x16\n" +
 	"\x06source\x18\x01 \x01(\tR\x06source\x12\x1f\n" +
 	"\vprevious_id\x18\x02 \x01(\tR\n" +
@@ -698,7 +717,9 @@ const file_notelith_v1_folder_service_proto_rawDesc = "" +
 	"\breplaced\x18\b \x03(\v2\x1c.notelith.v1.ReplacedVersionR\breplaced\x12=\n" +
 	"\n" +
 	"comparison\x18\t \x01(\v2\x1d.notelith.v1.FolderComparisonR\n" +
-	"comparison\"\xb4\x01\n" +
+	"comparison\x12#\n" +
+	"\rallow_deletes\x18\n" +
+	" \x01(\bR\fallowDeletes\"\xb4\x01\n" +
 	"\x10FolderComparison\x12\x1a\n" +
 	"\brevision\x18\x01 \x01(\x04R\brevision\x12#\n" +
 	"\rown_revisions\x18\x02 \x03(\x04R\fownRevisions\x12\x1f\n" +

@@ -34,7 +34,7 @@ def _verdict(check: api.CheckStoreResponse, if_faulty: str) -> str:
     if not check.repairable:
         return (
             "no repair is possible while these stand: import each damaged note's file again, or "
-            f"restore a backup, or `purge` the note and write it again (revision {check.revision})"
+            f"write the note again, or restore a backup (revision {check.revision})"
         )
     size = f"{count(check.note_count, 'note')}, {count(check.edge_count, 'edge')}"
     return f"{'ok' if check.ok else if_faulty}: {size} (revision {check.revision})"

@@ -1,6 +1,7 @@
 """`history`, `diff`, `restore`, `undo` and `purge`."""
 
 import sys
+from pathlib import Path
 
 from notelith.cli import options
 from notelith.cli.arguments import Args
@@ -10,6 +11,8 @@ from notelith.cli.output import count, is_terminal, table
 from notelith.cli.parser import Parser
 from notelith.cli.session import Session
 from notelith.cli.text_output import local_time, outcome, problem_lines
+from notelith.core.names import source_name
+from notelith.folders.record import FolderRecord, place_of
 from notelith.v1 import history_service_pb2 as api
 from notelith.v1.note_pb2 import CHANGE_KIND_UNCHANGED
 
@@ -135,6 +138,8 @@ def _purge(session: Session, args: Args) -> int:
         )
         doomed = session.call("PurgeNote", trial, api.PurgeNoteResponse)
         loss = f"{args.ref} ({doomed.id}) and its {count(doomed.purged_versions, 'version')}"
+        if folder := FolderRecord(session.caller, source_name(session.source), Path()).read():
+            session.out.tell(f"A binding will then remove its file from {place_of(folder)}.")
         if not _confirmed(session, f"Erase {loss} for good? [y/N]"):
             session.out.fail("not_confirmed", f"nothing was erased; --yes erases {loss} for good")
             return 1

@@ -2,7 +2,6 @@
 
 from collections import deque
 from collections.abc import Iterator
-from functools import partial
 from pathlib import Path
 
 from notelith import _native
@@ -14,8 +13,9 @@ from notelith.cli.session import Session
 from notelith.cli.terminal import Progress
 from notelith.cli.text_output import first_of, warning_line
 from notelith.core.errors import Reason
+from notelith.core.names import source_name
 from notelith.folders import import_batches
-from notelith.folders.record import path_text
+from notelith.folders.record import FolderRecord, local_path, path_text
 from notelith.v1.note_service_pb2 import ImportNotesRequest, ImportNotesResponse
 
 
@@ -44,11 +44,22 @@ def _import(session: Session, args: Args) -> int:
 
 def import_path(session: Session, path: Path, strict: bool) -> tuple[ImportNotesResponse, int]:
     """The totals, and the number of files that were skipped."""
-    scan = _native.Scan(str(path))
-    folder = path_text((path if path.is_dir() else path.parent).resolve())
+    root, place = _within_own_folder(session, path)
+
+    def rescan() -> _native.Scan:
+        found = _native.Scan(str(root))
+        if place:
+            found.narrow(place)
+        return found
+
+    scan = rescan()
+    if place and not (len(scan) or scan.failed):
+        # The folder's scan skips it, so it is imported like any other file.
+        root, place = path, ""
+        scan = rescan()
+    folder = path_text((root if root.is_dir() else root.parent).resolve())
     request = ImportNotesRequest(source=session.source, strict=strict, folder=folder)
     header = request.SerializeToString()
-    rescan = partial(_native.Scan, str(path))
     tried: deque[int] = deque()
 
     def requests() -> Iterator[bytes]:
@@ -67,6 +78,20 @@ def import_path(session: Session, path: Path, strict: bool) -> tuple[ImportNotes
         total.failed.add(path=file, reason=reason, error_reason=Reason.UNREADABLE_NOTE.name)
     total.failed.sort(key=lambda file: file.path)
     return total, scan.skipped
+
+
+def _within_own_folder(session: Session, path: Path) -> tuple[Path, str]:
+    """The source's folder and the place of `path` in it, or else `path` and nothing.
+
+    A part of that folder must keep its paths, or each of its notes would be stored twice.
+    """
+    # A mistyped path must leave no store behind.
+    if path.exists():
+        record = FolderRecord(session.caller, source_name(session.source), path)
+        root, real = (folder := record.read()) and local_path(folder), path.resolve()
+        if root and real != root and real.is_relative_to(root):
+            return root, path_text(real.relative_to(root))
+    return path, ""
 
 
 def _add(total: ImportNotesResponse, reply: ImportNotesResponse) -> None:

@@ -3,7 +3,7 @@
 import signal
 import threading
 from collections.abc import Callable, Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import contextmanager
 from pathlib import Path
 
 from notelith.cli.arguments import Args, UsageError, file_path
@@ -16,13 +16,17 @@ from notelith.cli.text_output import first_of, outcome, warning_line
 from notelith.core.errors import Reason
 from notelith.folders import guard
 from notelith.folders.ledger import LEDGERS
-from notelith.folders.locks import PATIENCE_SECONDS, Taken
+from notelith.folders.locks import PATIENCE_SECONDS
 from notelith.folders.recognition import ADOPT_FLAG
 from notelith.folders.report import Did, Report, Step
 from notelith.folders.survey import real_folder
 from notelith.folders.sync import Pairing
 
 _TO_NOTES = (Did.CREATED, Did.UPDATED, Did.MOVED, Did.DELETED)
+_CLASH_ADVICE = (
+    "To settle a clash, --watch keeps both. --overwrite takes the file, and deletes the notes that "
+    "have none."
+)
 _FILE_WORDS = {
     Did.WRITTEN: "wrote the file",
     Did.RENAMED: "renamed the file",
@@ -42,7 +46,9 @@ def define_sync(parser: Parser) -> None:
     )
     parser.add_argument("--dry-run", action="store_true", help="report, and change nothing")
     parser.add_argument(
-        "--overwrite", action="store_true", help="let the folder win over changes in the store"
+        "--overwrite",
+        action="store_true",
+        help="let the folder win, deleting notes that have no file",
     )
     add_folder_options(parser)
     parser.runs(_sync)
@@ -73,15 +79,11 @@ def _sync(session: Session, args: Args) -> int:
     if args.watch and (args.dry_run or args.overwrite):
         raise UsageError("--watch goes with neither --dry-run nor --overwrite")
     pairing = open_pairing(session, args.dir, strict=args.strict, adopt=args.adopt)
-    with ExitStack() as stack:
-        try:
-            stack.enter_context(pairing)
-        except Taken:
-            if not (args.allow_deletes and not args.dry_run and pairing.lift_guard()):
-                raise
-            said = f"the process that has bound {pairing.root} has made the deletions that it held"
-            session.out.result({"held": []}, [said])
-            return 0
+    if args.allow_deletes and not args.dry_run and pairing.lift_guard():
+        said = f"the process that has bound {pairing.root} has made the deletions that it held"
+        session.out.result({"held": []}, [said])
+        return 0
+    with pairing:
         if args.watch:
             _watch(pairing, session.out, allow_deletes=args.allow_deletes)
             return 0
@@ -95,7 +97,7 @@ def _sync(session: Session, args: Args) -> int:
     out.remarks(_news(report))
     out.remarks(_standing(report))
     if any(file.error_reason == Reason.STALE_ETAG.name for file in report.failed.values()):
-        out.remarks(["To settle a clash, --overwrite takes the file, and --watch keeps both."])
+        out.remarks([_CLASH_ADVICE])
     steps = [_step_line(step) for step in report.steps] if args.dry_run else []
     summary = outcome(_summary(report), report.revision, dry_run=args.dry_run)
     out.result(_document(report, steps=args.dry_run), [*steps, summary])
