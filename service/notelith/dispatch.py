@@ -1,4 +1,4 @@
-"""A store behind the API: serialised requests in, serialised replies out."""
+"""The `Engine`, which runs RPC handlers on a store: serialised requests in, replies out."""
 
 import gc
 import hashlib
@@ -37,28 +37,30 @@ log = logging.getLogger(__name__)
 
 @dataclass(slots=True)
 class Job:
-    """A write that is ready to commit."""
+    """A write request that has been decoded and prepared, and is ready to commit."""
 
     method: str
     call: Call
     request: Any = None
     drafts: Drafts = field(default_factory=dict)
-    # What was found wrong before the write lock was taken.
+    # An error found while preparing, before the write lock was taken.
     refusal: NotelithError | None = None
 
 
 class _Rehearsed(Exception):
-    """Undoes a write that was only to be validated."""
+    """Raised to roll back a `validate_only` write. Its argument is the serialised reply."""
 
 
 class SharedLog(Protocol):
-    """What orders the writes of a store that is one of several."""
+    """A cluster's commit log, which puts the writes of all its nodes in one order."""
 
     def write(self, store: Store, work: Callable[[Transaction], T]) -> T:
-        """As `Store.write`, on the newest state of them all. `work` may be run again."""
+        """Like `Store.write`, but on the cluster's newest state. `work` may be retried."""
 
 
 class Engine:
+    """Opens a store and dispatches each call to its handler in `registry.py`."""
+
     def __init__(self, folder: Path, log: SharedLog | None = None) -> None:
         self.store = Store(folder)
         self._log = log
@@ -68,7 +70,7 @@ class Engine:
             self._maintain(lambda txn: _derive_again(self._change(txn, "Upgrade")))
 
     def _maintain(self, work: Callable[[Transaction], None]) -> None:
-        """A write that is tried at each start. A damaged note must not keep the store closed."""
+        """Run a startup write. A damaged note only logs a warning, so the store still opens."""
         try:
             self.store.write(work)
         except NotelithError as error:
@@ -83,13 +85,16 @@ class Engine:
         self.close()
 
     def close(self) -> None:
+        """Close the store."""
         self.store.close()
 
     def revision(self) -> int:
+        """Return the latest committed revision."""
         with self.store.read(Call()) as snapshot:
             return snapshot.state.revision
 
     def start_serving(self) -> None:
+        """Clear stale LMDB readers and, unless on a cluster node, apply the active packs."""
         self.store.clear_stale_readers()
 
         def apply_packs(txn: Transaction) -> None:
@@ -102,7 +107,7 @@ class Engine:
             self._maintain(apply_packs)
 
     def read(self, method: str, request: bytes, call: Call) -> bytes:
-        """For a scan, this is one of its `steps`."""
+        """Run a read on one snapshot. For a scan, run one step: see `methods.scan`."""
         found = METHODS[method]
         if found.kind is Kind.SCAN:
             cursor, request = methods.split_parts(request)
@@ -113,7 +118,7 @@ class Engine:
         return reply if isinstance(reply, bytes) else reply.SerializeToString()
 
     def stream(self, method: str, request: bytes, call: Call) -> Iterator[bytes | None]:
-        """None means that nothing more can come until the revision changes."""
+        """Yield a stream's replies. None means that no more come until the revision changes."""
         found = METHODS[method]
         if found.kind is Kind.SCAN:
             cursor = b""
@@ -132,13 +137,16 @@ class Engine:
         return [cursor, *(reply.SerializeToString() for reply in replies)]
 
     def script(self, method: str, request: bytes) -> Script[Any]:
-        """The caller drives it."""
+        """Create the generator of a script RPC, for the caller to run with `scripts.drive`."""
         limits.check("message_bytes", len(request), "the request's size")
         script: Script[Any] = METHODS[method].handler(_decode(METHODS[method], request))
         return script
 
     def prepare(self, method: str, request: bytes, call: Call) -> Job:
-        """Do all that needs no write lock. Any thread may call it."""
+        """Decode a write and do the work that needs no write lock. Any thread may call it.
+
+        A `NotelithError` is not raised, but kept in the job for `commit` to return.
+        """
         found, job = METHODS[method], Job(method, call)
         try:
             if method in RPCS:
@@ -196,7 +204,7 @@ class Engine:
     def _answer(self, change: Change, job: Job) -> bytes:
         txn, request = change.txn, job.request
         request_id = getattr(request, "request_id", "")
-        # Each token has ids of its own, or it could be given another's answer.
+        # Request ids are scoped by token, or one token could get another's cached reply.
         key = f"{job.call.grant.name if job.call.grant else ''} {request_id}"
         if request_id:
             limits.check("request_id_bytes", len(request_id.encode()), "request_id's length")
@@ -224,7 +232,7 @@ class Engine:
 
 
 def one_ahead(batches: Iterator[T]) -> Generator[T, None, None]:
-    """The import pipeline: another thread prepares the next batch while the caller commits one."""
+    """Prefetch: another thread prepares the next batch while the caller commits this one."""
     from concurrent.futures import ThreadPoolExecutor  # Slow to load, and only needed here.
 
     with ThreadPoolExecutor(max_workers=1) as reader:
@@ -236,7 +244,7 @@ def one_ahead(batches: Iterator[T]) -> Generator[T, None, None]:
 
 @contextmanager
 def _without_collection() -> Iterator[None]:
-    """A large write makes many objects and few cycles, and each would be traced again and again."""
+    """Pause garbage collection, which would trace a large write's many objects repeatedly."""
     was_enabled = gc.isenabled()
     gc.disable()
     try:
@@ -254,12 +262,12 @@ def _decode(method: Method, request: bytes) -> Any:
 
 
 def _derive_again(change: Change) -> None:
-    """Bring a store to this version's derivation, unless another process just has."""
+    """Rederive every note if the store's derivation version is still not this program's."""
     txn = change.txn
     if txn.state.derivation != DERIVATION:
         # As an ordinary change, so that edges which stay the same keep their place in history.
         sources, is_node = txn.sources(), txn.membership() is not None
-        # A node derives for itself, and revisions are the cluster's.
+        # Each node rederives locally, and must not use up one of the cluster's revisions.
         change.revision -= is_node
         change.rederive(range(1, txn.state.next_id), sources)
         change.entry.sources = {source.name: source for source in sources}

@@ -1,4 +1,4 @@
-"""The API in this process: a caller that opens the store itself, with no server."""
+"""The in-process `Caller`, which opens the store itself and needs no server."""
 
 import time
 from collections.abc import Iterable, Iterator
@@ -20,31 +20,33 @@ from notelith.v1.note_service_pb2 import ImportNotesResponse
 
 M = TypeVar("M", bound=Message)
 
-# Another process may be the writer, so an idle stream can only look again.
+# Another process may be the writer, so an idle stream has to poll.
 _POLL_SECONDS = 0.02
 _IDLE_SECONDS = 1.0
 
 
 class Cancellation:
-    """Lets another thread end a series of calls, by ending their time."""
+    """Lets another thread cancel a series of calls, by expiring their deadlines."""
 
     def __init__(self) -> None:
         self._calls: list[Call] = []
         self._is_cancelled = False
 
     def cover(self, call: Call) -> None:
+        """Register a call. Raises `DEADLINE_EXCEEDED` if `cancel` was already called."""
         self._calls.append(call)
         if self._is_cancelled:
             raise NotelithError(Reason.DEADLINE_EXCEEDED, "the call was cancelled")
 
     def cancel(self) -> None:
+        """Cancel the registered calls, and any that are registered later."""
         self._is_cancelled = True
         for call in self._calls:
             call.deadline = 0.0
 
 
 class EmbeddedCaller:
-    """Opens the store itself, and creates it if it is not there.
+    """A `Caller` that opens the store in this process, creating it if it does not exist.
 
     It is the store's owner, unless it is given a token.
     """
@@ -59,23 +61,25 @@ class EmbeddedCaller:
         self._cancellation: Cancellation | None = None
 
     def on_behalf_of(self, token: str | None) -> Self:
-        """The same store for somebody else, who needs a token once it has any. Do not close it."""
+        """Return a caller with only a token's rights, or anonymous for None. Do not close it."""
         other = copy(self)
         other._token, other._is_owner = token, False
         return other
 
     def until(self, cancellation: Cancellation) -> Self:
-        """The same caller, whose calls end soon after a cancellation. Do not close it."""
+        """Return a copy whose calls stop soon after `cancellation` fires. Do not close it."""
         other = copy(self)
         other._cancellation = cancellation
         return other
 
     def call(self, method: str, request: Message, reply: type[M]) -> M:
+        """Call a unary RPC and return its reply."""
         return _decode(
             self._answer(method, request.SerializeToString(), self._admit(method)), reply
         )
 
     def call_each(self, method: str, requests: Iterable[Message], reply: type[M]) -> Iterator[M]:
+        """Call an RPC once for each request, and yield the replies in order."""
         return (self.call(method, request, reply) for request in requests)
 
     def _answer(self, method: str, request: bytes, call: Call) -> bytes | NotelithError:
@@ -95,6 +99,7 @@ class EmbeddedCaller:
         return drive_blocking(self._engine.script(method, request), perform)
 
     def stream(self, method: str, request: Message, reply: type[M]) -> Iterator[M]:
+        """Yield a streaming RPC's replies, checking the token again before each."""
         # Read before each step, so that a commit during the step ends the wait at once.
         seen = self._engine.revision()
         for item in self._engine.stream(method, request.SerializeToString(), self._admit(method)):
@@ -106,6 +111,7 @@ class EmbeddedCaller:
             seen = self._engine.revision()
 
     def import_batches(self, batches: Iterable[bytes]) -> Iterator[ImportNotesResponse]:
+        """Commit each serialised `ImportNotesRequest` while a thread prepares the next."""
         method = "ImportNotes"
         jobs = (self._engine.prepare(method, batch, self._admit(method)) for batch in batches)
         with closing(one_ahead(jobs)) as prepared:
@@ -113,6 +119,7 @@ class EmbeddedCaller:
                 yield _decode(self._engine.commit([job])[0], ImportNotesResponse)
 
     def close(self) -> None:
+        """Close the store."""
         self._engine.close()
 
     def _admit(self, method: str) -> Call:

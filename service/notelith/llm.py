@@ -1,4 +1,4 @@
-"""The one way to a language model: any endpoint that speaks OpenAI's chat completions.
+"""The language model client, for any endpoint with OpenAI's chat completions API.
 
 Only the environment of the process that has the store open chooses it, never a caller.
 """
@@ -26,7 +26,7 @@ _REPLY_TOKENS = 2_000
 
 
 class Nonsense(NotelithError):
-    """The endpoint answered, but not with what was asked for."""
+    """Raised when the model's reply is too large or not in the requested form."""
 
     def __init__(self, problem: str) -> None:
         super().__init__(Reason.MODEL_UNAVAILABLE, f"the model's answer {problem}")
@@ -34,7 +34,7 @@ class Nonsense(NotelithError):
 
 @cache
 def _client() -> "httpx2.Client":
-    """One for the process, so that its connections are used again."""
+    """Return the process's one HTTP client, so that connections are reused."""
     import httpx2  # Slow to load, and most commands ask no model.
 
     # A redirect would take the key and the notes to a host that nobody chose.
@@ -42,6 +42,8 @@ def _client() -> "httpx2.Client":
 
 
 class Endpoint(NamedTuple):
+    """A chat completions endpoint. `seconds` is the timeout of a request with its retries."""
+
     url: str
     model: str
     key: str
@@ -49,10 +51,11 @@ class Endpoint(NamedTuple):
 
     @property
     def host(self) -> str:
+        """The URL's host and port without credentials, which is safe to show."""
         return urlsplit(self.url).netloc.rpartition("@")[2]
 
     def ask(self, instructions: str, text: str, schema: dict[str, Any]) -> dict[str, Any]:
-        """The JSON object that the model answers with. `schema` guides it, and is not checked."""
+        """Prompt the model and return its JSON object. `schema` is sent, but not enforced."""
         body = {
             "model": self.model,
             "temperature": 0,
@@ -87,7 +90,7 @@ class Endpoint(NamedTuple):
                 # Other errors may quote a header, and so the key.
                 cause = error if isinstance(error, httpx2.NetworkError) else type(error).__name__
                 raise self._failure(f"cannot be reached: {cause}") from None
-            # Not every endpoint can be held to a schema.
+            # Not every endpoint supports `response_format`, so retry without it.
             if status == HTTPStatus.BAD_REQUEST and body.pop("response_format", None):
                 continue
             pause = float(asked) if asked.isdecimal() else _FIRST_PAUSE_SECONDS * tries
@@ -114,7 +117,7 @@ class Endpoint(NamedTuple):
 
 
 def configured() -> Endpoint | None:
-    """None if no endpoint is set."""
+    """Return the endpoint that the `NOTELITH_LLM_*` variables set, or None without a URL."""
     url, model, key, timeout = (os.environ.get(n, "").strip() for n in (URL, MODEL, KEY, TIMEOUT))
     if not url:
         return None

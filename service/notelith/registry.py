@@ -68,11 +68,12 @@ else:
 # Any token of that role will do, whatever its sources and lanes.
 _READ = Need(READ, Reach.NOTES)
 _WRITE = Need(WRITE, Reach.NOTES)
-# It needs every lane of a source. These show schema notes, or use indexes that know no lanes.
+# The token needs every lane of a source: these RPCs show schema notes, or use indexes that do not
+# record lanes.
 _READ_SOURCE = Need(READ, Reach.SOURCE)
 _WRITE_SOURCE = Need(WRITE, Reach.SOURCE)
 _ADMIN_SOURCE = Need(ADMIN, Reach.SOURCE)
-# It needs every source and lane.
+# The token needs every source and lane.
 _ADMIN_STORE = Need(ADMIN, Reach.STORE)
 
 _RPCS = [

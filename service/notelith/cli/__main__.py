@@ -1,3 +1,5 @@
+"""The entry point of `python -m notelith.cli`."""
+
 import sys
 
 from notelith.cli.main import main

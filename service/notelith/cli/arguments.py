@@ -22,7 +22,7 @@ class UsageError(Exception):
 
 
 def text(value: str) -> str:
-    """An argument that is text and not a file name. This is the default type."""
+    """Convert a text argument, checking that it is valid Unicode. This is the default type."""
     try:
         value.encode()
     except UnicodeEncodeError:
@@ -35,6 +35,7 @@ def text(value: str) -> str:
 
 
 def file_path(value: str) -> Path:
+    """Convert a path argument, rejecting an empty one."""
     # An unset shell variable must not come to mean the current folder.
     if not value:
         raise argparse.ArgumentTypeError("the path is empty")

@@ -50,7 +50,7 @@ class _Option(NamedTuple):
         return isinstance(self.action, argparse._AppendAction)
 
     def read(self, value: Node, folder: Path) -> object:
-        """Raises `ArgumentTypeError`. A path is taken from `folder`."""
+        """Convert a setting, or raise `ArgumentTypeError`. Paths are relative to `folder`."""
         if self.repeats:
             return [self._one(v, folder) for v in (value if isinstance(value, list) else [value])]
         return self._one(value, folder)
@@ -80,7 +80,7 @@ class _Option(NamedTuple):
 def configured(
     parser: argparse.ArgumentParser, handler: Callable[[S, Args], int]
 ) -> Callable[[S, Args], int]:
-    """Make every option that `serve` has so far settable in all three ways."""
+    """Wrap a handler so that the parser's options so far fall back on variables and the file."""
     own = [_Option(action, action.default) for action in parser._actions]
     for option in own:
         # So that a flag which was not given can be told from one that repeats the default.
@@ -104,6 +104,7 @@ def configured(
 
 
 def configured_store() -> Path | None:
+    """Return the `store` path in the user's configuration file, if there is one."""
     with _user_settings() as (settings, folder):
         store = _Option(argparse.Action([], _STORE, type=file_path), None)
         found: Path | None = _values(settings, {_STORE: store}, folder).get(_STORE)
@@ -120,6 +121,7 @@ def using(file: Path) -> Iterator[None]:
 
 @contextmanager
 def exported(variables: Mapping[str, str]) -> Iterator[None]:
+    """Set environment variables for the duration of a `with` block."""
     before = {name: os.environ[name] for name in variables if name in os.environ}
     os.environ.update(variables)
     try:
@@ -180,7 +182,7 @@ def _values(settings: Map, options: Mapping[str, _Option], folder: Path) -> dict
 
 
 def _refuse_project_settings() -> None:
-    """Else a server would start without the settings that its owner thinks it has."""
+    """Reject `store` and `serve` in a project's file, where they would be silently ignored."""
     project, own = config_files.of_project(), config_files.of_user()
     if project and not (own and own.path.resolve() == project.path.resolve()):
         with project.reading(Reason.INVALID_ARGUMENT) as settings:

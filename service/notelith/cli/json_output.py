@@ -16,6 +16,7 @@ Document = dict[str, Any]
 
 
 def to_document(message: Message) -> Document:
+    """Convert a protobuf message to a dict of plain JSON values."""
     document: Document = _converter(message.DESCRIPTOR)(message)
     return document
 

@@ -36,6 +36,7 @@ Exit status: 0 done, 1 refused or found errors, 2 wrong usage."""
 
 
 def main(argv: Sequence[str] | None = None) -> int:
+    """Run the command line, by default from `sys.argv`, and return the exit status."""
     _fill_closed_descriptors()
     words = list(sys.argv[1:] if argv is None else argv)
     out = Output(json="--json" in words)
@@ -145,7 +146,7 @@ def _configured_by(file: Path | None) -> AbstractContextManager[None]:
 
 
 def _fill_closed_descriptors() -> None:
-    """Else a file of the store could be opened as standard error, and have messages written in."""
+    """Open /dev/null on closed standard streams, lest a store file take one and be written to."""
     while (descriptor := os.open(os.devnull, os.O_RDWR)) <= 2:
         os.set_inheritable(descriptor, True)
     os.close(descriptor)

@@ -20,6 +20,8 @@ from notelith.v1.note_pb2 import AsOf, TypeMatch
 
 
 def whole_number(least: int, most: int) -> Callable[[str], int]:
+    """Make an argument type for integers from `least` to `most`, inclusive."""
+
     def convert(value: str) -> int:
         try:
             if least <= int(value) <= most:
@@ -38,7 +40,7 @@ written_revision = whole_number(1, 2**63 - 1)
 
 
 def moment(value: str) -> Timestamp:
-    """Any date that frontmatter may hold, such as `2026-07-12` or `2 days ago`."""
+    """Parse any date that frontmatter may hold, such as `2026-07-12` or `2 days ago`."""
     stamp = Timestamp()
     try:
         stamp.FromMilliseconds(_native.parse_date(text(value), now_ms()))
@@ -48,6 +50,7 @@ def moment(value: str) -> Timestamp:
 
 
 def assignment(value: str) -> tuple[str, str]:
+    """Parse a `KEY=VALUE` argument."""
     key, equals, rest = text(value).partition("=")
     if not key or not equals:
         raise argparse.ArgumentTypeError(f"{value!r} is not KEY=VALUE")
@@ -55,7 +58,7 @@ def assignment(value: str) -> tuple[str, str]:
 
 
 def duration(value: str) -> float:
-    """Seconds, from `90`, `90s`, `15m`, `6h` or `1d`."""
+    """Parse `90`, `90s`, `15m`, `6h` or `1d` into seconds."""
     unit = {"s": 1, "m": 60, "h": 3600, "d": 86_400}.get(value[-1:])
     with suppress(ValueError):
         if 0 < (seconds := float(value[:-1] if unit else value) * (unit or 1)) < 1e9:
@@ -64,20 +67,21 @@ def duration(value: str) -> float:
 
 
 def enum_choices(enum: Any, unspecified: str | None = None) -> dict[str, Any]:
-    """An enum's numbers by the word that names each, with zero only if it is given a word."""
+    """Map an enum's command-line words to its numbers. Zero is only there as `unspecified`."""
     words = enum_words(enum.DESCRIPTOR)
     choices = {word.replace("_", "-"): number for number, word in words.items() if number}
     return {unspecified: 0} | choices if unspecified else choices
 
 
 def add_ref(parser: Parser, name: str = "ref") -> None:
+    """Add a positional argument that names a note."""
     parser.add_argument(name, metavar=name.upper(), help="an id, path, title, permalink or URL")
 
 
 def add_write_options(
     parser: Parser, *, etag: bool = True, dry_run: bool = True, lock: bool = False
 ) -> None:
-    """`write_options` turns these into a request's fields."""
+    """Add `--request-id`, and optionally `--etag`, `--dry-run` and `--ignore-lock`."""
     if etag:
         parser.add_argument("--etag", type=_etag, help="refuse unless the note still has this etag")
     if dry_run:
@@ -88,6 +92,7 @@ def add_write_options(
 
 
 def write_options(args: Args) -> dict[str, Any]:
+    """Return the request fields for the options of `add_write_options` that were given."""
     names = {"dry_run": "validate_only"} | {n: n for n in ("etag", "request_id", "ignore_lock")}
     return {field: value for name, field in names.items() if (value := getattr(args, name, None))}
 
@@ -100,11 +105,12 @@ def _etag(value: str) -> str:
 
 
 def add_pack_option(parser: Parser) -> None:
+    """Add `--pack`, which overrides the active pack for one call."""
     parser.add_argument("--pack", metavar="NAME", default="", help="use this pack for this call")
 
 
 def add_type_options(parser: Parser, help: str) -> None:
-    """`type_match` reads how far `args.types` are to be widened."""
+    """Add `--type`, with `--exact` and `--subtypes`, which `type_match` reads."""
     parser.add_argument(
         "--type", dest="types", metavar="TYPE", action="append", default=[], help=help
     )
@@ -113,6 +119,7 @@ def add_type_options(parser: Parser, help: str) -> None:
 
 
 def type_match(args: Args) -> TypeMatch.ValueType:
+    """Return the `TypeMatch` that `--exact` or `--subtypes` selects."""
     if args.exact and args.subtypes:
         raise UsageError("give --exact or --subtypes, not both")
     if args.exact:
@@ -121,11 +128,13 @@ def type_match(args: Args) -> TypeMatch.ValueType:
 
 
 def add_as_of_options(parser: Parser) -> None:
+    """Add `--revision` and `--at`, which `as_of` reads."""
     parser.add_argument("--revision", metavar="N", type=revision, help="as of this revision")
     parser.add_argument("--at", metavar="TIME", type=moment, help="as of this time")
 
 
 def as_of(args: Args) -> AsOf | None:
+    """Return the point in history that `--revision` or `--at` gives, or None for the present."""
     if args.revision is not None and args.at is not None:
         raise UsageError("give --revision or --at, not both")
     if args.revision is not None:
@@ -138,10 +147,12 @@ def _known_point(value: str) -> AsOf:
 
 
 def add_valid_at(parser: Parser) -> None:
+    """Add `--valid-at`, the time at which facts must have been true."""
     parser.add_argument("--valid-at", metavar="TIME", type=moment, help="what was true then")
 
 
 def add_known_at(parser: Parser) -> None:
+    """Add `--known-at`, the revision or time by which facts must have been stored."""
     parser.add_argument(
         "--known-at",
         metavar="REVISION|TIME",
@@ -151,7 +162,7 @@ def add_known_at(parser: Parser) -> None:
 
 
 def add_page_options(parser: Parser) -> None:
-    """`page_options` turns these into the arguments of `Session.pages`."""
+    """Add `--limit`, `--all` and `--page-token`, which `page_options` reads."""
     parser.add_argument("--limit", metavar="N", type=positive, default=0, help="list at most N")
     parser.add_argument("--all", action="store_true", help="list every one, not the first page")
     parser.add_argument(
@@ -160,6 +171,7 @@ def add_page_options(parser: Parser) -> None:
 
 
 def page_options(args: Args) -> dict[str, Any]:
+    """Return the keyword arguments of `Session.pages` for the paging options."""
     if args.all and args.limit:
         raise UsageError("give --limit or --all, not both")
     return {"follow": args.all, "limit": args.limit, "token": args.page_token}

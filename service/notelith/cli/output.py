@@ -1,4 +1,4 @@
-"""Results on standard output and messages on standard error, with users' text kept harmless."""
+"""Results on standard output and messages on standard error, with control characters escaped."""
 
 import os
 import re
@@ -13,7 +13,7 @@ from notelith._native import display_width
 from notelith.cli.json_output import Document, enum_word, to_document
 from notelith.v1.finding_pb2 import Finding
 
-# What could steer a terminal or reorder a line, beyond the C0 controls.
+# Characters beyond the C0 controls that could control a terminal or reorder a line.
 _STEERING = r"\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2069"
 _UNSAFE_IN_LINE = re.compile(rf"[\x00-\x1f{_STEERING}\ud800-\udfff]")
 _UNSAFE_IN_TEXT = re.compile(rf"[\x00-\x08\x0b-\x1f{_STEERING}]")
@@ -24,6 +24,8 @@ _WIDEST_COLUMN = 60
 
 
 class Output:
+    """Prints a command's results and messages, as text or for `--json`."""
+
     def __init__(self, *, json: bool) -> None:
         self.json = json
 
@@ -42,11 +44,11 @@ class Output:
         self.data(_UNSAFE_IN_JSON.sub(_json_escape, line).encode() + b"\n")
 
     def lines(self, lines: Iterable[str]) -> None:
-        """Print each as one line, whatever it holds."""
+        """Print each string as exactly one line, escaping its control characters."""
         _write(sys.stdout, "".join(f"{printable(line)}\n" for line in lines))
 
     def text(self, text: str) -> None:
-        """Print a note or a diff: exactly, in UTF-8, unless a terminal would obey parts of it."""
+        """Print a note or a diff exactly, in UTF-8. On a terminal, escape control characters."""
         if not is_terminal(sys.stdout):
             self.data(text.encode())
         elif text:
@@ -54,23 +56,25 @@ class Output:
             _write(sys.stdout, shown.removesuffix("\n") + "\n")
 
     def data(self, data: bytes) -> None:
+        """Write raw bytes to standard output."""
         if sys.stdout is not None:
             sys.stdout.flush()
             sys.stdout.buffer.write(data)
 
     def flush(self) -> None:
+        """Flush standard output, if there is one."""
         if sys.stdout is not None:
             sys.stdout.flush()
 
     def tell(self, message: str) -> None:
-        """One line on standard error, with or without `--json`."""
+        """Print one line on standard error, with or without `--json`."""
         with suppress(OSError):
             self.flush()
         with suppress(OSError):
             _write(sys.stderr, f"{printable(message)}\n")
 
     def remarks(self, lines: Iterable[str]) -> None:
-        """Lines on standard error about what the JSON document would hold."""
+        """Print lines on standard error, except with `--json`, whose document covers them."""
         if not self.json:
             for line in lines:
                 self.tell(line)
@@ -82,6 +86,7 @@ class Output:
         metadata: Mapping[str, str] | None = None,
         findings: Sequence[Finding] = (),
     ) -> None:
+        """Report an error on standard error, and with `--json` also as a document."""
         self.tell(f"notelith: {message}")
         if len(findings) > 1:
             self.remarks(map(finding_line, findings))
@@ -95,6 +100,7 @@ def error_document(
     metadata: Mapping[str, str] | None = None,
     findings: Sequence[Finding] = (),
 ) -> Document:
+    """Build the `error` object that `--json` prints."""
     return {
         "reason": reason.lower(),
         "message": message,
@@ -104,22 +110,27 @@ def error_document(
 
 
 def is_terminal(stream: TextIO | None) -> bool:
+    """Return whether a stream is open and is a terminal."""
     return stream is not None and not stream.closed and stream.isatty()
 
 
 def printable(text: str) -> str:
+    """Escape line breaks, control characters and undecodable bytes, for one safe line."""
     return _UNSAFE_IN_LINE.sub(_escape, text)
 
 
 def count(number: int, noun: str) -> str:
+    """Format a number with its noun, such as `1 note` or `2 notes`."""
     return f"{number:,} {noun}{'' if number == 1 else 's'}"
 
 
 def place(path: str, line: int) -> str:
+    """Format `path:line`, or only the path if `line` is zero."""
     return f"{path}:{line}" if line else path
 
 
 def finding_line(finding: Finding) -> str:
+    """Format a validation finding as `path:line: severity: message [code]`."""
     where, severity = place(finding.path, finding.line), enum_word(finding, "severity")
     unsaid = finding.suggestion and finding.suggestion not in finding.message
     hint = f" (did you mean {finding.suggestion}?)" if unsaid else ""
@@ -141,6 +152,7 @@ def table(rows: Iterable[Sequence[object]]) -> Iterator[str]:
 
 
 def describe_os_error(error: OSError) -> str:
+    """Format an `OSError` as `file: cause`, without its error number."""
     cause = error.strerror or str(error)
     named = isinstance(error.filename, str | bytes | os.PathLike)
     return f"{os.fsdecode(error.filename)}: {cause}" if named else cause

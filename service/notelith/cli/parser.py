@@ -26,6 +26,8 @@ def _consistency(value: str) -> str:
 
 
 class Parser(argparse.ArgumentParser):
+    """An `ArgumentParser` that adds its arguments on first use, and raises `UsageError`."""
+
     def __init__(
         self,
         define: Callable[["Parser"], None] | None = None,
@@ -44,6 +46,7 @@ class Parser(argparse.ArgumentParser):
         self._intermixing = False
 
     def runs(self, handler: Handler) -> None:
+        """Set the function that runs this command."""
         self.set_defaults(handler=handler)
 
     def command(
@@ -71,6 +74,10 @@ class Parser(argparse.ArgumentParser):
         return parser
 
     def load(self, *, list_globals: bool = False) -> None:
+        """Add the command's arguments and the global options, once.
+
+        The help shows the global options only with `list_globals`.
+        """
         if self._loaded:
             return
         self._loaded = True
@@ -118,6 +125,7 @@ class Parser(argparse.ArgumentParser):
             add(name, metavar="FILE", type=file_path, help=what)
 
     def format_help(self) -> str:
+        """Return the help, without argparse's list of commands unless `lists_commands`."""
         if self._lists_commands:
             return super().format_help()
         # Only for the help: shell completion leaves out what is suppressed.
@@ -128,6 +136,7 @@ class Parser(argparse.ArgumentParser):
             self._group.help = None
 
     def parse_known_args(self, args: Iterable[str] | None = None, namespace: Any = None) -> Any:
+        """Load the command and parse its arguments, allowing options between positionals."""
         self.load()
         words = list(args or ())
         if self.commands or self._intermixing or "--" in words:
@@ -144,4 +153,5 @@ class Parser(argparse.ArgumentParser):
         return super()._parse_optional(arg_string) if _OPTION.match(arg_string) else None
 
     def error(self, message: str) -> NoReturn:
+        """Raise `UsageError`, where argparse would print the usage and exit."""
         raise UsageError(f"{message} (see `{self.prog} --help`)")

@@ -20,6 +20,8 @@ TRACEBACK_VARIABLE = "NOTELITH_TRACEBACK"
 
 
 class Session:
+    """One command's output, and its connection to a store or a server."""
+
     def __init__(self, args: Args, out: Output) -> None:
         if args.store and args.server:
             raise UsageError("give --store or --server, not both")
@@ -38,6 +40,7 @@ class Session:
 
     @property
     def store(self) -> Path:
+        """The store's folder: from `--store`, `$NOTELITH_STORE`, the config or the default."""
         if named := self._args.store or os.environ.get("NOTELITH_STORE"):
             return Path(named).expanduser()
         from platformdirs import user_data_path
@@ -48,16 +51,18 @@ class Session:
 
     @property
     def actor(self) -> str:
+        """The author that history records: `--actor`, or else the login name."""
         return self._args.actor or _login_name()
 
     @property
     def caller(self) -> "Caller":
-        """Opened on first use, so a command that fails before then leaves no store behind."""
+        """The RPC client. It opens on first use, so an early failure creates no store."""
         if self._caller is None:
             self._caller = self._connect()
         return self._caller
 
     def call(self, method: str, request: Message, reply: type[M]) -> M:
+        """Call a unary RPC by name. `reply` is the response's class."""
         return self.caller.call(method, request, reply)
 
     def pages(
@@ -88,6 +93,7 @@ class Session:
         return result
 
     def close(self) -> None:
+        """Close the store or the connection, if one was opened."""
         if self._caller is not None:
             self._caller.close()
 
@@ -115,7 +121,10 @@ class Session:
         return EmbeddedCaller(self.store, actor, token)
 
     def _token(self) -> str | None:
-        """The variable is for servers. A file also lets the owner see what a token sees."""
+        """Read the token from `--token-file`, or else, only for a server, `$NOTELITH_TOKEN`.
+
+        The file also works on a local store, so that its owner can see what a token sees.
+        """
         if file := self._args.token_file:
             return str(file.read_text("utf-8-sig", errors="replace").strip())
         return (self.server and os.environ.get("NOTELITH_TOKEN", "").strip()) or None

@@ -1,4 +1,4 @@
-"""A progress bar on standard error, drawn only on a terminal."""
+"""Terminal interaction: a progress bar and prompts, both on standard error."""
 
 import os
 import sys
@@ -12,7 +12,7 @@ _WIDEST_BAR = 40
 
 
 class Progress:
-    """A context manager, which wipes the bar when the work ends in any way."""
+    """A progress bar, drawn only on a terminal, and erased when its `with` block ends."""
 
     def __init__(self, total: int, unit: str) -> None:
         self._total = total
@@ -30,6 +30,7 @@ class Progress:
             self._draw(" " * self._drawn + "\r")
 
     def advance(self, steps: int) -> None:
+        """Count `steps` more units as done, and redraw."""
         self._done = min(self._done + steps, self._total)
         if not self._visible:
             return
@@ -56,6 +57,7 @@ def _columns() -> int:
 
 
 def can_ask(session: Session) -> bool:
+    """Return whether prompting is possible: no `--json`, and all three streams are terminals."""
     return not session.out.json and all(map(is_terminal, (sys.stdin, sys.stdout, sys.stderr)))
 
 
@@ -66,7 +68,7 @@ def choose(
     default: str,
     unlisted: Sequence[str] = (),
 ) -> str | None:
-    """Any start of an answer stands for it. None if the input has ended."""
+    """Prompt until an answer, or a unique prefix of one, is typed. None at end of input."""
     listed = "/".join(each.upper() if each == default else each for each in answers)
     while True:
         session.out.flush()
@@ -81,5 +83,5 @@ def choose(
 
 
 def agrees(session: Session, question: str, *, default: bool) -> bool:
-    """An input that has ended agrees to nothing."""
+    """Ask a yes-or-no question. End of input counts as no."""
     return choose(session, question, ("yes", "no"), "yes" if default else "no") == "yes"

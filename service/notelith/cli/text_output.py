@@ -1,4 +1,4 @@
-"""How the API's shared messages read as lines for people."""
+"""Formatting the API's shared messages as lines of text."""
 
 import time
 from collections.abc import Iterable, Iterator, Sequence
@@ -18,6 +18,8 @@ _REMARKS_SHOWN = 20
 
 
 class Located(Protocol):
+    """Any message that has a note's source and path."""
+
     source: str
     path: str
 
@@ -28,37 +30,43 @@ def location(note: Located, home: str) -> str:
 
 
 def full_name(note: Located) -> str:
+    """Format a note's place as `source::path`."""
     return f"{note.source}::{note.path}"
 
 
 def local_time(stamp: Timestamp) -> str:
-    """To the millisecond, so that `--at` given this text finds that very revision."""
+    """Format a local time to the millisecond, so that `--at` with it finds the same revision."""
     layout = f"%Y-%m-%d %H:%M:%S.{stamp.nanos // 1_000_000:03} %z"
     return time.strftime(layout, time.localtime(stamp.seconds))
 
 
 def outcome(what: str, revision: int, *, dry_run: bool) -> str:
+    """Append a write's revision to its summary, or say that it was a dry run."""
     return f"{what} (dry run: nothing changed)" if dry_run else f"{what} (revision {revision})"
 
 
 def first_of(lines: Sequence[str], noun: str) -> Iterator[str]:
+    """Yield the first 20 lines, and then a count of the rest."""
     yield from lines[:_REMARKS_SHOWN]
     if len(lines) > _REMARKS_SHOWN:
         yield f"and {count(len(lines) - _REMARKS_SHOWN, f'more {noun}')}: --json lists every one"
 
 
 def warning_line(warning: parsed_note_pb2.Warning, path: str = "") -> str:
+    """Format a parser warning. `path` is used if the warning has none."""
     return f"{place(warning.path or path, warning.line)}: warning: {warning.message}"
 
 
 def problem_lines(
     findings: Iterable[Finding], warnings: Iterable[parsed_note_pb2.Warning] = (), path: str = ""
 ) -> Iterator[str]:
+    """Yield a line for each parser warning, and then for each validation finding."""
     yield from (warning_line(warning, path) for warning in warnings)
     yield from map(finding_line, findings)
 
 
 def unresolved_cause(link: UnresolvedLink) -> str:
+    """Say why a link is unresolved: its target is remote, missing or ambiguous."""
     if link.remote_source:
         return f"remote: {link.remote_source} is on another node"
     if not link.candidates:
@@ -70,11 +78,13 @@ def unresolved_cause(link: UnresolvedLink) -> str:
 
 
 def link_line(link: UnresolvedLink, home: str) -> str:
+    """Format an unresolved link with its place and cause. `home` is as in `location`."""
     where = place(location(link, home), link.line)
     return f"{where}: {link.type} [[{link.target}]] ({unresolved_cause(link)})"
 
 
 def broken_link_lines(links: Iterable[UnresolvedLink], home: str, total: int = 0) -> Iterator[str]:
+    """List the links that a write broke. `total` also counts those that the reply omits."""
     lines = [f"  {link_line(link, home)}" for link in links]
     if lines:
         yield f"{count(max(total, len(lines)), 'broken link')}:"
@@ -86,7 +96,10 @@ def broken_link_lines(links: Iterable[UnresolvedLink], home: str, total: int = 0
 def statement_lines(
     parsed: ParsedNote, facts: Iterable[tuple[str, object]] = (), home: str = ""
 ) -> Iterator[str]:
-    """`facts` are further rows for the heading, and `home` is the source of a stored note."""
+    """Yield a parsed note's header, observations and relations.
+
+    `facts` are further rows for the header, and `home` is the source of a stored note.
+    """
     heading = [
         ("title", parsed.title),
         ("type", parsed.type),
@@ -101,6 +114,7 @@ def statement_lines(
 
 
 def section(name: str, rows: Iterable[tuple[object, ...]]) -> Iterator[str]:
+    """Yield a heading and an indented table, or nothing if there are no rows."""
     if lines := [f"  {line}" for line in table(rows)]:
         yield f"{name}:"
         yield from lines
@@ -133,6 +147,7 @@ def _join(*parts: str) -> str:
 
 
 def retention_line(retention: Retention, oldest_revision: int) -> str:
+    """Describe the retention policy and the oldest revision that is kept."""
     bounds = ((retention.days, "day"), (retention.revisions, "revision"))
     span = " and ".join(count(number, unit) for number, unit in bounds if number)
     policy = f"keeping at least {span}" if span else "keeping everything"

@@ -1,4 +1,4 @@
-"""What a layer needs to know of the call that it serves."""
+"""The context of a call: who makes it, what they may access, and its deadline."""
 
 import time
 from dataclasses import dataclass
@@ -8,7 +8,7 @@ from notelith.core.errors import NotelithError, Reason
 
 
 class Grant(NamedTuple):
-    """What a token allows. An empty list is no limit."""
+    """The permissions of a token. Empty `sources` or `lanes` means all of them."""
 
     name: str
     # A `Role`.
@@ -18,12 +18,15 @@ class Grant(NamedTuple):
 
     @property
     def scope(self) -> tuple[tuple[str, ...], tuple[str, ...]] | None:
+        """The sources and lanes that the token is limited to, or None if it is unrestricted."""
         return (self.sources, self.lanes) if self.sources or self.lanes else None
 
 
 @dataclass(slots=True)
 class Call:
-    # Who history says made a change.
+    """The context of one call, which every layer receives."""
+
+    # The author that history records for a change.
     actor: str = ""
     # The caller is the owner and on this machine, and so may name a pack for one call.
     local: bool = False
@@ -36,23 +39,27 @@ class Call:
 
     @property
     def is_scoped(self) -> bool:
+        """Whether the token is limited to some sources or lanes."""
         return bool(self.grant and self.grant.scope)
 
     @property
     def has_all_lanes(self) -> bool:
+        """Whether the caller may access every lane."""
         return not (self.grant and self.grant.lanes)
 
     def has_lane(self, lane: str) -> bool:
+        """Return whether the caller may access this lane."""
         return not (self.grant and self.grant.lanes) or lane in self.grant.lanes
 
     def reaches(self, source: str) -> bool:
+        """Return whether the caller may access this source."""
         return not (self.grant and self.grant.sources) or source in self.grant.sources
 
     def check_deadline(self) -> None:
-        """For a loop whose turns may be long. Cancelling a call ends its time."""
+        """Raise `DEADLINE_EXCEEDED` if the call timed out or was cancelled. Use in long loops."""
         if self.deadline is not None and time.time() > self.deadline:
             raise NotelithError(Reason.DEADLINE_EXCEEDED, "the deadline passed")
 
 
 class TooLong(Exception):
-    """A read passed its budget. It changed nothing, and can be run again where it blocks nobody."""
+    """Raised when a read exceeds its budget. It can safely be retried off the event loop."""

@@ -53,11 +53,12 @@ class Reason(Enum):
 
     @property
     def status(self) -> str:
+        """The name of the gRPC status code."""
         return self.value[1]
 
 
 class NotelithError(Exception):
-    """A refusal whose message is one line that names the cause and the place."""
+    """An error for the caller, with a one-line message that names the cause and the place."""
 
     def __init__(
         self, reason: Reason, message: str, findings: Iterable[Finding] = (), /, **metadata: object
@@ -70,4 +71,5 @@ class NotelithError(Exception):
 
 
 def invalid(field: str, problem: str) -> NotelithError:
+    """Build an `INVALID_ARGUMENT` error whose message is the field's name and then `problem`."""
     return NotelithError(Reason.INVALID_ARGUMENT, f"{field} {problem}", field=field)

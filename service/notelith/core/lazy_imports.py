@@ -12,7 +12,7 @@ T = TypeVar("T")
 
 
 class Reference:
-    """A dotted name that grows with each attribute that is taken from it."""
+    """A placeholder for a module or function, which records attribute access as a dotted name."""
 
     def __init__(self, dotted_name: str) -> None:
         self.dotted_name = dotted_name

@@ -1,4 +1,4 @@
-"""Limits on a request. Those on a note's content are the parser's, and join them in `ALL`."""
+"""Request limits and defaults. `ALL` also includes the parser's limits on a note's content."""
 
 from notelith import _native
 from notelith.core.errors import NotelithError, Reason, invalid
@@ -6,7 +6,7 @@ from notelith.core.errors import NotelithError, Reason, invalid
 ALL: dict[str, int] = _native.LIMITS | {
     "message_bytes": 64 << 20,
     "reply_bytes": 256 << 20,
-    # These five are for each of a server's fronts.
+    # These five apply to each of a server's front-end processes.
     "connections": 2_048,
     "connection_calls": 2_048,
     "concurrent_calls": 4_096,
@@ -63,18 +63,20 @@ REQUEST_ID_LIFETIME_MS = 24 * 3600 * 1000
 
 
 def check(limit: str, value: int, what: str) -> None:
+    """Raise `LIMIT_EXCEEDED` if `value` is over `ALL[limit]`. `what` names it in the message."""
     if value > ALL[limit]:
         message = f"{what} is {value:,}, over the limit {limit} of {ALL[limit]:,}"
         raise NotelithError(Reason.LIMIT_EXCEEDED, message, limit=limit)
 
 
 def reply(serialised: bytes) -> bytes:
-    """A read's reply, if a server may send it."""
+    """Return a serialised reply unchanged, or raise `LIMIT_EXCEEDED` if it is too large."""
     check("reply_bytes", len(serialised), "the reply's size")
     return serialised
 
 
 def clamped(field: str, asked: int, default: int, limit: str) -> int:
+    """Return `asked`, or `default` for zero, capped at `ALL[limit]`. A negative is an error."""
     if asked < 0:
         raise invalid(field, f"is {asked}, and must not be negative")
     return min(asked or default, ALL[limit])

@@ -1,4 +1,4 @@
-"""The store keeps times as milliseconds since the Unix epoch."""
+"""Time conversions. The store keeps times as milliseconds since the Unix epoch."""
 
 import time
 from datetime import datetime, timedelta
@@ -14,20 +14,23 @@ _EPOCH = datetime(1970, 1, 1)
 
 
 def now_ms() -> int:
+    """Return the current time in milliseconds since the epoch."""
     return time.time_ns() // 1_000_000
 
 
 def to_ms(moment: Timestamp) -> int:
+    """Convert a `Timestamp` to milliseconds since the epoch, rounding down."""
     return moment.seconds * 1000 + moment.nanos // 1_000_000
 
 
 def to_timestamp(ms: int) -> Timestamp:
+    """Convert milliseconds since the epoch to a `Timestamp`."""
     return Timestamp(seconds=ms // 1000, nanos=ms % 1000 * 1_000_000)
 
 
 @lru_cache(maxsize=16)
 def spelt(ms: int) -> str:
-    """ISO 8601 in UTC, without the parts that are zero."""
+    """Format a time as ISO 8601 in UTC, omitting a zero time of day or fraction."""
     moment = _EPOCH + timedelta(milliseconds=ms)
     if ms % DAY_MS == 0:
         return moment.date().isoformat()

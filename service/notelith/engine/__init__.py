@@ -1,1 +1,1 @@
-"""The frame that every RPC runs in: views, changes, callers, scripts and access checks."""
+"""The framework that RPC handlers run in: views, changes, callers, scripts and access checks."""

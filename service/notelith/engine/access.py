@@ -1,6 +1,7 @@
-"""Who a caller is, and which RPCs that caller may use.
+"""Token authentication, and authorisation of RPCs.
 
-What a token sees inside a call is up to its snapshot, which is screened by the call's grant.
+Which notes a token sees inside a call is decided by its snapshot, which filters by the call's
+grant.
 """
 
 import hashlib
@@ -28,7 +29,7 @@ _OWNER = Call()
 
 
 class Reach(Enum):
-    """How much of the store an RPC cannot do without."""
+    """How much of the store a token must cover to use an RPC."""
 
     NOTES = "any"
     SOURCE = "every lane"
@@ -43,17 +44,21 @@ class Need(NamedTuple):
 
 
 def digest(secret: str) -> bytes:
+    """Return the SHA-256 of a token's secret, which is stored in place of the secret."""
     return hashlib.sha256(secret.encode()).digest()
 
 
 def is_closed(store: Store) -> bool:
-    """Whether any caller but the owner must show a token."""
+    """Return whether the store has tokens, so that every caller but the owner needs one."""
     with store.read(_OWNER) as snapshot:
         return snapshot.has_tokens()
 
 
 def authenticate(store: Store, secret: str | None) -> Grant | None:
-    """The secret's grant. Without a secret it is None, which only an open store allows."""
+    """Return the grant of a token's secret, or raise `UNAUTHENTICATED`.
+
+    With no secret it returns None, provided that the store has no tokens.
+    """
     if secret is None:
         if is_closed(store):
             message = "this store needs a token: send the header `authorization: Bearer SECRET`"
@@ -78,7 +83,7 @@ def _grant_of(token: Token) -> Grant:
 
 
 def authorise(grant: Grant | None, rpc: str, need: Need | None) -> None:
-    """Refuse a token that may not use the RPC. No token may use one that states no need."""
+    """Raise `PERMISSION_DENIED` unless the grant meets `need`. No token meets a `need` of None."""
     if grant is None:
         return
     if need is None:
@@ -93,5 +98,5 @@ def authorise(grant: Grant | None, rpc: str, need: Need | None) -> None:
 
 
 def actor_of(grant: Grant | None, claimed: str) -> str:
-    """A token's name comes first, since what a caller says of itself is not checked."""
+    """Return the actor for history: the token's name, then the unverified name that is claimed."""
     return ":".join(filter(None, (grant and grant.name, claimed)))

@@ -11,19 +11,25 @@ M = TypeVar("M", bound=Message)
 
 
 class Caller(Protocol):
-    """The API, wherever it runs. Every refusal is a `NotelithError`."""
+    """An RPC client, embedded or remote. A failed call raises `NotelithError`."""
 
-    def call(self, method: str, request: Message, reply: type[M]) -> M: ...
+    def call(self, method: str, request: Message, reply: type[M]) -> M:
+        """Call a unary RPC by name, such as `GetNote`. `reply` is the response's class."""
+        ...
 
-    def stream(self, method: str, request: Message, reply: type[M]) -> Iterator[M]: ...
+    def stream(self, method: str, request: Message, reply: type[M]) -> Iterator[M]:
+        """Call a server-streaming RPC and yield its replies."""
+        ...
 
     def call_each(self, method: str, requests: Iterable[Message], reply: type[M]) -> Iterator[M]:
-        """Answer a stream of requests in order. Another thread may draw them."""
+        """Send a stream of requests and yield replies in order. Another thread may iterate it."""
 
     def import_batches(self, batches: Iterable[bytes]) -> Iterator[ImportNotesResponse]:
-        """Answer each serialised `ImportNotesRequest` in order. Another thread may draw them."""
+        """Like `call_each`, for `ImportNotesRequest` messages that are already serialised."""
 
     def on_behalf_of(self, token: str | None) -> "Caller":
-        """A caller with the rights of this token, or of a stranger. Do not close it."""
+        """Return a caller with only a token's rights, or anonymous for None. Do not close it."""
 
-    def close(self) -> None: ...
+    def close(self) -> None:
+        """Release the store or the connection."""
+        ...

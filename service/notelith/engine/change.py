@@ -26,14 +26,17 @@ Drafts = dict[tuple[_native.Rules, str, bytes], _native.Draft]
 
 @dataclass(slots=True)
 class Broken:
-    """Links in other notes that bound before a write and do not after it."""
+    """Links in other notes that resolved before a write and do not after it.
+
+    `count` is the total, and `links` holds at most `MAX_BROKEN_LINKS`.
+    """
 
     links: list[UnresolvedLink]
     count: int
 
 
 class Change(View):
-    """It sees its own writes, and `revision` is the one that they will have."""
+    """A writable view. It sees its own writes, and `revision` is the one that they will have."""
 
     def __init__(
         self, store: Store, txn: Transaction, call: Call, operation: str, drafts: Drafts
@@ -47,11 +50,13 @@ class Change(View):
         self._drafts = drafts
 
     def draft(self, source: Source, path: str, data: bytes) -> _native.Draft:
+        """Parse a note for writing, or reuse the draft made before the write lock was taken."""
         self.call.check_deadline()
         rules = self.rules(source)
         return self._drafts.get((rules, path, data)) or rules.draft(path, data, self.time)
 
     def new_id(self) -> int:
+        """Allocate an id for a new note."""
         self._next_id += 1
         return self._next_id - 1
 
@@ -69,7 +74,10 @@ class Change(View):
         return Broken([UnresolvedLink.FromString(link) for link in described], len(broken))
 
     def keep_former_names(self, ids: Sequence[int], ended: Mapping[int, Note]) -> None:
-        """Of notes that were just moved or deleted. `ended` has the latter as they were."""
+        """Index the old names of notes just moved or deleted, so that history can find them.
+
+        `ended` holds the deleted notes as they were before.
+        """
         whole = self.txn.whole()
         for id in (id for id in ids if id < self.txn.state.next_id):
             latest = whole.version(id)
@@ -84,7 +92,7 @@ class Change(View):
     def store_batch(
         self, batch: _native.Batch, leave_out: Sequence[str]
     ) -> tuple[bytes, list[int]]:
-        """Returns a serialised `ImportNotesResponse`, and the notes that have a new version."""
+        """Import a batch. Returns a serialised `ImportNotesResponse` and the changed ids."""
         reply, ids, self._next_id = self.graph.store_batch(
             batch, self.revision, self._next_id, leave_out
         )
@@ -123,6 +131,7 @@ class Change(View):
         return self.rederive(self.ids(source.name), [source])
 
     def delete_source(self, source: Source) -> None:
+        """Remove a source's record and its folder's. It does not delete notes."""
         self.txn.set_source(source.name, None)
         self.entry.sources[source.name] = None
         self.entry.deleted_sources += (source,)
@@ -135,12 +144,13 @@ class Change(View):
             self.txn.set_folder(source, folder)
 
     def move_attachments(self, source: str, old: str, new: str, *, undoes: int = 0) -> None:
-        """Have the source's folder, if it has one, move the files under `old` that are no notes."""
+        """Queue a move of the non-note files under `old` in the source's folder, if any."""
         if folder := self.txn.folder(source):
             move = FolderMove(self.revision, old, new, undoes=undoes)
             self.set_folder(source, replace(folder, moves=(*folder.moves, move)))
 
     def set_settings(self, settings: Settings) -> None:
+        """Replace the store's settings. A token limited to sources or lanes may not."""
         if settings != self.txn.settings():
             if self.call.is_scoped:
                 message = "this changes the whole store, and the token reaches only a part of it"
@@ -149,10 +159,12 @@ class Change(View):
             self.entry.settings = settings
 
     def set_token(self, token: Token) -> None:
+        """Store a new or changed token."""
         self.txn.set_token(token)
         self.entry.tokens += (token,)
 
     def rederive(self, ids: Sequence[int], sources: Sequence[Source]) -> int:
+        """Recompute notes' derived data under their sources' rules. Returns how many changed."""
         rules = [self.rules(source) for source in sources]
         return sum(
             self.graph.rederive(self.graph, ids[at : at + REDERIVE_NOTES], rules, self.revision)
@@ -173,7 +185,7 @@ class Change(View):
 
     def finish(self) -> None:
         """Log the change and advance the revision, unless nothing changed."""
-        # A handler that reports each item's failure may have taken the deadline for one of them.
+        # A handler that reports failures per item may have caught the deadline error as one.
         self.call.check_deadline()
         entry = self.entry
         if entry.ids or entry.sources or entry.settings or entry.tokens:

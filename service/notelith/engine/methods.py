@@ -50,6 +50,7 @@ class Method:
 
     @cached_property
     def name(self) -> str:
+        """The name in the registry: the handler's, in CamelCase."""
         return method_name(lazy_imports.name_of(self.handler_reference).rpartition(".")[2])
 
     @property
@@ -60,7 +61,7 @@ class Method:
 
     @cached_property
     def decode(self) -> Callable[[bytes], Any]:
-        """Turns a serialised request into what the handler takes."""
+        """The function that turns a serialised request into the handler's argument."""
         if self.request_of == "":
             return pickle.loads
         # A batch stays in Rust, which makes no Python object of its files.
@@ -72,20 +73,22 @@ class Method:
 
     @cached_property
     def handler(self) -> Callable[..., Any]:
+        """The function that implements the method."""
         return lazy_imports.load(self.handler_reference)
 
     @cached_property
     def prepare(self) -> Callable[[Views, Any, Drafts], Any] | None:
+        """The function that a write runs before the write lock is taken, if it has one."""
         return self.prepare_reference and lazy_imports.load(self.prepare_reference)
 
 
 def short_read(handler: Callable[[View, Any], Message | bytes], need: Need | None = None) -> Method:
-    """A read that is usually quick. A server tries it on its event loop, within a budget."""
+    """Declare a read that is usually quick. A server tries it on its event loop, with a budget."""
     return Method(Kind.SHORT_READ, handler, need)
 
 
 def long_read(handler: Callable[[View, Any], Message | bytes], need: Need | None = None) -> Method:
-    """A read that a server always gives to a worker process."""
+    """Declare a read that a server always gives to a worker process."""
     return Method(Kind.LONG_READ, handler, need)
 
 
@@ -94,7 +97,7 @@ def write(
     need: Need | None = None,
     prepare: Callable[[Views, Any, Drafts], R] | None = None,
 ) -> Method:
-    """A write, which becomes at most one revision.
+    """Declare a write, which becomes at most one revision.
 
     The engine sets the reply's `revision`, and honours the request's `request_id` and
     `validate_only` if it has them. `prepare` runs before the write lock is taken, and returns what
@@ -104,14 +107,14 @@ def write(
 
 
 def stream(handler: Callable[[Views, Any], Iterator[Message | None]], need: Need) -> Method:
-    """A stream of replies. None means that nothing more can come until the revision changes."""
+    """Declare a streaming read. Its handler yields None to wait for a new revision."""
     return Method(Kind.STREAM, handler, need)
 
 
 def scan(
     handler: Callable[[View, Any, bytes], tuple[bytes, Sequence[Message]]], need: Need
 ) -> Method:
-    """A stream that is made of separate reads, so that any process can run any of them.
+    """Declare a stream that is made of separate reads, so that any process can run any of them.
 
     The handler takes a cursor, and returns the next with some replies. The cursor is empty before
     the first read and after the last. Between processes, a read's request is `join_parts([cursor,
@@ -121,22 +124,24 @@ def scan(
 
 
 def script(handler: Callable[[Any], Script[Message]], need: Need) -> Method:
-    """An RPC that is made of other calls: see `scripts.py`. A stream runs it for each request."""
+    """Declare an RPC made of other calls: see `scripts.py`. A stream runs it for each request."""
     return Method(Kind.SCRIPT, handler, need)
 
 
 def step(method: Method, *, request_of: str = "") -> Method:
-    """A read or a write that only a script may ask for."""
+    """Mark a read or a write as internal, so that only a script may call it."""
     return replace(method, request_of=request_of)
 
 
 def join_parts(parts: Iterable[bytes]) -> bytes:
+    """Concatenate byte strings, each prefixed with its length."""
     return b"".join(
         piece for part in parts for piece in (len(part).to_bytes(_SIZE_BYTES, "big"), part)
     )
 
 
 def split_parts(data: bytes) -> list[bytes]:
+    """Split the output of `join_parts` back into its byte strings."""
     parts, end = [], 0
     while end < len(data):
         start = end + _SIZE_BYTES

@@ -14,7 +14,11 @@ _SEAL_BYTES = 9
 
 
 class Pager:
-    """A token is a position, behind a hash of the store, the other arguments and the packs."""
+    """Reads a request's page size and page token, and makes the next token.
+
+    A token is a position prefixed with a hash of that position, the store, the other arguments and
+    the packs, so one from another query is rejected.
+    """
 
     def __init__(
         self, view: View, request: Any, packs: Iterable[str] = (), field: str = "page_token"
@@ -50,14 +54,15 @@ class Pager:
         return raw[_SEAL_BYTES:]
 
     def token(self, position: bytes | None) -> str:
-        """None is the end of the list."""
+        """Encode a position as a page token. None, the end of the list, gives an empty token."""
         if position is None:
             return ""
         return base64.urlsafe_b64encode(self._seal(position) + position).decode()
 
     def numbers(self, count: int) -> list[int]:
-        """The start, as `number_token` packed it. Zeros on the first page."""
+        """Decode the start position that `number_token` encoded. Zeros on the first page."""
         return [int.from_bytes(self.start[8 * at : 8 * at + 8], "big") for at in range(count)]
 
     def number_token(self, *numbers: int) -> str:
+        """Encode a position made of unsigned 64-bit numbers as a page token."""
         return self.token(b"".join(number.to_bytes(8, "big") for number in numbers))

@@ -17,13 +17,14 @@ T = TypeVar("T")
 
 
 class Ask(NamedTuple):
-    """A call of a handler that is no script. The result is its serialised reply."""
+    """A script's request to call a handler that is not a script. It gets the serialised reply."""
 
     handler: Callable[..., object]
     request: bytes
 
     @property
     def method(self) -> str:
+        """The handler's name in the registry."""
         return method_name(self.handler.__name__)
 
 
@@ -37,12 +38,12 @@ def method_name(function: str) -> str:
 
 
 def ask(handler: Callable[..., M], request: Message, reply: type[M]) -> Script[M]:
-    """Have a handler answer a request, in a transaction of its own."""
+    """Call a handler from a script, in a transaction of its own. Use with `yield from`."""
     return reply.FromString((yield Ask(handler, request.SerializeToString())))
 
 
 def wait(work: Callable[[], T]) -> Script[T]:
-    """For work that waits on the outside world, and so gets a thread."""
+    """Run blocking I/O from a script, which a server does in a thread. Use with `yield from`."""
     result: T = yield work
     return result
 

@@ -26,11 +26,12 @@ _MAX_PACKS = 256
 
 @lru_cache(maxsize=1024)
 def rules_under(pack: Pack, source: str, date_order: int, link_order: int) -> _native.Rules:
+    """Compile a pack's parsing rules for one source and its options. Results are cached."""
     return pack.rules(source, date_order, link_order)
 
 
 def remember_pack(pack: Pack) -> Pack:
-    """The one object for the pack's identity, by which its compiled rules are found again."""
+    """Intern a pack by its identity, so that its compiled rules are found in the cache."""
     if pack.identity not in _packs and len(_packs) >= _MAX_PACKS:
         _packs.clear()
     return _packs.setdefault(pack.identity, pack)
@@ -42,6 +43,8 @@ def note_bytes(note: Note) -> bytes:
 
 
 class View:
+    """A read handler's access to the store: one snapshot, limited to what the call may see."""
+
     def __init__(self, store: Store, snapshot: Snapshot, call: Call) -> None:
         self.store = store
         self.snapshot = snapshot
@@ -50,20 +53,24 @@ class View:
 
     @property
     def graph(self) -> _native.Graph:
+        """The native graph kernel, over this snapshot."""
         return self.snapshot.graph
 
     def whole(self) -> "View":
-        """The same state without the token's limits. Nothing of it may reach the caller."""
+        """Return this view without the token's limits. Never show its data to the caller."""
         if not self.call.is_scoped:
             return self
         return View(self.store, self.snapshot.whole(), replace(self.call, grant=None))
 
     def holds(self, source: str) -> bool:
-        """Only a node of a cluster may not. It knows the other sources, but not their notes."""
+        """Return whether a source's notes are stored here. A cluster node may hold only some."""
         return not (held := self.store.held_sources) or source in held
 
     def check_reach(self, source: str) -> None:
-        """A refusal is the same whether or not the source exists."""
+        """Raise unless the token may access the source and this node holds it.
+
+        The error is the same whether or not the source exists.
+        """
         if not self.call.reaches(source):
             message = f"the token does not reach the source {shown(source)}"
             raise NotelithError(Reason.PERMISSION_DENIED, message, source=source)
@@ -73,14 +80,14 @@ class View:
             raise NotelithError(Reason.SOURCE_NOT_HERE, message, source=source)
 
     def find_source(self, name: str) -> Source | None:
-        """The default source exists before anything is written to it."""
+        """Return a source, or None. The default source exists even before its first write."""
         found = self.snapshot.source(name)
         if found is None and name == DEFAULT_SOURCE and self.call.reaches(name):
             return Source(name, remember_pack(base_pack()).identity)
         return found
 
     def source(self, name: str) -> Source:
-        """The source that a request's field names, which must exist."""
+        """Return the source that a request names, checking access, or raise `SOURCE_NOT_FOUND`."""
         name = source_name(name)
         if self.call.grant or self.store.held_sources:
             self.check_reach(name)
@@ -89,23 +96,25 @@ class View:
         raise NotelithError(Reason.SOURCE_NOT_FOUND, f"no source {shown(name)}", source=name)
 
     def sources(self) -> list[Source]:
-        """Those that are held here, in the order of their names."""
+        """Return the sources whose notes are held here, sorted by name."""
         return [source for source in self.known_sources() if self.holds(source.name)]
 
     def every_source(self) -> list[Source]:
-        """For a request that means them all, and must not be answered from some in silence."""
+        """Like `sources`, but raise if this node lacks one, rather than answer from a subset."""
         if self.store.held_sources:
             for source in self.snapshot.sources():
                 self.check_reach(source.name)
         return self.sources()
 
     def known_sources(self) -> list[Source]:
+        """Return the sources sorted by name, including those held only by other nodes."""
         found = {source.name: source for source in self.snapshot.sources()}
         if default := self.find_source(DEFAULT_SOURCE):
             found[DEFAULT_SOURCE] = default
         return [found[name] for name in sorted(found)]
 
     def stored_pack(self, identity: str) -> Pack:
+        """Load a pack by its identity. Raises `STORE_DAMAGED` if it is missing or unreadable."""
         if found := _packs.get(identity):
             return found
         text = self.snapshot.pack(identity)
@@ -117,22 +126,23 @@ class View:
             raise faults.damaged(f"the pack {identity} cannot be read") from error
 
     def rules(self, source: Source) -> _native.Rules:
-        """What the source's notes are derived under."""
+        """Return the compiled rules that the source's notes are parsed and derived with."""
         pack = self.stored_pack(source.applied_pack)
         return rules_under(pack, source.name, source.date_order, source.link_order)
 
     def note(self, id: int, *, content: bool = False) -> Note:
+        """Return a note by id, with its text only if `content`. Raises `NOTE_NOT_FOUND`."""
         found = self.graph.note(id, content)
         if found is None:
             raise NotelithError(Reason.NOTE_NOT_FOUND, f"no note {id_text(id)}", ref=id_text(id))
         return Note.FromString(found)
 
     def parsed(self, source: Source, ids: Sequence[int]) -> list[ParsedNote]:
-        """The statements of notes of `source`, with the notes that their relations bind to."""
+        """Parse notes of `source`, resolving the targets of their relations."""
         return [ParsedNote.FromString(p) for p in self.graph.parsed(self.rules(source), ids)]
 
     def ids(self, source: str, types: Sequence[str] = ()) -> list[int]:
-        """The notes of a source, or only those that have exactly one of `types`."""
+        """Return the ids of a source's notes, or of those whose type is exactly one of `types`."""
         return self.graph.ids([(source, types)], b"")
 
 
@@ -145,6 +155,6 @@ class Views:
 
     @contextmanager
     def open(self) -> Iterator[View]:
-        """Never yield a reply inside the `with`."""
+        """Open a view of the latest revision. Never yield a reply inside the `with`."""
         with self._store.read(self._call) as snapshot:
             yield View(self._store, snapshot, self._call)

@@ -20,15 +20,18 @@ KEYS = ("schema_pack", "schema")
 
 
 class ConfigFile(NamedTuple):
+    """A user's or a project's configuration file."""
+
     path: Path
 
     @property
     def shown(self) -> str:
+        """The path as valid Unicode, for messages."""
         return str(self.path).encode(errors="replace").decode()
 
     @contextmanager
     def reading(self, reason: Reason) -> Iterator[Map]:
-        """Its settings. A `Fault` raised inside the `with` is refused with this file's name."""
+        """Yield the settings. A `Fault` in the `with` becomes an error with the file and line."""
         try:
             try:
                 data = self.path.read_bytes()
@@ -45,7 +48,7 @@ class ConfigFile(NamedTuple):
 
 
 def of_user() -> ConfigFile | None:
-    """The one that the user named, which must exist, or else the one in their folder."""
+    """Find the user's file: `$NOTELITH_CONFIG`, which must exist, else in their config folder."""
     if named := os.environ.get(VARIABLE):
         return ConfigFile(Path(os.path.expanduser(named)))  # noqa: PTH111
     from platformdirs import user_config_path  # Slow to load, and often spared.
@@ -55,8 +58,10 @@ def of_user() -> ConfigFile | None:
 
 
 def of_project() -> ConfigFile | None:
-    """The nearest `notelith.yml`, looking upwards. It travels with notes, so anyone may have
-    written it, and it is trusted with nothing but a pack."""
+    """Find the nearest `notelith.yml`, from the current folder upwards.
+
+    It travels with notes, so anyone may have written it, and it is trusted only to choose a pack.
+    """
     try:
         here = Path.cwd()
     except OSError:
@@ -73,6 +78,8 @@ def _first(paths: Iterable[Path]) -> ConfigFile | None:
 
 
 class NamedPack(NamedTuple):
+    """A pack setting, and the variable or file that it came from."""
+
     # A pack's name, or a path from `folder`.
     value: str
     folder: Path
@@ -80,15 +87,18 @@ class NamedPack(NamedTuple):
 
 
 def from_environment() -> NamedPack | None:
+    """Return the pack that `NOTELITH_SCHEMA_PACK` names, if any."""
     value = os.environ.get(PACK_VARIABLE, "").strip()
     return NamedPack(value, Path(), PACK_VARIABLE) if value else None
 
 
 def from_project() -> NamedPack | None:
+    """Return the pack that the project's configuration file names, if any."""
     return _from_file(of_project())
 
 
 def from_user() -> NamedPack | None:
+    """Return the pack that the user's configuration file names, if any."""
     return _from_file(of_user())
 
 

@@ -15,6 +15,7 @@ _Place = tuple[int, int, int]
 
 
 def excerpt(note: Note, parsed: ParsedNote, part: str) -> Excerpt | None:
+    """Return the text and first line number of a part of a note, or None if there is none."""
     data = note_bytes(note)
     found = places(parsed, part, len(data))
     if not found:
@@ -24,6 +25,10 @@ def excerpt(note: Note, parsed: ParsedNote, part: str) -> Excerpt | None:
 
 
 def places(parsed: ParsedNote, part: str, size: int) -> list[_Place]:
+    """Locate `#Heading`, `#^block` or `observations/…` in a note of `size` bytes.
+
+    Returns the line, start offset and end offset of each match.
+    """
     if part.startswith("#^"):
         blocks = [block for block in parsed.blocks if block.id == part[2:]]
         return [(b.line, b.span.start, b.span.end) for b in blocks[:1]]

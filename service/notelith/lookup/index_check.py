@@ -12,7 +12,7 @@ from notelith.store.snapshot import Snapshot
 
 # Up to this size every posting is verified. The first query of a process waits for that.
 _FULLY_VERIFIED_NOTES = 5_000
-# A check holds for this many times as long as it took, which bounds its share of a server's time.
+# A pass is trusted for this many times its duration, which bounds the time spent checking.
 _TRUST_FACTOR = 1_000
 _POSTINGS = "postings", "staged_postings"
 
@@ -20,7 +20,7 @@ _trusted_until: WeakKeyDictionary[Store, float] = WeakKeyDictionary()
 
 
 def listed_notes(snapshot: Snapshot, source: str) -> Sequence[int]:
-    """The ids of all of a source's notes, whatever the token reaches, or `STORE_DAMAGED`."""
+    """Return all of a source's note ids, ignoring token limits, or raise `STORE_DAMAGED`."""
     names = {DEFAULT_SOURCE, *(each.name for each in snapshot.whole().sources())}
     return memoryview(snapshot.graph.census([*names], source)).cast("I")
 

@@ -1,4 +1,7 @@
-"""From the ref in a request to the note that it names."""
+"""Resolving a ref (id, path, title, permalink, alias or URL) to the note that it names.
+
+It also marks the links whose targets are in a source that only another cluster node holds.
+"""
 
 import re
 from collections.abc import Iterable
@@ -33,10 +36,12 @@ _SOURCE = re.compile(r"memory://([^/: ]+)(?:/|::).|([^/: ]+)(?: *::.|:[^ :])")
 
 
 class Found(NamedTuple):
+    """The notes that a ref matches."""
+
     ids: list[int]
     # What the ref names within the note: `#Heading`, `#^block`, `observations/…`, or nothing.
     part: str = ""
-    # The ids are all that a wildcard matches, not rivals for one name.
+    # True if the ids are a wildcard's matches, rather than candidates for one name.
     wildcard: bool = False
 
 
@@ -51,11 +56,12 @@ def split_url(view: View, source: str, url: str) -> tuple[str, str]:
 
 
 def is_address(ref: str) -> bool:
-    """Whether it is an id or a URL, and so no mere name."""
+    """Return whether a ref is an id or a `memory://` URL, rather than a name."""
     return ref.startswith(SCHEME) or id_number(ref) is not None
 
 
 def is_wildcard(ref: str) -> bool:
+    """Return whether a ref is a `memory://` URL that contains `*`."""
     return "*" in ref and ref.startswith(SCHEME)
 
 
@@ -104,11 +110,13 @@ def search(view: View, source: str, ref: str) -> Found:
 
 
 def not_found(source: str, ref: str) -> NotelithError:
+    """Build the `NOTE_NOT_FOUND` error for a ref that matches nothing."""
     message = f"no note {shown(ref)} in the source {source}"
     return NotelithError(Reason.NOTE_NOT_FOUND, message, ref=ref[:1000])
 
 
 def did_not_exist(ref: str, revision: int) -> NotelithError:
+    """Build the `NOTE_NOT_FOUND` error for a note that was absent at a past revision."""
     message = f"the note {shown(ref)} did not exist at revision {revision}"
     return NotelithError(Reason.NOTE_NOT_FOUND, message, ref=ref[:1000])
 
@@ -129,7 +137,7 @@ def _only(view: View, source: str, ref: str, found: Found) -> int:
 
 
 def find_part(view: View, source: str, ref: str) -> tuple[int, str]:
-    """The one note that a ref names, and the part of it."""
+    """Return the id and part that a ref names. Raises `NOTE_NOT_FOUND` or `AMBIGUOUS_REF`."""
     found = search(view, source, ref)
     return _only(view, source, ref, found), found.part
 
@@ -153,12 +161,13 @@ def wildcard_scope(view: View, source: str, ref: str) -> tuple[str, bytes] | Non
 
 
 def check_whole(ref: str, part: str) -> None:
-    """For a write that would hit the whole note, where naming a part must be a mistake."""
+    """Reject a ref that names a part of a note, for a write that affects the whole note."""
     if part:
         raise invalid("ref", f"{shown(ref)} names a part of a note, and this needs the whole note")
 
 
 def find_whole(view: View, source: str, ref: str) -> int:
+    """Return the id of the one note that a ref names, rejecting a ref to a part of it."""
     id, part = find_part(view, source, ref)
     check_whole(ref, part)
     return id
@@ -195,7 +204,7 @@ def find_past(
 
 
 def _formerly(view: View, source: str, name: str, at: int, present: list[int]) -> list[Version]:
-    """The versions as of `at` that had the name. Of the past, only notes that existed then."""
+    """Find the versions as of `at` that had the name: deleted ones only if `at` is the present."""
     former = view.snapshot.formerly_named(source, name)
     view.graph.spend(8 * len(former))
     versions = (view.snapshot.version(id, at) for id in {*former, *present} if former)
@@ -215,7 +224,7 @@ def _moved_from(view: View, source: str, name: str) -> list[Version]:
 
 
 def _named(view: View, versions: list[Version], source: str, name: str) -> list[Version]:
-    """Those that the name fits best: as a path, else a title or stem, else a permalink or alias."""
+    """Keep the versions that best match a name: by path, title or stem, or permalink or alias."""
 
     def fits(names: Iterable[str]) -> bool:
         return name_hash("", name) in {name_hash("", own) for own in names}
@@ -239,7 +248,7 @@ def _written_names(view: View, version: Version) -> list[str]:
 
 
 def source_in(view: View, name: str) -> str:
-    """Empty unless the name begins with a source that exists elsewhere."""
+    """Return the source that prefixes a name if only another node holds it, else ""."""
     if view.store.held_sources and (found := _SOURCE.match(name)):
         source = found[1] or found[2]
         if len(source) <= 64 and not view.holds(source) and view.find_source(source):
@@ -248,12 +257,14 @@ def source_in(view: View, name: str) -> str:
 
 
 def marked(view: View, links: list[UnresolvedLink]) -> list[UnresolvedLink]:
+    """Set `remote_source` on the links that point into another node's source, and return all."""
     for link in links if view.store.held_sources else ():
         link.remote_source = source_in(view, link.target)
     return links
 
 
 def marked_walk(view: View, serialised: bytes) -> bytes:
+    """Set `remote_source` on the unresolved links of a serialised `TraverseResponse`."""
     if not view.store.held_sources:
         return serialised
     reply = TraverseResponse.FromString(serialised)
@@ -262,6 +273,7 @@ def marked_walk(view: View, serialised: bytes) -> bytes:
 
 
 def marked_note(view: View, serialised: bytes) -> bytes:
+    """Set `remote_source` on the unresolved relations of a serialised `GetNoteResponse`."""
     if not view.store.held_sources:
         return serialised
     reply = GetNoteResponse.FromString(serialised)

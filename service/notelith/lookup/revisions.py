@@ -1,4 +1,4 @@
-"""Which past revisions can be read."""
+"""Resolving a request's `as_of` to a readable revision, and describing notes' versions."""
 
 from bisect import bisect_right
 
@@ -14,6 +14,7 @@ from notelith.v1.note_pb2 import AsOf, ChangeKind
 
 
 def check_readable(snapshot: Snapshot, revision: int) -> int:
+    """Return `revision` if history has it, or raise `REVISION_OUT_OF_RANGE`."""
     state = snapshot.state
     if revision > state.revision:
         raise _out_of_range(snapshot, f"revision {revision} does not exist yet")
@@ -43,7 +44,7 @@ def last_revision_by(snapshot: Snapshot, time: int) -> int:
 
 
 def revision_of(snapshot: Snapshot, as_of: AsOf) -> int | None:
-    """None is the present."""
+    """Resolve an `AsOf` to a readable revision. Returns None, the present, if it is unset."""
     match as_of.WhichOneof("point"):
         case "revision":
             return check_readable(snapshot, as_of.revision)
@@ -56,11 +57,16 @@ def revision_of(snapshot: Snapshot, as_of: AsOf) -> int | None:
 
 
 def etag_of(version: Version) -> str:
+    """Return a version's etag, which is empty for a deletion."""
     return "" if version.deleted else _native.etag(version.id, version.revision)
 
 
 def is_told(version: Version, call: Call) -> bool:
-    """A shared entity's history would show when another lane's events named it, and whose."""
+    """Return whether the caller may see a version in history.
+
+    A shared entity's versions are hidden from a token that is limited to some lanes, since they
+    would show when another lane's events named it, and whose.
+    """
     return call.has_all_lanes or not version.shared
 
 
@@ -73,7 +79,11 @@ def _kind(version: Version) -> ChangeKind.ValueType:
 
 
 def describe(version: Version, entry: LogEntry | None) -> api.Version:
-    """Once retention has dropped its log entry, a version has no actor, and its write time."""
+    """Convert a stored version to the API's message.
+
+    If retention has dropped its log entry, it has no actor, and its write time stands for the
+    commit time.
+    """
     return api.Version(
         id=id_text(version.id),
         source=version.source,

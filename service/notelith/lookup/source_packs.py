@@ -1,4 +1,4 @@
-"""Which pack governs a source, and which its notes are derived under."""
+"""Finding and applying a source's active pack, and expanding type filters by its aliases."""
 
 import os
 import time
@@ -27,13 +27,15 @@ _REREAD_SECONDS = 1.0
 
 
 class Active(NamedTuple):
+    """An active pack and the setting that chose it. `tier` is its precedence, 1 being highest."""
+
     pack: Pack
     tier: int
     origin: str
 
 
 class _Found(NamedTuple):
-    """What tiers 2 and 5 to 7 gave, and what that holds for."""
+    """The cached result of tiers 2 and 5 to 7, with its expiry time and its inputs."""
 
     active: Active
     until: float
@@ -44,13 +46,17 @@ _found: WeakKeyDictionary[Store, _Found] = WeakKeyDictionary()
 
 
 def find_active(view: View, source: str, named: str = "") -> Active:
-    """The first of the seven tiers that names a pack. `named` is the one that the call asks for."""
+    """Find a source's active pack: that of the first of seven tiers that names one.
+
+    In order, they are the call (`named`), the environment, the source's setting, the store's
+    setting, the project's file, the user's file and the default.
+    """
     if named:
         if not view.call.local:
             message = "only a caller on the server's machine may name a pack for one call"
             raise NotelithError(Reason.PERMISSION_DENIED, message)
         return Active(pack_named(view, named), 1, "this call")
-    # Each node of a cluster has surroundings of its own, and all must agree.
+    # Cluster nodes must agree, so they ignore their own environment and configuration files.
     is_node = view.store.held_sources is not None
     settings = view.snapshot.settings()
     variable = "" if is_node else os.environ.get(config_files.PACK_VARIABLE, "")
@@ -94,15 +100,18 @@ def chosen(choices: PackChoices) -> str:
 
 
 def kept_pack(view: View, name: str) -> Pack | None:
+    """Return the pack that the store keeps under a name, or None."""
     identity = dict(view.snapshot.settings().named_packs).get(name)
     return view.stored_pack(identity) if identity else None
 
 
 def pack_names(view: View) -> list[str]:
+    """Return the sorted names of the bundled and stored packs."""
     return sorted({*bundled_names(), *dict(view.snapshot.settings().named_packs)})
 
 
 def pack_named(view: View, name: str, origin: str = "") -> Pack:
+    """Return a stored pack, else a bundled one, or raise. `origin` is for the error message."""
     if found := kept_pack(view, name) or bundled_pack(name):
         return remember_pack(found)
     raise no_such_pack(name, pack_names(view), origin)
@@ -110,12 +119,13 @@ def pack_named(view: View, name: str, origin: str = "") -> Pack:
 
 @lru_cache(maxsize=64)
 def bundled_pack(name: str) -> Pack | None:
+    """Return the pack of this name that ships with Notelith, or None."""
     resolved = resolve_bundled(name)
     return resolved.pack if resolved else None
 
 
 def active_pack(view: View, source: str, named: str = "") -> Pack:
-    """The pack that governs closure and validation."""
+    """Return a source's active pack, which governs type expansion and validation."""
     return remember_pack(find_active(view, source, named).pack)
 
 
@@ -137,12 +147,14 @@ def apply_active_pack(change: Change, name: str) -> Source:
 
 
 def writable_source(change: Change, name: str) -> Source:
-    """The source that a write names. Its first write creates it."""
+    """Return the source that a write names, creating it on its first write."""
     change.check_reach(source_name(name))
     return change.snapshot.source(source_name(name)) or apply_active_pack(change, name)
 
 
 class Closure:
+    """A type filter expanded by the aliases of each source's active pack."""
+
     def __init__(
         self,
         view: View,

@@ -1,4 +1,4 @@
-"""The point in valid time from which a read sees a source's memory."""
+"""Resolving the valid time of a read: the moment at which facts and relations must hold."""
 
 from typing import Any, TypeAlias
 
@@ -14,6 +14,7 @@ Standpoint: TypeAlias = tuple[_native.Rules, _native.FactRules, int]
 
 
 def required_ontology(view: View, source: str) -> Ontology:
+    """Return the ontology of a source's active pack, or raise `NO_MEMORY_PACK`."""
     pack = active_pack(view, source)
     if found := ontology_of(pack):
         return found
@@ -25,11 +26,16 @@ def required_ontology(view: View, source: str) -> Ontology:
 
 
 def valid_at(request: Any) -> int:
+    """Return a request's `valid_at` in milliseconds since the epoch, or now if it is unset."""
     return to_ms(request.valid_at) if request.HasField("valid_at") else now_ms()
 
 
 def standpoint(view: View, id: int, time: int | None = None, source: str = "") -> Standpoint | None:
-    """For a walk from a note, which is in `source` if it is gone. None if that has no memory."""
+    """Return the rules, fact rules and valid time for a graph walk from a note.
+
+    `source` is used if the note no longer exists. If the pack describes no memory, the result is
+    None, or `NO_MEMORY_PACK` is raised if `time` was given.
+    """
     found = view.find_source(view.graph.source_of(id) or source_name(source))
     if found is None:
         return None
@@ -40,5 +46,6 @@ def standpoint(view: View, id: int, time: int | None = None, source: str = "") -
 
 
 def asked_standpoint(view: View, id: int, request: Any) -> Standpoint | None:
+    """Return the `standpoint` for a request's `valid_at` and `source`."""
     time = to_ms(request.valid_at) if request.HasField("valid_at") else None
     return standpoint(view, id, time, request.source)

@@ -1,4 +1,4 @@
-"""What changed lately."""
+"""The MCP tools that list recently updated notes."""
 
 from collections.abc import Iterator
 
@@ -19,10 +19,14 @@ _RELATED = 10
 
 
 class Recent(InProject):
+    """The arguments that `recent_activity` and `tail` share."""
+
     timeframe: str = about("A span such as 24h or 2w, or a date such as yesterday.", "7d")
 
 
 class RecentActivity(Recent, Formatted, Paged):
+    """The arguments of the `recent_activity` tool."""
+
     type: Words = about("Any of entity (the notes, by default), observation and relation.", [])
     depth: int = about("Over 1, add the notes within so many links of each.", 1, ge=0, le=10)
 
@@ -66,6 +70,8 @@ def _items(project: Project, note: Note, kinds: set[str]) -> Iterator[tuple[Note
 
 
 class Tail(Recent):
+    """The arguments of the `tail` tool."""
+
     lines: int = Field(10, ge=1, le=1_000)
 
 

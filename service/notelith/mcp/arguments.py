@@ -30,6 +30,7 @@ _UNITS = {"min": "minutes", "h": "hours", "d": "days", "w": "weeks", "mo": "mont
 
 
 def about(description: str, default: Any = ..., **bounds: Any) -> Any:
+    """Declare a pydantic field with a description. It is required unless it has a default."""
     return Field(default, description=description, **bounds)
 
 
@@ -53,12 +54,14 @@ Object = Annotated[dict[str, Any], BeforeValidator(_decoded)]
 
 
 class Arguments(BaseModel):
+    """The base of every tool's arguments. It rejects unknown parameters."""
+
     model_config = ConfigDict(extra="forbid", coerce_numbers_to_str=True, allow_inf_nan=False)
 
     @model_validator(mode="before")
     @classmethod
     def _normalised(cls, given: dict[str, Any]) -> dict[str, Any]:
-        """A null is the same as leaving the parameter out."""
+        """Drop nulls, as if they were omitted, and rename aliased parameters."""
         given = {name: value for name, value in given.items() if value is not None}
         for alias in given.keys() & _ALIASES.keys():
             if _ALIASES[alias] in cls.model_fields and _ALIASES[alias] not in given:
@@ -67,25 +70,33 @@ class Arguments(BaseModel):
 
 
 class InProject(Arguments):
+    """The arguments that choose a project."""
+
     project: str = about("The project. Leave it out for the default one.", "")
     project_id: str = about("The same: a project's id is its name.", "")
 
 
 class Formatted(Arguments):
+    """The argument that chooses text or JSON output."""
+
     output_format: Literal["text", "json"] = "text"
 
 
 class Paged(Arguments):
+    """The arguments that choose a page of results, counted from 1."""
+
     page: int = Field(1, ge=1, le=LARGEST)
     page_size: int = Field(10, ge=1, le=1_000)
 
     @property
     def reach(self) -> int:
-        """How many items settle this page, and whether another follows."""
+        """How many items to fetch to fill this page and to tell whether another follows."""
         return self.page * self.page_size + 1
 
 
 class InWorkspace(Arguments):
+    """Basic Memory's `workspace` argument, declared only to reject it with a clear error."""
+
     workspace: str = about("Refused: there are no workspaces.", "")
 
     @model_validator(mode="after")
@@ -96,7 +107,7 @@ class InWorkspace(Arguments):
 
 
 def moment(field: str, text: str | None) -> Timestamp | None:
-    """A date as in frontmatter, or a span such as `7d` counted back from now."""
+    """Parse a date as in frontmatter, or a span back from now such as `7d`. None if empty."""
     if not text:
         return None
     words = text.strip()
@@ -110,5 +121,5 @@ def moment(field: str, text: str | None) -> Timestamp | None:
 
 
 def folder_path(text: str) -> str:
-    """Empty for the project's root."""
+    """Normalise a folder's path, dropping `.` and extra slashes. The root is empty."""
     return "/".join(name for name in text.split("/") if name not in ("", "."))

@@ -1,4 +1,7 @@
-"""Conditions on frontmatter. The engine tests what its indexes can, and the rest is tested here."""
+"""Search filters on frontmatter and on observations' periods.
+
+The engine tests what its indexes can, and the rest is tested here.
+"""
 
 import json
 import math
@@ -30,6 +33,8 @@ _INTERVAL = re.compile(r"[\[(][^\[\]()\r\n]*[\])]")
 
 
 class Conditions:
+    """Frontmatter conditions. Those that an index can test are added to the filter `wanted`."""
+
     def __init__(self, parameter: str, wanted: NoteFilter) -> None:
         self._parameter, self._wanted = parameter, wanted
         # Each is given the key's values: none, its one, or the items of its list.
@@ -37,13 +42,16 @@ class Conditions:
 
     @property
     def need_the_note(self) -> bool:
+        """Whether some conditions can be tested only by fetching the note and calling `hold`."""
         return bool(self._tests)
 
     def hold(self, parsed: ParsedNote) -> bool:
+        """Return whether a note passes the conditions that the filter could not express."""
         fields = meaning.fields(parsed)
         return all(test(_items(value_at(fields, key))) for key, test in self._tests)
 
     def add(self, key: str, condition: Any) -> None:
+        """Add a condition on a key: a value, None for absent, or operators like `{"$gt": 5}`."""
         if condition is None:
             condition = {"$exists": False}
         elif not isinstance(condition, dict):
@@ -54,7 +62,7 @@ class Conditions:
             self._add(key, name, operand)
 
     def add_predicate(self, text: str) -> None:
-        """Such as `status=open`, `cost>5`, `size in s,m`, `tags has a,b` or `n between 1,9`."""
+        """Add a condition written as text, such as `status=open`, `cost>5` or `size in s,m`."""
         if not (found := _PREDICATE.fullmatch(text)) or not found[4].strip():
             forms = "KEY=VALUE, KEY>VALUE, KEY in A,B, KEY has A,B or KEY between A,B"
             raise invalid(self._parameter, f"has {shown(text)}, which is none of {forms}")
@@ -103,7 +111,7 @@ class Conditions:
 
 
 def value_at(fields: Any, key: str) -> Any:
-    """`a.b` is the key of that name, or else the key `b` inside `a`."""
+    """Look up a frontmatter key. `a.b` is the key of that name, or else `b` inside `a`."""
     if not isinstance(fields, dict):
         return None
     outer, dot, inner = key.partition(".")
@@ -122,7 +130,7 @@ def _literal(text: str) -> Any:
 
 
 def _is(relation: Callable[[Any, Any], bool], value: Any, operand: str | float) -> bool:
-    """Frontmatter is text as typed, so the operand says how it is to be read."""
+    """Compare a frontmatter value, which is always text, as the operand's type suggests."""
     if not isinstance(value, str):
         return False
     if isinstance(operand, bool):
@@ -135,13 +143,14 @@ def _is(relation: Callable[[Any, Any], bool], value: Any, operand: str | float) 
 
 @dataclass(frozen=True, slots=True)
 class Window:
-    """Half-open, in milliseconds. An observation with no qualifier is in none."""
+    """A half-open interval in milliseconds, with a kind of period. An empty kind matches any."""
 
     start: float
     end: float
     kind: str
 
     def meets(self, observation: Observation) -> bool:
+        """Return whether an observation has a period of this kind that overlaps the window."""
         start, end = _bounds(observation.period)
         return (
             observation.HasField("period")
@@ -152,6 +161,7 @@ class Window:
 
 
 def window(project: Project, valid_at: str, valid_overlaps: str, kind: str) -> Window | None:
+    """Build the window that a search's time arguments describe, or None if none is given."""
     if valid_at and valid_overlaps:
         raise invalid("valid_at", "and valid_overlaps cannot both be given")
     if point := moment("valid_at", valid_at):
@@ -162,7 +172,7 @@ def window(project: Project, valid_at: str, valid_overlaps: str, kind: str) -> W
 
 
 def _interval(project: Project, text: str) -> Period:
-    """The parser reads it, so that it means what it would in a note."""
+    """Parse an interval with the note parser, so that it means what it would in a note."""
     if _INTERVAL.fullmatch(text):
         request = ParseNoteRequest(source=project.name, data=f"- [a] @{text} b".encode())
         parsed = project.caller.call("ParseNote", request, ParseNoteResponse).parsed

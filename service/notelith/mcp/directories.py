@@ -1,4 +1,4 @@
-"""Listing folders. A folder is only the start of some notes' paths."""
+"""The MCP tools that list folders. A folder is only a common prefix of notes' paths."""
 
 import json
 from collections.abc import Iterable, Iterator
@@ -23,6 +23,8 @@ _DEEPEST = 100
 
 
 class ListDirectory(InProject, Formatted, Paged):
+    """The arguments of the `list_directory` tool."""
+
     dir_name: str = about("A folder in the project.", "/")
     depth: int = about("How many levels to list.", 1, ge=1, le=_DEEPEST)
     file_name_glob: str = about(_GLOB, "")
@@ -110,6 +112,8 @@ def _is_named(name: str, glob: str) -> bool:
 
 
 class Ls(InProject, Paged):
+    """The arguments of the `ls` tool."""
+
     path: str = about("A folder. Unless project is given, it may start with a project.", "/")
 
 
@@ -135,6 +139,8 @@ def _mounted(project: Project, args: Ls) -> tuple[Project, str, str]:
 
 
 class Find(Ls):
+    """The arguments of the `find` tool."""
+
     name: str = about(_GLOB, "")
     depth: int = about("How many levels to look through.", 10, ge=1, le=_DEEPEST)
     meta: list[str] = about(

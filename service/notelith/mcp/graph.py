@@ -1,4 +1,4 @@
-"""The notes around a note."""
+"""The MCP tools that follow links from a note."""
 
 from collections.abc import Iterable, Iterator
 from typing import Literal
@@ -35,6 +35,8 @@ _DIRECTIONS = {"out": api.DIRECTION_OUT, "in": api.DIRECTION_IN, "both": api.DIR
 
 
 class BuildContext(InProject, Paged):
+    """The arguments of the `build_context` tool."""
+
     url: str = about(f"{IDENTIFIER} A * matches many notes, as in memory://plans/*.")
     depth: int = about("How many links to follow from each.", 1, ge=0, le=10)
     timeframe: str = about("Give only related notes updated since then, such as 7d.", "")
@@ -147,6 +149,7 @@ class Related:
         del self._edges[limits.DEFAULT_EDGES_PER_NODE * most :]
 
     def document(self) -> Document:
+        """Return the related notes and relations as JSON fields."""
         found = [{"type": "entity"} | _node(self._project, node) for node in self.nodes]
         found += (
             {"type": "relation", "relation_type": verb, "from_entity": start, "to_entity": end}
@@ -161,6 +164,7 @@ class Related:
         )
 
     def lines(self) -> Iterator[str]:
+        """Yield the related notes and relations as lines of text."""
         yield from (f"related: {_node_line(self._project, node)}" for node in self.nodes)
         yield from (f"{start} -{verb}-> {end}" for start, verb, end in self._edges)
         yield from (_loose_line(*link) for link in self._loose)
@@ -185,6 +189,8 @@ def _loose_line(start: str, verb: str, name: str, candidates: int) -> str:
 
 
 class Traverse(InProject, Formatted, Paged):
+    """The arguments of the `traverse` tool."""
+
     identifier: str = about(f"{IDENTIFIER} A URL with * starts from many.")
     depth: int = Field(1, ge=1, le=limits.ALL["traversal_depth"])
     direction: Literal["out", "in", "both"] = "both"
@@ -227,7 +233,7 @@ def traverse(project: Project, args: Traverse) -> Reply:
 def _joins(
     project: Project, walk: api.TraverseResponse, reached: list[Node], wanted: Iterable[Node]
 ) -> dict[str, list[str]]:
-    """Each edge under the later of its ends, and each unresolved link under its note."""
+    """Group edge lines by note: each edge under the end reached later, plus unresolved links."""
     order = {node.id: at for at, node in enumerate(reached)}
     joins: dict[str, list[str]] = {node.id: [] for node in wanted}
     for edge in walk.edges:

@@ -1,4 +1,4 @@
-"""The tools over streamable HTTP. There are no sessions: each request shows its own token."""
+"""The MCP transport over streamable HTTP. It is stateless: each request carries its own token."""
 
 import logging
 import signal
@@ -40,7 +40,7 @@ def serve_http(
     tls: Tls | None,
     insecure: bool,
 ) -> None:
-    """Until SIGTERM or SIGINT. No request ever has the rights of `caller` itself."""
+    """Serve MCP until SIGTERM or SIGINT. Requests get their token's rights, never `caller`'s."""
     if tls and not tls.read().certificate:
         raise invalid("tls", "needs the server's certificate and its key")
     with ports.claim(listen, dual_stack=False) as port, closing(Workers(caller)) as workers:
@@ -78,7 +78,7 @@ def _needs_token(caller: Caller) -> bool:
 
 
 def _admit(caller: Caller, token: str | None) -> Caller:
-    """Whoever holds the store judges the token, with a call that every role may make."""
+    """Authenticate a token with an RPC that every role may call, and return a caller for it."""
     holder = caller.on_behalf_of(token)
     holder.call("GetStatus", GetStatusRequest(), GetStatusResponse)
     return holder
@@ -110,7 +110,7 @@ def _config(gate: "_Gate", tls: Tls | None) -> uvicorn.Config:
 
 
 class _Gate:
-    """Judges a request by its headers, before any of its body is read."""
+    """An ASGI app that checks a request's host, origin and token before its body is read."""
 
     def __init__(
         self,
@@ -121,7 +121,7 @@ class _Gate:
     ) -> None:
         self._caller, self._workers, self._sessions = caller, workers, sessions
         is_local = all(address.is_loopback(address.split(each)[0]) for each in addresses)
-        # A web page can make its own name mean this machine, but must still send that name.
+        # Against DNS rebinding: a page can point its name here, but still sends it as the Host.
         names = {*_LOOPBACK_HOSTS, *(each.rpartition(":")[0] for each in addresses)}
         hosts = [f"{name}{port}" for name in names for port in ("", ":*")] if is_local else []
         origins = [f"{scheme}://{host}" for scheme in ("http", "https") for host in hosts]

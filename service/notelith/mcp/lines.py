@@ -9,7 +9,7 @@ _LINE = re.compile(r"[^\r\n]*(?:\r\n?|\n)|[^\r\n]+")
 
 
 def split(text: str) -> list[str]:
-    """Each with its line end."""
+    """Split text into lines, keeping their line endings."""
     return _LINE.findall(text)
 
 
@@ -25,7 +25,7 @@ def first_of_body(got: GetNoteResponse, lines: list[str]) -> int:
 
 
 def fitting(lines: list[str], characters: int) -> list[str]:
-    """The first lines that fit. One always does, so that a reader can get past any line."""
+    """Return the leading lines that fit in `characters`: at least one, so that paging advances."""
     for at, line in enumerate(lines):
         characters -= len(line)
         if characters < 0:

@@ -1,4 +1,4 @@
-"""Facts and memory notes, in a project whose pack describes memory."""
+"""The MCP tools for facts and memory notes, in a project whose pack describes memory."""
 
 from collections.abc import Iterator
 
@@ -20,6 +20,8 @@ _LANE = "Only this lane, such as owner."
 
 
 class Recall(InProject, Formatted):
+    """The arguments of the `recall` tool."""
+
     query: str = about("The question, in any words.")
     subjects: list[str] = about("More people or things whose facts to bring.", [])
     speaker: str = about('Who "I" is in the question.', "")
@@ -55,6 +57,8 @@ def recall(project: Project, args: Recall) -> Reply:
 
 
 class Remember(InProject, Formatted):
+    """The arguments of the `remember` tool."""
+
     content: str = about("One claim that stands alone.")
     context: str = about("When or why it matters.", "")
     keywords: Words = about("Exact terms and names. Empty ones are filled in, as tags are.", [])
@@ -95,6 +99,8 @@ def remember(project: Project, args: Remember) -> Reply:
 
 
 class Facts(InProject, Formatted, Paged):
+    """The arguments of the `facts` tool."""
+
     subject: str = about("A person's or a thing's name, or any note's.")
     slot: str = about("Only this slot or relation, such as employer.", "")
     lane: str = about(_LANE, "")

@@ -1,4 +1,4 @@
-"""A source as one caller sees it. MCP clients know a source as a project."""
+"""The RPC helpers that tools use on a project, which is the MCP name for a source."""
 
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
@@ -26,20 +26,24 @@ _MOST = limits.ALL["page_size"]
 
 @dataclass(frozen=True, slots=True)
 class Project:
+    """A source, with the caller through which a tool accesses it."""
+
     caller: Caller
     name: str
     # The project of a call that names none.
     default: str
 
     def other(self, name: str) -> "Project":
+        """Return another project, with the same caller."""
         return Project(self.caller, name, self.default)
 
     def get(self, ref: str) -> GetNoteResponse:
+        """Fetch a note by its ref, with its content and at most one backlink."""
         request = GetNoteRequest(source=self.name, ref=ref, max_backlinks=1)
         return self.caller.call("GetNote", request, GetNoteResponse)
 
     def get_listed(self, note: Note | Node | SearchHit) -> GetNoteResponse | None:
-        """A note that an earlier reply named, unless it has been deleted since."""
+        """Fetch a note that an earlier reply listed, or None if it has been deleted since."""
         try:
             return self.other(note.source).get(note.id)
         except NotelithError as error:
@@ -50,7 +54,7 @@ class Project:
     def notes(
         self, wanted: NoteFilter, order: NoteOrder.ValueType = NOTE_ORDER_PATH, likely: int = _MOST
     ) -> Iterator[Note]:
-        """Every note that passes, without content. `likely` is how many will be drawn."""
+        """Yield the matching notes, without content. `likely` is the size of the first page."""
         request = QueryNotesRequest(
             source=self.name, filter=wanted, order=order, page_size=min(likely, _MOST)
         )
@@ -62,6 +66,7 @@ class Project:
             request.page_token, request.page_size = reply.next_page_token, _MOST
 
     def sources(self) -> Sequence[Source]:
+        """List every source that the caller may see."""
         request, found = ListSourcesRequest(page_size=_MOST), list[Source]()
         while True:
             reply = self.caller.call("ListSources", request, ListSourcesResponse)
@@ -71,12 +76,12 @@ class Project:
             request.page_token = reply.next_page_token
 
     def check_exists(self) -> None:
-        """The first write to a source creates it, which a mistyped project must not."""
+        """Raise unless the project exists or is the default, lest a typo create a source."""
         if self.name != self.default:
             next(self.notes(NoteFilter(), NoteOrder.NOTE_ORDER_UNSPECIFIED, 1), None)
 
     def idle_folder(self) -> str:
-        """The source's folder, if it is on this machine and no process has bound it."""
+        """Return the source's folder if it is on this machine and nothing syncs it, else ""."""
         request = ListFoldersRequest(source=self.name, omit_count=True)
         with suppress(NotelithError):
             for folder in self.caller.call("ListFolders", request, ListFoldersResponse).folders:
@@ -85,5 +90,5 @@ class Project:
         return ""
 
     def ref(self, source: str, path: str) -> str:
-        """A name for the note that any tool takes in this project."""
+        """Return an identifier for a note: its path, or a URL if it is in another project."""
         return path if source == self.name else f"memory://{source}/{path}"

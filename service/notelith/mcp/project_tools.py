@@ -1,4 +1,4 @@
-"""Listing, creating and deleting projects."""
+"""The MCP tools that list, create and delete projects."""
 
 from pydantic import Field
 
@@ -11,6 +11,8 @@ from notelith.v1 import store_service_pb2 as api
 
 
 class ListProjects(Formatted, Paged):
+    """The arguments of the `list_memory_projects` tool."""
+
     page_size: int = Field(100, ge=1, le=1_000)
 
 
@@ -39,6 +41,8 @@ def _describe(project: Project, source: api.Source) -> Document:
 
 
 class CreateProject(InWorkspace, Formatted):
+    """The arguments of the `create_memory_project` tool."""
+
     project_name: str = about("Up to 64 letters, digits, -, _ and dots.")
     project_path: str = about("Refused: a project's notes are kept in the store.", "")
     set_default: bool = about("Refused: the server's --source chooses the default.", False)
@@ -62,6 +66,8 @@ def create_memory_project(project: Project, args: CreateProject) -> Reply:
 
 
 class DeleteProject(InWorkspace):
+    """The arguments of the `delete_project` tool."""
+
     project_name: str
     delete_notes: bool = about("Without it, a project that has notes is refused.", False)
     purge: bool = about("Also erase its history. This cannot be undone.", False)

@@ -1,4 +1,4 @@
-"""Reading one note, whole or in part."""
+"""The MCP tools that read one note, whole or in part."""
 
 import re
 from collections.abc import Sequence
@@ -23,15 +23,21 @@ _NUMBERED = re.compile(r"(.+)\[([0-9]{1,6})\]")
 
 
 class Named(InProject):
+    """The arguments that name one note, which are all that `view_note` takes."""
+
     identifier: str = about(f"{IDENTIFIER} Add #Heading for one section.")
 
 
 class Ranged(Named):
+    """The arguments that name a note and a range of its lines."""
+
     start_line: int | None = about("Counted from 1, with the frontmatter.", None, ge=1, le=LARGEST)
     end_line: int | None = about("The last line to read.", None, ge=1, le=LARGEST)
 
 
 class ReadNote(Ranged, Formatted, Paged):
+    """The arguments of the `read_note` tool."""
+
     include_frontmatter: bool = about("Give its text too. A range of lines always does.", False)
     include_content: bool = about("False gives only the names, frontmatter and checksum.", True)
 
@@ -62,6 +68,8 @@ def view_note(project: Project, args: Named) -> Reply:
 
 
 class ReadContent(InProject):
+    """The arguments of the `read_content` tool."""
+
     path: str = about("A note's path in the project. Other kinds of file are not stored.")
 
 
@@ -75,6 +83,8 @@ def read_content(project: Project, args: ReadContent) -> Reply:
 
 
 class Cat(Ranged):
+    """The arguments of the `cat` tool."""
+
     section: str = about("A heading, Outer/Inner, or Heading[1] for the second of a name.", "")
     max_tokens: int = about(
         "Roughly. Only whole lines are given.", _DEFAULT_TOKENS, ge=1, le=250_000
@@ -99,7 +109,7 @@ def cat(project: Project, args: Cat) -> Reply:
 
 
 def _find(project: Project, ref: str) -> GetNoteResponse:
-    """A name that fits nothing here may start with another project, as in `work/plan`."""
+    """Get a note. A ref that matches nothing is retried as `project/name`, as in `work/plan`."""
     try:
         return project.get(ref.removeprefix("/"))
     except NotelithError as error:
@@ -119,7 +129,7 @@ def _suggest(project: Project, args: ReadNote, error: NotelithError) -> None:
         limit=min(args.reach, LARGEST),
         mode=SEARCH_MODE_KEYWORD,
     )
-    # Whatever stops the search, the missing note is what the caller must hear of.
+    # If the search fails, the caller must still get the original not-found error.
     with suppress(NotelithError):
         hits = project.caller.call("Search", request, SearchResponse).hits
         if (page := Page((hit.path for hit in hits), args)).items:
@@ -188,7 +198,7 @@ def _read(
     tokens: int,
     always_place: bool = False,
 ) -> tuple[str, Document]:
-    """The text, and where it lies if it is not all that there is."""
+    """Return the text that fits `tokens` and, for a partial read, its line range."""
     every = lines.split(got.note.content)
     start = span.start if span else 1 if include_frontmatter else lines.first_of_body(got, every)
     wanted = every[start - 1 : span.stop - 1 if span else None]

@@ -1,4 +1,4 @@
-"""What a tool answers: a JSON document, and the same in lines of text."""
+"""Tool replies, as JSON and as text, with helpers for paging and formatting."""
 
 import json
 import re
@@ -19,22 +19,25 @@ from notelith.v1.search_service_pb2 import SearchHit
 T = TypeVar("T")
 Document = dict[str, Any]
 
-# Of a list that comes beside the answer, such as a write's warnings.
+# The most items shown of a secondary list, such as a write's warnings.
 ASIDES = 20
 
 _BREAKS = re.compile(r"[\x00-\x1f\x7f-\x9f\u2028\u2029]")
 
 
 class Verbatim(str):
-    """A note's own text. Every other line of a reply stays one line, whatever it holds."""
+    """Text to output unescaped, such as a note's. Other lines have control characters escaped."""
 
 
 @dataclass(frozen=True, slots=True)
 class Reply:
+    """A tool's result in both forms: a JSON document, and lines of text."""
+
     document: Document
     lines: Iterable[str]
 
     def render(self, as_json: bool) -> str:
+        """Return the reply as compact JSON, or as text."""
         if as_json:
             return json.dumps(self.document, ensure_ascii=False, separators=(",", ":"))
         return "\n".join(
@@ -44,18 +47,19 @@ class Reply:
 
 
 class Page(Generic[T]):
-    """Draws no more of `items` than the page needs."""
+    """One page of results. It consumes no more of `items` than it needs."""
 
     def __init__(self, items: Iterable[T], args: Paged) -> None:
         drawn = list(islice(items, args.reach))
         self.items = drawn[args.reach - 1 - args.page_size : args.reach - 1]
         self.has_more = len(drawn) == args.reach
-        # At least so many, unless it is exact.
+        # A lower bound, unless `is_exact`.
         self.total = len(items) if isinstance(items, Sequence) else len(drawn)
         self.is_exact = isinstance(items, Sequence) or not self.has_more
         self._args = args
 
     def document(self, number_key: str = "page") -> Document:
+        """Return the paging fields of a JSON reply."""
         return {
             number_key: self._args.page,
             "page_size": self._args.page_size,
@@ -65,6 +69,7 @@ class Page(Generic[T]):
         }
 
     def closing(self, nothing: str) -> list[str]:
+        """Return the text footer, if any. `nothing` is the message for no results at all."""
         if self.has_more:
             total = f" ({self.total:,} in all)" if self.is_exact else ""
             return [f"There are more{total}: ask for page={self._args.page + 1}."]
@@ -74,41 +79,45 @@ class Page(Generic[T]):
 
 
 def filled(**fields: Any) -> Document:
-    """Without the fields that say nothing."""
+    """Return the fields whose values are not empty, zero or false."""
     return {name: value for name, value in fields.items() if value}
 
 
 def word(enum: Any, number: int) -> str:
-    """Such as `invalid_enum` for `FINDING_CODE_INVALID_ENUM`."""
+    """Return an enum value's short name, such as `invalid_enum`."""
     prefix = enum.Name(0).removesuffix("UNSPECIFIED")
     return str(enum.Name(number).removeprefix(prefix).lower())
 
 
 def when(stamp: Timestamp) -> str:
-    """Empty for a time that no date can spell."""
+    """Format a time as ISO 8601 to the second, or as "" outside the years 1 to 9999."""
     ms = to_ms(stamp)
     return spelt(ms - ms % 1000) if ms in WRITABLE_MS else ""
 
 
 def count(number: int, noun: str) -> str:
+    """Format a number with its noun, such as `1 note` or `2 notes`."""
     return f"{number:,} {noun}{'' if number == 1 else 's'}"
 
 
 def first_few(items: Sequence[str], total: int = 0) -> list[str]:
-    """The last item says how many are left out."""
+    """Truncate a list to `ASIDES` items, adding one that says how many were left out."""
     left = max(total, len(items)) - min(len(items), ASIDES)
     return [*items[:ASIDES], *[f"and {left:,} more"] * bool(left)]
 
 
 def names_of(note: Note | SearchHit) -> Document:
+    """Return a note's title, permalink and path as JSON fields."""
     return {"title": note.title, "permalink": note.permalink, "file_path": note.path}
 
 
 def place(path: str, line: int) -> str:
+    """Format `path:line`, or only the path if `line` is zero."""
     return f"{path}:{line}" if line else path
 
 
 def finding_line(finding: Finding) -> str:
+    """Format a validation finding as `path:line: severity: message [code]`."""
     unsaid = finding.suggestion and finding.suggestion not in finding.message
     hint = f" (did you mean {finding.suggestion}?)" if unsaid else ""
     severity, code = word(Severity, finding.severity), word(FindingCode, finding.code)
@@ -116,6 +125,7 @@ def finding_line(finding: Finding) -> str:
 
 
 def observation_line(observation: Observation) -> str:
+    """Format an observation as `[category] content (context)`."""
     category = f"[{observation.category}] " if observation.category else ""
     context = f" ({observation.context})" if observation.context else ""
     return f"{category}{observation.content}{context}"

@@ -1,4 +1,4 @@
-"""Validating notes, and inferring and comparing schemas."""
+"""The MCP tools that validate notes, and infer and compare schemas."""
 
 from collections import Counter
 
@@ -24,6 +24,8 @@ from notelith.v1.finding_pb2 import SEVERITY_ERROR, SEVERITY_WARNING, Finding
 
 
 class Validate(InProject, Formatted, Paged):
+    """The arguments of the `schema_validate` tool."""
+
     note_type: str = about("Check the notes of this type. With neither, every note.", "")
     identifier: str = about(f"Check one note. {IDENTIFIER}", "")
     page_size: int = Field(20, ge=1, le=1_000)
@@ -74,10 +76,14 @@ def schema_validate(project: Project, args: Validate) -> Reply:
 
 
 class OfType(InProject, Formatted):
+    """The arguments that name a note type, which are all that `schema_diff` takes."""
+
     note_type: str
 
 
 class Infer(OfType):
+    """The arguments of the `schema_infer` tool."""
+
     threshold: float = about("The share of notes that must use a field.", 0.25, ge=0, le=1)
 
 

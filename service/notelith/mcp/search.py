@@ -1,4 +1,4 @@
-"""Finding notes and observations."""
+"""The MCP tools that search notes and observations, and the translation of their queries."""
 
 import heapq
 import re
@@ -44,6 +44,8 @@ _TERM = re.compile(r'"[^"]*"|[^\s"]+')
 
 
 class SearchNotes(InProject, Formatted, Paged):
+    """The arguments of the `search_notes` tool."""
+
     query: str = about(
         'Words or a question. "A phrase" is required, wor* is a prefix, and tag:a filters. '
         "Without it, the notes that pass the filters are listed, the latest first.",
@@ -171,7 +173,7 @@ class _Search:
             self.notices += reply.notices
             if reply.unembedded_notes:
                 self.notices.append(f"{reply.unembedded_notes:,} notes were ranked by words alone")
-            # Of equals, a search keeps those with the lowest ids.
+            # Break ties by lowest id, as the search itself does.
             for hit in sorted(reply.hits, key=lambda h: (-h.score, id_number(h.id), h.line)):
                 if (key := (hit.id, hit.observation.span.start)) not in seen:
                     seen.add(key)
@@ -234,7 +236,7 @@ def _text(found: _Found) -> str:
 
 
 def _clipped(text: str, around: int = 0) -> str:
-    """`…` marks each end that is cut."""
+    """Cut a long line to a window around an offset, marking each cut end with `…`."""
     start = max(0, min(around - _LINE_CHARACTERS // 2, len(text) - _LINE_CHARACTERS))
     end = start + _LINE_CHARACTERS
     return "…" * (start > 0) + text[start:end] + "…" * (end < len(text))
@@ -261,6 +263,8 @@ def _result(project: Project, found: _Found, compact: bool) -> Document:
 
 
 class Grep(InProject, Paged):
+    """The arguments of the `grep` tool."""
+
     pattern: str = about("Words, as for search_notes. It is no regular expression.")
     semantic: bool = about("Rank by meaning too.", False)
     context_lines: int | None = about(
@@ -317,12 +321,17 @@ def _windows(note: Note, pattern: str, around: int, most: int) -> Iterator[str]:
 
 
 class Query(NamedTuple):
+    """A translated query: the text to search for, and the tags from its `tag:` terms."""
+
     text: str
     tags: list[str]
 
 
 def translate(field: str, text: str) -> Query:
-    """A search takes any of its words and requires its phrases, which give OR and AND."""
+    """Translate `AND`, `OR` and `tag:` into the syntax of `Search`, or raise if it cannot.
+
+    `Search` matches any of its words and requires its quoted phrases, which gives OR and AND.
+    """
     terms: list[str] = _TERM.findall(text)
     tagged = [term for term in terms if term.startswith("tag:") and len(term) > 4]
     operators = {term.strip("()") for term in terms} & {"AND", "OR", "NOT"}

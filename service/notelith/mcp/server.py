@@ -1,4 +1,4 @@
-"""The tools behind the SDK's server."""
+"""The MCP server: registers the tools with the SDK, runs them in threads, and sets up logging."""
 
 import asyncio
 import gc
@@ -56,7 +56,7 @@ _REMOTE_THREADS = 16
 
 
 class Workers:
-    """Where calls run, so that the event loop stays free for pings and cancellations.
+    """The thread pool for tool calls, which keeps the event loop free for pings and cancels.
 
     Calls to a server wait in many threads. Tools on an embedded store take turns in one, since
     LMDB's reads would crawl beside another busy thread.
@@ -67,7 +67,7 @@ class Workers:
         self._pool = ThreadPoolExecutor(1 if self._is_embedded else _REMOTE_THREADS)
 
     async def run(self, work: Callable[..., T], *arguments: object) -> T:
-        """For one short read, which must not wait for its turn behind a tool."""
+        """Run one short read. On an embedded store it runs inline, not queued behind a tool."""
         if self._is_embedded:
             return work(*arguments)
         return await asyncio.get_running_loop().run_in_executor(self._pool, work, *arguments)
@@ -75,7 +75,10 @@ class Workers:
     async def run_tool(
         self, tool: Tool, caller: Caller, project: str, given: dict[str, Any]
     ) -> tuple[str, bool]:
-        """A cancelled tool that has not begun never runs. One that writes is not cut short."""
+        """Run a tool in the pool, and return its text and whether that is an error.
+
+        A cancelled tool that has not begun never runs. One that writes is not interrupted.
+        """
         cancellation = Cancellation()
         if isinstance(caller, EmbeddedCaller) and tool.effect is Effect.READS:
             caller = caller.until(cancellation)
@@ -86,11 +89,16 @@ class Workers:
             cancellation.cancel()
 
     def close(self) -> None:
-        """Closing a remote caller ends its calls, but a store must not be closed under a tool."""
+        """Shut the pool down, waiting for a running tool only if the store is embedded.
+
+        Closing a remote caller ends its calls, but a store must not be closed while in use.
+        """
         self._pool.shutdown(wait=self._is_embedded, cancel_futures=True)
 
 
 def build(workers: Workers, project: str, caller_of: Callable[[Context], Caller]) -> Server[Any]:
+    """Create the SDK's server. `caller_of` gives the caller whose rights a request has."""
+
     async def list_tools(_context: Context, _params: object) -> protocol.ListToolsResult:
         return protocol.ListToolsResult(tools=[_declared(name) for name in TOOLS])
 
@@ -115,7 +123,7 @@ def build(workers: Workers, project: str, caller_of: Callable[[Context], Caller]
     )
     # The default one traces every call, for an exporter that nothing here sets up.
     server.middleware.clear()
-    # All that has been loaded stays, so no collection need trace it.
+    # Everything loaded so far lives until exit, so the garbage collector can skip it.
     gc.freeze()
     return server
 
@@ -156,7 +164,7 @@ def _answer(tool: Tool, caller: Caller, project: str, given: dict[str, Any]) -> 
 
 
 class _Discreet(logging.Formatter):
-    """A library's message, or any exception's, may quote a request. Where it arose cannot."""
+    """Logs only the location of library messages and exceptions, which may quote a request."""
 
     def format(self, record: logging.LogRecord) -> str:
         is_ours = record.name.startswith("notelith")
@@ -168,6 +176,7 @@ class _Discreet(logging.Formatter):
 
 
 def start() -> None:
+    """Send warnings and errors to standard error, without any text from requests."""
     handler = logging.StreamHandler()
     handler.setFormatter(_Discreet())
     logging.basicConfig(level=logging.WARNING, handlers=[handler], force=True)

@@ -1,4 +1,4 @@
-"""The tools on standard input and output."""
+"""The MCP transport over standard input and output."""
 
 import asyncio
 import os
@@ -20,7 +20,7 @@ _CHUNK_BYTES = 1 << 16
 
 
 def serve_stdio(caller: Caller, project: str) -> None:
-    """Until standard input ends. Whoever started the process has the rights of `caller`."""
+    """Serve MCP until standard input ends. The client has the rights of `caller`."""
     # An exception could not wake a thread that waits for input, and a store needs no orderly end.
     signal.signal(signal.SIGINT, signal.SIG_DFL)
     with closing(Workers(caller)) as workers, _wire() as pipes:
@@ -62,7 +62,7 @@ class _Unanswered:
 
 
 class _Stream:
-    """One of the SDK's streams, whose messages are noted as they pass."""
+    """Wraps one of the SDK's streams, to track which requests are unanswered."""
 
     def __init__(self, inner: Any, unanswered: _Unanswered) -> None:
         self._inner = inner
@@ -82,7 +82,7 @@ class _Stream:
 
 
 class _Requests(_Stream):
-    """Ends only once every request is answered. The SDK cancels those in progress at its end."""
+    """Delays end of input until every request is answered, or the SDK would cancel them."""
 
     async def receive(self) -> Any:
         try:
@@ -112,8 +112,10 @@ class _Replies(_Stream):
 
 
 class _Pipe:
-    """As much of a file as the SDK uses. Its own passes each read and write to a thread, which
-    costs more than most tools do.
+    """A non-blocking pipe with the file methods that the SDK uses.
+
+    The SDK's own wrapper passes each read and write to a thread, which costs more than most tools
+    do.
     """
 
     def __init__(self, descriptor: int) -> None:
@@ -152,13 +154,13 @@ class _Pipe:
 
 @contextmanager
 def _wire() -> Iterator[list[Any]]:
-    """Input and output, or nothing if one is a file or a terminal, which the SDK handles."""
+    """Yield stdin and stdout as pipes, or none for a file or terminal, which the SDK handles."""
     modes = [os.fstat(descriptor).st_mode for descriptor in (0, 1)]
     if not all(stat.S_ISFIFO(mode) or stat.S_ISSOCK(mode) for mode in modes):
         yield []
         return
     own = [os.dup(0), os.dup(1)]
-    # Whatever else a library prints must miss the client.
+    # Redirect stdout to stderr, so that stray prints cannot corrupt the protocol.
     os.dup2(2, 1)
     try:
         for descriptor in own:

@@ -21,6 +21,8 @@ _MOST_PROBLEMS = 5
 
 
 class Effect(Enum):
+    """What a tool does to the store, which sets its read-only and destructive hints."""
+
     READS = "reads"
     # It only adds to what is stored.
     ADDS = "adds"
@@ -29,6 +31,8 @@ class Effect(Enum):
 
 @dataclass(frozen=True, slots=True)
 class Tool:
+    """An MCP tool: its description, its argument model and its handler."""
+
     name: str
     description: str
     effect: Effect
@@ -38,11 +42,13 @@ class Tool:
     answers_json: bool
 
     def wants_json(self, given: dict[str, Any]) -> bool:
+        """Return whether a call with these raw arguments is to be answered in JSON."""
         if field := self.arguments.model_fields.get("output_format"):
             return bool((given.get("output_format") or field.default) == "json")
         return self.answers_json
 
     def run(self, caller: Caller, default_project: str, given: dict[str, Any]) -> str:
+        """Validate the arguments, call the handler, and return the rendered reply."""
         args = self._read(given)
         project = Project(caller, _named_project(args) or default_project, default_project)
         reply = self.handler(project, args)
@@ -69,7 +75,7 @@ class Tool:
             raise NotelithError(Reason.INVALID_ARGUMENT, "; ".join(problems)) from None
 
     def input_schema(self) -> dict[str, Any]:
-        """Without what says nothing, since every word of it costs a client's prompt."""
+        """Return the arguments' JSON Schema, trimmed because it takes up a client's prompt."""
         schema = self.arguments.model_json_schema()
         required = schema.get("required", [])
         names = sorted(schema["properties"], key=lambda name: name not in required)
@@ -100,7 +106,7 @@ def _named_project(args: Arguments) -> str:
 def tool(
     effect: Effect, arguments: type[A], *, json: bool = False
 ) -> Callable[[Callable[[Project, A], Reply]], Tool]:
-    """The function's name and docstring are what clients see."""
+    """Make a decorator that declares a tool. Clients see the function's name and docstring."""
 
     def declare(handler: Callable[[Project, A], Reply]) -> Tool:
         description = " ".join((handler.__doc__ or "").split())
@@ -110,5 +116,6 @@ def tool(
 
 
 def tools_of(*modules: ModuleType) -> dict[str, Tool]:
+    """Collect the tools in these modules, by name."""
     members = (member for module in modules for member in vars(module).values())
     return {member.name: member for member in members if isinstance(member, Tool)}

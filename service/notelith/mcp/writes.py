@@ -1,4 +1,4 @@
-"""Writing, editing, moving and deleting notes."""
+"""The MCP tools that write, edit, move and delete notes."""
 
 import json
 import posixpath
@@ -51,6 +51,8 @@ _IN_SECTION = {
 
 
 class WriteNote(InProject, InWorkspace, Formatted):
+    """The arguments of the `write_note` tool."""
+
     title: str = about("It also names the file.")
     content: str = about("Markdown. Frontmatter at its top is merged in.")
     directory: str = about("A folder in the project, or / for its root.")
@@ -101,6 +103,8 @@ def write_note(project: Project, args: WriteNote) -> Reply:
 
 
 class EditNote(InProject, InWorkspace, Formatted):
+    """The arguments of the `edit_note` tool."""
+
     identifier: str = about(IDENTIFIER)
     operation: Literal[
         "append",
@@ -176,7 +180,7 @@ def _field(key: str, value: Any) -> Field:
 
 
 def _etag(project: Project, ref: str, checksum: str) -> str:
-    """The write carries it, so a change that comes after this look is refused too."""
+    """Verify a note's checksum and return its etag, with which the write detects a later change."""
     note = project.get(ref).note
     if note.checksum != checksum.lower():
         message = f"{note.path} has changed: its checksum is now {note.checksum}. Read it again"
@@ -202,6 +206,8 @@ def _written(
 
 
 class MoveNote(InProject, Formatted):
+    """The arguments of the `move_note` tool."""
+
     identifier: str = about(f"{IDENTIFIER} With is_directory, a folder.")
     destination_path: str = about("The new path, which for a note ends in .md.", "")
     destination_folder: str = about("Instead, a folder to move it into.", "")
@@ -265,6 +271,8 @@ def _breakage(
 
 
 class DeleteNote(InProject, Formatted):
+    """The arguments of the `delete_note` tool."""
+
     identifier: str = about(f"{IDENTIFIER} With is_directory, a folder.")
     is_directory: bool = about("Delete every note under the folder, or none.", False)
 

@@ -12,6 +12,7 @@ from notelith.v1 import store_service_pb2 as api
 
 
 def define_backup(parser: Parser) -> None:
+    """Define the arguments and handler of `notelith backup`."""
     parser.epilog = (
         "Reads and writes go on meanwhile. The file holds every note, all history, the packs and "
         "the tokens, unencrypted. `notelith restore FILE --store DIR` makes a store of it."
@@ -73,6 +74,7 @@ def names_backup(word: str) -> bool:
 
 
 def restore_backup(session: Session, args: Args) -> int:
+    """Run `restore` on a backup file, creating the store, and return the exit status."""
     from notelith.store import backups
 
     if session.server:

@@ -8,6 +8,7 @@ from notelith.cli.session import Session
 
 
 def define_cluster(parser: Parser) -> None:
+    """Define the subcommands of `notelith cluster`."""
     parser.epilog = "Both work on --store, which no server may be holding."
     join = parser.command("join", "move the store and its history into an empty database", _join)
     leave = parser.command("leave", "make the store an embedded copy of the cluster", _leave)

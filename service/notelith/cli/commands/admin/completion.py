@@ -8,6 +8,7 @@ from notelith.cli.session import Session
 
 
 def define_completion(parser: Parser) -> None:
+    """Define the arguments and handler of `notelith completion`."""
     parser.epilog = "For example, put `source <(notelith completion bash)` in ~/.bashrc."
     parser.add_argument("shell", choices=("bash", "zsh", "fish"), help="the shell to write it for")
     parser.runs(_completion)

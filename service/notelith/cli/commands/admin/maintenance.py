@@ -1,4 +1,4 @@
-"""`status`, `check`, `compact` and `retention`."""
+"""`check` and `compact`."""
 
 from notelith.cli.arguments import Args
 from notelith.cli.output import count
@@ -8,6 +8,7 @@ from notelith.v1 import store_service_pb2 as api
 
 
 def define_check(parser: Parser) -> None:
+    """Define the arguments and handler of `notelith check`."""
     parser.add_argument(
         "--repair",
         action="store_true",
@@ -41,6 +42,7 @@ def _verdict(check: api.CheckStoreResponse, if_faulty: str) -> str:
 
 
 def define_compact(parser: Parser) -> None:
+    """Define the arguments and handler of `notelith compact`."""
     parser.epilog = (
         "Reads go on, and writes wait. It needs room for a copy of the data. After a purge or a "
         "forget it also clears the query log and makes the keyword index again."

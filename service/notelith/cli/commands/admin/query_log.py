@@ -14,6 +14,7 @@ _SWITCH = {"on": True, "off": False}
 
 
 def define_query_log(parser: Parser) -> None:
+    """Define the arguments and handler of `notelith query-log`."""
     parser.add_argument("switch", nargs="?", choices=_SWITCH, help="start or stop recording")
     parser.add_argument("--clear", action="store_true", help="erase what has been recorded")
     parser.runs(_query_log)
@@ -32,6 +33,7 @@ def _query_log(session: Session, args: Args) -> int:
 
 
 def define_replay(parser: Parser) -> None:
+    """Define the arguments and handler of `notelith replay`."""
     parser.add_argument("--check", action="store_true", help="exit with 1 if any answer changed")
     options.add_pack_option(parser)
     options.add_page_options(parser)

@@ -24,6 +24,7 @@ _SETTINGS = {
 
 
 def define_source(parser: Parser) -> None:
+    """Define the subcommands of `notelith source`."""
     _add_settings(parser.command("create", "create an empty source", _create))
     parser.command("list", "list the sources", _list)
     _add_settings(parser.command("set", "change how a source's notes are read", _set))

@@ -13,6 +13,7 @@ _ROLES = options.enum_choices(api.Role)
 
 
 def define_token(parser: Parser) -> None:
+    """Define the subcommands of `notelith token`."""
     create = parser.command("create", "make a token, and print its secret once", _create)
     create.epilog = "From a store's first token on, every call on its port needs one."
     create.add_argument("name", metavar="NAME")

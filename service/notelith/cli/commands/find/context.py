@@ -27,6 +27,7 @@ def _check_sources(session: Session, args: Args) -> None:
 
 
 def define_context(parser: Parser) -> None:
+    """Define the arguments and handler of `notelith context`."""
     parser.add_argument("query", metavar="QUERY", nargs="+", help="a ref or URL, or a question")
     parser.add_argument(
         "--as",
@@ -93,6 +94,7 @@ def _context(session: Session, args: Args) -> int:
 
 
 def define_experts(parser: Parser) -> None:
+    """Define the arguments and handler of `notelith experts`."""
     parser.add_argument("topic", metavar="TOPIC", nargs="+", help="any text")
     parser.add_argument(
         "--limit",

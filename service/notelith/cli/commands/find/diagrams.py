@@ -1,4 +1,4 @@
-"""A traversal as a tree in which every edge appears once."""
+"""Drawing a traversal as a text tree, a Mermaid flowchart or a Graphviz graph."""
 
 import re
 import sys
@@ -21,6 +21,8 @@ _MERMAID_SYNTAX = re.compile(
 
 
 class Glyphs(NamedTuple):
+    """The characters that draw a tree's branches and arrows."""
+
     branch: str
     last_branch: str
     trunk: str
@@ -35,16 +37,19 @@ class _Branch(NamedTuple):
 
 
 def glyphs() -> Glyphs:
+    """Return Unicode glyphs if standard output can encode them, and ASCII ones otherwise."""
     if (getattr(sys.stdout, "encoding", None) or "").lower().startswith("utf"):
         return Glyphs("├── ", "└── ", "│   ", "→", "←")
     return Glyphs("|-- ", "`-- ", "|   ", "->", "<-")
 
 
 def caption(node: Node, home: str) -> str:
+    """Format a note as `title (path)`, with its source unless that is `home`."""
     return f"{node.title} ({location(node, home)})"
 
 
 def tree_lines(walk: api.TraverseResponse, direction: int) -> Iterator[str]:
+    """Draw a traversal as a tree with each edge once. `*` marks a note expanded elsewhere."""
     marks = glyphs()
     home = walk.starts[0].source if walk.starts else ""
     branches = _branches(walk, direction, home, marks)
@@ -103,6 +108,7 @@ class _Arrow(NamedTuple):
 
 
 def mermaid(walk: TraverseResponse) -> Iterator[str]:
+    """Yield the lines of a traversal as a Mermaid flowchart."""
     boxes, arrows = _shapes(walk)
     yield "flowchart LR"
     if walk.truncated:
@@ -118,6 +124,7 @@ def mermaid(walk: TraverseResponse) -> Iterator[str]:
 
 
 def dot(walk: TraverseResponse) -> Iterator[str]:
+    """Yield the lines of a traversal as a Graphviz DOT graph."""
     boxes, arrows = _shapes(walk)
     yield "digraph notes {"
     if walk.truncated:
@@ -147,6 +154,7 @@ def _shapes(walk: TraverseResponse) -> tuple[list[_Box], list[_Arrow]]:
 
 
 def mermaid_text(text: str) -> str:
+    """Quote and escape text as a Mermaid label."""
     escaped = _MERMAID_SYNTAX.sub(lambda match: f"#{ord(match[0])};", printable(text) or " ")
     return f'"{escaped}"'
 

@@ -12,6 +12,7 @@ _ORDERS = options.enum_choices(api.NoteOrder, unspecified="stored")
 
 
 def define_query(parser: Parser) -> None:
+    """Define the arguments and handler of `notelith query`."""
     parser.epilog = "A note must pass every filter. TIME is a date as frontmatter may give it."
     add_filter_options(parser)
     parser.add_argument(
@@ -22,7 +23,7 @@ def define_query(parser: Parser) -> None:
 
 
 def add_filter_options(parser: Parser) -> None:
-    """`note_filter` reads these, apart from `pack` and `all_sources`."""
+    """Add `--pack`, `--all-sources`, and the filter options that `note_filter` reads."""
     options.add_type_options(parser, "of this type; if repeated, of any of them")
     options.add_pack_option(parser)
     parser.add_argument(
@@ -67,6 +68,7 @@ def _field_filter(argument: str) -> api.FieldFilter:
 
 
 def note_filter(args: Args) -> api.NoteFilter:
+    """Build a `NoteFilter` from the options of `add_filter_options`."""
     return api.NoteFilter(
         types=args.types,
         type_match=options.type_match(args),
@@ -108,6 +110,7 @@ def _query(session: Session, args: Args) -> int:
 
 
 def define_links(parser: Parser) -> None:
+    """Define the arguments and handler of `notelith links`."""
     parser.add_argument("--ambiguous", action="store_true", help="only those that fit several")
     options.add_page_options(parser)
     parser.runs(_links)
@@ -126,6 +129,7 @@ def _links(session: Session, args: Args) -> int:
 
 
 def define_orphans(parser: Parser) -> None:
+    """Define the arguments and handler of `notelith orphans`."""
     options.add_page_options(parser)
     parser.runs(_orphans)
 

@@ -19,6 +19,7 @@ _MODES = options.enum_choices(api.SearchMode)
 
 
 def define_search(parser: Parser) -> None:
+    """Define the arguments and handler of `notelith search`."""
     parser.epilog = 'In TEXT, "two words" is a phrase and wor* is a prefix. Nothing is an error.'
     parser.add_argument(
         "words", metavar="TEXT", nargs="+", help="words or a question; - reads one query a line"
@@ -122,6 +123,7 @@ def _embed_all(session: Session, source: str) -> api.UpdateSearchIndexResponse:
 
 
 def define_index(parser: Parser) -> None:
+    """Define the arguments and handler of `notelith index`."""
     parser.epilog = "MODEL is a name on the model hub, or a folder. An empty one is the default."
     parser.add_argument("--hybrid", action="store_true", help="make searches hybrid by default")
     parser.add_argument("--no-hybrid", action="store_true", help="make them keyword searches")

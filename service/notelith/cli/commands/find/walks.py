@@ -17,6 +17,7 @@ _DIAGRAMS = {"mermaid": diagrams.mermaid, "dot": diagrams.dot}
 
 
 def add_walk_options(parser: Parser) -> None:
+    """Add `--direction`, `--relation` and `--pack`, for a command that follows links."""
     parser.add_argument(
         "--direction",
         choices=DIRECTIONS,
@@ -34,6 +35,7 @@ def add_walk_options(parser: Parser) -> None:
 
 
 def define_traverse(parser: Parser) -> None:
+    """Define the arguments and handler of `notelith traverse`."""
     options.add_ref(parser)
     parser.add_argument("--depth", metavar="N", type=options.positive, help="hops (default: 1)")
     add_walk_options(parser)
@@ -91,6 +93,7 @@ def _traverse(session: Session, args: Args) -> int:
 
 
 def define_path(parser: Parser) -> None:
+    """Define the arguments and handler of `notelith path`."""
     options.add_ref(parser, "start")
     options.add_ref(parser, "end")
     parser.add_argument("--depth", metavar="N", type=options.positive, help="try at most N hops")

@@ -1,4 +1,4 @@
-"""`activity` and `watch`."""
+"""`activity`, `watch` and `retention`."""
 
 from collections.abc import Iterator
 from contextlib import suppress
@@ -19,6 +19,7 @@ _VERSIONS_SHOWN = 10
 
 
 def define_activity(parser: Parser) -> None:
+    """Define the arguments and handler of `notelith activity`."""
     parser.epilog = _EVERY_SOURCE
     parser.add_argument("--since", metavar="TIME", type=options.moment, help="such as `2 days ago`")
     options.add_type_options(parser, _TYPE_HELP)
@@ -46,6 +47,7 @@ def _activity(session: Session, args: Args) -> int:
 
 
 def define_watch(parser: Parser) -> None:
+    """Define the arguments and handler of `notelith watch`."""
     parser.epilog = (
         f"{_EVERY_SOURCE} With --json, each line is one message of the stream: pass the last "
         "`revision` to --after to go on without a gap or a repeat."
@@ -98,6 +100,7 @@ def _headline(change: api.Change) -> str:
 
 
 def version_lines(change: api.Change, home: str, most: int | None = None) -> Iterator[str]:
+    """Yield a line for each of a change's first `most` versions, and a count of the rest."""
     shown = change.versions[:most]
     yield from (f"  {version_line(version, home)}" for version in shown)
     if change.version_count > len(shown):
@@ -105,6 +108,7 @@ def version_lines(change: api.Change, home: str, most: int | None = None) -> Ite
 
 
 def version_line(version: api.Version, home: str) -> str:
+    """Format what happened to a note in one version, such as `moved b.md (from a.md)`."""
     # A purged version has only its id.
     name = location(version, home) if version.path else version.id
     origin = version.previous_path and f" (from {version.previous_path})"
@@ -112,6 +116,7 @@ def version_line(version: api.Version, home: str) -> str:
 
 
 def define_retention(parser: Parser) -> None:
+    """Define the arguments and handler of `notelith retention`."""
     parser.epilog = (
         "A revision is dropped for good once it is beyond every bound that is set. "
         "0 removes a bound, and a bound that is not named stays. Current versions are always kept."

@@ -18,6 +18,7 @@ from notelith.v1.note_pb2 import CHANGE_KIND_UNCHANGED
 
 
 def define_history(parser: Parser) -> None:
+    """Define the arguments and handler of `notelith history`."""
     options.add_ref(parser)
     options.add_page_options(parser)
     parser.runs(_history)
@@ -37,6 +38,7 @@ def _history(session: Session, args: Args) -> int:
 
 
 def define_diff(parser: Parser) -> None:
+    """Define the arguments and handler of `notelith diff`."""
     options.add_ref(parser)
     parser.add_argument(
         "--from",
@@ -68,6 +70,7 @@ def _diff(session: Session, args: Args) -> int:
 
 
 def define_restore(parser: Parser) -> None:
+    """Define the arguments and handler of `notelith restore`."""
     parser.epilog = (
         "If REF is a file on this machine, other than a Markdown file, it is read as a backup and "
         "becomes the store that --store names, which must be new or empty. "
@@ -107,6 +110,7 @@ def _restore(session: Session, args: Args) -> int:
 
 
 def define_undo(parser: Parser) -> None:
+    """Define the arguments and handler of `notelith undo`."""
     parser.add_argument(
         "revision", metavar="REVISION", type=options.written_revision, help="as `activity` lists it"
     )
@@ -124,6 +128,7 @@ def _undo(session: Session, args: Args) -> int:
 
 
 def define_purge(parser: Parser) -> None:
+    """Define the arguments and handler of `notelith purge`."""
     options.add_ref(parser)
     parser.add_argument("--yes", action="store_true", help="do not ask first")
     options.add_write_options(parser)
@@ -155,7 +160,7 @@ def _purge(session: Session, args: Args) -> int:
 
 
 def _erase_from_indexes(session: Session) -> None:
-    """Without a server, they would keep the note's words until the next search."""
+    """Update the search indexes, which without a server keep purged words until a search."""
     from notelith.services.search.index_state import FOLDER
     from notelith.v1 import search_service_pb2 as search
 

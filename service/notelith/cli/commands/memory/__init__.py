@@ -20,6 +20,7 @@ _NOTES_FILE = Path("memory/notes.json")
 
 
 def define_memory(parser: Parser) -> None:
+    """Define the subcommands of `notelith memory`."""
     parser.command("vocabulary", "list the pack's kinds, slots and relations", _vocabulary)
     facts.add_amending_commands(parser)
     parser.command("derive", "derive stored events again", define=ingest.define_derive)

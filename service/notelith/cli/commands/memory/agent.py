@@ -36,6 +36,7 @@ def _add_list(parser: Parser, name: str, metavar: str, help: str) -> None:
 
 
 def define_recall(parser: Parser) -> None:
+    """Define the arguments and handler of `notelith recall`."""
     _add_text(parser, "a question")
     _add_list(parser, "subject", "NAME", "bring this entity's facts too")
     parser.add_argument("--speaker", metavar="NAME", default="", help='who "I" is')
@@ -66,6 +67,7 @@ def _recall(session: Session, args: Args) -> int:
 
 
 def define_observe(parser: Parser) -> None:
+    """Define the arguments and handler of `notelith observe`."""
     _add_text(parser, "what was said")
     parser.add_argument("--speaker", metavar="NAME", default="", help="who said it")
     parser.add_argument("--time", metavar="TIME", type=options.moment, help="(default: now)")
@@ -87,6 +89,7 @@ def _observe(session: Session, args: Args) -> int:
 
 
 def define_remember(parser: Parser) -> None:
+    """Define the arguments and handler of `notelith remember`."""
     _add_text(parser, "one claim")
     parser.add_argument("--context", metavar="TEXT", default="", help="when it matters")
     _add_list(parser, "keyword", "TEXT", "an exact term or name")
@@ -146,6 +149,7 @@ def _remembered(reply: api.RememberResponse, done: str) -> Iterator[str]:
 
 
 def define_evolve(parser: Parser) -> None:
+    """Define the arguments and handler of `notelith evolve`."""
     _add_list(parser, "observation", "TEXT", "a claim to propose if no note has it")
     parser.add_argument(
         "--min-confidence",

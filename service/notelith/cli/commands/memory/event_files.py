@@ -1,4 +1,4 @@
-"""The events in a file: JSON Lines, or mail, calendars and Markdown, which the store reads."""
+"""Reading event files. JSON Lines is parsed here; mail, calendars and Markdown by the store."""
 
 import codecs
 import io
@@ -31,7 +31,7 @@ _OTHER_SUFFIXES = {
 }
 _EVENT_KEYS = frozenset(("id", "profile", "lane", "text", "speaker", "note"))
 _CANDIDATE_KEYS = frozenset(api.Candidate.DESCRIPTOR.fields_by_name) - {"extra"}
-# Were one of these only kept, what the event tells would silently be dated today.
+# Rejected without `time`: if kept only as extra data, the event would silently be dated today.
 _OTHER_TIME_KEYS = frozenset(("Time", "timestamp", "date", "datetime", "created_at", "createdAt"))
 # As Protobuf's JSON spells a candidate's keys.
 _RESPELT = {
@@ -42,7 +42,7 @@ _RESPELT = {
 
 
 class _Number(str):
-    """As it was typed."""
+    """A JSON number, kept as its original text."""
 
     __slots__ = ()
 
@@ -62,12 +62,13 @@ class FileEvent(NamedTuple):
 
 
 def format_of(path: Path) -> str | None:
+    """Return the key in `FORMATS` for a file's extension, or None if it is unknown."""
     suffix = path.suffix.lower().lstrip(".")
     return suffix if suffix in FORMATS else _OTHER_SUFFIXES.get(suffix)
 
 
 def read(path: Path, format: str | None) -> Iterator[FileEvent]:
-    """`-` is standard input. A file of no known format is taken for JSON Lines."""
+    """Yield the events in a file, or standard input for `-`. The default format is JSON Lines."""
     format, name = format or format_of(path) or "jsonl", str(path)
     if format == "mbox" and name != "-":
         yield from _mailbox(path)
@@ -162,7 +163,7 @@ def _event(text: str) -> dict[str, Any]:
 
 
 def _fields(item: dict[str, Any], known: frozenset[str]) -> dict[str, Any]:
-    """What is not a known key with text is kept, as `extra`."""
+    """Convert a JSON object to message fields. Unknown keys and structured values go in `extra`."""
     if known.issuperset(item) and all(type(value) is str for value in item.values()):
         return item
     fields: dict[str, Any] = {"extra": {}}

@@ -20,6 +20,7 @@ def _add_lane(parser: Parser) -> None:
 
 
 def define_facts(parser: Parser) -> None:
+    """Define the arguments and handler of `notelith facts`."""
     parser.add_argument("subject", metavar="SUBJECT", help="an entity's name, or a ref")
     parser.add_argument("--slot", default="", help="only this slot, or this relation")
     _add_lane(parser)
@@ -53,6 +54,8 @@ def _period(fact: Fact) -> str:
 
 
 def fact_lines(facts: Iterable[Fact]) -> Iterator[str]:
+    """Format facts as a table of slot, value, status, period, lane and evidence."""
+
     def row(fact: Fact) -> list[str]:
         state = dict.fromkeys([enum_word(fact, "status"), enum_word(fact, "confidence")])
         origin = fact.event or "".join(place(e.path, e.line) for e in fact.evidence[:1])
@@ -64,6 +67,7 @@ def fact_lines(facts: Iterable[Fact]) -> Iterator[str]:
 
 
 def define_explain(parser: Parser) -> None:
+    """Define the arguments and handler of `notelith explain`."""
     parser.add_argument("subject", metavar="SUBJECT", nargs="?", default="", help="a name or a ref")
     parser.add_argument("slot", metavar="SLOT", nargs="?", default="", help="a slot or a relation")
     parser.add_argument("value", metavar="VALUE", nargs="?", default="", help="only this value")
@@ -116,6 +120,7 @@ def _explanation(found: api.MemoryObject) -> Iterator[str]:
 
 
 def add_amending_commands(parser: Parser) -> None:
+    """Add `end`, `correct`, `archive` and `resolve` to the `memory` command."""
     for amendment, name, summary in (
         (api.AMENDMENT_END, "end", "say that a fact or a relation has stopped being true"),
         (api.AMENDMENT_CORRECT, "correct", "say that it was another value all along"),
@@ -157,6 +162,7 @@ def _amend(amendment: api.Amendment.ValueType, session: Session, args: Args) -> 
 
 
 def define_forget(parser: Parser) -> None:
+    """Define the arguments and handler of `notelith forget`."""
     parser.epilog = "It cannot be undone: try --dry-run first."
     parser.add_argument("subject", metavar="SUBJECT", nargs="?", default="", help="its exact name")
     parser.add_argument("--event", metavar="ID", default="", help="forget this event instead")

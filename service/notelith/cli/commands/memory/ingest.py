@@ -21,11 +21,12 @@ from notelith.v1.note_pb2 import TYPE_MATCH_EXACT
 
 _BATCH_EVENTS = 4_000
 _BATCH_BYTES = 2 << 20
-# A model's answers come slowly, and each batch shows that they do.
+# A model answers slowly, so batches are small enough to keep making progress.
 _MODEL_BATCH_EVENTS = 20
 
 
 def add_model_option(parser: Parser) -> None:
+    """Add `--model`, which has a language model extract more candidates."""
     parser.add_argument(
         "--model", action="store_true", help="ask the model at NOTELITH_LLM_URL for more candidates"
     )
@@ -38,6 +39,7 @@ def _add_event_options(parser: Parser) -> None:
 
 
 def define_ingest(parser: Parser) -> None:
+    """Define the arguments and handler of `notelith ingest`."""
     parser.epilog = "It exits with 0 if every event is stored, even if candidates were refused."
     parser.add_argument(
         "paths",
@@ -128,6 +130,7 @@ def _send(session: Session, args: Args, events: Iterable[FileEvent], more: dict[
 
 
 def add_up(total: Any, reply: Any) -> None:
+    """Merge a batch's reply into `total`, summing the counts. It also modifies `reply`."""
     for name in ("created", "changed", "unchanged", "accepted"):
         if hasattr(reply, name):
             setattr(reply, name, getattr(reply, name) + getattr(total, name))
@@ -141,6 +144,7 @@ def _statements(reply: api.IngestResponse | api.DeriveEventsResponse) -> str:
 
 
 def refusals(reply: api.IngestResponse | api.DeriveEventsResponse) -> Iterator[str]:
+    """Yield lines for the rejected candidates, and for the events on which the model failed."""
     lines = [f"{e.event}: refused: {e.message} [{enum_word(e, 'reason')}]" for e in reply.rejected]
     yield from first_of(lines, "refusal")
     lines = [f"{each.id}: stored without the model: {each.reason}" for each in reply.model_failures]
@@ -148,6 +152,7 @@ def refusals(reply: api.IngestResponse | api.DeriveEventsResponse) -> Iterator[s
 
 
 def define_extract(parser: Parser) -> None:
+    """Define the arguments and handler of `notelith memory extract`."""
     parser.add_argument("refs", metavar="REF", nargs="*", help="(default: every extractable note)")
     _add_event_options(parser)
     parser.runs(_extract)
@@ -166,6 +171,7 @@ def _extract(session: Session, args: Args) -> int:
 
 
 def define_derive(parser: Parser) -> None:
+    """Define the arguments and handler of `notelith memory derive`."""
     parser.add_argument("events", metavar="EVENT", nargs="*", help="an id (default: every event)")
     add_model_option(parser)
     parser.runs(_derive)

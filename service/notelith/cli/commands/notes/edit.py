@@ -80,6 +80,7 @@ class _Step(argparse.Action):
 
 
 def define_edit(parser: Parser) -> None:
+    """Define the arguments and handler of `notelith edit`."""
     parser.usage = "%(prog)s REF EDIT [EDIT ...] [options]"
     options.add_ref(parser)
     options.add_write_options(parser, lock=True)

@@ -1,4 +1,4 @@
-"""`export`: notes become files again, inside one folder whatever paths a server sends."""
+"""`export`, which writes notes as files, never outside the folder whatever paths a server sends."""
 
 import os
 import stat
@@ -16,6 +16,7 @@ from notelith.v1.note_service_pb2 import ExportNotesRequest, ExportNotesResponse
 
 
 def define_export(parser: Parser) -> None:
+    """Define the arguments and handler of `notelith export`."""
     parser.add_argument("dir", metavar="DIR", type=file_path, help="created if it is not there")
     parser.add_argument("--folder", default="", help="only the notes under this folder")
     parser.add_argument(
@@ -57,7 +58,7 @@ def _export(session: Session, args: Args) -> int:
 
 
 class Destination:
-    """A folder that takes notes. Whatever keeps one file out is an `OSError`."""
+    """The folder that an export writes to. A file that cannot be written raises `OSError`."""
 
     def __init__(self, root: Path, *, overwrite: bool) -> None:
         root.mkdir(parents=True, exist_ok=True)
@@ -68,7 +69,7 @@ class Destination:
         self._claimed: set[tuple[int, int]] = set()
 
     def put(self, file: File) -> bool:
-        """Return whether the file had to be written."""
+        """Write a note's file. Returns False if an identical file was already there."""
         target = self._place(file.path)
         try:
             found = target.lstat()
@@ -122,7 +123,7 @@ def _create(target: Path, data: bytes) -> None:
 
 
 def _replace(target: Path, data: bytes, mode: int) -> None:
-    """The old file stays whole until the new one is."""
+    """Replace a file atomically, through a temporary file."""
     descriptor, name = tempfile.mkstemp(dir=target.parent, prefix=".notelith-")
     temporary = Path(name)
     try:

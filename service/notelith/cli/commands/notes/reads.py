@@ -1,4 +1,4 @@
-"""`get`."""
+"""`get` and `parse`."""
 
 import os
 from collections.abc import Iterator
@@ -26,6 +26,7 @@ _STDIN_NAME = "note.md"
 
 
 def define_get(parser: Parser) -> None:
+    """Define the arguments and handler of `notelith get`."""
     options.add_ref(parser)
     options.add_as_of_options(parser)
     parser.add_argument(
@@ -73,6 +74,7 @@ def _details(reply: GetNoteResponse) -> Iterator[str]:
 
 
 def define_parse(parser: Parser) -> None:
+    """Define the arguments and handler of `notelith parse`."""
     parser.add_argument(
         "files", metavar="FILE", nargs="+", type=file_path, help="`-` reads standard input"
     )

@@ -15,6 +15,7 @@ from notelith.v1.edit_pb2 import Field, NoteFields
 
 
 def define_write(parser: Parser) -> None:
+    """Define the arguments and handler of `notelith write`."""
     parser.epilog = (
         "With PATH alone, standard input becomes the note, byte for byte. With --title, it is the "
         "body of a note that is put together from the options, at FOLDER/TITLE.md."
@@ -53,11 +54,13 @@ def define_write(parser: Parser) -> None:
 
 
 def text_field(value: str) -> Field:
+    """Parse a `KEY=TEXT` argument into a frontmatter field."""
     key, text = options.assignment(value)
     return Field(key=key, text=text)
 
 
 def json_field(value: str) -> Field:
+    """Parse a `KEY=JSON` argument into a frontmatter field."""
     key, json = options.assignment(value)
     return Field(key=key, json=json)
 
@@ -97,6 +100,7 @@ def _write(session: Session, args: Args) -> int:
 def report_write(
     session: Session, reply: api.WriteNoteResponse | api.EditNoteResponse, args: Args
 ) -> None:
+    """Print the result of a write or an edit, and on a terminal offer to declare a new type."""
     what = f"{enum_word(reply, 'kind')} {reply.note.path}"
     session.out.remarks(problem_lines(reply.findings, reply.warnings, reply.note.path))
     session.out.result(reply, [outcome(what, reply.revision, dry_run=args.dry_run)])
@@ -107,6 +111,7 @@ def report_write(
 
 
 def define_move(parser: Parser) -> None:
+    """Define the arguments and handler of `notelith move`."""
     options.add_ref(parser)
     parser.add_argument(
         "path", metavar="PATH", nargs="?", help="the new path, or a folder if it ends in /"
@@ -174,6 +179,7 @@ def _move_lines(
 
 
 def define_delete(parser: Parser) -> None:
+    """Define the arguments and handler of `notelith delete`."""
     options.add_ref(parser)
     options.add_write_options(parser, lock=True)
     parser.runs(_delete)

@@ -5,6 +5,7 @@ from notelith.cli.parser import Parser
 
 
 def define_schema(parser: Parser) -> None:
+    """Define the subcommands of `notelith schema`."""
     for module in (
         packs,
         detection,

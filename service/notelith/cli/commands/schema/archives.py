@@ -12,6 +12,7 @@ from notelith.v1 import pack_service_pb2 as api
 
 
 def add_commands(parser: Parser) -> None:
+    """Add `bundle` and `install` to the `schema` command."""
     bundle = parser.command("bundle", "pack a pack and its parents into an archive", _bundle)
     bundle.add_argument(
         "pack", metavar="NAME|FILE", nargs="?", type=str, help="default: the active pack"

@@ -18,6 +18,7 @@ _YES, _NO, _NEVER = _ANSWERS = ("yes", "no", "silence")
 
 
 def add_commands(parser: Parser) -> None:
+    """Add `review-candidates` to the `schema` command."""
     review = parser.command(
         "review-candidates", "accept or dismiss the types that nothing declares", _review
     )
@@ -57,7 +58,7 @@ def _dismiss(session: Session, source: str, types: Sequence[str], restore: bool 
 
 
 def _ask(session: Session, candidate: UnknownType) -> str | None:
-    """The answer. Naming a primitive corrects the guess, and is a yes."""
+    """Ask whether to add a type. Answering with a primitive corrects the guess, and is a yes."""
     from notelith.schema.manifest import PRIMITIVES
 
     like = f" (did you mean `{candidate.suggestion}`?)" if candidate.suggestion else ""
@@ -73,7 +74,7 @@ def _ask(session: Session, candidate: UnknownType) -> str | None:
 
 
 def offer_type(session: Session, note: Note) -> None:
-    """After a write. Whatever comes of it, the note is stored."""
+    """After a write, offer to add the note's undeclared type to the pack. The note stays stored."""
     if session.server or not terminal.can_ask(session):
         return
     source = session.source and note.source

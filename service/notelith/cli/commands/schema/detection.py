@@ -14,6 +14,7 @@ from notelith.v1.pack_service_pb2 import ProposedType
 
 
 def add_commands(parser: Parser) -> None:
+    """Add `detect` and `suggest` to the `schema` command."""
     detect = parser.command(
         "detect", "propose the types that the notes have and the pack lacks", _detect
     )
@@ -32,6 +33,7 @@ def add_commands(parser: Parser) -> None:
 
 
 def detected(session: Session) -> api.DetectTypesResponse:
+    """Call `DetectTypes` on the session's source."""
     request = api.DetectTypesRequest(source=session.source)
     return session.call("DetectTypes", request, api.DetectTypesResponse)
 
@@ -39,6 +41,10 @@ def detected(session: Session) -> api.DetectTypesResponse:
 def add_types(
     session: Session, types: Iterable[ProposedType], fields: bool = True, name: str = ""
 ) -> api.EditPackResponse:
+    """Add proposed types to the active pack, with their fields if `fields`.
+
+    `name` is the request's `new_name` for the pack.
+    """
     request = api.EditPackRequest(source=session.source, new_name=name)
     for type in types:
         entry = json.loads(type.entry)
@@ -48,12 +54,14 @@ def add_types(
 
 
 def where_found(type: ProposedType) -> str:
+    """Describe how many notes a proposed type has, and which folders or conditions find them."""
     ways = [f"under {', '.join(type.path_prefixes)}"] if type.path_prefixes else []
     ways += [f"with {', or '.join(type.conditions)}"] if type.conditions else []
     return f"{count(type.note_count, 'note')} {' or '.join(ways) or 'that declare it'}"
 
 
 def headline(type: ProposedType, known: bool) -> str:
+    """Format a proposed type's first line. `known` means that the pack already has the type."""
     return (
         f"{type.name} ({'in the pack already' if known else type.primitive}): {where_found(type)}"
     )
@@ -76,6 +84,7 @@ def _lines(reply: api.DetectTypesResponse) -> Iterator[str]:
 
 
 def coverage(reply: api.DetectTypesResponse) -> str:
+    """Say how many notes have a type now, and how many would with the proposed types."""
     typed = reply.note_count - reply.untyped_before
     now = f"{typed:,} of {count(reply.note_count, 'note')} have a type"
     if not (reply.page_types or reply.extensions):

@@ -53,6 +53,7 @@ _EDITS = {
 
 
 def add_commands(parser: Parser) -> None:
+    """Add `init`, `fork`, `edit` and `review-candidates` to the `schema` command."""
     init = parser.command("init", "write the file of a new, empty pack", _init)
     init.add_argument(
         "--extends", metavar="PACK", default="base", help="its parent (default: base)"
@@ -133,7 +134,7 @@ def _fork(session: Session, args: Args) -> int:
 
 
 def edit_lines(reply: api.EditPackResponse, name: str = "") -> Iterator[str]:
-    """What an edit of a pack did. It calls the pack by `name`, or else by its identity."""
+    """Describe the result of a pack edit, calling the pack `name`, or else by its identity."""
     pack = f"the pack {name}" if name else reply.pack.identity
     yield f"the store has {pack} (revision {reply.revision})"
     for source in reply.sources:
@@ -169,7 +170,7 @@ def _edit(session: Session, args: Args) -> int:
 
 
 def _replace(file: Path, content: str) -> None:
-    """Whole or not at all, and through a symbolic link."""
+    """Replace a file atomically, following symbolic links and keeping its BOM and mode."""
     file = file.resolve()
     old, new = file.read_bytes(), file.with_name(f".{file.name}.partial")
     marks = {

@@ -16,6 +16,7 @@ _ANY = "*"
 
 
 def add_commands(parser: Parser) -> None:
+    """Add `graph` and `explain` to the `schema` command."""
     graph = parser.command("graph", "draw a pack's types, and the verbs between them", _graph)
     graph.add_argument(
         "pack", metavar="NAME|FILE", nargs="?", type=str, help="default: the active pack"
@@ -31,6 +32,7 @@ def add_commands(parser: Parser) -> None:
 
 
 def ref_to(pack: str | None) -> api.PackRef:
+    """Convert a `NAME|FILE` argument to a `PackRef`. None means the active pack."""
     return api.PackRef(**choice_of(pack))
 
 
@@ -110,6 +112,7 @@ def _explain(session: Session, args: Args) -> int:
 
 
 def diff_packs(session: Session, before: str | None, after: str) -> int:
+    """Print the differences between two packs. A `before` of None is the active pack."""
     request = api.DiffPacksRequest(
         source=session.source, before=ref_to(before), after=ref_to(after)
     )

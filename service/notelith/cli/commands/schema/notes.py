@@ -1,4 +1,4 @@
-"""`schema infer`, `diff`, `export`, `audit` and `score`: the commands that read notes."""
+"""`validate`, and `schema infer`, `diff`, `export`, `audit` and `score`, which all read notes."""
 
 import argparse
 import json
@@ -24,6 +24,7 @@ from notelith.v1.schema_service_pb2 import ValidateNotesRequest, ValidateNotesRe
 
 
 def add_commands(parser: Parser) -> None:
+    """Add `infer`, `diff`, `export`, `audit` and `score` to the `schema` command."""
     infer = parser.command("infer", "propose a schema note from the notes of a type", _infer)
     infer.add_argument("type", metavar="TYPE")
     _add_threshold(infer, "propose the fields that this share of notes use")
@@ -140,6 +141,7 @@ def _export(session: Session, args: Args) -> int:
 
 
 def unknown_types(session: Session, source: str, pack: str = "") -> api.AuditTypesResponse:
+    """List every type that a source's notes use and nothing declares."""
     request = api.AuditTypesRequest(source=source, pack=pack)
     return session.pages("AuditTypes", request, api.AuditTypesResponse)
 
@@ -180,6 +182,7 @@ def _score_lines(score: api.Score) -> Iterator[str]:
 
 
 def define_validate(parser: Parser) -> None:
+    """Define the arguments and handler of `notelith validate`."""
     parser.epilog = "With neither REF nor --type, every note. Exit status 1 means errors."
     add_scope(parser)
     parser.add_argument("--strict", action="store_true", help="exit with 1 for warnings too")
@@ -187,13 +190,14 @@ def define_validate(parser: Parser) -> None:
 
 
 def add_scope(parser: Parser) -> None:
-    """`scope` turns these into a request's fields."""
+    """Add the arguments that select notes by ref or type, which `scope` reads."""
     parser.add_argument("ref", metavar="REF", nargs="?", help="one note, or a memory:// URL with *")
     options.add_type_options(parser, "the notes of this type")
     options.add_pack_option(parser)
 
 
 def scope(args: Args) -> dict[str, Any]:
+    """Return the request fields for the arguments of `add_scope`."""
     # An unset shell variable must not come to mean every note.
     if "" in (args.ref, *args.types):
         raise UsageError("the note or type is empty")

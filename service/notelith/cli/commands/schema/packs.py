@@ -1,4 +1,4 @@
-"""`schema use`, `active`, `mode`, `list`, `show`, `history`, `lint` and `validate`."""
+"""`schema use`, `apply`, `active`, `mode`, `list`, `show`, `history`, `lint` and `validate`."""
 
 import json
 import shlex
@@ -24,6 +24,7 @@ _PACK = "NAME|FILE"
 
 
 def add_commands(parser: Parser) -> None:
+    """Add the subcommands that choose, show and check packs to the `schema` command."""
     use = parser.command("use", "choose the pack of the store, or with --source of a source", _use)
     use.epilog = "Notes are derived again in one revision. No byte changes and nothing is deleted."
     use.add_argument("pack", metavar=_PACK, nargs="?", type=str, help="a name, or a manifest")
@@ -62,6 +63,7 @@ def add_commands(parser: Parser) -> None:
 
 
 def choice_of(pack: str | None) -> dict[str, Any]:
+    """Convert a `NAME|FILE` argument to request fields, reading any files. Empty for None."""
     if pack is None:
         return {}
     if not pack:
@@ -91,7 +93,7 @@ def _switch(session: Session, args: Args, choice: dict[str, Any]) -> int:
     except NotelithError as error:
         if error.reason is not Reason.SCHEMA_VIOLATION:
             raise
-        # A gRPC error has room for only a few findings, and a rehearsal's reply for many.
+        # A gRPC error has room for only a few findings, so fetch more with a dry run.
         if len(error.findings) < int(error.metadata["finding_count"]):
             request.validate_only, request.request_id = True, ""
             error.findings = list(session.call("UsePack", request, api.UsePackResponse).findings)
@@ -137,6 +139,7 @@ def _offenders(findings: Iterable[Finding], switched: bool) -> Iterator[str]:
 
 
 def active_pack(session: Session, source: str, pack: str = "") -> api.GetActivePackResponse:
+    """Call `GetActivePack` for a source. `pack` overrides the choice for this call."""
     request = api.GetActivePackRequest(source=source, pack=pack)
     return session.call("GetActivePack", request, api.GetActivePackResponse)
 
@@ -245,6 +248,7 @@ def _report_lint(session: Session, reply: api.LintPackResponse) -> int:
 
 
 def problem_line(problem: api.PackProblem) -> str:
+    """Format a lint problem as `file:line: severity: message [rule]`."""
     severity = enum_word(problem, "severity") if problem.severity else "note"
     where = place(problem.file or "notes", problem.line)
     return f"{where}: {severity}: {problem.message} [{problem.rule}]"

@@ -1,4 +1,4 @@
-"""The process that binds the folder of `serve DIR` or `mcp DIR`, so that a scan holds up no call.
+"""The child process that syncs the folder of `serve DIR` or `mcp DIR`, so scans delay no call.
 
 For `serve` it opens the store itself, and so can write the last changes out after the server has
 drained. On a node of a cluster it must go through the server, and leaves those to the next binding.
@@ -39,7 +39,7 @@ from notelith.server import logs
 from notelith.server.logs import log
 
 _STOP_SIGNALS = (signal.SIGINT, signal.SIGTERM)
-# Of each kind, for one pass.
+# The most problems of each kind that one pass logs.
 _MOST_LOGGED = 100
 _PATH_OPTIONS = ("dir", "store", "token_file", "tls_ca", "client_cert", "client_key")
 _STANDBY_SECONDS = 0.1
@@ -49,7 +49,7 @@ _HANDOVER_SECONDS = 3.0
 
 
 class Binder:
-    """The parent's hold on that process. With `may_join`, it is the binder of `mcp`."""
+    """The parent's handle on the child process. `mcp` sets `may_join`, to allow standing by."""
 
     def __init__(self, session: Session, args: Args, *, may_join: bool = False) -> None:
         self._folder: Path = args.dir
@@ -64,7 +64,10 @@ class Binder:
         self.failure: NotelithError | None = None
 
     def start(self, on_failure: Callable[[], None]) -> None:
-        """Return once the folder is bound, or raise why not. Another thread calls `on_failure`."""
+        """Start the child and wait until the folder is bound, or raise its error.
+
+        If the child fails later, another thread calls `on_failure`.
+        """
         # A terminal signals the whole group, and the child must outlast the server's last write.
         mask = signal.pthread_sigmask(signal.SIG_BLOCK, _STOP_SIGNALS)
         try:
@@ -157,7 +160,7 @@ class _Log:
 
 
 class _Child:
-    """The binder's own side."""
+    """The main loop of the child process."""
 
     def __init__(self, session: Session, args: Args) -> None:
         self._session = session

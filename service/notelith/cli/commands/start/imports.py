@@ -20,6 +20,7 @@ from notelith.v1.note_service_pb2 import ImportNotesRequest, ImportNotesResponse
 
 
 def define_import(parser: Parser) -> None:
+    """Define the arguments and handler of `notelith import`."""
     parser.add_argument("path", metavar="PATH", type=file_path, help="a folder or a Markdown file")
     parser.add_argument(
         "--strict", action="store_true", help="refuse each note that departs from its schema"
@@ -43,7 +44,7 @@ def _import(session: Session, args: Args) -> int:
 
 
 def import_path(session: Session, path: Path, strict: bool) -> tuple[ImportNotesResponse, int]:
-    """The totals, and the number of files that were skipped."""
+    """Import a folder or a file. Returns the totals, and the number of files skipped."""
     root, place = _within_own_folder(session, path)
 
     def rescan() -> _native.Scan:
@@ -112,6 +113,7 @@ def _unknown_types(total: ImportNotesResponse, source: str) -> Iterator[str]:
 
 
 def import_document(total: ImportNotesResponse, skipped: int) -> Document:
+    """Build the `--json` document of an import."""
     document: Document = to_document(total) | {"skipped": skipped}
     del document["stored"]
     for file in document["failed"]:
@@ -120,6 +122,7 @@ def import_document(total: ImportNotesResponse, skipped: int) -> Document:
 
 
 def report(session: Session, total: ImportNotesResponse, skipped: int) -> None:
+    """Print an import's warnings, findings, failures and totals as text."""
     out = session.out
     out.remarks(first_of([warning_line(warning) for warning in total.warnings], "warning"))
     out.remarks(first_of([finding_line(finding) for finding in total.findings], "finding"))

@@ -36,6 +36,7 @@ _ASKED_SINGLY = 2
 
 
 def define_init(parser: Parser) -> None:
+    """Define the arguments and handler of `notelith init`."""
     parser.epilog = "No file in DIR is changed. Without a terminal, it asks nothing."
     parser.add_argument("dir", metavar="DIR", type=file_path, help="a folder of notes")
     parser.add_argument("--yes", "-y", action="store_true", help="take every default answer")
@@ -47,7 +48,7 @@ def define_init(parser: Parser) -> None:
 
 
 def _store_folder(session: Session, args: Args) -> tuple[ImportNotesResponse, int]:
-    """Give the source its folder. Returns what an import would: the totals, and the skipped."""
+    """Sync the folder into its source. Returns import totals and the number of files skipped."""
     if not args.dir.is_dir():
         return imports.import_path(session, args.dir, strict=False)
     try:

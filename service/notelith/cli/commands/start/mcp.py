@@ -21,6 +21,7 @@ _LAST_REPLY_SECONDS = 1.0
 
 
 def define_mcp(parser: Parser) -> None:
+    """Define the arguments and handler of `notelith mcp`."""
     parser.epilog = (
         "It speaks on standard input and output unless it is to listen. --source names the "
         "default project."
@@ -59,7 +60,7 @@ def _mcp(session: Session, args: Args) -> int:
 
 
 def _stop(session: Session, binder: Binder) -> None:
-    """Tools that went on without the binding would take writes that reach no file."""
+    """Exit once the binding has failed, or the tools would accept writes that reach no file."""
     session.out.tell(f"notelith: {binder.failure}")
     time.sleep(_LAST_REPLY_SECONDS)
     # Nothing else wakes a thread that waits for input, and a store needs no orderly end.

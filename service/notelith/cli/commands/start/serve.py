@@ -1,4 +1,4 @@
-"""`serve`."""
+"""`serve`, its TLS options, and its schedule for `--evolve-every`."""
 
 import argparse
 import logging
@@ -34,6 +34,7 @@ log = logging.getLogger(__name__)
 
 
 def define_serve(parser: Parser) -> None:
+    """Define the arguments and handler of `notelith serve`."""
     parser.epilog = (
         "It runs until Ctrl-C or SIGTERM, and then finishes the calls in progress. An option such "
         "as --log-level may also be set as NOTELITH_LOG_LEVEL, or as `log_level` under `serve` in "
@@ -98,6 +99,7 @@ def define_serve(parser: Parser) -> None:
 
 
 def add_tls_options(parser: Parser) -> None:
+    """Add the options for a server's certificate, key and client certificate authority."""
     for name, what in {
         "--tls-cert": "serve by TLS, with this certificate and its chain",
         "--tls-key": "that certificate's key",
@@ -107,6 +109,7 @@ def add_tls_options(parser: Parser) -> None:
 
 
 def server_tls(args: Args) -> Tls | None:
+    """Return the files that the options of `add_tls_options` name, or None if there are none."""
     tls = Tls(args.tls_cert, args.tls_key, args.tls_client_ca)
     return tls if any(tls) else None
 
@@ -167,7 +170,7 @@ def _serve(session: Session, args: Args) -> int:
 
 
 def _evolve_regularly(store: Path, seconds: float, stopped: threading.Event) -> None:
-    """As a client of the server, so that its workers and its writer do the work."""
+    """Run `evolve` periodically as a client, so that the server's processes do the work."""
     from notelith.rpc.client import RemoteCaller
     from notelith.rpc.server_lock import running_server
 

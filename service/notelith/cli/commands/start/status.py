@@ -1,4 +1,4 @@
-"""`doctor`."""
+"""`status` and `doctor`."""
 
 from collections.abc import Iterator, Sequence
 
@@ -17,6 +17,7 @@ from notelith.v1.folder_service_pb2 import Folder, ListFoldersRequest, ListFolde
 
 
 def define_doctor(parser: Parser) -> None:
+    """Define the arguments and handler of `notelith doctor`."""
     parser.epilog = "Looks at every source, or at --source. Exit status 1 means errors."
     parser.add_argument(
         "--thorough", action="store_true", help="rebuild and compare even a large store"
@@ -38,6 +39,7 @@ def _doctor(session: Session, args: Args) -> int:
 
 
 def define_status(parser: Parser) -> None:
+    """Define the arguments and handler of `notelith status`."""
     parser.add_argument("--limits", action="store_true", help="list the limits too")
     parser.runs(_status)
 

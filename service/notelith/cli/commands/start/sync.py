@@ -1,4 +1,4 @@
-"""`sync`."""
+"""`sync`, and the folder options and helpers that `init`, `serve` and `mcp` share with it."""
 
 import signal
 import threading
@@ -35,6 +35,7 @@ _FILE_WORDS = {
 
 
 def define_sync(parser: Parser) -> None:
+    """Define the arguments and handler of `notelith sync`."""
     parser.epilog = (
         "Without --watch, no file is changed, and what was changed in the store is left there. "
         "With it, changes go both ways until Ctrl-C or SIGTERM, and --json prints a line a pass."
@@ -55,6 +56,7 @@ def define_sync(parser: Parser) -> None:
 
 
 def add_folder_options(parser: Parser) -> None:
+    """Add the flags that allow mass deletions and that change a source's folder."""
     parser.add_argument(
         guard.FLAG,
         action="store_true",
@@ -68,7 +70,7 @@ def add_folder_options(parser: Parser) -> None:
 
 
 def check_folder_options(args: Args) -> None:
-    """For a command whose DIR is optional."""
+    """Check an optional DIR, and reject the flags of `add_folder_options` without one."""
     if args.dir:
         real_folder(args.dir)
     elif args.allow_deletes or args.adopt:
@@ -112,6 +114,10 @@ def open_pairing(
     adopt: bool = False,
     patience: float = PATIENCE_SECONDS,
 ) -> Pairing:
+    """Create the `Pairing` that syncs a folder with the session's source.
+
+    Its ledger is kept in the store's folder, or with `--server` in the user's state folder.
+    """
     # Before the store is opened, so that a mistyped folder leaves no store behind.
     real_folder(folder)
     if session.server:
@@ -133,6 +139,7 @@ def open_pairing(
 
 @contextmanager
 def show_progress(total: int) -> Iterator[Callable[[int], None]]:
+    """Show a progress bar for `total` files, and yield the function that advances it."""
     with Progress(total, "files") as progress:
         yield progress.advance
 
@@ -161,7 +168,7 @@ def _watch(pairing: Pairing, out: Output, *, allow_deletes: bool) -> None:
 
 
 class Narrator:
-    """Tells what a binding does. What stays wrong from pass to pass is told once."""
+    """Prints what each pass of `sync --watch` did. A lasting problem is printed only once."""
 
     def __init__(self, out: Output, show: Callable[[Report, list[str]], None]) -> None:
         self._out = out
@@ -169,6 +176,7 @@ class Narrator:
         self._told: set[str] | None = None
 
     def passed(self, report: Report) -> None:
+        """Print a finished pass's changes and new problems, or a summary for the first pass."""
         standing = list(_standing(report))
         fresh = [line for line in standing if line not in (self._told or ())]
         self._out.remarks(_news(report))
@@ -181,6 +189,7 @@ class Narrator:
         self._told = set(standing)
 
     def troubled(self, message: str) -> None:
+        """Print an error that did not end the binding."""
         self._out.tell(f"notelith: {message}")
 
 
