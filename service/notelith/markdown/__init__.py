@@ -1,1 +1,1 @@
-"""Changing one span of a note's bytes and leaving the rest. Nothing here reads the store."""
+"""Markdown edits that change one span of a note and keep its other bytes. None reads the store."""

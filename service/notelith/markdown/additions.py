@@ -1,4 +1,4 @@
-"""Adding one observation or relation, every part of which stays the text that it is."""
+"""Adding one observation or relation, written so that the parser reads each part back as given."""
 
 import re
 import unicodedata
@@ -23,6 +23,7 @@ _UNSAFE = re.compile("[\x00-\x1f\x7f-\x9f\u2028\u2029\ufeff]|%%|\\$\\$|<!--")
 
 
 def add_observation(document: Document, new: NewObservation) -> Document:
+    """Add an observation as a list item. Raises if it cannot be written to read back the same."""
     tags = [tag.removeprefix("#") for tag in new.tags]
     if not new.content:
         raise invalid("content", "is empty")
@@ -65,6 +66,7 @@ def add_observation(document: Document, new: NewObservation) -> Document:
 
 
 def add_relation(document: Document, new: NewRelation) -> Document:
+    """Add a relation as a list item. Raises if it cannot be written to read back the same."""
     if not new.target:
         raise invalid("target", "is empty")
     if new.context and not new.type:
@@ -122,7 +124,7 @@ def _add(
     is_right: Callable[[S], bool],
     tags: Sequence[str],
 ) -> Document | None:
-    """The note with the first spelling of a list item that adds the statement and nothing else."""
+    """Insert the first of `items` that adds the statement and nothing else, or return None."""
     before, kept = meaning.said(document), reserved.summary(document)
     parsed: ParsedNote = document.parsed
     all_tags = {*parsed.inline_tags, *tags}
@@ -145,7 +147,7 @@ def _add(
 
 
 def _placings(document: Document, item: str, peers: Sequence[S]) -> Iterator[Splice]:
-    """Under the last unindented list item of its kind, else at the end, above any trailer."""
+    """Yield insertions: under the last top-level item of its kind, then above any trailer."""
     units = document.units
     for peer in reversed({peer.line: peer for peer in peers}.values()):
         start, end = document.range(peer.span)

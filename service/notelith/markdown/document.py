@@ -1,4 +1,4 @@
-"""A note's bytes with their reading, and the one way to change them."""
+"""`Document`: a note's bytes and their parse, edited through splices."""
 
 import re
 from bisect import bisect_left, bisect_right
@@ -25,6 +25,7 @@ class Splice(NamedTuple):
 
 
 def mismatch(message: str) -> NotelithError:
+    """Build the `EDIT_MISMATCH` error, for an edit that does not apply to the note."""
     return NotelithError(Reason.EDIT_MISMATCH, message)
 
 
@@ -36,7 +37,7 @@ def is_within(ranges: Sequence[tuple[int, int]], at: int) -> bool:
 
 @contextmanager
 def refusals_about(path: str, place: str = "") -> Iterator[None]:
-    """Name the note in what is refused inside the `with`."""
+    """Add the note's path to any `NotelithError` raised inside the `with`."""
     try:
         yield
     except NotelithError as error:
@@ -45,7 +46,7 @@ def refusals_about(path: str, place: str = "") -> Iterator[None]:
 
 
 class Document:
-    """It never changes: an edit gives another.
+    """An immutable note: its bytes and their parse. An edit returns a new document.
 
     Positions count the code units of `units`. ASCII is itself there in every encoding, so one
     pattern finds Markdown's syntax in any note. Other characters are not, so patterns and `strip`
@@ -77,15 +78,17 @@ class Document:
         self._nul_positions = [at - before for before, at in enumerate(self._nuls)]
 
     def with_data(self, data: bytes) -> "Document":
+        """Parse other bytes with the same path, rules and write time."""
         return Document(self._rules, self.path, data, self._time)
 
     @cached_property
     def layout(self) -> _native.Layout:
+        """The byte ranges of code, HTML, link destinations, definitions and YAML scalars."""
         return _native.Layout(self.path, self.data)
 
     @cached_property
     def line_end(self) -> str:
-        """The one that the note uses most."""
+        """The line ending that the note uses most."""
         both = self.units.count("\r\n")
         counts = {
             "\n": self.units.count("\n") - both,
@@ -96,6 +99,7 @@ class Document:
 
     @property
     def body_start(self) -> int:
+        """The position just after the frontmatter, or 0 if there is none."""
         return self.range(self.parsed.frontmatter_span)[1]
 
     def position(self, offset: int) -> int:
@@ -104,6 +108,7 @@ class Document:
         return stored - bisect_left(self._nuls, stored)
 
     def range(self, span: Span) -> tuple[int, int]:
+        """Convert a parser span, in bytes, to positions in `units`."""
         return self.position(span.start), self.position(span.end)
 
     def positions(self, offsets: tuple[int, int]) -> tuple[int, int]:
@@ -111,10 +116,12 @@ class Document:
         return self.position(offsets[0]), self.position(offsets[1])
 
     def text(self, start: int, end: int) -> str:
+        """Decode the text between two positions."""
         data = encodings.from_units(self.units[start:end], self._encoding)
         return encodings.decode(data, self._encoding)
 
     def line_start(self, at: int) -> int:
+        """The position at which the line containing `at` starts."""
         usual, other = ("\r", "\n") if self.line_end == "\r" else ("\n", "\r")
         start = self.units.rfind(usual, 0, at) + 1
         return self.units.rfind(other, start, at) + 1 or start
@@ -125,17 +132,19 @@ class Document:
         return found.start() if found else len(self.units)
 
     def next_line(self, at: int) -> int:
+        """The position at which the next line starts, or else the note's end."""
         found = LINE_END.search(self.units, at)
         return found.end() if found else len(self.units)
 
     def whole_lines(self, start: int, end: int) -> Splice:
-        """What removes the lines of a range. A note without a final line end stays without."""
+        """A splice that deletes a range's lines. A missing final line end stays missing."""
         start, stop, end = self.line_start(start), self.line_stop(end), self.next_line(end)
         if start and stop == end:
             start -= 2 if self.units.endswith("\r\n", 0, start) else 1
         return Splice(start, end)
 
     def holds(self, text: str) -> bool:
+        """Whether the note's encoding can represent the text."""
         try:
             encodings.encode(text, self._encoding)
         except UnicodeEncodeError:
@@ -143,6 +152,7 @@ class Document:
         return True
 
     def units_of(self, text: str) -> str:
+        """Convert text to the note's code units, to search for it in `units`."""
         return encodings.to_units(self._encoded(text), self._encoding)
 
     def _encoded(self, text: str) -> bytes:
@@ -173,4 +183,5 @@ class Document:
         return data
 
     def after(self, *splices: Splice) -> "Document":
+        """Return the document with the splices applied."""
         return self.with_data(self.spliced(splices))

@@ -36,6 +36,8 @@ _WIKILINKS = (LinkForm.LINK_FORM_WIKILINK, LinkForm.LINK_FORM_EMBED, LinkForm.LI
 
 
 class FileLink(NamedTuple):
+    """A link that gives a file's path, with that path's position in `Document.units`."""
+
     # A link in HTML has the Markdown form, as both hold URLs.
     form: LinkForm.ValueType
     # With its escapes decoded.
@@ -60,6 +62,7 @@ class Relocation(NamedTuple):
     has_folder: Callable[[str], bool]
 
     def after(self, path: str, *, is_attachment: bool) -> str:
+        """The path that a file has after the move."""
         if path in self.notes:
             return self.notes[path]
         if self.folder and (self.takes_attachments or not is_attachment):
@@ -75,7 +78,7 @@ def _nfc(text: str) -> str:
 
 
 def mentions(folder: str) -> Callable[[str], bool]:
-    """A quick test that passes the text of every note outside a folder that links into it."""
+    """Return a quick text filter that passes every outside note which links into the folder."""
     name = _nfc(folder.rstrip("/").rpartition("/")[2])
     # No writer escapes ASCII letters and digits.
     word = max(re.findall("[a-zA-Z0-9]*", name), key=len).lower()
@@ -94,7 +97,7 @@ def _decoded(url: str) -> str:
 
 
 def find(document: Document) -> Iterator[FileLink]:
-    """Every link with a path, apart from those that are bound to a note."""
+    """Yield every link that gives a path, except those that resolve to a note."""
     relations = document.parsed.relations
     taken = {document.position(r.target_span.start) for r in relations if r.target_note.id}
     for is_embed, start, end in _urls(document):
@@ -145,7 +148,7 @@ def _attribute_urls(units: str, start: int, end: int) -> Iterator[tuple[bool, in
 
 
 def new_path(link: FileLink, old_folder: str, new_folder: str, relocation: Relocation) -> str:
-    """What the link must say to reach the same file, once its note is in `new_folder`."""
+    """The path that a link needs to reach the same file once its note is in `new_folder`."""
     path, is_url = link.path, link.form == LinkForm.LINK_FORM_MARKDOWN
     is_explicit = link_names.is_relative(f"{path}/")
     slash = "/" * _is_folder(path)
@@ -198,7 +201,10 @@ def _is_from_root(path: str, folder: str, relocation: Relocation) -> bool:
 
 
 def respelt(renamer: Renamer, link: FileLink, path: str) -> Splice | None:
-    """None if the link cannot hold the path. The names that it still ends in keep their bytes."""
+    """A splice that gives the link a new path, or None if the link's syntax cannot hold it.
+
+    Trailing path segments that do not change keep their bytes.
+    """
     written = renamer.document.units[link.start : link.end].split("/")
     old, new = link.path.split("/"), path.split("/")
     kept = 0

@@ -1,4 +1,4 @@
-"""Setting and removing one top-level key."""
+"""Setting and removing one top-level frontmatter key."""
 
 import re
 from collections.abc import Iterator
@@ -18,6 +18,8 @@ _COMMA_AFTER = re.compile(r"[ \t\r\n]*,[ \t]*")
 
 
 class Setting(NamedTuple):
+    """A frontmatter key and the value to give it."""
+
     key: str
     value: Plain
     # A wikilink in the value is a link, not text.
@@ -27,6 +29,7 @@ class Setting(NamedTuple):
 
 
 def setting_of(field: Field) -> Setting:
+    """Validate a request's `Field` and convert it to a `Setting`."""
     if not field.key:
         raise invalid("key", "is empty")
     match field.WhichOneof("value"):
@@ -41,11 +44,12 @@ def setting_of(field: Field) -> Setting:
 
 
 def entry_of(document: Document, key: str) -> Entry | None:
+    """The frontmatter entry with this key, or None."""
     return next((entry for entry in document.parsed.frontmatter if entry.key == key), None)
 
 
 def set_field(document: Document, setting: Setting, *, on_top: bool = False) -> Document:
-    """A new key goes below the others, or `on_top` of them."""
+    """Set a frontmatter key. A new key goes below the others, or `on_top` of them."""
     before = meaning.fields(document.parsed)
     wanted = before | {setting.key: setting.value}
     # `3` and `"3"` are one value here, and two to the note's other readers.
@@ -58,6 +62,7 @@ def set_field(document: Document, setting: Setting, *, on_top: bool = False) -> 
 
 
 def remove_field(document: Document, key: str) -> Document:
+    """Remove every occurrence of a frontmatter key. Raises if there is none."""
     wanted = meaning.fields(document.parsed)
     if key not in wanted:
         raise mismatch(f"the frontmatter has no key {shown(key)}")
@@ -79,19 +84,19 @@ def _reads_as(before: Document, after: Document, wanted: dict[str, Plain]) -> bo
 
 
 def _inside(document: Document) -> tuple[int, int]:
-    """The lines between the fences."""
+    """The range of the lines between the frontmatter's fences."""
     start, end = document.range(document.parsed.frontmatter_span)
     return document.next_line(start), document.line_start(document.units.rindex("---", 0, end))
 
 
 def _flow_start(document: Document) -> int:
-    """Just inside the brace of frontmatter that is written as `{…}`, or zero."""
+    """The position just inside the brace of flow-style (`{…}`) frontmatter, or zero."""
     found = _FLOW_START.match(document.units, *_inside(document))
     return found.end() if found else 0
 
 
 def _indent(document: Document, at: int) -> str | None:
-    """What stands before a position on its line, if that is blank."""
+    """The whitespace before a position on its line, or None if text precedes it."""
     before = document.units[document.line_start(at) : at]
     return None if before.strip(BLANKS) else before
 
@@ -140,7 +145,7 @@ def _removal(document: Document, entry: Entry) -> Splice:
 
 
 def list_item_removal(document: Document, start: int, end: int) -> Splice:
-    """What removes one of several things that commas separate, with its comma."""
+    """A splice that removes one item of a comma-separated list, with its comma."""
     if comma := _COMMA_AFTER.match(document.units, end):
         end = comma.end()
         if _indent(document, start) is not None and document.line_stop(end) == end:

@@ -31,23 +31,27 @@ class Shift(NamedTuple):
 
 
 def bare(path: str) -> str:
+    """The path without its extension, if it is a note's path."""
     return path.rpartition(".")[0] if _native.is_note_path(path) else path
 
 
 def stem(path: str) -> str:
+    """The file name without its folder or note extension."""
     return posixpath.basename(bare(path))
 
 
 def is_relative(name: str) -> bool:
+    """Whether the name starts with `./` or `../`."""
     return name.startswith(_EXPLICIT)
 
 
 def joined(folder: str, name: str) -> str:
+    """Join a name to a folder and normalise the result."""
     return posixpath.normpath(posixpath.join(folder, name))
 
 
 def relative(path: str, folder: str, *, dotted: bool) -> str:
-    """The way from a folder to a path. `dotted` starts it with `./` where it goes down."""
+    """The relative path from a folder. `dotted` adds `./` unless it starts with `../`."""
     names, folders = path.split("/"), folder.split("/") if folder else []
     shared = len(posixpath.commonprefix([names[:-1], folders]))
     way = "/".join([".."] * (len(folders) - shared) + names[shared:])
@@ -63,7 +67,7 @@ def _fold(name: str) -> str:
 
 
 def names_to_try(name: str, shift: Shift, *, is_path: bool) -> list[str]:
-    """The best name first, and then longer ones for when that binds to another note.
+    """List a link's possible new names: the best, then longer ones in case it binds wrongly.
 
     The name as written is first if it still names the note. `is_path` is for a Markdown link.
     """
@@ -82,7 +86,7 @@ def names_to_try(name: str, shift: Shift, *, is_path: bool) -> list[str]:
 
 
 def _split(name: str, shift: Shift) -> tuple[str, str, str]:
-    """The scheme and source, the note's own name, and the observation that a URL goes on to."""
+    """Split a link name into its scheme and source, the note's name, and any observation suffix."""
     old = shift.old
     known = {_fold(n) for n in (old.path, bare(old.path), old.title, old.permalink, *old.aliases)}
     scheme = _URL if name.startswith(_URL) else ""

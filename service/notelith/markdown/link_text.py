@@ -1,4 +1,4 @@
-"""Spelling a new name in the place of a link's old one."""
+"""Replacing a link's target, with the quoting and escaping that its Markdown or YAML needs."""
 
 import re
 from bisect import bisect_right
@@ -47,14 +47,14 @@ class _Scalar(NamedTuple):
 
 
 class Renamer:
-    """Spells names for the links of one note."""
+    """Builds and applies the splices that rename the links of one note."""
 
     def __init__(self, document: Document) -> None:
         self.document = document
         self._scalars: dict[int, _Scalar] = {}
 
     def splice(self, form: LinkForm.ValueType, start: int, end: int, name: str) -> Splice | None:
-        """None if a link of this form cannot hold the name. Apply the result with `spliced`."""
+        """A splice for `spliced` that writes the name, or None if this link form cannot hold it."""
         if form == LinkForm.LINK_FORM_MARKDOWN:
             return Splice(start, end, self._as_url(start, end, name))
         is_value = form == LinkForm.LINK_FORM_FRONTMATTER_NAME
@@ -78,7 +78,7 @@ class Renamer:
         return Splice(start, end, name.replace("'", "''") if is_single else name)
 
     def spliced(self, splices: Iterable[Splice]) -> bytes:
-        """The note's bytes. An unquoted frontmatter value gets quotes if it now needs them."""
+        """Apply splices and return the bytes, quoting frontmatter values that now need it."""
         by_scalar: defaultdict[_Scalar | None, list[Splice]] = defaultdict(list)
         for splice in splices:
             by_scalar[self._scalar_at(splice.start)].append(splice)
@@ -91,7 +91,7 @@ class Renamer:
         return self.document.spliced(done)
 
     def _quoted(self, scalar: _Scalar, splices: list[Splice]) -> Iterator[Splice]:
-        """Lines fold the same way in plain and double-quoted text, so only escapes are added."""
+        """Double-quote a plain scalar. Both fold lines alike, so only escapes are added."""
         yield Splice(scalar.start, scalar.start, '"')
         done = scalar.start
         for start, end, text in [*splices, Splice(scalar.end, scalar.end)]:

@@ -1,4 +1,4 @@
-"""What a note says, apart from where it says it: the measure by which an edit is proved."""
+"""A note's parsed content without positions, compared before and after an edit to verify it."""
 
 from collections import Counter
 from collections.abc import Callable, Hashable, Iterable, Iterator
@@ -12,6 +12,7 @@ Said: TypeAlias = Counter[Hashable]
 
 
 def plain(value: Value) -> Plain:
+    """Convert a frontmatter `Value` to strings, lists and dicts."""
     match value.WhichOneof("kind"):
         case "text":
             return value.text
@@ -23,10 +24,12 @@ def plain(value: Value) -> Plain:
 
 
 def fields(parsed: ParsedNote) -> dict[str, Plain]:
+    """The frontmatter as a dict of plain values."""
     return {entry.key: plain(entry.value) for entry in parsed.frontmatter}
 
 
 def meaning(statement: Observation | Relation) -> Hashable:
+    """A key that compares statements by content, ignoring their position."""
     s = statement
     shared = s.context, s.subject, tuple(s.tags), tuple((a.key, a.value) for a in s.attributes)
     if isinstance(s, Observation):
@@ -42,7 +45,7 @@ def _meanings(parsed: ParsedNote) -> Iterator[tuple[Span, Hashable]]:
 
 
 def said(document: Document, without: tuple[int, int] = (0, 0)) -> Said:
-    """The statements, headings and block ids, but for those that start within a range."""
+    """Count a note's statements, headings and block ids, except those that start in `without`."""
     start, end = without
     return Counter(
         meaning
@@ -52,4 +55,5 @@ def said(document: Document, without: tuple[int, int] = (0, 0)) -> Said:
 
 
 def first(attempts: Iterable[Document], is_right: Callable[[Document], bool]) -> Document | None:
+    """The first attempted edit that passes the check, or None."""
     return next(filter(is_right, attempts), None)

@@ -19,6 +19,7 @@ _LEADING_KEYS = ("title", "type", "permalink")
 
 
 def file_stem(title: str) -> str:
+    """Make a portable file name, without extension, from a title. Raises if nothing is left."""
     stem = _NOT_IN_FILE_NAMES.sub("-", title.strip()).strip(".").strip("-")
     # A name that starts with a dot would be skipped when the folder is read.
     stem = stem.lstrip(". ").encode()[:_STEM_BYTES].decode(errors="ignore").rstrip()
@@ -28,12 +29,13 @@ def file_stem(title: str) -> str:
 
 
 def folder_name(name: str) -> str:
+    """Keep only the letters, digits, spaces, `.`, `-` and `_` of a folder's name."""
     kept = (c for c in name if c in " .-_" or unicodedata.category(c)[0] in "LMN")
     return "".join(kept).strip()
 
 
 def compose(fields: NoteFields, old: Document, *, is_new: bool) -> bytes:
-    """`old` is the note to overwrite, or an empty one at the new note's path."""
+    """Build a note's bytes. `old` is the note to overwrite, or an empty one at the new path."""
     limits.check("edits_per_request", len(fields.metadata), "the number of metadata keys")
     given = old.with_data(fields.body.encode())
     body = given.text(prose.after_blank_lines(given, given.body_start), len(given.units))
@@ -62,7 +64,10 @@ def compose(fields: NoteFields, old: Document, *, is_new: bool) -> bytes:
 
 
 def _settings(fields: NoteFields, given: Document) -> dict[str, Setting]:
-    """The body's own type and permalink win. Its other keys lose to those given beside it."""
+    """Merge the body's frontmatter with the request's fields.
+
+    The request wins, except for the body's own type and permalink.
+    """
     own = {
         e.key: Setting(e.key, meaning.plain(e.value), True, given.text(*given.range(e.span)))
         for e in given.parsed.frontmatter

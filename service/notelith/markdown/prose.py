@@ -1,4 +1,4 @@
-"""Edits whose text is Markdown, and means what it says."""
+"""Edits that insert or replace raw Markdown: append, prepend, find-replace and section edits."""
 
 import re
 from collections.abc import Iterator, Sequence
@@ -27,7 +27,7 @@ def spacings(
     blank_above: bool = False,
     blank_below: bool = False,
 ) -> Iterator[Splice]:
-    """Each way to put text on lines of its own, from the closest to a blank line on each side.
+    """Yield splices that put text on its own lines, from the fewest blank lines to the most.
 
     `start` and `end` are the starts of lines, or the note's end.
     """
@@ -51,7 +51,7 @@ def _has_text(document: Document, at: int) -> bool:
 
 
 def _put(document: Document, start: int, end: int, text: str, *, apart: bool = False) -> Document:
-    """Adds a blank line only where the text would otherwise run into what stands beside it."""
+    """Replace a range with text, adding a blank line only where it would merge with a neighbour."""
     if not text:
         return document.after(Splice(start, end))
     ways = list(spacings(document, start, end, text, blank_above=apart, blank_below=apart))
@@ -107,11 +107,13 @@ def _text_end(document: Document, start: int, end: int) -> int:
 
 
 def append(document: Document, text: str) -> Document:
+    """Add text at the end of the note, above any Kanban archive or settings."""
     # A timeline grows at the note's end, so only a board's trailers stay below the new text.
     return _insert(document, end_above(document, reserved.ARCHIVE, reserved.SETTINGS), text)
 
 
 def prepend(document: Document, text: str) -> Document:
+    """Add text at the start of the body, below the frontmatter."""
     start = document.body_start
     if start:
         start = after_blank_lines(document, start)
@@ -119,6 +121,7 @@ def prepend(document: Document, text: str) -> Document:
 
 
 def find_replace(document: Document, edit: FindReplace) -> Document:
+    """Replace every occurrence of a string. Raises unless their number is the expected one."""
     if not edit.find:
         raise invalid("find", "is empty")
     # Whoever spells out a carriage return means the line ends exactly as given.
@@ -139,6 +142,7 @@ def find_replace(document: Document, edit: FindReplace) -> Document:
 
 
 def after_blank_lines(document: Document, start: int) -> int:
+    """The position after any blank lines that begin at `start`."""
     blank = _BLANK_LINES.match(document.units, start)
     return blank.end() if blank else start
 
@@ -189,7 +193,7 @@ def _without_heading(document: Document, section: _Section, text: str) -> str:
 
 
 def replace_section(document: Document, edit: SectionEdit) -> Document:
-    """The section's reserved parts stay, apart from those that the new text has its own of."""
+    """Replace a section's text, keeping the reserved parts that the new text does not redefine."""
     section = _section(document, edit)
     start, text = section.start, _without_heading(document, section, edit.content)
     if text != edit.content:
@@ -216,7 +220,7 @@ def _replace_around(
     kept: list[ReservedPart],
     replaced: list[ReservedPart],
 ) -> Document:
-    """The parts that close the section stay in place. The others move below the new text."""
+    """Replace a section's text. Reserved parts at its end stay; others move below the new text."""
     start, end = section.start, _own_end(document, section, kept)
     lifted = reserved.gathered(document, [part for part in kept if part.start < end])
     # A trailer that stays may hold a definition that the new text replaces.
@@ -230,6 +234,7 @@ def _replace_around(
 
 
 def insert_before_section(document: Document, edit: SectionEdit) -> Document:
+    """Insert text above a section's heading."""
     top = _section(document, edit).top
     # The divider of a timeline or an archive stays with its heading.
     for divider in reserved.dividers(document):
@@ -239,10 +244,12 @@ def insert_before_section(document: Document, edit: SectionEdit) -> Document:
 
 
 def insert_after_heading(document: Document, edit: SectionEdit) -> Document:
+    """Insert text at the top of a section, under its heading."""
     return _insert(document, _section(document, edit).start, edit.content)
 
 
 def append_to_section(document: Document, edit: SectionEdit) -> Document:
+    """Add text at the end of a section, above the reserved parts that close it."""
     section = _section(document, edit)
     parts = reserved.parts(document, section.start, section.end)
     return _insert(document, _own_end(document, section, parts), edit.content)

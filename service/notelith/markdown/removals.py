@@ -30,6 +30,7 @@ _IN_FRONTMATTER = (LinkForm.LINK_FORM_FRONTMATTER, LinkForm.LINK_FORM_FRONTMATTE
 
 
 def remove_observation(document: Document, match: ObservationMatch) -> Document:
+    """Remove the matching observation. Raises unless exactly one matches."""
     fits = [
         o
         for o in document.parsed.observations
@@ -43,6 +44,7 @@ def remove_observation(document: Document, match: ObservationMatch) -> Document:
 
 
 def remove_relation(document: Document, match: RelationMatch) -> Document:
+    """Remove the one matching relation. A link inside a sentence leaves its words behind."""
     fits = [
         r
         for r in document.parsed.relations
@@ -90,7 +92,7 @@ def _only(fits: Sequence[S], what: str, match: ObservationMatch | RelationMatch)
 
 
 def _item_removals(document: Document, start: int, end: int) -> Iterator[Splice]:
-    """An item with others under it leaves its marker, so that they keep their place."""
+    """Yield ways to remove a list item. One with nested items keeps its marker, for their sake."""
     line = document.line_start(start)
     marker = document.units[line:start].rstrip(BLANKS)
     ways = [document.whole_lines(start, end), Splice(line + len(marker), document.line_stop(end))]
@@ -102,7 +104,7 @@ def _item_removals(document: Document, start: int, end: int) -> Iterator[Splice]
 
 
 def _unlinked(relation: Relation, start: int, end: int) -> Splice:
-    """A link in a sentence leaves its words."""
+    """A splice that replaces a link with its display text, or deletes an embed."""
     words = relation.label or relation.target or relation.heading
     return Splice(start, end, "" if relation.form == LinkForm.LINK_FORM_EMBED else words)
 
@@ -134,7 +136,7 @@ def _proved(
     ways: Iterator[Splice] | Sequence[Splice],
     key: str | None = None,
 ) -> Document:
-    """The first way that takes out what starts in `gone`, and changes no key but `key`."""
+    """Apply the first splice that removes only what starts in `gone`, and changes only `key`."""
 
     def others(document: Document) -> dict[str, meaning.Plain]:
         return {k: value for k, value in meaning.fields(document.parsed).items() if k != key}

@@ -29,7 +29,7 @@ _UNINDENTED = re.compile(rf"{_LINE_START}[^ \t\r\n]")
 
 
 class ReservedPart(NamedTuple):
-    """`start` and `end` are the starts of lines, or the note's end."""
+    """A definition or a trailer. `start` and `end` are line starts, or the note's end."""
 
     # A definition's label in brackets, as labels are compared, or the kind of a trailer.
     name: str
@@ -38,10 +38,12 @@ class ReservedPart(NamedTuple):
 
     @property
     def is_trailer(self) -> bool:
+        """Whether this is a trailer, as opposed to a footnote or link definition."""
         return not self.name.startswith("[")
 
 
 def definitions(document: Document) -> list[ReservedPart]:
+    """The note's footnote and link definitions, in order."""
     if "]:" not in document.units:
         return []
     found: list[ReservedPart] = []
@@ -98,7 +100,10 @@ def _has_only_entries(document: Document, start: int) -> bool:
 
 
 def parts(document: Document, start: int, end: int) -> list[ReservedPart]:
-    """Those that start in a range, in order. A trailer runs to the next one or the range's end."""
+    """The reserved parts that start in a range, in order.
+
+    A trailer runs to the next one or to the range's end.
+    """
     lines = [part for part in dividers(document) if start <= part.start < end]
     stops = [*(part.start for part in lines), end][1:]
     trailers = [part._replace(end=stop) for part, stop in zip(lines, stops, strict=True)]
@@ -107,7 +112,7 @@ def parts(document: Document, start: int, end: int) -> list[ReservedPart]:
 
 
 def outermost(found: Sequence[ReservedPart]) -> Iterator[ReservedPart]:
-    """Leaves out the definitions that are inside a trailer."""
+    """Yield the parts, without the definitions that are inside a trailer."""
     done = 0
     for part in found:
         if part.start >= done:
@@ -116,7 +121,7 @@ def outermost(found: Sequence[ReservedPart]) -> Iterator[ReservedPart]:
 
 
 def closing_run(document: Document, found: Sequence[ReservedPart], end: int) -> int:
-    """Where the parts start that only blank lines separate from each other and from `end`."""
+    """The start of the run of parts that reaches `end` with only blank lines between them."""
     for part in reversed([*outermost(found)]):
         if document.units[part.end : end].strip(BLANKS):
             break
@@ -125,14 +130,14 @@ def closing_run(document: Document, found: Sequence[ReservedPart], end: int) -> 
 
 
 def text_of(document: Document, part: ReservedPart) -> str:
-    """Without the indent of the list that it may be in, so that it can stand alone."""
+    """A part's text without any list indent, so that it can stand alone."""
     lines = LINE_END.split(document.text(part.start, part.end).rstrip(BLANKS))
     indent = lines[0][: len(lines[0]) - len(lines[0].lstrip(" \t"))]
     return "\n".join(line.removeprefix(indent) for line in lines)
 
 
 def gathered(document: Document, found: Sequence[ReservedPart]) -> str:
-    """The parts' texts, with a blank line between those that were not on neighbouring lines."""
+    """Join the parts' texts, with a blank line between those that were not adjacent."""
     texts, done = [], None
     for part in outermost(found):
         texts += [""] * (done not in (None, part.start)) + [text_of(document, part)]
@@ -141,6 +146,6 @@ def gathered(document: Document, found: Sequence[ReservedPart]) -> str:
 
 
 def summary(document: Document) -> list[str]:
-    """What an edit must leave the same, wherever it moves the parts."""
+    """The definitions' texts and trailers' names, which an edit may move but must not change."""
     defined = (text_of(document, part) for part in definitions(document))
     return [*defined, *(part.name for part in dividers(document))]

@@ -43,7 +43,7 @@ def linked_section(headings: Sequence[Heading], name: str, end: int) -> tuple[He
 
 
 def _resolve(headings: Sequence[Heading], name: str, *, near: bool) -> list[int]:
-    """The places of the headings that a name, or a path such as `Tue#Notes`, fits best.
+    """The indexes of the headings that a name, or a path such as `Tue#Notes`, matches best.
 
     A heading's own text may hold `#`, so what is left of a path is tried whole before it is split.
     The steps of a path may be near matches. A lone name may be one only with `near`.
@@ -90,7 +90,7 @@ def _first_step(
 
 
 def _under(headings: Sequence[Heading], outer: Sequence[int]) -> list[int]:
-    """The places of the headings in the sections of `outer`."""
+    """The indexes of the headings nested under those in `outer`."""
     found: list[int] = []
     for top in outer:
         if found and top <= found[-1]:
@@ -111,7 +111,7 @@ def is_named(heading: Heading, name: str) -> bool:
 
 
 def only_heading(headings: Sequence[Heading], name: str) -> int:
-    """The place of the one heading that an edit names, alone or by a path."""
+    """The index of the heading that an edit names. Raises unless exactly one matches."""
     if not name.strip():
         raise invalid("heading", "is empty")
     fits = _resolve(headings, name, near=False)
@@ -125,4 +125,5 @@ def only_heading(headings: Sequence[Heading], name: str) -> int:
 
 
 def listed_lines(lines: Sequence[int]) -> str:
+    """Format the first few line numbers for an error message."""
     return ", ".join(map(str, lines[:_MAX_LISTED])) + (", ..." if lines[_MAX_LISTED:] else "")

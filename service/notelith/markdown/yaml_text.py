@@ -17,16 +17,16 @@ _ENCODER = json.JSONEncoder(ensure_ascii=False, check_circular=False)
 
 
 class Literal(str):
-    """A number or boolean, as typed."""
+    """A number or boolean, kept as the text that was typed and written unquoted."""
 
 
 def quoted(text: str) -> str:
-    """A string that is both JSON and YAML."""
+    """Double-quote text so that it is valid as both JSON and YAML."""
     return _printable(encode_basestring(text))
 
 
 def as_json(value: object) -> str:
-    """On one line."""
+    """Serialise a value as one line of JSON that is also valid YAML."""
     return _printable(_ENCODER.encode(value))
 
 
@@ -42,13 +42,13 @@ def has_controls(text: str) -> bool:
 
 
 def scalar(text: str) -> str:
-    """Quoted unless readers of YAML 1.1 and 1.2 both take it as text."""
+    """Write text as a YAML scalar, quoted unless YAML 1.1 and 1.2 both read it as a string."""
     is_plain = _PLAIN.fullmatch(text) and text.lower() not in _KEYWORDS
     return text if is_plain else quoted(text)
 
 
 def spelt(value: Plain, *, as_json: bool = False, links: bool = True) -> str:
-    """A value on one line. Without `links`, no text in it reads as a wikilink."""
+    """Write a value as one line of YAML. Without `links`, wikilinks in it are escaped."""
     if value is None:
         return "null"
     if isinstance(value, Literal):
@@ -66,7 +66,7 @@ def spelt(value: Plain, *, as_json: bool = False, links: bool = True) -> str:
 
 
 def from_json(text: str) -> Plain:
-    """Raises ValueError."""
+    """Parse JSON, keeping numbers and booleans as `Literal`s. Raises ValueError."""
 
     def refuse(constant: str) -> NoReturn:
         raise ValueError(f"{constant} is not a JSON value")
@@ -88,7 +88,7 @@ def from_json(text: str) -> Plain:
     try:
         read = json.loads(text, parse_int=Literal, parse_float=Literal, parse_constant=refuse)
         value = converted(read)
-        # Whatever can be spelt here can be spelt later.
+        # Fail now on nesting that `spelt` could not write later, from a deeper call stack.
         spelt([[[[value]]]])
     except RecursionError:
         raise ValueError("it is nested too deeply") from None

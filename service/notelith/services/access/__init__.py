@@ -38,6 +38,7 @@ def _checked(name: str) -> str:
 
 
 def create_token(change: Change, request: api.CreateTokenRequest) -> api.CreateTokenResponse:
+    """Create an access token and return its secret, of which only a digest is stored."""
     asked = request.token
     name = _checked(asked.name)
     if asked.role not in access.ROLES:
@@ -64,6 +65,7 @@ def create_token(change: Change, request: api.CreateTokenRequest) -> api.CreateT
 
 
 def list_tokens(view: View, request: api.ListTokensRequest) -> api.ListTokensResponse:
+    """List a page of tokens, without their secrets."""
     pager = Pager(view, request)
     found = list(islice(view.snapshot.tokens(pager.start), pager.size + 1))
     return api.ListTokensResponse(
@@ -74,6 +76,7 @@ def list_tokens(view: View, request: api.ListTokensRequest) -> api.ListTokensRes
 
 
 def revoke_token(change: Change, request: api.RevokeTokenRequest) -> api.RevokeTokenResponse:
+    """Revoke a token by name. Revoking it again changes nothing."""
     if (
         request.name.startswith(access.SECRET_PREFIX)
         and len(request.name) > 2 * access.SECRET_BYTES

@@ -1,4 +1,5 @@
 """An agent's loop: recall, observe, remember and evolve, over memory notes and facts.
 
-Its judgements of text are rules over English words, in `wording` and `grounds`. None needs a model.
+Text is analysed by rules over English words, in `claim_analysis` and `link_evidence`. None needs a
+model.
 """

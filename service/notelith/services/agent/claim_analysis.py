@@ -1,4 +1,4 @@
-"""What a claim's words say of it: its terms, its names, and whether it is one clear claim."""
+"""Rule-based analysis of a claim's text: its terms, keywords, topics and vagueness."""
 
 import re
 from collections.abc import Callable, Iterable, Iterator
@@ -148,22 +148,25 @@ _PHRASE_WORDS = 3
 
 
 def stem(word: str) -> str:
+    """Strip a common English suffix from a lower-case word."""
     if word in ("uses", "used", "using"):
         return "use"
     return re.sub(r"([^\W\d])\1$", r"\1", _SUFFIX.sub("", word))
 
 
 def words(text: str) -> list[re.Match[str]]:
+    """The text's words, as matches with their positions."""
     return list(_WORD.finditer(text))
 
 
 def is_stop_word(word: str) -> bool:
+    """Whether the word is too common to tell claims apart."""
     return word.lower() in _STOP_WORDS
 
 
 @lru_cache(maxsize=4096)
 def terms(text: str) -> frozenset[str]:
-    """The stems of its words but for the commonest. Unspaced text gives pairs of characters."""
+    """The stems of the text's words, without stop words. Unspaced scripts give character pairs."""
     found = set[str]()
     for word in _WORD.findall(fold(text)):
         if _UNSPACED.search(word):
@@ -174,24 +177,28 @@ def terms(text: str) -> frozenset[str]:
 
 
 def topic(text: str) -> frozenset[str]:
+    """The text's terms, without framing words such as "user" and "prefer"."""
     return terms(text) - _FRAMING
 
 
 def likeness(one: str, other: str) -> float:
+    """The Jaccard similarity of two texts' terms, from 0 to 1."""
     both = terms(one) | terms(other)
     return len(terms(one) & terms(other)) / len(both) if both else 0.0
 
 
 def claim_key(text: str) -> str:
-    """Equal for two spellings of one claim."""
+    """Normalise a claim's case, spacing and final punctuation, for comparing claims."""
     return fold(text).rstrip(".!")
 
 
 def is_name(keyword: str) -> bool:
+    """Whether a keyword looks like a proper name or an identifier."""
     return any(c.isupper() or c in "._/" for c in keyword) and any(map(str.isalpha, keyword))
 
 
 def has_cue(text: str, cues: Iterable[str]) -> bool:
+    """Whether the text contains any of the cues as whole words, in any case."""
     spaced = " " + re.sub(r"\W+", " ", text.lower()) + " "
     return any(f" {cue.lower()} " in spaced for cue in cues)
 
@@ -210,7 +217,7 @@ def _runs(text: str, kind_of: Callable[[re.Match[str]], str]) -> Iterator[tuple[
 
 
 def keywords(text: str, is_entity: Callable[[str], bool]) -> list[str]:
-    """Its names, and then its longest runs of telling words."""
+    """Pick a claim's keywords: names first, then its longest runs of content words."""
 
     def kind_of(word: re.Match[str]) -> str:
         if (is_stop_word(word[0]) and not word[0][1:].isupper()) or not topic(word[0]):
@@ -227,14 +234,14 @@ def keywords(text: str, is_entity: Callable[[str], bool]) -> list[str]:
 
 
 def vagueness(text: str) -> str:
-    """Why it is vague, or nothing."""
+    """The reason why a claim is vague, or an empty string if it is not."""
     if hedges := list(dict.fromkeys(found.lower() for found in _HEDGES.findall(text))):
         return f"it hedges, with {', '.join(f'`{hedge}`' for hedge in hedges)}"
     return "" if topic(text) and len(terms(text)) > 1 else "it has too few words to be found by"
 
 
 def topics(text: str) -> list[str]:
-    """Its parts that share no telling word with the part before, nor go on from it."""
+    """Split text wherever a part neither continues the last nor shares a content word with it."""
     found: list[str] = []
     for part in filter(None, map(str.strip, _TOPIC_BREAK.split(text))):
         goes_on = re.match(r"(?i)(?:it|this|that|they|he|she|so|but|because)\b", part)
@@ -246,10 +253,12 @@ def topics(text: str) -> list[str]:
 
 
 def says_nothing(context: str) -> bool:
+    """Whether a context is empty or a placeholder such as "general"."""
     return claim_key(context) in _EMPTY_CONTEXTS
 
 
 def tag_key(tag: str) -> str:
+    """Normalise a tag's case, separators and suffixes, for comparing tags."""
     return "".join(stem(stem(part)) for part in re.findall(r"[^\W_]+", tag.lower()))
 
 

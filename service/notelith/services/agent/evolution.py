@@ -18,12 +18,13 @@ from notelith.services.memory.layout import Memory
 from notelith.v1 import agent_service_pb2 as api
 from notelith.v1.agent_service_pb2 import MemoryLink, MemoryNote, Proposal
 
-# A note with this many links gets no more, so that repeated runs come to rest.
+# A note with this many links gets no more, so that repeated runs converge.
 _MOST_LINKS = 5
 _LEAST_PART_TERMS = 3
 
 
 def evolve(view: View, request: api.EvolveRequest) -> api.EvolveResponse:
+    """Propose additions, links, revisions and supersessions for a page of memory notes."""
     if not 0 <= request.min_confidence <= 1:
         raise invalid("min_confidence", "must be from 0 to 1")
     limits.check("recalled_items", len(request.observations), "the number of observations")
@@ -51,7 +52,7 @@ def evolve(view: View, request: api.EvolveRequest) -> api.EvolveResponse:
 
 
 def _is_to_be_left(view: View, stored: StoredMemoryNote) -> bool:
-    """It is locked, or somebody took a change to it back and nobody has written it since."""
+    """Whether the note is locked, or its latest write was an undo or a restore."""
     entry = view.snapshot.entry(stored.revision)
     undone = entry is not None and entry.operation in ("UndoRevision", "RestoreNote")
     return undone or view.note(stored.number).locked
@@ -87,7 +88,7 @@ def _links(
     around: Sequence[StoredMemoryNote],
     together: Counter[int],
 ) -> Iterator[Proposal]:
-    """From a note to older ones."""
+    """Propose links and supersessions from a note to older ones."""
     memory, newer = reviewer.memory, stored.note
     repeated = (
         n for n, count in together.most_common(_MOST_LINKS) if count >= link_evidence.REPEATEDLY

@@ -1,4 +1,4 @@
-"""`notes.json`: an object whose `notes` is an array of memory notes."""
+"""Import and export of `notes.json`, an object whose `notes` is an array of memory notes."""
 
 import json
 from typing import Any
@@ -20,7 +20,7 @@ from notelith.v1.agent_service_pb2 import MemoryLink, MemoryNote
 
 _TEXTS = ("id", "content", "context", "category", "timestamp", "lane")
 _LISTS = ("keywords", "tags")
-# These two are ours, and are written only where they say something.
+# These two keys are Notelith's extensions, and are written only when not empty.
 _GROUNDS, _SUPERSEDES = "link_grounds", "supersedes"
 _PREFIX = "GROUND_"
 
@@ -77,7 +77,7 @@ def _note(item: object) -> tuple[MemoryNote, dict[str, object]]:
 
 
 def _keep(change: Change, stored: StoredMemoryNote, note: MemoryNote) -> None:
-    """What the file lacks of a stored note stays."""
+    """Check that a stored note may be updated, and copy into `note` what the file omits."""
     if stored.note.content != note.content:
         message = f"{shown(note.id)} is stored with other content, and a claim is never overwritten"
         raise NotelithError(Reason.NOTE_EXISTS, message)
@@ -92,6 +92,7 @@ def _keep(change: Change, stored: StoredMemoryNote, note: MemoryNote) -> None:
 def import_memory_notes(
     change: Change, request: api.ImportMemoryNotesRequest
 ) -> api.ImportMemoryNotesResponse:
+    """Create or update memory notes from a `notes.json`, reporting each item that fails."""
     memory, reply = to_write(change, request.source), api.ImportMemoryNotesResponse()
     files: dict[str, bytes] = {}
     for index, item in enumerate(_items(request.data)):
@@ -152,6 +153,7 @@ def _item(stored: StoredMemoryNote) -> dict[str, object]:
 def list_memory_notes(
     view: View, request: api.ListMemoryNotesRequest
 ) -> api.ListMemoryNotesResponse:
+    """List a page of memory notes, both as messages and as `notes.json` items."""
     page, token = memory_notes.page(Memory.to_read(view, request.source), request)
     return api.ListMemoryNotesResponse(
         notes=[stored.note for stored in page],

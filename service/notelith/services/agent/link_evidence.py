@@ -1,6 +1,6 @@
-"""Whether anything justifies a link between two notes. Being alike never does.
+"""Rules that find a reason to link two memory notes. Similarity alone is never one.
 
-A confidence is the rank of the rule that gave it.
+A confidence only ranks the rule that gave it, and is not a probability.
 """
 
 import re
@@ -15,7 +15,7 @@ from notelith.services.memory.sentences import DENIED
 from notelith.v1 import agent_service_pb2 as api
 from notelith.v1.agent_service_pb2 import MemoryNote
 
-# What a revision needs, and what a schedule applies unasked.
+# The confidence that a revision needs, and at which a schedule applies a proposal unasked.
 HIGH = 0.8
 # Notes were retrieved together "repeatedly" after this many different questions.
 REPEATEDLY = 3
@@ -48,12 +48,15 @@ _DATE_WORD = re.compile(
 
 
 class Finding(NamedTuple):
+    """A reason to link two notes: its ground, its confidence and an explanation."""
+
     ground: api.Ground.ValueType
     confidence: float
     reason: str
 
 
 def is_negative(note: MemoryNote) -> bool:
+    """Whether the note's claim contains a negation or a dislike."""
     return bool(
         DENIED.search(note.content) or re.search(r"(?i)\b(?:dislik|avoid|hate)", note.content)
     )
@@ -62,7 +65,10 @@ def is_negative(note: MemoryNote) -> bool:
 def between(
     newer: MemoryNote, older: MemoryNote, is_entity: Callable[[str], bool], together: int = 0
 ) -> Finding | None:
-    """The strongest ground. `together` counts the questions that retrieved both."""
+    """The strongest reason to link two notes, or None.
+
+    `together` counts the questions that retrieved both.
+    """
     found = _grounds(newer, older, is_entity, together)
     return max(found, key=lambda finding: finding.confidence, default=None)
 
@@ -92,7 +98,7 @@ def _grounds(
 
 
 def _plainly_changes(newer: str, older: str) -> bool:
-    """One clause tells of the change as made, starts as the older does, and has all its terms."""
+    """Whether one clause reports the change as made, with the older claim's subject and terms."""
     if _NOT_MADE.search(newer) or DENIED.search(newer.replace("no longer", "")):
         return False
     old = topic(older)
@@ -112,7 +118,7 @@ def _opening(clause: str) -> frozenset[str]:
 
 
 def supersession(newer: MemoryNote, older: MemoryNote) -> Finding | None:
-    """Only a note that says that something has changed can supersede another."""
+    """The reason why `newer` supersedes `older`, or None. It must say that something changed."""
     old = topic(older.content)
     shared = old & topic(newer.content)
     if not old or is_negative(older) or _GIVEN_UP.search(older.content):

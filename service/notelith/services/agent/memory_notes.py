@@ -1,4 +1,4 @@
-"""A memory note, and the Markdown that holds it."""
+"""Validating, rendering, loading and finding memory notes, which are stored as Markdown."""
 
 import re
 from contextlib import suppress
@@ -34,6 +34,8 @@ _ROLES = {
 
 @dataclass(slots=True)
 class StoredMemoryNote:
+    """A memory note with its numeric id, creation time (ms) and latest revision in the store."""
+
     number: int
     note: MemoryNote
     time: int
@@ -43,11 +45,12 @@ class StoredMemoryNote:
 
     @property
     def age(self) -> tuple[int, int]:
-        """Greater is newer."""
+        """A sort key by creation time: greater is newer."""
         return self.time, self.number
 
 
 def id_for(content: str, lane: str, attempt: int = 0) -> str:
+    """Derive a memory note's id from its claim and lane. A non-zero `attempt` adds a suffix."""
     return (
         f"m-{layout.digest(f'{lane} {claim_analysis.claim_key(content)}')}"
         + f"-{attempt}" * bool(attempt)
@@ -55,7 +58,7 @@ def id_for(content: str, lane: str, attempt: int = 0) -> str:
 
 
 def check(memory: Memory, note: MemoryNote, now: int) -> None:
-    """Refuse what cannot be stored, fill in the lane, and fix a relative timestamp."""
+    """Validate a note, fill in its lane, and make a relative timestamp absolute."""
     if not note.content.strip():
         raise invalid("content", "is empty")
     size = sum(map(len, (note.content, note.context, note.category, *note.keywords, *note.tags)))
@@ -75,6 +78,7 @@ def check(memory: Memory, note: MemoryNote, now: int) -> None:
 
 
 def link_line(memory: Memory, link: MemoryLink) -> str:
+    """Render a link as a Markdown relation line."""
     verb = memory.ontology.verbs["supersedes" if link.supersedes else _ROLES[link.ground]]
     number = find(memory, link.target)
     target = number and entities.link_to(memory, memory.view.note(number))
@@ -85,6 +89,7 @@ def link_line(memory: Memory, link: MemoryLink) -> str:
 def render(
     memory: Memory, note: MemoryNote, now: int, extra: dict[str, object] | None = None
 ) -> bytes:
+    """Render a memory note as Markdown. `extra` holds unknown `notes.json` keys to keep."""
     values: dict[str, Plain] = {
         "memory_id": note.id,
         "category": note.category,
@@ -119,7 +124,7 @@ def _id(path: str, parsed: ParsedNote) -> str:
 
 
 def load(memory: Memory, number: int) -> StoredMemoryNote:
-    """It reads a summary too, and a memory note that was written by hand as plain Markdown."""
+    """Read a memory note by numeric id. It may be a summary, or hand-written plain Markdown."""
     stored, parsed = memory.view.note(number, content=True), memory.parsed(number)
     named, text, extra = layout.fields(parsed), None, {}
     if "memory_id" in named or _native.snake(parsed.type) != memory.ontology.note_type:
@@ -159,7 +164,10 @@ def load(memory: Memory, number: int) -> StoredMemoryNote:
 
 
 def find(memory: Memory, id: str) -> int | None:
-    """A note without an id of its own goes by its path."""
+    """The numeric id of a memory note, or None.
+
+    A note without an id of its own goes by its path.
+    """
     if number := memory.id_at(memory.note_path(id)):
         return number
     wanted = NoteFilter(fields=[FieldFilter(key="memory_id", value=id)]).SerializeToString()
@@ -171,12 +179,14 @@ def find(memory: Memory, id: str) -> int | None:
 
 
 def required(memory: Memory, id: str) -> StoredMemoryNote:
+    """Load a memory note by its id. Raises `NOTE_NOT_FOUND`."""
     if number := find(memory, id):
         return load(memory, number)
     raise NotelithError(Reason.NOTE_NOT_FOUND, f"no memory note {shown(id)}", ref=id[:1000])
 
 
 def page(memory: Memory, request: object) -> tuple[list[StoredMemoryNote], str]:
+    """Load the request's page of memory notes, and return it with the next page token."""
     pager, scope = Pager(memory.view, request), [(memory.source.name, [memory.ontology.note_type])]
     ids = memory.view.graph.ids(scope, b"", pager.numbers(1)[0], pager.size + 1)
     token = pager.number_token(ids[-1]) if len(ids) > pager.size else ""

@@ -20,11 +20,12 @@ from notelith.services.search import index_state
 _FILES = _OLDER, _NEWER = "retrievals.old", "retrievals"
 _BYTES = 1 << 20
 _COUNTED = 5
-# One that was cut short lacks its full stop.
+# A partly written line lacks its final full stop, and so does not match.
 _LINE = re.compile(rb"^(\w+)((?: \d{1,10}){2,9}) \.$", re.MULTILINE)
 
 
 def record(store: Path, query: str, ids: Sequence[int]) -> None:
+    """Log the best notes that a query recalled. A failure to write is ignored."""
     if len(ids) > 1:
         asked = digest(" ".join(sorted(claim_analysis.terms(query))))
         line = f"\n{asked} {' '.join(map(str, ids[:_COUNTED]))} ."

@@ -1,4 +1,4 @@
-"""The current facts and notes that bear on a question."""
+"""The Recall RPC: finding the current facts and memory notes that are relevant to a question."""
 
 from collections.abc import Iterator, Sequence
 
@@ -36,6 +36,7 @@ _DOUBTS = {
 
 
 def recall(view: View, request: api.RecallRequest) -> api.RecallResponse:
+    """Return the current facts and notes relevant to a query, also as Markdown for a prompt."""
     memory = Memory.to_read(view, request.source)
     most_notes = clamped("max_notes", request.max_notes, _DEFAULT_NOTES, "recalled_items")
     most_facts = clamped("max_facts", request.max_facts, _DEFAULT_FACTS, "recalled_items")
@@ -99,7 +100,7 @@ def _named(memory: Memory, request: api.RecallRequest) -> list[list[Note]]:
 
 
 def _facts(memory: Memory, request: api.RecallRequest) -> list[Fact]:
-    """All those of a subject that is named; of others, those that fit or lead to one that is."""
+    """Rank all facts of the named subjects, and others that match the query or point to them."""
     view, ontology, asked = memory.view, memory.ontology, claim_analysis.terms(request.query)
     named = _named(memory, request)
     ids = {number_of(note) for same in named for note in same}

@@ -24,6 +24,8 @@ _COUNTED_USES = 1_000
 
 
 class Reviewer:
+    """Enriches and checks memory notes against those stored, caching look-ups for one request."""
+
     def __init__(self, memory: Memory) -> None:
         self.memory = memory
         self.load = cache(lambda number: memory_notes.load(memory, number))
@@ -31,7 +33,7 @@ class Reviewer:
         self._uses = cache(self._count_uses)
 
     def near(self, note: MemoryNote) -> list[StoredMemoryNote]:
-        """The current notes of its lane that search finds by its words, without itself."""
+        """Search the note's lane for other current notes with its words."""
         text = " ".join([*note.keywords, note.content]).replace('"', " ").replace("*", " ")
         types = [self.memory.ontology.note_type]
         wanted = NoteFilter(types=types, type_match=TYPE_MATCH_EXACT, lane=note.lane)
@@ -45,14 +47,14 @@ class Reviewer:
         return [s for s in found if not s.note.superseded_by and s.note.path != note.path]
 
     def category(self, text: str) -> str:
-        """The first whose cue is in the text, if any."""
+        """The first category with a cue in the text, or an empty string."""
         categories = self.memory.ontology.categories.items()
         return next(
             (n for n, each in categories if claim_analysis.has_cue(text, each.get("cues", ()))), ""
         )
 
     def enrich(self, note: MemoryNote) -> None:
-        """Fill in what is empty, and change nothing that was given."""
+        """Fill in the note's keywords, tags and category where they are empty."""
         ontology = self.memory.ontology
         if not note.keywords:
             note.keywords.extend(claim_analysis.keywords(note.content, self.is_entity))
@@ -72,7 +74,7 @@ class Reviewer:
         return len(self.memory.view.graph.ids(scope, wanted, limit=_COUNTED_USES))
 
     def usual_tag(self, tag: str, around: Iterable[StoredMemoryNote]) -> tuple[str, bool] | None:
-        """A tag that means the same and is suggested or more used, and whether that is certain."""
+        """Find a suggested or more used synonym of a tag, and whether the match is certain."""
         suggested = self.memory.ontology.tags
         if tag in suggested:
             return None
@@ -90,6 +92,7 @@ class Reviewer:
         return None
 
     def flags(self, note: MemoryNote, around: Sequence[StoredMemoryNote]) -> Iterator[Flag]:
+        """Yield warnings for a vague claim, several topics, no context or a near-synonym tag."""
         if why := claim_analysis.vagueness(note.content):
             yield Flag(code=api.FLAG_CODE_VAGUE, message=f"The claim is vague: {why}.")
         if (count := len(claim_analysis.topics(note.content))) > 1:
@@ -106,10 +109,12 @@ class Reviewer:
 
 
 def is_same(one: MemoryNote, other: MemoryNote) -> bool:
+    """Whether two notes make the same claim, ignoring case, spacing and final punctuation."""
     return claim_analysis.claim_key(one.content) == claim_analysis.claim_key(other.content)
 
 
 def review_note(view: View, request: api.RememberRequest) -> api.RememberResponse:
+    """Remember's read step: enrich the note, and find its flags, duplicates and neighbours."""
     reviewer, reply = Reviewer(Memory.to_come(view, request.source)), api.RememberResponse()
     note = reply.note
     note.CopyFrom(request.note)

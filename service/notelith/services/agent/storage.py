@@ -1,4 +1,4 @@
-"""The writes of memory notes. None changes a note's claim."""
+"""Storing memory notes and applying proposals. No write changes a note's claim."""
 
 from itertools import count
 
@@ -22,7 +22,7 @@ from notelith.v1.note_service_pb2 import EditNoteRequest
 
 
 def _add(change: Change, memory: Memory, note: MemoryNote) -> tuple[int, bool]:
-    """The note's number, and whether it is new."""
+    """Store a note unless its claim is stored already. Returns its id and whether it is new."""
     memory_notes.check(memory, note, change.time)
     if note.event:
         memory.episode_id(note.event)
@@ -48,6 +48,7 @@ def _add(change: Change, memory: Memory, note: MemoryNote) -> tuple[int, bool]:
 
 
 def store_note(change: Change, request: api.RememberRequest) -> api.RememberResponse:
+    """Remember's write step: store the reviewed note and validate it against its schema."""
     memory = to_write(change, request.source)
     number, created = _add(change, memory, request.note)
     judge(change, [number])
@@ -119,6 +120,7 @@ def _check_etags(memory: Memory, proposal: Proposal) -> None:
 def apply_proposals(
     change: Change, request: api.ApplyProposalsRequest
 ) -> api.ApplyProposalsResponse:
+    """Apply Evolve's proposals in one revision. If one is stale or invalid, none is applied."""
     limits.check("proposals", len(request.proposals), "the number of proposals")
     memory, changed = to_write(change, request.source), dict[int, None]()
     # All are checked first, since several may change one note.

@@ -1,4 +1,4 @@
-"""What in an event is meant to last."""
+"""The Remember and Observe RPCs, which turn what an agent hears into memory notes."""
 
 import re
 
@@ -25,7 +25,7 @@ _FIRST_PERSON = re.compile(r"\b(?:I|i(?!\.e)|[Mm]y|me|mine|myself)\b")
 
 
 def list_lasting(view: View, request: api.ObserveRequest) -> api.ObserveResponse:
-    """A note for each sentence of a stored event that has a category's cue."""
+    """Propose a memory note for each sentence of a stored event that has a category's cue."""
     memory, reply = Memory.to_read(view, request.source), api.ObserveResponse()
     episode, reviewer = episodes.load(memory, memory.episode_id(request.event.id)), Reviewer(memory)
     usual = memory.ontology.speakers[episode.lane]
@@ -44,6 +44,7 @@ def list_lasting(view: View, request: api.ObserveRequest) -> api.ObserveResponse
 
 
 def remember(request: api.RememberRequest) -> Script[api.RememberResponse]:
+    """Review a memory note, then store it unless the same claim is already stored."""
     reply = yield from ask(review_note, request, api.RememberResponse)
     if reply.created:
         request.note.CopyFrom(reply.note)
@@ -54,6 +55,7 @@ def remember(request: api.RememberRequest) -> Script[api.RememberResponse]:
 
 
 def observe(request: api.ObserveRequest) -> Script[api.ObserveResponse]:
+    """Ingest one event, and remember each of its sentences that is worth keeping."""
     event = request.event
     if not (event.profile or event.data or event.note):
         asked = GetVocabularyRequest(source=request.source)

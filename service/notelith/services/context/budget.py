@@ -22,7 +22,7 @@ _SHORTENED_TOKENS = token_count.count(prompt.SHORTENED)
 def pack(
     view: View, ranked: list[Candidate], verbs: Verbs, home: str, budget: int
 ) -> tuple[list[ContextNote], str]:
-    """The first few of `ranked`, and their Markdown, which costs at most `budget`."""
+    """Fit the best of `ranked` into `budget` tokens. Returns those notes and their Markdown."""
     notes: list[ContextNote] = []
     headings: list[str] = []
     texts: list[NoteText] = []
@@ -89,7 +89,7 @@ def _fill(pairs: list[tuple[ContextNote, NoteText]], room: int) -> None:
 
 
 def _lengthen(note: ContextNote, text: NoteText, more: int) -> int:
-    """Returns how much of `more` it used."""
+    """Extend a note's text by up to `more` tokens, and return how many were used."""
     if more < _LEAST_STEP_TOKENS:
         return 0
     cost = _cost(note)
@@ -106,5 +106,5 @@ def _show(note: ContextNote, text: NoteText, allowance: int) -> int:
 
 
 def _cost(note: ContextNote) -> int:
-    """Of its text. The mark of being shortened is paid for with the heading."""
+    """The tokens in a note's text. The "shortened" mark is counted with the heading instead."""
     return token_count.count(prompt.text(note)) - _SHORTENED_TOKENS * note.shortened

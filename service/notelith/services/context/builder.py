@@ -32,12 +32,14 @@ _SCORED = 1_000
 
 
 def build_context(view: View, request: api.BuildContextRequest) -> api.BuildContextResponse:
+    """Build a query's context within a token budget, and record the call in the query log."""
     reply = gather_context(view, request)
     query_log.record(view, "BuildContext", request, reply.notes)
     return reply
 
 
 def gather_context(view: View, request: api.BuildContextRequest) -> api.BuildContextResponse:
+    """Answer a BuildContext request without recording it in the query log."""
     budget, depth = _budget(request), _depth(request)
     most = clamped("max_notes", request.max_notes, limits.DEFAULT_CONTEXT_NOTES, "context_notes")
     home = view.source(request.source).name
@@ -85,12 +87,14 @@ def _depth(request: api.BuildContextRequest) -> int:
 
 
 class Spread:
+    """Ranks notes by spreading activation: each passes a share of its score along its links."""
+
     def __init__(self, view: View, verbs: Verbs, screen: Screen, left_out: LeftOut) -> None:
         self._view, self._verbs, self._screen, self._left_out = view, verbs, screen, left_out
         self._degrees: dict[int, int] = {}
 
     def rank(self, starts: list[Candidate], depth: int, most: int) -> list[Candidate]:
-        """Each hop leaves at most `most` notes, however many the hop before it found."""
+        """Rank the notes within `depth` hops of the starts, keeping `most` after each hop."""
         ranked = starts
         seen = {start.id for start in starts}
         for hop in range(depth):

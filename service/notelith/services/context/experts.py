@@ -1,4 +1,4 @@
-"""Answering a `FindExpertsRequest`."""
+"""FindExperts: ranking notes of expert types by their own text and by links to matching notes."""
 
 import math
 from collections import defaultdict
@@ -21,7 +21,7 @@ _MATCHES = 300
 _LINK_SHARE = 0.5
 # Knowing an expert says less than being named in a note on the topic.
 _PEER_SHARE = 0.25
-# A note that is linked with more candidates is a directory, and speaks for none of them.
+# A note linked with more candidates than this is a directory, and is evidence for none.
 _DIRECTORY = 200
 _EVIDENCE_SHOWN = 3
 _EDGES_SHOWN = 3
@@ -32,12 +32,14 @@ _Support = list[tuple[float, SearchHit]]
 
 
 def find_experts(view: View, request: api.FindExpertsRequest) -> api.FindExpertsResponse:
+    """Rank the experts on a topic, and record the call in the query log."""
     reply = rank_experts(view, request)
     query_log.record(view, "FindExperts", request, reply.experts)
     return reply
 
 
 def rank_experts(view: View, request: api.FindExpertsRequest) -> api.FindExpertsResponse:
+    """Answer a FindExperts request without recording it in the query log."""
     limit = clamped("limit", request.limit, limits.DEFAULT_EXPERTS, "experts")
     routes = _routes(view, request)
     types = list(dict.fromkeys(name for _, names in routes for name in names))
@@ -80,7 +82,7 @@ def _routes(view: View, request: api.FindExpertsRequest) -> _Routes:
 
 
 def _routed_types(pack: Pack) -> list[str]:
-    """A declared type answers by its own flag. A name that is only an alias goes with its type."""
+    """The types with `expert_routing`, and those of their aliases that are not declared types."""
     routed = [name for name, each in pack.types.items() if each.expert_routing]
     widened = (wide for name in routed for wide in pack.closure(name, TYPE_MATCH_CLOSURE))
     return list(dict.fromkeys([*routed, *(name for name in widened if name not in pack.types)]))
@@ -89,7 +91,10 @@ def _routed_types(pack: Pack) -> list[str]:
 def _search(
     view: View, request: api.FindExpertsRequest, sources: list[str], types: list[str]
 ) -> SearchResponse:
-    """Without the graph, whose part is added here, where it can be shown. The best hit has 1."""
+    """Search for the topic, scaling the best score to 1.
+
+    Graph scoring is off: this module adds its own, so that it can show the evidence.
+    """
     found = find_hits(
         view,
         SearchRequest(

@@ -18,16 +18,19 @@ _EXAMPLES = 5
 
 
 class LeftOut:
+    """Collects the ids of the notes omitted from a context, by reason."""
+
     def __init__(self) -> None:
         self._ids: defaultdict[_Reason, set[int]] = defaultdict(set)
         # A search found more than it was asked for.
         self.more_matches = False
 
     def add(self, reason: _Reason, ids: Iterable[int]) -> None:
+        """Record notes as omitted for a reason."""
         self._ids[reason].update(ids)
 
     def report(self, view: View, taken: Collection[int]) -> list[api.Omission]:
-        """A note that was left out for several reasons counts under the first."""
+        """Summarise the omissions. A note omitted for several reasons counts under the first."""
         omissions, counted = [], set(taken)
         for reason in api.OmissionReason.values():
             ids = self._ids[reason] - counted
@@ -44,7 +47,7 @@ class LeftOut:
 
 
 class Screen:
-    """A request's types and timeframe, in every source that a link can lead to."""
+    """Filters notes by a request's types and timeframe, in every source that a link can reach."""
 
     def __init__(self, view: View, request: api.BuildContextRequest, left_out: LeftOut) -> None:
         self._view, self._left_out = view, left_out
@@ -59,7 +62,7 @@ class Screen:
         self.closure = Closure(view, names, request.types, request.type_match, request.pack)
 
     def passing(self, ids: Iterable[int]) -> list[int]:
-        """In rising order. The others are recorded as left out."""
+        """Return the ids that pass, in ascending order, and record the others as omitted."""
         kept = sorted(ids)
         if self.closure.types:
             kept = self._only(kept, b"", api.OMISSION_REASON_TYPE)

@@ -1,4 +1,4 @@
-"""The notes and edges at one note."""
+"""Looking up one note's neighbours and edges."""
 
 from collections.abc import Sequence
 
@@ -16,16 +16,18 @@ _LISTED = (200, 1_000)
 
 
 def number(id: str) -> int:
-    """Of an id that the store gave."""
+    """The numeric form of an id that the store returned."""
     return id_number(id) or 0
 
 
 def node(view: View, id: int) -> Node:
+    """Describe a note as a graph `Node`."""
     note = view.note(id)
     return Node(id=note.id, source=note.source, path=note.path, title=note.title, type=note.type)
 
 
 def around(view: View, id: int, verbs: Verbs) -> list[int]:
+    """The ids of the notes one hop from this one, along the given verbs."""
     return memoryview(view.graph.reach(id, 1, verbs, standpoint(view, id))).cast("I").tolist()
 
 

@@ -24,13 +24,15 @@ _LINES_AFTER = 6
 
 
 class Choice(NamedTuple):
+    """The passages chosen from a note, the observations in them, and whether any text was cut."""
+
     passages: list[Passage]
     observations: list[Observation]
     shortened: bool
 
 
 class NoteText:
-    """Lines are counted from 0 here."""
+    """One note's lines, from which passages are chosen. Lines are counted from 0 here."""
 
     def __init__(self, note: Note, parsed: ParsedNote, candidate: Candidate) -> None:
         self._parsed, self._candidate = parsed, candidate
@@ -51,7 +53,7 @@ class NoteText:
             yield each, self._range(each.line, each.span.start, each.span.end)
 
     def _wanted(self) -> Iterable[int]:
-        """The most wanted first. A line may come twice."""
+        """Line numbers in order of priority. A line may come twice."""
         if self._named:
             return chain.from_iterable(self._named)
         count, near = len(self._lines), []
@@ -66,7 +68,7 @@ class NoteText:
         return chain(near, observed, range(body, count), range(body))
 
     def choose(self, allowance: int) -> Choice:
-        """`prompt.text` of the choice costs at most `allowance` and the mark of being shortened."""
+        """Choose lines whose `prompt.text` fits `allowance` tokens, plus the "shortened" mark."""
         opening = token_count.count(prompt.passage_opening(len(self._lines)))
         chosen: dict[int, str] = {}
         shortened, cut = False, None

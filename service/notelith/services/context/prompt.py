@@ -36,13 +36,13 @@ def _name(text: str) -> str:
 
 
 def literal(text: str) -> str:
-    """A JSON string in which no reader finds a line's end or any markup."""
+    """Quote text as a JSON string, also escaping controls, `<` and backticks."""
     string = json.dumps(text, ensure_ascii=False)
     return _UNSAFE_IN_NAME.sub(lambda found: f"\\u{ord(found[0]):04x}", string)
 
 
 def heading(note: api.ContextNote, ranks: Mapping[str, int], home: str) -> str:
-    """All that is said of a note but its text. `home` is the source that goes without saying."""
+    """Render a note's title, path, type, date and edges. Paths in `home` omit their source."""
     path = note.path if note.source == home else f"{note.source}::{note.path}"
     day = min(max(_EPOCH + to_ms(note.update_time) // DAY_MS, 1), date.max.toordinal())
     lines = [
@@ -54,14 +54,17 @@ def heading(note: api.ContextNote, ranks: Mapping[str, int], home: str) -> str:
 
 
 def passage_opening(line: int) -> str:
+    """Render the label that gives a passage's first line number."""
     return f"\nLine {line}:\n"
 
 
 def quoted(line: str) -> str:
+    """Render a note's line as a block quote, with control characters replaced by spaces."""
     return f"> {_UNSAFE_IN_LINE.sub(' ', line)}\n" if line.strip() else ">\n"
 
 
 def text(note: api.ContextNote) -> str:
+    """Render a note's passages, followed by a mark if it was shortened."""
     passages = (
         passage_opening(passage.line) + "".join(map(quoted, passage.text.split("\n")))
         for passage in note.passages
@@ -70,6 +73,7 @@ def text(note: api.ContextNote) -> str:
 
 
 def closing(omissions: Iterable[api.Omission]) -> str:
+    """Render the list of omissions, or an empty string if there are none."""
     lines = [
         f"- {each.count}{' or more' if each.at_least else ''} {_REASONS[each.reason]}\n"
         for each in omissions

@@ -52,6 +52,7 @@ def _log_files() -> Iterator[None]:
 def configure_query_log(
     view: View, request: api.ConfigureQueryLogRequest
 ) -> api.ConfigureQueryLogResponse:
+    """Turn the query log on or off, or clear it, and report its state and size."""
     store = view.store.folder
     with _log_files():
         if request.HasField("enabled"):
@@ -68,6 +69,7 @@ def configure_query_log(
 
 
 def replay_queries(view: View, request: api.ReplayQueriesRequest) -> api.ReplayQueriesResponse:
+    """Rerun a page of logged queries, newest first, and report how their hits have changed."""
     size = clamped("page_size", request.page_size, limits.DEFAULT_PAGE_SIZE, "replayed_queries")
     if request.pack:
         # Refused once here, and not once for each query.

@@ -24,6 +24,8 @@ _PROBED_BYTES = 32 << 20
 
 @dataclass(slots=True)
 class Candidate:
+    """A note that may go into a context, with its score and how it was reached."""
+
     id: int
     score: float = 1.0
     depth: int = 0
@@ -38,6 +40,8 @@ class Candidate:
 
 @dataclass(slots=True)
 class Starts:
+    """The notes that a context starts from, and whether the query was a ref or a question."""
+
     kind: api.QueryKind.ValueType
     candidates: list[Candidate]
     notices: list[str] = field(default_factory=list)
@@ -46,6 +50,7 @@ class Starts:
 def find(
     view: View, request: api.BuildContextRequest, screen: Screen, left_out: LeftOut, most: int
 ) -> Starts:
+    """Resolve the query as a ref, a wildcard or a question, to at most `most` starting notes."""
     if request.kind not in api.QueryKind.values():
         raise invalid("kind", f"is {request.kind}, which is no QueryKind")
     source, query = view.source(request.source).name, request.query.strip()
@@ -109,7 +114,7 @@ def _matching(
 
 
 def _latest(view: View, source: str, ref: str, part: str, screen: Screen, most: int) -> list[Note]:
-    """A wildcard's matches that pass the screen, the latest first."""
+    """A wildcard's matches that pass the type and time filters, the latest first."""
     for spelling in dict.fromkeys([ref, unquote(ref)]):
         notes = spelling.removesuffix(part if part.startswith("#") else part and f"/{part}")
         named, pattern = refs.split_url(view, source, notes)

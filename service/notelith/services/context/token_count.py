@@ -8,7 +8,7 @@ MOST_CHARACTERS = 6
 
 
 def count(text: str) -> int:
-    """No piece spans a line feed, so the counts of whole lines add up."""
+    """Estimate a text's tokens. No piece spans a line feed, so the counts of lines add up."""
     pieces = len(_PIECE.findall(text))
     if text.isascii():
         return pieces
@@ -18,7 +18,7 @@ def count(text: str) -> int:
 
 
 def beginning(text: str, most: int) -> str:
-    """The start of `text` that costs no more than `most`."""
+    """The longest prefix of `text` that counts as at most `most` tokens."""
     for piece in _PIECE.finditer(text):
         most -= count(piece[0])
         if most < 0:

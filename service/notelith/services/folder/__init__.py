@@ -20,6 +20,7 @@ _LISTED_IDS = 10_000
 
 
 def list_folders(view: View, request: api.ListFoldersRequest) -> api.ListFoldersResponse:
+    """List a page of the folders that sources are bound to, with their sync state."""
     pager, folders = Pager(view, request), view.snapshot.folders()
     if request.source:
         view.check_reach(source_name(request.source))
@@ -38,6 +39,7 @@ def list_folders(view: View, request: api.ListFoldersRequest) -> api.ListFolders
 
 
 def describe(view: View, source: str, folder: Folder, count: bool = True) -> api.Folder:
+    """Convert a folder record to its message. `count` adds the notes not yet written to files."""
     unwritten: tuple[int, ...] = ()
     if count:
         folder = _caught_up(view, source, folder, ())
@@ -66,6 +68,7 @@ def describe(view: View, source: str, folder: Folder, count: bool = True) -> api
 
 
 def update_folder(change: Change, request: api.UpdateFolderRequest) -> api.UpdateFolderResponse:
+    """Bind a source to a folder, record a sync's result, or allow its held deletions."""
     source, now = source_name(request.source), change.snapshot.state.revision
     change.check_reach(source)
     old = change.snapshot.folder(source)
@@ -110,7 +113,10 @@ def _id(text: str) -> int:
 
 
 def _is_at_risk(view: View, replaced: ReplacedVersion) -> bool:
-    """False once the note has been purged, or has been given those bytes again."""
+    """Whether a replaced version still needs tracking.
+
+    It does not once the note has been purged, or has been given those bytes again.
+    """
     latest = view.snapshot.version(replaced.id)
     return latest is not None and (
         latest.deleted

@@ -23,6 +23,7 @@ _ORDERS = frozenset(NoteOrder.values())
 
 
 def query_notes(view: View, request: QueryNotesRequest) -> bytes:
+    """List a page of the notes that match a filter, as a serialised `QueryNotesResponse`."""
     wanted = request.filter
     terms = len(wanted.tags) + len(wanted.categories) + len(wanted.fields)
     limits.check("filter_terms", terms, "the number of tags, categories and fields")
@@ -51,6 +52,7 @@ def query_notes(view: View, request: QueryNotesRequest) -> bytes:
 def list_unresolved_links(
     view: View, request: ListUnresolvedLinksRequest
 ) -> ListUnresolvedLinksResponse:
+    """List a page of the links that match no note, or several."""
     source = view.source(request.source)
     pager = Pager(view, request, [source.applied_pack])
     id, ordinal = pager.numbers(2)
@@ -65,6 +67,7 @@ def list_unresolved_links(
 
 
 def list_orphans(view: View, request: ListOrphansRequest) -> ListOrphansResponse:
+    """List a page of the notes that no edge joins to another note."""
     source = view.source(request.source)
     pager = Pager(view, request, [source.applied_pack])
     notes, following = view.graph.orphans(source.name, pager.numbers(1)[0], pager.size)

@@ -37,6 +37,7 @@ def _bounded(field: str, asked: int, default: int, limit: str) -> int:
 
 
 def verbs_to_follow(view: View, request: TraverseRequest | FindPathRequest) -> Verbs:
+    """The verbs to follow outward and inward, given the direction and the pack's inverses."""
     if request.direction not in _SIDES:
         raise invalid("direction", f"is {request.direction}, which is no Direction")
     outward, inward = _SIDES[request.direction]
@@ -53,6 +54,7 @@ def verbs_to_follow(view: View, request: TraverseRequest | FindPathRequest) -> V
 
 
 def traverse(view: View, request: TraverseRequest) -> bytes:
+    """Walk the graph from a ref, now or at a past revision. Returns a serialised response."""
     depth = _bounded("depth", request.depth, 1, "traversal_depth")
     nodes = _bounded("max_nodes", request.max_nodes, limits.DEFAULT_MAX_NODES, "traversal_nodes")
     default_edges = nodes * limits.DEFAULT_EDGES_PER_NODE
@@ -92,6 +94,7 @@ def _starts(view: View, request: TraverseRequest, as_of: int | None) -> list[int
 
 
 def find_path(view: View, request: FindPathRequest) -> bytes:
+    """Find a shortest path between two notes. Returns a serialised `FindPathResponse`."""
     most = limits.ALL["traversal_depth"]
     depth = _bounded("max_depth", request.max_depth, most, "traversal_depth")
     source = view.source(request.source).name

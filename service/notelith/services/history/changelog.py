@@ -63,7 +63,7 @@ class ChangeFilter:
         return not self._closures[source].isdisjoint(map(_native.snake, own))
 
     def change(self, revision: int, entry: LogEntry, ids: Sequence[int], most: int) -> api.Change:
-        """The entry, with those of `ids` that pass, of which it describes the first `most`."""
+        """Describe a log entry, counting the `ids` that pass and listing the first `most`."""
         change = api.Change(
             revision=revision,
             commit_time=to_timestamp(entry.time),
@@ -77,7 +77,7 @@ class ChangeFilter:
         for id in ids:
             version = self._view.snapshot.version(id, revision)
             if version is None or version.revision != revision:
-                # Nothing says any more what a purged note was, so every filter passes it.
+                # A purged note's source and type are no longer known, so every filter passes it.
                 if self._view.call.is_scoped and not self._was_in_scope(entry, id):
                     continue
                 found = api.Version(
@@ -93,11 +93,12 @@ class ChangeFilter:
         return change
 
     def shows(self, change: api.Change) -> bool:
+        """Whether a filtered change should be sent to the caller."""
         return bool(change.version_count or change.sources or self._is_open)
 
 
 def _check_held(view: View, sources: Sequence[str]) -> None:
-    """A node that holds only some sources must not seem to say that the others are quiet."""
+    """Raise if this node lacks a requested source, which would otherwise seem unchanged."""
     for name in map(source_name, sources):
         if not view.holds(name):
             view.check_reach(name)
@@ -106,6 +107,7 @@ def _check_held(view: View, sources: Sequence[str]) -> None:
 
 
 def list_changes(view: View, request: api.ListChangesRequest) -> api.ListChangesResponse:
+    """List a page of the change log, newest first."""
     pager = Pager(view, request)
     wanted = ChangeFilter(view, request.sources, request.types, request.type_match)
     _check_held(view, request.sources)
@@ -128,6 +130,7 @@ def list_changes(view: View, request: api.ListChangesRequest) -> api.ListChanges
 
 
 def watch(views: Views, request: api.WatchRequest) -> Iterator[api.WatchResponse | None]:
+    """Stream the changes after a revision, with periodic checkpoints. Yields None while idle."""
     with views.open() as view:
         ChangeFilter(view, request.sources)
         _check_held(view, request.sources)

@@ -39,6 +39,7 @@ def _find(
 
 
 def restore_note(change: Change, request: RestoreNoteRequest) -> RestoreNoteResponse:
+    """Write an earlier version of a note as its newest, or bring back a deleted note."""
     id, note = _find(change, request)
     latest = change.snapshot.version(id)
     if note and not request.revision:
@@ -71,7 +72,10 @@ def _state(version: Version | None) -> tuple[str, bytes] | None:
 
 
 def _check_in_scope(change: Change, revision: int, entry: LogEntry | None) -> None:
-    """One refusal for every cause, so that it says nothing of the revision."""
+    """Raise unless the token reaches all of a revision.
+
+    One error serves every cause, so that it reveals nothing about the revision.
+    """
 
     def is_hidden(id: int) -> bool:
         made = change.snapshot.whole().version(id, revision)
@@ -84,6 +88,7 @@ def _check_in_scope(change: Change, revision: int, entry: LogEntry | None) -> No
 
 
 def undo_revision(change: Change, request: UndoRevisionRequest) -> UndoRevisionResponse:
+    """Reverse a revision in a new one. Raises `UNDO_CONFLICT` if its notes have changed since."""
     revision, snapshot = request.revision, change.snapshot
     if not revision:
         raise invalid("revision", "is missing: give the revision to undo")
@@ -133,6 +138,7 @@ def undo_revision(change: Change, request: UndoRevisionRequest) -> UndoRevisionR
 
 
 def purge_note(change: Change, request: PurgeNoteRequest) -> PurgeNoteResponse:
+    """Permanently erase a note and all its versions."""
     id, _ = _find(change, request)
     count = sum(1 for _ in change.snapshot.versions(id))
     change.purge([id])

@@ -17,6 +17,7 @@ from notelith.v1.history_service_pb2 import (
 
 
 def list_versions(view: View, request: ListVersionsRequest) -> ListVersionsResponse:
+    """List a page of a note's versions, newest first."""
     pager = Pager(view, request)
     id, start = pager.numbers(2)
     if not id:
@@ -34,7 +35,10 @@ def list_versions(view: View, request: ListVersionsRequest) -> ListVersionsRespo
 
 
 def version_as_of(view: View, id: int, revision: int) -> Version | None:
-    """A version that is still stored can be named by its own revision, however old that is."""
+    """A note's version at a revision, or None if it has none that the caller may see.
+
+    A version that is still stored can be named by its own revision, however old that is.
+    """
     version = view.snapshot.version(id, revision)
     if version is None or version.revision != revision:
         check_readable(view.snapshot, revision)
@@ -42,6 +46,7 @@ def version_as_of(view: View, id: int, revision: int) -> Version | None:
 
 
 def diff_versions(view: View, request: DiffVersionsRequest) -> DiffVersionsResponse:
+    """Return a unified diff of two versions of a note, by default the latest two."""
     id, _ = refs.find_past(view, request.source, request.ref, moved=True)
     new = version_as_of(view, id, request.to_revision or view.revision)
     if new is None:

@@ -1,6 +1,6 @@
-"""Events, and the facts and relations that are derived from them. All of it is notes.
+"""Events, and the facts and relations that are derived from them. All are stored as notes.
 
-An event is an `episodes` note. `extractors` propose candidates, the `sanitiser` judges them,
-`drafting` spells those that pass, and `deriving` links them to their `entities` in the event's
-companion. The kernel works out `facts` from those lines whenever they are asked for.
+An event is stored as an episode note (`episodes`). `extractors` propose candidates, `sanitiser`
+validates them, `statements` renders those that pass, and `companions` links them to their
+`entities` in the event's companion note. The kernel works out `facts` from those lines on demand.
 """

@@ -1,4 +1,4 @@
-"""Ending, correcting, archiving and settling a fact. Each is a new event."""
+"""Ending, correcting or archiving a fact, or resolving a contradiction. Each is a new event."""
 
 import secrets
 from collections.abc import Iterable
@@ -24,6 +24,7 @@ _WITHDRAWALS = (facts.FACT_ACTION_ARCHIVE, facts.FACT_ACTION_CORRECT)
 
 
 def amend_fact(change: Change, request: api.AmendFactRequest) -> api.AmendFactResponse:
+    """End, correct, archive or resolve a fact by storing an amendment event."""
     derivation = Derivation(change, change.source(request.source).name)
     memory = derivation.memory
     _check(request)
@@ -68,6 +69,7 @@ def _check(request: api.AmendFactRequest) -> None:
 
 
 def fits(fact: Fact, value: str) -> bool:
+    """Whether `value` is empty, or matches the fact's value or its object's path."""
     return not value or fold(value) in (fold(fact.value), fold(fact.object.path))
 
 
@@ -162,7 +164,7 @@ class _Lines:
         self._quote = {"quote": reason} if reason else {}
 
     def _as_spelt_in_lane(self, note: Note) -> Note:
-        """The amendment is read in the fact's lane, and must not bring another lane's spelling."""
+        """Read a note as the fact's lane sees it, so that no other lane's spelling leaks in."""
         id = number_of(note)
         return self._lane.note(id) if self._lane.graph.source_of(id) else note
 
@@ -171,7 +173,7 @@ class _Lines:
         return self._as_spelt_in_lane(target).title if fact.relation else fact.value
 
     def _name(self, note: Note) -> str:
-        """Its title, which outlasts a move, unless that would mean another note."""
+        """Name a note by its title, which survives a move, or by path if the title is ambiguous."""
         note = self._as_spelt_in_lane(note)
         found = entities.Entities(self._memory).find(note.title)
         return note.title if found and found.id == number_of(note) else note.path

@@ -1,4 +1,4 @@
-"""The events of a request as episodes with drafts. It is most of the work, and needs no lock."""
+"""Ingest's first step: parsing and drafting events. It is most of the work, and needs no lock."""
 
 import pickle
 from collections.abc import Iterator
@@ -48,6 +48,7 @@ _BYTES_PER_READ = 8
 
 
 def failure(index: int, id: str, error: NotelithError) -> api.FailedEvent:
+    """Describe an error as the `FailedEvent` for the item at `index`."""
     reason = error.reason.name
     return api.FailedEvent(index=index, id=id[:1000], reason=error.message, error_reason=reason)
 
@@ -71,7 +72,7 @@ def draft_events(view: View, request: api.IngestRequest) -> bytes:
 
 
 def _episodes(memory: Memory, event: api.Event, now: int) -> Iterator[tuple[Episode, bool]]:
-    """Each with whether its time was given."""
+    """Yield an event's episodes, each with whether its time was given."""
     ontology = memory.ontology
     limits.check("event_candidates", len(event.candidates), "the number of candidates")
     if bool(event.text) + bool(event.data or event.format) + bool(event.note) > 1:

@@ -1,4 +1,4 @@
-"""From a draft to an event's companion: linking its statements to their entities, and storing."""
+"""Writing an event's companion note: linking its drafted statements to entities, and storing."""
 
 from collections.abc import Sequence
 from dataclasses import replace
@@ -33,11 +33,12 @@ def store_files(memory: Memory, change: Change, files: Sequence[tuple[str, bytes
 
 
 def to_write(change: Change, source: str) -> Memory:
+    """Open a source's memory for writing."""
     return Memory(change, writable_source(change, source))
 
 
 class Derivation:
-    """The notes of one write. Nothing is stored until `store`."""
+    """Collects the episode, companion and entity notes of one write, until `store` is called."""
 
     def __init__(self, change: Change, source: str) -> None:
         self.memory = to_write(change, source)
@@ -49,6 +50,7 @@ class Derivation:
         self._spellings: dict[str, Spelling] = {}
 
     def add_episode(self, episode: Episode) -> None:
+        """Draft an episode's companion, and queue both notes."""
         self.add_event(episode.id, episode.render(self.memory), draft(self.memory, episode))
 
     def add_event(self, event: str, episode: bytes, drafted: CompanionDraft) -> int:
@@ -61,9 +63,11 @@ class Derivation:
         return count
 
     def add_companion(self, event: str, companion: bytes) -> None:
+        """Queue an event's companion note."""
         self._files.append((self.memory.companion_path(event), companion))
 
     def store(self) -> None:
+        """Write the queued notes, and the entities that they need."""
         change, entities = self._change, self._entities.files()
         if entities and not change.call.has_all_lanes:
             # Such a token may not write a shared entity itself, but its events may give it a kind.
@@ -73,7 +77,7 @@ class Derivation:
         store_files(self.memory, change, [*entities, *self._files])
 
     def companion(self, event: str, drafted: CompanionDraft) -> tuple[bytes, int]:
-        """Its bytes, which are empty if there is nothing to say, and its number of statements."""
+        """Render a companion. Returns its bytes (empty if not needed) and statement count."""
         top, statements, bottom, rejected = drafted
         self.rejected += map(api.Rejection.FromString, rejected)
         lines: dict[str, str] = {}
@@ -98,7 +102,7 @@ class Derivation:
         return data, len(lines)
 
     def _linked(self, statement: Statement) -> str:
-        """The line, up to its evidence."""
+        """Render a statement's line with links to its entities, up to its evidence attributes."""
         candidate, extractor, term, sub_kind, said, attributes, _ = statement
         if "entity" in candidate:
             entity = self._entity(candidate["entity"])

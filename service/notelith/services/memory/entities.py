@@ -1,4 +1,4 @@
-"""From a name to the note that stands for it.
+"""Resolving names to entity notes, and creating the entities that have no note yet.
 
 A name means a note only if it is that note's title, alias, stem or path, in any case. A note that
 somebody wrote comes before an ingested entity, which holds nothing but its name and kind.
@@ -24,6 +24,7 @@ def _names(note: Note) -> set[str]:
 
 
 def is_ingested(memory: Memory, path: str) -> bool:
+    """Whether the path is in the folder of entities that ingestion creates."""
     return path.startswith(f"{memory.ontology.folder}/entities/")
 
 
@@ -55,7 +56,7 @@ def _renamed(memory: Memory, name: str) -> list[Note]:
 
 
 def subject_notes(memory: Memory, ref: str, as_of: int | None = None) -> list[Note]:
-    """The note that a ref means, and the entity that was ingested before that was written."""
+    """The notes for a subject: the one that a ref means, and any ingested entity of its name."""
     notes = named(memory, ref) if ref and not ref.startswith(refs.SCHEME) else []
     if len(notes) == 2 and is_ingested(memory, notes[1].path):
         return notes if snake(notes[0].type) in memory.ontology.enrichable else notes[1:]
@@ -79,7 +80,7 @@ def subject_notes(memory: Memory, ref: str, as_of: int | None = None) -> list[No
 
 
 def link_to(memory: Memory, note: Note) -> str | None:
-    """None if no link can name it."""
+    """A wikilink that resolves to the note, or None if no link can name it."""
     if note.path == memory.entity_path(note.title):
         return layout.link(note.path)
     for name in (note.path.removesuffix(".md"), note.permalink):
@@ -90,6 +91,7 @@ def link_to(memory: Memory, note: Note) -> str | None:
 
 
 def render(name: str, kind: str, sub_kind: str) -> bytes:
+    """Render an ingested entity's note, which is only frontmatter."""
     rest = f"sub_kind: {layout.field(sub_kind)}\n" if sub_kind else ""
     return f"---\ntitle: {layout.field(name)}\ntype: {kind}\n{rest}---\n".encode()
 
@@ -105,6 +107,8 @@ def is_bare(memory: Memory, id: int) -> bool:
 
 @dataclass(slots=True)
 class Entity:
+    """A name resolved to a note, which may not be stored yet."""
+
     name: str
     path: str
     link: str
@@ -124,7 +128,10 @@ class Spelling(NamedTuple):
 
 
 def spelling(memory: Memory, entity: Entity, name: str) -> Spelling:
-    """In the event's own case. The stored entity's may have come from a lane that is hidden."""
+    """Spell a link to an entity in the event's own case.
+
+    The stored entity's case may have come from a hidden lane.
+    """
     path = memory.entity_path(name := layout.tidy(name))
     if path != entity.path and fold(path) != fold(entity.path):
         return Spelling(entity.link)
@@ -132,7 +139,7 @@ def spelling(memory: Memory, entity: Entity, name: str) -> Spelling:
 
 
 class Entities:
-    """The names of one write, and the entities that it must store."""
+    """Resolves the names of one write, and collects the entities that it must store."""
 
     def __init__(self, memory: Memory) -> None:
         self._memory = memory
@@ -141,7 +148,10 @@ class Entities:
         self._to_store: dict[str, Entity] = {}
 
     def find(self, name: str) -> Entity | None:
-        """None if several notes have the name. One that is new is stored only if it is used."""
+        """Resolve a name, or return None if it is ambiguous.
+
+        A new entity is stored only on `use`.
+        """
         if name not in self._as_written:
             if (folded := fold(name)) not in self._folded:
                 self._folded[folded] = self._look_up(layout.tidy(name))
@@ -180,6 +190,7 @@ class Entities:
         return Entity(note.title, note.path, link, kind, enrichable, number_of(note))
 
     def use(self, entity: Entity, kind: str = "", sub_kind: str = "") -> None:
+        """Queue an entity if it is new, or if it is bare and `kind` outranks the kind it has."""
         ranks = self._memory.ontology.entity_kinds
         if not entity.id:
             self._to_store[entity.path] = entity
@@ -191,4 +202,5 @@ class Entities:
             self._to_store[entity.path] = entity
 
     def files(self) -> list[tuple[str, bytes]]:
+        """The path and bytes of each entity note to store."""
         return [(e.path, render(e.name, e.kind, e.sub_kind)) for e in self._to_store.values()]

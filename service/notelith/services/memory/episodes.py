@@ -9,7 +9,7 @@ from notelith.services.memory import layout
 from notelith.services.memory.layout import Memory
 from notelith.v1 import memory_service_pb2 as api
 
-# The fields of an `api.Candidate` that are set. Amendments have more: see `drafting`.
+# The fields of an `api.Candidate` that are set. Amendments have more: see `statements`.
 Candidate: TypeAlias = dict[str, Any]
 
 _CANDIDATE_FIELDS = frozenset(api.Candidate.DESCRIPTOR.fields_by_name) - {"extra"}
@@ -19,6 +19,8 @@ _KEPT = ("candidates", "amendments", "extra", "file_name", "note", "redacted")
 
 @dataclass(slots=True)
 class Episode:
+    """An event as it is stored: its text and time (ms), with any candidates or amendments."""
+
     id: str
     profile: str
     lane: str
@@ -42,6 +44,7 @@ class Episode:
         )
 
     def render(self, memory: Memory) -> bytes:
+        """Render the episode as a locked Markdown note."""
         speaker = f"speaker: {layout.field(self.speaker)}\n" if self.speaker else ""
         kept = {key: value for key in _KEPT if (value := getattr(self, key))}
         return (
@@ -51,6 +54,7 @@ class Episode:
 
 
 def from_message(candidate: api.Candidate) -> Candidate:
+    """Convert an `api.Candidate` to a dict of the fields that are set."""
     plain = {_NAMES[field]: value for field, value in candidate.ListFields()}
     if "extra" in plain:
         plain["extra"] = dict(sorted(candidate.extra.items()))
@@ -58,11 +62,12 @@ def from_message(candidate: api.Candidate) -> Candidate:
 
 
 def to_message(candidate: Candidate) -> api.Candidate:
+    """Convert a candidate to its message, dropping the keys that only amendments have."""
     return api.Candidate(**{k: v for k, v in candidate.items() if k in _CANDIDATE_FIELDS})
 
 
 def candidates_in(value: Any) -> list[Candidate]:
-    """Raises ValueError unless it is a list of candidates, as a note edited by hand may not be."""
+    """Validate JSON as a list of candidates, since notes can be hand-edited. Raises ValueError."""
     if not isinstance(value, list) or not all(isinstance(each, dict) for each in value):
         raise ValueError("its candidates are not a list of objects")
     for key, text in (item for each in value for item in each.items()):
@@ -72,6 +77,7 @@ def candidates_in(value: Any) -> list[Candidate]:
 
 
 def load(memory: Memory, id: int) -> Episode:
+    """Read an episode by its note's id. Raises `UNREADABLE_NOTE` if it is malformed."""
     note, parsed = memory.view.note(id, content=True), memory.parsed(id)
     named = layout.fields(parsed)
     try:

@@ -33,7 +33,7 @@ _MOST_PATHS = 1_000
 
 @dataclass(slots=True)
 class _Trace:
-    """All that history has of one note."""
+    """The paths, link targets and mentions found in all versions of one note."""
 
     id: int
     type: str = ""
@@ -101,7 +101,7 @@ class _Erasure:
         return [self.traces[id] for id in ids]
 
     def episode(self, trace: _Trace) -> Episode | None:
-        """None if it has been deleted, or cannot be read."""
+        """Load a trace's episode, or return None if it is deleted or unreadable."""
         with suppress(NotelithError):
             return episodes.load(self.memory, trace.id)
         return None
@@ -111,7 +111,7 @@ class _Erasure:
         self.events[event] = remainder
 
     def erase_episode(self, trace: _Trace) -> None:
-        """One of which nothing is kept, with its companions."""
+        """Mark an episode and its companions to be purged whole."""
         self.doomed.add(trace.id)
         companions = (
             re.sub(r"/events/(.*)\.event$", r"/derived/\1.derived", n) for n in trace.names
@@ -135,6 +135,7 @@ def _add_mentions(trace: _Trace, name: re.Pattern[str], text: str, *, is_generat
 
 
 def erase(change: Change, request: api.ForgetRequest) -> api.ForgetResponse:
+    """Forget's write step: purge an event or a subject, with everything derived from it."""
     if bool(request.event) == bool(request.subject):
         raise invalid("event", "or subject must be given, and not both")
     memory = Memory.to_read(change, request.source)
@@ -199,7 +200,7 @@ def _noted_subject(change: Change, memory: Memory, ref: str) -> _Subject:
 def _find_subject(
     change: Change, memory: Memory, ref: str, with_mentions: bool
 ) -> tuple[_Subject, _Erasure]:
-    """With mentions, a name that no note has is sought in the text."""
+    """Resolve a subject and scan history for it. With mentions, the name needs no note."""
     try:
         subject = _noted_subject(change, memory, ref)
     except NotelithError as error:
@@ -302,6 +303,7 @@ def _carry_out(erasure: _Erasure) -> api.ForgetResponse:
 
 
 def forget(request: api.ForgetRequest) -> Script[api.ForgetResponse]:
+    """Erase an event or a subject, then update the search index so that it drops them too."""
     reply = yield from ask(erase, request, api.ForgetResponse)
     if not request.validate_only:
         update = UpdateSearchIndexRequest(source=request.source)

@@ -22,11 +22,12 @@ from notelith.v1.note_pb2 import Node, Note
 
 
 def node_of(note: Note) -> Node:
+    """Describe a note as a graph `Node`."""
     return Node(id=note.id, source=note.source, path=note.path, title=note.title, type=note.type)
 
 
 def predicate(memory: Memory, asked: str) -> str:
-    """The pack's name for a slot or a relation."""
+    """Normalise a slot or relation to the pack's name for it. Raises if the pack has none."""
     ontology = memory.ontology
     name = _native.snake(asked[:200])
     if not asked or name in ontology.writable or name in ontology.groups:
@@ -39,6 +40,7 @@ def predicate(memory: Memory, asked: str) -> str:
 
 
 def known_at(view: View, request: Any) -> int | None:
+    """The revision that the request's `known_at` means, or None for the present."""
     return revision_of(view.snapshot, request.known_at) if request.HasField("known_at") else None
 
 
@@ -64,11 +66,16 @@ def facts_of(
     all: bool = False,
     known: int | None = None,
 ) -> list[Fact]:
+    """A subject's facts at the valid time `valid` (ms), as known at the revision `known`.
+
+    `all` includes those that do not hold at that time.
+    """
     found = _serialised(memory, subjects, (slot, lane, all), (valid, known))
     return [*map(Fact.FromString, found)]
 
 
 def list_facts(view: View, request: api.ListFactsRequest) -> api.ListFactsResponse:
+    """List a page of a subject's facts and relations at a valid time and a known time."""
     memory = Memory.to_read(view, request.source)
     valid = min(max(valid_at(request), WRITABLE_MS.start), WRITABLE_MS.stop)
     known, skip = known_at(view, request), 0
@@ -97,6 +104,7 @@ def list_facts(view: View, request: api.ListFactsRequest) -> api.ListFactsRespon
 
 
 def get_vocabulary(view: View, request: api.GetVocabularyRequest) -> api.GetVocabularyResponse:
+    """Return the entity kinds, slots, relations, lanes and profiles of the source's pack."""
     ontology = Memory.to_come(view, request.source).ontology
 
     def terms(relations: list[str]) -> api.Terms:

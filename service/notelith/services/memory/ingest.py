@@ -16,10 +16,12 @@ from notelith.v1 import memory_service_pb2 as api
 
 
 def store_events(change: Change, arrivals: Arrivals) -> api.IngestResponse:
+    """Ingest's write step: store drafted events, skipping repeats and reporting failures."""
     source, pack, found, failed = arrivals
     derivation, reply = Derivation(change, source), api.IngestResponse()
     memory, added = derivation.memory, dict[str, Episode]()
-    # Never stored. From it, a caller who lost the first reply still learns what was refused.
+    # A dry run for repeated events, so that a caller who lost the first reply still learns what was
+    # rejected.
     rehearsal = Derivation(change, source)
     rehearsal.rejected = derivation.rejected
     reply.failed.extend(map(api.FailedEvent.FromString, failed))
@@ -59,6 +61,7 @@ def _check_same(known: Episode, episode: Episode, dated: bool) -> None:
 
 
 def ingest(request: api.IngestRequest) -> Script[api.IngestResponse]:
+    """Store a batch of events with what is derived from them, and ask the model if requested."""
     arrivals = yield Ask(draft_events, request.SerializeToString())
     reply = api.IngestResponse.FromString((yield Ask(store_events, arrivals)))
     if request.use_model and reply.ids:
@@ -72,4 +75,5 @@ def ingest(request: api.IngestRequest) -> Script[api.IngestResponse]:
 
 
 def ingest_stream(request: api.IngestStreamRequest) -> Script[api.IngestStreamResponse]:
+    """Ingest one batch of a stream."""
     return api.IngestStreamResponse(batch=(yield from ingest(request.batch)))

@@ -1,4 +1,4 @@
-"""Where memory's notes are, and how text is kept as text in them."""
+"""The paths of memory's notes, and the escaping that stops their text being parsed as Markdown."""
 
 import hashlib
 import json
@@ -45,47 +45,57 @@ class Memory:
 
     @classmethod
     def to_read(cls, view: View, name: str) -> "Memory":
+        """Open the memory of an existing source."""
         return cls(view, view.source(name))
 
     @classmethod
     def to_come(cls, view: View, name: str) -> "Memory":
-        """Also of a source that the write which follows will create."""
+        """Open the memory of a source that may not exist until the write that follows."""
         return cls(view, view.find_source(source_name(name)) or with_active_pack(view, name))
 
     def id_at(self, path: str) -> int | None:
+        """The id of the note at a path in this source, or None."""
         return self.view.graph.id_at(self.source.name, path)
 
     def parsed(self, id: int) -> ParsedNote:
+        """The parse of a note in this source."""
         return self.view.parsed(self.source, [id])[0]
 
     def episode_path(self, event: str) -> str:
+        """The path of the note that stores an event."""
         return f"{self.ontology.folder}/events/{_id_stem(event)}.event.md"
 
     def companion_path(self, event: str) -> str:
+        """The path of the note that holds the statements derived from an event."""
         return f"{self.ontology.folder}/derived/{_id_stem(event)}.derived.md"
 
     def note_path(self, id: str) -> str:
+        """The path for the memory note with this id."""
         return f"{self.ontology.folder}/notes/{_id_stem(id)}.note.md"
 
     def summary_path(self, title: str) -> str:
+        """The path for the summary with this title."""
         return f"{self.ontology.folder}/summaries/{_name_stem(title)}.summary.md"
 
     def entity_path(self, name: str) -> str:
+        """The path for the ingested entity with this name."""
         return f"{self.ontology.folder}/entities/{_name_stem(name)}.md"
 
     def episode_id(self, event: str) -> int:
+        """The id of an event's episode note. Raises `NOTE_NOT_FOUND`."""
         if found := self.id_at(self.episode_path(event)):
             return found
         message = f"no event {shown(event)} in the source {self.source.name}"
         raise NotelithError(Reason.NOTE_NOT_FOUND, message, ref=event[:1000])
 
     def check_episode(self, profile: str, lane: str) -> str:
-        """Returns its lane."""
+        """Validate an episode's profile and lane against the pack, and return the lane."""
         if profile not in (known := self.ontology.extractors):
             raise invalid("profile", f"{shown(profile)} is not {listed([*known] or [''])}")
         return self.lane(lane)
 
     def lane(self, asked: str) -> str:
+        """Return the lane, or the default for an empty name. Raises if the pack lacks it."""
         if (lane := asked or DEFAULT_LANE) not in self.ontology.speakers:
             raise invalid(
                 "lane", f"{shown(lane)} is not {listed([*self.ontology.speakers] or [''])}"
@@ -94,15 +104,17 @@ class Memory:
 
 
 def tidy(name: str) -> str:
+    """Normalise text to NFC and collapse its whitespace."""
     return " ".join(unicodedata.normalize("NFC", name).split())
 
 
 def fold(name: str) -> str:
-    """Two names, or values, are the same if this is."""
+    """Normalise case and whitespace, for comparing names or values."""
     return tidy(name).lower().replace("ς", "σ")
 
 
 def digest(text: str | bytes, length: int = 12) -> str:
+    """The first `length` hex digits of the text's SHA-256."""
     return hashlib.sha256(text.encode() if isinstance(text, str) else text).hexdigest()[:length]
 
 
@@ -122,7 +134,7 @@ def _name_stem(name: str) -> str:
 
 
 def link(path: str) -> str:
-    """By path, so that no later note of the same name can take it."""
+    """A wikilink by path, so that no later note of the same name can capture it."""
     return f"[[{path.removesuffix('.md')}]]"
 
 
@@ -142,22 +154,24 @@ def is_spelt_by_path(name: str) -> bool:
 
 @lru_cache(maxsize=16)
 def field(value: str) -> str:
-    """A frontmatter value that is never a link."""
+    """Write text as a frontmatter value that never parses as a link."""
     return yaml_text.spelt(value, links=False)
 
 
 def fields(parsed: ParsedNote) -> Mapping[str, str]:
+    """The frontmatter's values by key. One that is not text is empty."""
     return {entry.key: entry.value.text for entry in parsed.frontmatter}
 
 
 def text_block(text: str) -> str:
-    """A code block, so that nothing in the text is a statement, a link or a tag."""
+    """Render text as a code block, so that nothing in it parses as a statement, link or tag."""
     if not text.isprintable() and _CONTROLS.search(text):
         return _block("json-text", yaml_text.quoted(text))
     return _block("text", text)
 
 
 def json_block(value: object) -> str:
+    """Render a value as a fenced JSON block."""
     return _block("json", yaml_text.as_json(value))
 
 

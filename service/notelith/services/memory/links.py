@@ -12,7 +12,7 @@ def _reached(packed: bytes) -> list[int]:
 
 
 def linkers(memory: Memory, id: int, verbs: Sequence[str] | None = None) -> list[int]:
-    """The notes that an edge to this one leaves."""
+    """The ids of the notes with an edge to this one, by any verb unless `verbs` is given."""
     return _reached(memory.view.graph.reach(id, 1, ((), verbs)))
 
 
@@ -23,11 +23,12 @@ def targets(memory: Memory, id: int) -> list[int]:
 
 
 def asserters(memory: Memory, id: int, most: int) -> list[int]:
-    """The notes that state about the first `most` edges at this one, in either direction."""
+    """The ids of the notes that assert the first `most` edges to or from this one."""
     walked = memory.view.graph.traverse([id], 1, (None, None), None, (most, most), None)
     edges = TraverseResponse.FromString(walked).edges
     return sorted({id_number(edge.asserter_id or edge.from_id) or 0 for edge in edges})
 
 
 def is_linked(memory: Memory, id: int) -> bool:
+    """Whether any edge enters or leaves the note."""
     return bool(asserters(memory, id, 1))

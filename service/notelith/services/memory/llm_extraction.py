@@ -30,7 +30,7 @@ The message dates from {time}.{speaker}"""
 
 
 def propose(offered: api.Terms, event: api.Event) -> list[api.Candidate]:
-    """Raises `NotelithError` if the model gives no usable answer."""
+    """Ask the model for an event's candidates. Raises `NotelithError` without a usable answer."""
     model = llm.configured()
     if model is None:
         message = f"no model is set up: set {llm.URL} and {llm.MODEL} for the server"
@@ -56,7 +56,11 @@ def propose(offered: api.Terms, event: api.Event) -> list[api.Candidate]:
 
 
 def _candidate(item: object) -> api.Candidate:
-    """What is not text is kept apart, and the sanitiser refuses what then lacks a part."""
+    """Convert one item of the answer.
+
+    Unknown keys and values that are not text go into `extra`, and the sanitiser rejects a candidate
+    that then lacks a part.
+    """
     candidate = api.Candidate()
     for key, value in item.items() if isinstance(item, dict) else [("answer", item)]:
         if key in _FIELDS and isinstance(value, str):

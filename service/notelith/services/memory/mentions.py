@@ -27,13 +27,15 @@ _CLOSED_ATTRIBUTES = re.compile(rf" (?:sub_kind|action|of_action|of|id)={_QUOTED
 
 
 class Words(NamedTuple):
+    """The pieces of a note's text in which to search for a name."""
+
     every: list[str]
     # Those of them that are a memory note's keywords.
     keywords: list[str]
 
 
 def words_of(text: str) -> Words:
-    """Of an episode, a companion, a memory note, a summary or an ingested entity."""
+    """Extract the free text of an episode, companion, memory note, summary or ingested entity."""
     found = Words([], [])
     if frontmatter := _FRONTMATTER.match(text):
         text = text[frontmatter.end() :]

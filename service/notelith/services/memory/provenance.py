@@ -1,4 +1,4 @@
-"""From an object of memory back to the words that it rests on."""
+"""The Explain RPC: tracing a fact, entity or note back to the text that supports it."""
 
 from collections.abc import Iterator
 from itertools import islice
@@ -26,6 +26,7 @@ _MARGIN_CHARACTERS = 160
 
 
 def explain(view: View, request: api.ExplainRequest) -> api.ExplainResponse:
+    """Return the evidence for a fact, a subject or an event, with the passages that it quotes."""
     memory, known = Memory.to_read(view, request.source), known_at(view, request)
     if bool(request.subject) == bool(request.event) or (request.event and request.slot):
         raise invalid("subject", "or event must be given, and a slot goes only with a subject")

@@ -1,4 +1,7 @@
-"""What is left of an event when part of it is forgotten. None is nothing."""
+"""Redacting an episode when a subject or another event is forgotten.
+
+The `without_` functions return what remains of the episode, or None if nothing does.
+"""
 
 import re
 import unicodedata
@@ -26,7 +29,7 @@ def _marks() -> str:
 
 
 def pattern(names: Iterable[str]) -> re.Pattern[str]:
-    """Finds any of the names as whole words, in any case."""
+    """Compile a pattern that finds any of the names as whole words, in any case."""
 
     def one(name: str) -> str:
         words = r"\s+".join(map(re.escape, tidy(name).split()))
@@ -46,6 +49,7 @@ def pattern(names: Iterable[str]) -> re.Pattern[str]:
 
 
 def everything_said(memory: Memory, episode: Episode, answers: list[Candidate] | None) -> Said:
+    """All of an episode's candidates, each with the name of its extractor."""
     found = proposals(memory, episode, answers)
     return [(extractor, each) for extractor, candidates in found for each in candidates]
 
@@ -55,13 +59,14 @@ def _names(candidate: Candidate) -> set[str]:
 
 
 def names_any(episode: Episode, said: Said, called: set[str]) -> bool:
+    """Whether the speaker or any candidate has one of the folded names in `called`."""
     return fold(episode.speaker) in called or any(called & _names(each) for _, each in said)
 
 
 def without_subject(
     episode: Episode, said: Said, name: re.Pattern[str], called: set[str]
 ) -> Episode | None:
-    """Only its statements about others, each with its quote unless that tells of the subject."""
+    """Reduce an episode to its statements about others, dropping quotes that reveal the subject."""
 
     def tells(candidate: Candidate) -> bool:
         names = _names(candidate)
@@ -101,7 +106,7 @@ def without_subject(
 
 
 def without_event(episode: Episode, event: str) -> Episode | None:
-    """Without the amendments that rest on that event alone. It is `episode` if none rests on it."""
+    """Drop the amendments that rest only on `event`. Returns `episode` if none rests on it."""
     if not any(event in each.get("rests_on", ()) for each in episode.amendments):
         return episode
     kept = []

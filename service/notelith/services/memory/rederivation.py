@@ -69,7 +69,7 @@ def list_unasked(view: View, request: api.DeriveEventsRequest) -> api.IngestRequ
 
 
 def store_answers(change: Change, request: api.IngestRequest) -> api.DeriveEventsResponse:
-    """Each of the request's events is an id, with the model's candidates."""
+    """Store the model's answers. Each of the request's events has only an id and candidates."""
     derivation = Derivation(change, request.source)
     memory = derivation.memory
     # An event may have been forgotten while the model read it.
@@ -81,6 +81,7 @@ def store_answers(change: Change, request: api.IngestRequest) -> api.DeriveEvent
 
 
 def derive_again(change: Change, request: api.DeriveEventsRequest) -> api.DeriveEventsResponse:
+    """DeriveEvents' write step: rebuild the companion notes of a page of events."""
     derivation = Derivation(change, change.source(request.source).name)
     ids, token = _page(derivation.memory, request)
     reply = _derive(change, derivation, ids, {})
@@ -92,7 +93,7 @@ def derive_again(change: Change, request: api.DeriveEventsRequest) -> api.Derive
 def _derive(
     change: Change, derivation: Derivation, ids: list[int], answers: dict[str, list[Candidate]]
 ) -> api.DeriveEventsResponse:
-    """With new answers, `accepted` counts only the statements that they add."""
+    """Rebuild the episodes' companions. With `answers`, `accepted` counts only what they add."""
     memory, reply = derivation.memory, api.DeriveEventsResponse()
     failed: list[api.FailedEvent] = []
     emptied, once_named = [], set[int]()
@@ -132,6 +133,7 @@ def _derive(
 
 
 def derive_events(request: api.DeriveEventsRequest) -> Script[api.DeriveEventsResponse]:
+    """Derive stored events again under the current pack, first asking the model if requested."""
     answered = (yield from ask_model(request)) if request.use_model else api.DeriveEventsResponse()
     reply = yield from ask(derive_again, request, api.DeriveEventsResponse)
     reply.changed += answered.changed
@@ -142,6 +144,7 @@ def derive_events(request: api.DeriveEventsRequest) -> Script[api.DeriveEventsRe
 
 
 def ask_model(request: api.DeriveEventsRequest) -> Script[api.DeriveEventsResponse]:
+    """Ask the model about each event that it has not read, and store its answers in batches."""
     from notelith.llm import Nonsense
     from notelith.services.memory import llm_extraction
 

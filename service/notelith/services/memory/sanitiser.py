@@ -1,4 +1,4 @@
-"""Judges each candidate against the pack and its event, whoever proposed it."""
+"""Validates each candidate against the pack and its event, whoever proposed it."""
 
 import re
 from functools import lru_cache
@@ -14,7 +14,7 @@ from notelith.services.memory.episodes import Candidate, Episode
 from notelith.services.memory.layout import tidy
 from notelith.v1 import memory_service_pb2 as api
 
-# The extractors whose candidates may have what text cannot give.
+# The extractors that may use restricted relations, which free text may not give.
 HEADERS = "email"
 AMENDMENT = "amendment"
 
@@ -32,11 +32,15 @@ _snake = lru_cache(maxsize=1024)(lambda name: _native.snake(name[:200]))
 
 
 class Refused(Exception):
+    """Raised for a rejected candidate, with the reason to report."""
+
     def __init__(self, reason: api.RejectionReason.ValueType, message: str) -> None:
         self.reason, self.message = reason, message
 
 
 class Passed(NamedTuple):
+    """A valid candidate's form, normalised term and valid period (ms, or None if open)."""
+
     form: str
     # The kind, the slot or the relation, as the pack names it.
     term: str
@@ -46,7 +50,7 @@ class Passed(NamedTuple):
 
 
 def check(ontology: Ontology, episode: Episode, candidate: Candidate, extractor: str) -> Passed:
-    """Raises `Refused`."""
+    """Validate and normalise one candidate. Raises `Refused`."""
     form, sub_kind = _form(candidate), ""
     if form == FACT:
         if (term := _snake(candidate["slot"])) not in ontology.writable:

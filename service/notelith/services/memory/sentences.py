@@ -26,9 +26,9 @@ _LONGEST = 1_000
 
 
 def statements(text: str) -> Iterator[tuple[int, str]]:
-    """The sentences that neither ask, suppose nor report, each with its offset.
+    """Yield the offset and text of each sentence that is no question, supposition or report.
 
-    In each, what is not the speaker's own is blanked with NULs.
+    Code and quotations in it are blanked with NULs, as they are not the speaker's own words.
     """
     own = _NOT_OWN.sub(lambda found: re.sub("[^\n]", "\0", found[0]), text)
     for found in _SENTENCE.finditer(own):

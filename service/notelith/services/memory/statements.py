@@ -64,6 +64,7 @@ def proposals(
 
 
 def rejection(event: str, candidate: Candidate, extractor: str, refusal: Refused) -> api.Rejection:
+    """Describe a refused candidate as a `Rejection` message."""
     found = api.Rejection(event=event, reason=refusal.reason, message=refusal.message)
     found.candidate.CopyFrom(to_message(candidate))
     found.extractor = extractor
@@ -73,6 +74,7 @@ def rejection(event: str, candidate: Candidate, extractor: str, refusal: Refused
 def draft(
     memory: Memory, episode: Episode, answers: list[Candidate] | None = None
 ) -> CompanionDraft:
+    """Validate an episode's candidates and draft its companion. `answers` are the model's."""
     ontology, statements, rejected = memory.ontology, [], []
     for extractor, candidates in proposals(memory, episode, answers):
         for candidate in candidates:

@@ -12,6 +12,7 @@ from notelith.v1 import memory_service_pb2 as api
 
 
 def consolidate(change: Change, request: api.ConsolidateRequest) -> api.ConsolidateResponse:
+    """Write or replace a summary note, linked to the events and notes that it covers."""
     memory = to_write(change, change.source(request.source).name)
     ontology, title = memory.ontology, layout.tidy(request.title)
     if not title or not request.text.strip():

@@ -19,6 +19,7 @@ from notelith.v1.note_service_pb2 import (
 
 
 def prepare(views: Views, request: BatchWriteRequest, drafts: Drafts) -> BatchWriteRequest:
+    """Check the batch's size, and parse its writes before the write lock is taken."""
     limits.check("batch_operations", len(request.operations), "the number of operations")
     with views.open() as view:
         for operation in request.operations:
@@ -29,6 +30,7 @@ def prepare(views: Views, request: BatchWriteRequest, drafts: Drafts) -> BatchWr
 
 
 def batch_write(change: Change, request: BatchWriteRequest) -> BatchWriteResponse:
+    """Apply writes, edits, moves and deletes as one revision. If one fails, none is applied."""
     reply = BatchWriteResponse()
     for at, operation in enumerate(request.operations):
         try:
@@ -45,7 +47,11 @@ def batch_write(change: Change, request: BatchWriteRequest) -> BatchWriteRespons
 def _findings(
     change: Change, request: BatchWriteRequest, reply: BatchWriteResponse
 ) -> Iterator[Finding]:
-    """As the single writes would: no move is refused for its linkers, nor a file's for itself."""
+    """Validate the batch's notes as single writes would.
+
+    Notes with rewritten links are not validated, and a `path_only` move is reported on but never
+    refused.
+    """
     judged: dict[int, bool] = {}
     changed = set(change.entry.ids)
     for operation, result in zip(request.operations, reply.results, strict=True):

@@ -38,6 +38,7 @@ KINDS: dict[str, Callable[[Document, Any], Document]] = {
 
 
 def apply_edit(document: Document, edit: Edit) -> Document:
+    """Apply one edit of any kind to a document."""
     kind = edit.WhichOneof("kind")
     if kind is None:
         raise invalid("kind", f"is missing: give one of {', '.join(KINDS)}")
@@ -45,6 +46,7 @@ def apply_edit(document: Document, edit: Edit) -> Document:
 
 
 def edit(change: Change, request: EditNoteRequest, *, content: bool) -> EditNoteResponse:
+    """Edit and store a note without schema validation. `content` puts its text in the reply."""
     if not request.edits:
         raise invalid("edits", "is empty: give at least one edit")
     limits.check("edits_per_request", len(request.edits), "the number of edits")
@@ -63,6 +65,7 @@ def edit(change: Change, request: EditNoteRequest, *, content: bool) -> EditNote
 
 
 def edit_note(change: Change, request: EditNoteRequest) -> EditNoteResponse:
+    """Apply edits to a note in order, and validate the result against its schema."""
     reply = edit(change, request, content=True)
     reply.findings.extend(judge(change, [number_of(reply.note)]))
     return reply

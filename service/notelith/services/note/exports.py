@@ -20,7 +20,7 @@ _STEPS_PER_EMPTY_REPLY = 10
 
 
 def export_notes(views: Views, request: ExportNotesRequest) -> Iterator[ExportNotesResponse]:
-    """Every note that is whole, and then `STORE_DAMAGED` if any other may exist."""
+    """Stream every intact note, then raise `STORE_DAMAGED` if any may have been missed."""
     with views.open() as view:
         export = _Export(view, request)
     export.list_notes(views)

@@ -14,12 +14,14 @@ from notelith.store.tables import Folder, Source
 from notelith.v1.finding_pb2 import Finding
 from notelith.v1.note_service_pb2 import FailedFile, ImportNotesResponse
 
-# Notes of imports before these are protected as if they had files.
+# How many import revisions are remembered. Notes of older ones are protected as if they had files.
 _KEPT_IMPORTS = 1_000
 
 
 @dataclass(slots=True)
 class Drafted:
+    """A parsed import batch, with the rules that it was parsed under."""
+
     batch: _native.Batch
     rules: _native.Rules
 
@@ -29,6 +31,7 @@ class _Refused(Exception):
 
 
 def prepare(views: Views, batch: _native.Batch, _: Drafts) -> Drafted:
+    """Check the batch's size, and parse its files before the write lock is taken."""
     limits.check("import_batch_files", len(batch), "the number of files in the batch")
     with views.open() as view:
         rules = view.rules(with_active_pack(view, batch.source))
@@ -37,6 +40,7 @@ def prepare(views: Views, batch: _native.Batch, _: Drafts) -> Drafted:
 
 
 def import_notes(change: Change, drafted: Drafted) -> ImportNotesResponse:
+    """Store a batch of files as one revision, reporting those that fail."""
     batch = drafted.batch
     source = apply_active_pack(change, batch.source)
     if (rules := change.rules(source)) is not drafted.rules:
@@ -97,7 +101,10 @@ def _store(
 
 
 def _store_strictly(change: Change, source: Source, batch: _native.Batch) -> ImportNotesResponse:
-    """A note is judged among the others of its batch, which may hold its schema or its targets."""
+    """Store a batch, retrying without the files that have findings.
+
+    Notes are validated together, since the batch may hold a note's schema or link targets.
+    """
     refused: dict[str, list[Finding]] = {}
     while True:
         try:

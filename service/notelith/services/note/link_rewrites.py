@@ -1,4 +1,4 @@
-"""Keeping every link on its note while notes move.
+"""Rewriting links so that each still points to the same note after notes move.
 
 Only the kernel knows what a name binds to. So the move is tried with each link's best name, every
 link that it could affect is read back, and it is tried again with a longer name for each that went
@@ -34,6 +34,8 @@ _MIN_PARSES = 4
 
 
 class Move(NamedTuple):
+    """One note's names before and after a move."""
+
     old: Identity
     new: Identity
     # The frontmatter that gives the note its new names.
@@ -41,6 +43,8 @@ class Move(NamedTuple):
 
 
 class Outcome(NamedTuple):
+    """The notes whose links a move rewrote, and the links that it broke."""
+
     # The notes, other than those moved, whose bytes changed.
     rewritten: list[int]
     broken: list[UnresolvedLink]
@@ -76,10 +80,11 @@ class _Linker:
 
 
 class _Astray(Exception):
-    """Undoes a try after which some link has a better name."""
+    """Raised to roll back an attempt when some link has another name to try."""
 
 
 def identity(note: Note) -> Identity:
+    """The names by which a link can reach a note."""
     return Identity(note.path, note.title, note.permalink, tuple(note.aliases))
 
 
@@ -92,7 +97,10 @@ def _all_names(*identities: Identity) -> Iterator[str]:
 
 
 def _ends(parsed: ParsedNote) -> Iterator[tuple[Hashable, _End]]:
-    """Each with a key that outlasts a change of names. A note's type decides which values link."""
+    """Yield each relation's target and subject, with a key that survives renaming.
+
+    Frontmatter names are counted per key, since a note's type decides which values are links.
+    """
     counts = Counter[Hashable]()
     for r in parsed.relations:
         group: Hashable = r.form
@@ -107,7 +115,7 @@ def _ends(parsed: ParsedNote) -> Iterator[tuple[Hashable, _End]]:
 
 
 def _outline(parsed: ParsedNote) -> tuple[int, ...]:
-    """What stays the same unless a name has broken the syntax around it."""
+    """Counts of the note's elements, which change only if a new name has broken its syntax."""
     links = sum(r.form != LinkForm.LINK_FORM_FRONTMATTER_NAME for r in parsed.relations)
     return links, len(parsed.observations), len(parsed.headings), len(parsed.inline_tags)
 
@@ -137,6 +145,8 @@ def _culprits(renamer: Renamer, splices: Mapping[int, Splice], urls: set[int]) -
 
 
 class Relinking:
+    """Moves notes within one change, and rewrites the links that the move affects."""
+
     def __init__(
         self,
         change: Change,
@@ -148,9 +158,10 @@ class Relinking:
         folder: tuple[str, str] | None = None,
         takes_attachments: bool = False,
     ) -> None:
-        """`folder` is the old and new name of a folder that moves whole, each ending in `/`.
+        """Plan the move.
 
-        With `takes_attachments`, the files in it that are not notes move too.
+        `folder` is the old and new name of a folder that moves whole, each ending in `/`. With
+        `takes_attachments`, the files in it that are not notes move too.
         """
         self._change = change
         self._source = source
@@ -183,6 +194,7 @@ class Relinking:
                 self._plan_files(id, linker, may_edit=may_edit)
 
     def run(self) -> Outcome:
+        """Apply the move, retrying until every link binds correctly or has no name left to try."""
         while True:
             with suppress(_Astray), self._change.attempt():
                 return self._try()
@@ -192,7 +204,7 @@ class Relinking:
         return bool(self._change.graph.ids([(self._source.name, ())], wanted, limit=1))
 
     def _notes_naming(self, folder: str) -> Iterator[int]:
-        """No index holds images or HTML, so the text of the other notes is searched, unparsed."""
+        """Yield the notes whose raw text mentions the folder, as no index holds images or HTML."""
         mentions = file_links.mentions(folder)
         for id in self._change.ids(self._source.name):
             self._change.call.check_deadline()
@@ -246,7 +258,7 @@ class Relinking:
         return self._identities[id], self._identities[id]
 
     def _splices(self, id: int, linker: _Linker) -> dict[int, Splice]:
-        """By the start of the name, which relations share through a definition or a YAML alias."""
+        """The note's splices by start position, which links may share by a definition or alias."""
         splices = {link.start: splice for link, splice in linker.files.items() if splice}
         for link in linker.links.values():
             while link.names and link.names[0] != link.end.name:

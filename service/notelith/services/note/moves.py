@@ -34,6 +34,7 @@ _PERMALINK_KEYS = ("permalink", "slug")
 
 
 def move(change: Change, request: MoveNoteRequest, *, content: bool) -> MoveNoteResponse:
+    """Move or retitle a note without schema validation. `content` puts its text in the reply."""
     title = request.title.strip()
     if not (request.path or title):
         raise invalid("path", "is empty: give a new path or a new title")
@@ -72,6 +73,7 @@ def move(change: Change, request: MoveNoteRequest, *, content: bool) -> MoveNote
 
 
 def move_note(change: Change, request: MoveNoteRequest) -> MoveNoteResponse:
+    """Move or retitle a note, rewrite the links to it, and validate it against its schema."""
     reply = move(change, request, content=True)
     ids = [number_of(reply.note)]
     if request.path_only:
@@ -83,6 +85,7 @@ def move_note(change: Change, request: MoveNoteRequest) -> MoveNoteResponse:
 
 
 def move_folder(change: Change, request: MoveFolderRequest) -> MoveFolderResponse:
+    """Move every note under a folder in one revision, and rewrite the links to them."""
     source = change.source(request.source)
     old, new = _folder(request.folder), _folder(request.new_folder)
     if not old:
@@ -131,13 +134,16 @@ def _destination(path: str, given: str) -> str:
 
 
 def _folder(given: str) -> str:
-    """With its closing slash, or nothing for the root."""
+    """Normalise a folder's name to end in `/`, or to be empty for the root."""
     name = given.removeprefix("./").rstrip("/")
     return "" if name in ("", ".") else f"{name}/"
 
 
 def _plan(note: Note, parsed: ParsedNote, path: str, title: str, *, pin: bool) -> Move:
-    """`pin` writes a generated permalink into the note, where the new path would change it."""
+    """Work out a note's new names.
+
+    `pin` writes a generated permalink into the note, where the new path would change it.
+    """
     old, settings = identity(note), []
     filled = {e.key for e in parsed.frontmatter if e.value.WhichOneof("kind") not in (None, "text")}
     filled |= {e.key for e in parsed.frontmatter if e.value.text.strip()}

@@ -19,6 +19,7 @@ from notelith.v1.parsed_note_pb2 import ParsedNote
 
 
 def get_note(view: View, request: GetNoteRequest) -> GetNoteResponse | bytes:
+    """Read a note, now or at a past revision. The response may be returned already serialised."""
     if request.HasField("as_of"):
         revision = revision_of(view.snapshot, request.as_of)
         if revision is not None:
@@ -60,6 +61,7 @@ def _with_excerpt(serialised: bytes, part: str, ref: str) -> GetNoteResponse | b
 
 
 def parse_note(view: View, request: ParseNoteRequest) -> ParseNoteResponse:
+    """Parse bytes under a source's pack, without storing them."""
     view.graph.spend(len(request.data) // 64)
     rules = view.rules(view.source(request.source))
     parsed = rules.parse(request.path or "note.md", request.data, now_ms())

@@ -1,7 +1,7 @@
 """Writing and deleting one note.
 
 Each write has two forms: one that only stores, which a batch calls, and the RPC's handler, which
-also has the result judged and returns the note's content.
+also validates the result and returns the note's content.
 """
 
 import hashlib
@@ -36,10 +36,12 @@ from notelith.v1.parsed_note_pb2 import Warning
 
 
 def number_of(note: Note) -> int:
+    """A note's id as an integer."""
     return id_number(note.id) or 0
 
 
 def check_etag(path: str, note: Note | None, etag: str) -> None:
+    """Raise `STALE_ETAG` if an etag is given and is not the note's current one."""
     if etag and (note is None or note.etag != etag):
         now = f"its etag is now {note.etag}" if note else "there is no such note now"
         message = f"{path} has changed since the etag {etag[:64]} was read: {now}"
@@ -47,12 +49,14 @@ def check_etag(path: str, note: Note | None, etag: str) -> None:
 
 
 def check_unlocked(note: Note, ignore_lock: bool) -> None:
+    """Raise `NOTE_LOCKED` if the note is locked, unless `ignore_lock` is set."""
     if note.locked and not ignore_lock:
         message = f"{note.path} says `locked: true`, and is changed only if the lock is ignored"
         raise NotelithError(Reason.NOTE_LOCKED, message, path=note.path)
 
 
 def path_taken(path: str) -> NotelithError:
+    """Build the `NOTE_EXISTS` error for a path."""
     return NotelithError(Reason.NOTE_EXISTS, f"{path} already exists", path=path)
 
 
@@ -87,7 +91,7 @@ def _raw(request: WriteNoteRequest) -> tuple[str, bytes]:
 
 
 def draft_ahead(view: View, request: WriteNoteRequest, drafts: Drafts) -> None:
-    """What is wrong with the request is left for the write itself to refuse."""
+    """Parse a raw write into `drafts` ahead of the lock, leaving errors to the write itself."""
     if not request.HasField("fields"):
         with suppress(NotelithError):
             stored = view.snapshot.source(source_name(request.source))
@@ -97,12 +101,14 @@ def draft_ahead(view: View, request: WriteNoteRequest, drafts: Drafts) -> None:
 
 
 def prepare(views: Views, request: WriteNoteRequest, drafts: Drafts) -> WriteNoteRequest:
+    """Parse the note before the write lock is taken."""
     with views.open() as view:
         draft_ahead(view, request, drafts)
     return request
 
 
 def write(change: Change, request: WriteNoteRequest, *, content: bool) -> WriteNoteResponse:
+    """Store a note without schema validation. `content` puts its text in the reply."""
     if request.WhichOneof("body") is None:
         raise invalid("body", "is missing: give content, data or fields")
     path, data = _raw(request)
@@ -126,12 +132,14 @@ def write(change: Change, request: WriteNoteRequest, *, content: bool) -> WriteN
 
 
 def write_note(change: Change, request: WriteNoteRequest) -> WriteNoteResponse:
+    """Create or overwrite a note, and validate it against its schema."""
     reply = write(change, request, content=True)
     reply.findings.extend(judge(change, [number_of(reply.note)]))
     return reply
 
 
 def delete_note(change: Change, request: DeleteNoteRequest) -> DeleteNoteResponse:
+    """Delete a note, keeping its history, and report the links that this breaks."""
     id = refs.find_whole(change, change.source(request.source).name, request.ref)
     note = change.note(id)
     check_etag(note.path, note, request.etag)
@@ -141,7 +149,7 @@ def delete_note(change: Change, request: DeleteNoteRequest) -> DeleteNoteRespons
 
 
 def path_for(view: View, source: str, fields: NoteFields) -> str:
-    """Refuses a path that would touch, or be mistaken for, a note of another title."""
+    """Derive a path from a title and folder. Raises if it is too like another note's path."""
     title = fields.title.strip()
     if not title:
         raise invalid("title", "is empty: give a title or a path")
@@ -161,6 +169,7 @@ def path_for(view: View, source: str, fields: NoteFields) -> str:
 def bytes_for(
     change: Change, source: Source, path: str, fields: NoteFields, old: Note | None
 ) -> bytes:
+    """Compose a note's bytes from its fields, on top of `old` when overwriting."""
     data = note_bytes(old) if old else b""
     with refusals_about(path):
         document = Document(change.rules(source), path, data, change.time)
@@ -180,7 +189,10 @@ def _too_close(title: str, note: Note) -> NotelithError:
 
 
 def _folder(view: View, source: str, given: str) -> str:
-    """A folder that already holds notes keeps its name, whatever signs are in it."""
+    """Clean up a folder's path.
+
+    One that already holds notes keeps its name, punctuation and all.
+    """
     names: list[str] = []
     for name in re.split(r"[/\\]", given):
         if name in ("", "."):

@@ -1,4 +1,4 @@
-"""A `.gbrain-schema`: a gzipped tar of `pack.yaml`, and the parents and lenders beside it.
+"""A `.gbrain-schema` archive: a gzipped tar of `pack.yaml` and the packs that it depends on.
 
 An archive is read in memory. No name in it is ever used as a path.
 """
@@ -34,7 +34,7 @@ _LONGEST_PATH = 255
 
 
 def bundle(files: Sequence[tuple[str, str]]) -> bytes:
-    """The first file is the pack."""
+    """Build a reproducible archive from (name, content) pairs, of which the first is the pack."""
 
     def member(stem: str, name: str) -> str:
         return stem + (".json" if name.lower().endswith(".json") else ".yaml")
@@ -55,7 +55,7 @@ def bundle(files: Sequence[tuple[str, str]]) -> bytes:
 
 
 def unbundle(archive: bytes, name: str) -> list[tuple[str, str]]:
-    """The pack's file, and then the other manifests."""
+    """Read an archive's manifests as (path, content) pairs, the pack's own first."""
 
     def refusal(problem: str) -> NotelithError:
         return NotelithError(Reason.INVALID_PACK, f"{name or 'the archive'} {problem}")
@@ -92,7 +92,7 @@ def unbundle(archive: bytes, name: str) -> list[tuple[str, str]]:
 
 
 def _members(archive: bytes) -> dict[PurePosixPath, bytes]:
-    """Raises ValueError with what is wrong."""
+    """Read an archive's files into memory. Raises ValueError if it is unsafe or damaged."""
     most = limits.ALL["archive_bytes"]
     limits.check("archive_bytes", len(archive), "the archive's size")
     found: dict[PurePosixPath, bytes] = {}
@@ -126,6 +126,7 @@ def _refuse_errors(resolved: Resolved) -> None:
 
 
 def bundle_pack(view: View, request: api.BundlePackRequest) -> api.BundlePackResponse:
+    """Export a pack as an archive, with the stored packs that it depends on."""
     pack = pack_asked_for(view, request.pack, request.source)
     given = request.pack.files if request.pack.HasField("files") else files_of(view, pack)
     if not given.files:
@@ -146,6 +147,7 @@ def bundle_pack(view: View, request: api.BundlePackRequest) -> api.BundlePackRes
 
 
 def install_pack(change: Change, request: api.InstallPackRequest) -> api.InstallPackResponse:
+    """Lint the pack in an archive and store it under its name, without activating it."""
     members = unbundle(request.archive, request.file_name[:1000])
     files = PackFiles(files=[PackFile(name=name, content=content) for name, content in members])
     resolved = resolve_request(change, files)

@@ -32,6 +32,8 @@ _MOST_FIELDS = 12
 
 @dataclass(slots=True)
 class DetectedType:
+    """A possible type, with its notes, the rules that select them and the evidence for it."""
+
     name: str
     notes: list[Seen] = field(default_factory=list)
     prefixes: list[str] = field(default_factory=list)
@@ -42,6 +44,7 @@ class DetectedType:
     confidence: float = 0.0
 
     def add(self, notes: Sequence[Seen], evidence: str, confidence: float) -> None:
+        """Add notes and evidence, keeping the highest confidence."""
         self.notes += notes
         self.evidence += [evidence] * (evidence not in self.evidence)
         self.confidence = max(self.confidence, confidence)
@@ -138,7 +141,7 @@ class _Detection:
 def _fields(
     view: View, source: Source, pack: Pack, found: DetectedType
 ) -> tuple[list[str], list[str]]:
-    """Lines for `fields` and `frontmatter`, of which none gives one of its notes a finding."""
+    """Infer `fields` and `frontmatter` declarations that all of the type's notes satisfy."""
     if len(found.notes) < _LEAST_FOR_FIELDS:
         return [], []
     ids = [note.id for note in note_traits.sample(found.notes, _READ_FOR_FIELDS)]
@@ -146,7 +149,7 @@ def _fields(
     for parsed in view.parsed(source, ids):
         usage.add(parsed, lambda _: "")
     for (place, _), use in usage.uses.items():
-        # Of the notes that were not read, nothing is known but that the field may be there.
+        # Notes outside the sample may hold the field in any form, so allow for the widest.
         use.nested |= len(ids) < len(found.notes)
         # A few notes do not show that a value is never repeated.
         is_unsure = len(ids) < _ENOUGH_FOR_ONE and place != FIELD_PLACE_FRONTMATTER
@@ -163,6 +166,7 @@ def _fields(
 def proposal(
     entry: dict[str, Any], notes: Sequence[Seen], evidence: Sequence[str]
 ) -> api.ProposedType:
+    """Describe a manifest entry and its notes as a `ProposedType`."""
     return api.ProposedType(
         name=entry["name"],
         primitive=entry["primitive"],
@@ -203,6 +207,7 @@ def _describe(view: View, source: Source, pack: Pack, found: DetectedType) -> ap
 
 
 def add_manifest(reply: api.DetectTypesResponse, pack: Pack) -> None:
+    """Set the reply's manifest to a child of `pack` that declares the proposed types."""
     entries = [json.loads(each.entry) for each in (*reply.page_types, *reply.extensions)]
     reply.manifest = ""
     if entries:
@@ -213,6 +218,7 @@ def add_manifest(reply: api.DetectTypesResponse, pack: Pack) -> None:
 
 
 def detect(view: View, source: Source) -> tuple[api.DetectTypesResponse, list[Seen]]:
+    """Detect a source's types. Returns the response and the surveyed notes."""
     detection = _Detection(view, source)
     detection.run()
     pack, ranked = (
@@ -231,4 +237,5 @@ def detect(view: View, source: Source) -> tuple[api.DetectTypesResponse, list[Se
 
 
 def detect_types(view: View, request: api.DetectTypesRequest) -> api.DetectTypesResponse:
+    """Propose types from the notes' declared types, folders, labels and fields."""
     return detect(view, view.source(request.source))[0]

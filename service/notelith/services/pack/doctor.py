@@ -1,4 +1,4 @@
-"""Whether the packs fit, the links land, the indexes keep up and the store is sound."""
+"""The Diagnose RPC: health checks of packs, links, folders, indexes and the store."""
 
 import shlex
 import shutil
@@ -43,6 +43,7 @@ def _verdict(check: str, is_problem: object, message: str, fix: str) -> Diagnosi
 
 
 def diagnose(view: View, request: api.DiagnoseRequest) -> api.DiagnoseResponse:
+    """Run the health checks, and list the passes and the problems, with commands to fix them."""
     try:
         return _diagnose(view, request)
     except NotelithError as error:
@@ -125,7 +126,7 @@ def _of_source(view: View, source: Source) -> Iterator[Diagnosis]:
 
 
 def _drift(view: View) -> Iterator[Diagnosis]:
-    """Sources may well have packs of their own. Drift is one pack in two states, or one type."""
+    """Report outdated copies of a pack, and packs that disagree on a type's primitive."""
     sources = view.snapshot.sources()
     applied = {source.name: view.stored_pack(source.applied_pack) for source in sources}
     problems = []

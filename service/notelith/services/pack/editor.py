@@ -48,6 +48,7 @@ def _start_of_child(change: Change, request: api.EditPackRequest, parent: Pack) 
 
 
 def edit_pack(change: Change, request: api.EditPackRequest) -> api.EditPackResponse:
+    """Edit a pack and return its new text. Editing an active bundled pack creates a child of it."""
     limits.check("edits_per_request", len(request.edits), "the number of edits")
     if bool(request.edits) == bool(request.content):
         raise invalid("edits", "or content must be given, and not both")
@@ -109,7 +110,7 @@ def edit_pack(change: Change, request: api.EditPackRequest) -> api.EditPackRespo
 def _scopes(
     change: Change, request: api.EditPackRequest, old: Pack, is_new: bool, tier: int
 ) -> list[str]:
-    """Where the edited pack is to be chosen. The store is the empty name."""
+    """The sources that should switch to the edited pack. The empty name means the whole store."""
     if is_new:
         return [request.source or (DEFAULT_SOURCE if tier == 3 else "")]
     choosers = [("", change.snapshot.settings().pack_choices)]
@@ -118,6 +119,7 @@ def _scopes(
 
 
 def dismiss_types(change: Change, request: api.DismissTypesRequest) -> api.DismissTypesResponse:
+    """Stop proposing these undeclared types for a source, or with `restore` propose them again."""
     source = writable_source(change, change.source(request.source).name)
     old, named = set(source.dismissed_types), {snake(type[:1000]) for type in request.types} - {""}
     types = tuple(sorted(old - named if request.restore else old | named))

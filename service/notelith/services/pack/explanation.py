@@ -41,6 +41,7 @@ def _listed(names: Iterable[str], word: str = "and", quote: str = "`") -> str:
 
 
 def explain_type(view: View, request: api.ExplainTypeRequest) -> api.ExplainTypeResponse:
+    """Describe a type in sentences: its declaration, fields, aliases and links."""
     source, pack = view.source(request.source), pack_asked_for(view, request.pack, request.source)
     name, catalog = snake(request.type), catalog_of(view, source, pack)
     closure = pack.closure(name, TYPE_MATCH_CLOSURE)
@@ -126,6 +127,7 @@ def _queries(pack: Pack, name: str, counts: Mapping[str, int]) -> Iterator[str]:
 
 
 def diff_packs(view: View, request: api.DiffPacksRequest) -> api.DiffPacksResponse:
+    """List the differences between two packs' merged manifests."""
     before, after = (
         pack_asked_for(view, ref, request.source) for ref in (request.before, request.after)
     )

@@ -10,7 +10,7 @@ from notelith.services.pack import trait_types
 from notelith.services.schema import name_hints
 from notelith.services.schema.note_traits import Seen, profile
 
-# The notes that make a type: where the folder's name is that of a kind, and where it is not.
+# The fewest notes that make a type, when the folder is and is not named for a kind of note.
 _LEAST_NAMED = 3
 _LEAST_UNNAMED = 5
 _DEEPEST = 8
@@ -19,6 +19,8 @@ _LONGEST_PREFIX = 200
 
 @dataclass
 class FolderNode:
+    """A folder, or one level of Dendron-style dotted file names, with the notes under it."""
+
     name: str = ""
     # It ends in `/` or `.`, unless it is the root.
     prefix: str = ""
@@ -28,6 +30,7 @@ class FolderNode:
 
     @cached_property
     def children(self) -> list["FolderNode"]:
+        """The folders and dotted levels directly below this one, sorted by prefix."""
         start, found = len(self.prefix), dict[str, FolderNode]()
         rests = [(note.path[start:], note) for note in self.notes] if self.depth < _DEEPEST else []
         files = [rest for rest, _ in rests if "/" not in rest]
@@ -54,9 +57,11 @@ class FolderNode:
 
     @cached_property
     def profile(self) -> frozenset[str]:
+        """The traits that at least half of its notes have."""
         return profile(self.notes)
 
     def without(self, others: Sequence["FolderNode"]) -> "FolderNode":
+        """A copy of this folder without the notes of `others`."""
         taken = {note.id for other in others for note in other.notes}
         rest = [note for note in self.notes if note.id not in taken]
         return FolderNode(self.name, self.prefix, self.depth, rest)
@@ -67,7 +72,10 @@ def _differ(one: frozenset[str], other: frozenset[str]) -> bool:
 
 
 def kinds(notes: list[Seen], pack: Pack) -> dict[str, list[FolderNode]]:
-    """By the singular of their name. Each holds only the notes that no deeper one has."""
+    """Find the folders that suggest a type, grouped by the singular of their name.
+
+    Each holds only the notes that no deeper one has.
+    """
     found: defaultdict[str, list[FolderNode]] = defaultdict(list)
     for folder in _within(FolderNode(notes=notes), pack):
         found[name_hints.singular(folder.name)].append(folder)
@@ -101,13 +109,13 @@ def _within(parent: FolderNode, pack: Pack) -> Iterator[FolderNode]:
 
 
 def _of_a_kind(folder: FolderNode, pack: Pack) -> Iterator[FolderNode]:
-    """The folder, after those in it that are of other kinds and look it."""
+    """Yield the subfolders whose names and traits mark another kind, then the folder's rest."""
     inner = [each for each in _within(folder, pack) if name_hints.is_kind(each.name, pack)]
     inner = [each for each in inner if len(each.notes) >= _LEAST_NAMED]
     rest = folder.without(inner)
     if rest.notes:
         inner = [each for each in inner if _differ(each.profile, rest.profile)]
-        # One key of its own makes a folder with a plural for a name no other kind.
+        # A plural name and one distinct key are not enough to make a folder another kind.
         inner = [
             each for each in inner if len(each.profile) > 1 or name_hints.is_known(each.name, pack)
         ]

@@ -24,6 +24,7 @@ _LIST_ITEM = re.compile(r"^( *)-( +)\S", re.MULTILINE)
 
 
 def new_manifest(name: str, parent: str) -> str:
+    """The text of an empty manifest that extends `parent`."""
     keys = {
         "api_version": API_VERSION,
         "name": scalar(name),
@@ -36,7 +37,7 @@ def new_manifest(name: str, parent: str) -> str:
 def edited(
     text: str, edits: Iterable[Edit], pack: Pack, settings: Mapping[str, str] | None = None
 ) -> str:
-    """`pack` is what the text loads as, and gives the entries that it inherits."""
+    """Apply edits to a manifest's text. `pack` is the loaded text, and gives inherited entries."""
     is_json = text.lstrip().startswith("{") and _is_json(text)
     yaml = YAML()
     yaml.preserve_quotes, yaml.width = True, 1 << 16
@@ -67,7 +68,7 @@ def _is_json(text: str) -> bool:
 
 
 def _with_comments_of(old: list[str], new: list[str]) -> str:
-    """The library keeps a comment with the entry above it, and so drops it with that entry."""
+    """Put back the comments that the YAML library dropped along with the entry above them."""
     following, kept = len(new), {line.strip() for line in new}
     for line in reversed(old):
         if line.lstrip().startswith("#") and line.strip() not in kept:
@@ -78,7 +79,7 @@ def _with_comments_of(old: list[str], new: list[str]) -> str:
 
 
 def _styled(value: Any, flow: bool = False) -> Any:
-    """A list of names stands on one line."""
+    """Convert a value for the YAML library, so that a list of names is written on one line."""
     if isinstance(value, dict):
         styled: Any = CommentedMap((key, _styled(each, flow)) for key, each in value.items())
     elif isinstance(value, list):

@@ -1,4 +1,4 @@
-"""What a model is told of the notes, and what is believed of its answer."""
+"""The SuggestTypes RPC: asking a language model to refine detected types, and checking it."""
 
 import hashlib
 import json
@@ -57,7 +57,7 @@ _SCHEMA = {"type": "object", "properties": {"types": _TYPES}, "required": ["type
 
 
 def _spread(notes: Sequence[Seen], most: int) -> list[Seen]:
-    """Some from every folder, the untyped first."""
+    """Sample notes evenly across folders, the untyped first."""
     by_folder = defaultdict(list)
     for note in sorted(
         note_traits.sample(notes, 50 * most), key=lambda n: (n.type != DEFAULT_TYPE, n.path)
@@ -67,6 +67,7 @@ def _spread(notes: Sequence[Seen], most: int) -> list[Seen]:
 
 
 def prepare_suggestion(view: View, request: api.SuggestTypesRequest) -> api.SuggestTypesResponse:
+    """Detect types, and build the disclosure: the exact text that the model would be sent."""
     most = clamped("sample_size", request.sample_size, _DEFAULT_SAMPLE, "suggestion_sample")
     source = view.source(request.source)
     detected, notes = detection.detect(view, source)
@@ -104,6 +105,10 @@ def prepare_suggestion(view: View, request: api.SuggestTypesRequest) -> api.Sugg
 def judge_suggestion(
     view: View, answered: tuple[str, bytes, list[Any]]
 ) -> api.SuggestTypesResponse:
+    """Merge the model's valid suggestions into the detected types, and report the others.
+
+    `answered` is the source, the serialised reply so far, and the model's list of types.
+    """
     source, reply = view.source(answered[0]), api.SuggestTypesResponse.FromString(answered[1])
     pack, detected = active_pack(view, source.name), reply.suggestions
     untyped = [
@@ -141,7 +146,7 @@ def _texts(item: dict[str, Any], key: str) -> list[str]:
 
 
 def _take(item: Any, types: dict[str, api.ProposedType], pack: Pack, untyped: list[Seen]) -> None:
-    """Raises ValueError with why not."""
+    """Validate one suggestion and merge it into `types`. Raises ValueError with the reason."""
     if not isinstance(item, dict) or not _NAME.fullmatch(str(item.get("name") or "")):
         raise ValueError("it has no name that a type can have")
     name, prefixes = name_hints.singular(str(item["name"])), _texts(item, "path_prefixes")
@@ -199,6 +204,7 @@ def _take(item: Any, types: dict[str, api.ProposedType], pack: Pack, untyped: li
 
 
 def suggest_types(request: api.SuggestTypesRequest) -> Script[api.SuggestTypesResponse]:
+    """Detect types, and refine them with the model if the caller has approved the disclosure."""
     reply = yield from ask(prepare_suggestion, request, api.SuggestTypesResponse)
     model = llm.configured()
     if model is None:

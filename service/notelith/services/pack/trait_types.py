@@ -1,4 +1,4 @@
-"""Telling apart the kinds of notes that lie together, by their labels or their shape."""
+"""Clustering notes into types by their labels, or by their keys, categories and verbs."""
 
 import re
 from collections import Counter, defaultdict
@@ -26,8 +26,10 @@ _FILLERS = frozenset(["the", "and", "with", "for", "from", "about", "untitled"])
 
 @dataclass(slots=True)
 class Cluster:
+    """A group of notes that may be one type, with the traits that identify them."""
+
     name: str
-    # Any one of them marks a note as the cluster's.
+    # A note with any one of these signs belongs to the cluster.
     signs: list[Sign]
     notes: list[Seen]
     evidence: str
@@ -35,7 +37,7 @@ class Cluster:
 
 
 def by_label(notes: Sequence[Seen]) -> list[Cluster]:
-    """Those that say what they are, as in `kind: book` or the tag `type/book`."""
+    """Cluster the notes that label themselves, as with `kind: book` or the tag `type/book`."""
     labels = name_hints.known()["labels"]
     keys = "|".join(map(re.escape, labels))
     pattern = re.compile(rf"\n(v(?:{keys})=|t(?:{keys})/)([^\n]+)(?=\n)")
@@ -76,7 +78,7 @@ def _masks(notes: Sequence[Seen]) -> dict[Sign, int]:
 
 
 def _is_shared(mask: int, others: Sequence[int]) -> bool:
-    """Whether these notes fall into sets that exclude each other, and not by chance."""
+    """Whether a trait spans several kinds: its notes split into disjoint sets, not by chance."""
     size = mask.bit_count()
     parts = sorted((mask & other for other in others), key=int.bit_count, reverse=True)
     parts = [part for part in parts if _LEAST <= part.bit_count() <= size - _LEAST]
@@ -119,13 +121,14 @@ def _groups(notes: Sequence[Seen]) -> list[tuple[list[Sign], int]]:
 
 
 def is_mixed(notes: Sequence[Seen]) -> bool:
+    """Whether the notes fall into more than one sizeable cluster."""
     some = sample(notes, _CLUSTERED)
     large = [mask for _, mask in _groups(some) if mask.bit_count() >= 0.1 * len(some)]
     return len(large) > 1 or len(by_label(some)) > 1
 
 
 def by_shape(notes: Sequence[Seen], total: int) -> Iterator[Cluster]:
-    """Those that share keys, categories or verbs which most of the source's `total` notes lack."""
+    """Cluster notes by keys, categories or verbs that most of the source's `total` notes lack."""
     groups, rest = _groups(sample(notes, _CLUSTERED)), list(notes)
     for signs, _ in groups:
         members, others = list[Seen](), list[Seen]()
@@ -151,7 +154,7 @@ def _words(note: Seen) -> set[tuple[str, str]]:
 
 
 def _name(members: Sequence[Seen], others: Sequence[Seen]) -> tuple[str, str]:
-    """With where it comes from."""
+    """Guess a cluster's name. Returns it, or an empty string, and where it comes from."""
     some, rest = sample(members, _NAMED_FROM), sample(others, _NAMED_FROM)
     inside, outside = (Counter(w for note in notes for w in _words(note)) for notes in (some, rest))
     for (origin, word), count in sorted(inside.items(), key=lambda each: (-each[1], each[0])):

@@ -19,6 +19,7 @@ Arrow = tuple[str, str, str]
 
 
 def declared(pack: Pack) -> Iterator[Arrow]:
+    """Yield the aliases and typed links that the pack declares between types."""
     for name, type in pack.types.items():
         yield from ((name, "", snake(alias)) for alias in type.aliases)
         for field in (each for each in type.fields if each.kind is FieldKind.REFERENCE):
@@ -39,6 +40,7 @@ def declared(pack: Pack) -> Iterator[Arrow]:
 
 
 def by_type(view: View, source: Source) -> dict[str, list[int]]:
+    """The ids of a source's notes, by their type in snake case."""
     found: dict[str, list[int]] = {}
     for type, ids in view.graph.types_of(view.ids(source.name)).items():
         found.setdefault(snake(type), []).extend(ids)
@@ -46,7 +48,7 @@ def by_type(view: View, source: Source) -> dict[str, list[int]]:
 
 
 def used(view: View, source: Source, type: str, ids: list[int]) -> Counter[Arrow]:
-    """The typed links of a type's first notes."""
+    """Count the typed links of a type's first notes, by their end types and verb."""
     default, found = view.stored_pack(source.applied_pack).default_verb, Counter[Arrow]()
     for parsed in view.parsed(source, sorted(ids)[:_READ_PER_TYPE]):
         for link in parsed.relations:
@@ -58,6 +60,7 @@ def used(view: View, source: Source, type: str, ids: list[int]) -> Counter[Arrow
 
 
 def get_type_graph(view: View, request: api.GetTypeGraphRequest) -> api.GetTypeGraphResponse:
+    """Return the types with their note counts, and the declared and used edges between them."""
     source, pack = view.source(request.source), pack_asked_for(view, request.pack, request.source)
     reply = api.GetTypeGraphResponse(pack=summary(pack), revision=view.revision)
     notes, links, rules = by_type(view, source), Counter[Arrow](), set(declared(pack))

@@ -24,6 +24,7 @@ _NO_NAME = re.compile(rf"[\d_]*+(?:{_MONTH}|[a-z]|[a-z]+_?\d)?[\d_]*")
 
 @cache
 def known() -> Mapping[str, Any]:
+    """The tables of `name_hints.yaml`, with reverse look-ups by name."""
     hints: Any = nodes.load(Path(__file__).with_name("name_hints.yaml").read_text(encoding="utf-8"))
     hints["primitive_of"] = {n: p for p, each in hints["primitives"].items() for n in each["names"]}
     hints["alias_of"] = {name: type for type, names in hints["aliases"].items() for name in names}
@@ -31,13 +32,14 @@ def known() -> Mapping[str, Any]:
 
 
 def plain(name: str) -> str:
-    """In snake form, without what only sorts or adorns it."""
+    """Convert a name to snake case, without sorting prefixes or decoration such as emoji."""
     bare = _DECORATION.sub("", _DECORATION.sub("", name))
     return re.sub(r"[\W_]+", "_", snake(bare)).strip("_")[:60]
 
 
 @lru_cache(maxsize=4096)
 def singular(name: str) -> str:
+    """The plain form of a name, with its last word made singular."""
     *first, last = plain(name).split("_")
     if last not in known()["primitive_of"] and last.isascii():
         last = known()["singulars"].get(last) or singularize(last) or last
@@ -45,15 +47,17 @@ def singular(name: str) -> str:
 
 
 def is_number(name: str) -> bool:
-    """A year, a month, an initial or a numbered shelf, which says nothing of its notes' kind."""
+    """Whether the name is a year, month, initial or number, which says nothing of a type."""
     return bool(_NO_NAME.fullmatch(plain(name))) and singular(name) not in known()["primitive_of"]
 
 
 def is_container(name: str) -> bool:
+    """Whether a folder of this name only groups notes, and so suggests no type."""
     return singular(name) in known()["containers"] or is_number(name)
 
 
 def is_known(name: str, pack: Pack) -> bool:
+    """Whether the hints or the pack know the name as a type."""
     one = singular(name)
     is_listed = one.rpartition("_")[2] in known()["primitive_of"] or one in known()["alias_of"]
     return is_listed or one in pack.types
@@ -65,16 +69,22 @@ def is_kind(name: str, pack: Pack) -> bool:
 
 
 def is_dated(path: str) -> bool:
+    """Whether the file's name contains a date or an ISO week."""
     return bool(_DATE.search(path.rpartition("/")[2]))
 
 
 def aliases(name: str, pack: Pack) -> list[str]:
+    """The pack's type that a new type of this name is a kind of, as a list of at most one."""
     like = known()["alias_of"].get(name.rpartition("_")[2]) or known()["alias_of"].get(name)
     return [like] if like in pack.types and like != name else []
 
 
 def primitive(name: str, shares: Mapping[str, float], dated: float, pack: Pack) -> tuple[str, str]:
-    """With the reason. `shares` says how many of the notes have each key, category and verb."""
+    """Guess a type's primitive, and give the reason.
+
+    `shares` is the fraction of its notes with each key, category and verb, and `dated` the fraction
+    with a date in the file name.
+    """
     one, scores, reasons = singular(name), Counter[str](), dict[str, list[str]]()
 
     def add(primitive: str, score: float, reason: str) -> None:
@@ -99,6 +109,7 @@ def primitive(name: str, shares: Mapping[str, float], dated: float, pack: Pack) 
 
 
 def kind_with(traits: set[str]) -> str:
+    """The known kind of note that shares the most of these traits, or an empty string."""
     fits = {kind: len(traits.intersection(own)) for kind, own in known()["kinds"].items()}
     best = max(fits, key=lambda kind: fits[kind])
     return str(best) if fits[best] else ""

@@ -17,11 +17,13 @@ _AT_ONCE = 5_000
 _PROFILED = 300
 _NOUNS = {"keys": "key", "categories": "category", "verbs": "verb", "tags": "tag"}
 
-# Traits that a note must all have.
+# A sign identifies a type: a set of traits, all of which a note must have.
 Sign = tuple[str, ...]
 
 
 class Seen(NamedTuple):
+    """One surveyed note: its path, type and traits, and whether it declares that type itself."""
+
     id: int
     path: str
     # In snake form.
@@ -32,6 +34,7 @@ class Seen(NamedTuple):
 
     @property
     def traits(self) -> list[str]:
+        """Its keys, values, categories, verbs and tags, each after a letter that says which."""
         return [each for each in self.packed.split("\n") if each]
 
     @property
@@ -41,11 +44,12 @@ class Seen(NamedTuple):
         return [t for t in self.traits if t[0] in "cr" or (t[0] == "k" and t[1:] not in common)]
 
     def has(self, sign: Sign) -> bool:
+        """Whether the note has every trait of the sign."""
         return all(f"\n{trait}\n" in self.packed for trait in sign)
 
 
 def survey(view: View, source: Source, pack: Pack, ids: Sequence[int] | None = None) -> list[Seen]:
-    """As the pack would type them, whether or not it is applied."""
+    """Read the notes' types and traits under a pack, whether or not that pack is applied."""
     rules = rules_under(remember_pack(pack), source.name, source.date_order, source.link_order)
     ids, found, names = view.ids(source.name) if ids is None else ids, [], dict[str, str]()
     for at in range(0, len(ids), _AT_ONCE):
@@ -59,22 +63,24 @@ def survey(view: View, source: Source, pack: Pack, ids: Sequence[int] | None = N
 
 
 def sample(items: Sequence[T], most: int) -> Sequence[T]:
-    """The same each time."""
+    """A random sample of at most `most` items, which is the same on every run."""
     return items if len(items) <= most else random.Random(0).sample(items, most)
 
 
 def shares(notes: Sequence[Seen]) -> dict[str, float]:
-    """How many of the notes have each trait of shape, the commonest first."""
+    """The fraction of the notes that have each key, category and verb, the commonest first."""
     some = sample(notes, _PROFILED)
     counts = Counter(trait for note in some for trait in note.shape)
     return {t: n / len(some) for t, n in sorted(counts.items(), key=lambda e: (-e[1], e[0]))}
 
 
 def profile(notes: Sequence[Seen]) -> frozenset[str]:
+    """The keys, categories and verbs that at least half of the notes have."""
     return frozenset(trait for trait, share in shares(notes).items() if share >= 0.5)
 
 
 def guess_primitive(name: str, notes: Sequence[Seen], pack: Pack) -> tuple[str, str]:
+    """Guess a type's primitive from its name and notes, and give the reason."""
     some = sample(notes, _PROFILED)
     dated = sum(name_hints.is_dated(note.path) for note in some) / max(len(some), 1)
     named = {snake(trait[1:]): share for trait, share in reversed(shares(notes).items())}
@@ -82,7 +88,7 @@ def guess_primitive(name: str, notes: Sequence[Seen], pack: Pack) -> tuple[str, 
 
 
 def condition(sign: Iterable[str]) -> dict[str, Any]:
-    """As an entry of a type's `when`."""
+    """Convert a sign to an entry of a type's `when` list."""
     found: dict[str, Any] = {}
     for trait in sign:
         if trait[0] in TRAITS:
@@ -94,6 +100,7 @@ def condition(sign: Iterable[str]) -> dict[str, Any]:
 
 
 def in_words(condition: Mapping[str, Any]) -> str:
+    """Describe a `when` condition in English."""
     parts = [
         f"the {noun} `{name}`" for key, noun in _NOUNS.items() for name in condition.get(key, ())
     ]

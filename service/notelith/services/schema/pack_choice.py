@@ -25,6 +25,10 @@ _MAX_FINDINGS = 1_000
 
 
 def use_pack(change: Change, request: api.UsePackRequest) -> api.UsePackResponse:
+    """Record any choice of pack, and apply the active pack to one source or to all.
+
+    Unless forced, it is refused if notes in a strict source would gain errors.
+    """
     reply = api.UsePackResponse()
     if request.WhichOneof("choice"):
         _choose(change, request, reply)
@@ -66,7 +70,7 @@ def _choose(change: Change, request: api.UsePackRequest, reply: api.UsePackRespo
 
 
 def _new_source(change: Change, request: api.UsePackRequest) -> Source:
-    """It starts under the default pack, so that a broken later tier cannot stop the choice."""
+    """Make a source under the default pack, so that a broken later tier cannot block the choice."""
     if request.WhichOneof("choice") in ("previous", "unset"):
         change.source(request.source)
     return Source(source_name(request.source), change.add_pack(base_pack()))
@@ -97,7 +101,7 @@ def _pack_asked_for(
 
 
 def _check_version(change: Change, pack: Pack) -> None:
-    """A name and version always mean the same closed vocabularies."""
+    """Refuse a pack that changes a closed vocabulary without changing its version."""
     known = source_packs.kept_pack(change, pack.name) or source_packs.bundled_pack(pack.name)
     if known and known.version == pack.version:
         for section in CLOSED:
@@ -174,6 +178,7 @@ def _replacement(type: str, old_pack: Pack, catalog: Catalog) -> str:
 def update_schema_mode(
     change: Change, request: api.UpdateSchemaModeRequest
 ) -> api.UpdateSchemaModeResponse:
+    """Set a source's validation mode to off, warn or strict."""
     if request.mode not in MODES:
         raise invalid("mode", "must be off, warn or strict")
     source = source_packs.writable_source(change, request.source)

@@ -19,6 +19,7 @@ _MOST_OF_A_RULE = 20
 
 
 def lint_pack(view: View, request: api.LintPackRequest) -> api.LintPackResponse:
+    """Lint a pack's manifest and, with `against_notes`, its fit to a source's notes."""
     reply = packs.lint_manifest(view, request)
     if request.against_notes:
         pack, seen = packs.pack_asked_for(view, request, request.source), Counter[str]()

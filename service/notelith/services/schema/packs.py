@@ -20,6 +20,7 @@ from notelith.v1.note_pb2 import TYPE_MATCH_CLOSURE
 
 
 def summary(pack: Pack) -> api.PackSummary:
+    """Describe a pack as a `PackSummary`."""
     bundled = source_packs.bundled_pack(pack.name)
     return api.PackSummary(
         name=pack.name,
@@ -33,6 +34,7 @@ def summary(pack: Pack) -> api.PackSummary:
 
 
 def resolve_request(view: View, sent: api.PackFiles) -> Resolved:
+    """Load a pack from a request's files, looking in the store for packs that it needs."""
     if not sent.files:
         raise invalid("files", "is empty: give the pack's manifest")
     limits.check("pack_files", len(sent.files), "the number of pack files")
@@ -41,6 +43,7 @@ def resolve_request(view: View, sent: api.PackFiles) -> Resolved:
 
 
 def get_active_pack(view: View, request: api.GetActivePackRequest) -> api.GetActivePackResponse:
+    """Report a source's active pack, where it was chosen, and the pack last applied."""
     source = view.source(request.source)
     pack, tier, origin = source_packs.find_active(view, source.name, request.pack)
     # The default source is derived under whatever is active at its first write.
@@ -58,6 +61,7 @@ def get_active_pack(view: View, request: api.GetActivePackRequest) -> api.GetAct
 
 
 def list_packs(view: View, request: api.ListPacksRequest) -> api.ListPacksResponse:
+    """List a page of the bundled and stored packs, by name."""
     pager = Pager(view, request)
     rest = [name for name in source_packs.pack_names(view) if name >= pager.start.decode()]
     return api.ListPacksResponse(
@@ -67,14 +71,14 @@ def list_packs(view: View, request: api.ListPacksRequest) -> api.ListPacksRespon
 
 
 def files_of(view: View, pack: Pack) -> api.PackFiles:
-    """As they were written. None are kept of a pack that only a file of settings names."""
+    """A pack's original files. There are none for a pack that only a settings file names."""
     is_bundled = summary(pack).bundled
     files = [bundled_file(pack.name)] if is_bundled else view.snapshot.pack_files(pack.identity)
     return api.PackFiles(files=[api.PackFile(name=name, content=text) for name, text in files])
 
 
 def pack_asked_for(view: View, request: Any, source: str) -> Pack:
-    """`request` has a `name`, or `files`, or neither."""
+    """The pack that a request gives by `files` or `name`, or else the source's active pack."""
     if request.HasField("files"):
         return resolve_request(view, request.files).pack
     if request.HasField("name"):
@@ -87,6 +91,8 @@ def _manifest_text(pack: Pack) -> str:
 
 
 def page_type(pack: Pack, type: PageType) -> api.PageType:
+    """Convert a pack's type to its API message."""
+
     def names(fields: tuple[Field, ...]) -> list[str]:
         return [field.name + "?" * (not field.required) for field in fields]
 
@@ -107,6 +113,7 @@ def page_type(pack: Pack, type: PageType) -> api.PageType:
 
 
 def get_pack(view: View, request: api.GetPackRequest) -> api.GetPackResponse:
+    """Return a pack's types, verbs, merged manifest and files."""
     pack = pack_asked_for(view, request, request.source)
     reply = api.GetPackResponse(
         pack=summary(pack),
@@ -124,6 +131,7 @@ def get_pack(view: View, request: api.GetPackRequest) -> api.GetPackResponse:
 
 
 def lint_manifest(view: View, request: api.LintPackRequest) -> api.LintPackResponse:
+    """Lint a pack's manifest alone, and list the keys that Notelith ignores."""
     if request.HasField("files"):
         resolved = resolve_request(view, request.files)
         pack = resolved.pack
@@ -140,6 +148,7 @@ def lint_manifest(view: View, request: api.LintPackRequest) -> api.LintPackRespo
 def list_pack_history(
     view: View, request: api.ListPackHistoryRequest
 ) -> api.ListPackHistoryResponse:
+    """List a page of the pack choices of a source or of the store, newest first."""
     holder = view.source(request.source) if request.source else view.snapshot.settings()
     pager, choices = Pager(view, request), holder.pack_choices
     (start,) = pager.numbers(1)

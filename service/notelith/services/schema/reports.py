@@ -76,6 +76,7 @@ def _pack(view: View, source: str, named: str, identity: str) -> Pack:
 def validate_notes(
     view: View, request: api.ValidateNotesRequest, cursor: bytes
 ) -> tuple[bytes, list[api.ValidateNotesResponse]]:
+    """Validate the next batch of notes. Returns a cursor (empty at the end) and the replies."""
     step = _Step(view, request, cursor, _VALIDATED_AT_ONCE)
     source, ids = step.source, step.ids
     first = api.ValidateNotesResponse(types=() if cursor else step.types, note_count=len(ids))
@@ -108,7 +109,7 @@ def validate_notes(
 
 
 def _faults(catalog: Catalog, types: Sequence[str]) -> list[Finding]:
-    """Those of the schema notes for these types, unless they are among the notes checked."""
+    """The errors in these types' schema notes, unless schema notes are being validated anyway."""
     return [] if SCHEMA_TYPE in map(snake, types) else catalog.faults(types)
 
 
@@ -127,7 +128,7 @@ def _describe_schema(
 
 
 def _within_a_reply(findings: Sequence[Finding]) -> Iterator[Sequence[Finding]]:
-    """At least one part, even an empty one."""
+    """Split findings into parts that each fit a reply. There is always at least one part."""
     start = size = 0
     for at, finding in enumerate(findings):
         size += finding.ByteSize() + 8
@@ -140,6 +141,7 @@ def _within_a_reply(findings: Sequence[Finding]) -> Iterator[Sequence[Finding]]:
 def score_notes(
     view: View, request: api.ScoreNotesRequest, cursor: bytes
 ) -> tuple[bytes, list[api.ScoreNotesResponse]]:
+    """Score the next batch's completeness. Returns a cursor (empty at the end) and the replies."""
     step = _Step(view, request, cursor, _SCORED_AT_ONCE)
     now, everything = now_ms(), not (request.ref or request.type)
     reply = api.ScoreNotesResponse(revision=view.revision)
@@ -154,6 +156,7 @@ def score_notes(
 
 
 def audit_types(view: View, request: api.AuditTypesRequest) -> api.AuditTypesResponse:
+    """List a page of the types that notes have and no schema or pack declares."""
     source = view.source(request.source)
     pack = active_pack(view, source.name, request.pack)
     catalog = catalog_of(view, source, pack)

@@ -57,6 +57,7 @@ def _schema(catalog: Catalog, name: str) -> Compiled:
 
 
 def infer_schema(view: View, request: api.InferSchemaRequest) -> api.InferSchemaResponse:
+    """Propose a schema for a type from the fields that its notes use."""
     source, catalog = _open(view, request.source)
     threshold = _threshold(request)
     reply = inference.propose(request.type.strip(), _usage(view, source, request.type), threshold)
@@ -68,6 +69,7 @@ def infer_schema(view: View, request: api.InferSchemaRequest) -> api.InferSchema
 
 
 def diff_schema(view: View, request: api.DiffSchemaRequest) -> api.DiffSchemaResponse:
+    """Report where a type's notes have drifted from its schema."""
     source, catalog = _open(view, request.source, request.pack)
     compiled, threshold = _schema(catalog, request.type), _threshold(request)
     usage = _usage(view, source, compiled.definition.entity)
@@ -80,6 +82,7 @@ def diff_schema(view: View, request: api.DiffSchemaRequest) -> api.DiffSchemaRes
 
 
 def export_schema(view: View, request: api.ExportSchemaRequest) -> api.ExportSchemaResponse:
+    """Convert a type's schema, or given Picoschema text, to JSON Schema."""
     _, catalog = _open(view, request.source, request.pack)
 
     def vocabulary(name: str) -> Mapping[str, Any] | None:

@@ -1,4 +1,4 @@
-"""Judging stored notes, and those that a change has just written."""
+"""Validating notes against their schemas, on request and after a write."""
 
 from collections.abc import Iterator, Mapping, Sequence
 
@@ -20,10 +20,10 @@ MODES: dict[int, Mode] = {
 # Notes are parsed this many at a time, which bounds the memory that it takes.
 NOTES_AT_ONCE = 500
 _SIFTED_AT_ONCE = 20_000
-# Judging a statement can cost as much as reading this many records.
+# Validating a statement can cost as much as reading this many records.
 _READS_PER_STATEMENT = 40
 
-# A key is made of content alone, so it holds for any store, and for a change that is then undone.
+# Cache keys depend only on content, so they stay valid across stores and rolled-back changes.
 _catalogs: dict[tuple[object, ...], Catalog] = {}
 _MAX_CATALOGS = 256
 
@@ -46,14 +46,14 @@ def catalog_of(view: View, source: Source, pack: Pack | None = None) -> Catalog:
 
 
 def check(view: View, source: Source, catalog: Catalog, ids: Sequence[int]) -> Iterator[Finding]:
-    """The findings of these notes of `source`."""
+    """Validate these notes of `source` against a catalog, and yield the findings."""
     return check_by_type(view, source, catalog, view.graph.types_of(ids))
 
 
 def check_by_type(
     view: View, source: Source, catalog: Catalog, by_type: Mapping[str, list[int]]
 ) -> Iterator[Finding]:
-    """Only the notes that may have a finding leave the kernel."""
+    """Validate notes grouped by type. The kernel first filters out those that plainly pass."""
     graph, rules, suspects = view.graph, view.rules(source), []
     for type, typed in by_type.items():
         if sieve := catalog.sieve(type):
@@ -72,12 +72,15 @@ def check_by_type(
 
 
 def findings_of(view: View, source: Source, ids: Sequence[int]) -> list[Finding]:
-    """The findings of these notes of `source`."""
+    """Validate these notes of `source` under its active pack, and return the findings."""
     return list(check(view, source, catalog_of(view, source), ids)) if ids else []
 
 
 def judge(view: View, ids: Sequence[int]) -> list[Finding]:
-    """The findings of notes in any sources, some perhaps deleted. An error refuses the write."""
+    """Validate written notes, and return the findings. Raises `SCHEMA_VIOLATION` on an error.
+
+    The notes may be in any sources, and deleted ones are skipped.
+    """
     by_source: dict[str, list[int]] = {}
     for id in ids:
         if name := view.graph.source_of(id):

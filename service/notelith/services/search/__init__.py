@@ -1,6 +1,6 @@
-"""Finding notes by their words, their meaning and their neighbours. `searching.search` does it.
+"""Keyword, semantic and graph search. The entry point is `hits.search`.
 
 The indexes are in the store's folder, under `search/`. They follow the change log, and hold nothing
-that cannot be made again. Only `models`, `bert`, `vectors` and `reranking` need the `semantic`
-extra, and nothing imports them before `extra.require` has passed.
+that cannot be rebuilt. Only `models`, `bert` and `vectors` need the `semantic` extra, and they are
+imported only after `semantic_extra` has found it installed.
 """

@@ -20,7 +20,7 @@ _LARGEST_WEIGHT = 63
 
 
 def convert(weights: Path, config: Mapping[str, Any]) -> bytes:
-    """The graph gives a classifier's logits, or else the last hidden states."""
+    """Build a serialised ONNX model that gives a classifier's logits, or else the hidden states."""
     form = [config.get(key) for key in ("model_type", "hidden_act", "position_embedding_type")]
     if form not in (["bert", "gelu", "absolute"], ["bert", "gelu", None]):
         raise ValueError("it has no ONNX file, and only plain BERT can be read from safetensors")
@@ -40,7 +40,7 @@ def convert(weights: Path, config: Mapping[str, Any]) -> bytes:
 
 
 class _Bert:
-    """Each method adds nodes, and returns the name of their result."""
+    """Builds the ONNX graph. Each method adds nodes, and returns the name of their result."""
 
     def __init__(self, weights: dict[str, NDArray[Any]], config: Mapping[str, Any]) -> None:
         self.weights = weights
@@ -103,7 +103,7 @@ class _Bert:
         return self._op("Mul", doubled, self._real(0.5))
 
     def _dense(self, value: str, name: str) -> str:
-        """Weights are quantised now, column by column, and inputs as they come."""
+        """An int8 dense layer: weights are quantised now, by column, and inputs at run time."""
         matrix = self.weights[f"{name}.weight"].astype(np.float32).T
         steps = np.maximum(np.abs(matrix).max(axis=0), 1e-12) / _LARGEST_WEIGHT
         rounded = self._constant(np.rint(matrix / steps).astype(np.int8))

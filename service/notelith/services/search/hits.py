@@ -22,13 +22,14 @@ _MODES = frozenset(SearchMode.values())
 
 
 def search(view: View, request: SearchRequest) -> SearchResponse:
+    """Search for notes or observations, and record the call in the query log."""
     reply = find_hits(view, request)
     query_log.record(view, "Search", request, reply.hits)
     return reply
 
 
 def find_hits(view: View, request: SearchRequest) -> SearchResponse:
-    """The hits, best first. Each is a note that exists in `view`.
+    """Run a search without logging it. Hits come best first, and each exists in `view`.
 
     Within a budget it raises `TooLong` if an index must catch up or a model must run.
     """
@@ -87,7 +88,7 @@ def _limit(request: SearchRequest) -> int:
 
 
 def _scope(view: View, request: SearchRequest) -> tuple[list[Source], NoteFilter]:
-    """The sources to search, and the filter with a pattern that names none."""
+    """The sources to search, and the filter with any source removed from its pattern."""
     wanted = request.filter
     terms = len(wanted.tags) + len(wanted.categories) + len(wanted.fields)
     limits.check("filter_terms", terms, "the number of tags, categories and fields")

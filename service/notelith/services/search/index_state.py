@@ -18,21 +18,23 @@ _LOCK_POLL_SECONDS = 0.005
 
 
 class Mark(NamedTuple):
-    """The state of a store that an index shows."""
+    """The store revision that an index is up to date with."""
 
-    # Of the index's layout and of what it makes of a note.
+    # The version of the index's format and of how it derives from a note.
     version: str
     store: str
     revision: int
-    # The commit's. It tells this revision from its namesake in a store restored from a backup.
+    # The commit time. It tells this revision from one of the same number in a restored store.
     time: int
 
     @classmethod
     def of(cls, view: View, version: str) -> Self:
+        """The mark of an index that is up to date with `view`."""
         return cls(version, view.store.id, view.revision, view.snapshot.state.time)
 
     @classmethod
     def parse(cls, text: str) -> Self | None:
+        """Parse the result of `str(mark)`, or return None if it is malformed."""
         try:
             version, store, revision, commit_time = text.split()
             return cls(version, store, int(revision), int(commit_time))
@@ -44,7 +46,7 @@ class Mark(NamedTuple):
 
 
 def leads_to(mark: Mark | None, view: View, version: str) -> bool:
-    """Whether the log can take an index from `mark` to `view`."""
+    """Whether replaying the change log can bring an index from `mark` up to `view`."""
     if mark is None or (mark.version, mark.store) != (version, view.store.id):
         return False
     state = view.snapshot.state
@@ -69,9 +71,9 @@ def changed_since(mark: Mark, view: View) -> tuple[list[int], bool]:
 
 @contextmanager
 def latest(view: View) -> Iterator[View]:
-    """The store as it is now. An index may have passed `view`, and must never be taken back.
+    """Open a view of the store's newest revision, without the caller's access limits.
 
-    It is whole, since an index serves every caller.
+    An index may be ahead of `view` and must never be moved back, and it serves every caller.
     """
     call = replace(view.call, grant=None) if view.call.grant else view.call
     with view.store.read(call) as snapshot:
@@ -79,14 +81,17 @@ def latest(view: View) -> Iterator[View]:
 
 
 def index_folder(view: View) -> Path:
+    """The folder that holds the store's search indexes."""
     return view.store.folder / FOLDER
 
 
 def vector_file(view: View) -> Path:
+    """The path of the SQLite database of embeddings."""
     return index_folder(view) / "vectors.db"
 
 
 def check_deadline(call: Call) -> None:
+    """Raise `DEADLINE_EXCEEDED` if the call's deadline has passed."""
     if call.deadline is not None and time.time() > call.deadline:
         message = "the deadline passed while the search index was catching up"
         raise NotelithError(Reason.DEADLINE_EXCEEDED, message)
@@ -94,7 +99,7 @@ def check_deadline(call: Call) -> None:
 
 @contextmanager
 def sole_writer(view: View, index: str) -> Iterator[None]:
-    """Wait for whichever process is writing the index."""
+    """Hold the index's write lock, waiting for any other process until the call's deadline."""
     folder = index_folder(view)
     try:
         folder.mkdir(mode=0o700, exist_ok=True)
@@ -109,6 +114,7 @@ def sole_writer(view: View, index: str) -> Iterator[None]:
 
 
 def unwritable(view: View, error: Exception) -> NotelithError:
+    """Build the `UNAVAILABLE` error for a failure to write an index."""
     cause = getattr(error, "strerror", None) or error
     message = f"cannot write the search index in {index_folder(view)}: {cause}"
     return NotelithError(Reason.UNAVAILABLE, message)

@@ -17,6 +17,7 @@ _MODEL_CHARACTERS = 4096
 def configure_search(
     change: Change, request: api.ConfigureSearchRequest
 ) -> api.ConfigureSearchResponse:
+    """Set whether a source uses hybrid search, and its models (local callers only)."""
     source = writable_source(change, change.source(request.source).name)
     models = {
         field.name: name for field, name in request.ListFields() if field.name in _MODEL_FIELDS
@@ -39,6 +40,7 @@ def configure_search(
 def get_search_status(
     view: View, request: api.GetSearchStatusRequest
 ) -> api.GetSearchStatusResponse:
+    """Report a source's search settings, and how up to date its indexes are."""
     status = _status(view, view.source(request.source))
     return api.GetSearchStatusResponse(status=status, revision=view.revision)
 
@@ -46,6 +48,7 @@ def get_search_status(
 def update_search_index(
     view: View, request: api.UpdateSearchIndexRequest
 ) -> api.UpdateSearchIndexResponse:
+    """Update or rebuild the keyword index and, with `embed`, embed some pending notes."""
     source = view.source(request.source)
     if request.embed:
         semantic_extra.require(view, "embedding")

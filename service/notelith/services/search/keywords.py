@@ -1,4 +1,4 @@
-"""Keeping the keyword index level with the store."""
+"""Keeping the keyword index up to date with the store."""
 
 import os
 import shutil
@@ -29,6 +29,7 @@ class Index(NamedTuple):
 
     @property
     def revision(self) -> int:
+        """The store revision that the index has reached, or 0 if there is no index."""
         return self.mark.revision if self.mark else 0
 
 
@@ -36,7 +37,7 @@ _opened: WeakKeyDictionary[Store, Index] = WeakKeyDictionary()
 
 
 def current(view: View, *, allow_stale: bool = False) -> Index:
-    """An index that has every write that `view` has, or with `allow_stale` whatever there is."""
+    """Return an index that is up to date with `view`, or with `allow_stale` the existing one."""
     index = _opened.get(view.store)
     if index and index.mark == Mark.of(view, VERSION):
         return index
@@ -52,6 +53,7 @@ def current(view: View, *, allow_stale: bool = False) -> Index:
 
 
 def catch_up(view: View, *, rebuild: bool = False) -> Index:
+    """Bring the index up to date, rebuilding it if asked to or if it cannot be updated."""
     with index_state.sole_writer(view, _NAME), index_state.latest(view) as now:
         index = _open(now)
         if not rebuild and index.mark and index_state.leads_to(index.mark, now, VERSION):
@@ -60,7 +62,8 @@ def catch_up(view: View, *, rebuild: bool = False) -> Index:
             try:
                 return _write(now, *index_state.changed_since(index.mark, now), fresh=False)
             except OSError as error:
-                # Unless room is all that it lacks, it may be damaged where opening does not look.
+                # Unless the disk is full, the index may have damage that opening it does not
+                # detect.
                 if any(os.strerror(code) in str(error) for code in NO_ROOM):
                     raise index_state.unwritable(now, error) from error
         try:

@@ -1,4 +1,4 @@
-"""Finding a model, on the hub or in a folder, and running it."""
+"""Loading and running embedding and reranking models, from the hub or a local folder."""
 
 import hashlib
 import json
@@ -34,11 +34,13 @@ _WEIGHTS = (
 _POOLING = "1_Pooling/config.json"
 _MAX_TOKENS = 256
 
-# The model's scores are spread from nothing to this, and added to the first ones.
+# Reranking scores are scaled from 0 to this, and added to the first-stage scores.
 _WEIGHT = 2.0
 
 
 class Model:
+    """An embedding model or cross-encoder, run on the CPU by ONNX Runtime."""
+
     def __init__(self, name: str) -> None:
         weights = _find(name, _WEIGHTS)
         folder = weights.parents[1] if weights.parent.name == "onnx" else weights.parent
@@ -56,7 +58,7 @@ class Model:
         self._inputs = [declared.name for declared in self._session.get_inputs()]
 
     def embed(self, texts: Sequence[str]) -> Floats:
-        """A row of length 1 for each text."""
+        """Return one unit-length embedding for each text, as the rows of a matrix."""
         rows = []
         for states in self._run(texts):
             if states.ndim == 2:
@@ -74,7 +76,7 @@ class Model:
         return np.concatenate(logits)
 
     def _run(self, inputs: Sequence[str | tuple[str, str]]) -> Iterator[Floats]:
-        """One at a time: int8 rounding depends on the whole batch, and a result must not."""
+        """Run inputs singly, since int8 rounding would make results depend on the batch."""
         for item in inputs:
             tokens = self._tokenizer.encode(item)
             columns = {
@@ -92,6 +94,7 @@ class Model:
 
 @lru_cache(maxsize=4)
 def load(name: str) -> Model:
+    """Load and cache a model, by hub name or absolute path. Raises `MODEL_UNAVAILABLE`."""
     try:
         return Model(name)
     except NotelithError:
@@ -102,6 +105,7 @@ def load(name: str) -> Model:
 
 
 def unavailable(name: str, cause: object) -> NotelithError:
+    """Build the `MODEL_UNAVAILABLE` error for a model."""
     first_line = str(cause).partition("\n")[0]
     return NotelithError(Reason.MODEL_UNAVAILABLE, f"cannot use the model {name}: {first_line}")
 
@@ -161,7 +165,7 @@ def _download(name: str, files: Sequence[str], *, required: bool) -> Path | None
 def rerank(
     view: View, model_name: str, query: str, hits: Sequence[SearchHit], found: list[_native.Hit]
 ) -> None:
-    """Add to the scores of the first hits, which `found` describes. They stay above the rest."""
+    """Add a cross-encoder's scores to the first hits, which so stay above the rest."""
     model = load(model_name)
     logits = []
     for hit, match in zip(hits[: limits.RERANKED_HITS], found, strict=False):
@@ -174,7 +178,7 @@ def rerank(
 
 
 def _readings(view: View, hit: SearchHit, match: _native.Hit) -> list[str]:
-    """The hit alone, and beside its neighbour, which may hold what it leaves unsaid."""
+    """The texts to score for a hit: its passage alone, and with its neighbour's for context."""
     if hit.HasField("observation"):
         return [f"{hit.title}: {hit.observation.content}"]
     own = _native.passages(view.graph, match.id)[match.ordinal]

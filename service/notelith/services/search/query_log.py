@@ -30,6 +30,8 @@ log = logging.getLogger(__name__)
 
 
 class Entry(NamedTuple):
+    """One logged call, with the revision, packs and hits that it was answered with."""
+
     time_ns: int
     method: str
     # None if it was too large to keep.
@@ -40,10 +42,12 @@ class Entry(NamedTuple):
 
 
 def is_on(store: Path) -> bool:
+    """Whether the query log is enabled for the store in this folder."""
     return os.access(f"{store}/{_FOLDER}/{_MARKER}", os.F_OK)
 
 
 def turn(store: Path, on: bool) -> None:
+    """Enable or disable the query log, keeping its entries."""
     folder = store / _FOLDER
     if on:
         folder.mkdir(mode=0o700, exist_ok=True)
@@ -53,12 +57,14 @@ def turn(store: Path, on: bool) -> None:
 
 
 def clear(store: Path) -> None:
+    """Delete all logged entries."""
     # In this order, a file that is renamed meanwhile cannot escape.
     for name in (_NEWER, _OLDER):
         (store / _FOLDER / name).unlink(missing_ok=True)
 
 
 def append(store: Path, entry: Entry) -> None:
+    """Add an entry, and rotate the file once it reaches half of the log's size limit."""
     request = None if entry.request is None else b64encode(entry.request).decode()
     line = json.dumps(entry._asdict() | {"request": request}, separators=(",", ":"))
     path = store / _FOLDER / _NEWER
@@ -77,6 +83,7 @@ def append(store: Path, entry: Entry) -> None:
 
 
 def lines(store: Path) -> list[bytes]:
+    """The log's distinct lines, unparsed and not in time order."""
     found: list[bytes] = []
     # In this order, a file that is renamed meanwhile is read twice, and not missed.
     for name in (_NEWER, _OLDER):
@@ -86,7 +93,7 @@ def lines(store: Path) -> list[bytes]:
 
 
 def parse(line: bytes) -> Entry | None:
-    """None if the line is damaged."""
+    """Parse one line of the log, or return None if it is damaged."""
     try:
         kept = json.loads(line)
         entry = Entry(

@@ -1,4 +1,4 @@
-"""Embeddings: keeping them level with the store, and finding those nearest to a query."""
+"""Embeddings: keeping them up to date with the store, and finding those nearest to a query."""
 
 import hashlib
 import random
@@ -72,13 +72,14 @@ def follow(view: View) -> None:
 
 
 def embedded_count(view: View, source: Source) -> int:
+    """How many of a source's notes have current embeddings from its model."""
     query = "SELECT count(*) FROM notes WHERE source = ? AND model GLOB '* ' || ?"
     asked = source.name, _key(semantic_extra.embedding_model(source))
     return int(_using(view, lambda database, _: database.execute(query, asked).fetchone()[0]))
 
 
 def embed_some(view: View, sources: Sequence[Source], seconds: float = STEP_SECONDS) -> int:
-    """Embed for about so long. Returns how many of the sources' notes are still left."""
+    """Embed pending notes for about `seconds`, and return how many are still left."""
     stop, left = time.monotonic() + seconds, 0
     for source in sources:
         model = models.load(semantic_extra.embedding_model(source))
@@ -135,7 +136,7 @@ def _key(name: str) -> str:
 
 
 def _label(model: models.Model) -> str:
-    """Its second word can be had without loading the model."""
+    """The model's weights hash and name hash. The second is known without loading the model."""
     return f"{model.identity} {_key(model.name)}"
 
 

@@ -1,4 +1,4 @@
-"""Deriving a store again beside itself, to check it or to mend it."""
+"""Checking and repairing a store by rebuilding its derived data in a second store."""
 
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
@@ -19,11 +19,12 @@ from notelith.v1.store_service_pb2 import CheckStoreRequest, CheckStoreResponse
 
 
 def check_store(view: View, _: CheckStoreRequest) -> CheckStoreResponse:
+    """Audit the store, and compare its derived data with a rebuild. Changes nothing."""
     return examine(view)[0]
 
 
 def examine(view: View) -> tuple[CheckStoreResponse, bool]:
-    """Audit the truth, rebuild in a scratch store from that alone, and compare.
+    """Audit the source records, rebuild a scratch store from them alone, and compare.
 
     Also returns whether a repair would do any good.
     """
@@ -44,12 +45,12 @@ def examine(view: View) -> tuple[CheckStoreResponse, bool]:
 
 
 def repair(store: Store, call: Call) -> None:
-    """Replace the data file with one whose graph is derived afresh. It takes a revision."""
+    """Replace the data file with one whose graph is rebuilt. Outside a cluster, adds a revision."""
 
     def finish(new: Transaction) -> None:
         mending.restore_past(store, new)
         if new.membership():
-            # Revisions are the cluster's.
+            # In a cluster, revisions come from the shared log, so a local repair adds none.
             return
         change = Change(store, new, call, "RepairStore", {})
         # Followers learn that any note's type and edges may have changed.

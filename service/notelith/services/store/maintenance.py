@@ -1,4 +1,4 @@
-"""Compaction and repair, which concern every file in the store's folder."""
+"""Compaction, repair and backup, and erasing purged notes from the files beside the store."""
 
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
@@ -17,6 +17,7 @@ from notelith.v1.store_service_pb2 import BackupStoreRequest, BackupStoreRespons
 
 
 def compact_store(view: View, _: api.CompactStoreRequest) -> api.CompactStoreResponse:
+    """Rewrite the data file without free pages, and erase what is left of purged notes."""
     reply = api.CompactStoreResponse(bytes_before=view.store.file_bytes())
     # The other files come first: the purge stays pending until the last step has been taken.
     if purge := compaction.pending_purge(view.snapshot):
@@ -33,13 +34,14 @@ def compact_store(view: View, _: api.CompactStoreRequest) -> api.CompactStoreRes
 
 
 def repair_store(view: View, _: api.RepairStoreRequest) -> api.RepairStoreResponse:
+    """Check the store, rebuild its derived data if that would help, and check it again."""
     before, can_mend = checks.examine(view)
     after = before
     if can_mend:
         checks.repair(view.store, view.call)
         with index_state.latest(view) as now, _beside_the_data(view):
             after = checks.examine(now)[0]
-            # They may have been made from what was damaged.
+            # The search indexes may have been built from the damaged data.
             _renew_indexes(now)
     mended = [problem for problem in before.problems if problem not in after.problems]
     return api.RepairStoreResponse(mended=mended, check=after)
@@ -69,6 +71,7 @@ def _beside_the_data(view: View) -> Iterator[None]:
 
 
 def backup_store(views: Views, _: BackupStoreRequest) -> Iterator[BackupStoreResponse | None]:
+    """Stream a backup of the store in pieces. Yields None while no piece is ready."""
     with views.open() as view:
         store = view.store
     with closing(backups.pieces(store)) as pieces:
@@ -77,7 +80,7 @@ def backup_store(views: Views, _: BackupStoreRequest) -> Iterator[BackupStoreRes
 
 
 def erase_from_ledgers(view: View) -> Iterator[str]:
-    """Yields a line for each ledger that still has one."""
+    """Erase purged notes from sync ledgers. Yields a message for each that a sync has locked."""
     home = view.store.folder / LEDGERS
     for path in sorted({each.with_suffix(".ledger") for each in home.glob("*.lock")}):
         file, locks = LedgerFile(path), Locks(path)

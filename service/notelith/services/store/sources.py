@@ -40,6 +40,7 @@ def _set_options(change: Change, source: Source, date_order: int, link_order: in
 
 
 def create_source(change: Change, request: api.CreateSourceRequest) -> api.CreateSourceResponse:
+    """Create an empty source. Raises `SOURCE_EXISTS`."""
     asked = request.source
     change.check_reach(_named(asked.name))
     if change.find_source(asked.name):
@@ -51,6 +52,7 @@ def create_source(change: Change, request: api.CreateSourceRequest) -> api.Creat
 
 
 def update_source(change: Change, request: api.UpdateSourceRequest) -> api.UpdateSourceResponse:
+    """Change a source's date order or link order, leaving any that the request omits."""
     source = writable_source(change, change.source(request.name).name)
     date_order = request.date_order if request.HasField("date_order") else source.date_order
     link_order = request.link_order if request.HasField("link_order") else source.link_order
@@ -58,6 +60,7 @@ def update_source(change: Change, request: api.UpdateSourceRequest) -> api.Updat
 
 
 def list_sources(view: View, request: api.ListSourcesRequest) -> api.ListSourcesResponse:
+    """List a page of sources by name, including those that only other nodes hold."""
     pager = Pager(view, request)
     rest = [source for source in view.known_sources() if source.name >= pager.start.decode()]
     following = rest[pager.size].name.encode() if len(rest) > pager.size else None
@@ -69,6 +72,7 @@ def list_sources(view: View, request: api.ListSourcesRequest) -> api.ListSources
 
 
 def delete_source(change: Change, request: api.DeleteSourceRequest) -> api.DeleteSourceResponse:
+    """Delete a source. `force` deletes its notes with it, and `purge` erases their history."""
     change.check_reach(name := _named(request.name))
     ever = change.txn.ids_ever_in(name) if request.purge else []
     # A source that was deleted earlier is found by the notes that it left in history.

@@ -24,6 +24,7 @@ _SLACK = 8
 
 
 def retention_of(settings: Settings) -> Retention:
+    """The store's retention settings as a message."""
     return Retention(days=settings.retention_days, revisions=settings.retention_revisions)
 
 
@@ -39,12 +40,14 @@ def _horizon(txn: Transaction, settings: Settings, revision: int, slack: bool = 
 
 
 def trim_if_due(txn: Transaction) -> None:
+    """Drop history beyond the retention limits, once enough has built up to be worth a sweep."""
     settings, state = txn.settings(), txn.state
     if _horizon(txn, settings, state.revision, slack=True) > state.oldest_revision:
         txn.drop_history(_horizon(txn, settings, state.revision))
 
 
 def update_retention(change: Change, request: UpdateRetentionRequest) -> UpdateRetentionResponse:
+    """Set how much history is kept, and drop at once what lies beyond that."""
     txn, asked = change.txn, request.retention
     settings = replace(
         txn.settings(), retention_days=asked.days, retention_revisions=asked.revisions
@@ -59,6 +62,7 @@ def update_retention(change: Change, request: UpdateRetentionRequest) -> UpdateR
 
 
 def get_status(view: View, _: GetStatusRequest) -> GetStatusResponse:
+    """Report the store's version, revisions, note count, retention and limits."""
     membership = view.snapshot.membership()
     return GetStatusResponse(
         version=_native.VERSION,

@@ -54,7 +54,7 @@ def extract(memory: Memory, episode: Episode) -> tuple[str, list[Candidate]]:
 
 
 def party(ontology: Ontology, name: str, address: str, quote: str) -> tuple[str, list[Candidate]]:
-    """The entity that stands for a person, or else for their address, and what is known of both."""
+    """Return the entity name for a person, or else their address, and candidates about both."""
     roles, name, address = ontology.parties, tidy(name), address.lower()
     found: list[Candidate] = [{"entity": address, "kind": roles["address"]}]
     if name and name.lower() != address:

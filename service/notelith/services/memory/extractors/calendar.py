@@ -21,7 +21,7 @@ _THINGS = ("ROOM", "RESOURCE")
 
 
 def _calendars(text: str) -> list[Any]:
-    """Raises ValueError."""
+    """Parse the text's calendars. Raises ValueError."""
     try:
         # As bytes, since the library takes a text of one line for a file's name.
         return list(Calendar.from_ical(text.encode(), multiple=True))
@@ -57,6 +57,7 @@ def _ms(moment: date) -> int:
 
 
 def read(data: bytes) -> Iterator[RawEvent]:
+    """Split an iCalendar file into one event per VEVENT or VTODO. Raises `UNREADABLE_NOTE`."""
     try:
         # A line may be folded inside a character.
         calendars = _calendars(_native.readable(re.sub(rb"\r?\n[ \t]", b"", data)))
@@ -78,6 +79,7 @@ def read(data: bytes) -> Iterator[RawEvent]:
 
 
 def extract(memory: Memory, episode: Episode) -> Iterator[Candidate]:
+    """Yield candidates for each item's name, time, place, organiser and attendees."""
     try:
         items = [item for calendar in _calendars(episode.text) for item in _items(calendar)]
     except ValueError:

@@ -1,4 +1,4 @@
-"""Messages: the episode is the message, and its headers give the email relations."""
+"""Email: each message is an episode, and its headers give the email relations."""
 
 import csv
 import io
@@ -37,7 +37,7 @@ _HEADINGS = ("h1", "h2", "h3", "h4", "h5", "h6")
 
 
 def messages(path: str) -> Iterator[bytes]:
-    """Those of an mbox file."""
+    """Yield the raw messages of an mbox file."""
     with Path(path).open("rb") as file:
         yield from _split(file)
 
@@ -58,12 +58,13 @@ def _split(lines: Iterable[bytes]) -> Iterator[bytes]:
 
 
 def _unboxed(data: bytes) -> bytes:
-    """Without the escapes and the closing blank line that an mbox adds."""
+    """Remove the escapes and the closing blank line that an mbox adds to a message."""
     lines = [line[1:] if _ESCAPED_FROM.match(line) else line for line in io.BytesIO(data)]
     return b"".join(lines if lines[-1].strip() else lines[:-1])
 
 
 def read(data: bytes) -> Iterator[RawEvent]:
+    """Yield the events of one message or of an mbox. Raises `UNREADABLE_NOTE`."""
     data = data.removeprefix(b"\xef\xbb\xbf").lstrip(b"\r\n")
     if not data.startswith(b"From "):
         yield _part(data)
@@ -94,7 +95,7 @@ def _part(data: bytes) -> RawEvent:
 
 
 def _times(dates: Iterable[str]) -> Iterator[int]:
-    """Of those that can be read."""
+    """Yield each date that can be parsed, in ms since the epoch."""
     for text in dates:
         for parse in (parsedate_to_datetime, datetime.fromisoformat):
             with suppress(ValueError, OverflowError):
@@ -103,7 +104,7 @@ def _times(dates: Iterable[str]) -> Iterator[int]:
 
 
 def _addresses(line: str) -> Iterator[tuple[str, str]]:
-    """Names and addresses, one by one: the library gives none of a list that has one flaw."""
+    """Parse (name, address) pairs singly, as the library rejects a whole list for one flaw."""
     surname = ""
     for each in map(str.strip, _ADDRESS.findall(line)):
         if "@" not in each:
@@ -120,7 +121,7 @@ def _addresses(line: str) -> Iterator[tuple[str, str]]:
 
 
 def _unescaped(text: str) -> str:
-    """Raw bytes in a header are UTF-8, or else Windows-1252."""
+    """Decode a header's raw bytes as UTF-8, or else as Windows-1252."""
     data = text.encode(errors="surrogateescape")
     with suppress(UnicodeDecodeError):
         return data.decode()
@@ -158,7 +159,7 @@ class _Prose(HTMLParser):
 
 
 def _body(message: EmailMessage) -> str:
-    """Text may go on after a picture, in a part of its own."""
+    """A message's text, joining its parts, since text may continue after a picture."""
     if message.get_content_type() == "multipart/mixed":
         parts = (part for part in message.iter_parts() if isinstance(part, EmailMessage))
         return "\n".join(filter(None, map(_body, parts)))
@@ -179,6 +180,7 @@ def _body(message: EmailMessage) -> str:
 
 
 def extract(memory: Memory, episode: Episode) -> Iterator[Candidate]:
+    """Yield candidates from the headers: people, thread, topic, attachments, labels and lists."""
     ontology, roles = memory.ontology, memory.ontology.email
     headers, me = HeaderParser().parsestr(episode.text), memory.episode_path(episode.id)
 

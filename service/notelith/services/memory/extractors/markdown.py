@@ -15,12 +15,13 @@ _UNTYPED = ""
 
 
 def _parsed(name: str, data: bytes, time: int) -> ParsedNote:
-    """Under no pack, and with the time of the event for that of the write."""
+    """Parse a document without a pack, counting relative dates from `time`."""
     name = name.rpartition("/")[2] or "Untitled.md"
     return ParsedNote.FromString(_native.Rules("", default_verb=_UNTYPED).parse(name, data, time))
 
 
 def read(data: bytes) -> Iterator[RawEvent]:
+    """Yield a document as one event, with its own update or creation date if that is absolute."""
     parsed, time = _parsed("", data, 0), None
     # A date counted from the write, such as `yesterday`, has no time to count from here.
     if parsed.update_time == (later := _parsed("", data, 1 << 40)).update_time:
@@ -31,6 +32,7 @@ def read(data: bytes) -> Iterator[RawEvent]:
 
 
 def extract(memory: Memory, episode: Episode) -> Iterator[Candidate]:
+    """Yield candidates from a document's observations, links and first-person phrases."""
     # A stored note's own lines are facts already. Who "I" is in a file, only its sender can say.
     if episode.note or episode.speaker:
         yield from phrases.extract(memory, episode)

@@ -126,7 +126,7 @@ class _Phrase(NamedTuple):
 
 @lru_cache(maxsize=16)
 def _compiled(ontology: Ontology) -> tuple[re.Pattern[str], list[_Phrase]]:
-    """What finds, in lower case, any word that a phrase starts with; and the phrases."""
+    """Compile the pack's phrases, and a pre-filter for their first words in lower case."""
     found, starts = [], set[str]()
     for phrase in ontology.pack.section("phrases"):
         for template in phrase["say"]:
@@ -145,6 +145,7 @@ def _compiled(ontology: Ontology) -> tuple[re.Pattern[str], list[_Phrase]]:
 
 
 def extract(memory: Memory, episode: Episode) -> Iterator[Candidate]:
+    """Yield candidates for the speaker's own statements that match one of the pack's phrases."""
     speaker = episode.speaker or memory.ontology.speakers[episode.lane]
     starts, phrases = _compiled(memory.ontology)
     if not speaker or not starts.search(episode.text.lower()):
