@@ -1,4 +1,4 @@
-"""A commit: what one transaction of one node did, as the log keeps it."""
+"""Encoding and decoding of commits: one node's transaction, as the shared log keeps it."""
 
 from typing import NamedTuple
 
@@ -25,11 +25,12 @@ class PendingCommit(NamedTuple):
 
     @property
     def size(self) -> int:
+        """The approximate size in bytes, rows included."""
         return len(self.body) + sum(map(size_of, self.rows))
 
 
 class Commit(NamedTuple):
-    """A commit as it is read. Its rows are those of its revisions."""
+    """A commit as it is read from the log. Its revisions' rows are fetched separately."""
 
     position: int
     mark: bytes
@@ -40,6 +41,8 @@ class Commit(NamedTuple):
 
 
 class Contents(NamedTuple):
+    """The decoded body of a commit."""
+
     state: State
     kept: list[Kept]
     entries: list[tuple[int, LogEntry]]
@@ -47,10 +50,12 @@ class Contents(NamedTuple):
 
 
 def size_of(row: Row) -> int:
+    """Estimate the bytes that a row takes in the log."""
     return _ROW_BYTES + len(row.data or b"")
 
 
 def draft(journal: Journal, state: State, horizon: int = 0) -> PendingCommit:
+    """Encode a transaction's journal, and the state that it left, as a commit."""
     kept, entries, answers = [], [], []
     replies: list[bytes] = []
     rows: list[Row] = []
@@ -75,6 +80,7 @@ def draft(journal: Journal, state: State, horizon: int = 0) -> PendingCommit:
 
 
 def contents(commit: Commit, now: int) -> Contents:
+    """Decode a commit, without the remembered replies that have expired by `now`."""
     body = unpack(commit.body)
     replies = unpack(commit.replies) if commit.replies else [b""] * len(body["answers"])
     return Contents(

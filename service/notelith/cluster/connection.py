@@ -83,6 +83,7 @@ def _common(version: int, lock_seconds: float) -> dict[str, str]:
 
 
 def parameters(url: str) -> dict[str, Any]:
+    """Parse a PostgreSQL URL into connection parameters, with our defaults."""
     try:
         if url.startswith(("postgresql://", "postgres://")):
             return _DEFAULTS | conninfo.conninfo_to_dict(url) | _FIXED
@@ -93,7 +94,9 @@ def parameters(url: str) -> dict[str, Any]:
 
 
 class Connection:
-    """For one thread at a time. `begin`, `execute` and `commit` are for use inside `use`.
+    """A lazy connection with time limits, for one thread at a time.
+
+    `begin`, `execute` and `commit` are for use inside `use`.
 
     Through a pooler, each transaction may run on another backend, which other clients share. So
     nothing is then prepared or set for the session, and every transaction carries its settings.
@@ -112,12 +115,14 @@ class Connection:
         threading.Thread(target=_watch, args=[weakref.ref(self)], daemon=True).start()
 
     def close(self) -> None:
+        """Disconnect, which rolls back any transaction. The next `use` connects again."""
         if self._open:
             self._open.close()
         self._open = None
 
     @property
     def in_transaction(self) -> bool:
+        """Whether a transaction is open."""
         idle = psycopg.pq.TransactionStatus.IDLE
         return bool(self._open and self._open.pgconn.transaction_status != idle)
 
@@ -125,7 +130,9 @@ class Connection:
     def use(
         self, extra_seconds: float | None = 0.0, outcome: str = ""
     ) -> Iterator[psycopg.Connection[Any]]:
-        """Allow `PATIENCE_SECONDS` and so many more, or with None, any time.
+        """Connect if need be, and limit the time of the statements inside the `with`.
+
+        The limit is `PATIENCE_SECONDS` plus `extra_seconds`, or none if that is None.
 
         Any failure is UNAVAILABLE, and so is a commit that a synchronous standby may lack. A
         failure after connecting has `outcome` in its message.
@@ -153,11 +160,12 @@ class Connection:
             self._database.execute("; ".join([*self._beginning, *statements]), prepare=False)
 
     def commit(self) -> None:
+        """Commit the open transaction, if there is one."""
         if self.in_transaction:
             self._database.execute("COMMIT", prepare=False)
 
     def execute(self, query: str, given: Params | None = None) -> psycopg.Cursor[Any]:
-        """One round trip. Outside a transaction, the statement is committed."""
+        """Run a statement in one round trip. Outside a transaction, it is committed."""
         database = self._database
         if not self.is_pooled or self.in_transaction:
             return database.execute(query, given, binary=True)
@@ -224,7 +232,9 @@ class Connection:
 
 
 def _note_warning(unreplicated: threading.Event, notice: psycopg.errors.Diagnostic) -> None:
-    """The warning has no code of its own and its text is translated, so it is known by its source.
+    """Set `unreplicated` if a notice says that a commit did not wait for its standby.
+
+    The warning has no code of its own and its text is translated, so it is known by its source.
 
     Other warnings, such as that of transaction id wraparound, must not fail every write.
     """

@@ -46,9 +46,10 @@ _ANSWERS_PER_COMMIT = 10_000
 
 
 def become_node(folder: Path, url: str, sources: Sequence[str], progress: Progress) -> None:
-    """Make a new store a view of the log, or a node's store level with it again.
+    """Make a new store a node of the log's cluster, or bring a node's store up to date.
 
-    An empty database gets an empty log. A node that has been level may start without its database.
+    An empty database gets an empty log. A node that has once caught up may start without its
+    database.
     """
     held = tuple(sorted({source_name(name) for name in sources}))
     with closing(Log(url)) as log:
@@ -177,7 +178,10 @@ def _catch_up(store: Store, log: Log, own: Membership, progress: Progress) -> No
 
 
 def _pin_packs(change: Change) -> None:
-    """A cluster ignores packs named by a machine's variables and files, so store those choices."""
+    """Record each source's active pack as a stored choice.
+
+    A cluster ignores packs named by a machine's variables and files, so store those choices.
+    """
     default = source_packs.chosen(change.snapshot.settings().pack_choices) or base_pack().identity
     for source in change.snapshot.sources():
         active = source_packs.active_pack(change, source.name)
@@ -190,6 +194,7 @@ def _pin_packs(change: Change) -> None:
 
 
 def drafts(snapshot: Snapshot) -> Iterator[PendingCommit]:
+    """Yield the commits that would rebuild a store with its history."""
     state, raw = snapshot.state, snapshot.raw
     journal: Journal = [Kept(t, *item) for t in ("packs", "pack_files") for item in raw.items(t)]
     journal += (Kept("meta", *item) for item in raw.items("meta") if _is_folder(item[0]))
@@ -228,7 +233,10 @@ def _kept(snapshot: Snapshot) -> Iterator[tuple[int, LogEntry]]:
 
 
 def _dropped(snapshot: Snapshot) -> Iterator[tuple[int, LogEntry]]:
-    """Entries for what retention has left of the time before the log. A node drops them again."""
+    """Make up log entries for the versions that are older than the retained log.
+
+    A node drops these entries again once it has applied them.
+    """
     state, ids = snapshot.state, defaultdict[int, list[int]](list)
     used = set[str]()
     for version in snapshot.every_version():

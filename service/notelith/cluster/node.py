@@ -40,19 +40,21 @@ class _Appended(Exception):
 
 
 def wrong_log(store: Store, cause: str) -> NotelithError:
+    """Build the WRONG_LOG error, for a store that cannot follow this log."""
     return NotelithError(
         Reason.WRONG_LOG, f"the store {store.folder} cannot follow this log: {cause}"
     )
 
 
 def membership_of(store: Store, snapshot: Snapshot) -> Membership:
+    """Return the store's membership, or raise WRONG_LOG if it has left the cluster."""
     if membership := snapshot.membership():
         return membership
     raise wrong_log(store, "it has left the cluster")
 
 
 class Node:
-    """For one thread at a time."""
+    """Keeps a store in step with the shared log. For one thread at a time."""
 
     def __init__(self, log: Log) -> None:
         self._log = log
@@ -183,7 +185,7 @@ def _batches(page: Sequence[Commit]) -> Iterator[Sequence[Commit]]:
 
 
 def replay(store: Store, txn: Transaction, some: Sequence[Commit], rows: Sequence[Row]) -> bool:
-    """Returns whether the log lacked a version, which a later commit has then erased.
+    """Apply commits to the store. Returns whether a later commit had erased one of their rows.
 
     Until that commit is applied too, the store has a state that the cluster never had.
     """
@@ -239,7 +241,10 @@ def _revise(change: Change, revision: int, entry: LogEntry, rows: list[Row]) -> 
 
 
 def _store(change: Change, rows: list[Row], erased: set[int]) -> None:
-    """A version is erased only with all before it, so nothing of those notes may stay."""
+    """Store a revision's versions, and derive the graph from them.
+
+    A version is erased only with all before it, so nothing of the `erased` notes may stay.
+    """
     graph, deleted = change.graph, [row.id for row in rows if row.deleted]
     gone = [id for id in (*deleted, *sorted(erased)) if graph.source_of(id)]
     ended = {id: change.note(id) for id in gone if id not in erased}

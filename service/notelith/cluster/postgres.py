@@ -131,6 +131,8 @@ _UNSURE = ", and the write may have committed (retry it with the same request id
 
 
 class Head(NamedTuple):
+    """The one row of `notelith_log`: the log's identity and its last commit."""
+
     format: int
     id: str
     store_id: str
@@ -141,7 +143,7 @@ class Head(NamedTuple):
 
 
 class Log:
-    """For one thread at a time. Every failure is UNAVAILABLE."""
+    """The shared log in PostgreSQL. For one thread at a time. Every failure is UNAVAILABLE."""
 
     def __init__(self, url: str) -> None:
         self._connection = Connection(url)
@@ -151,16 +153,17 @@ class Log:
         self._has_standby = True
 
     def close(self) -> None:
+        """Close both connections."""
         self._connection.close()
         self._confirming.close()
 
     def head(self) -> Head | None:
-        """None if the database has no log."""
+        """Read the log's head. None if the database has no log."""
         with self._connection.use():
             return self._head()
 
     def create(self, id: str, store_id: str, drafts: Iterable[PendingCommit] = ()) -> Head:
-        """Make the log with these commits, all or none, unless there is one. Returns what is."""
+        """Atomically create the log with these commits, unless it exists. Returns its head."""
         with self._connection.use(None) as database:
             while not self._take_turn_to_create(database):
                 pass
@@ -171,7 +174,7 @@ class Log:
         return head
 
     def commits_from(self, position: int) -> list[Commit]:
-        """The one at that position, and up to `PAGE` after it."""
+        """Read the commit at `position`, and up to `PAGE` after it."""
         with self._connection.use():
             try:
                 found = self._connection.execute(_COMMITS, [position, position + PAGE]).fetchall()
@@ -184,7 +187,7 @@ class Log:
         return [Commit(*record[:-1]) for record in found]
 
     def rows(self, after: int, last: int, sources: Sequence[str], size: int) -> list[Row]:
-        """Those of the revisions after one and up to another, in no order."""
+        """Read the versions of the revisions after `after` and up to `last`, in no order."""
         names = [spelling.encode() for name in sources for spelling in (name, quote(name))]
         asked = {"after": after, "last": last, "all": not sources, "sources": names}
         with self._connection.use(size / _SLOWEST_BYTES_PER_SECOND):
@@ -220,12 +223,16 @@ class Log:
                     database.execute("ROLLBACK", prepare=False)
 
     def is_at(self, position: int, mark: bytes) -> bool:
+        """Whether the log's last commit has this position and mark."""
         query = "SELECT FROM notelith_log WHERE position = %s AND mark = %s"
         with self._connection.use():
             return bool(self._connection.execute(query, [position, mark]).rowcount)
 
     def append(self, position: int, mark: bytes, draft: PendingCommit) -> bytes | None:
-        """Commit a draft if the last commit is still that one. Returns its mark, or None."""
+        """Append a commit if the last one has this position and mark.
+
+        Returns the new commit's mark, or None if another node got in first.
+        """
         size, sweeps = draft.size, bool(draft.purged or draft.horizon)
         expires = position % _COMMITS_PER_EXPIRY == 0
         inline = len(draft.rows) <= _INLINE_ROWS and size <= _INLINE_BYTES
@@ -261,7 +268,10 @@ class Log:
         yield from self._polled_positions(seconds)
 
     def _polled_positions(self, seconds: float) -> Iterator[int | None]:
-        """A pooler would deliver notices to whichever client has the listening backend."""
+        """Poll for new commits, in place of LISTEN.
+
+        A pooler would deliver notices to whichever client has the listening backend.
+        """
         last = None
         while True:
             yield None
@@ -274,7 +284,10 @@ class Log:
                     yield (last := found[0])
 
     def _take_turn_to_create(self, database: psycopg.Connection[Any]) -> bool:
-        """False if another node is still at it, as one that moves a large store in may be."""
+        """Take the lock for creating the log. False if another node still holds it.
+
+        A node that moves a large store in may hold it for long.
+        """
         try:
             self._connection.begin(_CREATING)
         except psycopg.errors.LockNotAvailable:

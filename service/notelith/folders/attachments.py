@@ -28,6 +28,8 @@ _CANVAS_FILE = re.compile(rb'((?<!\\)"file"\s*:\s*)("(?:[^"\\]|\\.)*")')
 
 
 class Attachments:
+    """Moves a folder's attachments after its notes, and updates the canvases that name them."""
+
     def __init__(self, files: Files, survey: Survey, ledger: Ledger, report: Report) -> None:
         self._files = files
         self._survey = survey

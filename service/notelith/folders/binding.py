@@ -1,4 +1,4 @@
-"""A binding: watches a folder and a source, and keeps them alike while a process runs."""
+"""Continuous two-way sync (a binding): watches a folder and a source while a process runs."""
 
 import errno
 import os
@@ -33,7 +33,7 @@ _POLLING_SHARE = 10
 _POLLING_SECONDS = 0.5
 _RETRY_SECONDS = 2.0
 _IDLE_SECONDS = 0.05
-# Refusals that say the time is wrong, not the binding.
+# Transient errors, after which the binding waits and tries again.
 _PASSING = {
     Reason.UNAVAILABLE,
     Reason.OVERLOADED,
@@ -53,13 +53,15 @@ _BY_FOLDER = sys.platform == "linux"
 
 
 def may_be_deaf() -> bool:
-    """Whether events may never come: under WSL, or where the user has asked for polling."""
+    """Whether file events may never come: under WSL, or if the user has asked for polling."""
     if asked := os.environ.get("WATCHFILES_FORCE_POLLING"):
         return asked.lower() not in ("false", "disable", "disabled")
     return "microsoft" in os.uname().release.lower()
 
 
 class Watcher:
+    """Watches a folder for the file system events that call for a new scan."""
+
     def __init__(self, root: Path) -> None:
         self._root = root
         self._folders: set[str] = set()
@@ -97,6 +99,7 @@ class Watcher:
 
     @property
     def running(self) -> bool:
+        """Whether a watch is active."""
         return self._events is not None
 
     def heard(self) -> bool:
@@ -116,6 +119,7 @@ class Watcher:
         return any(map(self._matters, places))
 
     def close(self) -> None:
+        """Stop watching, until the next `cover`."""
         if self._events is not None:
             self._events.close()
             self._events = None
@@ -128,15 +132,18 @@ class Watcher:
 
 
 class Listener(Protocol):
-    """The first call of either method means that the folder is bound."""
+    """Receives a binding's progress. The first call of either method means that it is bound."""
 
-    def passed(self, report: Report) -> None: ...
+    def passed(self, report: Report) -> None:
+        """Receive the report of a finished pass."""
 
     def troubled(self, message: str) -> None:
-        """Something is wrong that the binding waits out. Each spell of it is told once."""
+        """Receive a problem that the binding will wait out. It is told once while it lasts."""
 
 
 class Binding:
+    """The loop that runs a sync pass whenever the folder or the source changes."""
+
     def __init__(
         self, pairing: Pairing, listener: Listener, rescan_seconds: float = RESCAN_SECONDS
     ) -> None:
@@ -152,7 +159,7 @@ class Binding:
         self._holds_deletions = False
         # The files that the last pass left alone because they were open for writing.
         self._open_files: list[str] = []
-        # Times by the monotonic clock: of the next pass, the last event, and the first one unmet.
+        # Times by the monotonic clock: of the next pass, the last event, and the first unhandled.
         self._due = 0.0
         self._heard = 0.0
         self._busy_since: float | None = None

@@ -1,4 +1,4 @@
-"""Changing the user's files: atomically, behind a checksum, and only inside the folder.
+"""Changing the user's files: atomically, only if their checksum matches, and inside the folder.
 
 A file that is replaced or removed is first moved aside in one step, and examined there. So if
 another program saved it in the last instant, that version is kept as a conflict copy.
@@ -39,7 +39,10 @@ class _OldFile(NamedTuple):
 
 
 def conflict_path(path: str, data: bytes) -> str:
-    """Named after the bytes, so that a pass repeated after a crash makes no second copy."""
+    """Return the path for a conflict copy of `data`.
+
+    It is named after the bytes, so that a pass repeated after a crash makes no second copy.
+    """
     folder, slash, name = path.rpartition("/")
     stem, _, extension = name.rpartition(".")
     stem = stem.encode()[:_STEM_BYTES].decode(errors="ignore")
@@ -47,7 +50,9 @@ def conflict_path(path: str, data: bytes) -> str:
 
 
 class Files:
-    """Whatever else keeps a change from being made is an `OSError` or `OpenElsewhere`.
+    """Creates, replaces, moves and removes the files of one folder.
+
+    A change that cannot be made raises `ChangedMeanwhile`, `OpenElsewhere` or `OSError`.
 
     `identity` is the device and inode that the root must keep. Without `unlinked`, a file that has
     been replaced or removed is not looked at again.
@@ -83,9 +88,11 @@ class Files:
                     self._rescue(aside, folder + _RECOVERED)
 
     def create(self, path: str, data: bytes) -> None:
+        """Create a note's file and its folders. Raises `OSError` if the path is taken."""
         self._create_at(self._note_place(path), data)
 
     def replace(self, path: str, data: bytes, checksum: str) -> None:
+        """Replace a note's file, if it still has this checksum."""
         self._note_place(path)
         self.replace_any(path, data, checksum)
 
@@ -113,6 +120,7 @@ class Files:
                 self.split_links.append(path)
 
     def remove(self, path: str, checksum: str) -> None:
+        """Remove a note's file if it still has this checksum, and any folders left empty."""
         target = self._note_place(path)
         with self._in_root(), _expecting(), self._old(path, target, checksum) as old:
             if target.is_symlink():
@@ -125,6 +133,7 @@ class Files:
         self.prune(target.parent)
 
     def rename(self, path: str, new_path: str) -> None:
+        """Move a note's file to a free path. A symbolic link is refused."""
         old, new = self._note_place(path), self._note_place(new_path)
         if old.is_symlink():
             raise OSError("the file is a symbolic link, which moving could break")
@@ -197,7 +206,7 @@ class Files:
 
     @contextmanager
     def _in_root(self) -> Iterator[None]:
-        """Checked afterwards too, so that a change made to a bare mount point never counts."""
+        """Check the root before and after a change, so one to a bare mount point never counts."""
         self.check_root()
         try:
             yield
@@ -234,7 +243,7 @@ class Files:
                 self.keep_late_writes()
 
     def _free(self, aside: Path, path: str) -> None:
-        """Whatever an earlier failure left set aside may be the only copy of something."""
+        """Rescue any file that an earlier failure left set aside: it may be the only copy."""
         if os.path.lexists(aside):
             self._rescue(aside, path[: path.rfind("/") + 1] + _RECOVERED)
 
@@ -295,7 +304,7 @@ class Files:
 
 
 def _copy_attributes(old: Path, new: Path) -> None:
-    """The owner, the mode and the extended attributes, which hold access lists and tags."""
+    """Copy the owner, the mode and the extended attributes, which hold access lists and tags."""
     status = old.stat()
     # Only a privileged user may give a file away, and some disks have no modes.
     with suppress(OSError):
@@ -306,6 +315,7 @@ def _copy_attributes(old: Path, new: Path) -> None:
 
 
 def sync_folder(folder: Path) -> None:
+    """Flush a folder's entries to the disk, where that is possible."""
     # It may be gone by now, and not every file system can do this.
     with suppress(OSError):
         descriptor = os.open(folder, os.O_RDONLY)
@@ -316,7 +326,7 @@ def sync_folder(folder: Path) -> None:
 
 
 def _move_to_new(old: Path, new: Path, if_taken: str = "something else is at this path") -> None:
-    """Unlike a plain rename, this fails if another program has just made `new`."""
+    """Rename a file without overwriting, even if another program has just made `new`."""
     try:
         if _native.rename_to_new(old, new):
             return
@@ -341,4 +351,5 @@ def _expecting() -> Iterator[None]:
 
 
 def checksum_of(data: bytes) -> str:
+    """Return the SHA-256 in hex, as the API gives a note's checksum."""
     return hashlib.sha256(data).hexdigest()

@@ -1,4 +1,4 @@
-"""The guard against deleting so much that it is more likely an accident than meant."""
+"""The mass-deletion guard: holds back deletions so many that they are probably an accident."""
 
 import time
 from collections.abc import Collection
@@ -16,10 +16,12 @@ _BURST_SECONDS = 60.0
 
 
 def too_many(deletes: int, total: int) -> bool:
+    """Whether deleting this many out of `total` needs the user's permission."""
     return deletes > MOST_DELETES and deletes * LARGEST_SHARE > total
 
 
 def objection(root: Path, source: str, deletes: int, total: int) -> str:
+    """Return the message that explains why deletions are held back."""
     what = f"{deletes:,} of the {total:,} notes in the source {source}"
     return f"syncing would delete {what}, as {root} has no file for them; {FLAG} lets it"
 

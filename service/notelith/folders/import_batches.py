@@ -12,7 +12,7 @@ from notelith.v1.parsed_note_pb2 import ParsedNote
 
 _BATCH_BYTES = 16 << 20
 # The writer is idle until the first batch is parsed, so a large import starts with a small one.
-# Any other is best kept whole: it is then one revision, judged by all its own schemas.
+# Any other is best kept whole: it is then one revision, validated against all its own schemas.
 _LARGE_IMPORT_FILES = 10_000
 _FIRST_BATCH_FILES = 2_000
 
@@ -21,6 +21,7 @@ Batch = tuple[bytes, int]
 
 
 def of(scan: _native.Scan) -> Iterator[Batch]:
+    """Split a scan's files into batches. There is always at least one."""
     most = limits.ALL["import_batch_files"]
     first = _FIRST_BATCH_FILES if len(scan) > _LARGE_IMPORT_FILES else most
     # An empty folder is a request too, which checks the source's name and reports the revision.
@@ -30,7 +31,10 @@ def of(scan: _native.Scan) -> Iterator[Batch]:
 
 
 def schemas_first(scan: _native.Scan, rescan: Callable[[], _native.Scan]) -> Iterator[Batch]:
-    """A batch is judged by the schemas stored so far, so none may wait in a later one."""
+    """Split a scan's files into batches, with every schema note in the first.
+
+    A batch is validated against the schemas stored so far, so none may wait in a later one.
+    """
     batches = of(scan)
     first = next(batches)
     if first[1] == len(scan):

@@ -1,4 +1,4 @@
-"""What a pass is about to do to files, in case it is killed before it saves its ledger.
+"""A write-ahead record of a pass's file changes, in case it is killed before saving its ledger.
 
 Otherwise the next pass would take those files for the user's changes, and let them win.
 """
@@ -12,12 +12,13 @@ from notelith.folders.survey import Survey
 
 
 class Intents:
-    """Kept as a ledger whose entries are all hidden, so that the file names no note."""
+    """The file of intended changes. It is a ledger of hashed paths, so it names no note."""
 
     def __init__(self, ledger: Path) -> None:
         self._path = ledger.with_suffix(".intents")
 
     def record(self, plan: Plan, ledger: Ledger, revision: int) -> None:
+        """Durably record what each file will be once the plan is carried out."""
         # An empty checksum stands for no file.
         after = {path: ["", ""] for path in plan.removals}
         for old, path in plan.renames:
@@ -29,6 +30,7 @@ class Intents:
         LedgerFile(self._path).save(Ledger(revision=revision, hidden=hidden))
 
     def clear_temporaries(self, files: Files, survey: Survey, ledger: Ledger) -> None:
+        """Clean up the temporary files of a pass that was killed, if there was one."""
         if (intended := LedgerFile(self._path).load()) is not None:
             safe = {checksum for states in intended.hidden.values() for checksum in states[1::2]}
             safe.update(agreed.checksum for agreed in ledger.agreed.values())
@@ -60,7 +62,9 @@ class Intents:
                 ledger.agreed[path] = Agreed(*states[0])
 
     def exist(self) -> bool:
+        """Whether a pass has recorded intents and not finished."""
         return self._path.exists()
 
     def clear(self) -> None:
+        """Delete the record, once the ledger has been saved."""
         self._path.unlink(missing_ok=True)

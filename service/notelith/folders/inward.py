@@ -34,6 +34,8 @@ _OF_ONE_NOTE = OVERTAKEN | _LASTING | {Reason.SCHEMA_VIOLATION.name, Reason.NOTE
 
 
 class Inward:
+    """Applies a plan's moves, uploads and deletions to the store, and updates the ledger."""
+
     def __init__(
         self, caller: Caller, source: str, plan: Plan, ledger: Ledger, report: Report
     ) -> None:
@@ -48,6 +50,7 @@ class Inward:
         self.revisions: list[int] = []
 
     def move(self) -> None:
+        """Move the notes whose files have moved. A failed move's paths leave the plan."""
         notes, agreed = self._plan.notes, self._ledger.agreed
         origins = {path: old for old, path in self._plan.moves}
         operations = [
@@ -63,7 +66,9 @@ class Inward:
     def upload(
         self, survey: Survey, folder: str, *, strict: bool, progress: Callable[[int], None]
     ) -> None:
-        """With nothing to upload it sends an empty batch, which applies the active pack.
+        """Import the new and changed files.
+
+        With nothing to upload it sends an empty batch, which applies the active pack.
 
         `folder` is the path under which the store knows this one.
         """
@@ -94,6 +99,7 @@ class Inward:
             progress(tried.popleft())
 
     def delete(self) -> None:
+        """Delete the notes whose files are gone."""
         operations = [
             (path, Operation(delete=self._delete_request(path))) for path in self._plan.deletes
         ]

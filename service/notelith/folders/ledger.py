@@ -1,4 +1,4 @@
-"""What a folder and a source last agreed on, kept in a file outside the folder.
+"""The ledger: each file's state at the last sync, kept in a file outside the folder.
 
 It only says which side changed. Without it, what differs is a clash, and both versions are kept.
 """
@@ -19,6 +19,8 @@ _FORMAT = b"notelith-ledger-1"
 
 
 class Agreed(NamedTuple):
+    """A path's note and checksum when the file and the note were last the same."""
+
     id: str
     checksum: str
     # The file's stamps when it had these bytes. Zero is unknown.
@@ -36,6 +38,8 @@ class RefusedFile(NamedTuple):
 
 @dataclass(slots=True)
 class Ledger:
+    """The common base against which a sync compares the folder and the source."""
+
     agreed: dict[str, Agreed] = field(default_factory=dict)
     refused: dict[str, RefusedFile] = field(default_factory=dict)
     # The folder's device and inode, and the subfolders that are mount points.
@@ -56,17 +60,21 @@ class Ledger:
     attachments: dict[str, list[str]] = field(default_factory=dict)
 
     def copy(self) -> "Ledger":
+        """Return a copy whose `agreed` and `refused` can be changed independently."""
         return replace(self, agreed=self.agreed.copy(), refused=self.refused.copy())
 
     def hide(self, paths: Iterable[str]) -> None:
-        """Without any entry, a binding would take a purged note's file for a new note."""
+        """Replace the entries of purged notes with ones under hashed paths.
+
+        Without any entry, a binding would take a purged note's file for a new note.
+        """
         self.hidden = self.hidden.copy()
         for path in paths:
             self.hidden[path_hash(path)] = list(self.agreed.pop(path)[:2])
             self.refused.pop(path, None)
 
     def reveal(self, paths: Iterable[str]) -> None:
-        """Given the paths of all the folder's files."""
+        """Restore the hidden entries whose files exist, given the paths of all the files."""
         if self.hidden:
             self.hidden = self.hidden.copy()
             for path in paths:
@@ -75,6 +83,8 @@ class Ledger:
 
 
 class LedgerFile:
+    """A ledger's file on the disk, with a checksum that detects damage."""
+
     def __init__(self, path: Path) -> None:
         self.path = path
         self.temporary = path.with_suffix(".new")
@@ -82,11 +92,12 @@ class LedgerFile:
 
     @classmethod
     def of(cls, home: Path, store_id: str, source: str, root: Path) -> Self:
+        """Return the ledger file in `home` for this store, source and folder."""
         key = b"\0".join([store_id.encode(), source.encode(), os.fsencode(root)])
         return cls(home / f"{hashlib.sha256(key).hexdigest()[:32]}.ledger")
 
     def load(self) -> Ledger | None:
-        """None if there is no file. A damaged one is an empty ledger."""
+        """Read the ledger. None if there is no file, and an empty ledger if it is damaged."""
         try:
             header, _, body = self.path.read_bytes().partition(b"\n")
         except FileNotFoundError:
@@ -102,7 +113,10 @@ class LedgerFile:
         return self._saved.copy()
 
     def save(self, ledger: Ledger) -> None:
-        """The caller holds the lock, so one temporary name is enough."""
+        """Write the ledger atomically and durably, if it has changed.
+
+        The caller holds the lock, so one temporary name is enough.
+        """
         if ledger == self._saved:
             return
         values = [getattr(ledger, name) for name in Ledger.__match_args__]
@@ -117,6 +131,7 @@ class LedgerFile:
 
 
 def path_hash(path: str) -> str:
+    """Hash a path, so that a ledger can refer to a file without naming it."""
     return hashlib.sha256(path.encode(errors="surrogateescape")).hexdigest()[:32]
 
 

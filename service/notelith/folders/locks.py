@@ -31,6 +31,8 @@ class Taken(NotelithError):
 
 
 class Locks:
+    """The locks on a folder and its ledger. Taking one raises `Taken` after `patience` seconds."""
+
     def __init__(self, root: Path, patience: float = PATIENCE_SECONDS) -> None:
         self._root = root
         self._patience = patience
@@ -39,6 +41,7 @@ class Locks:
         self._folder: int | None = None
 
     def hold_ledger(self, ledger: Path) -> None:
+        """Lock the ledger's file until `release`."""
         ledger.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
         descriptor = os.open(ledger.with_suffix(".lock"), os.O_RDWR | os.O_CREAT, 0o600)
         self._held.callback(os.close, descriptor)
@@ -67,6 +70,7 @@ class Locks:
                 self._close_folder()
 
     def release(self) -> None:
+        """Release every lock."""
         self._close_folder()
         self._held.close()
         self._has_name = False

@@ -1,4 +1,4 @@
-"""The source's side: its notes without their bytes, kept current from the store's log."""
+"""The store's side of a sync: a source's notes without their bytes, kept current from the log."""
 
 from collections.abc import Collection, Iterator
 from contextlib import contextmanager
@@ -32,12 +32,16 @@ _REMOVAL = "DeleteSource"
 
 
 class MirroredNote(NamedTuple):
+    """What a sync needs to know of a note's current version."""
+
     id: str
     checksum: str
     etag: str
 
 
 class History(NamedTuple):
+    """What the log says of earlier versions, for a folder that has no ledger."""
+
     # Each note as it last came from a file, by the path that it had then.
     imported: dict[str, Agreed]
     # The note that has had each (path, checksum), for the paths that were asked about.
@@ -58,6 +62,8 @@ def _landmark(change: Change) -> list[int]:
 
 
 class Mirror:
+    """An in-memory listing of one source's notes, as of `revision`."""
+
     def __init__(self, caller: Caller, source: str) -> None:
         self._caller = caller
         self.source = source
@@ -72,6 +78,7 @@ class Mirror:
         self._deleted: set[str] = set()
 
     def load(self) -> None:
+        """List the whole source afresh."""
         self._status = self._read_status()
         self._deleted.clear()
         notes, revision = {}, self._status.revision

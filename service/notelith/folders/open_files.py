@@ -59,6 +59,7 @@ def end_lease(descriptor: int) -> bool:
 
 
 def is_open_for_writing(path: Path) -> bool:
+    """Whether a program has the file open for writing. False where that cannot be known."""
     try:
         with path.open("rb") as file:
             take_lease(file.fileno(), path)
@@ -92,11 +93,13 @@ class UnlinkedFiles:
         self._files: deque[UnlinkedFile] = deque()
 
     def add(self, path: str, descriptor: int, checksum: str, *, had_lease: bool) -> None:
+        """Keep a duplicate of a replaced file's descriptor, to notice later writes to it."""
         patience = _SECONDS_WITH_LEASE if had_lease else _SECONDS_WITHOUT_LEASE
         self._files.append(UnlinkedFile(path, os.dup(descriptor), checksum, patience))
 
     @property
     def is_full(self) -> bool:
+        """Whether so many files are open that `changed` should be run to drop some."""
         return len(self._files) > 2 * _MOST_KEPT
 
     def have_changed(self) -> bool:
@@ -104,7 +107,7 @@ class UnlinkedFiles:
         return any(_stamp(file) != file.stamp or _has_expired(file) for file in self._files)
 
     def changed(self) -> Iterator[tuple[UnlinkedFile, bytes]]:
-        """Each that has been written to, with its bytes, which the caller must keep."""
+        """Yield each file that has been written to, with bytes that the caller must save."""
         for file in list(self._files):
             if (stamp := _stamp(file)) != file.stamp:
                 data = os.pread(file.descriptor, stamp[0], 0)
@@ -118,6 +121,7 @@ class UnlinkedFiles:
                 os.close(file.descriptor)
 
     def close(self) -> None:
+        """Close every descriptor."""
         while self._files:
             os.close(self._files.pop().descriptor)
 

@@ -15,6 +15,8 @@ _DAMAGED = "the store's copy fails its checksum, so the file was left alone: run
 
 
 class Outward:
+    """Applies a plan's renames, writes and removals to the files, and updates the ledger."""
+
     def __init__(
         self, files: Files, plan: Plan, ledger: Ledger, mirror: Mirror, report: Report
     ) -> None:
@@ -25,7 +27,7 @@ class Outward:
         self._report = report
 
     def rename(self) -> dict[str, str]:
-        """Returns the new path of each file that moved."""
+        """Rename the files of moved notes. Returns the new path of each, by its old one."""
         renamed: dict[str, str] = {}
         stuck: set[str] = set()
         for old, path in self._plan.renames:
@@ -41,7 +43,7 @@ class Outward:
         return renamed
 
     def write(self, checksums: dict[str, str]) -> None:
-        """`checksums` are those of the files that the plan found."""
+        """Write and remove files as planned. `checksums` are of the files that the plan found."""
         plan, clashes = self._plan, set(self._plan.clashes)
         try:
             wanted = {path: plan.notes[path] for path in (*plan.writes, *clashes)}

@@ -18,7 +18,7 @@ _EMPTY = hashlib.sha256().hexdigest()
 
 
 class SyncMode(Enum):
-    """What becomes of a change that was made in the store."""
+    """How a sync treats a change that was made in the store."""
 
     # It is left there, and is a clash if the file changed too.
     ONE_OFF = auto()
@@ -30,7 +30,10 @@ class SyncMode(Enum):
 
 @dataclass(slots=True)
 class Plan:
-    """Moves and renames come first. Every other path is one that holds once they are made."""
+    """The changes that one pass will make.
+
+    Moves and renames come first, and all other paths are as they will be after those.
+    """
 
     notes: dict[str, MirroredNote]
     # To the store.
@@ -51,6 +54,7 @@ class Plan:
 
     @property
     def changes_files(self) -> bool:
+        """Whether the plan changes anything in the folder."""
         return bool(self.renames or self.writes or self.removals or self.clashes)
 
     def hold_outward(self) -> None:
@@ -61,6 +65,7 @@ class Plan:
             planned.clear()
 
     def leave_out(self, paths: Collection[str]) -> None:
+        """Drop everything planned for these paths, except moves and renames."""
         for planned in (self.uploads, self.deletes, self.writes, self.removals, self.clashes):
             planned[:] = [path for path in planned if path not in paths]
         for path in paths:
@@ -68,6 +73,8 @@ class Plan:
 
 
 class Planner:
+    """Makes a plan by a three-way comparison of the folder, the source and the ledger."""
+
     def __init__(
         self, mode: SyncMode, ledger: Ledger, mirror: Mirror, survey: Survey, report: Report
     ) -> None:
@@ -82,6 +89,7 @@ class Planner:
         self._plan = Plan(mirror.notes.copy())
 
     def plan(self) -> Plan:
+        """Return the plan. Unchanged files and those that cannot be synced go in the report."""
         paths = self._unsettled()
         self._survey.read(
             path
@@ -136,7 +144,10 @@ class Planner:
             self._agreed[path] = self._agreed.pop(old)._replace(signature=0)
 
     def _pair_renames(self, paths: list[str]) -> None:
-        """Where the new path has a file already, writing and removing come to the same."""
+        """Plan a rename for each file whose note has moved to a free path.
+
+        Where the new path has a file already, writing and removing come to the same.
+        """
         checksums, unsettled = self._survey.checksums, set(paths)
         moved = {path for _, path in self._plan.moves}
         for old in paths:
@@ -156,7 +167,7 @@ class Planner:
         return None if now == path else now
 
     def _decide(self, path: str) -> bool:
-        """Returns False if the file and the note are alike."""
+        """Plan what to do with one path. Returns False if the file and the note are the same."""
         agreed, note = self._agreed.get(path), self._plan.notes.get(path)
         if path not in self._stamps:
             self._without_file(path, agreed, note)
@@ -214,7 +225,7 @@ class Planner:
 
 
 def pair(left: Mapping[str, Agreed], new: Iterable[str], survey: Survey) -> list[tuple[str, str]]:
-    """Moves as (old path, new path), in an order in which each new path is free.
+    """Detect moved files, as (old path, new path), in an order in which each new path is free.
 
     `left` is the files that are no longer where they were, though another may be there now.
     """

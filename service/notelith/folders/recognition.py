@@ -43,6 +43,8 @@ class Consent:
 
 @dataclass(slots=True)
 class Recognised:
+    """The outcome of recognising a folder: the ledger to use, and how to treat the folder."""
+
     ledger: Ledger
     # The versions that this folder's files are about to replace, if it is a copy of another.
     replaced: list[ReplacedVersion] = field(default_factory=list)
@@ -55,7 +57,10 @@ class Recognised:
 
 @dataclass(slots=True)
 class Recognition:
-    """With `keeps_notes`, a note that was imported is not deleted for want of a file."""
+    """Decides whether a folder belongs to a source.
+
+    With `keeps_notes`, a note that was imported is not deleted for want of a file.
+    """
 
     root: Path
     file: LedgerFile
@@ -66,7 +71,7 @@ class Recognition:
     keeps_notes: bool
 
     def at_start(self, ledger: Ledger | None) -> Recognised:
-        """`ledger` is the one for this path, if there is any."""
+        """Recognise the folder for a first pass, or raise. `ledger` is this path's, if any."""
         folder = self.record.folder
         if folder is None:
             return self._unrecorded(ledger)
@@ -154,7 +159,10 @@ class Recognition:
         return replace(ledger, root=self.survey.root)
 
     def _adopted(self, owner: str) -> Recognised:
-        """Nothing is agreed, so no note or file is deleted, and what differs is a clash."""
+        """Adopt another folder with an empty ledger, or raise if the user has not allowed it.
+
+        Nothing is agreed, so no note or file is deleted, and what differs is a clash.
+        """
         if not self.consent.adopt:
             source = self.mirror.source
             message = (
@@ -166,7 +174,10 @@ class Recognition:
         return Recognised(Ledger(folder_id=_new_id()), is_adopted=True)
 
     def _after_import(self) -> Recognised:
-        """A note that was imported is taken to have come from this folder's file of that path."""
+        """Build a ledger for a source that was imported and never synced.
+
+        A note that was imported is taken to have come from this folder's file of that path.
+        """
         if not self._differing() and self.mirror.notes.keys() <= self.survey.stamps.keys():
             return Recognised(Ledger())
         ledger = Ledger(self.mirror.history(()).imported)
@@ -175,7 +186,9 @@ class Recognition:
         return Recognised(ledger)
 
     def _as_copy(self) -> Recognised:
-        """A copy may be older than the folder that it was made from, and lack some of its files.
+        """Build a ledger for a copy of the source's folder.
+
+        A copy may be older than the folder that it was made from, and lack some of its files.
 
         So a missing file deletes no note, and a file that has an earlier version of its note is
         behind. Any other difference is an edit, unless the note was changed in the store too.
@@ -241,7 +254,7 @@ class Recognition:
         return is_most(same, whole) or not (notes or files)
 
     def _other_ledgers(self) -> list[Ledger]:
-        """Those of other folders that have been synced with this source."""
+        """Load the ledgers of other folders that have been synced with this source."""
         paths = (path for path in self.file.path.parent.glob("*.ledger") if path != self.file.path)
         ledgers = (LedgerFile(path).load() for path in paths if self.mirror.notes)
         notes = self.mirror.notes
@@ -264,7 +277,10 @@ class Recognition:
         return is_most(sum(identity in present for identity in known), len(known))
 
     def _is_emptied(self, ledger: Ledger) -> bool:
-        """A disk that is not mounted leaves another folder at its path, with few files or none."""
+        """Whether another folder is at this path, without most of the files.
+
+        A disk that is not mounted leaves another folder at its path, with few files or none.
+        """
         if not ledger.agreed or ledger.root in ([], self.survey.root):
             return False
         left = len(ledger.agreed.keys() & self.survey.stamps.keys())

@@ -22,6 +22,7 @@ def local_path(folder: api.Folder) -> Path | None:
 
 
 def place_of(folder: api.Folder) -> str:
+    """Describe a folder for a message: its path, and its host if that is another machine."""
     return folder.path if local_path(folder) else f"{folder.path} on {folder.host}"
 
 
@@ -31,6 +32,8 @@ def is_bound_here(folder: api.Folder) -> bool | None:
 
 
 class FolderRecord:
+    """A client for the record of one source's folder, on behalf of the folder at `root`."""
+
     def __init__(self, caller: Caller, source: str, root: Path) -> None:
         self._caller = caller
         self._source = source
@@ -41,6 +44,7 @@ class FolderRecord:
         self.is_available = True
 
     def read(self, *, count: bool = False) -> api.Folder | None:
+        """Fetch the record, if there is one. `count` also counts the notes that are in no file."""
         request = api.ListFoldersRequest(source=self._source, omit_count=not count)
         try:
             reply = self._caller.call("ListFolders", request, api.ListFoldersResponse)
@@ -54,6 +58,7 @@ class FolderRecord:
 
     @property
     def names_this_place(self) -> bool:
+        """Whether the record, as last read, has this folder's path and host."""
         here = path_text(self._root), socket.gethostname()
         return self.folder is not None and (self.folder.path, self.folder.host) == here
 
@@ -66,7 +71,10 @@ class FolderRecord:
         replaced: Iterable[api.ReplacedVersion] = (),
         comparison: api.FolderComparison | None = None,
     ) -> None:
-        """Refused if the source has been given another folder since the record was read."""
+        """Record this folder as the source's, with the state of its sync.
+
+        Refused if the source has been given another folder since the record was read.
+        """
         if self.is_available:
             request = api.UpdateFolderRequest(
                 source=self._source,

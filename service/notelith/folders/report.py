@@ -1,4 +1,4 @@
-"""What one pass did, or would do."""
+"""The report of what one sync pass did, or would do."""
 
 from collections import Counter
 from dataclasses import dataclass, field
@@ -11,6 +11,8 @@ from notelith.v1.parsed_note_pb2 import Warning
 
 
 class Did(StrEnum):
+    """The kinds of change that a pass makes."""
+
     # To a note.
     CREATED = "created"
     UPDATED = "updated"
@@ -24,6 +26,8 @@ class Did(StrEnum):
 
 
 class Step(NamedTuple):
+    """One change to a note or a file."""
+
     kind: Did
     path: str
     # Where it moved from, or the file that it is a conflict copy of.
@@ -32,6 +36,8 @@ class Step(NamedTuple):
 
 @dataclass(slots=True)
 class Report:
+    """The changes, failures and warnings of one pass."""
+
     revision: int = 0
     steps: list[Step] = field(default_factory=list)
     unchanged: int = 0
@@ -50,10 +56,13 @@ class Report:
     unknown_types: Counter[str] = field(default_factory=Counter)
 
     def fail(self, path: str, reason: str, error_reason: str) -> None:
+        """Record that a path was not synced. `error_reason` is the name of a `Reason`."""
         self.failed[path] = FailedFile(path=path, reason=reason, error_reason=error_reason)
 
     def warn(self, path: str, message: str) -> None:
+        """Add a warning about a path."""
         self.warnings.append(Warning(path=path, message=message))
 
     def counts(self) -> Counter[Did]:
+        """Count the steps of each kind."""
         return Counter(step.kind for step in self.steps)

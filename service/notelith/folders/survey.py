@@ -1,4 +1,4 @@
-"""The folder's side: which files are there, and what could not be seen."""
+"""The folder's side of a sync: which files are there, and which places could not be read."""
 
 from collections.abc import Iterable
 from pathlib import Path
@@ -11,6 +11,7 @@ _UNMOUNTED = "its disk is not mounted (removing the folder deletes its notes)"
 
 
 def real_folder(folder: Path) -> Path:
+    """Resolve a folder's symbolic links, or raise FOLDER_REFUSED if it is not a folder."""
     try:
         root = folder.resolve(strict=True)
         if root.is_dir():
@@ -22,6 +23,8 @@ def real_folder(folder: Path) -> Path:
 
 
 class Survey:
+    """One scan of a folder: each file's stamps, and checksums that are read on demand."""
+
     def __init__(self, root: Path, ledger: Ledger) -> None:
         status = real_folder(root).stat()
         self.root = [status.st_dev, status.st_ino]
@@ -48,6 +51,7 @@ class Survey:
         )
 
     def rescan(self) -> _native.Scan:
+        """Scan the folder again, without changing this survey."""
         return _native.Scan(self._folder)
 
     def use(self, ledger: Ledger) -> None:
@@ -85,6 +89,7 @@ class Survey:
 
 
 def is_most(part: int, whole: int) -> bool:
+    """Whether `part` is more than half of `whole`."""
     return 2 * part > whole
 
 

@@ -48,6 +48,8 @@ class Unbound(NotelithError):
 
 @dataclass(slots=True)
 class Pass:
+    """A sync pass that has been planned, and not yet carried out."""
+
     mode: SyncMode
     survey: Survey
     plan: Plan
@@ -57,7 +59,7 @@ class Pass:
 
 
 class Pairing:
-    """A context manager, which holds the pair's ledger against other processes.
+    """A folder and a source to sync. Inside a `with`, it holds the lock on their ledger.
 
     `home` is the folder of the ledgers. With `strict`, a file that has a finding is refused. With
     `adopt`, the folder takes the place of any other that the source has.
@@ -177,7 +179,7 @@ class Pairing:
         return Pass(mode, survey, plan, report, claim)
 
     def carry_out(self, step: Pass, progress: Progress = _no_progress) -> set[str]:
-        """Returns the paths that failed only because their notes changed meanwhile."""
+        """Apply a pass. Returns the paths that failed only as their notes changed meanwhile."""
         plan, survey, ledger, report = step.plan, step.survey, self.ledger, step.report
         if step.claim:
             self._claim(step.claim)
@@ -259,7 +261,7 @@ class Pairing:
         return False
 
     def forget(self) -> None:
-        """Start again as strangers, so that no file counts as deleted in the store."""
+        """Empty the ledger, so that no file counts as deleted in the store."""
         self.ledger = self._loaded = Ledger()
         self._file.save(self.ledger)
         self._intents.clear()
@@ -276,7 +278,7 @@ class Pairing:
     def _recognise(
         self, survey: Survey, mode: SyncMode, consent: Consent, keep_notes: bool
     ) -> Recognised | None:
-        # Read after the mirror, which so can hold no note of a folder that was adopted unnoticed.
+        # Read after the mirror, so that any adoption whose notes it holds shows in the record.
         folder = self.record.read()
         recognition = Recognition(
             self.root,
@@ -307,7 +309,7 @@ class Pairing:
 
     def _claim(self, claim: Recognised) -> None:
         if claim.is_adopted:
-            # If this process is killed, what the folder agreed in an earlier life must not count.
+            # If this process is killed, the ledger of an earlier pairing must not count.
             self._file.save(Ledger())
             self._intents.clear()
         folder, id = self.record.folder, self.ledger.folder_id

@@ -1,4 +1,4 @@
-"""Where a server is. Nothing here imports gRPC."""
+"""Server addresses, defaults and request headers. Nothing here imports gRPC."""
 
 import ipaddress
 from collections.abc import Iterable
@@ -20,7 +20,7 @@ NEWEST: Final = None
 
 
 def wanted_revision(consistency: str) -> int | None:
-    """The least revision that will do, or `NEWEST`."""
+    """Parse the consistency header into the lowest acceptable revision, or `NEWEST`."""
     if consistency.isascii() and consistency.isdigit() and len(consistency) <= 20:
         return int(consistency)
     if consistency not in ("fastest", "newest"):
@@ -40,10 +40,12 @@ def split(address: str) -> tuple[str, int]:
 
 
 def join(host: str, port: int) -> str:
+    """Format `HOST:PORT`, with brackets around an IPv6 address."""
     return f"[{host}]:{port}" if ":" in host else f"{host}:{port}"
 
 
 def is_loopback(host: str) -> bool:
+    """Whether a host is a loopback address or `localhost`. It does no DNS lookup."""
     try:
         return ipaddress.ip_address(host).is_loopback
     except ValueError:
@@ -51,7 +53,7 @@ def is_loopback(host: str) -> bool:
 
 
 def check_exposure(addresses: Iterable[str], *, tls: bool, tokens: bool) -> None:
-    """Refuse to listen beyond loopback without both."""
+    """Refuse to listen beyond loopback unless the server has both TLS and tokens."""
     wanted = {"TLS (--tls-cert and --tls-key)": tls, "a token (notelith token create)": tokens}
     for address in addresses:
         if not (tls and tokens) and not is_loopback(split(address)[0]):

@@ -1,4 +1,4 @@
-"""The command line's way to a server."""
+"""The gRPC client through which the command line and the MCP tools call a server."""
 
 from collections.abc import Iterable, Iterator
 from copy import copy
@@ -80,6 +80,7 @@ class RemoteCaller:
             self._channel = grpc.secure_channel(target, credentials, options)
 
     def on_behalf_of(self, token: str | None) -> Self:
+        """Return a caller on the same channel with another token, or with None, anonymous."""
         other = copy(self)
         shown = (TOKEN_HEADER, STRANGER) if token is None else self._bearer(token)
         other._headers = *self._common, shown
@@ -94,6 +95,7 @@ class RemoteCaller:
         return TOKEN_HEADER, f"Bearer {token}"
 
     def call(self, method: str, request: Message, reply: type[M]) -> M:
+        """Call a unary RPC. A failure is raised as a `NotelithError`."""
         rpc: grpc.UnaryUnaryMultiCallable[bytes, bytes]
         rpc = self._channel.unary_unary(_path(method, type(request)))
         try:
@@ -102,6 +104,7 @@ class RemoteCaller:
             raise self._refusal(method, failure) from None
 
     def stream(self, method: str, request: Message, reply: type[M]) -> Iterator[M]:
+        """Call a server-streaming RPC. Closing the iterator cancels it."""
         rpc: grpc.UnaryStreamMultiCallable[bytes, bytes]
         rpc = self._channel.unary_stream(_path(method, type(request)))
         replies = rpc(request.SerializeToString(), metadata=self._headers)
@@ -113,9 +116,11 @@ class RemoteCaller:
             replies.cancel()
 
     def call_each(self, method: str, requests: Iterable[Message], reply: type[M]) -> Iterator[M]:
+        """Call a bidirectional RPC, which gives one reply for each request."""
         return self._exchange(method, (request.SerializeToString() for request in requests), reply)
 
     def import_batches(self, batches: Iterable[bytes]) -> Iterator[ImportNotesResponse]:
+        """Stream serialised `ImportNotesRequest`s, and yield the reply to each."""
         return self._exchange("ImportNotes", batches, ImportNotesResponse)
 
     def _exchange(self, method: str, batches: Iterable[bytes], reply: type[M]) -> Iterator[M]:
@@ -141,6 +146,7 @@ class RemoteCaller:
             raise raised[0]
 
     def close(self) -> None:
+        """Close the channel, also for the callers that `on_behalf_of` made."""
         self._channel.close()
 
     def _refusal(self, method: str, failure: grpc.RpcError) -> NotelithError:
@@ -164,14 +170,17 @@ class RemoteCaller:
 
 
 def _path(method: str, message: type[Message]) -> str:
-    """An RPC's messages are declared in its service's file, so no other need be loaded."""
+    """Return an RPC's gRPC path, given one of its message types.
+
+    An RPC's messages are declared in its service's file, so no other need be loaded.
+    """
     services = message.DESCRIPTOR.file.services_by_name.values()
     (service,) = (service for service in services if method in service.methods_by_name)
     return f"/{service.full_name}/{method}"
 
 
 def _cause(details: str) -> str:
-    """gRPC's account of a failed connection is a chain of its own layers. Keep the end."""
+    """Reduce gRPC's layered message about a failed connection to its root cause."""
     cause = details.lower()
     for sign, plain in _CAUSES.items():
         if sign in cause:

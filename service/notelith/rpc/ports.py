@@ -17,6 +17,7 @@ _ABSENT = (errno.EADDRNOTAVAIL, errno.EAFNOSUPPORT)
 
 
 def refusal(listen: str, cause: str) -> NotelithError:
+    """Build the error for an address that cannot be listened on."""
     return NotelithError(Reason.UNAVAILABLE, f"cannot listen on {listen}: {cause}")
 
 
@@ -28,7 +29,7 @@ class Claim:
         self.addresses = [address.join(*each.getsockname()[:2]) for each in sockets]
 
     def listen(self) -> list[socket.socket]:
-        """For a server that takes sockets. They are closed when the claim ends."""
+        """Start listening, and return the sockets. They are closed when the claim ends."""
         for each in self._sockets:
             # Connections inherit this, and those that linger then do not keep out the next server.
             each.setsockopt(socket.SOL_SOCKET, socket.SO_REUSEADDR, 1)
@@ -39,7 +40,7 @@ class Claim:
         return self._sockets
 
     def hand_over(self, *, shared: bool) -> None:
-        """For gRPC, which binds sockets of its own. Call it just before that.
+        """Let gRPC bind sockets of its own to the port. Call it just before that.
 
         One front binds exclusively, and fails if another server has got in first. Several share
         the port by SO_REUSEPORT and would not notice, so the claim stays, and admits only sockets
@@ -83,7 +84,10 @@ def claim(listen: str, *, dual_stack: bool = True) -> Iterator[Claim]:
 
 
 def _bind(guard: socket.socket, host: str, port: int) -> None:
-    """Sockets with SO_REUSEADDR may share a port while none listens, so it is not left set."""
+    """Bind a socket exclusively.
+
+    Sockets with SO_REUSEADDR may share a port while none listens, so it is not left set.
+    """
     try:
         guard.bind((host, port))
     except OSError as error:

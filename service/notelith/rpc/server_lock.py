@@ -1,7 +1,7 @@
 """A server's lock and private sockets in the store's folder. Nothing here imports gRPC.
 
-The lock is the only truth about whether a server runs: the kernel drops it when the process dies,
-however it dies, so files left by a killed server mean nothing.
+The lock alone says whether a server is running: the operating system drops it when the process
+dies, however it dies, so files left by a killed server mean nothing.
 """
 
 import os
@@ -36,17 +36,21 @@ class Sockets:
 
     @property
     def server(self) -> Path:
+        """The socket on which the store's owner calls the API without a token."""
         return self.folder / "server.sock"
 
     @property
     def writer(self) -> Path:
+        """The socket on which fronts call the writer process."""
         return self.folder / "writer.sock"
 
     @property
     def address(self) -> str:
+        """The gRPC address of `server`."""
         return f"unix:{quote(os.fsencode(self.server))}"
 
     def clear(self) -> None:
+        """Remove both socket files, if they exist."""
         self.server.unlink(missing_ok=True)
         self.writer.unlink(missing_ok=True)
 
@@ -73,7 +77,7 @@ def running_server(folder: Path) -> str | None:
 
 @contextmanager
 def hold(folder: Path) -> Iterator[Sockets]:
-    """Be the one server of this store. The sockets' folder is empty on entry, and gone on exit."""
+    """Take the store's server lock. The sockets' folder is empty on entry, and gone on exit."""
     with _reporting(folder):
         folder.mkdir(mode=0o700, parents=True, exist_ok=True)
         lock = os.open(folder / LOCK_FILE, os.O_RDWR | os.O_CREAT, 0o600)

@@ -41,7 +41,7 @@ class Relayed(NotelithError):
 
 
 def as_refusal(error: Exception, method: str) -> NotelithError:
-    """What the caller is told. A fault of ours is logged, and its text stays on the server."""
+    """Return the error to send a caller. An unexpected one is logged, and sent as INTERNAL."""
     if isinstance(error, NotelithError):
         return error
     log.error("%s failed", method, exc_info=error)

@@ -1,4 +1,4 @@
-"""The files of a TLS connection's one end. Nothing here imports gRPC."""
+"""Loading and checking TLS certificates and keys. Nothing here imports gRPC."""
 
 from pathlib import Path
 from typing import NamedTuple
@@ -7,12 +7,16 @@ from notelith.core.errors import NotelithError, invalid
 
 
 class Pem(NamedTuple):
+    """The contents of the files of a `Tls`."""
+
     certificate: bytes | None
     key: bytes | None
     authority: bytes | None
 
 
 class Tls(NamedTuple):
+    """The paths of the PEM files for one end of a connection."""
+
     # This end's certificate, followed by its chain, and its key.
     certificate: Path | None = None
     key: Path | None = None
@@ -21,7 +25,7 @@ class Tls(NamedTuple):
     authority: Path | None = None
 
     def read(self) -> Pem:
-        """gRPC reports a bad file only as a failed connection, so each is tried here first."""
+        """Read and validate the files, as gRPC reports a bad one only as a failed connection."""
         import ssl
 
         if bool(self.certificate) != bool(self.key):

@@ -1,4 +1,4 @@
-"""A source's pack and schema notes, compiled into the one thing that judges its notes."""
+"""Validation of notes against a source's pack and schema notes, and of gbrain's takes tables."""
 
 import re
 from collections.abc import Iterable, Iterator, Sequence
@@ -34,7 +34,7 @@ from notelith.v1.parsed_note_pb2 import ParsedNote
 
 _MOST_TYPES_KEPT = 10_000
 
-# Every note with a table holds this, so the others need not be read.
+# Every note with a takes table holds this, so the others need not be read.
 MARK = "gbrain:takes:begin"
 
 _COLUMNS = ("#", "claim", "kind", "who", "weight", "since", "source")
@@ -45,6 +45,8 @@ _BAR = re.compile(r"(?<!\\)\|")
 
 @dataclass(frozen=True, slots=True)
 class Compiled:
+    """A schema's definition, with the checker that was built from it."""
+
     definition: Definition
     checker: FieldChecker
 
@@ -61,6 +63,8 @@ class _Plan:
 
 
 class Catalog:
+    """All the schemas of one source, compiled for validating its notes."""
+
     def __init__(
         self, source: str, pack: Pack, mode: Mode, schema_notes: Iterable[tuple[str, ParsedNote]]
     ) -> None:
@@ -80,16 +84,18 @@ class Catalog:
             self._add(path, note)
 
     def knows(self, type: str) -> bool:
+        """Whether a type is built in, in the pack, or described by a schema note."""
         name = snake(type)
         own = name in (DEFAULT_TYPE, SCHEMA_TYPE)
         return own or name in self._described or self.pack.declares(name)
 
     def known_types(self) -> list[str]:
+        """List the types that schema notes and the pack declare, as they spell them."""
         entities = [compiled.definition.entity for compiled in self.by_entity.values()]
         return entities + [type.name for type in self.pack.types.values()]
 
     def sieve(self, type: str) -> Sieve | None:
-        """What lets go of a type's notes that have no finding. None if each must be checked."""
+        """Return the fast pre-check for a type's notes. None if each needs the full check."""
         return (self._plans.get(type) or self._plan(type)).sieve
 
     def for_type(self, type: str) -> Compiled | None:
@@ -97,7 +103,10 @@ class Catalog:
         return (self._plans.get(type) or self._plan(type)).compiled
 
     def for_note(self, path: str, note: ParsedNote) -> Compiled | None:
-        """Inline, else named, else the type's. Raises `Fault` for a broken inline schema."""
+        """Return a note's schema: inline, else named, else its type's.
+
+        Raises `Fault` for a broken inline schema.
+        """
         for entry in note.frontmatter:
             if entry.key == SCHEMA_KEY:
                 if is_inline(entry):
@@ -107,11 +116,12 @@ class Catalog:
         return self.for_type(note.type)
 
     def named(self, name: str) -> Compiled | None:
+        """Find a schema note by its entity, title, permalink or path. A wikilink will do."""
         name = name.strip().removeprefix("[[").removesuffix("]]")
         return self.by_entity.get(snake(name)) or self._by_slug.get(slug(name))
 
     def faults(self, types: Iterable[str] | None = None) -> list[Finding]:
-        """One for each broken schema note, or for each that is meant for one of these types."""
+        """Return a finding for each broken schema note, or for those of these types only."""
         paths: Iterable[str] = self._faults
         if types is not None:
             paths = [path for type in types for path in self._described.get(snake(type), ())]
@@ -124,7 +134,7 @@ class Catalog:
         text: str = "",
         target_type: TargetType = stored_target_type,
     ) -> list[Finding]:
-        """`text` is needed only if it holds `takes.MARK`."""
+        """Validate a note, and return its findings. `text` is needed only if it holds `MARK`."""
         plan = self._plans.get(note.type) or self._plan(note.type)
         if plan.is_schema:
             return [self._invalid(path, self._faults[path])] if path in self._faults else []
@@ -149,6 +159,7 @@ class Catalog:
         return findings
 
     def unknown_type(self, path: str, type: str, line: int) -> Finding:
+        """Build the finding for an undeclared type, with a suggestion if one is close."""
         meant = self.nearest_type(type)
         message = (
             f"neither the pack {self.pack.name} nor a schema note has the type {describe(type)}"
@@ -270,6 +281,7 @@ class Catalog:
 
 
 def check_takes(text: str, kinds: Sequence[str]) -> Iterator[Flaw]:
+    """Check the kind and the weight of each row in a note's takes tables."""
     for line, take in _rows(text):
         if (kind := take.get("kind", "")).lower() not in map(str.lower, kinds):
             yield not_among("takes.kind", kind, kinds, line)

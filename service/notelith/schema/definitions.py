@@ -18,6 +18,8 @@ _DECLARATION = re.compile(r"(\s*[^\s#-][^:(]*(?:\([^)]*\)\??)?:[ \t]+)(\S.*)")
 
 @dataclass(frozen=True, slots=True)
 class Definition:
+    """One type's schema, from a schema note, an inline `schema` map or a pack."""
+
     entity: str
     fields: tuple[Field, ...]
     frontmatter: tuple[Field, ...] = ()
@@ -29,7 +31,7 @@ class Definition:
 
 
 def read_schema_note(path: str, note: ParsedNote) -> Definition:
-    """Raises `Fault`."""
+    """Read the schema that a schema note defines. Raises `Fault` if it is invalid."""
     keys = _read_keys(note)
     entity = keys.get("entity")
     if not isinstance(entity, str) or not entity.strip():
@@ -43,7 +45,7 @@ def read_schema_note(path: str, note: ParsedNote) -> Definition:
 
 
 def read_inline(path: str, note: ParsedNote) -> Definition:
-    """Raises `Fault`."""
+    """Read the schema in a note's own frontmatter. Raises `Fault` if it is invalid."""
     keys = _read_keys(note)
     # Other tools use these keys too, and only in a schema note are they certainly ours.
     if not isinstance(keys.get("settings"), dict):
@@ -58,7 +60,7 @@ def is_inline(entry: Entry) -> bool:
 
 
 def _is_unread_block(entry: Entry) -> bool:
-    """The parser keeps a value that is not YAML as text."""
+    """Whether the value is a block that the parser kept as text, because it is not YAML."""
     return entry.value.line > entry.line and ": " in entry.value.text
 
 

@@ -65,6 +65,7 @@ class _Attribute(NamedTuple):
 
 
 def stored_target_type(relation: Relation) -> str:
+    """Return the type of the note that a stored relation resolves to, or empty."""
     return relation.target_note.type
 
 
@@ -89,6 +90,8 @@ class _Rule:
 
 
 class FieldChecker:
+    """Validates notes against one schema's fields, which it compiles once."""
+
     def __init__(self, fields: Sequence[Field], frontmatter: Sequence[Field], pack: Pack) -> None:
         self._pack = pack
         names = Counter(field.name for field in _flatten(fields))
@@ -109,6 +112,7 @@ class FieldChecker:
         self.is_idle = not (self._rules or self._keys or self._wildcard)
 
     def check(self, note: ParsedNote, target_type: TargetType) -> list[Flaw]:
+        """Return every way in which a note breaks the schema."""
         run = _Run(self.declared, note, target_type)
         if self._rules or self._wildcard:
             observations = run.observations
@@ -130,7 +134,9 @@ class FieldChecker:
         return run.flaws
 
     def demands(self) -> tuple[list[Demand], list[Demand], list[Demand]] | None:
-        """Of observations, relations and keys: a note that meets them all has no flaw.
+        """Return the sieve's demands on observations, relations and frontmatter keys.
+
+        A note that meets them all has no flaw.
 
         None if the fields ask for more than a sieve can see.
         """
@@ -335,6 +341,7 @@ _FORMS = {"text": "text", "list": "a list", "map": "a map"}
 
 
 def not_among(name: str, value: str, values: Sequence[str], line: int) -> Flaw:
+    """Build the flaw for a value outside an enum, with a suggestion if one is close."""
     meant = closest(value, values)
     message = f"`{name}` must be {listed(values)}, not {describe(value)}"
     message += f"; did you mean `{meant}`?" if meant else ""
@@ -342,7 +349,10 @@ def not_among(name: str, value: str, values: Sequence[str], line: int) -> Flaw:
 
 
 def too_many_links(name: str, links: Sequence[Relation]) -> Flaw | None:
-    """Naming one target twice is one link, and what a pack inferred is not the writer's fault."""
+    """Return a flaw if a field that takes one link has several.
+
+    Naming one target twice is one link, and what a pack inferred is not the writer's fault.
+    """
     lines: dict[str, int] = {}
     for link in links:
         if not link.inferred:

@@ -1,4 +1,4 @@
-"""Reading a pack's file and those of the packs that it needs. A caller does this, no server."""
+"""Reading a pack's file and those of the packs that it needs. Clients do this, never a server."""
 
 import re
 from collections.abc import Iterator

@@ -1,4 +1,4 @@
-"""Proposing a schema from the notes of a type, and measuring how far notes have left one."""
+"""Inferring a schema from the notes of a type, and measuring their drift from an existing one."""
 
 import json
 import re
@@ -25,6 +25,7 @@ _SPECIAL = {"null", "true", "false", "yes", "no", "on", "off", "y", "n"}
 def propose(
     type: str, usage: Usage, threshold: float, *, optional: bool = False
 ) -> api.InferSchemaResponse:
+    """Propose a schema note with the fields that at least `threshold` of the notes use."""
     reply = api.InferSchemaResponse(note_count=usage.notes)
     lines: dict[bool, dict[str, str]] = {False: {}, True: {}}
     for place, name, use in usage.candidates():
@@ -49,6 +50,7 @@ def propose(
 
 
 def drift(compiled: Compiled, usage: Usage, threshold: float) -> Iterator[api.Drift]:
+    """Yield the differences between a schema and how its notes really use fields."""
     definition = compiled.definition
     keys = {field.name for field in definition.frontmatter}
     for place, name, use in usage.candidates():

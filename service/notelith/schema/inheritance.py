@@ -1,4 +1,4 @@
-"""Finding a manifest's parents and lenders, and merging them into one pack."""
+"""Resolving a manifest's `extends` (parents) and `borrow_from` (lenders) into one pack."""
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
@@ -20,6 +20,8 @@ Installed = Callable[[str], Pack | None]
 
 @dataclass(frozen=True, slots=True)
 class Resolved:
+    """A merged pack, with the manifest that it was made from."""
+
     pack: Pack
     manifest: Manifest
     # What `borrow_from` names and its lender lacks: (line, lender, name).
@@ -35,11 +37,13 @@ def resolve_files(
 
 
 def resolve_bundled(name: str) -> Resolved | None:
+    """Load a bundled pack with its parents, or return None if there is none of that name."""
     manifest = bundled_manifest(name)
     return _Resolver([], lambda name: None).resolve(manifest, []) if manifest else None
 
 
 def no_such_pack(name: str, known: Sequence[str], origin: str = "") -> NotelithError:
+    """Build the PACK_NOT_FOUND error. `origin` is the setting or file that named the pack."""
     meant = closest(name, known)
     hint = f"did you mean `{meant}`?" if meant else f"there are: {', '.join(known[:12])}"
     whose = f", which {origin} names" if origin else ""
@@ -96,7 +100,10 @@ class _Resolver:
 
 
 def _usual_direction(rule: Mapping[str, Any], parent: Pack) -> str:
-    """gbrain keeps directions outside its manifests, so a rule that restates one keeps its way."""
+    """Return the direction for a frontmatter link rule that states none.
+
+    gbrain keeps directions outside its manifests, so a rule that restates one keeps its way.
+    """
     for known in (*parent.section("frontmatter_links"), *base_pack().section("frontmatter_links")):
         same = all(snake(known[key]) == snake(rule[key]) for key in ("page_type", "link_type"))
         if same and set(known["fields"]) & set(rule["fields"]):

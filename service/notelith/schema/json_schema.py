@@ -1,4 +1,4 @@
-"""Picoschema as JSON Schema, and the part of JSON Schema that fields can say."""
+"""Converting Picoschema to JSON Schema, and reading the subset of JSON Schema that fits fields."""
 
 import json
 from collections.abc import Callable, Iterable, Mapping
@@ -28,6 +28,7 @@ def to_json_schema(declaration: Node, named: Named) -> Json:
 
 
 def object_schema(fields: Iterable[Field], named: Named) -> Json:
+    """Convert fields to the JSON Schema of an object."""
     schema: Json = {"type": "object", "properties": {}, "additionalProperties": False}
     for field in fields:
         if field.name == WILDCARD:

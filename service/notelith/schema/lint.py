@@ -1,4 +1,4 @@
-"""What in a readable manifest is probably a mistake, and what in it has no effect."""
+"""The pack linter: finds likely mistakes in a valid manifest, and keys that have no effect."""
 
 from collections.abc import Iterator
 
@@ -26,6 +26,7 @@ _Problems = Iterator[tuple[str, int, str]]
 
 
 def lint(resolved: Resolved) -> list[PackProblem]:
+    """Return a pack's likely mistakes, in order of line."""
     found = [
         PackProblem(
             rule=rule,
@@ -41,7 +42,7 @@ def lint(resolved: Resolved) -> list[PackProblem]:
 
 
 def not_acted_on(resolved: Resolved) -> list[PackProblem]:
-    """One for each such key, at its first use."""
+    """Report each key that is accepted and ignored, at its first use."""
     body, found = resolved.manifest.body, []
     for section, keys in _NOT_ACTED_ON.items():
         for key in keys:

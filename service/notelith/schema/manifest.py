@@ -44,12 +44,15 @@ NAMED_BY = {
 
 @dataclass(frozen=True, slots=True)
 class Manifest:
+    """One pack file, validated but not yet merged with its parents."""
+
     file: str
     # The keys that the file sets, checked and converted. `extends` is absent for a root.
     body: Map
 
     @property
     def name(self) -> str:
+        """The pack's name."""
         return str(self.body["name"])
 
     @property
@@ -59,6 +62,7 @@ class Manifest:
         return parent + [loan["pack"] for loan in self.body.get("borrow_from", ())]
 
     def refusal(self, line: int, cause: str) -> NotelithError:
+        """Build the INVALID_PACK error for a line of this file."""
         return _refusal(self.file, Fault(line, cause))
 
 

@@ -48,6 +48,7 @@ def _template(node: Node, key: str, line: int) -> str:
 
 
 def shapes(primitive: Shape) -> dict[str, Shape]:
+    """Return the validator of each memory section of a manifest, by its key."""
     candidate = record(**dict.fromkeys(CANDIDATE_KEYS, text))
     return {
         "entity_kinds": list_of(record("name", name=_WORD, primitive=primitive)),

@@ -29,6 +29,7 @@ class Fault(Exception):
 
 
 def load(text: str) -> Node:
+    """Parse YAML, with every scalar as text. Raises `Fault` if it is malformed."""
     try:
         return from_value(Value.FromString(_native.load_yaml(text)))
     except NotelithError as error:
@@ -40,6 +41,7 @@ def load(text: str) -> Node:
 
 
 def from_value(value: Value) -> Node:
+    """Convert the parser's `Value` message to a node."""
     match value.WhichOneof("kind"):
         case "text":
             return value.text
@@ -51,6 +53,7 @@ def from_value(value: Value) -> Node:
 
 
 def from_entries(entries: Iterable[Entry], line: int = 0) -> Map:
+    """Convert the parser's entries to a map that starts at `line`."""
     result = Map(line)
     for entry in entries:
         result[entry.key] = from_value(entry.value)

@@ -1,4 +1,4 @@
-"""What a pack says of memory. Every list that is offered or accepted is computed here."""
+"""A pack's vocabulary for memory. Every list that is offered or accepted is computed here."""
 
 from collections.abc import Mapping
 from functools import lru_cache
@@ -11,6 +11,8 @@ from notelith.v1.note_pb2 import TYPE_MATCH_SUBTYPES
 
 
 class Ontology:
+    """The entity kinds, slots, relations, lanes and profiles of a pack, indexed for look-up."""
+
     def __init__(self, pack: Pack) -> None:
         def by_name(section: str) -> dict[str, Mapping[str, Any]]:
             return {each["name"]: each for each in pack.section(section)}
@@ -64,23 +66,27 @@ class Ontology:
         return [type, *filter(aliases, self.pack.closure(type, TYPE_MATCH_SUBTYPES))]
 
     def is_singular(self, slot: str) -> bool:
+        """Whether a slot holds one value at a time."""
         return self.slots[slot].get("cardinality") == "one"
 
     def profile_for(self, extractor: str) -> str:
+        """Return the first profile that uses this extractor, or else the default profile."""
         reading = (name for name, own in self.extractors.items() if own == extractor)
         return next(reading, self.default_profile)
 
     @property
     def accepted_relations(self) -> list[str]:
-        """From text."""
+        """The relations that may be extracted from text."""
         return [name for name, group in self.groups.items() if group == SUPPLEMENTAL]
 
     @property
     def offered_relations(self) -> list[str]:
+        """The accepted relations, and the sub-kinds that are mapped to them."""
         accepted = self.accepted_relations
         return accepted + [other for other, name in self.remaps.items() if name in accepted]
 
 
 @lru_cache(maxsize=256)
 def ontology_of(pack: Pack) -> Ontology | None:
+    """Return a pack's ontology, or None if it has no `memory` section."""
     return Ontology(pack) if KEY in pack.manifest else None

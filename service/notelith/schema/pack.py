@@ -60,6 +60,8 @@ class PageType:
 
 @dataclass(frozen=True, slots=True)
 class Vocabulary:
+    """A named list of values. A closed one allows no others."""
+
     name: str
     values: tuple[str, ...]
     closed: bool
@@ -70,7 +72,7 @@ class Vocabulary:
 
 
 class Pack:
-    """Immutable. `manifest` has the form of a manifest that extends nothing."""
+    """A merged, immutable pack. `manifest` has the form of a manifest that extends nothing."""
 
     def __init__(self, manifest: Mapping[str, Any], identity: str, lineage: list[str]) -> None:
         self.manifest = manifest
@@ -85,15 +87,18 @@ class Pack:
         return f"Pack({self.identity})"
 
     def to_json(self) -> str:
+        """Serialise the pack as the store keeps it."""
         kept = {"identity": self.identity, "lineage": self.lineage, "manifest": self.manifest}
         return json.dumps(kept, ensure_ascii=False, separators=(",", ":"))
 
     @classmethod
     def from_json(cls, text: str) -> Self:
+        """Read what `to_json` wrote."""
         kept = json.loads(text)
         return cls(kept["manifest"], kept["identity"], kept["lineage"])
 
     def section(self, key: str) -> list[Any]:
+        """Return a copy of one of the manifest's lists, or an empty list if it is absent."""
         return list(self.manifest.get(key, ()))
 
     def closure(self, type: str, match: TypeMatch.ValueType) -> list[str]:
@@ -116,6 +121,7 @@ class Pack:
         return name in self._closures or name in self._aliased_by
 
     def rules(self, source: str, date_order: int = 0, link_order: int = 0) -> _native.Rules:
+        """Compile the kernel's rules for deriving a source's notes under this pack."""
         return _native.Rules(
             source,
             date_order=date_order,
@@ -137,11 +143,12 @@ class Pack:
 
     @property
     def default_verb(self) -> str:
+        """The verb of a link that states none."""
         return str(self.manifest["default_link_type"])
 
     @cached_property
     def types(self) -> Mapping[str, PageType]:
-        """By snake name, in the order in which their prefixes are tried."""
+        """The types by snake-case name, in the order in which their prefixes are tried."""
         primitives = {each["name"]: each for each in self.section("primitives")}
         enriched = {
             snake(each["type"]): each.get("rubric") for each in self.section("enrichable_types")
@@ -169,10 +176,12 @@ class Pack:
 
     @cached_property
     def rubrics(self) -> Mapping[str, list[Mapping[str, Any]]]:
+        """The checks of each rubric, by its name."""
         return {each["name"]: each["checks"] for each in self.section("rubrics")}
 
     @cached_property
     def vocabularies(self) -> Mapping[str, Vocabulary]:
+        """The vocabularies by snake-case name."""
         return {
             snake(each["name"]): Vocabulary(
                 each["name"],
@@ -248,7 +257,10 @@ def traits_of(condition: Mapping[str, Any]) -> list[tuple[str, str, str | None]]
 
 
 def can_be_inferred(verb: Mapping[str, Any]) -> bool:
-    """A page type alone would label every link on the page."""
+    """Whether a verb's inference rule has a regex or a target type.
+
+    A page type alone would label every link on the page.
+    """
     inference = verb.get("inference", {})
     return bool(inference.get("regex") or inference.get("target_type"))
 

@@ -11,6 +11,8 @@ WILDCARD = "(*)"
 
 
 class Mode(StrEnum):
+    """What a schema violation does: nothing, give a warning, or refuse the write."""
+
     OFF = "off"
     WARN = "warn"
     STRICT = "strict"
@@ -20,6 +22,8 @@ MODE_NAMES = {mode.value: mode for mode in Mode} | {"error": Mode.STRICT}
 
 
 class FieldKind(StrEnum):
+    """The type of a field's values."""
+
     STRING = "string"
     INTEGER = "integer"
     NUMBER = "number"
@@ -34,6 +38,8 @@ class FieldKind(StrEnum):
 
 @dataclass(frozen=True, slots=True)
 class Field:
+    """One declared field of a schema."""
+
     name: str
     kind: FieldKind
     required: bool = True
@@ -63,7 +69,7 @@ _MEMBER = re.compile(r"""\s*(?:"([^"]*)"\s*|'([^']*)'\s*|([^,\]]*))([,\]])""")
 
 
 def read_fields(declarations: Node, line: int = 0) -> tuple[Field, ...]:
-    """Raises `Fault`."""
+    """Parse a Picoschema map into fields. Raises `Fault` if it is invalid."""
     if not isinstance(declarations, dict):
         raise Fault(line, f"expected a map of fields, not {describe(declarations)}")
     fields: dict[str, Field] = {}
@@ -76,7 +82,7 @@ def read_fields(declarations: Node, line: int = 0) -> tuple[Field, ...]:
 
 
 def read_type(name: str, value: Node, line: int = 0) -> Field:
-    """What stands after a key's colon."""
+    """Parse the value of a declaration, which is what follows the key's colon."""
     if value is None:
         return Field(name, FieldKind.ANY)
     if isinstance(value, dict):
@@ -140,7 +146,7 @@ def _read_enum(name: str, value: Node, line: int) -> Field:
 
 
 def _read_bracketed(name: str, text: str, line: int) -> tuple[list[str], str]:
-    """`[a, "b, c"], a description`."""
+    """Parse `[a, "b, c"], a description` into the members and the description."""
     members, position = [], 1
     if "]" in text:
         while match := _MEMBER.match(text, position):

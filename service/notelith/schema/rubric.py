@@ -35,6 +35,7 @@ class _Page:
 
 
 def score(pack: Pack, note: ParsedNote, text: str, updated_ms: int, now_ms: int) -> Score:
+    """Score a note's completeness from 0 to 1, with what it lacks for each check."""
     text = re.sub(r"\r\n?", "\n", text)
     body = _FRONTMATTER.sub("", text, 1) if note.HasField("frontmatter_span") else text
     page = _Page(note, text, body, updated_ms, now_ms)

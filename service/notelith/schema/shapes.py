@@ -1,4 +1,4 @@
-"""Small readers that check one YAML value each, and combine into the shape of a document."""
+"""Validators for single YAML values, which combine into a validator for a whole document."""
 
 import math
 import re
@@ -16,12 +16,14 @@ BOOLEANS = {"true": True, "yes": True, "on": True, "false": False, "no": False, 
 
 
 def text(node: Node, key: str, line: int) -> str:
+    """Accept any string."""
     if not isinstance(node, str):
         raise Fault(line, f"`{key}` must be text, not {describe(node)}")
     return node
 
 
 def name(node: Node, key: str, line: int) -> str:
+    """Accept 1 to 200 printable characters, and trim them."""
     value = text(node, key, line).strip()
     if not value or len(value) > 200 or not value.isprintable():
         raise Fault(line, f"`{key}` must be 1 to 200 characters on one line")
@@ -29,12 +31,14 @@ def name(node: Node, key: str, line: int) -> str:
 
 
 def flag(node: Node, key: str, line: int) -> bool:
+    """Accept a boolean, in any of the spellings in `BOOLEANS`."""
     if not isinstance(node, str) or node.lower() not in BOOLEANS:
         raise Fault(line, f"`{key}` must be true or false, not {describe(node)}")
     return BOOLEANS[node.lower()]
 
 
 def fraction(node: Node, key: str, line: int) -> float:
+    """Accept a number from 0 to 1."""
     try:
         value = float(text(node, key, line))
     except ValueError:
@@ -45,10 +49,13 @@ def fraction(node: Node, key: str, line: int) -> float:
 
 
 def anything(node: Node, key: str, line: int) -> Node:
+    """Accept any value, unchanged."""
     return node
 
 
 def matching(pattern: str, meaning: str) -> Shape:
+    """Make a validator for text that matches a regex. `meaning` describes it in the error."""
+
     def read(node: Node, key: str, line: int) -> str:
         if not isinstance(node, str) or not re.fullmatch(pattern, node):
             raise Fault(line, f"`{key}` must be {meaning}, not {describe(node)}")
@@ -58,6 +65,7 @@ def matching(pattern: str, meaning: str) -> Shape:
 
 
 def one_of(choices: Iterable[str]) -> Shape:
+    """Make a validator for one of these words, which suggests the closest on an error."""
     allowed = tuple(choices)
 
     def read(node: Node, key: str, line: int) -> str:
@@ -70,7 +78,7 @@ def one_of(choices: Iterable[str]) -> Shape:
 
 
 def list_of(item: Shape, *, non_empty: bool = False) -> Shape:
-    """One text alone stands for a list of it."""
+    """Make a validator for a list of `item`. A single string counts as a list of one."""
 
     def read(node: Node, key: str, line: int) -> list[Any]:
         items: Node = [node] if isinstance(node, str) else node
@@ -86,7 +94,7 @@ def list_of(item: Shape, *, non_empty: bool = False) -> Shape:
 
 
 def record(*required: str, **shapes: Shape) -> Shape:
-    """A map with only these keys, given back in this order. A null is as good as absent."""
+    """Make a validator for a map with only these keys, in this order. A null counts as absent."""
 
     def read(node: Node, key: str, line: int) -> Map:
         if not isinstance(node, dict):
@@ -108,6 +116,7 @@ def record(*required: str, **shapes: Shape) -> Shape:
 
 
 def listed(choices: Iterable[str], most: int = 12) -> str:
+    """Join choices for a message, as "a, b or c", and count those past `most`."""
     *first, last = choices
     if len(first) >= most:
         return f"{', '.join(first[:most])} or {len(first) + 1 - most} more"

@@ -1,4 +1,4 @@
-"""Which fields a set of notes uses: what inference and drift are both read from."""
+"""Statistics of the fields that a set of notes uses, for schema inference and drift."""
 
 from collections import Counter
 from collections.abc import Iterable, Iterator
@@ -23,6 +23,8 @@ _MOST_VALUES_KEPT = 200
 
 @dataclass(slots=True)
 class Use:
+    """How the notes use one field."""
+
     notes: int = 0
     # How many of those notes give it more than once.
     repeats: int = 0
@@ -35,6 +37,7 @@ class Use:
     nested: bool = False
 
     def add(self, values: list[str]) -> None:
+        """Count one note's values for the field."""
         self.notes += 1
         self.repeats += len(values) > 1
         for value in values:
@@ -49,6 +52,8 @@ class Use:
 
 
 class Usage:
+    """How a set of notes uses categories, verbs and frontmatter keys."""
+
     def __init__(self, default_verb: str) -> None:
         self._default_verb = default_verb
         self.notes = 0
@@ -57,6 +62,7 @@ class Usage:
         self.link_keys: set[str] = set()
 
     def add(self, note: ParsedNote, target_type: TargetType = stored_target_type) -> None:
+        """Count the fields of one note."""
         self.notes += 1
         found: dict[tuple[Place, str], list[str]] = {}
         for each in note.observations:
@@ -95,6 +101,7 @@ class Usage:
                 yield place, name, use
 
     def describe(self, place: Place, name: str) -> api.FieldUse:
+        """Return a field's statistics as the API's message, with up to five sample values."""
         use = self.uses.get((place, name), Use())
         return api.FieldUse(
             name=name,

@@ -1,1 +1,1 @@
-"""The gRPC server: a supervisor, the fronts that answer calls, and the processes behind them."""
+"""The gRPC server: a supervisor, the fronts that accept calls, and the processes behind them."""

@@ -38,7 +38,7 @@ _ENVIRONMENTS = {
 
 
 class Child:
-    """The parent's hold on a process that runs `notelith.server.processes.<role>`."""
+    """The parent's handle on a process that runs `notelith.server.processes.<role>`."""
 
     def __init__(self, process: "subprocess.Popen[bytes]", control: Channel, role: str) -> None:
         self._role = role
@@ -53,7 +53,7 @@ class Child:
         fds: Sequence[int] = (),
         variables: Mapping[str, str] | None = None,
     ) -> "Child":
-        """Return once the child is ready, or raise what stopped it."""
+        """Start the process and wait until it is ready, or raise what stopped it."""
         ours, theirs = socket.socketpair()
         with theirs:
             control = await Channel.over(ours, f"the {role} process stopped as it started")
@@ -90,9 +90,11 @@ class Child:
 
     @property
     def alive(self) -> bool:
+        """Whether the process is still running."""
         return self._process.poll() is None
 
     def signal(self, number: int) -> None:
+        """Send a signal to the process."""
         self._process.send_signal(number)
 
     async def exited(self) -> int:
@@ -115,6 +117,7 @@ class Child:
         self.kill()
 
     def kill(self) -> None:
+        """Kill the process, and wait for it to end."""
         self._process.kill()
         self._process.wait()
         self._control.close()
@@ -135,6 +138,7 @@ class Parent:
         self._report(b"")
 
     def run(self, role: Callable[["Parent"], None]) -> NoReturn:
+        """Run `role` as the child's main function, report a failure to start, and exit."""
         logs.start(Path(sys.argv[0]).stem.removeprefix("extra_"))
         shared_metrics.attach()
         code = 0

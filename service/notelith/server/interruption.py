@@ -1,8 +1,8 @@
 """Stopping a worker's read when nobody waits for it any more.
 
-The front repeats the signal until the read ends. The first ends the call's time, which lets a read
-that looks stop at a place of its choosing. The next raises an exception wherever the read is, in
-Python or in the kernel, which runs signal handlers as it reads.
+The front repeats the signal until the read ends. The first expires the call's deadline, so that a
+read which checks it can stop cleanly. The next raises an exception wherever the read is, in Python
+or in the kernel, which runs signal handlers as it reads.
 """
 
 import signal
@@ -17,7 +17,7 @@ from notelith.core.errors import NotelithError, Reason
 CANCEL = signal.SIGUSR1
 REPEAT_SECONDS = 0.1
 
-# What these begin must be finished: the next call needs it, or it cleans up after this one.
+# These modules are never interrupted: the next call needs their work, or it is a clean-up.
 _UNINTERRUPTED = (
     "importlib",
     "shutil",
@@ -28,10 +28,12 @@ _UNINTERRUPTED = (
 
 
 class _Interrupted(BaseException):
-    """No `except Exception` on its way may take it for a fault, or swallow it."""
+    """Unwinds a cancelled read. It is a `BaseException`, so `except Exception` lets it pass."""
 
 
 class Interrupter:
+    """A worker's handler for the `CANCEL` signal."""
+
     def __init__(self) -> None:
         self._call: Call | None = None
         self._warned = False
@@ -39,6 +41,7 @@ class Interrupter:
 
     @contextmanager
     def watching(self, call: Call) -> Iterator[None]:
+        """Let the signal end this call inside the `with`, as DEADLINE_EXCEEDED."""
         self._call, self._warned = call, False
         try:
             yield
@@ -58,7 +61,7 @@ class Interrupter:
 
 
 def _may_stop(frame: FrameType | None) -> bool:
-    """Only within the engine, and so never on the way into or out of `watching`."""
+    """Whether it is safe to raise here: inside `dispatch`, and so not in `watching` itself."""
     modules = []
     while frame:
         modules.append(frame.f_globals.get("__name__", ""))

@@ -32,6 +32,8 @@ Outcome = bytes | NotelithError
 
 
 class Request(NamedTuple):
+    """A call from another process. Its reply carries the same number."""
+
     number: int
     method: str
     body: bytes
@@ -82,7 +84,7 @@ def answer(connection: socket.socket, outcomes: list[tuple[int, Outcome]]) -> No
 
 
 class Channel(asyncio.Protocol):
-    """Calls to another process. Each one ends: with UNAVAILABLE if that process goes."""
+    """The calling end of a connection. Its calls get UNAVAILABLE if the other process dies."""
 
     def __init__(self, lost: str) -> None:
         self._lost = lost
@@ -95,16 +97,18 @@ class Channel(asyncio.Protocol):
 
     @classmethod
     async def over(cls, connection: socket.socket, lost: str) -> "Channel":
+        """Make a channel on a connected socket. `lost` is the error message if it breaks."""
         link = cls(lost)
         await link._loop.create_unix_connection(lambda: link, sock=connection)
         return link
 
     @property
     def pending_calls(self) -> int:
-        """Those not yet answered, whether or not anybody still waits for them."""
+        """The number of unanswered calls, whether or not anybody still waits for them."""
         return len(self._pending)
 
     def send(self, method: str, body: bytes, call: Call) -> asyncio.Future[Outcome]:
+        """Send a call, and return a future of its reply or error. It gets `last_number`."""
         outcome: asyncio.Future[Outcome] = self._loop.create_future()
         if self._transport.is_closing():
             outcome.set_result(NotelithError(Reason.UNAVAILABLE, self._lost))
@@ -118,17 +122,21 @@ class Channel(asyncio.Protocol):
         return outcome
 
     def cancel(self, number: int) -> None:
+        """Tell the other process that nobody waits for this call any more."""
         if number in self._pending and not self._transport.is_closing():
             header = marshal.dumps((number, CANCEL, "", False, None, None))
             self._transport.writelines((_REQUEST.pack(len(header), 0), header))
 
     def close(self) -> None:
+        """Drop the connection, which fails the pending calls."""
         self._transport.abort()
 
     def connection_made(self, transport: asyncio.BaseTransport) -> None:
+        """Keep the transport. asyncio calls this."""
         self._transport = cast(asyncio.Transport, transport)
 
     def data_received(self, data: bytes) -> None:
+        """Buffer the bytes, and resolve the call of each complete reply."""
         buffer = self._buffer
         buffer += data
         while len(buffer) >= _REPLY.size:
@@ -141,6 +149,7 @@ class Channel(asyncio.Protocol):
             self._settle(number, status.Relayed(body) if refused else body)
 
     def connection_lost(self, exc: Exception | None) -> None:
+        """Fail every pending call, and resolve `closed`."""
         for number in list(self._pending):
             self._settle(number, NotelithError(Reason.UNAVAILABLE, self._lost))
         self.closed.set_result(None)

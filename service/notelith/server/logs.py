@@ -45,7 +45,7 @@ def start(role: str) -> None:
 
 
 def _is_news(record: logging.LogRecord) -> bool:
-    """gRPC reports an error for each client that leaves while its reply is being sent."""
+    """Filter out the error that gRPC logs for each client that leaves during its reply."""
     error = record.exc_info[1] if record.exc_info else None
     return not (record.name.startswith("grpc.") and type(error).__name__ == "ExecuteBatchError")
 
@@ -98,7 +98,7 @@ def _said(record: logging.LogRecord) -> dict[str, object]:
 
 
 def _frames(error: BaseException | None) -> list[str]:
-    """Outermost first, and then those of what caused it."""
+    """List an error's frames, outermost first, and then those of its causes."""
     lines: list[str] = []
     seen: set[int] = set()
     while error and id(error) not in seen:
@@ -114,6 +114,6 @@ def _frames(error: BaseException | None) -> list[str]:
 
 
 def _as_text(value: object) -> str:
-    """ASCII, so that nothing in a path can steer a terminal or start a line."""
+    """Format a value as ASCII, so that nothing in a path can steer a terminal or start a line."""
     text = "; ".join(value) if isinstance(value, list) else str(value)
     return text if _PLAIN.fullmatch(text) else json.dumps(text)

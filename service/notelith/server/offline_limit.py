@@ -1,9 +1,9 @@
-"""How long a node of a cluster may judge tokens by its own store.
+"""The limit on how long a cluster node may accept tokens while it cannot reach the log.
 
 A node that cannot follow its log may have missed a revocation. Each time it catches up, its lease
-is renewed, and once that has run out it refuses every token. The time of renewal is kept on the
-board for the fronts, and as a file's modification time for the next server, so that a restart
-does not renew it.
+is renewed, and once that has run out it refuses every token. The time of renewal is kept in the
+shared metrics for the fronts, and as a file's modification time for the next server, so that a
+restart does not renew it.
 """
 
 import asyncio
@@ -26,7 +26,7 @@ _POLL_SECONDS = 0.2
 
 
 def start(folder: Path, seconds: float) -> None:
-    """For a node's first process, before it starts the others."""
+    """Set the limit and load the last renewal. The supervisor calls it before starting children."""
     Gauge.MAX_OFFLINE.set(seconds)
     try:
         Gauge.CAUGHT_UP_TIME.set((folder / _FILE).stat().st_mtime)
@@ -46,12 +46,12 @@ def renew(folder: Path, when: float) -> None:
 
 
 def is_needed() -> bool:
-    """Whether this server is a node."""
+    """Whether the limit applies, which it does on a node of a cluster."""
     return bool(Gauge.MAX_OFFLINE.get())
 
 
 def check() -> None:
-    """The refusal is UNAVAILABLE, so that an SDK tries the next node."""
+    """Raise if the lease has run out. It is UNAVAILABLE, so that an SDK tries the next node."""
     if _has_expired():
         message = (
             f"this node has not caught up with its cluster's log for {Gauge.MAX_OFFLINE.get():g} "
@@ -68,7 +68,7 @@ async def report(store: Store) -> None:
 
 
 def update_readiness(store: Store) -> None:
-    """A store without tokens refuses nobody, and stays ready."""
+    """Mark the node unready while its lease has run out, unless the store has no tokens."""
     offline = _has_expired() and access.is_closed(store)
     if offline != (Unready.OFFLINE in Unready.holding()):
         Unready.OFFLINE.set(offline)

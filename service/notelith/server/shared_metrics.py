@@ -26,7 +26,7 @@ _CODES = 17
 
 
 class Unready(Enum):
-    """The server is ready while none of these holds."""
+    """The reasons why a server may not be ready. It is ready while none holds."""
 
     STARTING = "starting"
     NO_WRITER = "no_writer"
@@ -34,10 +34,12 @@ class Unready(Enum):
     STOPPING = "stopping"
 
     def set(self, holds: bool) -> None:
+        """Set or clear this reason, for every process of the server."""
         _cells[_PLACES[self]] = holds
 
     @classmethod
     def holding(cls) -> "list[Unready]":
+        """Return the reasons that hold now."""
         return [reason for reason in cls if _cells[_PLACES[reason]]]
 
 
@@ -55,9 +57,11 @@ class Gauge(Enum):
     MAX_OFFLINE = "max_offline_seconds", "For how long after that a node honours tokens."
 
     def set(self, value: float) -> None:
+        """Set the value, for every process of the server."""
         _cells[_PLACES[self]] = value
 
     def get(self) -> float | None:
+        """Return the value, or None if it has not been set."""
         return None if math.isnan(value := _cells[_PLACES[self]]) else value
 
 
@@ -75,22 +79,24 @@ _cells = memoryview(mmap.mmap(-1, _BYTES)).cast("d")
 
 
 class Load:
-    """What one front has in hand."""
+    """The indexes of a front's counts of calls in progress, open streams and held bytes."""
 
     CALLS, STREAMS, BYTES = range(_LOAD_CELLS)
 
     @staticmethod
     def of(front: int) -> "memoryview[float]":
+        """Return a front's counts, as a writable view of the shared memory."""
         return _front(front)[:_LOAD_CELLS]
 
 
 class Tally:
-    """One front's calls of one RPC."""
+    """The latency histogram and status counts of one RPC on one front."""
 
     def __init__(self, front: int, rpc: str) -> None:
         self._cells = _front(front)[_RPC_PLACES[rpc] :][:_RPC_CELLS]
 
     def add(self, code: int, seconds: float) -> None:
+        """Count a finished call, with its gRPC status code and its duration."""
         cells = self._cells
         cells[bisect_left(BOUNDS, seconds)] += 1
         cells[_SUM] += seconds
@@ -106,7 +112,7 @@ class Tally:
 
 @contextmanager
 def create() -> Iterator[None]:
-    """For a server's first process."""
+    """Create the shared memory for the length of the `with`. The supervisor calls it."""
     if hasattr(os, "memfd_create"):
         # In memory, so that a full disk cannot fault a write to a cell.
         descriptor = os.memfd_create("notelith-board")
@@ -126,13 +132,14 @@ def create() -> Iterator[None]:
 
 
 def attach() -> None:
+    """Map the shared memory that the environment names, if it names any."""
     global _cells
     for descriptor in descriptors():
         _cells = memoryview(mmap.mmap(descriptor, _BYTES)).cast("d")
 
 
 def descriptors() -> list[int]:
-    """What a child must inherit."""
+    """Return the file descriptors that a child must inherit to `attach`."""
     return [int(number)] if (number := os.environ.get(VARIABLE)) else []
 
 

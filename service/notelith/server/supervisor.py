@@ -104,7 +104,7 @@ def serve(
 
 
 class _Kept:
-    """A child that is replaced when it dies. Meanwhile, `needed` holds."""
+    """A child process that is restarted when it dies. While it is down, `needed` is set."""
 
     def __init__(
         self,
@@ -240,7 +240,7 @@ class _Server:
             raise
 
     async def _start_monitor(self, fronts: int) -> tuple[list[_Kept], str | None]:
-        """It stops last, so that it can report the drain."""
+        """Start the metrics process, if asked for. It stops last, so it can report the drain."""
         if self._metrics is None:
             return [], None
         port = self._undo.enter_context(ports.claim(self._metrics))
@@ -253,7 +253,10 @@ class _Server:
         return [monitor], port.addresses[0]
 
     async def _keep_indexer(self) -> None:
-        """A search brings the indexes up to date itself, so the server can do without this."""
+        """Run the indexer, and restart it for ever without failing the server.
+
+        A search brings the indexes up to date itself, so the server can do without this.
+        """
         indexer = _Kept("indexer", [self._store])
         self._undo.push_async_callback(indexer.stop)
         pause = _RESTART_SECONDS[0]

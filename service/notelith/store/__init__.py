@@ -1,1 +1,1 @@
-"""LMDB and the records in it. `tables.py` shows the whole layout."""
+"""Storage: the LMDB environment and its records. `tables.py` shows the whole layout."""

@@ -1,4 +1,4 @@
-"""Checking what a rebuild cannot: the notes' bytes, their versions, the log and past edges."""
+"""Integrity checks of what a rebuild cannot verify: bytes, versions, the log and past edges."""
 
 import hashlib
 import json
@@ -28,15 +28,19 @@ _LOSSES_NAMED = 3
 
 
 class Harm(Enum):
-    # Other records say what is right.
+    """How much a defect has cost: nothing, some history, or the present state."""
+
+    # It can be repaired from other records.
     MENDABLE = auto()
     # Some of the past is lost.
     HISTORY = auto()
-    # What the present is derived from is lost, so a rebuild would lose more.
+    # Records that the current graph is derived from are lost, so a rebuild would lose more.
     PRESENT = auto()
 
 
 class Defect(NamedTuple):
+    """One piece of damage, with the table that it is in."""
+
     table: str
     problem: str
     harm: Harm
@@ -46,7 +50,7 @@ class Defect(NamedTuple):
 
 
 def audit(store: Store, call: Call) -> list[Defect]:
-    """The first few faults of each table and harm."""
+    """Check the primary records, and return the first few defects of each table and harm."""
     parts: list[tuple[str, Callable[[Snapshot], Iterator[Defect]], Harm]] = [
         ("meta", _settings, Harm.PRESENT),
         ("sources", _sources, Harm.PRESENT),
@@ -72,13 +76,16 @@ def audit(store: Store, call: Call) -> list[Defect]:
 
 
 def losses(store: Store) -> str:
-    """What the store has lost that no repair can derive again, in a phrase. Empty is nothing."""
+    """Describe in a phrase the damage that no repair can undo. Empty if there is none."""
     lost = [fault.problem for fault in audit(store, Call()) if fault.harm is not Harm.MENDABLE]
     return "; ".join(lost[:_LOSSES_NAMED]) + "; and more" * (len(lost) > _LOSSES_NAMED)
 
 
 def refuse_losses(store: Store, outcome: str) -> None:
-    """Call it before a store is copied, so that the copy cannot pass for a whole one."""
+    """Raise STORE_DAMAGED if the store has lost data.
+
+    Call it before a store is copied, so that the copy cannot pass for a whole one.
+    """
     if lost := losses(store):
         message = f"the store is damaged ({lost}), so {outcome}: {MENDING_ADVICE}"
         raise NotelithError(Reason.STORE_DAMAGED, message)

@@ -1,4 +1,6 @@
-"""The backup file: every record of every table, as of one commit.
+"""Writing, verifying, restoring and streaming backups.
+
+A backup file holds every record of every table, as of one commit:
 
     MAGIC
     frames, each an 8-byte length and then msgpack: the `Summary`, and then `Chunk`s
@@ -6,10 +8,9 @@
 
 It holds records and no pages, so it has no erased text, and suits any machine.
 
-A backup that its reader may take as slowly as it likes.
-
-Another process writes it at full speed to a file that has no name. So no snapshot waits for a
-client, this process stays free, and nothing is left behind however either of them ends.
+To stream one, a subprocess writes it at full speed to an unlinked temporary file, which the client
+may read as slowly as it likes. So no snapshot waits for a client, this process stays free, and
+nothing is left behind however either of them ends.
 """
 
 import hashlib
@@ -42,6 +43,8 @@ _PIECE_BYTES = 1 << 20
 
 
 class Summary(NamedTuple):
+    """The first frame of a backup, which describes the store that it was made from."""
+
     format: int
     store_id: str
     revision: int
@@ -49,7 +52,10 @@ class Summary(NamedTuple):
 
 
 def write(store: Store, file: IO[bytes]) -> None:
-    """It holds a snapshot throughout, so `file` must not be one that waits for a client."""
+    """Write a backup of the store to `file`.
+
+    It holds a snapshot throughout, so `file` must not be one that waits for a client.
+    """
     audit.refuse_losses(store, "no backup was made")
     digest = hashlib.sha256(MAGIC)
     file.write(MAGIC)
@@ -64,6 +70,7 @@ def write(store: Store, file: IO[bytes]) -> None:
 
 
 def verify(file: IO[bytes], name: str) -> Summary:
+    """Check a backup's header and checksum, and return its summary. `name` is for messages."""
     file.seek(0)
     if file.read(len(MAGIC)) != MAGIC:
         raise NotelithError(Reason.INVALID_ARGUMENT, f"{name} is not a backup of a store")
@@ -79,7 +86,7 @@ def verify(file: IO[bytes], name: str) -> Summary:
 
 
 def restore(file: IO[bytes], name: str, folder: Path) -> Summary:
-    """Make `folder` the store that the backup holds. It must have none, or one never written to.
+    """Restore a backup into `folder`, which must hold no store, or one never written to.
 
     An earlier release may have backed up damaged notes. Such a backup may be the only copy of the
     others, so it is restored, and then reported. The damaged notes cannot be read.
@@ -132,7 +139,7 @@ def _damaged(name: str, cause: str) -> NotelithError:
 
 
 def pieces(store: Store) -> Generator[bytes | None, None, None]:
-    """None means that the next piece is not ready. No step waits."""
+    """Stream a backup in pieces without blocking. None means that the next is not ready yet."""
     try:
         spool = tempfile.TemporaryFile(dir=store.temporary_folder())  # noqa: SIM115
         writer = subprocess.Popen(

@@ -1,4 +1,4 @@
-"""Making a data file from records.
+"""Building a new data file record by record.
 
 LMDB's own compacting copy moves whole pages, and the slack in a page can hold erased text. A file
 that is built record by record has only what it was given.
@@ -19,6 +19,7 @@ from notelith.store.tables import TABLES, Settings, State
 
 
 def blank() -> list[Chunk]:
+    """Return the records of an empty store, with a new random id."""
     meta = {"format": tables.FORMAT, "id": os.urandom(8).hex()}
     meta |= {"settings": Settings(), "state": State()}
     return [("meta", [(key.encode(), pack(value)) for key, value in sorted(meta.items())])]
@@ -61,7 +62,7 @@ def _upgrade(handles: dict[str, Any], txn: Any) -> None:
 
 
 def seal_successor(folder: Path) -> None:
-    """Prove that the next data file opens as a store, and sync it. Only then retire the old one."""
+    """Check that the new data file opens as a store, and fsync it, before the old is retired."""
     # LMDB raises a map's size to the file's.
     with files.open_environment(folder / files.NEXT, 1, durable=False, read_only=True) as env:
         names = {name.decode() for name in env.dbs()}

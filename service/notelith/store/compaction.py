@@ -1,4 +1,4 @@
-"""Copying a store without its free pages, and without what a purge could not erase at once."""
+"""Compaction: copying a store without its free pages, and without the remains of purged notes."""
 
 from collections.abc import Iterator
 from pathlib import Path
@@ -15,12 +15,15 @@ from notelith.store.transaction import PURGED, Transaction
 
 
 def pending_purge(snapshot: Snapshot) -> bytes | None:
-    """A mark of the latest purge, unless a compaction has followed it."""
+    """Return the marker of the latest purge, or None if a compaction has followed it."""
     return snapshot.raw.get("meta", PURGED)
 
 
 def compact(store: Store, call: Call, settled: bytes | None) -> int:
-    """`settled` marks the purge that the files beside the data are rid of. Returns the revision."""
+    """Replace the data file with a compacted copy, and return the store's revision.
+
+    `settled` is the marker of the purge that the store's other files have already been cleared of.
+    """
 
     def make(txn: Transaction, successor: Path) -> int:
         builder.build(successor, in_time(_chunks(txn.raw, settled), call))
@@ -46,12 +49,15 @@ def _used_verbs(raw: Raw) -> Iterator[Item]:
         if verb in used:
             yield key, name
         elif raw.get("verbs", number(edge_records.next_verb(verb), 4)) is not None:
-            # The next may be found only by way of this number, which so must stay taken.
+            # Lookups probe past this number to reach the next verb, so it must stay taken.
             yield key, b""
 
 
 def _requests(raw: Raw, blank_until: int) -> Iterator[Item]:
-    """A reply can quote a note without naming its id. The request still applies only once."""
+    """Yield the remembered requests, with the replies up to `blank_until` emptied.
+
+    A reply can quote a note without naming its id. The request still applies only once.
+    """
     for key, record in raw.items("requests"):
         answer = Answer(*unpack(record))
         yield key, pack(answer._replace(reply=b"")) if answer.time <= blank_until else record

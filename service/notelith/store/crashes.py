@@ -1,4 +1,4 @@
-"""What to say when a process crashes or runs out of memory.
+"""Error messages for a process that crashes or runs out of memory.
 
 The command line imports this for every command, so it loads neither LMDB nor the kernel itself.
 """
@@ -12,7 +12,7 @@ from pathlib import Path
 
 from notelith.core.errors import NotelithError, Reason
 
-# A refusal as it is written to standard output and to standard error.
+# Formats an error as the bytes for standard output and for standard error.
 Render = Callable[[NotelithError], tuple[bytes, bytes]]
 
 _SIGNALS = (signal.SIGBUS, signal.SIGSEGV, signal.SIGABRT)
@@ -28,13 +28,14 @@ def memory_limit() -> int | None:
 
 
 def memory_advice() -> str:
+    """Return what to tell a user whose process has run out of memory."""
     if (limit := memory_limit()) is None:
         return "free some memory"
     return f"address space is limited to {limit >> 20:,} MiB: raise `ulimit -v`"
 
 
 def out_of_memory(error: BaseException) -> NotelithError | None:
-    """The refusal for an error that lack of memory explains, or else None."""
+    """Return an out-of-memory error if lack of memory explains `error`, or else None."""
     is_sure = isinstance(error, MemoryError) or getattr(error, "errno", None) == errno.ENOMEM
     # A thread's stack and a library's code take address space too.
     is_likely = isinstance(error, ImportError) or "thread" in str(error).lower()
@@ -44,7 +45,7 @@ def out_of_memory(error: BaseException) -> NotelithError | None:
 
 
 def of_exit(status: int | None, process: str) -> NotelithError | None:
-    """The refusal for a child of this process that crashed, or None if it ended otherwise."""
+    """Return the error for a child process's exit status if it crashed, or else None."""
     if status is None or -status not in _SIGNALS:
         return None
     return _crash(f"{process} crashed with {signal.Signals(-status).name}", "the store")
@@ -62,7 +63,10 @@ def _crash(what: str, store: str | None) -> NotelithError:
 
 @contextmanager
 def reported(render: Render) -> Iterator[None]:
-    """Within it, a crash ends with a message once a store is open or if memory is limited."""
+    """Print an error message if the process crashes inside the `with`.
+
+    The handler is installed once a store is open, or at once if memory is limited.
+    """
     global _render, _is_armed
     _render = render
     try:
@@ -79,7 +83,7 @@ def reported(render: Render) -> Iterator[None]:
 
 
 def watch(folder: Path | None) -> None:
-    """Name this store if the process crashes."""
+    """Install the crash handler with a message that names this store. It needs `reported`."""
     global _is_armed
     if _render:
         from notelith import _native

@@ -24,6 +24,8 @@ _WRITER, _USERS = "writer.lock", "users.lock"
 
 
 class DeadWriter(NotelithError):
+    """The error for a write after a process died holding the write lock."""
+
     def __init__(self, folder: Path) -> None:
         message = (
             f"cannot write the store {folder}: a process died while writing it, and this system "
@@ -46,7 +48,7 @@ def join(folder: Path) -> IO[bytes]:
 
 @contextmanager
 def writing(folder: Path) -> Iterator[None]:
-    """Hold it around each write transaction."""
+    """Hold the writers' flock around a write transaction, or raise `DeadWriter`."""
     with _open(folder / _WRITER) as writer:
         file_locks.lock(writer.fileno())
         if os.fstat(writer.fileno()).st_size:

@@ -1,4 +1,4 @@
-"""Edges as `rust_graph/src/edges.rs` lays them out, for compaction and repair."""
+"""Decoding of the edge records of `rust_graph/src/graph/edges.rs`, for compaction and repair."""
 
 from collections.abc import Iterator
 
@@ -11,30 +11,33 @@ KEY_BYTES, BOUND_AT, RECORD_BYTES = 16, 20, 28
 
 
 def reverse(key: bytes) -> bytes:
-    """The same edge's key in the table of the other direction. It may be an ended one."""
+    """Return the edge's key in the table of the other direction. It works for ended edges too."""
     return key[4:8] + key[:4] + key[8:]
 
 
 def notes_of(key: bytes) -> list[int]:
+    """Return the ids of an edge's two ends, and of the note that asserts it."""
     return [int.from_bytes(key[at : at + 4], "big") for at in (0, 4, 12)]
 
 
 def verb_of(key: bytes) -> int:
-    """The lowest bit only says that the verb was inferred."""
+    """Return the number of an edge's verb, without the low bit that marks it as inferred."""
     return int.from_bytes(key[8:12], "big") & ~1
 
 
 def records(block: bytes) -> Iterator[bytes]:
+    """Split a block into its edge records."""
     starts = range(0, len(block) - RECORD_BYTES + 1, RECORD_BYTES)
     return (block[at : at + RECORD_BYTES] for at in starts)
 
 
 def verbs_in_use(raw: Raw) -> set[int]:
+    """Return the numbers of the verbs that any current or ended edge has."""
     blocks = (block for table in OUT for _, block in raw.items(table))
     present = {verb_of(record) for block in blocks for record in records(block)}
     return present | set(map(verb_of, raw.keys("ended_out")))
 
 
 def next_verb(verb: int, step: int = 1) -> int:
-    """A verb whose number is taken gets the next."""
+    """Return the next number to probe when a verb's number is taken by another verb."""
     return (verb + 2 * step) % (1 << 32)

@@ -39,7 +39,7 @@ _SPARE_BYTES = 256 << 20
 
 
 class Store:
-    """Open it once per process, and never use it across a fork."""
+    """An open LMDB store. Open it once per process, and never use it across a fork."""
 
     def __init__(
         self, folder: Path, *, map_bytes: int = files.MAP_BYTES, durable: bool = True
@@ -64,12 +64,13 @@ class Store:
 
     @cached_property
     def held_sources(self) -> tuple[str, ...] | None:
-        """None unless it is a node of a cluster, and empty if that node holds every source."""
+        """The sources that this cluster node holds: empty for all, and None outside a cluster."""
         with self.read(Call()) as snapshot:
             membership = snapshot.membership()
         return membership.sources if membership else None
 
     def close(self) -> None:
+        """Close the environment, and stop its housekeeping thread."""
         with self._switching:
             self._closed.set()
             self._opened.env.close()
@@ -81,6 +82,7 @@ class Store:
 
     @property
     def is_read_only(self) -> bool:
+        """Whether the store could be opened only for reading."""
         return self._opened.refusal is not None
 
     def clear_stale_readers(self) -> None:
@@ -88,6 +90,7 @@ class Store:
         self._opened.env.reader_check()
 
     def file_bytes(self) -> int:
+        """Return the size of the data file."""
         return (self.folder / files.DATA).stat().st_size
 
     def map_use(self) -> tuple[int, int]:
@@ -96,7 +99,7 @@ class Store:
         return (info["last_pgno"] + 1) * self._opened.page_bytes, info["map_size"]
 
     def read(self, call: Call) -> Snapshot:
-        """Use it in a `with`, and never hold it while waiting for a client."""
+        """Begin a snapshot. Use it in a `with`, and never hold it while waiting for a client."""
         while True:
             opened = self._opened
             txn, holder = self._begin(opened.env, False)
@@ -189,7 +192,9 @@ class Store:
         return result
 
     def _settle(self, new_pages: int, size: int) -> None:
-        """LMDB reuses the pages that a commit frees only after the next, so give it a small one.
+        """Tidy up after a commit that grew the file.
+
+        LMDB reuses the pages that a commit frees only after the next, so give it a small one.
 
         Otherwise an import leaves two dead copies of every index in the file instead of one.
         """
@@ -202,7 +207,7 @@ class Store:
                 files.lengthen(opened.env, self.folder)
 
     def replace(self, make: Callable[[Transaction, Path], T]) -> T:
-        """Put what `make` builds in a new folder in the place of the data file, or change nothing.
+        """Atomically replace the data file with the one that `make` builds in a new folder.
 
         Writes wait until it is done, and reads go on. Every process then turns to the new file.
         """
@@ -231,7 +236,7 @@ class Store:
             raise error
 
     def _leave(self, opened: Opened) -> None:
-        """Turn from a retired file to its successor. It closes when its last snapshot ends."""
+        """Switch from a retired file to its successor. The old closes with its last snapshot."""
         with self._switching:
             if self._opened is opened:
                 self._opened = open_folder(
@@ -240,7 +245,7 @@ class Store:
                 self.id = self._opened.id
 
     def _tend(self) -> None:
-        """An idle process must not keep a retired file on the disk, nor a dead one its pages."""
+        """Free dead readers' slots, and let go of a retired file even if the process is idle."""
         with self._switching, suppress(OSError, lmdb.Error, NotelithError):
             if not self._closed.is_set():
                 self.clear_stale_readers()
@@ -260,7 +265,7 @@ class Store:
 
     @contextmanager
     def scratch(self) -> Iterator["Store"]:
-        """An empty store. Its files have no names, so they go with the process."""
+        """Open an empty temporary store. Its files are unlinked, so they go with the process."""
         place = self.temporary_folder()
 
         def refusal(reason: Reason, cause: str) -> NotelithError:
@@ -288,7 +293,7 @@ class Store:
             raise
 
     def _remove_abandoned_scratch(self) -> None:
-        """Those of processes that were killed as they made them. They hold no note."""
+        """Remove the scratch folders of processes killed while making them. They hold no note."""
         for folder in self.folder.glob(f"{files.SCRATCH}*"):
             with suppress(OSError):
                 if time.time() - folder.stat().st_mtime > _ABANDONED_SECONDS:

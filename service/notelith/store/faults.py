@@ -1,4 +1,4 @@
-"""What LMDB's errors mean to a caller."""
+"""Translating LMDB and system errors into `NotelithError`s."""
 
 import errno
 import resource
@@ -28,26 +28,30 @@ _NEARLY_FULL_BYTES = 1 << 20
 
 
 def cause_of(error: BaseException) -> str:
+    """Return an error's description, without the name of the call or file before it."""
     return getattr(error, "strerror", None) or str(error).rpartition(": ")[2]
 
 
 def damaged(cause: str, folder: Path | None = None) -> NotelithError:
+    """Build the STORE_DAMAGED error, with advice on recovery."""
     store = f"the store {folder}" if folder else "the store"
     advice = "restore a backup" if folder else "try `notelith check --repair`, or restore a backup"
     return NotelithError(Reason.STORE_DAMAGED, f"{store} is damaged ({cause}): {advice}")
 
 
 def corrupted(cause: str) -> Exception:
-    """For damage that LMDB let pass. It is handled as the damage that LMDB reports is."""
+    """Build an LMDB error for damage that LMDB missed, so that both are handled alike."""
     return lmdb.CorruptedError(cause)
 
 
 def unmappable(folder: Path) -> NotelithError:
+    """Build the error for a store that does not fit in the address space."""
     message = f"there is not enough memory to map the store {folder}; {crashes.memory_advice()}"
     return NotelithError(Reason.UNAVAILABLE, message)
 
 
 def read_only(folder: Path) -> NotelithError:
+    """Build the error for a write to a read-only store."""
     message = (
         f"cannot write the store {folder}: it is read-only, by its mount or its permissions. "
         "It can be read, exported and backed up"
@@ -56,12 +60,16 @@ def read_only(folder: Path) -> NotelithError:
 
 
 def full(folder: Path, cause: str) -> NotelithError:
+    """Build the STORE_FULL error."""
     message = f"the store {folder} has no room, and nothing was written: {cause}"
     return NotelithError(Reason.STORE_FULL, message)
 
 
 def of_write(error: Exception, folder: Path) -> NotelithError:
-    """For an error of LMDB or of the system. Ask before freeing what the write had taken."""
+    """Translate the LMDB or system error of a failed write.
+
+    Call it before freeing the disk space that the write took, or a full disk goes unnoticed.
+    """
     code = getattr(error, "code", None) or getattr(error, "errno", None)
     if isinstance(error, DAMAGE):
         return damaged(cause_of(error))

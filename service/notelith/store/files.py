@@ -38,11 +38,12 @@ _READER_BYTES = 64
 
 
 def may_write(path: Path) -> bool:
-    """Or, if there is no such file, whether its folder allows making it."""
+    """Whether this process may write the file, or create it if it does not exist."""
     return os.access(path if path.exists() else path.parent, os.W_OK, effective_ids=True)
 
 
 def is_read_only(folder: Path) -> bool:
+    """Whether the store exists and this process may not write one of its files."""
     names = DATA, READERS, _GUARD
     return (folder / DATA).exists() and not all(may_write(folder / name) for name in names)
 
@@ -50,6 +51,7 @@ def is_read_only(folder: Path) -> bool:
 def open_environment(
     folder: Path, map_bytes: int = MAP_BYTES, *, durable: bool, read_only: bool = False
 ) -> Any:
+    """Open the LMDB environment, with a smaller map if address space is limited."""
     lock = not read_only or may_write(folder / READERS)
     if lock and not (folder / READERS).exists():
         _reserve_readers(folder / READERS)
@@ -76,7 +78,10 @@ def open_environment(
 
 
 def _reserve_readers(path: Path) -> None:
-    """LMDB would map a sparse file, and filling a hole in it on a full disk ends the process."""
+    """Create the lock file with its disk space allocated.
+
+    LMDB would map a sparse file, and filling a hole in it on a full disk ends the process.
+    """
     try:
         with open(path, "xb", opener=lambda name, flags: os.open(name, flags, 0o600)) as file:
             file.write(bytes((_MAX_READERS + 2) * _READER_BYTES))
@@ -87,7 +92,7 @@ def _reserve_readers(path: Path) -> None:
 
 @contextmanager
 def guarded(folder: Path) -> Iterator[None]:
-    """Keep other processes from opening or replacing the files. Never ask inside a write."""
+    """Lock out other processes from opening or replacing the files. Never take it in a write."""
     if is_read_only(folder) and not os.access(folder / _GUARD, os.R_OK, effective_ids=True):
         yield
         return
@@ -100,19 +105,24 @@ def guarded(folder: Path) -> Iterator[None]:
 
 
 def identity(folder: Path) -> tuple[int, int]:
+    """Return the data file's device and inode, which change when it is replaced."""
     status = (folder / DATA).stat()
     return status.st_dev, status.st_ino
 
 
 def clear_successor(folder: Path) -> Path:
-    """Call it under the write lock of a file that is not retired, or where there is none."""
+    """Delete any leftover successor, and return the path of its folder.
+
+    Call it under the write lock of a file that is not retired, or where there is none.
+    """
     shutil.rmtree(folder / NEXT, ignore_errors=True)
     return folder / NEXT
 
 
 def sync_successor(folder: Path) -> None:
+    """Give the successor the old file's owner and mode, and fsync it."""
     with suppress(OSError):
-        # The superuser may be at work on another's store.
+        # Root may be working on another user's store.
         owner = (folder / DATA).stat()
         for name in (DATA, READERS):
             (folder / NEXT / name).chmod(owner.st_mode & 0o777)
@@ -122,16 +132,19 @@ def sync_successor(folder: Path) -> None:
 
 
 def retire(txn: Any, meta: Any) -> None:
+    """Mark the data file as retired and commit, which is step 2 above."""
     txn.put(RETIRED, bytes(txn.get(b"state", db=meta)), db=meta)
     txn.delete(b"state", db=meta)
     txn.commit()
 
 
 def has_successor(folder: Path) -> bool:
+    """Whether a new data file is waiting in `NEXT`."""
     return (folder / NEXT / DATA).exists()
 
 
 def install_successor(folder: Path, *, durable: bool = True) -> None:
+    """Move the successor's files into place, which is step 3 above."""
     # The readers' table goes first. The old data beside a new table is harmless, since it is never
     # written again; the new data beside the old table would be read at the wrong commit.
     with suppress(FileNotFoundError):
@@ -143,6 +156,7 @@ def install_successor(folder: Path, *, durable: bool = True) -> None:
 
 
 def sync(path: Path) -> None:
+    """Flush a file or a folder to the disk."""
     descriptor = os.open(path, os.O_RDONLY)
     try:
         os.fsync(descriptor)
@@ -155,11 +169,15 @@ def sync(path: Path) -> None:
 
 
 def bytes_mapped(env: Any) -> int:
+    """Return the size of the pages that LMDB has allocated."""
     return int((env.info()["last_pgno"] + 1) * env.stat()["psize"])
 
 
 def refuse_truncated(env: Any, folder: Path) -> None:
-    """Reading past a mapped file's end ends the process. Hold the write lock, if there is one."""
+    """Raise STORE_DAMAGED if the data file has been cut short.
+
+    Reading past a mapped file's end ends the process. Hold the write lock, if there is one.
+    """
     wanted, size = bytes_mapped(env), (folder / DATA).stat().st_size
     if size < wanted:
         from lmdb import verify
@@ -173,7 +191,10 @@ def refuse_truncated(env: Any, folder: Path) -> None:
 
 
 def lengthen(env: Any, folder: Path) -> None:
-    """Spare the next opening that slow proof. Call it under the write lock."""
+    """Extend the data file to its allocated size. Call it under the write lock.
+
+    Otherwise the next opening would have to run the slow check in `refuse_truncated`.
+    """
     with suppress(OSError):
         if (folder / DATA).stat().st_size < bytes_mapped(env):
             os.truncate(folder / DATA, bytes_mapped(env))

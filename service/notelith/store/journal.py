@@ -1,4 +1,4 @@
-"""What a transaction added to the truth, in the form that another store can take."""
+"""The journal: the primary records that a transaction wrote, for a cluster to replicate."""
 
 from typing import NamedTuple
 
@@ -6,7 +6,7 @@ from notelith.store.tables import LogEntry, Version
 
 
 class Answer(NamedTuple):
-    """What a request with an id was told."""
+    """The remembered reply to a request that had a request id."""
 
     time: int
     request_hash: bytes
@@ -26,18 +26,23 @@ class Row(NamedTuple):
 
 
 def carries_text(version: Version) -> bool:
-    """A deletion has bytes of its own only if one revision both wrote the note and deleted it."""
+    """Whether a version's row includes the note's bytes.
+
+    A deletion has bytes of its own only if one revision both wrote the note and deleted it.
+    """
     return not version.deleted or version.text_revision == version.revision
 
 
 class Revised(NamedTuple):
+    """A journal item for one revision: its log entry and its notes' versions."""
+
     revision: int
     entry: LogEntry
     rows: list[Row]
 
 
 class Kept(NamedTuple):
-    """A record that no revision carries: of `packs` or `pack_files`, or a source's folder."""
+    """A journal item for a record outside any revision: a pack, its files or a source's folder."""
 
     table: str
     key: bytes
@@ -45,12 +50,14 @@ class Kept(NamedTuple):
 
 
 class Answered(NamedTuple):
+    """A journal item for a remembered reply, under the hash of its request id."""
+
     key: bytes
     answer: Answer
 
 
 class Recalled(NamedTuple):
-    """A remembered answer was given again, which is only right if its commit is safe."""
+    """A journal item for a replayed reply, which is right only if its commit is durable."""
 
 
 Journal = list[Revised | Kept | Answered | Recalled]

@@ -21,7 +21,7 @@ _LEAST_HEADROOM_BYTES = 16 << 20
 
 
 def double(env: Any, folder: Path) -> None:
-    """Make room for a write that filled the map."""
+    """Double the map, after a write has filled it."""
     try:
         _resize(env, 2 * env.info()["map_size"])
     except (OSError, lmdb.Error) as error:
@@ -29,7 +29,7 @@ def double(env: Any, folder: Path) -> None:
 
 
 def cover_file(env: Any, folder: Path) -> None:
-    """Follow a file that another process has grown.
+    """Grow the map to cover a file that another process has grown.
 
     That process's own size, which LMDB would adopt, may be more than this one is allowed.
     """
@@ -64,6 +64,7 @@ class MapLock:
         self._alone = threading.Lock()
 
     def share(self) -> int:
+        """Take a shared hold on the map, and return the value to pass to `release`."""
         thread = threading.get_ident()
         while True:
             self._holders.append(thread)

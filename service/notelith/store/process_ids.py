@@ -17,6 +17,7 @@ _FORWARDED = (signal.SIGHUP, signal.SIGINT, signal.SIGTERM)
 
 
 def may_clash() -> bool:
+    """Whether this process's id is low enough that another container may use it too."""
     return os.getpid() < _LOW_IDS
 
 

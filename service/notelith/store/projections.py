@@ -17,7 +17,7 @@ from notelith.v1.note_pb2 import Note
 
 
 class EntityKinds(NamedTuple):
-    """What a pack says of entities."""
+    """A pack's settings for entities, as the kernel needs them."""
 
     folder: str
     # The verb of the statements that give an entity a kind.
@@ -28,12 +28,13 @@ class EntityKinds(NamedTuple):
 
 
 def kernel_scope(call: Call, txn: Any, tables: Mapping[str, Any]) -> "_native.Scope | None":
+    """Return the call's scope in the kernel's form, or None if the call is not limited."""
     scope = call.grant and call.grant.scope
     return (*scope, partial(_of_source, txn, tables)) if scope else None
 
 
 def projected(version: Version, note: Note) -> Version:
-    """The version, described as the note that the caller reads in its place."""
+    """Return the version with the fields of its projection, `note`."""
     written = note.update_time.ToMilliseconds()
     return version._replace(
         path=note.path,

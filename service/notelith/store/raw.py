@@ -1,4 +1,4 @@
-"""Tables as plain keys and values, for the work that copies, upgrades or mends a whole store."""
+"""Tables as plain keys and values, for copying, upgrading or repairing a whole store."""
 
 import time
 from collections.abc import Iterable, Iterator
@@ -16,7 +16,7 @@ _CHUNK_BYTES = 1 << 20
 
 
 class Raw:
-    """On a transaction that has `buffers=True`. All that it returns is a copy."""
+    """Untyped access to the tables of a transaction that has `buffers=True`. It returns copies."""
 
     def __init__(self, txn: Any, tables: dict[str, Any]) -> None:
         self._txn = txn
@@ -24,25 +24,32 @@ class Raw:
 
     @property
     def tables(self) -> list[str]:
+        """The names of the tables."""
         return list(self._tables)
 
     def count(self, table: str) -> int:
+        """Return the number of records in a table."""
         return int(self._txn.stat(self._tables[table])["entries"])
 
     def get(self, table: str, key: bytes) -> bytes | None:
+        """Return a key's value, or None if it is absent."""
         found = self._txn.get(key, None, self._tables[table])
         return None if found is None else bytes(found)
 
     def keys(self, table: str) -> Iterator[bytes]:
+        """Iterate over a table's keys in order."""
         walk = self._txn.cursor(self._tables[table]).iternext(values=False)
         return (key for key, _ in self._checked(table, ((key, b"") for key in walk)))
 
     def items(self, table: str) -> Iterator[Item]:
-        """The table must not be written to meanwhile."""
+        """Iterate over a table's records in order. It must not be written to meanwhile."""
         return self._checked(table, self._txn.cursor(self._tables[table]))
 
     def _checked(self, table: str, walk: Iterable[tuple[Any, Any]]) -> Iterator[Item]:
-        """LMDB passes over records that a damaged page no longer counts, and reports nothing."""
+        """Pass records through, and raise if their order or their count is wrong.
+
+        LMDB passes over records that a damaged page no longer counts, and reports nothing.
+        """
         left, last = self.count(table), b""
         for view, value in walk:
             if (key := bytes(view)) <= last:
@@ -53,18 +60,21 @@ class Raw:
             raise faults.corrupted(f"{table} does not have the number of records that it should")
 
     def put(self, table: str, key: bytes, value: bytes) -> None:
+        """Insert or replace a record."""
         self._txn.put(key, value, db=self._tables[table])
 
     def delete(self, table: str, key: bytes) -> None:
+        """Delete a record, if it exists."""
         self._txn.delete(key, db=self._tables[table])
 
     def chunks(self, tables: Iterable[str] | None = None) -> Iterator[Chunk]:
+        """Iterate over the records of these tables, or of all, in chunks."""
         for table in self._tables if tables is None else tables:
             yield from chunked(table, self.items(table))
 
 
 def chunked(table: str, items: Iterable[Item]) -> Iterator[Chunk]:
-    """At least one, so that an empty table is copied too."""
+    """Group records into chunks of about 1 MiB. An empty table gives one, so that it is copied."""
     chunk: list[Item] = []
     size = 0
     for item in items:
@@ -77,6 +87,7 @@ def chunked(table: str, items: Iterable[Item]) -> Iterator[Chunk]:
 
 
 def in_time(chunks: Iterable[Chunk], call: Call) -> Iterator[Chunk]:
+    """Pass chunks through, and raise DEADLINE_EXCEEDED once the call's deadline has passed."""
     for chunk in chunks:
         if call.deadline is not None and time.time() > call.deadline:
             message = "the deadline passed, and the data file is as it was"

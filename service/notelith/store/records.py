@@ -31,11 +31,13 @@ MALFORMED = (ValueError, TypeError, LookupError, AttributeError)
 
 
 def pack(value: object) -> bytes:
+    """Encode a value as msgpack, with dataclasses as maps."""
     packed: bytes = msgpack.packb(value, default=asdict)
     return packed
 
 
 def unpack(record: bytes | memoryview) -> Any:
+    """Decode msgpack, with arrays as tuples."""
     return msgpack.unpackb(record, use_list=False)
 
 
@@ -60,6 +62,7 @@ def _with_choices(fields: dict[str, Any]) -> dict[str, Any]:
 
 
 def unpack_version(id: int, record: bytes) -> Version:
+    """Decode a record of `versions`. The note's id comes from its key."""
     # Every write and export calls it for each note, so it does without the decorator's call.
     try:
         return Version(id, *unpack(record))
@@ -70,23 +73,27 @@ def unpack_version(id: int, record: bytes) -> Version:
 @lru_cache(maxsize=1024)
 @_record_of("sources")
 def unpack_source(record: bytes) -> Source:
+    """Decode a record of `sources`."""
     return Source(**_with_choices(unpack(record)))
 
 
 @lru_cache(maxsize=16)
 @_record_of("meta")
 def unpack_settings(record: bytes) -> Settings:
+    """Decode the store's settings."""
     return Settings(**_with_choices(unpack(record)))
 
 
 @lru_cache(maxsize=1024)
 @_record_of("tokens")
 def unpack_token(record: bytes) -> Token:
+    """Decode a record of `tokens`."""
     return Token(**unpack(record))
 
 
 @_record_of("meta")
 def unpack_folder(record: bytes) -> Folder:
+    """Decode the record of a source's folder."""
     fields = unpack(record)
     fields["moves"] = tuple(map(FolderMove._make, fields["moves"]))
     fields["replaced"] = tuple(map(ReplacedVersion._make, fields["replaced"]))
@@ -94,11 +101,13 @@ def unpack_folder(record: bytes) -> Folder:
 
 
 def pack_entry(entry: LogEntry) -> bytes:
+    """Encode a log entry as an array of its fields."""
     return pack([getattr(entry, name) for name in entry.__slots__])
 
 
 @_record_of("log")
 def unpack_entry(record: bytes | memoryview) -> LogEntry:
+    """Decode a record of `log`."""
     time, actor, operation, ids, sources, settings, deleted, purged, tokens, partial = unpack(
         record
     )

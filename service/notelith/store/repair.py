@@ -1,4 +1,4 @@
-"""What a repair takes from a damaged store, before and after it derives the notes again.
+"""Salvaging records from a damaged store, before and after a repair derives its notes again.
 
 The caller holds the store's write lock, so all the snapshots here are of one commit.
 """
@@ -21,7 +21,7 @@ _TRUTH = {"versions", "texts"}
 
 
 def truth(old: Store) -> Iterator[Chunk]:
-    """All that is not derived from the present notes."""
+    """Yield the records that cannot be derived from the current notes."""
     with old.read(Call()) as snapshot:
         yield from snapshot.raw.chunks(t for t in TABLES if t in _TRUTH or t not in _native.TABLES)
     for table, twin in (_ENDED, _ENDED[::-1]):

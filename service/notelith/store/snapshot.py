@@ -1,4 +1,4 @@
-"""Reading the store as it was at one moment."""
+"""Read transactions: a consistent view of the store at one commit."""
 
 import hashlib
 import unicodedata
@@ -41,17 +41,20 @@ from notelith.v1.note_pb2 import Note
 
 
 class Handles(NamedTuple):
+    """LMDB's table handles, by name and in the order that the kernel expects."""
+
     by_name: dict[str, Any]
     for_kernel: tuple[Any, ...]
 
 
 def name_hash(source: str, name: str) -> bytes:
+    """Hash a source and a case-folded name, for a key of `former_names`."""
     folded = unicodedata.normalize("NFC", name).casefold()
     return hashlib.blake2b(f"{source}\0{folded}".encode(), digest_size=8).digest()
 
 
 class Snapshot:
-    """Everything that it returns is a copy, and outlives it.
+    """A read transaction. Everything that it returns is a copy, and outlives it.
 
     It has only the sources, notes and versions that its call's token reaches. The log is whole.
     """
@@ -88,7 +91,7 @@ class Snapshot:
                 self.on_exit()
 
     def screened(self, error: NotelithError) -> NotelithError:
-        """The error, unless it names a damaged note that the call's token does not reach."""
+        """Return the error, or a vaguer one if it names a damaged note hidden from the token."""
         if error.reason is Reason.STORE_DAMAGED and self._call.is_scoped:
             id = id_number(error.metadata.get("id", ""))
             if id and self.version(id) is None:
@@ -97,16 +100,17 @@ class Snapshot:
 
     @property
     def raw(self) -> Raw:
+        """The tables as plain keys and values, without the token's limits."""
         return Raw(self._txn, self._tables)
 
     def whole(self) -> "Snapshot":
-        """The same moment without the token's limits. Nothing of it may reach the caller."""
+        """Return this snapshot without the token's limits. Nothing of it may reach the caller."""
         if not self._call.is_scoped:
             return self
         return self.under(replace(self._call, grant=None))
 
     def under(self, call: Call) -> "Snapshot":
-        """The same moment, for another call."""
+        """Return this snapshot with another call's scope, budget and deadline."""
         return Snapshot(self._txn, self._handles, call)
 
     def _get(self, table: str, key: bytes) -> bytes | None:
@@ -132,41 +136,50 @@ class Snapshot:
             yield key, value
 
     def settings(self) -> Settings:
+        """Return the settings of the whole store."""
         return unpack_settings(self._get("meta", b"settings"))
 
     def membership(self) -> Membership | None:
+        """Return the store's place in a cluster, or None if it is in none."""
         record = self._get("meta", b"membership")
         return Membership(*unpack(record)) if record else None
 
     def source(self, name: str) -> Source | None:
+        """Return a source, or None if it does not exist or the token does not reach it."""
         record = self._get("sources", name.encode())
         return unpack_source(record) if record and self._call.reaches(name) else None
 
     def sources(self) -> list[Source]:
+        """Return the sources that the token reaches, in order of name."""
         every = (unpack_source(record) for _, record in self._entries("sources"))
         return [source for source in every if self._call.reaches(source.name)]
 
     def folder(self, source: str) -> Folder | None:
+        """Return the record of a source's synced folder, or None if there is none to show."""
         record = self._get("meta", FOLDER_PREFIX + source.encode())
         return unpack_folder(record) if record and self._call.reaches(source) else None
 
     def folders(self) -> dict[str, Folder]:
-        """By source. A source may have its folder before its first note."""
+        """Return the synced folders by source. A source may have one before its first note."""
         keys = (key for key, _ in self._under("meta", FOLDER_PREFIX))
         names = (key.removeprefix(FOLDER_PREFIX).decode() for key in keys)
         return {name: folder for name in names if (folder := self.folder(name))}
 
     def token(self, name: str) -> Token | None:
+        """Return the token of that name, even if it is revoked, or None."""
         record = self._get("tokens", name.encode())
         return unpack_token(record) if record else None
 
     def tokens(self, start: bytes = b"") -> Iterator[Token]:
+        """Iterate over the tokens in order of name, from `start` on."""
         return (unpack_token(record) for _, record in self._entries("tokens", start))
 
     def has_tokens(self) -> bool:
+        """Whether a token has ever been created."""
         return bool(self._txn.cursor(self._tables["tokens"]).first())
 
     def pack(self, identity: str) -> str | None:
+        """Return a merged pack as JSON, or None if it is not stored."""
         record = self._get("packs", identity.encode())
         try:
             return None if record is None else record.decode()
@@ -174,15 +187,18 @@ class Snapshot:
             raise faults.corrupted(f"the pack {identity} cannot be read") from error
 
     def pack_files(self, identity: str) -> list[tuple[str, str]]:
+        """Return the (name, content) of the files that a pack was made from, if they are kept."""
         record = self._get("pack_files", identity.encode())
         return list(unpack(record)) if record else []
 
     def note_count(self) -> int:
+        """Count the current notes that the token reaches."""
         if self._call.is_scoped:
             return len(self.graph.ids([(source.name, ()) for source in self.sources()], b""))
         return int(self._txn.stat(self._tables["heads"])["entries"])
 
     def entry(self, revision: int) -> LogEntry | None:
+        """Return a revision's log entry, or None if the log does not hold it."""
         record = self._get("log", number(revision))
         return unpack_entry(record) if record else None
 
@@ -191,12 +207,12 @@ class Snapshot:
         return None if self.graph.hides(id, as_of) else next(self.versions(id, as_of), None)
 
     def versions(self, id: int, as_of: int = LAST_REVISION) -> Iterator[Version]:
-        """The latest first."""
+        """Iterate over a note's versions up to a revision, the latest first."""
         for _, record in self._under("versions", number(id, 4), version_key(id, as_of)):
             yield from self._shown(unpack_version(id, record))
 
     def every_version(self) -> Iterator[Version]:
-        """By id, and then the latest first."""
+        """Iterate over the versions of all notes, by id and then the latest first."""
         for key, record in self._entries("versions"):
             yield from self._shown(unpack_version(int.from_bytes(key[:4], "big"), record))
 
@@ -243,6 +259,7 @@ class Snapshot:
         return rows
 
     def answers(self) -> Iterator[Answered]:
+        """Iterate over the remembered replies to requests that had ids."""
         return (Answered(k, Answer(*unpack(v))) for k, v in self._entries("requests"))
 
     def formerly_named(self, source: str, name: str) -> list[int]:
@@ -251,4 +268,5 @@ class Snapshot:
         return [int.from_bytes(key[8:], "big") for key, _ in entries]
 
     def verbs(self) -> list[tuple[bytes, bytes]]:
+        """Return the records of `verbs`, as (number, name)."""
         return list(self._entries("verbs"))

@@ -18,6 +18,8 @@ from notelith.store.tables import TABLES
 
 
 class Opened(NamedTuple):
+    """An open LMDB environment, with its table handles and the identity of its file."""
+
     env: Any
     handles: Handles
     id: str
@@ -30,13 +32,13 @@ class Opened(NamedTuple):
 
 
 def write_lock(folder: Path, durable: bool) -> AbstractContextManager[None]:
-    """What must be held around a write transaction, beside LMDB's own lock."""
+    """Return the lock to hold around a write, where LMDB's own does not survive a crash."""
     needed = durable and not dead_writers.LOCK_IS_ROBUST
     return dead_writers.writing(folder) if needed else nullcontext()
 
 
 def join_users(folder: Path, durable: bool) -> IO[bytes] | None:
-    """What `write_lock` needs to stay open for as long as the store is."""
+    """Register as a user of the store, if `write_lock` needs that. Close the result with it."""
     if not durable or dead_writers.LOCK_IS_ROBUST or files.is_read_only(folder):
         return None
     with _reporting(folder):
@@ -48,7 +50,10 @@ def join_users(folder: Path, durable: bool) -> IO[bytes] | None:
 def open_folder(
     folder: Path, map_bytes: int, *, durable: bool, retired: Opened | None = None
 ) -> Opened:
-    """`retired` is what this process has open already, and cannot open twice."""
+    """Open the store in a folder, creating or upgrading it if need be.
+
+    `retired` is the retired file that this process has open already, and cannot open twice.
+    """
     with _reporting(folder):
         folder.mkdir(mode=0o700, parents=True, exist_ok=True)
         with files.guarded(folder):
@@ -106,7 +111,7 @@ def _create(folder: Path, durable: bool) -> None:
 
 
 def _reinstate(env: Any, meta: Any) -> None:
-    """Someone has removed the successor, and the retired file still has everything."""
+    """Put a retired file back in use. Its successor was removed, and it still has everything."""
     with env.begin(write=True, db=meta) as txn:
         txn.put(b"state", txn.pop(files.RETIRED))
 
@@ -119,7 +124,7 @@ def _environment(folder: Path, map_bytes: int, durable: bool, read_only: bool) -
 
 
 def _open(folder: Path, map_bytes: int, durable: bool) -> Opened | None:
-    """None if the file is retired."""
+    """Open the data file for writing. Returns None if it is retired."""
     env, opened = _environment(folder, map_bytes, durable, read_only=False), None
     try:
         env.reader_check()
@@ -160,7 +165,7 @@ def _read_tables(env: Any, folder: Path) -> Opened | None:
 
 
 def _open_to_read(folder: Path, map_bytes: int, refusal: NotelithError) -> Opened:
-    """Change nothing, and take no write lock. `refusal` is what a write will get."""
+    """Open the store read-only, with no write lock. `refusal` is the error for any write."""
     env = _environment(folder, map_bytes, durable=True, read_only=True)
     try:
         with env.begin(buffers=True) as txn:
@@ -191,7 +196,10 @@ def _opened(
 
 
 def _table_names(env: Any, txn: Any, folder: Path) -> list[str]:
-    """Opening a table creates it, so one that damage hides must not be taken for a new one."""
+    """List the file's tables, and raise if the list is damaged or is not a store's.
+
+    Opening a table creates it, so one that damage hides must not be taken for a new one.
+    """
     files.refuse_truncated(env, folder)
     keys = [bytes(key) for key in txn.cursor().iternext(values=False)]
     # LMDB 1.0 ends each name with a NUL.

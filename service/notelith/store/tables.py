@@ -4,7 +4,7 @@ Numbers in keys are big-endian: an id has 4 bytes, and a revision, time or hash 
 is the complement, which sorts the latest first. Names and paths appear in keys only as hashes, so
 they may have any length. Records are msgpack.
 
-The truth, from which all else can be derived:
+The primary records, from which all else can be derived:
 
     meta           b"format"              FORMAT
                    b"id"                  the store's random id
@@ -70,6 +70,8 @@ LAST_REVISION = (1 << 64) - 1
 
 
 class State(NamedTuple):
+    """The store's counters, which every transaction reads first. Times are in milliseconds."""
+
     revision: int = 0
     next_id: int = 1
     # The earliest revision that can still be read. The log holds every one after it.
@@ -81,7 +83,7 @@ class State(NamedTuple):
 
 
 class Membership(NamedTuple):
-    """What makes a store a view of a cluster's log."""
+    """A store's place in a cluster: the log that it follows, and how far it has got."""
 
     log_id: str
     # The last commit that it has applied, and that commit's random mark. The position is -1 while
@@ -110,6 +112,8 @@ PackChoices = tuple[PackChoice, ...]
 
 @dataclass(frozen=True, slots=True)
 class Settings:
+    """The settings of the whole store."""
+
     retention_days: int = 0
     retention_revisions: int = 0
     pack_choices: PackChoices = ()
@@ -119,6 +123,8 @@ class Settings:
 
 @dataclass(frozen=True, slots=True)
 class Source:
+    """A namespace of notes, with its options and its choice of pack."""
+
     name: str
     # The identity of the pack that its notes are derived under.
     applied_pack: str
@@ -188,7 +194,7 @@ FOLDER_PREFIX = b"folder "
 
 @dataclass(frozen=True, slots=True)
 class Token:
-    """It is never deleted, so a store that has had one stays closed."""
+    """An access token. It is never deleted, so a store that has had one always requires one."""
 
     name: str
     # SHA-256 of the secret, which is random and so needs no salt or slow hash.
@@ -205,7 +211,10 @@ class Token:
 
 @dataclass(slots=True)
 class LogEntry:
-    """A `Change`: results, never requests. Each note's version is under its id and the revision."""
+    """The log's record of one revision. It holds results, never requests.
+
+    Each note's version is in `versions`, under its id and the revision.
+    """
 
     time: int
     actor: str
@@ -225,7 +234,7 @@ class LogEntry:
 
 
 class Version(NamedTuple):
-    """The note's id, and then the record that `rust_graph/src/records.rs` writes."""
+    """A version of a note: its id, then the record of `rust_graph/src/storage/records.rs`."""
 
     id: int
     source: str
@@ -252,8 +261,10 @@ class Version(NamedTuple):
 
 
 def number(value: int, size: int = 8) -> bytes:
+    """Encode a number for a key, big-endian so that keys sort by value."""
     return value.to_bytes(size, "big")
 
 
 def version_key(id: int, revision: int) -> bytes:
+    """Return the key of `versions` and `texts`, which sorts a note's latest version first."""
     return number(id << 64 | LAST_REVISION - revision, 12)

@@ -1,4 +1,4 @@
-"""Writing to the store."""
+"""Write transactions: every change to the records that Python owns."""
 
 import hashlib
 import re
@@ -59,13 +59,13 @@ def _ids_in(reply: bytes) -> set[int]:
 
 
 def names_of(version: Version) -> set[str]:
-    """Those that need no parsing: the path, with and without its extension, the stem and title."""
+    """Return a version's names that need no parsing: path, bare path, stem and title."""
     bare = version.path.rpartition(".")[0]
     return {version.path, bare, bare.rpartition("/")[2], version.title}
 
 
 class Transaction(Snapshot):
-    """It sees its own writes. It belongs to the thread that began it."""
+    """A write transaction. It sees its own writes, and belongs to the thread that began it."""
 
     def __init__(self, env: Any, txn: Any, handles: Handles, call: Call) -> None:
         super().__init__(txn, handles, call)
@@ -93,7 +93,7 @@ class Transaction(Snapshot):
             self._txn, self.graph, self._call = outer, graph, outer_call
 
     def in_lane(self, lane: str) -> tuple[Snapshot, Call]:
-        """The same moment as a token for that lane sees it, with that token's call."""
+        """Return this transaction as a token for that lane sees it, with that token's call."""
         grant = self._call.grant or Grant("", 0, (), ())
         call = replace(self._call, grant=grant._replace(lanes=(lane,)))
         return Snapshot(self._txn, self._handles, call), call
@@ -105,47 +105,58 @@ class Transaction(Snapshot):
         self._txn.delete(key, db=self._tables[table])
 
     def set_state(self, state: State) -> None:
+        """Store the counters, and update `state`."""
         self.state = state
         self._put("meta", b"state", pack(state))
 
     def set_settings(self, settings: Settings) -> None:
+        """Replace the settings of the whole store."""
         self._put("meta", b"settings", pack(settings))
 
     def set_source(self, name: str, source: Source | None) -> None:
+        """Store a source's record, or delete it if `source` is None."""
         if source is None:
             self._delete("sources", name.encode())
         else:
             self._put("sources", name.encode(), pack(source))
 
     def set_folder(self, source: str, folder: Folder | None) -> None:
+        """Store the record of a source's synced folder, or clear it if `folder` is None."""
         self.keep(Kept("meta", FOLDER_PREFIX + source.encode(), pack(folder) if folder else b""))
 
     def set_token(self, token: Token) -> None:
+        """Store a token under its name."""
         self._put("tokens", token.name.encode(), pack(token))
 
     def add_pack(self, identity: str, text: str) -> None:
+        """Store a merged pack's JSON, unless its identity is stored already."""
         if self._txn.get(identity.encode(), None, self._tables["packs"]) is None:
             self.keep(Kept("packs", identity.encode(), text.encode()))
 
     def set_pack_files(self, identity: str, files: Iterable[tuple[str, str]]) -> None:
+        """Store the (name, content) of the files that a pack was made from."""
         self.keep(Kept("pack_files", identity.encode(), pack(list(files))))
 
     def keep(self, record: Kept) -> None:
+        """Store and journal a record that belongs to no revision, if it has changed."""
         if self._get(record.table, record.key) != record.value:
             self._put(*record)
             if self.journal is not None:
                 self.journal.append(record)
 
     def set_membership(self, membership: Membership | None) -> None:
+        """Store the place in a cluster, or leave the cluster if `membership` is None."""
         if membership is None:
             self._delete("meta", b"membership")
         else:
             self._put("meta", b"membership", pack(membership))
 
     def set_id(self, store_id: str) -> None:
+        """Replace the store's id, as a node does with its cluster's."""
         self._put("meta", b"id", pack(store_id))
 
     def add_entry(self, revision: int, entry: LogEntry) -> None:
+        """Append a revision to the log, and to the journal if one is kept."""
         self._put("log", number(revision), pack_entry(entry))
         # Only a purge deletes a source and keeps nothing of it for undo. This is where every node
         # of a cluster learns of it.
@@ -173,10 +184,12 @@ class Transaction(Snapshot):
                         put(key, value, db=table)
 
     def add_verbs(self, verbs: Iterable[tuple[bytes, bytes]]) -> None:
+        """Store records of `verbs`, as `Snapshot.verbs` returns them."""
         for key, verb in verbs:
             self._put("verbs", key, verb)
 
     def add_former_names(self, version: Version, others: Iterable[str]) -> None:
+        """Index the names that a note had, so that it can be found once moved or deleted."""
         for name in {*names_of(version), *others}:
             self._put("former_names", name_hash(version.source, name) + number(version.id, 4), b"")
 
@@ -186,6 +199,7 @@ class Transaction(Snapshot):
                 self._delete("former_names", key)
 
     def answer(self, request_id: str, now: int) -> Answer | None:
+        """Return the remembered reply for a request id, or None if it is unknown or expired."""
         record = self._get("requests", _request_key(request_id))
         answer = Answer(*unpack(record)) if record else None
         if answer is None or now - answer.time >= REQUEST_ID_LIFETIME_MS:
@@ -195,9 +209,11 @@ class Transaction(Snapshot):
         return answer
 
     def add_answer(self, request_id: str, answer: Answer) -> None:
+        """Remember the reply for a request id, so that a retry gets it again."""
         self.remember(Answered(_request_key(request_id), answer))
 
     def remember(self, answered: Answered) -> None:
+        """Store and journal a reply under its hashed request id, and drop a few expired ones."""
         answer = answered.answer
         for key, _ in islice(self._entries("request_times"), _EXPIRED_PER_REQUEST):
             time = int.from_bytes(key[:8], "big")
@@ -256,6 +272,7 @@ class Transaction(Snapshot):
         return list(ids)
 
     def erase_versions(self, ids: Iterable[int]) -> None:
+        """Delete every version of these notes, with its bytes."""
         for id in ids:
             self._erase(list(self.versions(id)), kept=[])
 
@@ -276,7 +293,10 @@ class Transaction(Snapshot):
         self._put("meta", PURGED, pack((self.state.revision, max(now_ms(), self.state.time))))
 
     def _blank_replies(self, applies: Callable[[set[int]], bool]) -> None:
-        """`applies` is given the ids in a reply. The request still takes effect only once."""
+        """Empty the remembered replies for whose note ids `applies` is true.
+
+        The request still takes effect only once.
+        """
         for key, record in self._entries("requests"):
             answer = Answer(*unpack(record))
             if answer.reply and applies(_ids_in(answer.reply)):

@@ -17,7 +17,7 @@ STEPS: dict[int, Callable[[Raw], None]] = {}
 
 
 def is_needed(found: int, what: str) -> bool:
-    """Refuses a format that cannot be read at all."""
+    """Whether the format `found` needs an upgrade. Raises if it cannot be read at all."""
     if found > tables.FORMAT:
         message = (
             f"{what} has format {found}, and Notelith {_native.VERSION} "
@@ -31,6 +31,7 @@ def is_needed(found: int, what: str) -> bool:
 
 
 def upgrade(raw: Raw) -> None:
+    """Run every step from the tables' format to the current one."""
     for format in range(unpack(raw.get("meta", b"format") or b""), tables.FORMAT):
         STEPS[format](raw)
         raw.put("meta", b"format", pack(format + 1))

@@ -1,4 +1,4 @@
-"""What one front takes on. Past any bound it answers OVERLOADED, and so its memory is bounded.
+"""Admission control: past any limit a front answers OVERLOADED, so its memory is bounded.
 
 Small messages are bounded by the number of calls. Large ones are counted by size, for as long as
 they are in hand, and no one connection may take all the room.
@@ -45,7 +45,10 @@ OPTIONS = [
 
 
 def allow_enough_files() -> None:
-    """The usual soft limit of 1,024 would let connections take the files that the store needs."""
+    """Raise the limit on open files to cover the most connections allowed.
+
+    The usual soft limit of 1,024 would let connections take the files that the store needs.
+    """
     soft, hard = resource.getrlimit(resource.RLIMIT_NOFILE)
     wanted = limits.ALL["connections"] + _OWN_FILES
     if 0 <= soft < wanted:
@@ -54,6 +57,8 @@ def allow_enough_files() -> None:
 
 
 class Admission:
+    """One front's accounts of calls, streams and message bytes, in all and by connection."""
+
     def __init__(self, front: int) -> None:
         self.front = front
         self.load = Load.of(front)
@@ -66,22 +71,25 @@ class Admission:
         self._loop = asyncio.get_running_loop()
 
     def check_room(self, peer: str) -> None:
+        """Raise OVERLOADED if the front, or this connection, holds too many bytes."""
         if self.load[Load.BYTES] >= _MAX_HELD:
             raise _overloaded("too many large requests and replies are in hand", "held_bytes")
         self.check_share(peer)
 
     def check_share(self, peer: str) -> None:
+        """Raise OVERLOADED if this connection holds more than its share of bytes."""
         if self._held.get(peer, 0) >= _MAX_HELD_BY_PEER:
             raise _overloaded("this connection has too many large messages in hand", "held_bytes")
 
     def hold(self, peer: str, size: int) -> None:
-        """A negative size gives the bytes back."""
+        """Count bytes as held by a connection. A negative size releases them."""
         self.load[Load.BYTES] += size
         self._held[peer] += size
         if not self._held[peer]:
             del self._held[peer]
 
     async def receive(self, context: Context) -> object:
+        """Read a call's next message. If memory is short, a slow one may get OVERLOADED."""
         task = asyncio.current_task(self._loop)
         assert task
         self._arriving[task] = self._sweeps
@@ -150,16 +158,17 @@ class Admitted:
         return request
 
     async def request(self) -> bytes:
+        """Read the call's one request, or raise if the client sent none."""
         if (request := await self.read()) is None:
             raise invalid("request", "is missing")
         return request
 
     def check_room(self) -> None:
-        """Before a write, whose reply cannot be refused."""
+        """Check the connection's share before a write, whose reply cannot be refused."""
         self._admission.check_share(self.peer)
 
     async def write(self, reply: bytes, *, committed: bool = False) -> None:
-        """A reply that reports a commit is never refused."""
+        """Send one reply of a stream. A reply that reports a commit is never refused."""
         held = self._take(len(reply), may_refuse=not committed)
         held += self._requests.popleft() if committed else 0
         try:

@@ -1,4 +1,4 @@
-"""From a call's headers and peer to who is calling."""
+"""Authentication: identifying a caller from a call's headers and peer address."""
 
 import time
 from typing import TypeAlias
@@ -21,12 +21,17 @@ _BEARER = "bearer "
 
 
 class Gate:
+    """Authenticates and authorises calls against the store's tokens."""
+
     def __init__(self, store: Store) -> None:
         self._store = store
         self._is_node = offline_limit.is_needed()
 
     def admit(self, rpc: str, context: Context) -> Call:
-        """A stream asks again before each message, so that revocation or a lapsed lease ends it."""
+        """Check that the caller may use this RPC, and return its `Call`.
+
+        A stream asks again before each message, so that revocation or a lapsed lease ends it.
+        """
         authorization, actor = _headers(context)
         grant, local = self._identify(authorization, context)
         access.authorise(grant, rpc, NEEDS.get(rpc))
@@ -36,7 +41,7 @@ class Gate:
         return Call(actor, local, deadline, None, grant)
 
     def authenticate(self, context: Context) -> None:
-        """For what any token may use."""
+        """Check the token alone, for services that any token may use."""
         self._identify(_headers(context)[0], context)
 
     def _identify(self, authorization: str | None, context: Context) -> tuple[Grant | None, bool]:

@@ -16,18 +16,24 @@ _IDLE_SECONDS = 1.0
 
 
 class Consistency:
-    """`writes` is given on a node of a cluster, whose writer is what follows the log."""
+    """Delays a call until the store has the revision that its consistency header asks for.
+
+    `writes` is given on a node of a cluster, whose writer is what follows the log.
+    """
 
     def __init__(self, revision: Callable[[], int], writes: Writes | None) -> None:
         self._revision = revision
         self._writes = writes
         self._reached = 0
-        # The look at the log that is under way, and the one that later callers will share.
+        # The catch-up that is under way, and the one that later callers will share.
         self._looking: asyncio.Task[NotelithError | None] | None = None
         self._next: asyncio.Task[NotelithError | None] | None = None
 
     async def reach(self, context: Context, *, try_newest: bool) -> NotelithError | None:
-        """Returns the refusal, which only a caller who is admitted may be told."""
+        """Wait for the revision that the caller asks for, and return the error if that fails.
+
+        It is returned and not raised, because only an authorised caller may be told.
+        """
         wanted: int | None = 0
         for key, value in context.invocation_metadata() or ():
             if key == CONSISTENCY_HEADER:
@@ -56,7 +62,11 @@ class Consistency:
         return revision <= self._reached
 
     async def _follow(self, writes: Writes) -> NotelithError | None:
-        """A look that has begun may miss what the caller knows of, so it waits for the next."""
+        """Have the writer catch up with the log. Concurrent callers share one request.
+
+        A request that has begun may miss a commit that the caller knows of, so it waits for the
+        next.
+        """
 
         async def look() -> NotelithError | None:
             if self._looking:
@@ -74,7 +84,7 @@ class Consistency:
 
 
 class Revisions:
-    """One timer serves every waiter, and runs only while there is one."""
+    """Lets streams wait for a new revision. One timer polls for all, while any is waiting."""
 
     def __init__(self, current: Callable[[], int]) -> None:
         self.current = current
@@ -96,6 +106,7 @@ class Revisions:
             del self._waiters[woken]
 
     def look(self, wake_all: bool = False) -> None:
+        """Wake the waiters whose revision has changed or whose time is up, or else all."""
         if not self._waiters:
             return
         revision, now = self.current(), self._loop.time()

@@ -30,6 +30,8 @@ _REFLECTION = ("grpc.reflection.v1.ServerReflection", reflection.SERVICE_NAME)
 
 
 class Front:
+    """The gRPC server of one process, with its workers and its connection to the writer."""
+
     def __init__(
         self,
         engine: Engine,
@@ -56,7 +58,7 @@ class Front:
         )
 
     async def start(self, addresses: Sequence[str], tls: Tls | None) -> None:
-        """`tls` is for every address but the private socket."""
+        """Register the services and listen. `tls` is for every address but the private socket."""
         names = []
         for service in descriptors.services():
             names.append(service.full_name)
@@ -75,6 +77,7 @@ class Front:
         self._following = asyncio.create_task(self._health.follow())
 
     async def drain(self) -> None:
+        """Shut down gracefully: take no new calls, and let writes and then reads finish."""
         self._following.cancel()
         await self._health.enter_graceful_shutdown()
         self._handlers.drain()

@@ -40,6 +40,8 @@ _Unary: TypeAlias = Callable[[str, bytes, Call], Awaitable[bytes]]
 
 
 class Handlers:
+    """Routes each call by its kind: to the event loop, a worker or the writer."""
+
     def __init__(
         self, engine: Engine, writes: Writes, pool: Pool, admission: Admission, call_seconds: float
     ) -> None:
@@ -55,7 +57,7 @@ class Handlers:
         self._draining = False
 
     def of(self, service: ServiceDescriptor) -> "dict[str, grpc.RpcMethodHandler[bytes, bytes]]":
-        """gRPC answers UNIMPLEMENTED for an RPC that the engine lacks."""
+        """Return a service's gRPC handlers. gRPC answers UNIMPLEMENTED for any that is absent."""
         return {rpc.name: self._handler(rpc) for rpc in service.methods if rpc.name in RPCS}
 
     def drain(self) -> None:
@@ -88,7 +90,10 @@ class Handlers:
         return interceptor.handler(method, answer, self._admission)
 
     def _admit(self, method: str, context: Admitted) -> Call:
-        """For one request, or one step of a scan. Only the store's owner may take any time."""
+        """Authorise one request, or one step of a scan, and cap its deadline.
+
+        Only the store's owner, on the private socket, has no cap.
+        """
         call = self._gate.admit(method, context.grpc)
         if not (call.local and context.peer.startswith("unix:")):
             latest = time.time() + self._call_seconds

@@ -24,8 +24,11 @@ _OK, _CANCELLED = grpc.StatusCode.OK, grpc.StatusCode.CANCELLED
 def handler(
     method: MethodDescriptor, work: Work, admission: Admission
 ) -> "grpc.RpcMethodHandler[bytes, bytes]":
-    """To gRPC every request is a stream, which is the same on the wire. So it reads none until
-    `work` asks, and a call that is refused for its token or for overload costs no memory."""
+    """Wrap `work` as a gRPC handler, with admission, error statuses and metrics.
+
+    To gRPC every request is a stream, which is the same on the wire. So it reads none until `work`
+    asks, and a call that is refused for its token or for overload costs no memory.
+    """
     name, is_stream = method.name, method.server_streaming
     count = Tally(admission.front, name).add
     logs_calls = log.isEnabledFor(logging.DEBUG)
@@ -63,12 +66,16 @@ def handler(
 
 
 async def refuse(context: Context, refusal: NotelithError) -> NoReturn:
+    """End a call with an error's status code, and its details in the trailers."""
     rich = status.encode(refusal)
     trailers = ((status.DETAILS_TRAILER, rich.SerializeToString()),)
     await context.abort(grpc.StatusCode[refusal.reason.status], rich.message, trailers)
 
 
 def _is_late(context: Context) -> bool:
-    """A client cancels at its deadline, which is a little before the one that we were sent."""
+    """Whether a cancelled call had reached its deadline.
+
+    A client cancels at its deadline, which is a little before the one that we were sent.
+    """
     remaining = context.time_remaining()
     return remaining is not None and remaining < 0.02

@@ -20,7 +20,7 @@ _MAX_WATCHERS = limits.ALL["open_streams"]
 
 
 class Health(health.aio.HealthServicer):
-    """Every service is `SERVING` while no `Unready` holds."""
+    """gRPC's health service. Every service is `SERVING` while no `Unready` holds."""
 
     def __init__(self, services: Sequence[str]) -> None:
         super().__init__()
@@ -29,10 +29,12 @@ class Health(health.aio.HealthServicer):
         self._watchers = 0
 
     async def Check(self, request: Any, context: Any) -> Any:
+        """Report a service's current status."""
         await self.refresh()
         return await super().Check(request, context)
 
     async def Watch(self, request: Any, context: Any) -> Any:
+        """Stream a service's status as it changes, unless too many clients are watching."""
         if self._watchers >= _MAX_WATCHERS:
             await context.abort(grpc.StatusCode.RESOURCE_EXHAUSTED, "too many are watching")
         self._watchers += 1
@@ -49,6 +51,7 @@ class Health(health.aio.HealthServicer):
             await asyncio.sleep(_POLL_SECONDS)
 
     async def refresh(self) -> None:
+        """Set every service's status from the server's readiness."""
         if (ready := not Unready.holding()) != self._ready:
             self._ready = ready
             status = HealthCheckResponse.SERVING if ready else HealthCheckResponse.NOT_SERVING
@@ -57,7 +60,7 @@ class Health(health.aio.HealthServicer):
 
 
 def tell_systemd(state: str) -> None:
-    """As sd_notify(3) does, for a unit of `Type=notify`."""
+    """Send a state to systemd as sd_notify(3) does, for a unit of `Type=notify`."""
     if (address := os.environ.get("NOTIFY_SOCKET", "")).startswith(("/", "@")):
         with suppress(OSError), socket.socket(socket.AF_UNIX, socket.SOCK_DGRAM) as manager:
             manager.setblocking(False)

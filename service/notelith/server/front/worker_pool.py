@@ -26,7 +26,10 @@ class _Worker(NamedTuple):
 
 
 class Pool:
-    """Starts a worker when a read finds none idle, which is also how a dead one is replaced."""
+    """A pool of worker processes for long reads.
+
+    Starts a worker when a read finds none idle, which is also how a dead one is replaced.
+    """
 
     def __init__(self, store: Path) -> None:
         self._store = store
@@ -36,6 +39,7 @@ class Pool:
         self._waiting = 0
 
     async def read(self, method: str, request: bytes, call: Call) -> Outcome:
+        """Run a read on a worker. It is interrupted if its caller leaves or its time is up."""
         if self._waiting >= MAX_WAITING_READS:
             message = "too many long reads are waiting: try again later"
             raise NotelithError(Reason.OVERLOADED, message)
@@ -70,6 +74,7 @@ class Pool:
             _interrupt(worker, outcome)
 
     async def close(self) -> None:
+        """Stop every worker."""
         for worker in self._workers:
             worker.link.close()
         await asyncio.gather(*(worker.child.stop(_STOP_SECONDS) for worker in self._workers))

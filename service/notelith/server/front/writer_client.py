@@ -18,7 +18,10 @@ _LOST = "the writer stopped: the write may have committed, so retry it with the 
 
 
 class Writes:
-    """The parent keeps the writer's socket open, so a write waits while a writer is replaced."""
+    """A front's client of the writer process.
+
+    The parent keeps the writer's socket open, so a write waits while a writer is replaced.
+    """
 
     def __init__(self, path: Path, *, has_log: bool) -> None:
         self._path = path
@@ -30,9 +33,11 @@ class Writes:
 
     @property
     def busy(self) -> bool:
+        """Whether any write or import is in progress."""
         return bool(self._imports or (self._shared and self._shared.pending_calls))
 
     async def call(self, method: str, request: bytes, call: Call) -> Outcome:
+        """Send a write and wait for its outcome. Raises OVERLOADED if too many are waiting."""
         link = self._shared
         if link is None or link.closed.done():
             link = await self._reconnect()
@@ -61,6 +66,7 @@ class Writes:
             self._imports -= 1
 
     def close(self) -> None:
+        """Close the connection that ordinary writes share."""
         if self._shared:
             self._shared.close()
 

@@ -1,4 +1,4 @@
-"""A further front on the server's port. The kernel shares the connections among the fronts."""
+"""An additional front on the server's port. The OS shares the connections among the fronts."""
 
 import asyncio
 import sys

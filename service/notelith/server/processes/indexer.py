@@ -26,6 +26,7 @@ _RETRY_SECONDS = 60.0
 
 
 def follow(store: Store) -> NoReturn:
+    """Update the keyword and vector indexes after writes, for ever."""
     views = Views(store, Call(local=True))
     seen = done = -1
     level_at, embed_at = time.monotonic(), 0.0
@@ -51,7 +52,7 @@ def follow(store: Store) -> NoReturn:
 
 
 def _embed(view: View) -> bool:
-    """Returns whether there is more to do."""
+    """Embed one batch of notes for hybrid search. Returns whether there is more to do."""
     sources = [source for source in view.sources() if source.hybrid_search]
     if not sources and not (semantic_extra.installed() and index_state.vector_file(view).exists()):
         return False
@@ -63,6 +64,7 @@ def _embed(view: View) -> bool:
 
 
 def main(parent: Parent) -> None:
+    """Run the indexer at low priority, on the store that the arguments name."""
     with Engine(Path(sys.argv[1])) as engine:
         os.nice(_NICENESS)
         # An index moves from one commit to the next, so it may be left at any moment.

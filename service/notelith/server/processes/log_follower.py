@@ -1,4 +1,4 @@
-"""What the writer of a cluster's node does besides writing: it applies other nodes' commits."""
+"""Following a cluster's log: how a node's writer process applies other nodes' commits."""
 
 import threading
 import time
@@ -19,7 +19,7 @@ _RETRY_SECONDS = 0.5
 
 
 class Follower:
-    """All but `listen`'s own thread belongs to the thread that commits."""
+    """Keeps a node caught up. Use it only from the thread that commits."""
 
     def __init__(self, url: str) -> None:
         self._url = url
@@ -27,7 +27,7 @@ class Follower:
         self._trouble = ""
 
     def listen(self, on_commit: Callable[[int | None], None]) -> None:
-        """Another thread reports each commit's position, or None if there may have been one."""
+        """Start a thread that reports each commit's position, or None if there may be one."""
 
         def run() -> None:
             notices = Log(self._url)
@@ -43,10 +43,11 @@ class Follower:
         threading.Thread(target=run, daemon=True).start()
 
     def lacks(self, position: int | None) -> bool:
+        """Whether the store may not have the commit at this position yet."""
         return position is None or position > self.node.position
 
     def follow(self, store: Store) -> NotelithError | None:
-        """Returns what kept it from catching up. A log that is not the store's own is raised."""
+        """Catch up with the log, and return the error if that failed. WRONG_LOG is raised."""
         failure, began = None, time.time()
         try:
             self.node.catch_up(store)

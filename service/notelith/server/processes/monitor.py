@@ -143,10 +143,11 @@ class _Page(BaseHTTPRequestHandler):
         self.wfile.write(body)
 
     def log_message(self, format: str, *_: object) -> None:
-        """A request's line is a stranger's text."""
+        """Log nothing, because a request line is untrusted text."""
 
 
 def main(parent: Parent) -> None:
+    """Serve HTTP on the listening sockets that the arguments name."""
     store, fronts, *listeners = sys.argv[1:]
     metrics = _Metrics(Engine(Path(store)), int(fronts))
     for listener in listeners:

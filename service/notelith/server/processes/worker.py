@@ -13,6 +13,7 @@ from notelith.server.interruption import Interrupter
 
 
 def main(parent: Parent) -> None:
+    """Answer reads from the front's socket until it closes."""
     store, fd = sys.argv[1:]
     interrupter = Interrupter()
     with Engine(Path(store)) as engine, socket.socket(fileno=int(fd)) as connection:

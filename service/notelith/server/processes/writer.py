@@ -51,12 +51,14 @@ class _Write:
 
 
 class _Notice(NamedTuple):
-    """Of a commit in the cluster's log."""
+    """A notification of a commit in the cluster's log. None if there only may have been one."""
 
     position: int | None
 
 
 class Writer:
+    """The group-commit loop, with the threads that queue the fronts' writes for it."""
+
     def __init__(self, engine: Engine, follower: "Follower | None") -> None:
         self._engine = engine
         self._follower = follower
@@ -65,6 +67,7 @@ class Writer:
         self._bulk = ThreadPoolExecutor(1, initializer=_yield_to_reads)
 
     def run(self, listener: socket.socket) -> None:
+        """Accept connections from fronts, and commit their writes until `stop`."""
         threading.Thread(target=self._accept, args=[listener], daemon=True).start()
         if self._follower:
             self._follower.listen(lambda position: self._queue.put(_Notice(position)))
@@ -154,7 +157,10 @@ class Writer:
         return [write for write in writes if write.request.method != ipc.FOLLOW]
 
     def _reconsider(self, follower: "Follower", writes: list[_Write]) -> None:
-        """A write that was refused as it was prepared may have lacked another node's commit."""
+        """Catch up with the log, and prepare the refused writes again.
+
+        A write that was refused as it was prepared may have lacked another node's commit.
+        """
         if refused := [write for write in writes if write.job and write.job.refusal]:
             failure = follower.follow(self._engine.store)
             for write in refused:
@@ -203,6 +209,7 @@ def _yield_to_reads() -> None:
 
 
 def main(parent: Parent) -> None:
+    """Open the store, catch up with any cluster, and run the writer."""
     store, listener = sys.argv[1:]
     follower = None
     if url := os.environ.get(LOG_VARIABLE):
