@@ -3,7 +3,8 @@
 use bytes::Bytes;
 use notelith_graph as graph;
 use notelith_graph::{FieldLink, Inference};
-use notelith_parser::{DateOrder, LinkOrder, Options, Span, Text, layout, snake};
+use notelith_parser::logseq::PageNaming;
+use notelith_parser::{DateOrder, Dialect, LinkOrder, Options, Span, Text, layout, snake};
 use prost::Message;
 use pyo3::exceptions::PyValueError;
 use pyo3::prelude::*;
@@ -27,6 +28,14 @@ fn detach_if_large<T: Send>(py: Python, size: usize, work: impl FnOnce() -> T + 
 type Optional = Option<String>;
 type Trait = (char, String, Optional);
 
+/// In the order of the API's enum.
+const DIALECTS: [Dialect; 4] = [
+    Dialect::Plain,
+    Dialect::Obsidian,
+    Dialect::Logseq,
+    Dialect::Notion,
+];
+
 /// A source's parser options, and its pack's rules for types and links.
 #[pyclass(frozen, module = "notelith._native")]
 pub struct Rules(pub graph::Rules);
@@ -35,7 +44,8 @@ pub struct Rules(pub graph::Rules);
 impl Rules {
     #[new]
     #[pyo3(signature = (
-        source, *, date_order = 0, link_order = 0, default_verb = "links_to",
+        source, *, date_order = 0, link_order = 0, dialect = 0, page_naming = None,
+        reserved_types = Vec::new(), default_verb = "links_to",
         prefixes = Vec::new(), field_links = Vec::new(), inferences = Vec::new(),
         signs = Vec::new()
     ))]
@@ -44,6 +54,9 @@ impl Rules {
         source: String,
         date_order: u8,
         link_order: u8,
+        dialect: u8,
+        page_naming: Option<(String, String, bool)>,
+        reserved_types: Vec<String>,
         default_verb: &str,
         prefixes: Vec<(String, String)>,
         field_links: Vec<(Optional, String, String, bool)>,
@@ -55,8 +68,17 @@ impl Rules {
             options: Options {
                 date_order: by_number(date_order, [DateOrder::DayFirst, DateOrder::MonthFirst]),
                 link_order: by_number(link_order, [LinkOrder::TargetFirst, LinkOrder::LabelFirst]),
+                dialect: by_number(dialect, DIALECTS).unwrap_or_default(),
                 written: 0,
             },
+            page_naming: page_naming.map_or_else(PageNaming::default, |(title, file, legacy)| {
+                PageNaming {
+                    journal_title_format: title,
+                    journal_file_format: file,
+                    legacy_file_names: legacy,
+                }
+            }),
+            reserved_types,
             default_verb: default_verb.into(),
             ..graph::Rules::default()
         };
@@ -104,7 +126,7 @@ impl Rules {
 }
 
 /// The choice that a proto enum's number stands for. Zero is unspecified.
-fn by_number<T: Copy>(number: u8, choices: [T; 2]) -> Option<T> {
+fn by_number<T: Copy, const N: usize>(number: u8, choices: [T; N]) -> Option<T> {
     choices.get(usize::from(number).checked_sub(1)?).copied()
 }
 

@@ -29,7 +29,7 @@ pub fn raise(error: Error) -> PyErr {
 /// A `NotelithError` with the reason of this name.
 pub fn notelith_error(reason: &str, message: String, metadata: Vec<(&str, String)>) -> PyErr {
     let build = |py: Python| -> PyResult<PyErr> {
-        let errors = py.import("notelith.model.errors")?;
+        let errors = py.import("notelith.core.errors")?;
         let reason = errors.getattr("Reason")?.get_item(reason)?;
         let metadata = metadata.into_py_dict(py)?;
         let error = errors.call_method("NotelithError", (reason, message), Some(&metadata))?;

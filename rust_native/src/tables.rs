@@ -181,7 +181,7 @@ impl Tables for Lmdb<'_, '_> {
         let spent = before + reads;
         self.allowance.spent.store(spent, Relaxed);
         if self.allowance.budget.is_some_and(|budget| spent > budget) {
-            let calls = self.txn.py().import("notelith.model.calls");
+            let calls = self.txn.py().import("notelith.core.calls");
             let error = calls.and_then(|calls| calls.call_method0("TooLong"));
             return Err(failed(error.map_or_else(|e| e, PyErr::from_value)));
         }

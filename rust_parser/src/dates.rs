@@ -8,7 +8,8 @@ const MINUTE: Millis = 60 * SECOND;
 const HOUR: Millis = 60 * MINUTE;
 const DAY: Millis = 24 * HOUR;
 
-const MONTHS: [&str; 12] = [
+/// The names of the months.
+pub(crate) const MONTHS: [&str; 12] = [
     "january",
     "february",
     "march",
@@ -22,7 +23,8 @@ const MONTHS: [&str; 12] = [
     "november",
     "december",
 ];
-const WEEKDAYS: [&str; 7] = [
+/// The names of the days of the week.
+pub(crate) const WEEKDAYS: [&str; 7] = [
     "monday",
     "tuesday",
     "wednesday",
@@ -330,6 +332,12 @@ fn day(year: i64, month: i64, day: i64) -> Result<Date, DateError> {
         return Err(Impossible);
     }
     Ok(Date::day_of(start))
+}
+
+/// A day's place in `WEEKDAYS`. `None` if there is no such day.
+pub(crate) fn weekday(year: i64, month: i64, day_of_month: i64) -> Option<usize> {
+    // 1 January 1970 was a Thursday.
+    Some((day(year, month, day_of_month).ok()?.start.div_euclid(DAY) + 3).rem_euclid(7) as usize)
 }
 
 fn months(year: i64, month: i64, count: i64) -> Date {

@@ -7,7 +7,8 @@ use std::collections::HashMap;
 
 use memchr::memmem;
 
-use crate::{Span, tags};
+use crate::extensions::ends_as_note;
+use crate::{Dialect, Span, tags};
 
 /// What a marked span of text is.
 #[derive(Clone, Copy, PartialEq)]
@@ -16,6 +17,9 @@ pub(crate) enum Kind {
     Wikilink,
     /// From the `]` of a Markdown link to its end; holds the index of its `Hint`.
     Destination(usize),
+    /// The same, for a path with unbalanced parentheses, which CommonMark rejects or cuts short.
+    /// Holds the offset of the link's `[`.
+    LooseDestination(usize),
     /// Without its `#`.
     Tag,
     Comment,
@@ -40,10 +44,20 @@ pub(crate) struct Hint {
 
 /// The destination of a `[label](path)` link.
 pub(crate) struct MarkdownLink {
+    /// Of its `[`, or of an image's `!`.
     pub start: usize,
+    pub is_image: bool,
     pub url: String,
     /// Where the path is written, which for a reference is in its definition.
     pub path_span: Span,
+}
+
+/// Text that was probably meant as a link, and is none.
+#[derive(Clone, Copy)]
+pub(crate) enum NearLink {
+    Unclosed,
+    SpaceInPath,
+    HtmlAnchor,
 }
 
 /// Delimiters whose content may run over several blocks.
@@ -76,7 +90,10 @@ const SIGNIFICANT: [bool; 256] = {
 /// Finds the marks in one block after another, reusing its buffers.
 #[derive(Default)]
 pub(crate) struct Scanner {
+    pub dialect: Dialect,
     pub marks: Vec<Mark>,
+    /// Of the last scan, with their offsets.
+    pub near_links: Vec<(usize, NearLink)>,
     /// Offsets of the `[`s not yet closed.
     open: Vec<usize>,
     /// Where the last run of backticks of each length starts. Filled once a search has reached the
@@ -85,6 +102,14 @@ pub(crate) struct Scanner {
 }
 
 impl Scanner {
+    /// A scanner for notes of this dialect.
+    pub fn new(dialect: Dialect) -> Self {
+        Self {
+            dialect,
+            ..Self::default()
+        }
+    }
+
     /// Adds the marks of `source[span]`. `closer` is asked where a fence that is left open ends; the
     /// result is that offset, or else the span's end.
     pub fn scan(
@@ -100,6 +125,7 @@ impl Scanner {
         let hint_end = |index: usize| hints[index].span.end.min(span.end);
         let starts_word = |at: usize| at == span.start || text[..at].ends_with(char::is_whitespace);
         self.open.clear();
+        self.near_links.clear();
         self.last_backticks = None;
         let mut at = span.start;
         let mut escaped = None;
@@ -126,19 +152,32 @@ impl Scanner {
                         }
                     }
                 }
-                [b']', ..] => match (self.open.pop(), hint_at(at)) {
-                    (Some(inner), None) => self.close_wikilink(bytes, span.start, inner, at),
-                    (_, Some(hint)) => self.mark(Kind::Destination(hint), at..hint_end(hint)),
-                    (None, None) => at + 1,
-                },
+                [b']', ..] => {
+                    let (open, hint) = (self.open.pop(), hint_at(at));
+                    let loose = open
+                        .and_then(|open| self.loose_link(text, open, at, hint.map(|i| &hints[i])));
+                    match (loose, open, hint) {
+                        (Some(end), ..) => end,
+                        (_, Some(inner), None) => self.close_wikilink(bytes, span.start, inner, at),
+                        (_, _, Some(hint)) => {
+                            self.mark(Kind::Destination(hint), at..hint_end(hint))
+                        }
+                        (_, None, None) => at + 1,
+                    }
+                }
                 [b'<', ..] => match hint_at(at) {
                     Some(hint) if bytes[at..].starts_with(b"<!--") => {
                         self.mark(Kind::Comment, at..hint_end(hint))
                     }
-                    Some(hint) => self.mark(Kind::Verbatim, at..hint_end(hint)),
+                    Some(hint) => {
+                        if links_to_note(&text[at..hint_end(hint)]) {
+                            self.near_links.push((at, NearLink::HtmlAnchor));
+                        }
+                        self.mark(Kind::Verbatim, at..hint_end(hint))
+                    }
                     None => at + 1,
                 },
-                [b'#', ..] if starts_word(at) => tags::read(text, at, |span| {
+                [b'#', ..] if starts_word(at) => tags::read(text, at, self.dialect, |span| {
                     self.marks.push(Mark {
                         kind: Kind::Tag,
                         span,
@@ -157,7 +196,42 @@ impl Scanner {
                 _ => at + 1,
             };
         }
+        let starts_name = |rest: &str| rest.starts_with(char::is_alphabetic);
+        let is_unclosed =
+            |&&open: &&usize| text[open..].strip_prefix("[[").is_some_and(starts_name);
+        if let Some(&open) = self.open.iter().find(is_unclosed) {
+            self.near_links.push((open, NearLink::Unclosed));
+        }
         at.max(span.end)
+    }
+
+    /// Marks the path to a note that follows the `]` at `at`, if CommonMark did not read all of it.
+    /// Returns where it ends.
+    fn loose_link(
+        &mut self,
+        text: &str,
+        open: usize,
+        at: usize,
+        hint: Option<&Hint>,
+    ) -> Option<usize> {
+        let rest = text[at..].strip_prefix("](")?;
+        let read_to = hint.map_or(at, |hint| hint.span.end);
+        // A `)` in a name ends the link early, and then the escaped rest of the name follows it.
+        if hint.is_some_and(|hint| {
+            hint.has_scheme || !text.get(read_to..).is_some_and(|t| t.starts_with("%20"))
+        }) {
+            return None;
+        }
+        let len = note_path_len(rest)?;
+        let path = &rest[..len];
+        if path.contains("://") || at + 2 + len < read_to {
+            return None;
+        }
+        if path.contains([' ', '\t']) {
+            self.near_links.push((at, NearLink::SpaceInPath));
+            return None;
+        }
+        Some(self.mark(Kind::LooseDestination(open), at..at + 2 + len + 1))
     }
 
     fn mark(&mut self, kind: Kind, span: Span) -> usize {
@@ -224,6 +298,27 @@ impl Scanner {
         self.mark(kind, start..end.min(bytes.len()));
         end
     }
+}
+
+/// How far the text runs before a `)` that follows a note's extension, or that and a `#fragment`.
+/// It stops at a bracket or the line's end, so the searches of one block never overlap.
+pub(crate) fn note_path_len(text: &str) -> Option<usize> {
+    let run = &text[..memchr::memchr3(b'[', b']', b'\n', text.as_bytes()).unwrap_or(text.len())];
+    let end =
+        memchr::memchr2_iter(b')', b'#', run.as_bytes()).find(|&at| ends_as_note(&run[..at]))?;
+    Some(end + run[end..].find(')')?)
+}
+
+/// Whether HTML has an `href` whose value is the path of a note.
+pub(crate) fn links_to_note(html: &str) -> bool {
+    html.split("href=").skip(1).any(|rest| {
+        let value = rest.trim_start_matches(['"', '\'']);
+        let path = value
+            .split(['"', '\'', '#', '>'])
+            .next()
+            .unwrap_or_default();
+        ends_as_note(path) && !path.contains("//")
+    })
 }
 
 /// The end of a wikilink with no bracket or backtick in it. In such a name `$`, `%` and `<` are

@@ -14,22 +14,26 @@
 
 mod body;
 mod dates;
+mod extensions;
 mod frontmatter;
 mod inline;
 mod layout;
 pub mod limits;
 mod lines;
 mod links;
+pub mod logseq;
 mod names;
 mod note;
+mod notion;
 mod reader;
 mod tags;
 mod text;
 mod yaml;
 
 pub use dates::parse_date;
+pub use extensions::{is_note_path, strip_note_extension};
 pub use layout::{Layout, layout};
-pub use names::{is_note_path, nfc, permalink, slug, snake, strip_note_extension};
+pub use names::{nfc, permalink, slug, snake};
 pub use note::*;
 pub use text::{Encoding, Text};
 pub use yaml::load_yaml;
@@ -45,7 +49,10 @@ pub fn parse(path: &str, text: &Text, options: &Options) -> Result<Note, Refusal
         reader.warn(offset, message.into());
     }
     let body_start = frontmatter::read(&mut reader, path)?;
-    body::read(&mut reader, body_start)?;
+    body::read(&mut reader, body_start, path)?;
+    if options.dialect == Dialect::Notion {
+        notion::add_names(&mut reader.note, path);
+    }
     Ok(reader.finish())
 }
 

@@ -1,28 +1,22 @@
 //! A link's text as target, heading and label.
 
+use crate::extensions::{ends_as_file, is_attachment_name, is_attachment_path};
 use crate::inline::MarkdownLink;
 use crate::lines::{trim, unwrap};
-use crate::{LinkForm, LinkOrder, Relation, Span};
+use crate::{Dialect, LinkForm, LinkOrder, Relation, Span, logseq, notion};
 
-/// Extensions that mean a file wherever they are linked.
-const MEDIA: &str = "\
-    3gp 7z aac ai aiff avi avif azw3 base bmp canvas csv djvu dmg doc docx drawio dwg eml eps \
-    epub excalidraw exe flac flv gif gpx gz heic heif ico ics jfif jpeg jpg jxl kml m4a m4v mid \
-    mkv mobi mov mp3 mp4 mpeg mpg msg odg odp ods odt ogg ogv opus pdf png ppt pptx psd rar rtf \
-    stl svg tar tgz tif tiff tsv txt vcf vsdx wav webm webp wma wmv xls xlsm xlsx xmind zip";
+/// How a note's links are read.
+#[derive(Clone, Copy)]
+pub(crate) struct LinkStyle {
+    pub order: LinkOrder,
+    pub dialect: Dialect,
+}
 
-/// Extensions that also end the names of notes (`Node.js`, `ref.config.json`), and so mean a file
-/// only in an embed, or in a Markdown link, which is a path.
-const SOURCE: &str = "bib c cpp css go h htm html ini ipynb java js json jsonl jsx lock log php \
-    proto py rb rs sh sql tex toml ts tsx xml yaml yml";
-
-fn has_extension(target: &str, among: &str) -> bool {
-    target.rsplit_once('.').is_some_and(|(_, extension)| {
-        extension.len() <= 10
-            && among
-                .split(' ')
-                .any(|known| known.eq_ignore_ascii_case(extension))
-    })
+impl LinkStyle {
+    /// Only Dendron puts the label first.
+    pub fn is_dendron(self) -> bool {
+        self.order == LinkOrder::LabelFirst
+    }
 }
 
 /// Stray brackets may come first, as in `[label]((https://…))`.
@@ -32,11 +26,11 @@ fn is_web_address(target: &str) -> bool {
 }
 
 /// Reads `[[…]]` or `![[…]]`. `None` if it names nothing.
-pub(crate) fn wikilink(source: &str, span: Span, order: LinkOrder) -> Option<Relation> {
+pub(crate) fn wikilink(source: &str, span: Span, style: LinkStyle) -> Option<Relation> {
     let is_embed = source.as_bytes()[span.start] == b'!';
-    let is_dendron = order == LinkOrder::LabelFirst;
+    let is_dendron = style.is_dendron();
     let inside = span.start + 2 + usize::from(is_embed)..span.end - 2;
-    let (mut whole, label) = split_label(source, inside, order);
+    let (mut whole, label) = split_label(source, inside, style.order);
     if let Some(rest) = source[whole.clone()].strip_prefix("dendron://")
         && let Some((_vault, name)) = rest.split_once('/')
     {
@@ -60,7 +54,8 @@ pub(crate) fn wikilink(source: &str, span: Span, order: LinkOrder) -> Option<Rel
     if heading.is_none() && matches!(&*target, "" | "#") {
         return None;
     }
-    let is_file = has_extension(&target, MEDIA) || (is_embed && has_extension(&target, SOURCE));
+    let is_file =
+        is_attachment_name(&target, style.dialect) || (is_embed && is_attachment_path(&target));
     Some(Relation {
         // Dendron names are dotted, and Dendron never reaches a file by a wikilink.
         attachment: (is_file && !is_dendron) || is_web_address(&target),
@@ -120,25 +115,88 @@ pub(crate) fn has_scheme(url: &str) -> bool {
         || (url.starts_with(|c: char| c.is_ascii_alphabetic()) && url[name..].starts_with(':'))
 }
 
-/// Reads a Markdown link whose label ends at `tail.start`. `None` if it names no file.
-pub(crate) fn markdown(source: &str, link: &MarkdownLink, tail: Span) -> Option<Relation> {
-    let (path, fragment) = link.url.split_once('#').unwrap_or((&link.url, ""));
-    let path = path.split_once('?').map_or(path, |(path, _query)| path);
-    let target = percent_decode(path);
-    let is_folder = target.ends_with('/') || matches!(&*target, "." | "..");
-    if target.trim().is_empty() || is_folder || is_web_address(&target) {
-        return None;
+/// How much of a link's destination is its path, before any `#fragment` or `?query`.
+///
+/// Notion leaves those two characters unescaped in file names, so an extension decides.
+fn path_len(url: &str) -> usize {
+    let mut marks = memchr::memchr2_iter(b'#', b'?', url.as_bytes()).peekable();
+    let Some(&first) = marks.peek() else {
+        return url.len();
+    };
+    // `#notes.md` is a heading of this note.
+    if first == 0 && notion::id_in(url).is_none() {
+        return 0;
     }
-    let label = source[link.start + 1..tail.start].trim();
-    Some(Relation {
-        attachment: has_extension(&target, MEDIA) || has_extension(&target, SOURCE),
-        heading: (!fragment.is_empty()).then(|| percent_decode(fragment)),
+    let is_query = url[first..].starts_with('?') && url[first..].contains('=');
+    let end = marks
+        .chain([url.len()])
+        .find(|&at| ends_as_file(&url[..at]));
+    end.filter(|_| !is_query).unwrap_or(first)
+}
+
+/// A destination's path and fragment, decoded.
+pub(crate) fn split_url(url: &str) -> (String, Option<String>) {
+    let (path, rest) = url.split_at(path_len(url));
+    let fragment = rest
+        .split_once('#')
+        .map_or("", |(_query, fragment)| fragment);
+    (
+        percent_decode(path),
+        (!fragment.is_empty()).then(|| percent_decode(fragment)),
+    )
+}
+
+/// Reads a Markdown link or image whose label ends at `tail.start`. `None` if it names no file, or
+/// shows one that is no note.
+pub(crate) fn markdown(
+    source: &str,
+    link: &MarkdownLink,
+    tail: Span,
+    style: LinkStyle,
+) -> Option<Relation> {
+    let label = source[link.start + 1 + usize::from(link.is_image)..tail.start].trim();
+    let relation = Relation {
         label: (!label.is_empty()).then(|| unwrap(label)),
-        form: LinkForm::Markdown,
         span: link.start..tail.end,
         target_span: link.path_span.clone(),
-        target,
         ..Relation::default()
+    };
+    if has_scheme(&link.url) && !link.url.starts_with("memory://") {
+        return Some(Relation {
+            target: notion::linked_id(&link.url)
+                .filter(|_| style.dialect == Dialect::Notion)?
+                .into(),
+            form: LinkForm::Id,
+            // The page may not have been exported.
+            optional: true,
+            ..relation
+        });
+    }
+    let (target, heading) = split_url(&link.url);
+    if target.trim().is_empty() || is_web_address(&target) || logseq::is_block_reference(&target) {
+        return None;
+    }
+    // Dendron's names are dotted, and so may a `memory://` address be.
+    let attachment = match style.is_dendron() || target.starts_with("memory://") {
+        true => is_attachment_path(&target) && ends_as_file(&target),
+        false => is_attachment_path(&target),
+    };
+    let is_note =
+        crate::is_note_path(&target) || (style.dialect == Dialect::Obsidian && !attachment);
+    if link.is_image && !is_note {
+        return None;
+    }
+    Some(Relation {
+        attachment,
+        optional: target.ends_with('/') || matches!(target.rsplit('/').next(), Some("." | "..")),
+        heading,
+        form: if link.is_image {
+            LinkForm::MarkdownEmbed
+        } else {
+            LinkForm::Markdown
+        },
+        target,
+        ..relation
     })
 }
 
@@ -152,7 +210,7 @@ pub(crate) fn path_span(source: &str, span: Span) -> Span {
     loop {
         match bytes[end..] {
             [b'\\', next, ..] if next.is_ascii_punctuation() => end += 1,
-            [] | [b'#' | b'?' | b'\r' | b'\n', ..] => break,
+            [] | [b'\r' | b'\n', ..] => break,
             [b'>', ..] if pointed => break,
             _ if pointed => {}
             [b' ' | b'\t', ..] => break,
@@ -163,7 +221,12 @@ pub(crate) fn path_span(source: &str, span: Span) -> Span {
         }
         end += 1;
     }
-    start..end
+    path_of(source, start..end)
+}
+
+/// The path's part of a destination that is written at `url`.
+pub(crate) fn path_of(source: &str, url: Span) -> Span {
+    url.start..url.start + path_len(&source[url])
 }
 
 /// Where the path is written in the link definition at `span`.
@@ -173,7 +236,7 @@ pub(crate) fn defined_path_span(source: &str, span: Span) -> Span {
 }
 
 /// Escapes that do not spell UTF-8 leave the text as it is.
-fn percent_decode(text: &str) -> String {
+pub(crate) fn percent_decode(text: &str) -> String {
     let digit = |byte: &u8| char::from(*byte).to_digit(16);
     let mut out = Vec::with_capacity(text.len());
     let mut rest = text.as_bytes();

@@ -4,7 +4,7 @@ use std::borrow::Cow;
 
 use unicode_normalization::{UnicodeNormalization, is_nfc};
 
-const NOTE_EXTENSIONS: [&str; 2] = ["md", "markdown"];
+use crate::strip_note_extension;
 
 /// The text in Unicode Normalization Form C.
 pub fn nfc(text: &str) -> Cow<'_, str> {
@@ -12,27 +12,6 @@ pub fn nfc(text: &str) -> Cow<'_, str> {
         text.into()
     } else {
         text.nfc().collect::<String>().into()
-    }
-}
-
-/// Whether the path ends in `.md` or `.markdown`, in any case.
-pub fn is_note_path(path: &str) -> bool {
-    strip_note_extension(path).len() < path.len()
-}
-
-/// The path without its `.md` or `.markdown`. A file called just `.md` has no extension.
-pub fn strip_note_extension(path: &str) -> &str {
-    match path.rsplit_once('.') {
-        Some((stem, extension))
-            if !stem.is_empty()
-                && !stem.ends_with('/')
-                && NOTE_EXTENSIONS
-                    .iter()
-                    .any(|known| known.eq_ignore_ascii_case(extension)) =>
-        {
-            stem
-        }
-        _ => path,
     }
 }
 

@@ -16,8 +16,19 @@ pub struct Options {
     pub date_order: Option<DateOrder>,
     /// `None` recognises Dendron's order per note, from its frontmatter.
     pub link_order: Option<LinkOrder>,
+    pub dialect: Dialect,
     /// The moment that `yesterday` counts from.
     pub written: Millis,
+}
+
+/// The tool whose conventions a source's notes follow.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Dialect {
+    #[default]
+    Plain,
+    Obsidian,
+    Logseq,
+    Notion,
 }
 
 /// Which of the day and the month comes first in a date such as `03/04/2026`.
@@ -42,10 +53,14 @@ pub struct Note {
     pub title: String,
     /// `None` leaves the type to the pack.
     pub declared_type: Option<String>,
+    /// More types that a filter finds it by: each of a list, and those of a Logseq page.
+    pub listed_types: Vec<String>,
     pub tags: Vec<String>,
     /// Hashtags of the body, each once.
     pub inline_tags: Vec<String>,
     pub aliases: Vec<String>,
+    /// What its dialect calls the page or its blocks. Links find these as they find a title.
+    pub names: Vec<String>,
     pub permalink: String,
     pub permalink_generated: bool,
     pub lane: Option<String>,
@@ -55,6 +70,10 @@ pub struct Note {
     pub frontmatter: Vec<Entry>,
     /// Both fences and the closing line end; `None` when the note has no frontmatter.
     pub frontmatter_span: Option<Span>,
+    /// The frontmatter is TOML between `+++` lines, and not YAML.
+    pub is_toml: bool,
+    pub fields: Vec<InlineField>,
+    pub tasks: Vec<Task>,
     pub observations: Vec<Observation>,
     pub relations: Vec<Relation>,
     pub headings: Vec<Heading>,
@@ -62,7 +81,56 @@ pub struct Note {
     pub warnings: Vec<Warning>,
 }
 
-/// A YAML value. Scalars keep the text as typed.
+impl Note {
+    /// The first heading, if it has level 1. It is the name of last resort.
+    pub fn top_heading(&self) -> Option<&str> {
+        let first = self.headings.first().filter(|heading| heading.level == 1)?;
+        Some(first.text.as_str()).filter(|text| (1..=HEADING_NAME_BYTES).contains(&text.len()))
+    }
+}
+
+/// A longer heading is a paragraph that happens to be underlined, and no name.
+const HEADING_NAME_BYTES: usize = 1024;
+
+/// A `key:: value` in the body, or a property of a Notion row.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct InlineField {
+    pub key: String,
+    pub value: String,
+    pub line: u32,
+    /// The whole field, with any brackets.
+    pub span: Span,
+    pub value_span: Span,
+}
+
+/// A list item with a checkbox, or a Logseq block that starts with a marker such as `TODO`.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Task {
+    pub status: TaskStatus,
+    /// The character in the checkbox, or Logseq's word.
+    pub marker: String,
+    pub text: String,
+    pub tags: Vec<String>,
+    /// Its inline fields, and the dates that task plugins write.
+    pub fields: Vec<(String, String)>,
+    pub due: Option<Millis>,
+    pub line: u32,
+    /// The item's text, without its list marker.
+    pub span: Span,
+    pub marker_span: Span,
+}
+
+/// Whether a task is still to be done.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum TaskStatus {
+    #[default]
+    Open,
+    Done,
+    /// Any other marker, such as `[/]`, `[-]` or `CANCELLED`.
+    Other,
+}
+
+/// A YAML or TOML value. Scalars keep the text as typed.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Value {
     pub data: Data,
@@ -128,6 +196,29 @@ pub enum LinkForm {
     Markdown,
     /// A wikilink in a frontmatter value; the verb is its top-level key.
     Frontmatter,
+    /// `![label](path)`, of a note.
+    MarkdownEmbed,
+    /// A Markdown link in a frontmatter value; the verb is its top-level key.
+    FrontmatterMarkdown,
+    /// A tag or mention that its tool takes for a page: `#x` in Logseq, `#x` or `@y` in Dendron.
+    Tag,
+    /// A reference by id: Logseq's `((uuid))`, or the web address of a Notion page.
+    Id,
+}
+
+impl LinkForm {
+    /// Whether the target is a path and not a name.
+    pub fn is_path(self) -> bool {
+        matches!(
+            self,
+            Self::Markdown | Self::MarkdownEmbed | Self::FrontmatterMarkdown
+        )
+    }
+
+    /// Whether it is a link in a frontmatter value, which its key types.
+    pub fn is_in_frontmatter(self) -> bool {
+        matches!(self, Self::Frontmatter | Self::FrontmatterMarkdown)
+    }
 }
 
 /// A link to another note or a file, with its verb if it has one.
@@ -150,6 +241,12 @@ pub struct Relation {
     pub form: LinkForm,
     /// The target is a web address, or has the extension of a file other than a note.
     pub attachment: bool,
+    /// It is not broken if it fits no note: a tag needs no page, and a folder no index.
+    pub optional: bool,
+    /// For a wikilink, the path that a link definition gives it. It is tried before the name.
+    pub defined_path: Option<String>,
+    /// Where that path is written.
+    pub defined_span: Option<Span>,
     pub line: u32,
     /// The whole link, brackets included.
     pub span: Span,

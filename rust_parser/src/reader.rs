@@ -2,12 +2,20 @@
 
 use std::collections::HashSet;
 
-use crate::limits::Limit;
+use crate::limits::{LINKS_PER_NOTE, Limit};
 use crate::lines::Lines;
-use crate::{LinkOrder, Note, Observation, Options, Refusal, Relation, Span, Warning};
+use crate::links::LinkStyle;
+use crate::{
+    InlineField, LinkForm, LinkOrder, Note, Observation, Options, Refusal, Relation, Span, Task,
+    Warning,
+};
 
 /// Warnings past this many are only counted.
 const LISTED_WARNINGS: usize = 1000;
+
+/// The most inline fields, tasks, and links of the minor forms that are read from one note. More are
+/// a warning and no refusal, since a store may already hold such a note.
+const MOST_EXTRAS: usize = LINKS_PER_NOTE;
 
 /// The state of one parse: the text, and the note so far.
 pub(crate) struct Reader<'a> {
@@ -15,10 +23,13 @@ pub(crate) struct Reader<'a> {
     pub lines: &'a Lines,
     pub options: &'a Options,
     pub note: Note,
-    pub link_order: LinkOrder,
+    pub style: LinkStyle,
     /// Off for a note that asks for no observations or relations.
     pub wants_statements: bool,
     relation_bytes: usize,
+    /// How many of the relations have a minor form.
+    minor_links: usize,
+    is_overfull: bool,
     unlisted_warnings: usize,
     inline_tags: HashSet<&'a str>,
 }
@@ -31,9 +42,14 @@ impl<'a> Reader<'a> {
             lines,
             options,
             note: Note::default(),
-            link_order: options.link_order.unwrap_or(LinkOrder::TargetFirst),
+            style: LinkStyle {
+                order: options.link_order.unwrap_or(LinkOrder::TargetFirst),
+                dialect: options.dialect,
+            },
             wants_statements: true,
             relation_bytes: 0,
+            minor_links: 0,
+            is_overfull: false,
             unlisted_warnings: 0,
             inline_tags: HashSet::new(),
         }
@@ -64,10 +80,45 @@ impl<'a> Reader<'a> {
         Ok(())
     }
 
+    /// Adds an inline field, and returns whether there was room for it.
+    pub fn add_field(&mut self, field: InlineField) -> bool {
+        let has_room = self.has_room(self.note.fields.len(), field.span.start);
+        self.note.fields.extend(has_room.then_some(field));
+        has_room
+    }
+
+    /// Adds a task, and returns whether there was room for it.
+    pub fn add_task(&mut self, task: Task) -> bool {
+        let has_room = self.has_room(self.note.tasks.len(), task.span.start);
+        self.note.tasks.extend(has_room.then_some(task));
+        has_room
+    }
+
+    fn has_room(&mut self, count: usize, offset: usize) -> bool {
+        if count >= MOST_EXTRAS && !std::mem::replace(&mut self.is_overfull, true) {
+            self.warn(
+                offset,
+                format!("fields, tasks or tag links past the first {MOST_EXTRAS} are not read"),
+            );
+        }
+        count < MOST_EXTRAS
+    }
+
     /// Places a link in the text block that holds it.
     pub fn add_relation(&mut self, mut relation: Relation, block: &Span) -> Result<(), Refusal> {
         relation.line = self.lines.number(relation.span.start);
         relation.block = block.clone();
+        let is_major = matches!(
+            relation.form,
+            LinkForm::Wikilink | LinkForm::Embed | LinkForm::Markdown | LinkForm::Frontmatter
+        );
+        if !is_major || relation.optional {
+            if self.has_room(self.minor_links, relation.span.start) {
+                self.minor_links += 1;
+                self.note.relations.push(relation);
+            }
+            return Ok(());
+        }
         let optional = [
             &relation.verb,
             &relation.heading,
@@ -88,7 +139,10 @@ impl<'a> Reader<'a> {
             .map(|text| size_of::<String>() + text.len())
             .sum::<usize>();
         Limit::RELATION_BYTES.check(self.relation_bytes, relation.line)?;
-        Limit::LINKS_PER_NOTE.check(self.note.relations.len() + 1, relation.line)?;
+        Limit::LINKS_PER_NOTE.check(
+            self.note.relations.len() - self.minor_links + 1,
+            relation.line,
+        )?;
         self.note.relations.push(relation);
         Ok(())
     }

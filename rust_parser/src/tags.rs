@@ -1,19 +1,23 @@
 //! What counts as a hashtag.
 
-use crate::Span;
+use crate::{Dialect, Span};
 
 /// Ends a list item that would otherwise be a typed relation. It is never a tag.
 pub(crate) const UNTYPED: &str = "#bm:links_to";
 
 /// Reads the hashtags of a word that starts with `#` at `start`, such as `#a#b`. Gives `found` each
 /// name without its `#`, and returns where the last ends.
-pub(crate) fn read(text: &str, start: usize, mut found: impl FnMut(Span)) -> usize {
+pub(crate) fn read(
+    text: &str,
+    start: usize,
+    dialect: Dialect,
+    mut found: impl FnMut(Span),
+) -> usize {
     let mut hash = start;
     loop {
         let rest = &text[hash + 1..];
         let word = &rest[..rest.find(ends_tag).unwrap_or(rest.len())];
-        let name = word.trim_end_matches(is_trailing);
-        if is_name(name) {
+        if let Some(name) = name_in(word, dialect) {
             found(hash + 1..hash + 1 + name.len());
         }
         let end = hash + 1 + word.len();
@@ -27,19 +31,19 @@ pub(crate) fn read(text: &str, start: usize, mut found: impl FnMut(Span)) -> usi
 }
 
 /// Whether the word begins with a hashtag and holds nothing but hashtags and punctuation.
-pub(crate) fn is_tag_word(word: &str) -> bool {
+pub(crate) fn is_tag_word(word: &str, dialect: Dialect) -> bool {
     if !word.starts_with('#') {
         return false;
     }
     let mut any = false;
-    let end = read(word, 0, |_| any = true);
+    let end = read(word, 0, dialect, |_| any = true);
     any && matches!(&word[end..], "" | "," | ";")
 }
 
 /// The text before its last run of hashtags.
-pub(crate) fn strip_trailing(mut text: &str) -> &str {
+pub(crate) fn strip_trailing(mut text: &str, dialect: Dialect) -> &str {
     while let Some((before, word)) = text.rsplit_once(char::is_whitespace)
-        && is_tag_word(word)
+        && is_tag_word(word, dialect)
     {
         text = before.trim_end();
     }
@@ -68,10 +72,16 @@ fn is_trailing(c: char) -> bool {
     c.is_ascii_punctuation() && !matches!(c, '+' | '_')
 }
 
-fn is_name(name: &str) -> bool {
+/// The tag's name, which starts the word that follows a `#`.
+fn name_in(word: &str, dialect: Dialect) -> Option<&str> {
+    let is_tag = |name: &&str| !name.chars().all(char::is_numeric) && word != &UNTYPED[1..];
+    if dialect == Dialect::Obsidian {
+        let is_other = |c: char| c.is_ascii_punctuation() && !matches!(c, '_' | '-' | '/');
+        let name = word.split(is_other).next()?.trim_end_matches('/');
+        return Some(name).filter(is_tag);
+    }
+    let name = word.trim_end_matches(is_trailing);
     let is_colour = matches!(name.len(), 6 | 8) && name.bytes().all(|b| b.is_ascii_hexdigit());
-    name.starts_with(|c: char| c == '_' || !c.is_ascii_punctuation())
-        && !name.chars().all(char::is_numeric)
-        && !is_colour
-        && name != &UNTYPED[1..]
+    let starts_well = name.starts_with(|c: char| c == '_' || !c.is_ascii_punctuation());
+    Some(name).filter(|name| starts_well && !is_colour && *name != &UNTYPED[1..] && is_tag(name))
 }

@@ -14,12 +14,12 @@ pub fn load_yaml(text: &str) -> Result<Value, Refusal> {
     let text = without_lone_cr(text);
     let lines = Lines::new(&text);
     let start = text.len() - text.trim_start_matches('\u{feff}').len();
-    Loader::new(&lines, Dialect::Strict).load(&text[start..], start)
+    Loader::new(&lines, YamlRules::Strict).load(&text[start..], start)
 }
 
 /// Which rules a YAML document is read by.
 #[derive(Clone, Copy, PartialEq)]
-pub(crate) enum Dialect {
+pub(crate) enum YamlRules {
     Strict,
     /// An unquoted `[[link]]` is text, and the last of two equal keys wins.
     Frontmatter,
@@ -28,7 +28,7 @@ pub(crate) enum Dialect {
 /// Reads documents that share one allowance for aliases.
 pub(crate) struct Loader<'a> {
     lines: &'a Lines,
-    dialect: Dialect,
+    rules: YamlRules,
     copied: usize,
     /// The keys that a later one replaced in the last document, with their offsets.
     pub replaced: Vec<(usize, String)>,
@@ -36,10 +36,10 @@ pub(crate) struct Loader<'a> {
 
 impl<'a> Loader<'a> {
     /// A loader for documents inside the text that has these lines.
-    pub fn new(lines: &'a Lines, dialect: Dialect) -> Self {
+    pub fn new(lines: &'a Lines, rules: YamlRules) -> Self {
         Self {
             lines,
-            dialect,
+            rules,
             copied: 0,
             replaced: Vec::new(),
         }
@@ -193,7 +193,8 @@ impl<'a> Document<'a, '_> {
                 let span = if plain && (text.is_empty() || (text == "~" && source != "~")) {
                     self.position..self.position
                 } else {
-                    span.start..span.start + scalar_len(source, style)
+                    let written = scalar_span(source, style);
+                    span.start + written.start..span.start + written.end
                 };
                 let data = if plain && is_null(&text) && tag.is_none_or(|tag| tag.suffix != "str") {
                     Data::Null
@@ -249,7 +250,7 @@ impl<'a> Document<'a, '_> {
         let inside = source
             .strip_prefix("[[")
             .and_then(|rest| rest.strip_suffix("]]"));
-        let is_link = self.loader.dialect == Dialect::Frontmatter
+        let is_link = self.loader.rules == YamlRules::Frontmatter
             && inside
                 .is_some_and(|name| !name.contains(['[', ']', '\n']) && !name.starts_with('"'));
         let data = if is_link {
@@ -306,7 +307,7 @@ impl<'a> Document<'a, '_> {
             }
         };
         let replaced = keep_last(&mut entries);
-        if let (Some((at, key)), Dialect::Strict) = (replaced.first(), self.loader.dialect) {
+        if let (Some((at, key)), YamlRules::Strict) = (replaced.first(), self.loader.rules) {
             let again = entries
                 .iter()
                 .find(|entry| entry.key == *key)
@@ -360,19 +361,21 @@ impl<'a> Document<'a, '_> {
     }
 }
 
-/// The parser's span for a scalar can run on over blanks and a comment.
-fn scalar_len(source: &str, style: ScalarStyle) -> usize {
+/// Where a scalar is in the parser's span for it, which can start at an anchor or a tag, and run on
+/// over blanks and a comment.
+fn scalar_span(source: &str, style: ScalarStyle) -> Span {
     let (quote, escape) = match style {
         ScalarStyle::SingleQuoted => (b'\'', b'\''),
         ScalarStyle::DoubleQuoted => (b'"', b'\\'),
-        _ => return source.trim_end_matches([' ', '\t', '\r', '\n']).len(),
+        _ => return 0..source.trim_end_matches([' ', '\t', '\r', '\n']).len(),
     };
-    let mut at = 1;
+    let start = source.bytes().position(|b| b == quote).unwrap_or(0);
+    let mut at = start + 1;
     loop {
         match source.as_bytes().get(at..).unwrap_or_default() {
-            [] => return source.len(),
+            [] => return start..source.len(),
             [a, b, ..] if *a == escape && (*b == quote || *b == escape) => at += 2,
-            [a, ..] if *a == quote => return at + 1,
+            [a, ..] if *a == quote => return start..at + 1,
             _ => at += 1,
         }
     }

@@ -1,6 +1,6 @@
 """The Rust kernel. Messages cross this boundary as serialised protobuf.
 
-What the caller got wrong is raised as `notelith.model.errors.NotelithError`.
+What the caller got wrong is raised as `notelith.core.errors.NotelithError`.
 """
 
 from collections.abc import Callable, Sequence
@@ -26,7 +26,7 @@ def etag(id: int, revision: int) -> str:
     """The etag of the version of a note that `revision` made."""
 
 def is_note_path(path: str) -> bool:
-    """Whether the path ends in `.md` or `.markdown`, in any case."""
+    """Whether the path ends in `.md`, `.markdown` or `.mdx`, in any case."""
 
 def check_path(path: str) -> None:
     """Refuse a path that a note may not have."""
@@ -81,14 +81,19 @@ class Rules:
         *,
         date_order: int = 0,
         link_order: int = 0,
+        dialect: int = 0,
+        page_naming: tuple[str, str, bool] | None = None,
+        reserved_types: Sequence[str] = ...,
         default_verb: str = "links_to",
-        prefixes: Sequence[tuple[str, str]] = (),
-        field_links: Sequence[tuple[str | None, str, str, bool]] = (),
-        inferences: Sequence[tuple[str, str | None, str | None, str | None]] = (),
-        signs: Sequence[tuple[Sequence[tuple[str, str, str | None]], str]] = (),
+        prefixes: Sequence[tuple[str, str]] = ...,
+        field_links: Sequence[tuple[str | None, str, str, bool]] = ...,
+        inferences: Sequence[tuple[str, str | None, str | None, str | None]] = ...,
+        signs: Sequence[tuple[Sequence[tuple[str, str, str | None]], str]] = ...,
     ) -> Rules:
         """Each list is in order of priority. Raises ValueError for a bad regular expression.
 
+        page_naming: the fields of the API's `PageNaming`, in order
+        reserved_types: those that do not count in a list of types, in snake case
         prefixes: (path prefix, type)
         field_links: (page type or None for any, frontmatter key, verb, runs from value to page)
         inferences: (verb, cue regex, page type, target type)
@@ -254,7 +259,7 @@ _Types: TypeAlias = Sequence[tuple[str, Sequence[str]]]
 _LinkAt: TypeAlias = tuple[int, int]
 
 # Sources, lanes, and a function that gives a source's `store.projections.EntityKinds`.
-Scope: TypeAlias = tuple[Sequence[str], Sequence[str], Callable[[str], object]]
+_Scope: TypeAlias = tuple[Sequence[str], Sequence[str], Callable[[str], object]]
 
 @final
 class Graph:
@@ -271,7 +276,7 @@ class Graph:
         handles: tuple[object, ...],
         budget: int | None = None,
         deadline: float | None = None,
-        scope: Scope | None = None,
+        scope: _Scope | None = None,
     ) -> Graph: ...
     def hides(self, id: int, as_of: int | None = None) -> bool:
         """Whether the scope leaves out the note, or the version that it had at a revision."""
@@ -408,7 +413,7 @@ class Graph:
         ids: Sequence[int],
         rules: Sequence[Rules],
         revision: int,
-        gone: Sequence[int] = (),
+        gone: Sequence[int] = ...,
     ) -> int:
         """Rebuild the derived records of notes from their versions in `origin`.
 

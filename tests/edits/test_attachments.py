@@ -16,7 +16,9 @@ pytestmark = pytest.mark.embedded_only
 
 
 def give_folder(api):
-    api.caller._engine.store.write(lambda txn: txn.set_folder("main", Folder("/notes", "host")))
+    api.caller._engine.store.write(
+        lambda txn: txn.set_folder("main", Folder("id", "/notes", "host"))
+    )
 
 
 def attachment_moves(api):

@@ -81,6 +81,9 @@ def test_the_stub_matches_the_binary(tmp_path):
     )
     (tmp_path / "mypy.ini").write_text("[mypy]\nmypy_path = stubs\n")
     command = ["-m", "mypy.stubtest", "--concise", "--mypy-config-file", "mypy.ini"]
+    # PyO3 adds `__all__` to every module.
+    (tmp_path / "allowed.txt").write_text("notelith._native.__all__\n")
+    command += ["--allowlist", "allowed.txt"]
     result = subprocess.run(
         [sys.executable, *command, "notelith._native"],
         cwd=tmp_path,

@@ -15,7 +15,7 @@ from notelith.core.calls import Call
 from notelith.core.errors import NotelithError, Reason
 from notelith.rpc import status
 from notelith.server.front.worker_pool import Pool
-from notelith.server.ipc import Link
+from notelith.server.ipc import Channel
 from notelith.v1.history_service_pb2 import DiffVersionsRequest
 from notelith.v1.note_service_pb2 import GetNoteRequest, WriteNoteRequest
 from support.api import refused
@@ -221,8 +221,8 @@ def slow_store(tmp_path_factory):
 @pytest.mark.parametrize("why", ["cancelled", "late"])
 def test_a_read_stops_when_nobody_waits(slow_store, monkeypatch, why):
     """What the worker answers shows whether it stopped, and no client gets to see that."""
-    answers, send = [], Link.send
-    monkeypatch.setattr(Link, "send", lambda *args: answers.append(send(*args)) or answers[-1])
+    answers, send = [], Channel.send
+    monkeypatch.setattr(Channel, "send", lambda *args: answers.append(send(*args)) or answers[-1])
     monkeypatch.setattr("notelith.server.front.worker_pool.REPEAT_SECONDS", 0.002)
     reads = {"CheckStore": b"", "DiffVersions": DiffVersionsRequest(ref="a").SerializeToString()}
 

@@ -145,7 +145,7 @@ def test_a_store_on_a_full_disk_can_be_checked(filled, tmp_path):
 
 _LIMITED_READER = """
 import pathlib, resource, subprocess, sys
-from notelith.model.calls import Call
+from notelith.core.calls import Call
 from notelith.store import compacting
 from notelith.store.environment import Store
 
@@ -211,7 +211,7 @@ def test_growing_the_map_ends_no_snapshot(store):
 
 _HOLD = """
 import pathlib, sys
-from notelith.model.calls import Call
+from notelith.core.calls import Call
 from notelith.store.environment import Store
 store = Store(pathlib.Path(sys.argv[1]))
 with store.read(Call()):
@@ -246,7 +246,7 @@ Store(pathlib.Path(sys.argv[1])).write(lambda txn: os._exit(9))
 """
 _READ_THEN_WRITE = """
 import pathlib, sys
-from notelith.model.calls import Call
+from notelith.core.calls import Call
 from notelith.store import dead_writers
 from notelith.store.environment import Store
 dead_writers.LOCK_IS_ROBUST = False

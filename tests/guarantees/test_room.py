@@ -113,8 +113,8 @@ def test_a_file_size_limit_fails_cleanly(api, store, room):
 
 _BOUNDED_MAP = """
 import pathlib, resource, sys
-from notelith.model.calls import Call
-from notelith.model.errors import NotelithError
+from notelith.core.calls import Call
+from notelith.core.errors import NotelithError
 from notelith.store.environment import Store
 
 def allow(more):

@@ -11,12 +11,16 @@ use smallvec::SmallVec;
 use crate::error::Result;
 use crate::ids::Id;
 use crate::notes::names::{
-    Probe, Probes, Tier, add_probes, bucket, literal_tier, slug_tier, target_probes,
+    Probe, Probes, Tier, add_probes, bucket, is_copy_of, last_resort_tier, literal_tier, slug_tier,
+    target_probes,
 };
 use crate::notes::paths::folder_of;
 use crate::storage::records::{Head, Label, Link};
 use crate::storage::sets::{NAMES, Reader};
 use crate::storage::tables::Tables;
+
+/// A larger tie is not searched for an original, which keeps each link's cost constant.
+const MOST_COPIES: usize = 32;
 
 /// A note's place in `Resolver::notes`.
 type Slot = usize;
@@ -45,7 +49,7 @@ pub struct Resolver<'t> {
     buckets: FxHashMap<u64, Range<Slot>>,
     /// The best fits of a name in a crowded bucket, so that many links to many notes of one name
     /// cost their sum and not their product.
-    crowded: FxHashMap<(u64, String, bool), Rc<[Slot]>>,
+    crowded: FxHashMap<(u64, String, [bool; 2]), Rc<[Slot]>>,
 }
 
 impl<'t> Resolver<'t> {
@@ -118,7 +122,15 @@ impl<'t> Resolver<'t> {
         Ok(same_path.find(|(_, head)| head.label.source == source))
     }
 
-    fn best_fits(&self, probe: &Probe, slots: Range<Slot>) -> SmallVec<[Slot; 2]> {
+    fn best_fits(
+        &self,
+        probe: &Probe,
+        slots: Range<Slot>,
+        last_resort: bool,
+    ) -> SmallVec<[Slot; 2]> {
+        if last_resort {
+            return self.best_by(last_resort_tier, probe, slots);
+        }
         let fits = self.best_by(literal_tier, probe, slots.clone());
         if fits.is_empty() {
             return self.best_by(slug_tier, probe, slots);
@@ -146,31 +158,75 @@ impl<'t> Resolver<'t> {
         fits
     }
 
-    fn first_fit(&mut self, linker: &Label, probes: &[Probe]) -> Result<Resolution> {
-        for probe in probes {
+    /// With `avoids_itself`, a name that fits the linker and others equally well is a tie, although
+    /// the linker is always the nearest.
+    fn first_fit(
+        &mut self,
+        linker: &Label,
+        probes: &[Probe],
+        avoids_itself: bool,
+    ) -> Result<Resolution> {
+        let rounds = [false, true].into_iter();
+        for (last_resort, probe) in rounds.flat_map(|round| probes.iter().map(move |p| (round, p)))
+        {
             let bucket = probe.bucket();
             let slots = self.slots(bucket)?;
             let fits: Rc<[Slot]> = if slots.len() <= 4 {
-                match self.best_fits(probe, slots)[..] {
+                match self.best_fits(probe, slots, last_resort)[..] {
                     [] => continue,
                     [only] => return Ok(Resolution::Bound(only)),
                     ref several => several.into(),
                 }
             } else {
-                let key = (bucket, probe.name.to_string(), probe.path_only);
+                let key = (
+                    bucket,
+                    probe.name.to_string(),
+                    [probe.path_only, last_resort],
+                );
                 if !self.crowded.contains_key(&key) {
                     self.tables.spend(slots.len() / 8)?;
-                    let fits = self.best_fits(probe, slots)[..].into();
+                    let fits = self.best_fits(probe, slots, last_resort)[..].into();
                     self.crowded.insert(key.clone(), fits);
                 }
                 self.crowded[&key].clone()
             };
-            if !fits.is_empty() {
-                let same_source = probe.source == linker.source;
-                return Ok(self.nearest(fits, if same_source { linker.path } else { "" }));
+            if fits.is_empty() {
+                continue;
             }
+            let from = if probe.source == linker.source {
+                linker.path
+            } else {
+                ""
+            };
+            return Ok(match self.nearest(fits.clone(), from) {
+                Resolution::Bound(slot)
+                    if avoids_itself && fits.len() > 1 && self.path(slot) == from =>
+                {
+                    Resolution::Tied(fits.clone(), 0..fits.len())
+                }
+                Resolution::Tied(fits, level) => match self.original(&fits[level.clone()], probe) {
+                    Some(slot) => Resolution::Bound(slot),
+                    None => Resolution::Tied(fits, level),
+                },
+                found => found,
+            });
         }
         Ok(Resolution::Missing)
+    }
+
+    fn path(&self, slot: Slot) -> &'t str {
+        self.notes[slot].1.label.path
+    }
+
+    /// The file that has the name, if the others are only copies of it such as `Plan 2.md`.
+    fn original(&self, tied: &[Slot], probe: &Probe) -> Option<Slot> {
+        let tied = Some(tied).filter(|tied| tied.len() <= MOST_COPIES)?;
+        let shortest = *tied.iter().min_by_key(|&&slot| self.path(slot).len())?;
+        let is_copy = |&slot: &Slot| is_copy_of(self.path(slot), self.path(shortest), &probe.name);
+        tied.iter()
+            .filter(|&&slot| slot != shortest)
+            .all(is_copy)
+            .then_some(shortest)
     }
 
     /// Narrows `fits` to those that share the most folders with the note at `path`.
@@ -191,12 +247,14 @@ impl<'t> Resolver<'t> {
     pub fn name(&mut self, linker: &Label, name: &str) -> Result<Resolution> {
         let mut probes = Probes::new();
         add_probes(&mut probes, linker, name);
-        self.first_fit(linker, &probes)
+        self.first_fit(linker, &probes, false)
     }
 
     /// Resolves the target of a link in the note `linker`.
     pub fn target(&mut self, linker: &Label, link: &Link) -> Result<Resolution> {
-        self.first_fit(linker, &target_probes(linker, link))
+        // With a heading, a link may well mean a part of its own note.
+        let avoids_itself = link.whole_target.is_empty() && !link.markdown;
+        self.first_fit(linker, &target_probes(linker, link), avoids_itself)
     }
 
     /// The verb of a link that binds to `target`, and whether it is inferred.

@@ -1,7 +1,7 @@
 //! A note made ready to store. Drafting needs no transaction, so it runs outside the write lock.
 
 use bytes::Bytes;
-use notelith_parser::{Millis, Warning};
+use notelith_parser::{Dialect, Millis, Warning};
 use rayon::prelude::*;
 use sha2::{Digest, Sha256};
 
@@ -79,7 +79,7 @@ pub(crate) fn pack_head(
     reading: &Reading,
 ) -> Vec<u8> {
     let note = &reading.note;
-    let (mut aliases, mut tags) = (Vec::new(), Vec::new());
+    let [mut aliases, mut tags, mut names, mut types] = Default::default();
     Head {
         label: Label {
             source,
@@ -98,6 +98,12 @@ pub(crate) fn pack_head(
         size: data.len() as u32,
         checksum: &Sha256::digest(data),
         stamp,
+        names: Strings::pack(note.names.iter().map(String::as_str), &mut names),
+        heading: (note.top_heading())
+            .filter(|heading| *heading != note.title)
+            .unwrap_or(""),
+        listed_types: Strings::pack(note.listed_types.iter().map(String::as_str), &mut types),
+        file_first: reading.dialect == Dialect::Obsidian,
     }
     .pack()
 }

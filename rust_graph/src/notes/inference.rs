@@ -80,7 +80,12 @@ pub(crate) fn infer<'r>(
 ) -> Vec<&'r str> {
     let mut verbs = Vec::new();
     let link = &note.relations[index];
-    if link.form == LinkForm::Embed || link.attachment || link.target.is_empty() {
+    if matches!(
+        link.form,
+        LinkForm::Embed | LinkForm::MarkdownEmbed | LinkForm::Tag
+    ) || link.attachment
+        || link.target.is_empty()
+    {
         return verbs;
     }
     let mut sentence = None;

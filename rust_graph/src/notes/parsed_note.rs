@@ -41,6 +41,7 @@ pub fn value(value: parser::Value) -> proto::Value {
 /// The note as a message, with spans as offsets in its file and with no link resolved.
 pub(crate) fn parsed_note(reading: Reading) -> ParsedNote {
     let (note, spans) = (reading.note, Spans(Some(&reading.text)));
+    let top_heading = note.top_heading().unwrap_or_default().into();
     let relations = note.relations.into_iter().zip(&reading.roles);
     ParsedNote {
         title: note.title,
@@ -49,6 +50,18 @@ pub(crate) fn parsed_note(reading: Reading) -> ParsedNote {
         tags: note.tags,
         inline_tags: note.inline_tags,
         aliases: note.aliases,
+        names: note.names,
+        top_heading,
+        listed_types: note.listed_types,
+        toml_frontmatter: note.is_toml,
+        fields: each(note.fields, |field| proto::InlineField {
+            key: field.key,
+            value: field.value,
+            line: field.line,
+            span: spans.span(field.span),
+            value_span: spans.span(field.value_span),
+        }),
+        tasks: each(note.tasks, |task| spans.task(task)),
         permalink: note.permalink,
         permalink_generated: note.permalink_generated,
         lane: note.lane.unwrap_or_else(|| DEFAULT_LANE.into()),
@@ -132,6 +145,25 @@ impl Spans<'_> {
         }
     }
 
+    fn task(&self, task: parser::Task) -> proto::Task {
+        proto::Task {
+            status: match task.status {
+                parser::TaskStatus::Open => proto::TaskStatus::Open,
+                parser::TaskStatus::Done => proto::TaskStatus::Done,
+                parser::TaskStatus::Other => proto::TaskStatus::Other,
+            }
+            .into(),
+            marker: task.marker,
+            text: task.text,
+            tags: task.tags,
+            fields: attributes(task.fields),
+            due_time: task.due.map(timestamp),
+            line: task.line,
+            span: self.span(task.span),
+            marker_span: self.span(task.marker_span),
+        }
+    }
+
     fn observation(&self, observation: parser::Observation) -> proto::Observation {
         proto::Observation {
             category: observation.category.unwrap_or_default(),
@@ -171,9 +203,16 @@ impl Spans<'_> {
                 parser::LinkForm::Embed => proto::LinkForm::Embed,
                 parser::LinkForm::Markdown => proto::LinkForm::Markdown,
                 parser::LinkForm::Frontmatter => proto::LinkForm::Frontmatter,
+                parser::LinkForm::MarkdownEmbed => proto::LinkForm::MarkdownEmbed,
+                parser::LinkForm::FrontmatterMarkdown => proto::LinkForm::FrontmatterMarkdown,
+                parser::LinkForm::Tag => proto::LinkForm::Tag,
+                parser::LinkForm::Id => proto::LinkForm::Id,
             }
             .into(),
             attachment: relation.attachment,
+            optional: relation.optional,
+            defined_path: relation.defined_path.unwrap_or_default(),
+            defined_span: relation.defined_span.and_then(|span| self.span(span)),
             inferred: inferred.is_some(),
             inbound: role.inbound,
             line: relation.line,

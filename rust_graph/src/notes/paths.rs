@@ -33,7 +33,7 @@ pub fn check_path(path: &str) -> Result<()> {
     } else if path.contains('\0') {
         "holds a NUL character"
     } else if !is_note_path(path) {
-        "does not end in .md or .markdown"
+        "does not end in .md, .markdown or .mdx"
     } else {
         return Ok(());
     };

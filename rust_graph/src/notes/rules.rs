@@ -1,7 +1,8 @@
 //! Reads a note under its source's options and pack.
 
+use notelith_parser::logseq::PageNaming;
 use notelith_parser::{
-    Data, Entry, LinkForm, Millis, Note, Options, Relation, Text, Value, nfc, parse, snake,
+    Data, Dialect, Entry, LinkForm, Millis, Note, Options, Relation, Text, Value, nfc, parse, snake,
 };
 
 use crate::error::{Error, Result};
@@ -22,6 +23,10 @@ const NAME_KEYS: [&str; 3] = ["name", "slug", "title"];
 pub struct Rules {
     pub source: String,
     pub options: Options,
+    /// Only for the dialect of Logseq.
+    pub page_naming: PageNaming,
+    /// The types that mean something to the service, and so count only as a note's one type.
+    pub reserved_types: Vec<String>,
     pub default_verb: String,
     /// A folded path prefix, and the type that it implies.
     pub prefixes: Vec<(String, String)>,
@@ -45,6 +50,7 @@ pub(crate) struct Reading<'a> {
     pub text: Text<'a>,
     pub note: Note,
     pub note_type: String,
+    pub dialect: Dialect,
     /// One for each of `note.relations`.
     pub roles: Vec<Role<'a>>,
 }
@@ -103,6 +109,10 @@ impl Rules {
             ..self.options
         };
         let mut note = parse(path, &text, &options).map_err(refused)?;
+        if options.dialect == Dialect::Logseq {
+            note.names.splice(..0, self.page_naming.names(path));
+        }
+        (note.listed_types).retain(|name| !self.reserved_types.contains(&snake(name)));
         let declared = note.declared_type.as_deref();
         let note_type = declared
             .unwrap_or_else(|| self.type_of(path, &note))
@@ -112,7 +122,7 @@ impl Rules {
         let mut roles: Vec<Role> = Vec::with_capacity(note.relations.len());
         for (index, relation) in note.relations.iter().enumerate() {
             roles.push(match (&relation.verb, relation.form) {
-                (Some(key), LinkForm::Frontmatter) => self
+                (Some(key), form) if form.is_in_frontmatter() => self
                     .field_link(&page_type, key)
                     .map_or_else(Role::default, |rule| rule.role(false)),
                 (Some(_), _) => Role::default(),
@@ -133,6 +143,7 @@ impl Rules {
             text,
             note,
             note_type,
+            dialect: options.dialect,
             roles,
         })
     }
@@ -157,7 +168,11 @@ fn add_plain_links(entry: &Entry, text: &str, relations: &mut Vec<Relation>) {
         _ => std::slice::from_ref(&entry.value),
     };
     for (name, value) in values.iter().filter_map(name_in) {
-        if name.is_empty() || ["[[", "://", "{{", "\n"].iter().any(|s| name.contains(s)) {
+        if name.is_empty()
+            || ["[[", "](", "://", "{{", "\n"]
+                .iter()
+                .any(|s| name.contains(s))
+        {
             continue;
         }
         // A name spelt with escapes has an empty span.
@@ -187,6 +202,11 @@ fn name_in(value: &Value) -> Option<(&str, &Value)> {
 }
 
 impl Reading<'_> {
+    /// Whether the relation is a Markdown link that Obsidian would follow as it does a wikilink.
+    pub fn is_by_name(&self, relation: &Relation) -> bool {
+        self.dialect == Dialect::Obsidian && relation.form.is_path() && !relation.optional
+    }
+
     /// One link for each relation. `buffers` keeps what they borrow.
     pub fn links<'s>(&'s self, buffers: &'s mut Vec<Vec<u8>>) -> Vec<Link<'s>> {
         buffers.resize(self.roles.len(), Vec::new());
@@ -199,8 +219,10 @@ impl Reading<'_> {
                 verb: role.verb.or(relation.verb.as_deref()).unwrap_or(""),
                 inferences: Strings::pack(role.inferences.iter().copied(), buffer),
                 line: relation.line,
-                markdown: relation.form == LinkForm::Markdown,
-                attachment: relation.attachment,
+                defined_path: relation.defined_path.as_deref().unwrap_or(""),
+                markdown: relation.form.is_path(),
+                by_name: self.is_by_name(relation),
+                optional: relation.attachment || relation.optional,
                 inbound: role.inbound,
             })
             .collect()

@@ -90,6 +90,7 @@ impl Terms {
         let note = &reading.note;
         let mut terms = Vec::with_capacity(32);
         terms.extend([self.any_note(), self.note_type(&reading.note_type)]);
+        terms.extend(note.listed_types.iter().map(|name| self.note_type(name)));
         let folders = path.match_indices('/');
         terms.extend(folders.map(|(at, _)| self.folder(&path[..at])));
         for tag in note.tags.iter().chain(&note.inline_tags) {

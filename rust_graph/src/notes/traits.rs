@@ -4,7 +4,7 @@
 //! A trait is a letter and a name: `k` a frontmatter key, `v` such a key with `=` and a short
 //! value, `c` a category, `r` the verb of a typed relation, and `t` a tag of the frontmatter.
 
-use notelith_parser::{Data, LinkForm, Note, Value};
+use notelith_parser::{Data, Note, Value};
 
 use crate::notes::names::fold;
 
@@ -45,7 +45,7 @@ pub(crate) fn of(note: &Note) -> Vec<String> {
     let categories = note.observations.iter().flat_map(|o| &o.category);
     categories.for_each(|category| add('c', category, None));
     let relations = note.relations.iter();
-    let typed = relations.filter(|r| r.form != LinkForm::Frontmatter);
+    let typed = relations.filter(|r| !r.form.is_in_frontmatter());
     typed.flat_map(|r| &r.verb).for_each(|v| add('r', v, None));
     note.tags.iter().for_each(|tag| add('t', tag, None));
     found.sort_unstable();

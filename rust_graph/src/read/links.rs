@@ -81,7 +81,7 @@ impl<'t> Unresolved<'t> {
         let (label, footprint) = load(self.tables, id)?;
         for (ordinal, link) in (0..).zip(&footprint.links).skip(first as usize) {
             self.tables.spend(1)?;
-            if !link.attachment
+            if !link.optional
                 && self.resolver.bind(id, &label, link)?.is_none()
                 && !visit(ordinal, describe(&mut self.resolver, id, &label, link)?)
             {

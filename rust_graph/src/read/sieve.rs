@@ -4,7 +4,7 @@
 //! valid note and must never skip an invalid one.
 
 use memchr::memmem;
-use notelith_parser::{Data, LinkForm, Value, snake};
+use notelith_parser::{Data, Value, snake};
 use rayon::prelude::*;
 use regex::Regex;
 use rustc_hash::FxHashSet;
@@ -85,7 +85,6 @@ pub fn sift(tables: &dyn Tables, rules: &Rules, sieve: &Sieve, ids: &[Id]) -> Re
                 target: &target.name,
                 whole_target: &target.whole_name,
                 markdown: target.markdown,
-                attachment: target.attachment,
                 ..Link::default()
             };
             if let Resolution::Bound(slot) = resolver.target(&head.label, &link)? {
@@ -106,7 +105,6 @@ struct Target<'s> {
     name: String,
     whole_name: String,
     markdown: bool,
-    attachment: bool,
     types: &'s FxHashSet<String>,
 }
 
@@ -154,13 +152,13 @@ impl Sieve {
                 }
                 let is_plain =
                     role.inferences.is_empty() && !role.inbound && link.subject.is_none();
-                (is_plain && !link.target.is_empty()).then_some(())?;
+                let needs_more = link.defined_path.is_some() || reading.is_by_name(link);
+                (is_plain && !needs_more && !link.target.is_empty()).then_some(())?;
                 count += 1;
                 targets.extend(demand.among.as_ref().map(|types| Target {
                     name: link.target.clone(),
                     whole_name: link.whole_target.clone().unwrap_or_default(),
-                    markdown: link.form == LinkForm::Markdown,
-                    attachment: link.attachment,
+                    markdown: link.form.is_path(),
                     types,
                 }));
             }

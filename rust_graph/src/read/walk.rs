@@ -12,7 +12,7 @@ use crate::memory::standpoint::Standpoint;
 use crate::notes::messages::{node, set_node};
 use crate::proto::{self, TraverseResponse};
 use crate::read::links::Unresolved;
-use crate::storage::records::{Label, Version};
+use crate::storage::records::{Head, Label, Version};
 use crate::storage::tables::Tables;
 
 const NOTES_AHEAD: usize = 4;
@@ -75,12 +75,20 @@ impl Walk<'_> {
 
     /// In the past, an edge may lead to a note that has since been purged.
     fn admits(&self, tables: &dyn Tables, id: Id) -> Result<bool> {
-        Ok(self.label(tables, id)?.is_some_and(|label| {
-            self.types.as_ref().is_none_or(|types| {
-                let wanted = types.get(label.source);
-                wanted.is_some_and(|wanted| wanted.contains(&snake(label.note_type)))
+        let Some(label) = self.label(tables, id)? else {
+            return Ok(false);
+        };
+        let Some(types) = &self.types else {
+            return Ok(true);
+        };
+        let wanted = types.get(label.source);
+        let is_wanted = |name: &str| wanted.is_some_and(|wanted| wanted.contains(&snake(name)));
+        // A version keeps a list of types only in its joined form.
+        Ok(is_wanted(label.note_type)
+            || match self.as_of {
+                None => Head::load(tables, id)?.listed_types.iter().any(is_wanted),
+                Some(_) => label.note_type.split(", ").any(is_wanted),
             })
-        }))
     }
 
     fn run<const WITH_EDGES: bool, const IN_VALID_TIME: bool>(

@@ -78,6 +78,14 @@ pub struct Head<'a> {
     pub size: u32,
     pub checksum: &'a [u8],
     pub stamp: Stamp,
+    /// What its dialect calls it or its blocks. They rank with the title.
+    pub names: Strings<'a>,
+    /// Its top heading, unless that only repeats its title. It is the name of last resort.
+    pub heading: &'a str,
+    /// More types that a filter finds it by.
+    pub listed_types: Strings<'a>,
+    /// As in Obsidian, any name of its file outranks the names that its text gives it.
+    pub file_first: bool,
 }
 
 /// The entries that a note added to the indexes, kept so that they can be removed without parsing
@@ -102,8 +110,13 @@ pub struct Link<'a> {
     /// Pairs of verb and target type (empty for any). The first that fits replaces `verb`.
     pub inferences: Strings<'a>,
     pub line: u32,
+    /// The path that a link definition gives it, which is tried first.
+    pub defined_path: &'a str,
     pub markdown: bool,
-    pub attachment: bool,
+    /// A Markdown link's target may be a name even without an extension, as in Obsidian.
+    pub by_name: bool,
+    /// It is not listed as unresolved: it names an attachment, a tag or a folder.
+    pub optional: bool,
     pub inbound: bool,
 }
 
@@ -273,6 +286,10 @@ impl<'a> Head<'a> {
             size: fields.int()? as u32,
             checksum: fields.bytes()?,
             stamp: fields.stamp()?,
+            names: fields.strings()?,
+            heading: fields.text()?,
+            listed_types: fields.strings()?,
+            file_first: fields.flag()?,
         })
     }
 
@@ -280,7 +297,7 @@ impl<'a> Head<'a> {
     pub fn pack(&self) -> Vec<u8> {
         let mut record = Vec::with_capacity(256);
         Packer(&mut record)
-            .array(18)
+            .array(22)
             .label(&self.label)
             .text(self.permalink)
             .strings(self.aliases)
@@ -292,7 +309,11 @@ impl<'a> Head<'a> {
             .optional_int(self.modified)
             .int(self.size.into())
             .bytes(self.checksum)
-            .stamp(&self.stamp);
+            .stamp(&self.stamp)
+            .strings(self.names)
+            .text(self.heading)
+            .strings(self.listed_types)
+            .flag(self.file_first);
         record
     }
 }
@@ -434,15 +455,17 @@ impl Packer<'_> {
     }
 
     fn link(&mut self, link: &Link) -> &mut Self {
-        self.array(9)
+        self.array(11)
             .text(link.target)
             .text(link.whole_target)
             .text(link.subject)
             .text(link.verb)
             .strings(link.inferences)
             .int(link.line.into())
+            .text(link.defined_path)
             .flag(link.markdown)
-            .flag(link.attachment)
+            .flag(link.by_name)
+            .flag(link.optional)
             .flag(link.inbound)
     }
 
@@ -527,8 +550,10 @@ impl<'a> Unpacker<'a> {
             verb: self.text()?,
             inferences: self.strings()?,
             line: self.int()? as u32,
+            defined_path: self.text()?,
             markdown: self.flag()?,
-            attachment: self.flag()?,
+            by_name: self.flag()?,
+            optional: self.flag()?,
             inbound: self.flag()?,
         })
     }

@@ -12,7 +12,7 @@ use crate::graph::resolve::Resolver;
 use crate::ids::Id;
 use crate::notes::claim_index;
 use crate::notes::draft::{Draft, Redrafts};
-use crate::notes::names::{bucket, buckets_of, buckets_tried, given_names, permalink_in_project};
+use crate::notes::names::{bucket, buckets_of, buckets_tried, ranked_names};
 use crate::notes::terms::postings_of;
 use crate::storage::records::{
     Footprint, Head, Label, Link, LinkAt, LinkCopies, Stamp, Version, version_key,
@@ -202,15 +202,11 @@ fn derive(tables: &mut dyn Tables, revision: u64, updates: &[Update]) -> Result<
 fn add_renamed(buckets: &mut Vec<u64>, old: Option<&Head>, new: Option<&Head>) {
     match (old, new) {
         (Some(old), Some(new))
-            if old.label.path == new.label.path && old.label.note_type == new.label.note_type =>
+            if old.label.path == new.label.path
+                && old.label.note_type == new.label.note_type
+                && old.file_first == new.file_first =>
         {
-            // The title, the permalink and the aliases each have a tier of their own.
-            let tiered = |head| -> FxHashSet<(usize, &str)> {
-                let names = given_names(head).enumerate();
-                let names = names.map(|(at, name)| (at.min(2), name));
-                let in_project = permalink_in_project(head).map(|name| (3, name));
-                names.chain(in_project).collect()
-            };
+            let tiered = |head| ranked_names(head).collect::<FxHashSet<_>>();
             let (before, after) = (tiered(old), tiered(new));
             let changed = before.symmetric_difference(&after);
             buckets.extend(changed.map(|(_, name)| bucket(new.label.source, name)));
@@ -326,7 +322,7 @@ impl IndexDeltas {
     ) -> Result<()> {
         match resolver.bind(id, label, link)? {
             Some(edge) => self.edges.add(tables, id, &edge, delta)?,
-            None if link.attachment => {}
+            None if link.optional => {}
             None => self
                 .unresolved
                 .push((from_words([id, ordinal, 0, 0]), delta)),

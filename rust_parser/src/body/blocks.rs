@@ -6,7 +6,9 @@ use pulldown_cmark::{CowStr, Event, LinkType, OffsetIter, Options, Parser, Tag, 
 
 use crate::inline::{Hint, MarkdownLink};
 use crate::lines::trim;
-use crate::{Span, links};
+use crate::{Dialect, Span, links};
+
+const ASIDE: &str = "<aside>";
 
 /// The source of one paragraph or heading, without its markers.
 pub(super) struct Block {
@@ -21,7 +23,14 @@ pub(super) enum Role {
     Item {
         observes: bool,
         relates: bool,
+        /// It starts the list item, and so may be a task.
+        is_first: bool,
     },
+    /// A line of Logseq that belongs to the block above it, or else to the page.
+    Property {
+        of_page: bool,
+    },
+
     Heading {
         level: u8,
         lines: Span,
@@ -31,7 +40,7 @@ pub(super) enum Role {
 }
 
 enum Container {
-    Item { after_sublist: bool },
+    Item { after_sublist: bool, has_text: bool },
     Other,
 }
 
@@ -42,14 +51,27 @@ pub(crate) fn events(body: &str) -> OffsetIter<'_> {
     Parser::new_ext(body, Options::ENABLE_FOOTNOTES).into_offset_iter()
 }
 
-/// The text blocks from `start` on, and hints for the inline scanner.
-pub(super) fn find(source: &str, start: usize) -> (Vec<Block>, Vec<Hint>) {
+/// A body's text blocks, with what the inline scanner needs to know of CommonMark's reading.
+#[derive(Default)]
+pub(super) struct Structure {
+    pub blocks: Vec<Block>,
+    pub hints: Vec<Hint>,
+    /// The blocks of indented code, which may have been meant as nested lists.
+    pub indented: Vec<Span>,
+    /// Each link definition by its label in lower case: its destination, and the definition's span.
+    pub definitions: HashMap<String, (String, Span)>,
+}
+
+/// The structure of the text from `start` on.
+pub(super) fn find(source: &str, start: usize, dialect: Dialect) -> Structure {
     let mut walk = Walk {
         source,
         start,
+        dialect,
         events: events(&source[start..]),
         blocks: Vec::with_capacity(32),
         hints: Vec::new(),
+        indented: Vec::new(),
         containers: Vec::new(),
         quotes: 0,
         heading: None,
@@ -58,7 +80,29 @@ pub(super) fn find(source: &str, start: usize) -> (Vec<Block>, Vec<Hint>) {
         definitions: HashMap::new(),
     };
     walk.run();
-    (walk.blocks, walk.hints)
+    let definitions = walk
+        .events
+        .reference_definitions()
+        .iter()
+        .map(|(label, found)| {
+            let span = start + found.span.start..start + found.span.end;
+            (label.to_lowercase(), (found.dest.to_string(), span))
+        });
+    Structure {
+        definitions: definitions.collect(),
+        blocks: walk.blocks,
+        hints: walk.hints,
+        indented: walk.indented,
+    }
+}
+
+/// The hints for one paragraph, read as if nothing stood around it.
+pub(crate) fn hints_in(source: &str, span: Span, dialect: Dialect) -> Vec<Hint> {
+    let text = &source[span.clone()];
+    if !(text.contains([']', '<']) && super::depth::is_shallow(text)) {
+        return Vec::new();
+    }
+    find(&source[..span.end], span.start, dialect).hints
 }
 
 struct OpenLink<'a> {
@@ -71,9 +115,11 @@ struct OpenLink<'a> {
 struct Walk<'a> {
     source: &'a str,
     start: usize,
+    dialect: Dialect,
     events: OffsetIter<'a>,
     blocks: Vec<Block>,
     hints: Vec<Hint>,
+    indented: Vec<Span>,
     containers: Vec<Container>,
     quotes: usize,
     heading: Option<Role>,
@@ -97,8 +143,11 @@ impl<'a> Walk<'a> {
                 span.end
             };
             match event {
-                Event::Start(Tag::CodeBlock(_)) => {
+                Event::Start(Tag::CodeBlock(kind)) => {
                     self.end_block();
+                    if kind.is_indented() {
+                        self.indented.push(span);
+                    }
                     in_code = true;
                 }
                 Event::End(TagEnd::CodeBlock) => in_code = false,
@@ -167,11 +216,25 @@ impl<'a> Walk<'a> {
         match tag {
             Tag::Item => self.containers.push(Container::Item {
                 after_sublist: false,
+                has_text: false,
             }),
             Tag::FootnoteDefinition(_) => self.containers.push(Container::Other),
             Tag::BlockQuote(_) => {
                 self.containers.push(Container::Other);
                 self.quotes += 1;
+            }
+            // Notion writes a callout as Markdown inside this tag.
+            Tag::HtmlBlock
+                if self.dialect == Dialect::Notion
+                    && self.source[span.clone()].starts_with(ASIDE) =>
+            {
+                let text = trim(self.source, span.start + ASIDE.len()..span.end);
+                self.hints
+                    .extend(hints_in(self.source, text.clone(), Dialect::Plain));
+                self.blocks.push(Block {
+                    span: text,
+                    role: Role::Prose,
+                });
             }
             Tag::HtmlBlock => self.blocks.push(Block {
                 span,
@@ -206,7 +269,7 @@ impl<'a> Walk<'a> {
                 self.quotes -= 1;
             }
             TagEnd::List(_) => {
-                if let Some(Container::Item { after_sublist }) = self.containers.last_mut() {
+                if let Some(Container::Item { after_sublist, .. }) = self.containers.last_mut() {
                     *after_sublist = true;
                 }
             }
@@ -216,13 +279,20 @@ impl<'a> Walk<'a> {
 
     fn end_block(&mut self) {
         let Some(text) = self.text.take() else { return };
-        let role = self.heading.take().unwrap_or(match self.containers.last() {
-            Some(Container::Item { after_sublist }) => Role::Item {
-                observes: self.quotes == 0,
-                relates: !after_sublist,
-            },
-            _ => Role::Prose,
-        });
+        let role = self
+            .heading
+            .take()
+            .unwrap_or(match self.containers.last_mut() {
+                Some(Container::Item {
+                    after_sublist,
+                    has_text,
+                }) => Role::Item {
+                    observes: self.quotes == 0,
+                    relates: !*after_sublist,
+                    is_first: !std::mem::replace(has_text, true) && !*after_sublist,
+                },
+                _ => Role::Prose,
+            });
         self.blocks.push(Block {
             span: trim(self.source, text),
             role,
@@ -255,12 +325,13 @@ impl<'a> Walk<'a> {
         let tail = label_end + bracket..span.end;
         let has_scheme = links::has_scheme(&open.url) && !open.url.starts_with("memory://");
         let path_span = match open.link_type {
-            _ if open.is_image || has_scheme => None,
+            _ if has_scheme && self.dialect != Dialect::Notion => None,
             LinkType::Inline => Some(links::path_span(self.source, tail.start + 2..tail.end)),
             _ => self.defined_path(&open.id),
         };
         let link = path_span.map(|path_span| MarkdownLink {
             start: span.start,
+            is_image: open.is_image,
             url: open.url.into_string(),
             path_span,
         });

@@ -26,6 +26,11 @@ pub(crate) fn check(source: &str, start: usize, lines: &Lines) -> Result<(), Ref
     }
 }
 
+/// Whether no line of the text could nest too deeply, even outside code.
+pub(super) fn is_shallow(text: &str) -> bool {
+    text.len() <= BLOCK_DEPTH / 2 || text.lines().all(|line| marker_past_limit(line).is_none())
+}
+
 /// In a code or HTML block a marker opens nothing. With a letter in place of each of these markers
 /// the text is safe to parse, and has the same blocks up to the first that is outside one.
 fn first_outside_code(body: &str, markers: &[usize]) -> Option<usize> {

@@ -1,11 +1,12 @@
 //! An HTML block runs to the next blank line, so a tag can swallow lines that were meant as Markdown.
 
+use crate::inline::{links_to_note, note_path_len};
 use crate::{Span, lines};
 
 /// Elements whose content is never meant as Markdown.
 const VERBATIM: [&str; 5] = ["<code", "<pre", "<script", "<style", "<textarea"];
 
-/// The offset of the first line in the block that looks like a statement or holds a wikilink, outside
+/// The offset of the first line in the block that looks like a statement or links to a note, outside
 /// any comment that is closed.
 pub(super) fn swallowed(source: &str, block: Span) -> Option<usize> {
     let text = &source[block.clone()];
@@ -40,6 +41,11 @@ fn says_something(line: &str) -> bool {
         .and_then(|item| item.strip_prefix(" [")?.split_once("] "));
     // One character in the brackets is a task's state.
     category.is_some_and(|(name, _)| name.chars().nth(1).is_some())
+        || links_to_note(line)
+        || line
+            .split("](")
+            .skip(1)
+            .any(|rest| note_path_len(rest).is_some() && !rest.contains("://"))
         || line.split_once("[[").is_some_and(|(before, after)| {
             after.contains("]]")
                 && !before.contains("<code")

@@ -3,44 +3,73 @@
 mod attributes;
 mod blocks;
 mod depth;
+mod fields;
 mod html;
 mod json;
+mod mentions;
+mod near_links;
+mod outline;
 mod period;
+mod properties;
+mod records;
 mod shape;
 mod statements;
+mod tasks;
+
+use std::collections::HashMap;
 
 use memchr::memmem;
 
 use self::attributes::Attributes;
-pub(crate) use self::blocks::events;
 use self::blocks::{Block, Role};
+pub(crate) use self::blocks::{events, hints_in};
 pub(crate) use self::depth::check as check_depth;
+pub(crate) use self::records::markdown_link;
 use self::shape::{Shape, Trailer};
-use self::statements::{Marked, Typed};
-use crate::inline::{Fence, Hint, Kind, Mark, Scanner};
+use self::statements::Marked;
+use crate::inline::{Fence, Hint, Kind, Scanner};
 use crate::reader::Reader;
-use crate::{BlockId, Heading, Observation, Options, Refusal, Relation, Span, links};
+use crate::{BlockId, Dialect, Heading, Observation, Options, Refusal, Relation, Span, links};
 
-/// Reads the body, from `start` on, into the note.
-pub(crate) fn read(reader: &mut Reader, start: usize) -> Result<(), Refusal> {
-    check_depth(reader.source, start, reader.lines)?;
-    let (blocks, hints) = blocks::find(reader.source, start);
+/// Reads the body of the note at `path`, from `start` on, into the note.
+pub(crate) fn read(reader: &mut Reader, start: usize, path: &str) -> Result<(), Refusal> {
+    let (source, dialect) = (reader.source, reader.options.dialect);
+    check_depth(source, start, reader.lines)?;
+    let structure = match dialect {
+        Dialect::Logseq => outline::find(source, start),
+        _ => blocks::find(source, start, dialect),
+    };
+    if reader.wants_statements {
+        near_links::warn_of_hidden(reader, &structure);
+    }
     let mut body = Body {
         reader,
-        blocks: &blocks,
-        hints: &hints,
-        scanner: Scanner::default(),
+        path,
+        blocks: &structure.blocks,
+        hints: &structure.hints,
+        definitions: &structure.definitions,
+        scanner: Scanner::new(dialect),
+        has_fields: memmem::find(source[start..].as_bytes(), b"::").is_some(),
+        owner: start..start,
+        task: None,
         hidden_until: 0,
         never_closed: [false; 2],
     };
-    (0..blocks.len()).try_for_each(|index| body.block(index))
+    (0..structure.blocks.len()).try_for_each(|index| body.block(index))
 }
 
 struct Body<'r, 'a> {
     reader: &'r mut Reader<'a>,
+    path: &'r str,
     blocks: &'r [Block],
     hints: &'r [Hint],
+    definitions: &'r HashMap<String, (String, Span)>,
     scanner: Scanner,
+    /// Whether the body has any `::`. Most have none, and are spared the search for fields.
+    has_fields: bool,
+    /// The block that Logseq's property lines belong to, and its place among the tasks if it is one.
+    owner: Span,
+    task: Option<usize>,
     /// The end of a comment or of maths that an earlier block opened.
     hidden_until: usize,
     /// For each `Fence`, whether a search has found that no later block closes it.
@@ -63,14 +92,24 @@ impl Body<'_, '_> {
         if span.end <= hidden_until {
             return Ok(());
         }
+        if !matches!(
+            role,
+            Role::Property { .. }
+                | Role::Item {
+                    is_first: false,
+                    ..
+                }
+        ) {
+            (self.owner, self.task) = (span.clone(), None);
+        }
         match *role {
             Role::Html => {
                 self.html(span.start.max(hidden_until)..span.end);
                 Ok(())
             }
-            Role::Item { observes, relates }
-                if span.start >= hidden_until && self.reader.wants_statements =>
-            {
+            Role::Item {
+                observes, relates, ..
+            } if span.start >= hidden_until && self.reader.wants_statements => {
                 self.item(index, observes, relates)
             }
             _ => self.prose(index, span.start.max(hidden_until)),
@@ -109,7 +148,12 @@ impl Body<'_, '_> {
                 });
             }
         }
-        self.record(span, None, &Extras::default())
+        self.record(
+            index,
+            start..trailer.start.max(start),
+            None,
+            &Extras::default(),
+        )
     }
 
     fn item(&mut self, index: usize, observes: bool, relates: bool) -> Result<(), Refusal> {
@@ -156,7 +200,12 @@ impl Body<'_, '_> {
                 ..observation
             })?;
         }
-        self.record(span, typed, &extras)?;
+        self.record(
+            index,
+            shape.markdown.start..end.max(shape.markdown.start),
+            typed,
+            &extras,
+        )?;
         extras
             .links
             .into_iter()
@@ -167,6 +216,7 @@ impl Body<'_, '_> {
         Marked {
             source: self.reader.source,
             marks: &self.scanner.marks,
+            dialect: self.scanner.dialect,
         }
     }
 
@@ -214,7 +264,7 @@ impl Body<'_, '_> {
 
     /// A typed relation's subject is one of its ends, so it is no link of its own.
     fn extras(&self, attributes: Option<Attributes>, links_subject: bool) -> Extras {
-        let (source, order) = (self.reader.source, self.reader.link_order);
+        let (source, style) = (self.reader.source, self.reader.style);
         let mut extras = Extras::default();
         for pair in attributes
             .into_iter()
@@ -222,7 +272,7 @@ impl Body<'_, '_> {
         {
             let mut link = pair
                 .link
-                .and_then(|span| links::wikilink(source, span, order));
+                .and_then(|span| links::wikilink(source, span, style));
             if pair.key != "subject" || extras.subject.is_some() {
                 extras.attributes.push((pair.key, pair.value));
             } else if let Some(to) = &link {
@@ -239,45 +289,6 @@ impl Body<'_, '_> {
             extras.links.extend(link);
         }
         extras
-    }
-
-    /// Adds the block's tags and links to the note: Markdown links first, then wikilinks.
-    fn record(
-        &mut self,
-        block: &Span,
-        typed: Option<Typed>,
-        extras: &Extras,
-    ) -> Result<(), Refusal> {
-        let reader = &mut *self.reader;
-        for Mark { kind, span } in &self.scanner.marks {
-            if *kind == Kind::Tag {
-                reader.add_inline_tag(span.clone());
-            } else if let Kind::Destination(hint) = *kind
-                && reader.wants_statements
-                && let Some(link) = &self.hints[hint].link
-                && let Some(relation) = links::markdown(reader.source, link, span.clone())
-            {
-                reader.add_relation(relation, block)?;
-            }
-        }
-        for Mark { kind, span } in &self.scanner.marks {
-            if *kind == Kind::Wikilink
-                && reader.wants_statements
-                && let Some(mut link) =
-                    links::wikilink(reader.source, span.clone(), reader.link_order)
-            {
-                if let Some(typed) = typed.as_ref().filter(|typed| span.end <= typed.links_end) {
-                    link.verb = Some(typed.verb.clone());
-                    link.tags.clone_from(&typed.tags);
-                    link.context.clone_from(&typed.context);
-                    link.subject.clone_from(&extras.subject);
-                    link.subject_span.clone_from(&extras.subject_span);
-                    link.attributes.clone_from(&extras.attributes);
-                }
-                reader.add_relation(link, block)?;
-            }
-        }
-        Ok(())
     }
 }
 

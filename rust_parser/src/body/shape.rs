@@ -7,7 +7,7 @@
 use super::attributes::{self, Attributes};
 use super::{json, period};
 use crate::lines::{skip_blanks, trim};
-use crate::{Options, Period, Span, tags};
+use crate::{Dialect, Options, Period, Span, tags};
 
 /// Where the parts of a list item are.
 #[derive(Default)]
@@ -52,7 +52,7 @@ impl Shape {
         if let Some((value, len)) = literal.and_then(json::string) {
             let after = shape.content + 1 + len..span.end;
             let (end, attributes) = ending(source, after.clone());
-            if tail(&source[after.start..end]).is_some() {
+            if tail(&source[after.start..end], options.dialect).is_some() {
                 let end = attributes
                     .as_ref()
                     .map_or(span.end, |found| found.span.start);
@@ -146,7 +146,7 @@ impl Trailer {
 
 /// Reads text made only of hashtags and at most one balanced `(context)`, and gives where the
 /// context's inside is.
-pub(super) fn tail(text: &str) -> Option<Option<Span>> {
+pub(super) fn tail(text: &str, dialect: Dialect) -> Option<Option<Span>> {
     let mut context = None;
     let mut rest = skip_blanks(text);
     while !rest.is_empty() {
@@ -162,7 +162,7 @@ pub(super) fn tail(text: &str) -> Option<Option<Span>> {
         } else {
             let word = rest.split(char::is_whitespace).next()?;
             let starts_word = text[..start].ends_with(char::is_whitespace);
-            (starts_word && tags::is_tag_word(word)).then_some(word.len())?
+            (starts_word && tags::is_tag_word(word, dialect)).then_some(word.len())?
         };
         rest = skip_blanks(&rest[len..]);
     }
@@ -170,7 +170,7 @@ pub(super) fn tail(text: &str) -> Option<Option<Span>> {
 }
 
 /// The inside of a leading `[…]` that is a word of its own, and the text after it.
-fn bracketed(text: &str) -> Option<(&str, &str)> {
+pub(super) fn bracketed(text: &str) -> Option<(&str, &str)> {
     let rest = text.strip_prefix('[')?;
     let (inside, after) = rest.split_at(rest.bytes().position(|b| matches!(b, b'[' | b']'))?);
     let after = after.strip_prefix(']')?;
@@ -178,7 +178,8 @@ fn bracketed(text: &str) -> Option<(&str, &str)> {
         .then(|| (inside, after.trim_start()))
 }
 
-fn is_checkbox(inside: &str) -> bool {
+/// Whether this is what stands between the brackets of a task.
+pub(super) fn is_checkbox(inside: &str) -> bool {
     let mut chars = inside.trim().chars();
     match (chars.next(), chars.next()) {
         (None, _) => !inside.is_empty(),
@@ -187,7 +188,7 @@ fn is_checkbox(inside: &str) -> bool {
     }
 }
 
-/// Footnotes, callouts and a transcript's timecodes are not categories.
+/// Footnotes, callouts, inline fields and a transcript's timecodes are not categories.
 fn is_category(name: &str) -> bool {
     let is_timecode = || {
         name.starts_with(|c: char| c.is_ascii_digit())
@@ -196,7 +197,10 @@ fn is_category(name: &str) -> bool {
                 None => is_clock(name),
             }
     };
-    !(name.starts_with(['^', '!']) || name.contains(['(', ')']) || is_timecode())
+    !(name.starts_with(['^', '!'])
+        || name.contains(['(', ')'])
+        || name.contains("::")
+        || is_timecode())
 }
 
 fn is_clock(text: &str) -> bool {

@@ -3,13 +3,14 @@
 use super::shape::{self, Shape};
 use crate::inline::{Kind, Mark};
 use crate::lines::{skip_blanks, trim, unwrap};
-use crate::{Observation, Span, tags};
+use crate::{Dialect, Observation, Span, tags};
 
 /// A block's marks, with the source that they point into.
 #[derive(Clone, Copy)]
 pub(super) struct Marked<'a> {
     pub source: &'a str,
     pub marks: &'a [Mark],
+    pub dialect: Dialect,
 }
 
 /// `verb [[A]], [[B]] #tags (context)`
@@ -22,14 +23,24 @@ pub(super) struct Typed {
 }
 
 impl Marked<'_> {
-    fn within(&self, span: &Span, kind: Kind) -> impl Iterator<Item = &Span> {
+    /// The marks of one kind that lie wholly in the span.
+    pub fn within(&self, span: &Span, kind: Kind) -> impl Iterator<Item = &Span> + use<'_> {
         let (start, end) = (span.start, span.end);
-        let spans = self
-            .marks
+        let from = self.marks.partition_point(|mark| mark.span.start < start);
+        let inside = self.marks[from..]
             .iter()
+            .take_while(move |mark| mark.span.end <= end);
+        inside
             .filter(move |mark| mark.kind == kind)
-            .map(|mark| &mark.span);
-        spans.filter(move |mark| start <= mark.start && mark.end <= end)
+            .map(|mark| &mark.span)
+    }
+
+    /// The link, tag, code or comment that holds the offset.
+    pub fn mark_at(&self, at: usize) -> Option<&Mark> {
+        let mark = self
+            .marks
+            .get(self.marks.partition_point(|mark| mark.span.end <= at))?;
+        (mark.span.start <= at).then_some(mark)
     }
 
     /// The text on one line, without its comments.
@@ -66,7 +77,7 @@ impl Marked<'_> {
 
     /// Where the context is in a span that has only hashtags and a context.
     fn tail(&self, span: Span) -> Option<Option<Span>> {
-        let context = shape::tail(&self.source[span.clone()])?;
+        let context = shape::tail(&self.source[span.clone()], self.dialect)?;
         Some(context.map(|context| span.start + context.start..span.start + context.end))
     }
 
@@ -118,7 +129,7 @@ impl Marked<'_> {
             }
             let has_tags = self.within(&span, Kind::Tag).next().is_some();
             let value = if has_tags {
-                tags::strip_trailing(&content)
+                tags::strip_trailing(&content, self.dialect)
             } else {
                 &content
             }

@@ -3,8 +3,9 @@
 use super::salvage::{Block, is_template};
 use crate::dates::{self, DateError};
 use crate::lines::excerpt;
+use crate::links::LinkStyle;
 use crate::reader::Reader;
-use crate::{Data, Entry, LinkOrder, Millis, Value, links, load_yaml, names};
+use crate::{Data, Dialect, Entry, LinkOrder, Millis, Value, links, load_yaml, names};
 
 /// Fills in the note's title, type, tags and other fields from its frontmatter and path.
 pub(super) fn interpret(reader: &mut Reader, block: &Block, path: &str) {
@@ -22,7 +23,7 @@ pub(super) fn interpret(reader: &mut Reader, block: &Block, path: &str) {
         && text("id").is_some()
         && (is_epoch("created") || is_epoch("updated") || find("desc").is_some())
     {
-        reader.link_order = LinkOrder::LabelFirst;
+        reader.style.order = LinkOrder::LabelFirst;
     }
     reader.wants_statements = text("bm_parse_semantics").and_then(switch) != Some(false);
     reader.note.created = entry("created").and_then(|entry| time(reader, entry));
@@ -34,7 +35,16 @@ pub(super) fn interpret(reader: &mut Reader, block: &Block, path: &str) {
         }
     }
 
-    let order = reader.link_order;
+    let any_case = |keys: [&str; 2]| {
+        let is_meant = |key: &&Entry| keys.iter().any(|own| own.eq_ignore_ascii_case(&key.key));
+        let mut meant = block.entries.iter().filter(is_meant).filter(is_read);
+        let first = meant.clone().next();
+        let exact = keys.into_iter().find_map(entry);
+        exact
+            .or_else(|| meant.find(|entry| entry.value.data != Data::Null))
+            .or(first)
+    };
+    let (style, source) = (reader.style, reader.source);
     let note = &mut reader.note;
     // `title: Plan: phase two` is not YAML, but is plainly a title.
     let title = find("title").and_then(|entry| {
@@ -43,12 +53,29 @@ pub(super) fn interpret(reader: &mut Reader, block: &Block, path: &str) {
         (!is_damaged && title != "None").then_some(title)
     });
     let file_name = path.rsplit('/').next().unwrap_or(path);
-    note.title = title.unwrap_or_else(|| names::strip_note_extension(file_name).into());
-    note.declared_type = value("type").and_then(|value| joined(value, |name| unlink(name, order)));
-    note.tags = value("tags").map(tags).unwrap_or_default();
-    note.aliases = value("aliases")
-        .or_else(|| value("alias"))
-        .map(aliases)
+    note.title = title.unwrap_or_else(|| crate::strip_note_extension(file_name).into());
+    note.declared_type = value("type").and_then(|value| joined(value, |name| unlink(name, style)));
+    if let Some(types) = value("type").filter(|value| items(value).nth(1).is_some()) {
+        note.listed_types = items(types).map(|name| unlink(name, style)).collect();
+    }
+    let other_key = if style.dialect == Dialect::Obsidian {
+        "tag"
+    } else {
+        "tags"
+    };
+    // Zola keeps them in a table.
+    let in_taxonomies = || match &value("taxonomies").filter(|_| note.is_toml)?.data {
+        Data::Map(entries) => entries.iter().find(|entry| entry.key == "tags"),
+        _ => None,
+    };
+    if let Some(entry) = any_case(["tags", other_key]).or_else(in_taxonomies) {
+        note.tags = match entry.value.data {
+            Data::Null => commented_tags(&source[entry.span.end..]),
+            _ => tags(&entry.value, style.dialect),
+        };
+    }
+    note.aliases = any_case(["aliases", "alias"])
+        .map(|entry| aliases(&entry.value))
         .unwrap_or_default();
     let permalink = text("permalink").or_else(|| text("slug"));
     note.permalink_generated = permalink.is_none();
@@ -81,13 +108,13 @@ fn joined(value: &Value, each: impl Fn(&str) -> String) -> Option<String> {
 }
 
 /// Obsidian users write a type as a link to the note about it.
-fn unlink(text: &str, order: LinkOrder) -> String {
+pub(crate) fn unlink(text: &str, style: LinkStyle) -> String {
     let inside = text
         .strip_prefix("[[")
         .and_then(|rest| rest.strip_suffix("]]"));
     let is_link = inside.is_some_and(|inside| !inside.contains("]]"));
     let link = is_link
-        .then(|| links::wikilink(text, 0..text.len(), order))
+        .then(|| links::wikilink(text, 0..text.len(), style))
         .flatten();
     link.map_or_else(
         || text.into(),
@@ -102,13 +129,36 @@ fn switch(text: &str) -> Option<bool> {
         .or(is_any(["false", "no", "off"]).then_some(false))
 }
 
-fn tags(value: &Value) -> Vec<String> {
+/// The tags of `tags: #a #b`, which YAML takes for a comment. `rest` follows the key.
+fn commented_tags(rest: &str) -> Vec<String> {
+    let line = rest
+        .lines()
+        .next()
+        .unwrap_or_default()
+        .trim_start_matches(':');
+    let words = line.split([' ', '\t', ',']).filter(|word| !word.is_empty());
+    let names = words.map(|word| {
+        word.strip_prefix('#')
+            .filter(|name| name.starts_with(char::is_alphanumeric))
+    });
+    names
+        .map(|name| name.map(str::to_owned))
+        .collect::<Option<_>>()
+        .unwrap_or_default()
+}
+
+/// A string is split at commas and before each `#`. In Obsidian a tag has no blank, so there too.
+fn tags(value: &Value, dialect: Dialect) -> Vec<String> {
     let is_array = |text: &&str| text.starts_with('[') && !text.starts_with("[[");
     let array = scalar(value)
         .filter(is_array)
         .and_then(|json| load_yaml(json).ok());
+    let splits_at_blanks =
+        dialect == Dialect::Obsidian && array.is_none() && scalar(value).is_some();
     items(array.as_ref().unwrap_or(value))
         .flat_map(|item| item.split(','))
+        .flat_map(|item| item.split(" #"))
+        .flat_map(|item| item.split(move |c| c == ' ' && splits_at_blanks && !item.contains("[[")))
         .map(|tag| tag.trim().trim_start_matches('#').trim_start())
         .filter(|tag| !tag.is_empty())
         .map(str::to_owned)
@@ -127,7 +177,7 @@ fn aliases(value: &Value) -> Vec<String> {
 }
 
 fn time(reader: &mut Reader, entry: &Entry) -> Option<Millis> {
-    let text = unlink(items(&entry.value).next()?, reader.link_order);
+    let text = unlink(items(&entry.value).next()?, reader.style);
     dates::parse_date(&text, reader.options)
         .map_err(|reason| reader.warn(entry.span.start, format!("`{}`: {reason}", entry.key)))
         .ok()

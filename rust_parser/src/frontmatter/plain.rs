@@ -128,7 +128,7 @@ fn flow_list(text: &str, end: usize, line: u32) -> Option<Value> {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::yaml::{Dialect, Loader};
+    use crate::yaml::{Loader, YamlRules};
 
     #[test]
     fn whatever_it_accepts_it_reads_as_the_yaml_parser_does() {
@@ -215,7 +215,7 @@ mod tests {
             } else {
                 Data::Map(fast)
             };
-            let full = Loader::new(&lines, Dialect::Frontmatter).load(&yaml, 0);
+            let full = Loader::new(&lines, YamlRules::Frontmatter).load(&yaml, 0);
             assert_eq!(full.map(|value| value.data), Ok(expected), "{yaml:?}");
         }
         assert!(

@@ -5,7 +5,7 @@ use std::collections::HashSet;
 
 use crate::lines::{self, excerpt, trim};
 use crate::reader::Reader;
-use crate::yaml::{Dialect, Loader, keep_last};
+use crate::yaml::{Loader, YamlRules, keep_last};
 use crate::{Data, Entry, Refusal, Span, Value};
 
 /// The frontmatter's entries, with what went wrong in reading them.
@@ -21,7 +21,7 @@ pub(super) struct Block {
 /// `None` if the block is not a map, even in part.
 pub(super) fn read(reader: &mut Reader, yaml: Span) -> Result<Option<Block>, Refusal> {
     let source = reader.source;
-    let mut loader = Loader::new(reader.lines, Dialect::Frontmatter);
+    let mut loader = Loader::new(reader.lines, YamlRules::Frontmatter);
     if let Ok(block) = load(&mut loader, &source[yaml.clone()], yaml.start)? {
         return Ok(Some(block));
     }

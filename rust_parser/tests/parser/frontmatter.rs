@@ -26,8 +26,8 @@ fn fences() {
             ("---\n# only a comment\n---\n", "Some(0..25)"),
             (" ---\na: b\n---\n", "None"),
             ("----\na: b\n----\n", "None"),
-            ("---\na: b\n...\n", "None"),
-            ("+++\na = 1\n+++\n", "None"),
+            ("---\na: b\n...\n", "Some(0..13)"),
+            ("+++\na = 1\n+++\n", "Some(0..14)"),
         ],
     );
 }
@@ -38,7 +38,7 @@ fn a_block_that_is_never_closed_warns() {
         entries,
         &[
             ("---\ntitle: A\n\nText.", " !1"),
-            ("\n---\r\ntags:\r\n  - a\r\n...\r\n", " !2"),
+            ("\n---\r\ntags:\r\n  - a\r\n..\r\n", " !2"),
             ("---\ntitle: A\n----\n", " !1"),
             ("---\nText under a rule.", ""),
             ("---\n\nNote: text under a rule.", ""),

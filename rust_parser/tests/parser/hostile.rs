@@ -2,7 +2,7 @@
 
 use std::time::{Duration, Instant};
 
-use notelith_parser::{Options, limits, load_yaml};
+use notelith_parser::{Dialect, Options, limits, load_yaml};
 
 use crate::{invariants, list, read, try_read};
 
@@ -96,6 +96,24 @@ const PIECES: &[&str] = &[
     "&amp;",
     "12",
     "/",
+    "::",
+    "k:: ",
+    "\n  alias:: ",
+    "\n  tags:: ",
+    "\n- [ ] ",
+    "\n\t- TODO ",
+    "due:: ",
+    "📅 ",
+    "DEADLINE: <",
+    "#+BEGIN_SRC",
+    "((60ab6f5b-4bdc-4ef0-a0f8-6cad9dcad2b2))",
+    "\n  id:: 60ab6f5b-4bdc-4ef0-a0f8-6cad9dcad2b2",
+    ".md)",
+    "%20",
+    "<aside>",
+    "<a href=",
+    "\n...\n",
+    " (https://notion.so/0123456789abcdef0123456789abcdef)",
 ];
 
 struct Random(u64);
@@ -124,7 +142,9 @@ fn rounds() -> usize {
 fn any_text_has_valid_spans_and_one_meaning_under_every_line_end() {
     let mut random = Random(0x2545_F491_4F6C_DD1D);
     for round in 0..rounds() {
-        let text = match round % 3 {
+        let text = match round % 6 {
+            3 => format!("+++\nk = '{}'\n{}\n+++\n", random.text(4), random.text(3)),
+            4 => format!("# T\n\nk: {}", random.text(12)),
             0 => format!("---\nk: {}\n---\n{}", random.text(12), random.text(8)),
             1 => format!("- {}", random.text(12)),
             _ => random.text(40),
@@ -188,6 +208,107 @@ fn a_json_string_holds_any_text() {
 /// 256 times of a quadratic pass.
 #[test]
 fn time_is_linear() {
+    let frames = [
+        ("", ""),
+        ("- [n] a ", ")"),
+        ("- r [[A]]", " {k=v}"),
+        ("---\nk: ", "\n---\n"),
+        ("<div>", ""),
+    ];
+    let units = [
+        "[[",
+        "[",
+        "]]",
+        "(",
+        ")",
+        "#",
+        " #a",
+        "#a",
+        "$",
+        "$a ",
+        "$$ ",
+        " $$$",
+        "%% ",
+        " %%\n\n",
+        "`",
+        "` `` ",
+        "\\`` ",
+        "<!--",
+        "<!-- -->",
+        "<a ",
+        "> ",
+        "- ",
+        "*a ",
+        "*a_ ",
+        "[a](",
+        "[a](b) ",
+        "![",
+        "[[a]]",
+        ", [[a]]",
+        "[[a[]]",
+        "[^a]",
+        "[^a]: ",
+        " {a=\"",
+        " {a=[[",
+        " {a=b",
+        " ^a",
+        " #bm:links_to",
+        "\r",
+        "\n#",
+        "\n- [a] @1/2/2030 b",
+        "\nk: @",
+        "\nk: *a",
+        "\n- a",
+        "\n  a: b",
+        "&a ",
+        "{",
+        "? ",
+        "é",
+        " ",
+    ];
+    assert_linear(Dialect::Plain, &frames, &units);
+}
+
+#[test]
+fn time_is_linear_in_every_dialect() {
+    let units = [
+        "::",
+        "a:: ",
+        "[a::",
+        "(a:: b)",
+        "[a:: [[b]]] ",
+        "](a",
+        "[](a%20.md",
+        "#.md",
+        ")%20",
+        "href=",
+        " @a",
+        "((",
+        " #[[a]]",
+        ", a",
+        "\n\t- a",
+        "\n- [ ] 📅",
+        "\n  a:: b",
+        "\n- ```",
+        "\n\t> >[",
+        "\nk: (a.md)",
+        "\na.a = 1",
+        "\n[[a]]",
+    ];
+    let frames = [
+        ("", ""),
+        ("tags:: ", ""),
+        ("# T\n\nk: [", ""),
+        ("---\nid: a\ndesc: a\n---\n- [ ] [a](", ")"),
+        ("+++", "\n+++\n"),
+    ];
+    for dialect in [Dialect::Obsidian, Dialect::Logseq, Dialect::Notion] {
+        assert_linear(dialect, &frames, &units);
+    }
+}
+
+#[track_caller]
+fn assert_linear(dialect: Dialect, frames: &[(&str, &str)], units: &[&str]) {
     let size = if cfg!(debug_assertions) {
         1 << 17
     } else {
@@ -195,68 +316,18 @@ fn time_is_linear() {
     };
     let time = |text: &str| {
         let start = Instant::now();
-        _ = try_read(text, &Options::default());
+        _ = try_read(
+            text,
+            &Options {
+                dialect,
+                ..Options::default()
+            },
+        );
         start.elapsed()
     };
     let mut slow = Vec::new();
-    for (before, after) in [
-        ("", ""),
-        ("- [n] a ", ")"),
-        ("- r [[A]]", " {k=v}"),
-        ("---\nk: ", "\n---\n"),
-        ("<div>", ""),
-    ] {
-        for unit in [
-            "[[",
-            "[",
-            "]]",
-            "(",
-            ")",
-            "#",
-            " #a",
-            "#a",
-            "$",
-            "$a ",
-            "$$ ",
-            " $$$",
-            "%% ",
-            " %%\n\n",
-            "`",
-            "` `` ",
-            "\\`` ",
-            "<!--",
-            "<!-- -->",
-            "<a ",
-            "> ",
-            "- ",
-            "*a ",
-            "*a_ ",
-            "[a](",
-            "[a](b) ",
-            "![",
-            "[[a]]",
-            ", [[a]]",
-            "[[a[]]",
-            "[^a]",
-            "[^a]: ",
-            " {a=\"",
-            " {a=[[",
-            " {a=b",
-            " ^a",
-            " #bm:links_to",
-            "\r",
-            "\n#",
-            "\n- [a] @1/2/2030 b",
-            "\nk: @",
-            "\nk: *a",
-            "\n- a",
-            "\n  a: b",
-            "&a ",
-            "{",
-            "? ",
-            "é",
-            " ",
-        ] {
+    for (before, after) in frames {
+        for unit in units {
             let text = |size: usize| format!("{before}{}{after}", unit.repeat(size / unit.len()));
             let is_linear =
                 || time(&text(size)) < 64 * time(&text(size / 16)) + Duration::from_millis(20);

@@ -1,8 +1,8 @@
 //! What holds for every file. The seeded tests and the fuzzer both check it.
 
 use notelith_parser::{
-    Data, DateOrder, Encoding, Entry, LinkForm, LinkOrder, Note, Options, Span, Text, Value,
-    limits, load_yaml, nfc, parse, parse_date, permalink, slug, snake,
+    Data, DateOrder, Dialect, Encoding, Entry, LinkForm, LinkOrder, Note, Options, Span, Text,
+    Value, limits, load_yaml, nfc, parse, parse_date, permalink, slug, snake,
 };
 
 pub fn check(file: &[u8]) {
@@ -16,6 +16,12 @@ pub fn check(file: &[u8]) {
     let options = Options {
         date_order: [None, Some(DateOrder::DayFirst), Some(DateOrder::MonthFirst)][file.len() % 3],
         link_order: [None, Some(LinkOrder::LabelFirst)][file.len() / 3 % 2],
+        dialect: [
+            Dialect::Plain,
+            Dialect::Logseq,
+            Dialect::Obsidian,
+            Dialect::Notion,
+        ][file.len() / 6 % 4],
         written: 1_900_000_000_000,
     };
     let note = match parse("dir/Note.md", &text, &options) {
@@ -83,20 +89,31 @@ fn check_places(note: &Note, text: &Text, file: &[u8]) {
         starts_on(heading.line, &heading.span);
         assert!((1..=6).contains(&heading.level));
     }
+    for field in &note.fields {
+        within(&field.span, &body);
+        within(&field.value_span, &field.span);
+        starts_on(field.line, &field.span);
+    }
+    for task in &note.tasks {
+        within(&task.span, &body);
+        within(&task.marker_span, &task.span);
+        starts_on(task.line, &task.span);
+    }
     for block in &note.blocks {
         within(&block.span, &body);
     }
     for relation in &note.relations {
-        let in_head = relation.form == LinkForm::Frontmatter;
+        let in_head = relation.form.is_in_frontmatter();
         let part = if in_head { &head } else { &body };
         within(&relation.block, part);
         within(&relation.span, &relation.block);
         // A Markdown link's target may stand in a definition elsewhere.
-        let defined = relation.form == LinkForm::Markdown;
+        let defined = relation.form.is_path() || relation.form == LinkForm::Id;
         let link = if defined { part } else { &relation.span };
         within(&relation.target_span, link);
         (relation.whole_target_span.iter()).for_each(|span| within(span, link));
         (relation.subject_span.iter()).for_each(|span| within(span, &relation.block));
+        (relation.defined_span.iter()).for_each(|span| within(span, part));
         starts_on(relation.line, &relation.span);
     }
     for warning in &note.warnings {
@@ -155,7 +172,13 @@ fn meaning(note: &Note) -> Note {
     note.blocks.iter_mut().for_each(|b| b.span = 0..0);
     for r in &mut note.relations {
         (r.span, r.target_span, r.block) = (0..0, 0..0, 0..0);
-        (r.whole_target_span, r.subject_span) = (None, None);
+        (r.whole_target_span, r.subject_span, r.defined_span) = (None, None, None);
+    }
+    for field in &mut note.fields {
+        (field.span, field.value_span) = (0..0, 0..0);
+    }
+    for task in &mut note.tasks {
+        (task.span, task.marker_span) = (0..0, 0..0);
     }
     note
 }

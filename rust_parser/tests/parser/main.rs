@@ -2,7 +2,9 @@
 
 mod commonmark;
 mod dates;
+mod dialects;
 mod encodings;
+mod fields;
 mod frontmatter;
 mod fuzzed;
 mod hostile;
@@ -14,7 +16,7 @@ mod relations;
 mod structure;
 mod yaml;
 
-use notelith_parser::{Data, Note, Options, Refusal, Text, Value, parse};
+use notelith_parser::{Data, Dialect, Note, Options, Refusal, Text, Value, parse};
 
 fn try_read(markdown: &str, options: &Options) -> Result<Note, Refusal> {
     parse("dir/Note.md", &Text::decode(markdown.as_bytes())?, options)
@@ -22,6 +24,43 @@ fn try_read(markdown: &str, options: &Options) -> Result<Note, Refusal> {
 
 fn read(markdown: &str) -> Note {
     try_read(markdown, &Options::default()).unwrap()
+}
+
+fn read_as(dialect: Dialect, markdown: &str) -> Note {
+    try_read(
+        markdown,
+        &Options {
+            dialect,
+            ..Options::default()
+        },
+    )
+    .unwrap()
+}
+
+/// Each link as `verb:target#heading`, with `?` if it may be missing and `+` if it is a file.
+fn targets(note: &Note) -> String {
+    list(&note.relations, |link| {
+        let verb = link
+            .verb
+            .as_ref()
+            .map_or(String::new(), |verb| format!("{verb}:"));
+        let heading = link
+            .heading
+            .as_ref()
+            .map_or(String::new(), |name| format!(" #{name}"));
+        let defined = link
+            .defined_path
+            .as_ref()
+            .map_or(String::new(), |path| format!(" ={path}"));
+        let sign = if link.optional {
+            "?"
+        } else if link.attachment {
+            "+"
+        } else {
+            ""
+        };
+        format!("{verb}{}{sign}{heading}{defined}", link.target)
+    })
 }
 
 /// Checks every row of input and expected description, and reports all that differ.

@@ -56,7 +56,7 @@ fn snake_forms() {
 #[test]
 fn note_paths() {
     assert!(is_note_path("a/b.MD") && is_note_path("b.markdown"));
-    assert!(!is_note_path("a/.md") && !is_note_path("a.md/b") && !is_note_path("a.mdx"));
+    assert!(!is_note_path("a/.md") && !is_note_path("a.md/b") && is_note_path("a.mdx"));
     assert_eq!(strip_note_extension("a.b.md"), "a.b");
     assert_eq!(nfc("e\u{301}"), "é");
 }

@@ -159,7 +159,8 @@ fn markdown_links() {
                 "",
             ),
             ("[t]((https://example.org/1))", ""),
-            ("[t](#h) [t](dir/) [t]() ![t](a.md)", ""),
+            ("[t](#h) [t]() ![t](a.png)", ""),
+            ("[t](dir/) ![t](a.md)", "<dir/> label=t; <a.md> label=t"),
         ],
     );
 }

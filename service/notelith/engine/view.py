@@ -15,7 +15,7 @@ from notelith.store import faults
 from notelith.store.environment import Store
 from notelith.store.records import MALFORMED
 from notelith.store.snapshot import Snapshot
-from notelith.store.tables import Source
+from notelith.store.tables import PageNaming, Source
 from notelith.v1.note_pb2 import Note
 from notelith.v1.parsed_note_pb2 import ParsedNote
 
@@ -24,10 +24,17 @@ _packs: dict[str, Pack] = {}
 _MAX_PACKS = 256
 
 
+def rules_under(pack: Pack, source: Source) -> _native.Rules:
+    """The pack compiled for the source's options. Equal rules are the same object."""
+    options = source.date_order, source.link_order, source.dialect, source.page_naming
+    return _compiled(pack, source.name, *options)
+
+
 @lru_cache(maxsize=1024)
-def rules_under(pack: Pack, source: str, date_order: int, link_order: int) -> _native.Rules:
-    """Compile a pack's parsing rules for one source and its options. Results are cached."""
-    return pack.rules(source, date_order, link_order)
+def _compiled(
+    pack: Pack, source: str, date_order: int, link_order: int, dialect: int, naming: PageNaming
+) -> _native.Rules:
+    return pack.rules(source, date_order, link_order, dialect, naming)
 
 
 def remember_pack(pack: Pack) -> Pack:
@@ -128,7 +135,7 @@ class View:
     def rules(self, source: Source) -> _native.Rules:
         """Return the compiled rules that the source's notes are parsed and derived with."""
         pack = self.stored_pack(source.applied_pack)
-        return rules_under(pack, source.name, source.date_order, source.link_order)
+        return rules_under(pack, source)
 
     def note(self, id: int, *, content: bool = False) -> Note:
         """Return a note by id, with its text only if `content`. Raises `NOTE_NOT_FOUND`."""

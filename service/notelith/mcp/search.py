@@ -106,7 +106,7 @@ class _Search:
             raise invalid("min_similarity", "cannot be used: a score only ranks one reply's hits")
         places = args.project or args.project_id, args.projects, args.search_all_projects
         if sum(map(bool, places)) > 1:
-            raise invalid("project,", "projects and search_all_projects exclude each other")
+            raise invalid("project", "and projects and search_all_projects exclude each other")
         self._project, self._args = project, args
         self._query = Query(args.query.strip(), [])
         if args.search_type in _MODES:

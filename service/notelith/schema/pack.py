@@ -120,12 +120,22 @@ class Pack:
         name = snake(type)
         return name in self._closures or name in self._aliased_by
 
-    def rules(self, source: str, date_order: int = 0, link_order: int = 0) -> _native.Rules:
+    def rules(
+        self,
+        source: str,
+        date_order: int = 0,
+        link_order: int = 0,
+        dialect: int = 0,
+        page_naming: tuple[str, str, bool] | None = None,
+    ) -> _native.Rules:
         """Compile the kernel's rules for deriving a source's notes under this pack."""
         return _native.Rules(
             source,
             date_order=date_order,
             link_order=link_order,
+            dialect=dialect,
+            page_naming=page_naming,
+            reserved_types=[SCHEMA_TYPE, *self._memory_types()],
             default_verb=self.default_verb,
             prefixes=[
                 (prefix, type["name"])
@@ -217,6 +227,13 @@ class Pack:
             if "inverse" in verb:
                 found.setdefault(snake(verb["inverse"]), []).append(verb["name"])
         return found
+
+    def _memory_types(self) -> list[str]:
+        """The types of the notes that only the memory calls write."""
+        if not (memory := self.manifest.get("memory")):
+            return []
+        kinds = memory["object_kinds"]
+        return [kinds["event"], kinds["summary"], *memory["types"].values()]
 
     def _kinds_of(self, type: str) -> list[str]:
         """A rule about a type also holds for the types that alias it."""

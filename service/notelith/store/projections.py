@@ -27,7 +27,7 @@ class EntityKinds(NamedTuple):
     kinds: list[str]
 
 
-def kernel_scope(call: Call, txn: Any, tables: Mapping[str, Any]) -> "_native.Scope | None":
+def kernel_scope(call: Call, txn: Any, tables: Mapping[str, Any]) -> "_native._Scope | None":
     """Return the call's scope in the kernel's form, or None if the call is not limited."""
     scope = call.grant and call.grant.scope
     return (*scope, partial(_of_source, txn, tables)) if scope else None

@@ -16,6 +16,7 @@ from notelith.store.tables import (
     FolderMove,
     LogEntry,
     PackChoice,
+    PageNaming,
     ReplacedVersion,
     Settings,
     Source,
@@ -61,6 +62,11 @@ def _with_choices(fields: dict[str, Any]) -> dict[str, Any]:
     return fields | {"pack_choices": tuple(map(PackChoice._make, fields.get("pack_choices", ())))}
 
 
+def _source(fields: dict[str, Any]) -> Source:
+    naming = PageNaming(*fields.get("page_naming", ()))
+    return Source(**_with_choices(fields) | {"page_naming": naming})
+
+
 def unpack_version(id: int, record: bytes) -> Version:
     """Decode a record of `versions`. The note's id comes from its key."""
     # Every write and export calls it for each note, so it does without the decorator's call.
@@ -74,7 +80,7 @@ def unpack_version(id: int, record: bytes) -> Version:
 @_record_of("sources")
 def unpack_source(record: bytes) -> Source:
     """Decode a record of `sources`."""
-    return Source(**_with_choices(unpack(record)))
+    return _source(unpack(record))
 
 
 @lru_cache(maxsize=16)
@@ -111,9 +117,9 @@ def unpack_entry(record: bytes | memoryview) -> LogEntry:
     time, actor, operation, ids, sources, settings, deleted, purged, tokens, partial = unpack(
         record
     )
-    sources = {name: source and Source(**_with_choices(source)) for name, source in sources.items()}
+    sources = {name: source and _source(source) for name, source in sources.items()}
     settings = settings and Settings(**_with_choices(settings))
-    deleted = tuple(Source(**_with_choices(source)) for source in deleted)
+    deleted = tuple(_source(source) for source in deleted)
     tokens = tuple(Token(**token) for token in tokens)
     return LogEntry(
         time, actor, operation, list(ids), sources, settings, deleted, purged, tokens, partial

@@ -121,6 +121,17 @@ class Settings:
     named_packs: tuple[tuple[str, str], ...] = ()
 
 
+class PageNaming(NamedTuple):
+    """The settings of a Logseq graph that decide what its pages are called, as in the API."""
+
+    journal_title_format: str = ""
+    journal_file_format: str = ""
+    legacy_file_names: bool = False
+
+
+_DEFAULT_NAMING = PageNaming()
+
+
 @dataclass(frozen=True, slots=True)
 class Source:
     """A namespace of notes, with its options and its choice of pack."""
@@ -140,6 +151,9 @@ class Source:
     rerank_model: str = ""
     # Undeclared types that nobody wants to be asked about.
     dismissed_types: tuple[str, ...] = ()
+    # `Dialect`.
+    dialect: int = 0
+    page_naming: PageNaming = _DEFAULT_NAMING
 
 
 class FolderMove(NamedTuple):

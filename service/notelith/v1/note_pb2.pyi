@@ -80,6 +80,30 @@ TYPE_MATCH_SUBTYPES: TypeMatch.ValueType  # 3
 """The closure, and every type that aliases this one."""
 Global___TypeMatch: _TypeAlias = TypeMatch  # noqa: Y015
 
+class _Dialect:
+    ValueType = _typing.NewType("ValueType", _builtins.int)
+    V: _TypeAlias = ValueType  # noqa: Y015
+
+class _DialectEnumTypeWrapper(_enum_type_wrapper._EnumTypeWrapper[_Dialect.ValueType], _builtins.type):
+    DESCRIPTOR: _descriptor.EnumDescriptor
+    DIALECT_UNSPECIFIED: _Dialect.ValueType  # 0
+    """Not chosen yet, and read as `DIALECT_PLAIN`."""
+    DIALECT_PLAIN: _Dialect.ValueType  # 1
+    DIALECT_OBSIDIAN: _Dialect.ValueType  # 2
+    DIALECT_LOGSEQ: _Dialect.ValueType  # 3
+    DIALECT_NOTION: _Dialect.ValueType  # 4
+
+class Dialect(_Dialect, metaclass=_DialectEnumTypeWrapper):
+    """The tool whose conventions a source's notes follow."""
+
+DIALECT_UNSPECIFIED: Dialect.ValueType  # 0
+"""Not chosen yet, and read as `DIALECT_PLAIN`."""
+DIALECT_PLAIN: Dialect.ValueType  # 1
+DIALECT_OBSIDIAN: Dialect.ValueType  # 2
+DIALECT_LOGSEQ: Dialect.ValueType  # 3
+DIALECT_NOTION: Dialect.ValueType  # 4
+Global___Dialect: _TypeAlias = Dialect  # noqa: Y015
+
 @_typing.final
 class Note(_message.Message):
     """Markdown bytes at a path in a source.
@@ -295,3 +319,33 @@ class AsOf(_message.Message):
     def WhichOneof(self, oneof_group: _WhichOneofArgType_point) -> _WhichOneofReturnType_point | None: ...
 
 Global___AsOf: _TypeAlias = AsOf  # noqa: Y015
+
+@_typing.final
+class PageNaming(_message.Message):
+    """The settings of a Logseq graph's `config.edn` that decide what its pages are called."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    JOURNAL_TITLE_FORMAT_FIELD_NUMBER: _builtins.int
+    JOURNAL_FILE_FORMAT_FIELD_NUMBER: _builtins.int
+    LEGACY_FILE_NAMES_FIELD_NUMBER: _builtins.int
+    journal_title_format: _builtins.str
+    """`:journal/page-title-format`. Empty is `MMM do, yyyy`."""
+    journal_file_format: _builtins.str
+    """`:journal/file-name-format`. Empty is `yyyy_MM_dd`."""
+    legacy_file_names: _builtins.bool
+    """The graph lacks `:file/name-format :triple-lowbar`, so a dot in a file name may be a slash."""
+    def __init__(
+        self,
+        *,
+        journal_title_format: _builtins.str = ...,
+        journal_file_format: _builtins.str = ...,
+        legacy_file_names: _builtins.bool = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["journal_file_format", b"journal_file_format", "journal_title_format", b"journal_title_format", "legacy_file_names", b"legacy_file_names"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___PageNaming: _TypeAlias = PageNaming  # noqa: Y015

@@ -21,6 +21,27 @@ else:
 
 DESCRIPTOR: _descriptor.FileDescriptor
 
+class _TaskStatus:
+    ValueType = _typing.NewType("ValueType", _builtins.int)
+    V: _TypeAlias = ValueType  # noqa: Y015
+
+class _TaskStatusEnumTypeWrapper(_enum_type_wrapper._EnumTypeWrapper[_TaskStatus.ValueType], _builtins.type):
+    DESCRIPTOR: _descriptor.EnumDescriptor
+    TASK_STATUS_UNSPECIFIED: _TaskStatus.ValueType  # 0
+    TASK_STATUS_OPEN: _TaskStatus.ValueType  # 1
+    TASK_STATUS_DONE: _TaskStatus.ValueType  # 2
+    TASK_STATUS_OTHER: _TaskStatus.ValueType  # 3
+    """Any other marker, such as `[/]`, `[-]` or `CANCELLED`."""
+
+class TaskStatus(_TaskStatus, metaclass=_TaskStatusEnumTypeWrapper): ...
+
+TASK_STATUS_UNSPECIFIED: TaskStatus.ValueType  # 0
+TASK_STATUS_OPEN: TaskStatus.ValueType  # 1
+TASK_STATUS_DONE: TaskStatus.ValueType  # 2
+TASK_STATUS_OTHER: TaskStatus.ValueType  # 3
+"""Any other marker, such as `[/]`, `[-]` or `CANCELLED`."""
+Global___TaskStatus: _TypeAlias = TaskStatus  # noqa: Y015
+
 class _Encoding:
     ValueType = _typing.NewType("ValueType", _builtins.int)
     V: _TypeAlias = ValueType  # noqa: Y015
@@ -56,6 +77,14 @@ class _LinkFormEnumTypeWrapper(_enum_type_wrapper._EnumTypeWrapper[_LinkForm.Val
     """A wikilink in a frontmatter value."""
     LINK_FORM_FRONTMATTER_NAME: _LinkForm.ValueType  # 5
     """A plain frontmatter value under a key that the pack maps to a verb."""
+    LINK_FORM_MARKDOWN_EMBED: _LinkForm.ValueType  # 6
+    """`![label](path)`, of a note."""
+    LINK_FORM_FRONTMATTER_MARKDOWN: _LinkForm.ValueType  # 7
+    """A Markdown link in a frontmatter value."""
+    LINK_FORM_TAG: _LinkForm.ValueType  # 8
+    """A tag or mention that its tool takes for a page: `#x` in Logseq, `#x` or `@y` in Dendron."""
+    LINK_FORM_ID: _LinkForm.ValueType  # 9
+    """A reference by id: Logseq's `((uuid))`, or the web address of a Notion page."""
 
 class LinkForm(_LinkForm, metaclass=_LinkFormEnumTypeWrapper): ...
 
@@ -67,6 +96,14 @@ LINK_FORM_FRONTMATTER: LinkForm.ValueType  # 4
 """A wikilink in a frontmatter value."""
 LINK_FORM_FRONTMATTER_NAME: LinkForm.ValueType  # 5
 """A plain frontmatter value under a key that the pack maps to a verb."""
+LINK_FORM_MARKDOWN_EMBED: LinkForm.ValueType  # 6
+"""`![label](path)`, of a note."""
+LINK_FORM_FRONTMATTER_MARKDOWN: LinkForm.ValueType  # 7
+"""A Markdown link in a frontmatter value."""
+LINK_FORM_TAG: LinkForm.ValueType  # 8
+"""A tag or mention that its tool takes for a page: `#x` in Logseq, `#x` or `@y` in Dendron."""
+LINK_FORM_ID: LinkForm.ValueType  # 9
+"""A reference by id: Logseq's `((uuid))`, or the web address of a Notion page."""
 Global___LinkForm: _TypeAlias = LinkForm  # noqa: Y015
 
 @_typing.final
@@ -96,6 +133,12 @@ class ParsedNote(_message.Message):
     ENCODING_FIELD_NUMBER: _builtins.int
     HAS_BOM_FIELD_NUMBER: _builtins.int
     TYPE_DECLARED_FIELD_NUMBER: _builtins.int
+    FIELDS_FIELD_NUMBER: _builtins.int
+    TASKS_FIELD_NUMBER: _builtins.int
+    NAMES_FIELD_NUMBER: _builtins.int
+    TOP_HEADING_FIELD_NUMBER: _builtins.int
+    LISTED_TYPES_FIELD_NUMBER: _builtins.int
+    TOML_FRONTMATTER_FIELD_NUMBER: _builtins.int
     title: _builtins.str
     type: _builtins.str
     permalink: _builtins.str
@@ -107,6 +150,10 @@ class ParsedNote(_message.Message):
     has_bom: _builtins.bool
     type_declared: _builtins.bool
     """The type comes from the frontmatter, not from the path or the default."""
+    top_heading: _builtins.str
+    """The first heading, if it has level 1. It is the name of last resort."""
+    toml_frontmatter: _builtins.bool
+    """The frontmatter is TOML between `+++` lines, and not YAML."""
     @_builtins.property
     def tags(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
         """From the frontmatter."""
@@ -139,6 +186,20 @@ class ParsedNote(_message.Message):
     def blocks(self) -> _containers.RepeatedCompositeFieldContainer[Global___Block]: ...
     @_builtins.property
     def warnings(self) -> _containers.RepeatedCompositeFieldContainer[Global___Warning]: ...
+    @_builtins.property
+    def fields(self) -> _containers.RepeatedCompositeFieldContainer[Global___InlineField]:
+        """The body's inline fields, those of tasks too."""
+
+    @_builtins.property
+    def tasks(self) -> _containers.RepeatedCompositeFieldContainer[Global___Task]: ...
+    @_builtins.property
+    def names(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
+        """What the source's dialect calls the page or its blocks. Links find these as they find a title."""
+
+    @_builtins.property
+    def listed_types(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
+        """More types that a filter finds it by: each of a list in `type`, and a Logseq page's `type::`."""
+
     def __init__(
         self,
         *,
@@ -163,14 +224,113 @@ class ParsedNote(_message.Message):
         encoding: Global___Encoding.ValueType = ...,
         has_bom: _builtins.bool = ...,
         type_declared: _builtins.bool = ...,
+        fields: _abc.Iterable[Global___InlineField] | None = ...,
+        tasks: _abc.Iterable[Global___Task] | None = ...,
+        names: _abc.Iterable[_builtins.str] | None = ...,
+        top_heading: _builtins.str = ...,
+        listed_types: _abc.Iterable[_builtins.str] | None = ...,
+        toml_frontmatter: _builtins.bool = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["create_time", b"create_time", "frontmatter_span", b"frontmatter_span", "update_time", b"update_time"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["aliases", b"aliases", "blocks", b"blocks", "create_time", b"create_time", "encoding", b"encoding", "frontmatter", b"frontmatter", "frontmatter_span", b"frontmatter_span", "has_bom", b"has_bom", "headings", b"headings", "inline_tags", b"inline_tags", "lane", b"lane", "locked", b"locked", "observations", b"observations", "permalink", b"permalink", "permalink_generated", b"permalink_generated", "relations", b"relations", "tags", b"tags", "title", b"title", "type", b"type", "type_declared", b"type_declared", "update_time", b"update_time", "warnings", b"warnings"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["aliases", b"aliases", "blocks", b"blocks", "create_time", b"create_time", "encoding", b"encoding", "fields", b"fields", "frontmatter", b"frontmatter", "frontmatter_span", b"frontmatter_span", "has_bom", b"has_bom", "headings", b"headings", "inline_tags", b"inline_tags", "lane", b"lane", "listed_types", b"listed_types", "locked", b"locked", "names", b"names", "observations", b"observations", "permalink", b"permalink", "permalink_generated", b"permalink_generated", "relations", b"relations", "tags", b"tags", "tasks", b"tasks", "title", b"title", "toml_frontmatter", b"toml_frontmatter", "top_heading", b"top_heading", "type", b"type", "type_declared", b"type_declared", "update_time", b"update_time", "warnings", b"warnings"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
 Global___ParsedNote: _TypeAlias = ParsedNote  # noqa: Y015
+
+@_typing.final
+class InlineField(_message.Message):
+    """`key:: value` on a line, `[key:: value]`, `(key:: value)`, or a property of a Notion row."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    KEY_FIELD_NUMBER: _builtins.int
+    VALUE_FIELD_NUMBER: _builtins.int
+    LINE_FIELD_NUMBER: _builtins.int
+    SPAN_FIELD_NUMBER: _builtins.int
+    VALUE_SPAN_FIELD_NUMBER: _builtins.int
+    key: _builtins.str
+    value: _builtins.str
+    line: _builtins.int
+    @_builtins.property
+    def span(self) -> Global___Span:
+        """The whole field, with any brackets."""
+
+    @_builtins.property
+    def value_span(self) -> Global___Span: ...
+    def __init__(
+        self,
+        *,
+        key: _builtins.str = ...,
+        value: _builtins.str = ...,
+        line: _builtins.int = ...,
+        span: Global___Span | None = ...,
+        value_span: Global___Span | None = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _typing.Literal["span", b"span", "value_span", b"value_span"]  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["key", b"key", "line", b"line", "span", b"span", "value", b"value", "value_span", b"value_span"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___InlineField: _TypeAlias = InlineField  # noqa: Y015
+
+@_typing.final
+class Task(_message.Message):
+    """A list item with a checkbox, or a Logseq block that starts with a marker such as `TODO`."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    STATUS_FIELD_NUMBER: _builtins.int
+    MARKER_FIELD_NUMBER: _builtins.int
+    TEXT_FIELD_NUMBER: _builtins.int
+    TAGS_FIELD_NUMBER: _builtins.int
+    FIELDS_FIELD_NUMBER: _builtins.int
+    DUE_TIME_FIELD_NUMBER: _builtins.int
+    LINE_FIELD_NUMBER: _builtins.int
+    SPAN_FIELD_NUMBER: _builtins.int
+    MARKER_SPAN_FIELD_NUMBER: _builtins.int
+    status: Global___TaskStatus.ValueType
+    marker: _builtins.str
+    """The character in the checkbox, or Logseq's word."""
+    text: _builtins.str
+    """What follows the marker, with its tags and fields."""
+    line: _builtins.int
+    @_builtins.property
+    def tags(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]: ...
+    @_builtins.property
+    def fields(self) -> _containers.RepeatedCompositeFieldContainer[Global___Attribute]:
+        """Its inline fields, and the dates that task plugins write, such as `due` and `scheduled`."""
+
+    @_builtins.property
+    def due_time(self) -> _timestamp_pb2.Timestamp: ...
+    @_builtins.property
+    def span(self) -> Global___Span:
+        """The item's text, without its list marker."""
+
+    @_builtins.property
+    def marker_span(self) -> Global___Span: ...
+    def __init__(
+        self,
+        *,
+        status: Global___TaskStatus.ValueType = ...,
+        marker: _builtins.str = ...,
+        text: _builtins.str = ...,
+        tags: _abc.Iterable[_builtins.str] | None = ...,
+        fields: _abc.Iterable[Global___Attribute] | None = ...,
+        due_time: _timestamp_pb2.Timestamp | None = ...,
+        line: _builtins.int = ...,
+        span: Global___Span | None = ...,
+        marker_span: Global___Span | None = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _typing.Literal["due_time", b"due_time", "marker_span", b"marker_span", "span", b"span"]  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["due_time", b"due_time", "fields", b"fields", "line", b"line", "marker", b"marker", "marker_span", b"marker_span", "span", b"span", "status", b"status", "tags", b"tags", "text", b"text"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___Task: _TypeAlias = Task  # noqa: Y015
 
 @_typing.final
 class Span(_message.Message):
@@ -443,6 +603,9 @@ class Relation(_message.Message):
     SUBJECT_NOTE_FIELD_NUMBER: _builtins.int
     WHOLE_NAME_FIELD_NUMBER: _builtins.int
     REMOTE_SOURCE_FIELD_NUMBER: _builtins.int
+    OPTIONAL_FIELD_NUMBER: _builtins.int
+    DEFINED_PATH_FIELD_NUMBER: _builtins.int
+    DEFINED_SPAN_FIELD_NUMBER: _builtins.int
     type: _builtins.str
     """The verb."""
     target: _builtins.str
@@ -467,6 +630,10 @@ class Relation(_message.Message):
     """The note's own name holds the `#`, as in `[[C# Basics]]`, so `target` is all of it."""
     remote_source: _builtins.str
     """The link leads into this source, which this node of a cluster does not hold."""
+    optional: _builtins.bool
+    """It is not broken if it fits no note: a tag needs no page, and a folder no index."""
+    defined_path: _builtins.str
+    """For a wikilink, the path that a link definition gives it, and where that is written."""
     @_builtins.property
     def tags(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]: ...
     @_builtins.property
@@ -487,6 +654,8 @@ class Relation(_message.Message):
 
     @_builtins.property
     def subject_note(self) -> _note_pb2.Node: ...
+    @_builtins.property
+    def defined_span(self) -> Global___Span: ...
     def __init__(
         self,
         *,
@@ -510,10 +679,13 @@ class Relation(_message.Message):
         subject_note: _note_pb2.Node | None = ...,
         whole_name: _builtins.bool = ...,
         remote_source: _builtins.str = ...,
+        optional: _builtins.bool = ...,
+        defined_path: _builtins.str = ...,
+        defined_span: Global___Span | None = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _typing.Literal["span", b"span", "subject_note", b"subject_note", "subject_span", b"subject_span", "target_note", b"target_note", "target_span", b"target_span"]  # noqa: Y015
+    _HasFieldArgType: _TypeAlias = _typing.Literal["defined_span", b"defined_span", "span", b"span", "subject_note", b"subject_note", "subject_span", b"subject_span", "target_note", b"target_note", "target_span", b"target_span"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["attachment", b"attachment", "attributes", b"attributes", "context", b"context", "form", b"form", "heading", b"heading", "inbound", b"inbound", "inferred", b"inferred", "label", b"label", "line", b"line", "remote_source", b"remote_source", "span", b"span", "subject", b"subject", "subject_note", b"subject_note", "subject_span", b"subject_span", "tags", b"tags", "target", b"target", "target_note", b"target_note", "target_span", b"target_span", "type", b"type", "whole_name", b"whole_name"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["attachment", b"attachment", "attributes", b"attributes", "context", b"context", "defined_path", b"defined_path", "defined_span", b"defined_span", "form", b"form", "heading", b"heading", "inbound", b"inbound", "inferred", b"inferred", "label", b"label", "line", b"line", "optional", b"optional", "remote_source", b"remote_source", "span", b"span", "subject", b"subject", "subject_note", b"subject_note", "subject_span", b"subject_span", "tags", b"tags", "target", b"target", "target_note", b"target_note", "target_span", b"target_span", "type", b"type", "whole_name", b"whole_name"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 

@@ -8,6 +8,7 @@ from google.protobuf import descriptor as _descriptor
 from google.protobuf import message as _message
 from google.protobuf.internal import containers as _containers
 from google.protobuf.internal import enum_type_wrapper as _enum_type_wrapper
+from notelith.v1 import note_pb2 as _note_pb2
 import builtins as _builtins
 import sys
 import typing as _typing
@@ -71,6 +72,8 @@ class Source(_message.Message):
     NOTE_COUNT_FIELD_NUMBER: _builtins.int
     APPLIED_PACK_FIELD_NUMBER: _builtins.int
     REMOTE_FIELD_NUMBER: _builtins.int
+    DIALECT_FIELD_NUMBER: _builtins.int
+    PAGE_NAMING_FIELD_NUMBER: _builtins.int
     name: _builtins.str
     """Up to 64 letters, digits, `-`, `_` and `.`, starting with a letter or digit."""
     date_order: Global___DateOrder.ValueType
@@ -81,6 +84,9 @@ class Source(_message.Message):
     """Output only: the pack that its types and edges were derived under."""
     remote: _builtins.bool
     """Output only: this node of a cluster does not hold it, and so cannot count its notes."""
+    dialect: _note_pb2.Dialect.ValueType
+    @_builtins.property
+    def page_naming(self) -> _note_pb2.PageNaming: ...
     def __init__(
         self,
         *,
@@ -90,10 +96,12 @@ class Source(_message.Message):
         note_count: _builtins.int = ...,
         applied_pack: _builtins.str = ...,
         remote: _builtins.bool = ...,
+        dialect: _note_pb2.Dialect.ValueType = ...,
+        page_naming: _note_pb2.PageNaming | None = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    _HasFieldArgType: _TypeAlias = _typing.Literal["page_naming", b"page_naming"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["applied_pack", b"applied_pack", "date_order", b"date_order", "link_order", b"link_order", "name", b"name", "note_count", b"note_count", "remote", b"remote"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["applied_pack", b"applied_pack", "date_order", b"date_order", "dialect", b"dialect", "link_order", b"link_order", "name", b"name", "note_count", b"note_count", "page_naming", b"page_naming", "remote", b"remote"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -509,11 +517,16 @@ class UpdateSourceRequest(_message.Message):
     DATE_ORDER_FIELD_NUMBER: _builtins.int
     LINK_ORDER_FIELD_NUMBER: _builtins.int
     REQUEST_ID_FIELD_NUMBER: _builtins.int
+    DIALECT_FIELD_NUMBER: _builtins.int
+    PAGE_NAMING_FIELD_NUMBER: _builtins.int
     name: _builtins.str
     date_order: Global___DateOrder.ValueType
     """What is unset stays as it is."""
     link_order: Global___LinkOrder.ValueType
     request_id: _builtins.str
+    dialect: _note_pb2.Dialect.ValueType
+    @_builtins.property
+    def page_naming(self) -> _note_pb2.PageNaming: ...
     def __init__(
         self,
         *,
@@ -521,17 +534,23 @@ class UpdateSourceRequest(_message.Message):
         date_order: Global___DateOrder.ValueType | None = ...,
         link_order: Global___LinkOrder.ValueType | None = ...,
         request_id: _builtins.str = ...,
+        dialect: _note_pb2.Dialect.ValueType | None = ...,
+        page_naming: _note_pb2.PageNaming | None = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _typing.Literal["_date_order", b"_date_order", "_link_order", b"_link_order", "date_order", b"date_order", "link_order", b"link_order"]  # noqa: Y015
+    _HasFieldArgType: _TypeAlias = _typing.Literal["_date_order", b"_date_order", "_dialect", b"_dialect", "_link_order", b"_link_order", "date_order", b"date_order", "dialect", b"dialect", "link_order", b"link_order", "page_naming", b"page_naming"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["_date_order", b"_date_order", "_link_order", b"_link_order", "date_order", b"date_order", "link_order", b"link_order", "name", b"name", "request_id", b"request_id"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_date_order", b"_date_order", "_dialect", b"_dialect", "_link_order", b"_link_order", "date_order", b"date_order", "dialect", b"dialect", "link_order", b"link_order", "name", b"name", "page_naming", b"page_naming", "request_id", b"request_id"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     _WhichOneofReturnType__date_order: _TypeAlias = _typing.Literal["date_order"]  # noqa: Y015
     _WhichOneofArgType__date_order: _TypeAlias = _typing.Literal["_date_order", b"_date_order"]  # noqa: Y015
+    _WhichOneofReturnType__dialect: _TypeAlias = _typing.Literal["dialect"]  # noqa: Y015
+    _WhichOneofArgType__dialect: _TypeAlias = _typing.Literal["_dialect", b"_dialect"]  # noqa: Y015
     _WhichOneofReturnType__link_order: _TypeAlias = _typing.Literal["link_order"]  # noqa: Y015
     _WhichOneofArgType__link_order: _TypeAlias = _typing.Literal["_link_order", b"_link_order"]  # noqa: Y015
     @_typing.overload
     def WhichOneof(self, oneof_group: _WhichOneofArgType__date_order) -> _WhichOneofReturnType__date_order | None: ...
+    @_typing.overload
+    def WhichOneof(self, oneof_group: _WhichOneofArgType__dialect) -> _WhichOneofReturnType__dialect | None: ...
     @_typing.overload
     def WhichOneof(self, oneof_group: _WhichOneofArgType__link_order) -> _WhichOneofReturnType__link_order | None: ...
 

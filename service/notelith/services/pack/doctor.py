@@ -180,7 +180,7 @@ def _index(view: View) -> Diagnosis:
 def _store(view: View, thorough: bool) -> Iterator[Diagnosis]:
     free = shutil.disk_usage(view.store.folder).free
     message = f"the store's disk has {free >> 20:,} MiB free"
-    yield _verdict("disk_space", free < _LEAST_FREE_BYTES, message, "retention")
+    yield _verdict("disk_space", free < _LEAST_FREE_BYTES, message, "compact")
     if not thorough and view.snapshot.note_count() > _CHECKED_UNASKED:
         yield Diagnosis(
             check="store_sound",

@@ -167,7 +167,11 @@ def _take(item: Any, types: dict[str, api.ProposedType], pack: Pack, untyped: li
         [n for n in untyped if not any(p in f"/{n.path.lower()}" for p in taken)],
         list[Seen](),
     )
-    for prefix in (p.lstrip("./") for p in prefixes if p not in entry.get("path_prefixes", ())):
+    for prefix in (
+        p.removeprefix("./").lstrip("/")
+        for p in prefixes
+        if p not in entry.get("path_prefixes", ())
+    ):
         if not prefix or not (
             under := [n for n in free if f"/{prefix.lower()}" in f"/{n.path.lower()}"]
         ):

@@ -50,7 +50,7 @@ class Seen(NamedTuple):
 
 def survey(view: View, source: Source, pack: Pack, ids: Sequence[int] | None = None) -> list[Seen]:
     """Read the notes' types and traits under a pack, whether or not that pack is applied."""
-    rules = rules_under(remember_pack(pack), source.name, source.date_order, source.link_order)
+    rules = rules_under(remember_pack(pack), source)
     ids, found, names = view.ids(source.name) if ids is None else ids, [], dict[str, str]()
     for at in range(0, len(ids), _AT_ONCE):
         some = ids[at : at + _AT_ONCE]

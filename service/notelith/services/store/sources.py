@@ -8,8 +8,25 @@ from notelith.engine.change import REDERIVE_NOTES, Change
 from notelith.engine.pagination import Pager
 from notelith.engine.view import View
 from notelith.lookup.source_packs import writable_source
-from notelith.store.tables import Source
+from notelith.store.tables import PageNaming, Source
+from notelith.v1 import note_pb2
 from notelith.v1 import store_service_pb2 as api
+from notelith.v1.note_pb2 import Dialect
+
+_OPTIONS = {
+    "date_order": (api.DateOrder, "DateOrder"),
+    "link_order": (api.LinkOrder, "LinkOrder"),
+    "dialect": (Dialect, "Dialect"),
+}
+_LONGEST_DATE_FORMAT = 100
+
+
+def page_naming_of(message: note_pb2.PageNaming) -> PageNaming:
+    """A request's `PageNaming`, checked, as it is stored."""
+    for name in ("journal_title_format", "journal_file_format"):
+        if len(getattr(message, name)) > _LONGEST_DATE_FORMAT:
+            raise invalid(name, f"has over {_LONGEST_DATE_FORMAT} characters")
+    return PageNaming._make(getattr(message, name) for name in PageNaming._fields)
 
 
 def _describe(view: View, source: Source) -> api.Source:
@@ -17,6 +34,8 @@ def _describe(view: View, source: Source) -> api.Source:
         name=source.name,
         date_order=api.DateOrder.ValueType(source.date_order),
         link_order=api.LinkOrder.ValueType(source.link_order),
+        dialect=Dialect.ValueType(source.dialect),
+        page_naming=source.page_naming._asdict() if any(source.page_naming) else None,
         note_count=len(view.ids(source.name)),
         remote=not view.holds(source.name),
         applied_pack=view.stored_pack(source.applied_pack).name,
@@ -29,12 +48,18 @@ def _named(name: str) -> str:
     return source_name(name)
 
 
-def _set_options(change: Change, source: Source, date_order: int, link_order: int) -> api.Source:
-    if date_order not in api.DateOrder.values():
-        raise invalid("date_order", f"is {date_order}, which is no DateOrder")
-    if link_order not in api.LinkOrder.values():
-        raise invalid("link_order", f"is {link_order}, which is no LinkOrder")
-    source = replace(source, date_order=date_order, link_order=link_order)
+def _set_options(
+    change: Change, source: Source, asked: api.Source | api.UpdateSourceRequest
+) -> api.Source:
+    """Give the source each option that `asked` has."""
+    given = {field.name for field, _ in asked.ListFields()}
+    for name, (enum, enum_name) in _OPTIONS.items():
+        if (number := getattr(asked, name)) not in enum.values():
+            raise invalid(name, f"is {number}, which is no {enum_name}")
+        if name in given:
+            source = replace(source, **{name: number})
+    if asked.HasField("page_naming"):
+        source = replace(source, page_naming=page_naming_of(asked.page_naming))
     change.set_source(source)
     return _describe(change, source)
 
@@ -47,16 +72,14 @@ def create_source(change: Change, request: api.CreateSourceRequest) -> api.Creat
         message = f"the source {asked.name} already exists"
         raise NotelithError(Reason.SOURCE_EXISTS, message, source=asked.name)
     source = writable_source(change, asked.name)
-    described = _set_options(change, source, asked.date_order, asked.link_order)
+    described = _set_options(change, source, asked)
     return api.CreateSourceResponse(source=described)
 
 
 def update_source(change: Change, request: api.UpdateSourceRequest) -> api.UpdateSourceResponse:
     """Change a source's date order or link order, leaving any that the request omits."""
     source = writable_source(change, change.source(request.name).name)
-    date_order = request.date_order if request.HasField("date_order") else source.date_order
-    link_order = request.link_order if request.HasField("link_order") else source.link_order
-    return api.UpdateSourceResponse(source=_set_options(change, source, date_order, link_order))
+    return api.UpdateSourceResponse(source=_set_options(change, source, request))
 
 
 def list_sources(view: View, request: api.ListSourcesRequest) -> api.ListSourcesResponse:

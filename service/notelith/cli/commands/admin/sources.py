@@ -9,9 +9,14 @@ from notelith.cli.parser import Parser
 from notelith.cli.session import Session
 from notelith.cli.text_output import outcome
 from notelith.v1 import store_service_pb2 as api
+from notelith.v1.note_pb2 import Dialect
 
 # field of `Source`: (its choices, help)
 _SETTINGS = {
+    "dialect": (
+        options.enum_choices(Dialect, unspecified="unset"),
+        "whose conventions the notes follow; unset reads them as plain",
+    ),
     "date_order": (
         options.enum_choices(api.DateOrder, unspecified="unset"),
         "how to read 03/04/2026; unset warns that it is ambiguous",

@@ -20,7 +20,7 @@ _MODES = options.enum_choices(api.SearchMode)
 
 def define_search(parser: Parser) -> None:
     """Define the arguments and handler of `notelith search`."""
-    parser.epilog = 'In TEXT, "two words" is a phrase and wor* is a prefix. Nothing is an error.'
+    parser.epilog = 'In TEXT, "two words" is a phrase and wor* is a prefix. Any text is valid.'
     parser.add_argument(
         "words", metavar="TEXT", nargs="+", help="words or a question; - reads one query a line"
     )
