@@ -1,15 +1,18 @@
 """Any order of writes and deletes gives the graph that a rebuild gives."""
 
 import random
+import unicodedata
 from contextlib import closing
 
 import pytest
 
 from notelith.embedded import EmbeddedCaller
+from notelith.v1.note_pb2 import Dialect
 from support.api import Api
 
 # Few names, in many spellings, so that every tier of resolution and every kind of tie occurs.
 STEMS = ["Tern", "tern", "Sea Wall", "sea-wall", "Café", "Cafe\u0301", "C#", "C++", "潮", "Index"]
+STEMS += ["b", "Tern (conflict 1)", "Tern 2"]
 FOLDERS = ["", "a/", "a/b/", "c/", "people/", "companies/"]
 SOURCES = ["main", "far"]
 
@@ -25,6 +28,7 @@ def some_link(rng):
             f"She works at [[{name}]].",
             f"[[{rng.choice(SOURCES)}::{name}]] [[memory://{rng.choice(SOURCES)}/{name}]]",
             f"[it](<../{name}>) [[./{name}]]",
+            f"[it](<{name}>) [all](<{folder}>) [[{stem}]]\n\n[{stem}]: <{folder}Tern.md>",
             f"- [{rng.choice(['cost', 'size'])}] some #{rng.choice(['red', 'red/dark'])}",
         ]
     )
@@ -40,11 +44,19 @@ def some_text(rng):
     }
     front = "".join(f"{key}: {value}\n" for key, value in keys.items() if rng.random() < 0.25)
     body = "\n\n".join(some_link(rng) for _ in range(rng.randrange(5)))
-    return f"---\n{front}---\n{body}\n"
+    top = rng.choice(["", "", f"# {rng.choice(STEMS)}\n\n", f"title:: {rng.choice(STEMS)}\n\n"])
+    return f"---\n{front}---\n{top}{body}\n"
 
 
 def some_path(rng):
     return f"{rng.choice(FOLDERS)}{rng.choice(STEMS)}.md"
+
+
+def path_to_write(rng, own):
+    """A write replaces the note whose path differs only in Unicode form, so aim at that one."""
+    path = some_path(rng)
+    forms = (path, unicodedata.normalize("NFC", path), unicodedata.normalize("NFD", path))
+    return next((form for form in forms if form in own), path)
 
 
 def graph_of(api, **as_of):
@@ -82,16 +94,16 @@ def change_something(api, rng, notes):
         api.load(batch, source=source)
         own |= batch
     elif roll < 0.5:
-        path, first, second = some_path(rng), some_text(rng), some_text(rng)
+        path, first, second = path_to_write(rng, own), some_text(rng), some_text(rng)
         steps = [
             {"write": {"source": source, "path": path, "content": first}},
             {"delete": {"source": source, "ref": path}},
             {"write": {"source": source, "path": path, "content": second}},
         ]
-        api.BatchWrite(operations=steps)
-        own[path] = second
+        own.pop(path, None)
+        own[api.BatchWrite(operations=steps).results[-1].write.note.path] = second
     else:
-        path = some_path(rng)
+        path = path_to_write(rng, own)
         own[path] = some_text(rng)
         api.write(path, own[path], source=source)
 
@@ -101,12 +113,15 @@ def test_rebuild_equals_incremental(api, tmp_path, seed):
     rng = random.Random(seed)
     notes = {source: {} for source in SOURCES}
     api.CreateSource(source={"name": "far"})
-    for _ in range(120):
+    for step in range(120):
         change_something(api, rng, notes)
+        if step % 40 == 20:
+            api.UpdateSource(name="far", dialect=(dialect := rng.choice(Dialect.values())))
     api.assert_sound()
 
     with closing(EmbeddedCaller(tmp_path / "rebuilt", "tester")) as caller:
         rebuilt = Api(caller)
+        rebuilt.CreateSource(source={"name": "far", "dialect": dialect})
         for source in reversed(SOURCES):
             shuffled = rng.sample(sorted(notes[source].items()), len(notes[source]))
             rebuilt.load(dict(shuffled), source=source)

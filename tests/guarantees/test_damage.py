@@ -263,7 +263,7 @@ def test_a_flipped_bit_is_harmless_or_reported(store):
 _CUT_WHILE_OPEN = """
 import os, sys
 from notelith.cli.main import main
-from notelith.engine import reads
+from notelith.services.note import reads
 
 def get_note(view, request, get_note=reads.get_note):
     os.truncate(view.store.folder / "data.mdb", 0)
@@ -290,7 +290,7 @@ def test_a_server_says_that_its_child_crashed(store):
         pid = server.process.pid
         children = Path(f"/proc/{pid}/task/{pid}/children").read_text().split()
         (writer,) = (
-            c for c in children if b"rpc.writer" in Path(f"/proc/{c}/cmdline").read_bytes()
+            c for c in children if b"processes.writer" in Path(f"/proc/{c}/cmdline").read_bytes()
         )
         os.kill(int(writer), signal.SIGBUS)
         eventually(lambda: "crashed with SIGBUS, probably on a damaged page" in server.log)

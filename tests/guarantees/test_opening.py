@@ -146,7 +146,7 @@ def test_a_store_on_a_full_disk_can_be_checked(filled, tmp_path):
 _LIMITED_READER = """
 import pathlib, resource, subprocess, sys
 from notelith.core.calls import Call
-from notelith.store import compacting
+from notelith.store import compaction
 from notelith.store.environment import Store
 
 GROW = '''
@@ -167,7 +167,7 @@ grower.communicate(b"\\n")
 for _ in range(2):
     with store.read(Call()) as snapshot:
         print(len(snapshot.pack("39")) > 0, store.map_use()[0] > before)
-    compacting.compact(store, Call(), None) if _ == 0 else None
+    compaction.compact(store, Call(), None) if _ == 0 else None
 """
 
 

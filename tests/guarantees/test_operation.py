@@ -131,7 +131,7 @@ def test_logs_hold_no_note_text_or_secret(store, tmp_path):
 
 FAULTS = """
 import logging, sys, threading, warnings
-from notelith.rpc import logs, status
+from notelith.rpc import status; from notelith.server import logs
 logs.start("front")
 text = sys.argv[1]
 try:

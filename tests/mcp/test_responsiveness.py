@@ -8,7 +8,7 @@ from support.mcp_clients import clean_environment
 _ENDLESS_READ = """
 import sys, time
 from notelith.cli.main import main
-from notelith.engine import reads
+from notelith.services.note import reads
 
 def get_note(view, request):
     print("begun", file=sys.stderr, flush=True)

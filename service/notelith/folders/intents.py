@@ -27,6 +27,9 @@ class Intents:
         # A file that is renamed and then written may be found in either state.
         for path in plan.writes:
             hidden.setdefault(path_hash(path), []).extend(plan.notes[path][:2])
+        # What the files hold now may be found set aside, after the ledger has forgotten it.
+        old = filter(None, map(ledger.agreed.get, (*plan.writes, *plan.removals)))
+        hidden[path_hash("")] = [part for agreed in old for part in agreed[:2]]
         LedgerFile(self._path).save(Ledger(revision=revision, hidden=hidden))
 
     def clear_temporaries(self, files: Files, survey: Survey, ledger: Ledger) -> None:

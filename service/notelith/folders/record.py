@@ -18,12 +18,14 @@ def path_text(root: Path) -> str:
 
 def local_path(folder: api.Folder) -> Path | None:
     """Where the folder is, if that is on this machine."""
-    return Path(os.fsdecode(folder.path.encode())) if folder.host == socket.gethostname() else None
+    return (
+        Path(os.fsdecode(folder.path.encode())) if folder.machine == socket.gethostname() else None
+    )
 
 
 def place_of(folder: api.Folder) -> str:
     """Describe a folder for a message: its path, and its host if that is another machine."""
-    return folder.path if local_path(folder) else f"{folder.path} on {folder.host}"
+    return folder.path if local_path(folder) else f"{folder.path} on {folder.machine}"
 
 
 def is_bound_here(folder: api.Folder) -> bool | None:
@@ -60,7 +62,7 @@ class FolderRecord:
     def names_this_place(self) -> bool:
         """Whether the record, as last read, has this folder's path and host."""
         here = path_text(self._root), socket.gethostname()
-        return self.folder is not None and (self.folder.path, self.folder.host) == here
+        return self.folder is not None and (self.folder.path, self.folder.machine) == here
 
     def write(
         self,
@@ -81,7 +83,7 @@ class FolderRecord:
                 previous_id=self.folder.id if self.folder else "",
                 id=id,
                 path=path_text(self._root),
-                host=socket.gethostname(),
+                machine=socket.gethostname(),
                 held=(why.encode(errors="backslashreplace").decode() for why in held),
                 held_deletions=held_deletions,
                 replaced=replaced,

@@ -187,7 +187,7 @@ class Folder:
 
     id: str
     path: str
-    host: str
+    machine: str
     # The revision that the folder was last compared with.
     revision: int = 0
     # The notes that had not reached the folder then: those that had a file, and those without.

@@ -48,7 +48,7 @@ def describe(view: View, source: str, folder: Folder, count: bool = True) -> api
         source=source,
         id=folder.id,
         path=folder.path,
-        host=folder.host,
+        machine=folder.machine,
         unwritten_count=len(unwritten),
         unwritten_ids=map(id_text, unwritten[:_LISTED_IDS]),
         held=folder.held,
@@ -77,19 +77,19 @@ def update_folder(change: Change, request: api.UpdateFolderRequest) -> api.Updat
             raise _not_its_folder(source, old)
         change.set_folder(source, replace(old, deletes_allowed=bool(old.held_deletions)))
         return api.UpdateFolderResponse()
-    for field in ("id", "path", "host"):
+    for field in ("id", "path", "machine"):
         if not 0 < len(getattr(request, field)) <= _LONGEST_TEXT:
             raise invalid(field, f"must have from 1 to {_LONGEST_TEXT:,} characters")
     # The second is a repeat of a call whose answer was lost.
     if (old.id if old else "") not in (request.previous_id, request.id):
         raise _not_its_folder(source, old)
     if old is None or old.id != request.id:
-        old = Folder(request.id, request.path, request.host, now)
+        old = Folder(request.id, request.path, request.machine, now)
     added = (ReplacedVersion(_id(each.id), each.checksum, now) for each in request.replaced)
     folder = replace(
         old,
         path=request.path,
-        host=request.host,
+        machine=request.machine,
         held=tuple(why[:_LONGEST_TEXT] for why in request.held[:_MOST_HELD]),
         held_deletions=request.held_deletions,
         deletes_allowed=False,

@@ -24,7 +24,7 @@ _sym_db = _symbol_database.Default()
 
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n notelith/v1/folder_service.proto\x12\x0bnotelith.v1\"\x87\x02\n\x06\x46older\x12\x0e\n\x06source\x18\x01 \x01(\t\x12\n\n\x02id\x18\x02 \x01(\t\x12\x0c\n\x04path\x18\x03 \x01(\t\x12\x0c\n\x04host\x18\x04 \x01(\t\x12\x17\n\x0funwritten_count\x18\x05 \x01(\x04\x12\x0c\n\x04held\x18\x06 \x03(\t\x12\x16\n\x0eheld_deletions\x18\x07 \x01(\x04\x12&\n\x05moves\x18\x08 \x03(\x0b\x32\x17.notelith.v1.FolderMove\x12.\n\x08replaced\x18\t \x03(\x0b\x32\x1c.notelith.v1.ReplacedVersion\x12\x15\n\runwritten_ids\x18\n \x03(\t\x12\x17\n\x0f\x64\x65letes_allowed\x18\x0b \x01(\x08\"`\n\nFolderMove\x12\x10\n\x08revision\x18\x01 \x01(\x04\x12\x0e\n\x06\x66older\x18\x02 \x01(\t\x12\x12\n\nnew_folder\x18\x03 \x01(\t\x12\x0c\n\x04\x64one\x18\x04 \x01(\x08\x12\x0e\n\x06undoes\x18\x05 \x01(\x04\"/\n\x0fReplacedVersion\x12\n\n\x02id\x18\x01 \x01(\t\x12\x10\n\x08\x63hecksum\x18\x02 \x01(\t\"_\n\x12ListFoldersRequest\x12\x0e\n\x06source\x18\x01 \x01(\t\x12\x12\n\nomit_count\x18\x02 \x01(\x08\x12\x11\n\tpage_size\x18\x03 \x01(\x05\x12\x12\n\npage_token\x18\x04 \x01(\t\"f\n\x13ListFoldersResponse\x12$\n\x07\x66olders\x18\x01 \x03(\x0b\x32\x13.notelith.v1.Folder\x12\x17\n\x0fnext_page_token\x18\x02 \x01(\t\x12\x10\n\x08revision\x18\x03 \x01(\x04\"\x82\x02\n\x13UpdateFolderRequest\x12\x0e\n\x06source\x18\x01 \x01(\t\x12\x13\n\x0bprevious_id\x18\x02 \x01(\t\x12\n\n\x02id\x18\x03 \x01(\t\x12\x0c\n\x04path\x18\x04 \x01(\t\x12\x0c\n\x04host\x18\x05 \x01(\t\x12\x0c\n\x04held\x18\x06 \x03(\t\x12\x16\n\x0eheld_deletions\x18\x07 \x01(\x04\x12.\n\x08replaced\x18\x08 \x03(\x0b\x32\x1c.notelith.v1.ReplacedVersion\x12\x31\n\ncomparison\x18\t \x01(\x0b\x32\x1d.notelith.v1.FolderComparison\x12\x15\n\rallow_deletes\x18\n \x01(\x08\"y\n\x10\x46olderComparison\x12\x10\n\x08revision\x18\x01 \x01(\x04\x12\x15\n\rown_revisions\x18\x02 \x03(\x04\x12\x13\n\x0b\x63hanged_ids\x18\x03 \x03(\t\x12\x0f\n\x07new_ids\x18\x04 \x03(\t\x12\x16\n\x0emoved_revision\x18\x05 \x01(\x04\"(\n\x14UpdateFolderResponse\x12\x10\n\x08revision\x18\x01 \x01(\x04\x32\xbb\x01\n\rFolderService\x12U\n\x0bListFolders\x12\x1f.notelith.v1.ListFoldersRequest\x1a .notelith.v1.ListFoldersResponse\"\x03\x90\x02\x01\x12S\n\x0cUpdateFolder\x12 .notelith.v1.UpdateFolderRequest\x1a!.notelith.v1.UpdateFolderResponseBE\n\x0f\x64\x65v.notelith.v1P\x01Z0notelith.dev/notelith/gen/notelith/v1;notelithv1b\x06proto3')
+DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n notelith/v1/folder_service.proto\x12\x0bnotelith.v1\"\x8a\x02\n\x06\x46older\x12\x0e\n\x06source\x18\x01 \x01(\t\x12\n\n\x02id\x18\x02 \x01(\t\x12\x0c\n\x04path\x18\x03 \x01(\t\x12\x0f\n\x07machine\x18\x04 \x01(\t\x12\x17\n\x0funwritten_count\x18\x05 \x01(\x04\x12\x0c\n\x04held\x18\x06 \x03(\t\x12\x16\n\x0eheld_deletions\x18\x07 \x01(\x04\x12&\n\x05moves\x18\x08 \x03(\x0b\x32\x17.notelith.v1.FolderMove\x12.\n\x08replaced\x18\t \x03(\x0b\x32\x1c.notelith.v1.ReplacedVersion\x12\x15\n\runwritten_ids\x18\n \x03(\t\x12\x17\n\x0f\x64\x65letes_allowed\x18\x0b \x01(\x08\"`\n\nFolderMove\x12\x10\n\x08revision\x18\x01 \x01(\x04\x12\x0e\n\x06\x66older\x18\x02 \x01(\t\x12\x12\n\nnew_folder\x18\x03 \x01(\t\x12\x0c\n\x04\x64one\x18\x04 \x01(\x08\x12\x0e\n\x06undoes\x18\x05 \x01(\x04\"/\n\x0fReplacedVersion\x12\n\n\x02id\x18\x01 \x01(\t\x12\x10\n\x08\x63hecksum\x18\x02 \x01(\t\"_\n\x12ListFoldersRequest\x12\x0e\n\x06source\x18\x01 \x01(\t\x12\x12\n\nomit_count\x18\x02 \x01(\x08\x12\x11\n\tpage_size\x18\x03 \x01(\x05\x12\x12\n\npage_token\x18\x04 \x01(\t\"f\n\x13ListFoldersResponse\x12$\n\x07\x66olders\x18\x01 \x03(\x0b\x32\x13.notelith.v1.Folder\x12\x17\n\x0fnext_page_token\x18\x02 \x01(\t\x12\x10\n\x08revision\x18\x03 \x01(\x04\"\x85\x02\n\x13UpdateFolderRequest\x12\x0e\n\x06source\x18\x01 \x01(\t\x12\x13\n\x0bprevious_id\x18\x02 \x01(\t\x12\n\n\x02id\x18\x03 \x01(\t\x12\x0c\n\x04path\x18\x04 \x01(\t\x12\x0f\n\x07machine\x18\x05 \x01(\t\x12\x0c\n\x04held\x18\x06 \x03(\t\x12\x16\n\x0eheld_deletions\x18\x07 \x01(\x04\x12.\n\x08replaced\x18\x08 \x03(\x0b\x32\x1c.notelith.v1.ReplacedVersion\x12\x31\n\ncomparison\x18\t \x01(\x0b\x32\x1d.notelith.v1.FolderComparison\x12\x15\n\rallow_deletes\x18\n \x01(\x08\"y\n\x10\x46olderComparison\x12\x10\n\x08revision\x18\x01 \x01(\x04\x12\x15\n\rown_revisions\x18\x02 \x03(\x04\x12\x13\n\x0b\x63hanged_ids\x18\x03 \x03(\t\x12\x0f\n\x07new_ids\x18\x04 \x03(\t\x12\x16\n\x0emoved_revision\x18\x05 \x01(\x04\"(\n\x14UpdateFolderResponse\x12\x10\n\x08revision\x18\x01 \x01(\x04\x32\xbb\x01\n\rFolderService\x12U\n\x0bListFolders\x12\x1f.notelith.v1.ListFoldersRequest\x1a .notelith.v1.ListFoldersResponse\"\x03\x90\x02\x01\x12S\n\x0cUpdateFolder\x12 .notelith.v1.UpdateFolderRequest\x1a!.notelith.v1.UpdateFolderResponseBE\n\x0f\x64\x65v.notelith.v1P\x01Z0notelith.dev/notelith/gen/notelith/v1;notelithv1b\x06proto3')
 
 _globals = globals()
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, _globals)
@@ -35,21 +35,21 @@ if not _descriptor._USE_C_DESCRIPTORS:
   _globals['_FOLDERSERVICE'].methods_by_name['ListFolders']._loaded_options = None
   _globals['_FOLDERSERVICE'].methods_by_name['ListFolders']._serialized_options = b'\220\002\001'
   _globals['_FOLDER']._serialized_start=50
-  _globals['_FOLDER']._serialized_end=313
-  _globals['_FOLDERMOVE']._serialized_start=315
-  _globals['_FOLDERMOVE']._serialized_end=411
-  _globals['_REPLACEDVERSION']._serialized_start=413
-  _globals['_REPLACEDVERSION']._serialized_end=460
-  _globals['_LISTFOLDERSREQUEST']._serialized_start=462
-  _globals['_LISTFOLDERSREQUEST']._serialized_end=557
-  _globals['_LISTFOLDERSRESPONSE']._serialized_start=559
-  _globals['_LISTFOLDERSRESPONSE']._serialized_end=661
-  _globals['_UPDATEFOLDERREQUEST']._serialized_start=664
-  _globals['_UPDATEFOLDERREQUEST']._serialized_end=922
-  _globals['_FOLDERCOMPARISON']._serialized_start=924
-  _globals['_FOLDERCOMPARISON']._serialized_end=1045
-  _globals['_UPDATEFOLDERRESPONSE']._serialized_start=1047
-  _globals['_UPDATEFOLDERRESPONSE']._serialized_end=1087
-  _globals['_FOLDERSERVICE']._serialized_start=1090
-  _globals['_FOLDERSERVICE']._serialized_end=1277
+  _globals['_FOLDER']._serialized_end=316
+  _globals['_FOLDERMOVE']._serialized_start=318
+  _globals['_FOLDERMOVE']._serialized_end=414
+  _globals['_REPLACEDVERSION']._serialized_start=416
+  _globals['_REPLACEDVERSION']._serialized_end=463
+  _globals['_LISTFOLDERSREQUEST']._serialized_start=465
+  _globals['_LISTFOLDERSREQUEST']._serialized_end=560
+  _globals['_LISTFOLDERSRESPONSE']._serialized_start=562
+  _globals['_LISTFOLDERSRESPONSE']._serialized_end=664
+  _globals['_UPDATEFOLDERREQUEST']._serialized_start=667
+  _globals['_UPDATEFOLDERREQUEST']._serialized_end=928
+  _globals['_FOLDERCOMPARISON']._serialized_start=930
+  _globals['_FOLDERCOMPARISON']._serialized_end=1051
+  _globals['_UPDATEFOLDERRESPONSE']._serialized_start=1053
+  _globals['_UPDATEFOLDERRESPONSE']._serialized_end=1093
+  _globals['_FOLDERSERVICE']._serialized_start=1096
+  _globals['_FOLDERSERVICE']._serialized_end=1283
 # @@protoc_insertion_point(module_scope)

@@ -27,7 +27,7 @@ class Folder(_message.Message):
     SOURCE_FIELD_NUMBER: _builtins.int
     ID_FIELD_NUMBER: _builtins.int
     PATH_FIELD_NUMBER: _builtins.int
-    HOST_FIELD_NUMBER: _builtins.int
+    MACHINE_FIELD_NUMBER: _builtins.int
     UNWRITTEN_COUNT_FIELD_NUMBER: _builtins.int
     HELD_FIELD_NUMBER: _builtins.int
     HELD_DELETIONS_FIELD_NUMBER: _builtins.int
@@ -40,7 +40,7 @@ class Folder(_message.Message):
     """Stays the same when the folder is moved or copied, and changes when another is adopted."""
     path: _builtins.str
     """The absolute path at which it was last synced, and the name of that machine."""
-    host: _builtins.str
+    machine: _builtins.str
     unwritten_count: _builtins.int
     """How many notes were written, moved or deleted in the store, and not yet in the folder."""
     held_deletions: _builtins.int
@@ -71,7 +71,7 @@ class Folder(_message.Message):
         source: _builtins.str = ...,
         id: _builtins.str = ...,
         path: _builtins.str = ...,
-        host: _builtins.str = ...,
+        machine: _builtins.str = ...,
         unwritten_count: _builtins.int = ...,
         held: _abc.Iterable[_builtins.str] | None = ...,
         held_deletions: _builtins.int = ...,
@@ -82,7 +82,7 @@ class Folder(_message.Message):
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["deletes_allowed", b"deletes_allowed", "held", b"held", "held_deletions", b"held_deletions", "host", b"host", "id", b"id", "moves", b"moves", "path", b"path", "replaced", b"replaced", "source", b"source", "unwritten_count", b"unwritten_count", "unwritten_ids", b"unwritten_ids"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["deletes_allowed", b"deletes_allowed", "held", b"held", "held_deletions", b"held_deletions", "id", b"id", "machine", b"machine", "moves", b"moves", "path", b"path", "replaced", b"replaced", "source", b"source", "unwritten_count", b"unwritten_count", "unwritten_ids", b"unwritten_ids"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -212,7 +212,7 @@ class UpdateFolderRequest(_message.Message):
     PREVIOUS_ID_FIELD_NUMBER: _builtins.int
     ID_FIELD_NUMBER: _builtins.int
     PATH_FIELD_NUMBER: _builtins.int
-    HOST_FIELD_NUMBER: _builtins.int
+    MACHINE_FIELD_NUMBER: _builtins.int
     HELD_FIELD_NUMBER: _builtins.int
     HELD_DELETIONS_FIELD_NUMBER: _builtins.int
     REPLACED_FIELD_NUMBER: _builtins.int
@@ -224,7 +224,7 @@ class UpdateFolderRequest(_message.Message):
     id: _builtins.str
     """These five replace the fields of `Folder`."""
     path: _builtins.str
-    host: _builtins.str
+    machine: _builtins.str
     held_deletions: _builtins.int
     allow_deletes: _builtins.bool
     """Only allow the deletions that are held, until the next report. Needs just `source` and `id`."""
@@ -245,7 +245,7 @@ class UpdateFolderRequest(_message.Message):
         previous_id: _builtins.str = ...,
         id: _builtins.str = ...,
         path: _builtins.str = ...,
-        host: _builtins.str = ...,
+        machine: _builtins.str = ...,
         held: _abc.Iterable[_builtins.str] | None = ...,
         held_deletions: _builtins.int = ...,
         replaced: _abc.Iterable[Global___ReplacedVersion] | None = ...,
@@ -254,7 +254,7 @@ class UpdateFolderRequest(_message.Message):
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["comparison", b"comparison"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["allow_deletes", b"allow_deletes", "comparison", b"comparison", "held", b"held", "held_deletions", b"held_deletions", "host", b"host", "id", b"id", "path", b"path", "previous_id", b"previous_id", "replaced", b"replaced", "source", b"source"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["allow_deletes", b"allow_deletes", "comparison", b"comparison", "held", b"held", "held_deletions", b"held_deletions", "id", b"id", "machine", b"machine", "path", b"path", "previous_id", b"previous_id", "replaced", b"replaced", "source", b"source"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 

@@ -87,7 +87,7 @@ def _within_own_folder(session: Session, path: Path) -> tuple[Path, str]:
     A part of that folder must keep its paths, or each of its notes would be stored twice.
     """
     # A mistyped path must leave no store behind.
-    if path.exists():
+    if path.is_dir() or (path.is_file() and _native.is_note_path(path.name)):
         record = FolderRecord(session.caller, source_name(session.source), path)
         root, real = (folder := record.read()) and local_path(folder), path.resolve()
         if root and real != root and real.is_relative_to(root):

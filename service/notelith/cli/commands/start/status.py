@@ -60,7 +60,7 @@ def _status(session: Session, args: Args) -> int:
     rows += (row for folder in folders for row in _folder_rows(folder))
     if args.limits:
         rows += [(name, f"{most:,}") for name, most in sorted(reply.limits.items())]
-    shown = ("source", "path", "host", "unwritten_count", "held", "held_deletions")
+    shown = ("source", "path", "machine", "unwritten_count", "held", "held_deletions")
     document = to_document(reply) | {
         "folders": [
             {key: value for key, value in to_document(folder).items() if key in shown}
