@@ -218,3 +218,15 @@ def test_a_folder_is_deleted_whole_or_not_at_all(agent):
     assert deleted["warnings"] == ["ab/C.md:1: the link to 'A' is now broken"]
     assert "the link to 'D' is now broken" in agent.delete_note(identifier="D")
     assert sorted(agent.files()) == ["ab/C.md", "k/E.md"]
+
+
+def test_fields_and_tasks_are_edited_in_place(agent):
+    body = "pages:: 1\nmood:: calm\n\n- [ ] glaze\n- [ ] glaze\n"
+    agent.json("write_note", title="A", directory="/", content=body)
+    note = {"identifier": "A", "operation": "set_task", "find_text": "glaze"}
+    assert "lines 10, 11" in agent.refusal("edit_note", content="done", **note)
+    agent.json("edit_note", content="done", line=10, **note)
+    agent.json("edit_note", content="/", line=11, **note)
+    agent.json("edit_note", identifier="A", operation="set_field", field="pages", content="2")
+    agent.json("edit_note", identifier="A", operation="remove_field", field="mood", content="")
+    assert agent.files()["A.md"].endswith("\n\npages:: 2\n\n- [x] glaze\n- [/] glaze\n")

@@ -19,7 +19,7 @@ _BRACKETED = re.compile(r"[-*+][ \t]+\[(?!\[)")
 # The lines that hang under a list item.
 _NESTED = re.compile(r"(?:[\r\n]++(?:[ \t]++[\r\n]++)*+[ \t]++[^\r\n]++)*+")
 # What would end the line, or open a comment or maths that a later edit could close.
-_UNSAFE = re.compile("[\x00-\x1f\x7f-\x9f\u2028\u2029\ufeff]|%%|\\$\\$|<!--")
+UNSAFE = re.compile("[\x00-\x1f\x7f-\x9f\u2028\u2029\ufeff]|%%|\\$\\$|<!--")
 
 
 def add_observation(document: Document, new: NewObservation) -> Document:
@@ -33,9 +33,9 @@ def add_observation(document: Document, new: NewObservation) -> Document:
     def items(category: str, content: str, tags: Sequence[str], context: str) -> list[str]:
         head = f"[{category}] " if category else ""
         tail = "".join(f" #{tag}" for tag in tags) + (f" ({context})" if context else "")
-        if _UNSAFE.search(head + tail):
+        if UNSAFE.search(head + tail):
             return []
-        spellings = [] if _UNSAFE.search(content) else [content]
+        spellings = [] if UNSAFE.search(content) else [content]
         spellings += [f"={yaml_text.quoted(content)}"] * bool(category)
         return [head + spelling + tail for spelling in spellings]
 
@@ -83,7 +83,7 @@ def add_relation(document: Document, new: NewRelation) -> Document:
 
         tail = f"[[{target}]]" + (f" ({context})" if context else "")
         labels = [f"{verb} ", f'"{verb}" ', f"'{verb}' "] if verb else [""]
-        items = [] if _UNSAFE.search(f"{verb} {tail}") else [label + tail for label in labels]
+        items = [] if UNSAFE.search(f"{verb} {tail}") else [label + tail for label in labels]
         return _add(document, items, _wikilinks, is_right, [])
 
     if edited := attempt(document, new.type, new.target, new.context):

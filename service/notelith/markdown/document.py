@@ -10,10 +10,15 @@ from typing import NamedTuple
 from notelith import _native
 from notelith.core.errors import NotelithError, Reason
 from notelith.markdown import encodings
+from notelith.v1.note_pb2 import Dialect
 from notelith.v1.parsed_note_pb2 import Encoding, ParsedNote, Span
 
 LINE_END = re.compile(r"\r\n?|\n")
 BLANKS = " \t\r\n"
+_TOML_BLOCK = re.compile(
+    r"[ \t\r\n]*+(?<![^\r\n])\+\+\+[ \t]*+(?=[\r\n]).*?[\r\n]\+\+\+[ \t]*+(?:\r\n?|\n|\Z)",
+    re.DOTALL,
+)
 
 
 class Splice(NamedTuple):
@@ -62,8 +67,12 @@ class Document:
         data: bytes,
         time: int,
         parsed: ParsedNote | None = None,
+        *,
+        dialect: int = Dialect.DIALECT_PLAIN,
     ) -> None:
         self.path = path
+        # That of the source, for which `rules` were compiled.
+        self.dialect = dialect
         self.data = data
         self._rules = rules
         self._time = time
@@ -79,7 +88,7 @@ class Document:
 
     def with_data(self, data: bytes) -> "Document":
         """Parse other bytes with the same path, rules and write time."""
-        return Document(self._rules, self.path, data, self._time)
+        return Document(self._rules, self.path, data, self._time, dialect=self.dialect)
 
     @cached_property
     def layout(self) -> _native.Layout:
@@ -101,6 +110,18 @@ class Document:
     def body_start(self) -> int:
         """The position just after the frontmatter, or 0 if there is none."""
         return self.range(self.parsed.frontmatter_span)[1]
+
+    @property
+    def inside_fences(self) -> tuple[int, int]:
+        """The range of the lines between the frontmatter's fences."""
+        start, end = self.range(self.parsed.frontmatter_span)
+        return self.next_line(start), self.line_start(len(self.units[:end].rstrip(BLANKS)))
+
+    @property
+    def broken_toml_end(self) -> int:
+        """The end of an opening `+++` block that is not valid TOML, or zero if there is none."""
+        found = None if self.body_start else _TOML_BLOCK.match(self.units)
+        return found.end() if found else 0
 
     def position(self, offset: int) -> int:
         """Where a byte of the note is in `units`."""

@@ -14,7 +14,8 @@ from urllib.parse import unquote
 from notelith import _native
 from notelith.markdown import link_names
 from notelith.markdown.document import Document, Splice, is_within
-from notelith.markdown.link_text import Renamer
+from notelith.markdown.link_text import PATH_FORMS, Renamer
+from notelith.v1.note_pb2 import Dialect
 from notelith.v1.parsed_note_pb2 import LinkForm
 
 _ATTRIBUTE = r"""([^\s"'<>/=]++)(?:\s*+=\s*+(?:"([^"]*+)"|'([^']*+)'|([^\s"'<>]++)))?"""
@@ -28,6 +29,7 @@ _HTML_PATH = re.compile(r"\s*+([^?#]*+)", re.ASCII)
 _SRCSET_PATH = re.compile(r"[\s,]*+([^\s?#,]*+)(?:\S*,(?!\S)|\S*+[^,]*+)", re.ASCII)
 # Logseq writes spaces in a path, where CommonMark sees no link.
 _SPACED_PATH = re.compile(r"\]\((\.\.?/[^ ()\[\r\n]*+ [^()\[\r\n\"']*+)\)")
+_OUTLINE_PATH = re.compile(r"\]\((\.\.?/[^()\[\r\n\"']*+)\)")
 _ESCAPE = re.compile(r"\\([!-/:-@\[-`{-~])|&#?\w+;")
 # A URL, a path in a home folder, or a template's placeholder.
 _NOT_A_PATH = re.compile(r"^(?:[a-zA-Z][a-zA-Z0-9+.-]*:|//|www\.|~/)|\{[{%]|<%|\$\{|^\[\[")
@@ -60,6 +62,8 @@ class Relocation(NamedTuple):
     # Whether a note is at a path, and whether any is under a folder, before the move.
     has_note: Callable[[str], bool]
     has_folder: Callable[[str], bool]
+    # Whether a URL without `./` or `../` finds its file by name, as in Obsidian.
+    urls_are_names: bool = False
 
     def after(self, path: str, *, is_attachment: bool) -> str:
         """The path that a file has after the move."""
@@ -99,7 +103,9 @@ def _decoded(url: str) -> str:
 def find(document: Document) -> Iterator[FileLink]:
     """Yield every link that gives a path, except those that resolve to a note."""
     relations = document.parsed.relations
-    taken = {document.position(r.target_span.start) for r in relations if r.target_note.id}
+    bound = [r for r in relations if r.target_note.id]
+    taken = {document.position(r.target_span.start) for r in bound}
+    taken |= {document.position(r.defined_span.start) for r in bound if r.defined_path}
     for is_embed, start, end in _urls(document):
         path = _decoded(document.text(start, end))
         if path and start not in taken and not _NOT_A_PATH.search(path):
@@ -123,6 +129,10 @@ def _is_folder(path: str) -> bool:
 def _urls(document: Document) -> Iterator[tuple[bool, int, int]]:
     """Whether each URL is embedded, and where its path is."""
     units, layout = document.units, document.layout
+    # These include paths in properties, and those that CommonMark cuts short.
+    for r in document.parsed.relations:
+        if r.form in PATH_FORMS:
+            yield False, *document.range(r.target_span)
     for is_image, span in layout.destinations:
         yield is_image, *document.positions(span)
     for span in layout.html:
@@ -130,7 +140,11 @@ def _urls(document: Document) -> Iterator[tuple[bool, int, int]]:
             if tag["attributes"]:
                 yield from _attribute_urls(units, *tag.span("attributes"))
     code = [document.positions(span) for span in layout.code]
-    for found in _SPACED_PATH.finditer(units, document.body_start):
+    paths = _SPACED_PATH
+    if document.dialect == Dialect.DIALECT_LOGSEQ:
+        # What CommonMark takes for indented code is blocks there.
+        paths, code = _OUTLINE_PATH, [(start, end) for start, end in code if units[start] in "`~"]
+    for found in paths.finditer(units, document.body_start):
         if not is_within(code, found.start()):
             yield False, *found.span(1)
 
@@ -156,6 +170,10 @@ def new_path(link: FileLink, old_folder: str, new_folder: str, relocation: Reloc
     def after(target: str) -> str:
         return relocation.after(target, is_attachment=link.is_attachment)
 
+    if relocation.urls_are_names and not is_explicit:
+        # It is found wherever its note goes, unless a folder that it names from there moves away.
+        beside = link_names.joined(old_folder, path)
+        is_url = is_url and old_folder == new_folder and after(beside) != beside
     if path.startswith("/") or not (is_explicit or is_url):
         target = posixpath.normpath(path.lstrip("/"))
         may_move = link.is_attachment or target in relocation.notes

@@ -8,7 +8,7 @@ from typing import NamedTuple
 from notelith.core import limits
 from notelith.core.errors import invalid
 from notelith.core.names import shown
-from notelith.markdown import meaning, reserved, sections
+from notelith.markdown import meaning, outlines, reserved, sections
 from notelith.markdown.document import BLANKS, LINE_END, Document, Splice, mismatch
 from notelith.markdown.reserved import ReservedPart
 from notelith.v1.edit_pb2 import FindReplace, SectionEdit
@@ -55,6 +55,9 @@ def _put(document: Document, start: int, end: int, text: str, *, apart: bool = F
     if not text:
         return document.after(Splice(start, end))
     ways = list(spacings(document, start, end, text, blank_above=apart, blank_below=apart))
+    if outlines.is_outline(document) and text.lstrip(" \t").startswith("- "):
+        # A block never runs into its neighbour.
+        return document.after(ways[0])
     if text[0] in " \t" and not apart:
         # An indent asks to continue what is above.
         lead = len(ways[0].text) - len(ways[0].text.lstrip("\n"))
@@ -108,13 +111,17 @@ def _text_end(document: Document, start: int, end: int) -> int:
 
 def append(document: Document, text: str) -> Document:
     """Add text at the end of the note, above any Kanban archive or settings."""
+    if outlines.is_outline(document):
+        text = outlines.as_blocks(text, "")
     # A timeline grows at the note's end, so only a board's trailers stay below the new text.
     return _insert(document, end_above(document, reserved.ARCHIVE, reserved.SETTINGS), text)
 
 
 def prepend(document: Document, text: str) -> Document:
-    """Add text at the start of the body, below the frontmatter."""
-    start = document.body_start
+    """Add text at the start of the body, below the frontmatter or a Logseq page's properties."""
+    start = document.broken_toml_end or outlines.page_properties_end(document)
+    if outlines.is_outline(document):
+        text = outlines.as_blocks(text, "")
     if start:
         start = after_blank_lines(document, start)
     return _insert(document, start, text)
@@ -156,6 +163,15 @@ class _Section(NamedTuple):
     end: int
     # Where a read of the section ends: at the next heading, after any list marker before it.
     stop: int
+    # The lines between the heading and `start` that stay with it: a Kanban lane's marker, or a
+    # Logseq block's properties.
+    fixed: str
+    # Set if the heading is in a Logseq outline.
+    branch: outlines.Branch | None
+
+    def shaped(self, text: str) -> str:
+        """The text as it is written in this section."""
+        return outlines.as_blocks(text, self.branch.indent) if self.branch else text
 
 
 def _section(document: Document, edit: SectionEdit) -> _Section:
@@ -171,8 +187,15 @@ def _section(document: Document, edit: SectionEdit) -> _Section:
         # A divider directly under this heading opens the section, and does not end it.
         first = after_blank_lines(document, under)
         under = next((p.end for p in reserved.dividers(document) if p.start == first), under)
+    first = after_blank_lines(document, under)
+    if branch := outlines.branch(document, top, end):
+        under, end = branch.start, branch.end
+    else:
+        under = reserved.lane_marker_end(document, first) or under
+    fixed = LINE_END.sub("\n", document.text(first, max(first, under))).rstrip("\n")
     end = _text_end(document, under, end)
-    return _Section(headings[at], top, min(after_blank_lines(document, under), end), end, stop)
+    start = min(after_blank_lines(document, under), end)
+    return _Section(headings[at], top, start, end, stop, fixed, branch)
 
 
 def _own_end(document: Document, section: _Section, parts: Sequence[ReservedPart]) -> int:
@@ -200,6 +223,12 @@ def replace_section(document: Document, edit: SectionEdit) -> Document:
         # The section was read whole, with the lines below it that stay in the note anyway.
         gap = LINE_END.sub("\n", document.text(section.end, section.stop))
         text = f"\n{text}".removesuffix(f"\n{gap}").strip("\n")
+    if section.fixed and f"{text}\n".startswith(f"{section.fixed}\n"):
+        text = text.removeprefix(section.fixed).lstrip("\n")
+    if section.branch:
+        if text == LINE_END.sub("\n", document.text(start, section.end)).rstrip("\n"):
+            return document
+        text = section.shaped(text)
     below = reserved.parts(document, section.end, len(document.units))
     edited = _put(document, start, section.end, text)
     kept = reserved.parts(document, start, section.end)
@@ -235,7 +264,10 @@ def _replace_around(
 
 def insert_before_section(document: Document, edit: SectionEdit) -> Document:
     """Insert text above a section's heading."""
-    top = _section(document, edit).top
+    section = _section(document, edit)
+    top = section.top
+    if section.branch:
+        return _insert(document, top, outlines.as_blocks(edit.content, section.branch.own_indent))
     # The divider of a timeline or an archive stays with its heading.
     for divider in reserved.dividers(document):
         if divider.name != reserved.SETTINGS and after_blank_lines(document, divider.end) == top:
@@ -245,11 +277,13 @@ def insert_before_section(document: Document, edit: SectionEdit) -> Document:
 
 def insert_after_heading(document: Document, edit: SectionEdit) -> Document:
     """Insert text at the top of a section, under its heading."""
-    return _insert(document, _section(document, edit).start, edit.content)
+    section = _section(document, edit)
+    at = min(section.branch.first_block, section.end) if section.branch else section.start
+    return _insert(document, at, section.shaped(edit.content))
 
 
 def append_to_section(document: Document, edit: SectionEdit) -> Document:
     """Add text at the end of a section, above the reserved parts that close it."""
     section = _section(document, edit)
     parts = reserved.parts(document, section.start, section.end)
-    return _insert(document, _own_end(document, section, parts), edit.content)
+    return _insert(document, _own_end(document, section, parts), section.shaped(edit.content))

@@ -26,7 +26,12 @@ _LINK = r"\[\[(?:(?!\]\]).)*+\]\]+"
 _GAP = r"[ \t\r\n]*+"
 # What may follow the links of a typed relation.
 _TAIL = rf"(?:{_GAP}[#^][^ \t\r\n]++)*+(?:{_GAP}(?:[({{]|<!--|%%).*)?{_GAP}"
-_IN_FRONTMATTER = (LinkForm.LINK_FORM_FRONTMATTER, LinkForm.LINK_FORM_FRONTMATTER_NAME)
+_EMBEDS = (LinkForm.LINK_FORM_EMBED, LinkForm.LINK_FORM_MARKDOWN_EMBED)
+_IN_FRONTMATTER = (
+    LinkForm.LINK_FORM_FRONTMATTER,
+    LinkForm.LINK_FORM_FRONTMATTER_MARKDOWN,
+    LinkForm.LINK_FORM_FRONTMATTER_NAME,
+)
 
 
 def remove_observation(document: Document, match: ObservationMatch) -> Document:
@@ -106,7 +111,7 @@ def _item_removals(document: Document, start: int, end: int) -> Iterator[Splice]
 def _unlinked(relation: Relation, start: int, end: int) -> Splice:
     """A splice that replaces a link with its display text, or deletes an embed."""
     words = relation.label or relation.target or relation.heading
-    return Splice(start, end, "" if relation.form == LinkForm.LINK_FORM_EMBED else words)
+    return Splice(start, end, "" if relation.form in _EMBEDS else words)
 
 
 def _remove_value(document: Document, relation: Relation, start: int, end: int) -> Document:
@@ -117,7 +122,7 @@ def _remove_value(document: Document, relation: Relation, start: int, end: int) 
     if units[start - 1] in "\"'" and units[end] == units[start - 1]:
         first, last = start - 1, end + 1
     before, after = units[top:first].rstrip(BLANKS), units[last:bottom].lstrip(BLANKS)
-    if entry and entry.value.HasField("text") and before.endswith(":") and not after:
+    if entry and entry.value.HasField("text") and before.endswith((":", "=")) and not after:
         return frontmatter.remove_field(document, entry.key)
     item = _ITEM.match(units, document.line_start(first))
     if item and item.end() == first and units[last : document.line_stop(last)].lstrip()[:1] in "#":

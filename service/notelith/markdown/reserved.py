@@ -25,6 +25,7 @@ _DIVIDER = re.compile(
 # Searching for these is far quicker than searching for the dividers.
 _DIVIDER_WORDS = ("kanban", "timeline", "history")
 _DATED_BULLET = re.compile(r"[-*+][ \t]++(?:\*\*)?[0-9]{4}-[0-9]{2}-[0-9]{2}")
+_LANE_MARKER = re.compile(rf"\*\*[^*\r\n]++\*\*{_LINE_STOP}")
 _UNINDENTED = re.compile(rf"{_LINE_START}[^ \t\r\n]")
 
 
@@ -87,6 +88,19 @@ def dividers(document: Document) -> list[ReservedPart]:
         if name:
             found.append(ReservedPart(name, line.start(), document.next_line(line.end())))
     return found
+
+
+def lane_marker_end(document: Document, start: int) -> int:
+    """The end of a Kanban lane's `**Complete**` line at `start`, or zero if there is none.
+
+    The plugin translates the word, so any line that is all bold counts.
+    """
+    found = _LANE_MARKER.match(document.units, start)
+    is_board = found and (
+        any(entry.key == "kanban-plugin" for entry in document.parsed.frontmatter)
+        or any(part.name == SETTINGS for part in dividers(document))
+    )
+    return document.next_line(start) if is_board else 0
 
 
 def _has_only_entries(document: Document, start: int) -> bool:

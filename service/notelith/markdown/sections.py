@@ -2,6 +2,7 @@
 
 import re
 import unicodedata
+from collections import Counter
 from collections.abc import Callable, Sequence
 from itertools import islice
 from typing import TypeAlias
@@ -17,6 +18,10 @@ _MAX_LISTED = 10
 _SEPARATOR = re.compile("#(?=.)", re.DOTALL)
 # Only so many `#` are tried as the end of a path's first step.
 _MAX_SPLITS = 8
+# What a rendered heading does not show: link destinations, HTML tags and `_` for emphasis.
+_UNSHOWN = re.compile(
+    r"(?<=\])\([^()]*\)|</?[a-zA-Z][^<>]*>|(?<![\w`])_++(?=\w)|(?<=[^\W_])_++(?![\w`])"
+)
 
 _Form: TypeAlias = Callable[[str], str]
 
@@ -42,14 +47,42 @@ def linked_section(headings: Sequence[Heading], name: str, end: int) -> tuple[He
     return (headings[fits[0]], section_end(headings, fits[0], end)) if fits else None
 
 
+def _anchor(heading: Heading) -> str:
+    text = _UNSHOWN.sub("", _nfc(heading.text)).lower()
+    kept = (c for c in text if c in " -_" or unicodedata.category(c)[0] in "LMN")
+    return "".join(kept).replace(" ", "-")
+
+
+def by_anchor(headings: Sequence[Heading], name: str) -> list[int]:
+    """The indexes of the headings that GitHub's anchor names, such as `cone-65-test`.
+
+    Repeats are numbered from `-1`. An anchor without a number gives them all, its own first.
+    """
+    wanted, anchors = _nfc(name.strip()).removeprefix("#"), [_anchor(h) for h in headings]
+    repeats, taken = Counter[str](), set[str]()
+    for at, base in enumerate(anchors):
+        anchor = base
+        while anchor in taken:
+            repeats[base] += 1
+            anchor = f"{base}-{repeats[base]}"
+        taken.add(anchor)
+        if wanted and anchor == wanted:
+            return [at] if anchor != base else [n for n, a in enumerate(anchors) if a == base]
+    return []
+
+
 def _resolve(headings: Sequence[Heading], name: str, *, near: bool) -> list[int]:
     """The indexes of the headings that a name, or a path such as `Tue#Notes`, matches best.
 
     A heading's own text may hold `#`, so what is left of a path is tried whole before it is split.
-    The steps of a path may be near matches. A lone name may be one only with `near`.
+    The steps of a path may be near matches. A lone name may be one only with `near`, but may
+    always be GitHub's anchor.
     """
     scope: Sequence[int] = range(len(headings))
-    fallback: list[int] = []
+    fallback = by_anchor(headings, name)
+    if not near and _fits(headings, fallback, name, _FORMS[1:2]):
+        # This is a heading in the wrong case. As an anchor, it starts with `#`.
+        fallback = []
     while scope:
         if exact := _fits(headings, scope, name, _FORMS[:1]):
             return exact

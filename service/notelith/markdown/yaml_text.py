@@ -13,11 +13,12 @@ _KEYWORDS = frozenset(["true", "false", "yes", "no", "on", "off", "y", "n", "nul
 # What JSON lets stand in a string, and YAML forbids or reads as a line end.
 _UNPRINTABLE = re.compile("[\x7f-\x9f\u2028\u2029\ufeff\ufffe\uffff]")
 _CONTROLS = re.compile(f"[\x00-\x1f]|{_UNPRINTABLE.pattern}")
+_LINK_SIGN = re.compile(r"\[(?=\[)|(?<=\])\((?!https?://)")
 _ENCODER = json.JSONEncoder(ensure_ascii=False, check_circular=False)
 
 
 class Literal(str):
-    """A number or boolean, kept as the text that was typed and written unquoted."""
+    """A number, boolean or date, kept as the text that was typed and written unquoted."""
 
 
 def quoted(text: str) -> str:
@@ -47,15 +48,20 @@ def scalar(text: str) -> str:
     return text if is_plain else quoted(text)
 
 
+def without_links(quoted_text: str) -> str:
+    """Escape what would start a link to a note in a double-quoted value."""
+    return _LINK_SIGN.sub(lambda found: f"\\u{ord(found[0]):04x}", quoted_text)
+
+
 def spelt(value: Plain, *, as_json: bool = False, links: bool = True) -> str:
-    """Write a value as one line of YAML. Without `links`, wikilinks in it are escaped."""
+    """Write a value as one line of YAML. Without `links`, links in it are escaped."""
     if value is None:
         return "null"
     if isinstance(value, Literal):
         return value
     if isinstance(value, str):
         text = quoted(value) if as_json else scalar(value)
-        return text if links or "[[" not in text else re.sub(r"\[(?=\[)", r"\\u005b", text)
+        return text if links else without_links(text)
     if isinstance(value, list):
         return "[" + ", ".join(spelt(item, as_json=as_json, links=links) for item in value) + "]"
     pairs = (
@@ -63,6 +69,16 @@ def spelt(value: Plain, *, as_json: bool = False, links: bool = True) -> str:
         for key, item in value.items()
     )
     return "{" + ", ".join(pairs) + "}"
+
+
+def block(value: Plain, indent: str, *, links: bool) -> str:
+    """Write what follows a key's colon, with a line at `indent` for each entry of a map."""
+    if not (value and isinstance(value, dict)):
+        return f" {spelt(value, links=links)}"
+    return "".join(
+        f"\n{indent}{spelt(key)}:{block(item, f'{indent}  ', links=links)}"
+        for key, item in value.items()
+    )
 
 
 def from_json(text: str) -> Plain:

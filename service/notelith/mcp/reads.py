@@ -7,7 +7,7 @@ from contextlib import suppress
 from notelith.core.errors import NotelithError, Reason, invalid
 from notelith.core.names import shown
 from notelith.markdown import meaning
-from notelith.markdown.sections import is_named, listed_lines
+from notelith.markdown.sections import by_anchor, is_named, listed_lines
 from notelith.mcp import lines
 from notelith.mcp.arguments import IDENTIFIER, LARGEST, Formatted, InProject, Paged, about
 from notelith.mcp.project import Project
@@ -181,6 +181,7 @@ def _sections(headings: Sequence[Heading], name: str) -> list[range]:
 
     outer, _, inner = name.partition("/")
     fits = [lines_under(at) for at, heading in enumerate(headings) if is_named(heading, name)]
+    fits = fits or [lines_under(at) for at in by_anchor(headings, name)]
     if fits or not inner:
         return fits
     return [

@@ -34,7 +34,16 @@ from notelith.mcp.replies import (
 )
 from notelith.mcp.tools import Effect, tool
 from notelith.v1 import note_service_pb2 as api
-from notelith.v1.edit_pb2 import Edit, Field, FindReplace, NoteFields, SectionEdit
+from notelith.v1.edit_pb2 import (
+    Edit,
+    Field,
+    FindReplace,
+    InlineFieldEdit,
+    InlineFieldMatch,
+    NoteFields,
+    SectionEdit,
+    TaskEdit,
+)
 from notelith.v1.finding_pb2 import Finding
 from notelith.v1.graph_service_pb2 import NoteFilter
 from notelith.v1.note_pb2 import ChangeKind, Note, UnresolvedLink
@@ -113,12 +122,20 @@ class EditNote(InProject, InWorkspace, Formatted):
         "replace_section",
         "insert_before_section",
         "insert_after_section",
-    ] = about("insert_after_section writes directly under the heading.")
+        "set_field",
+        "remove_field",
+        "set_task",
+    ] = about(
+        "insert_after_section writes directly under the heading. set_field sets an inline "
+        "`key:: value` to content. For set_task, content is done, open or a marker."
+    )
     content: str = about("The new text. It may be empty if only metadata is to change.")
     section: str = about(
         "A heading, or Outer#Inner. With append or prepend, the text goes in its section.", ""
     )
-    find_text: str = about("For find_replace: the exact text.", "")
+    find_text: str = about("For find_replace: the exact text. For set_task: part of the task.", "")
+    field: str = about("The inline field's key.", "")
+    line: int = about("The line of the field or task.", 0, ge=0, le=LARGEST)
     expected_replacements: int = about("How often find_text must occur.", 1, ge=1, le=LARGEST)
     replace_subsections: bool = about("For replace_section.", True)
     metadata: Object = about("Frontmatter keys to set. A null removes its key.", {})
@@ -142,15 +159,21 @@ def edit_note(project: Project, args: EditNote) -> Reply:
 
 def _text_edits(args: EditNote) -> list[Edit]:
     replacing = args.operation == "find_replace"
+    on_field, on_task = args.operation.endswith("_field"), args.operation == "set_task"
     misplaced = {
-        "section": bool(args.section) and replacing,
-        "find_text": bool(args.find_text) and not replacing,
+        "section": bool(args.section) and (replacing or on_field or on_task),
+        "find_text": bool(args.find_text) and not (replacing or on_task),
+        "field": bool(args.field) and not on_field,
+        "line": bool(args.line) and not (on_field or on_task),
+        "content": bool(args.content) and args.operation == "remove_field",
         "expected_replacements": args.expected_replacements != 1 and not replacing,
         "replace_subsections": not args.replace_subsections and args.operation != "replace_section",
     }
     for name, is_misplaced in misplaced.items():
         if is_misplaced:
             raise invalid(name, f"means nothing to the operation {args.operation}: leave it out")
+    if on_field or on_task:
+        return [_field_edit(args) if on_field else _task_edit(args)]
     if replacing:
         if not args.find_text:
             raise invalid("find_text", "is missing, and find_replace needs it")
@@ -173,6 +196,29 @@ def _text_edits(args: EditNote) -> list[Edit]:
         )
         kind = {_IN_SECTION[args.operation]: section}
     return [Edit(**kind)]
+
+
+def _field_edit(args: EditNote) -> Edit:
+    if not args.field:
+        raise invalid("field", f"is missing, and {args.operation} needs it")
+    if args.operation == "remove_field":
+        return Edit(remove_inline_field=InlineFieldMatch(key=args.field, line=args.line))
+    return Edit(
+        set_inline_field=InlineFieldEdit(key=args.field, value=args.content, line=args.line)
+    )
+
+
+def _task_edit(args: EditNote) -> Edit:
+    if not (args.find_text or args.line):
+        raise invalid("find_text", "or line must name the task")
+    if not args.content:
+        raise invalid("content", "is empty: give done, open or a marker")
+    task = TaskEdit(text=args.find_text, line=args.line)
+    if args.content.lower() in ("done", "open"):
+        task.done = args.content.lower() == "done"
+    else:
+        task.marker = args.content
+    return Edit(set_task=task)
 
 
 def _field(key: str, value: Any) -> Field:

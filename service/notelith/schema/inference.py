@@ -146,5 +146,5 @@ def _scalar(text: str) -> str:
         return text
     quoted = json.dumps(text, ensure_ascii=False)
     # A value is data, so it must not become a link of the schema note.
-    quoted = quoted.replace("[[", r"[\u005b")
+    quoted = quoted.replace("[[", r"[\u005b").replace("](", r"]\u0028")
     return re.sub(r"[\x7f-\x9f\u2028\u2029\ufeff]", lambda m: f"\\u{ord(m[0]):04x}", quoted)

@@ -24,7 +24,7 @@ _sym_db = _symbol_database.Default()
 
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x16notelith/v1/edit.proto\x12\x0bnotelith.v1\"\xe5\x04\n\x04\x45\x64it\x12\x10\n\x06\x61ppend\x18\x01 \x01(\tH\x00\x12\x11\n\x07prepend\x18\x02 \x01(\tH\x00\x12\x30\n\x0c\x66ind_replace\x18\x03 \x01(\x0b\x32\x18.notelith.v1.FindReplaceH\x00\x12\x33\n\x0freplace_section\x18\x04 \x01(\x0b\x32\x18.notelith.v1.SectionEditH\x00\x12\x39\n\x15insert_before_section\x18\x05 \x01(\x0b\x32\x18.notelith.v1.SectionEditH\x00\x12\x38\n\x14insert_after_heading\x18\x06 \x01(\x0b\x32\x18.notelith.v1.SectionEditH\x00\x12\x35\n\x11\x61ppend_to_section\x18\x07 \x01(\x0b\x32\x18.notelith.v1.SectionEditH\x00\x12\'\n\tset_field\x18\x08 \x01(\x0b\x32\x12.notelith.v1.FieldH\x00\x12\x16\n\x0cremove_field\x18\t \x01(\tH\x00\x12\x36\n\x0f\x61\x64\x64_observation\x18\n \x01(\x0b\x32\x1b.notelith.v1.NewObservationH\x00\x12;\n\x12remove_observation\x18\x0b \x01(\x0b\x32\x1d.notelith.v1.ObservationMatchH\x00\x12\x30\n\x0c\x61\x64\x64_relation\x18\x0c \x01(\x0b\x32\x18.notelith.v1.NewRelationH\x00\x12\x35\n\x0fremove_relation\x18\r \x01(\x0b\x32\x1a.notelith.v1.RelationMatchH\x00\x42\x06\n\x04kind\"D\n\x0b\x46indReplace\x12\x0c\n\x04\x66ind\x18\x01 \x01(\t\x12\x0f\n\x07replace\x18\x02 \x01(\t\x12\x16\n\x0e\x65xpected_count\x18\x03 \x01(\r\"I\n\x0bSectionEdit\x12\x0f\n\x07heading\x18\x01 \x01(\t\x12\x0f\n\x07\x63ontent\x18\x02 \x01(\t\x12\x18\n\x10keep_subsections\x18\x03 \x01(\x08\"=\n\x05\x46ield\x12\x0b\n\x03key\x18\x01 \x01(\t\x12\x0e\n\x04text\x18\x02 \x01(\tH\x00\x12\x0e\n\x04json\x18\x03 \x01(\tH\x00\x42\x07\n\x05value\"R\n\x0eNewObservation\x12\x10\n\x08\x63\x61tegory\x18\x01 \x01(\t\x12\x0f\n\x07\x63ontent\x18\x02 \x01(\t\x12\x0c\n\x04tags\x18\x03 \x03(\t\x12\x0f\n\x07\x63ontext\x18\x04 \x01(\t\"C\n\x10ObservationMatch\x12\x10\n\x08\x63\x61tegory\x18\x01 \x01(\t\x12\x0f\n\x07\x63ontent\x18\x02 \x01(\t\x12\x0c\n\x04line\x18\x03 \x01(\r\"<\n\x0bNewRelation\x12\x0c\n\x04type\x18\x01 \x01(\t\x12\x0e\n\x06target\x18\x02 \x01(\t\x12\x0f\n\x07\x63ontext\x18\x03 \x01(\t\";\n\rRelationMatch\x12\x0c\n\x04type\x18\x01 \x01(\t\x12\x0e\n\x06target\x18\x02 \x01(\t\x12\x0c\n\x04line\x18\x03 \x01(\r\"\x8e\x01\n\nNoteFields\x12\r\n\x05title\x18\x01 \x01(\t\x12\x0e\n\x06\x66older\x18\x02 \x01(\t\x12\x0c\n\x04type\x18\x03 \x01(\t\x12\x0c\n\x04tags\x18\x04 \x03(\t\x12$\n\x08metadata\x18\x05 \x03(\x0b\x32\x12.notelith.v1.Field\x12\x0c\n\x04\x62ody\x18\x06 \x01(\t\x12\x11\n\toverwrite\x18\x07 \x01(\x08\x42\x45\n\x0f\x64\x65v.notelith.v1P\x01Z0notelith.dev/notelith/gen/notelith/v1;notelithv1b\x06proto3')
+DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x16notelith/v1/edit.proto\x12\x0bnotelith.v1\"\x88\x06\n\x04\x45\x64it\x12\x10\n\x06\x61ppend\x18\x01 \x01(\tH\x00\x12\x11\n\x07prepend\x18\x02 \x01(\tH\x00\x12\x30\n\x0c\x66ind_replace\x18\x03 \x01(\x0b\x32\x18.notelith.v1.FindReplaceH\x00\x12\x33\n\x0freplace_section\x18\x04 \x01(\x0b\x32\x18.notelith.v1.SectionEditH\x00\x12\x39\n\x15insert_before_section\x18\x05 \x01(\x0b\x32\x18.notelith.v1.SectionEditH\x00\x12\x38\n\x14insert_after_heading\x18\x06 \x01(\x0b\x32\x18.notelith.v1.SectionEditH\x00\x12\x35\n\x11\x61ppend_to_section\x18\x07 \x01(\x0b\x32\x18.notelith.v1.SectionEditH\x00\x12\'\n\tset_field\x18\x08 \x01(\x0b\x32\x12.notelith.v1.FieldH\x00\x12\x16\n\x0cremove_field\x18\t \x01(\tH\x00\x12\x36\n\x0f\x61\x64\x64_observation\x18\n \x01(\x0b\x32\x1b.notelith.v1.NewObservationH\x00\x12;\n\x12remove_observation\x18\x0b \x01(\x0b\x32\x1d.notelith.v1.ObservationMatchH\x00\x12\x30\n\x0c\x61\x64\x64_relation\x18\x0c \x01(\x0b\x32\x18.notelith.v1.NewRelationH\x00\x12\x35\n\x0fremove_relation\x18\r \x01(\x0b\x32\x1a.notelith.v1.RelationMatchH\x00\x12\x38\n\x10set_inline_field\x18\x0e \x01(\x0b\x32\x1c.notelith.v1.InlineFieldEditH\x00\x12<\n\x13remove_inline_field\x18\x0f \x01(\x0b\x32\x1d.notelith.v1.InlineFieldMatchH\x00\x12)\n\x08set_task\x18\x10 \x01(\x0b\x32\x15.notelith.v1.TaskEditH\x00\x42\x06\n\x04kind\"D\n\x0b\x46indReplace\x12\x0c\n\x04\x66ind\x18\x01 \x01(\t\x12\x0f\n\x07replace\x18\x02 \x01(\t\x12\x16\n\x0e\x65xpected_count\x18\x03 \x01(\r\"I\n\x0bSectionEdit\x12\x0f\n\x07heading\x18\x01 \x01(\t\x12\x0f\n\x07\x63ontent\x18\x02 \x01(\t\x12\x18\n\x10keep_subsections\x18\x03 \x01(\x08\"N\n\x05\x46ield\x12\x0b\n\x03key\x18\x01 \x01(\t\x12\x0e\n\x04text\x18\x02 \x01(\tH\x00\x12\x0e\n\x04json\x18\x03 \x01(\tH\x00\x12\x0f\n\x05typed\x18\x04 \x01(\tH\x00\x42\x07\n\x05value\";\n\x0fInlineFieldEdit\x12\x0b\n\x03key\x18\x01 \x01(\t\x12\r\n\x05value\x18\x02 \x01(\t\x12\x0c\n\x04line\x18\x03 \x01(\r\"-\n\x10InlineFieldMatch\x12\x0b\n\x03key\x18\x01 \x01(\t\x12\x0c\n\x04line\x18\x02 \x01(\r\"Q\n\x08TaskEdit\x12\x0c\n\x04text\x18\x01 \x01(\t\x12\x0c\n\x04line\x18\x02 \x01(\r\x12\x0e\n\x04\x64one\x18\x03 \x01(\x08H\x00\x12\x10\n\x06marker\x18\x04 \x01(\tH\x00\x42\x07\n\x05state\"R\n\x0eNewObservation\x12\x10\n\x08\x63\x61tegory\x18\x01 \x01(\t\x12\x0f\n\x07\x63ontent\x18\x02 \x01(\t\x12\x0c\n\x04tags\x18\x03 \x03(\t\x12\x0f\n\x07\x63ontext\x18\x04 \x01(\t\"C\n\x10ObservationMatch\x12\x10\n\x08\x63\x61tegory\x18\x01 \x01(\t\x12\x0f\n\x07\x63ontent\x18\x02 \x01(\t\x12\x0c\n\x04line\x18\x03 \x01(\r\"<\n\x0bNewRelation\x12\x0c\n\x04type\x18\x01 \x01(\t\x12\x0e\n\x06target\x18\x02 \x01(\t\x12\x0f\n\x07\x63ontext\x18\x03 \x01(\t\";\n\rRelationMatch\x12\x0c\n\x04type\x18\x01 \x01(\t\x12\x0e\n\x06target\x18\x02 \x01(\t\x12\x0c\n\x04line\x18\x03 \x01(\r\"\x8e\x01\n\nNoteFields\x12\r\n\x05title\x18\x01 \x01(\t\x12\x0e\n\x06\x66older\x18\x02 \x01(\t\x12\x0c\n\x04type\x18\x03 \x01(\t\x12\x0c\n\x04tags\x18\x04 \x03(\t\x12$\n\x08metadata\x18\x05 \x03(\x0b\x32\x12.notelith.v1.Field\x12\x0c\n\x04\x62ody\x18\x06 \x01(\t\x12\x11\n\toverwrite\x18\x07 \x01(\x08\x42\x45\n\x0f\x64\x65v.notelith.v1P\x01Z0notelith.dev/notelith/gen/notelith/v1;notelithv1b\x06proto3')
 
 _globals = globals()
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, _globals)
@@ -33,21 +33,27 @@ if not _descriptor._USE_C_DESCRIPTORS:
   _globals['DESCRIPTOR']._loaded_options = None
   _globals['DESCRIPTOR']._serialized_options = b'\n\017dev.notelith.v1P\001Z0notelith.dev/notelith/gen/notelith/v1;notelithv1'
   _globals['_EDIT']._serialized_start=40
-  _globals['_EDIT']._serialized_end=653
-  _globals['_FINDREPLACE']._serialized_start=655
-  _globals['_FINDREPLACE']._serialized_end=723
-  _globals['_SECTIONEDIT']._serialized_start=725
-  _globals['_SECTIONEDIT']._serialized_end=798
-  _globals['_FIELD']._serialized_start=800
-  _globals['_FIELD']._serialized_end=861
-  _globals['_NEWOBSERVATION']._serialized_start=863
-  _globals['_NEWOBSERVATION']._serialized_end=945
-  _globals['_OBSERVATIONMATCH']._serialized_start=947
-  _globals['_OBSERVATIONMATCH']._serialized_end=1014
-  _globals['_NEWRELATION']._serialized_start=1016
-  _globals['_NEWRELATION']._serialized_end=1076
-  _globals['_RELATIONMATCH']._serialized_start=1078
-  _globals['_RELATIONMATCH']._serialized_end=1137
-  _globals['_NOTEFIELDS']._serialized_start=1140
-  _globals['_NOTEFIELDS']._serialized_end=1282
+  _globals['_EDIT']._serialized_end=816
+  _globals['_FINDREPLACE']._serialized_start=818
+  _globals['_FINDREPLACE']._serialized_end=886
+  _globals['_SECTIONEDIT']._serialized_start=888
+  _globals['_SECTIONEDIT']._serialized_end=961
+  _globals['_FIELD']._serialized_start=963
+  _globals['_FIELD']._serialized_end=1041
+  _globals['_INLINEFIELDEDIT']._serialized_start=1043
+  _globals['_INLINEFIELDEDIT']._serialized_end=1102
+  _globals['_INLINEFIELDMATCH']._serialized_start=1104
+  _globals['_INLINEFIELDMATCH']._serialized_end=1149
+  _globals['_TASKEDIT']._serialized_start=1151
+  _globals['_TASKEDIT']._serialized_end=1232
+  _globals['_NEWOBSERVATION']._serialized_start=1234
+  _globals['_NEWOBSERVATION']._serialized_end=1316
+  _globals['_OBSERVATIONMATCH']._serialized_start=1318
+  _globals['_OBSERVATIONMATCH']._serialized_end=1385
+  _globals['_NEWRELATION']._serialized_start=1387
+  _globals['_NEWRELATION']._serialized_end=1447
+  _globals['_RELATIONMATCH']._serialized_start=1449
+  _globals['_RELATIONMATCH']._serialized_end=1508
+  _globals['_NOTEFIELDS']._serialized_start=1511
+  _globals['_NOTEFIELDS']._serialized_end=1653
 # @@protoc_insertion_point(module_scope)

@@ -8,7 +8,7 @@ from notelith.core.errors import invalid
 from notelith.engine.change import Change
 from notelith.engine.view import note_bytes
 from notelith.lookup import refs
-from notelith.markdown import additions, frontmatter, prose, removals
+from notelith.markdown import additions, frontmatter, inline_fields, prose, removals, tasks
 from notelith.markdown.document import Document, refusals_about
 from notelith.services.note.writes import check_etag, check_unlocked, number_of, put_note
 from notelith.services.schema.validation import judge
@@ -34,6 +34,9 @@ KINDS: dict[str, Callable[[Document, Any], Document]] = {
     "remove_observation": removals.remove_observation,
     "add_relation": additions.add_relation,
     "remove_relation": removals.remove_relation,
+    "set_inline_field": inline_fields.set_inline_field,
+    "remove_inline_field": inline_fields.remove_inline_field,
+    "set_task": tasks.set_task,
 }
 
 
@@ -55,7 +58,8 @@ def edit(change: Change, request: EditNoteRequest, *, content: bool) -> EditNote
     check_etag(note.path, note, request.etag)
     check_unlocked(note, request.ignore_lock)
     source = change.source(note.source)
-    document = Document(change.rules(source), note.path, note_bytes(note), change.time)
+    rules, data = change.rules(source), note_bytes(note)
+    document = Document(rules, note.path, data, change.time, dialect=source.dialect)
     for at, one in enumerate(request.edits, 1):
         change.call.check_deadline()
         with refusals_about(note.path, f", edit {at}" if len(request.edits) > 1 else ""):

@@ -17,15 +17,15 @@ from notelith import _native
 from notelith.core.names import id_number
 from notelith.engine.change import Broken, Change
 from notelith.engine.view import note_bytes
-from notelith.markdown import file_links, link_names
+from notelith.markdown import file_links, link_names, page_names
 from notelith.markdown.document import LINE_END, Document, Splice, refusals_about
 from notelith.markdown.file_links import FileLink, Relocation
 from notelith.markdown.frontmatter import Setting, set_field
 from notelith.markdown.link_names import Identity, Shift
-from notelith.markdown.link_text import Renamer
+from notelith.markdown.link_text import PATH_FORMS, Renamer
 from notelith.store.tables import Source
 from notelith.v1.graph_service_pb2 import NoteFilter
-from notelith.v1.note_pb2 import Node, Note, UnresolvedLink
+from notelith.v1.note_pb2 import Dialect, Node, Note, UnresolvedLink
 from notelith.v1.parsed_note_pb2 import LinkForm, ParsedNote, Relation, Span
 
 # About how many bytes are parsed in search of the names that break one note's syntax.
@@ -40,6 +40,8 @@ class Move(NamedTuple):
     new: Identity
     # The frontmatter that gives the note its new names.
     settings: list[Setting]
+    # Its other names that no move changes, such as the ids of its blocks.
+    fixed_names: tuple[str, ...] = ()
 
 
 class Outcome(NamedTuple):
@@ -64,6 +66,8 @@ class _Link:
     end: _End
     # The names left to try. With none, the link stays as it was written.
     names: list[str]
+    # The new path for a wikilink's definition, if it needs one.
+    defined: Splice | None = None
 
 
 @dataclass(slots=True)
@@ -89,9 +93,11 @@ def identity(note: Note) -> Identity:
 
 
 def _all_names(*identities: Identity) -> Iterator[str]:
-    for path, title, permalink, aliases in identities:
-        folders = path.split("/")
-        yield from ("/".join(folders[at:]) for at in range(len(folders)))
+    for path, title, permalink, aliases, file_names, page_name in identities:
+        for whole in filter(None, (path, link_names.indexed_folder(path))):
+            folders = whole.split("/")
+            yield from ("/".join(folders[at:]) for at in range(len(folders)))
+        yield from filter(None, (*file_names, page_name))
         # A link may leave out the project that a permalink starts with.
         yield from (title, permalink, permalink.partition("/")[2], *aliases)
 
@@ -102,8 +108,11 @@ def _ends(parsed: ParsedNote) -> Iterator[tuple[Hashable, _End]]:
     Frontmatter names are counted per key, since a note's type decides which values are links.
     """
     counts = Counter[Hashable]()
-    for r in parsed.relations:
-        group: Hashable = r.form
+    for r in sorted(parsed.relations, key=lambda r: r.span.start):
+        # Logseq's `#tag` becomes the wikilink `#[[two words]]`.
+        group: Hashable = (
+            LinkForm.LINK_FORM_WIKILINK if r.form == LinkForm.LINK_FORM_TAG else r.form
+        )
         if r.form == LinkForm.LINK_FORM_FRONTMATTER_NAME:
             entries = (e for e in parsed.frontmatter if e.span.start <= r.span.start <= e.span.end)
             group = next((entry.key for entry in entries), "")
@@ -114,9 +123,16 @@ def _ends(parsed: ParsedNote) -> Iterator[tuple[Hashable, _End]]:
             yield (group, counts[group], "subject"), subject
 
 
+def _has_definition(end: _End) -> bool:
+    return bool(end.relation.defined_path) and end.span == end.relation.target_span
+
+
 def _outline(parsed: ParsedNote) -> tuple[int, ...]:
     """Counts of the note's elements, which change only if a new name has broken its syntax."""
     links = sum(r.form != LinkForm.LINK_FORM_FRONTMATTER_NAME for r in parsed.relations)
+    if any(r.optional and r.form not in PATH_FORMS for r in parsed.relations):
+        # Its tags are links, which a new name may merge or put in brackets.
+        return links, sum(bool(o.category) for o in parsed.observations), len(parsed.headings)
     return links, len(parsed.observations), len(parsed.headings), len(parsed.inline_tags)
 
 
@@ -173,11 +189,13 @@ class Relinking:
             takes_attachments,
             lambda path: change.graph.id_at(source.name, path) is not None,
             cache(self._has_folder),
+            urls_are_names=source.dialect == Dialect.DIALECT_OBSIDIAN,
         )
         self._identities: dict[int, Identity] = {}
         self._linkers: dict[int, _Linker] = {}
         self._by_source: dict[str, list[int]] = {}
         names = {name for move in moves.values() for name in _all_names(move.old, move.new)}
+        names.update(name for move in moves.values() for name in move.fixed_names)
         ids = {*moves, *change.graph.linkers(source.name, [*names])}
         if folder and takes_attachments:
             ids.update(self._notes_naming(folder[0]))
@@ -219,7 +237,9 @@ class Relinking:
         if linker.renamer is None:
             data = note_bytes(self._change.note(id, content=True))
             path, time = linker.note.path, self._change.time
-            linker.renamer = Renamer(Document(self._rules, path, data, time, linker.parsed))
+            dialect = self._source.dialect
+            document = Document(self._rules, path, data, time, linker.parsed, dialect=dialect)
+            linker.renamer = Renamer(document)
         return linker.renamer
 
     def _plan(self, id: int, linker: _Linker, *, may_edit: bool) -> None:
@@ -230,13 +250,20 @@ class Relinking:
             to = id_number(end.note.id)
             if to is None:
                 continue
-            names = []
-            # A subject that is not a wikilink has no span.
-            if may_edit and end.span.end and end.note.source == self._source.name:
-                shift = Shift(self._source.name, *self._names(to), old_folder, new_folder)
-                is_path = end.relation.form == LinkForm.LINK_FORM_MARKDOWN
-                names = link_names.names_to_try(end.name, shift, is_path=is_path)
-            linker.links[key] = _Link(end, names)
+            linker.links[key] = link = _Link(end, [])
+            r, source = end.relation, self._source
+            # A subject that is not a wikilink has no span, and an id has no other spelling.
+            is_writable = end.span.end and r.form != LinkForm.LINK_FORM_ID
+            if not (may_edit and is_writable and end.note.source == source.name):
+                continue
+            shift = Shift(source.name, *self._names(to), old_folder, new_folder, source.dialect)
+            link.names = link_names.names_to_try(end.name, shift, is_path=r.form in PATH_FORMS)
+            if _has_definition(end):
+                path = link_names.defined_path(r.defined_path, shift)
+                if path != r.defined_path:
+                    renamer = self._renamer(id, linker)
+                    start, stop = renamer.document.range(r.defined_span)
+                    link.defined = renamer.splice(LinkForm.LINK_FORM_MARKDOWN, start, stop, path)
 
     def _plan_files(self, id: int, linker: _Linker, *, may_edit: bool) -> None:
         """Keep its paths pointing at the same attachments and unwritten notes."""
@@ -261,25 +288,38 @@ class Relinking:
         """The note's splices by start position, which links may share by a definition or alias."""
         splices = {link.start: splice for link, splice in linker.files.items() if splice}
         for link in linker.links.values():
-            while link.names and link.names[0] != link.end.name:
-                renamer, form = self._renamer(id, linker), link.end.relation.form
-                start, end = renamer.document.range(link.end.span)
-                if made := renamer.splice(form, start, end, link.names[0]):
-                    splices[start] = made
-                    break
-                del link.names[0]
+            if link.defined:
+                splices[link.defined.start] = link.defined
+            splices |= self._renamings(id, linker, link)
         return splices
+
+    def _renamings(self, id: int, linker: _Linker, link: _Link) -> dict[int, Splice]:
+        """The splices for the first of a link's names that it can hold, by start position."""
+        while link.names and link.names[0] != link.end.name:
+            renamer, r, name = self._renamer(id, linker), link.end.relation, link.names[0]
+            start, end = renamer.document.range(link.end.span)
+            if r.form == LinkForm.LINK_FORM_TAG:
+                made = renamer.tag_splice(r, name)
+            else:
+                made = renamer.splice(r.form, start, end, name)
+            if made:
+                label = renamer.label_splice(r, name) if _has_definition(link.end) else None
+                return {start: made} | ({label.start: label} if label else {})
+            del link.names[0]
+        return {}
 
     def _drop_culprits(self, id: int, linker: _Linker) -> bool:
         """Give up the names that break the note's syntax, and say whether there were any."""
         renamer = self._renamer(id, linker)
         links = [(renamer.document.range(k.end.span)[0], k) for k in linker.links.values()]
-        urls = {at for at, link in links if link.end.relation.form == LinkForm.LINK_FORM_MARKDOWN}
+        urls = {at for at, link in links if link.end.relation.form in PATH_FORMS}
         urls |= {link.start for link in linker.files if link.form == LinkForm.LINK_FORM_MARKDOWN}
         culprits = _culprits(renamer, self._splices(id, linker), urls)
-        for start, link in links:
-            if start in culprits:
+        for _, link in links:
+            if not culprits.isdisjoint(self._renamings(id, linker, link)):
                 del link.names[:1]
+            if link.defined and link.defined.start in culprits:
+                link.defined = None
         linker.files.update({link: None for link in linker.files if link.start in culprits})
         return bool(culprits)
 
@@ -296,6 +336,8 @@ class Relinking:
                 for setting in move.settings:
                     edited = set_field(edited, setting)
                 data = edited.data
+            if move and move.new.page_name != move.old.page_name:
+                data = page_names.rename(document.with_data(data), move.new.page_name).data
         # The same bytes keep their write time, from which `yesterday` is counted.
         version = self._change.snapshot.version(id) if data == document.data else None
         time = version.written if version else self._change.time

@@ -7,8 +7,10 @@ from notelith import _native
 from notelith.core.errors import NotelithError, Reason, invalid
 from notelith.core.names import shown
 from notelith.engine.change import Change
+from notelith.engine.view import note_bytes
 from notelith.lookup import refs
-from notelith.markdown import link_names
+from notelith.markdown import link_names, page_names
+from notelith.markdown.document import Document
 from notelith.markdown.frontmatter import Setting
 from notelith.services.note.link_rewrites import Move, Outcome, Relinking, identity
 from notelith.services.note.writes import (
@@ -19,8 +21,9 @@ from notelith.services.note.writes import (
     stored_spelling,
 )
 from notelith.services.schema.validation import findings_of, judge
+from notelith.store.tables import Source
 from notelith.v1.graph_service_pb2 import NoteFilter
-from notelith.v1.note_pb2 import Node, Note
+from notelith.v1.note_pb2 import Dialect, Node, Note
 from notelith.v1.note_service_pb2 import (
     MoveFolderRequest,
     MoveFolderResponse,
@@ -31,6 +34,8 @@ from notelith.v1.parsed_note_pb2 import ParsedNote
 
 # The keys that can hold a permalink, in the order in which they are read.
 _PERMALINK_KEYS = ("permalink", "slug")
+# These tools name a page in its text and by rules of their own.
+_PAGE_DIALECTS = (Dialect.DIALECT_LOGSEQ, Dialect.DIALECT_NOTION)
 
 
 def move(change: Change, request: MoveNoteRequest, *, content: bool) -> MoveNoteResponse:
@@ -49,15 +54,16 @@ def move(change: Change, request: MoveNoteRequest, *, content: bool) -> MoveNote
     rival = path if request.path_only else stored_spelling(change, source.name, path)
     if change.graph.id_at(source.name, rival) not in (None, id):
         raise path_taken(path)
-    if title not in ("", note.title):
-        check_unlocked(note, ignore_lock=False)
     outcome = Outcome([], [])
-    if path != note.path or title not in ("", note.title):
-        (parsed,) = change.parsed(source, [id])
+    (parsed,) = change.parsed(source, [id])
+    plan = _plan(change, source, note, parsed, path, title, pin=not request.path_only)
+    if title not in ("", note.title) or plan.new.page_name != plan.old.page_name:
+        check_unlocked(note, ignore_lock=False)
+    if plan.new != plan.old:
         outcome = Relinking(
             change,
             source,
-            {id: _plan(note, parsed, path, title, pin=not request.path_only)},
+            {id: plan},
             edit_moved=not request.path_only,
             edit_others=not (request.path_only or request.keep_links),
         ).run()
@@ -66,7 +72,7 @@ def move(change: Change, request: MoveNoteRequest, *, content: bool) -> MoveNote
         rewritten=_nodes(change, outcome.rewritten),
         broken_links=outcome.broken,
     )
-    if title and reply.note.title != title:
+    if title and title == plan.new.title != reply.note.title:
         message = f"{path}: the title {shown(title)} would read as {shown(reply.note.title)}"
         raise NotelithError(Reason.EDIT_MISMATCH, message, path=path)
     return reply
@@ -104,7 +110,7 @@ def move_folder(change: Change, request: MoveFolderRequest) -> MoveFolderRespons
         holder = change.graph.id_at(source.name, stored_spelling(change, source.name, path))
         if holder and holder not in notes:
             raise path_taken(path)
-        moves[id] = _plan(note, parsed, path, "", pin=True)
+        moves[id] = _plan(change, source, note, parsed, path, "", pin=True)
     # A token that is limited to lanes moves only some of the notes, and cannot rewrite the others.
     takes_attachments = change.call.has_all_lanes and bool(change.snapshot.folder(source.name))
     outcome = Relinking(
@@ -139,17 +145,43 @@ def _folder(given: str) -> str:
     return "" if name in ("", ".") else f"{name}/"
 
 
-def _plan(note: Note, parsed: ParsedNote, path: str, title: str, *, pin: bool) -> Move:
+def _plan(
+    change: Change,
+    source: Source,
+    note: Note,
+    parsed: ParsedNote,
+    path: str,
+    title: str,
+    *,
+    pin: bool,
+) -> Move:
     """Work out a note's new names.
 
-    `pin` writes a generated permalink into the note, where the new path would change it.
+    `pin` writes a generated permalink into the note, where the new path would change it. It
+    makes no frontmatter for that in another tool's source, nor above a `+++` block.
     """
     old, settings = identity(note), []
+    has_block = parsed.HasField("frontmatter_span")
+    has_pages = source.dialect in _PAGE_DIALECTS
+    if has_pages or not has_block:
+        data = note_bytes(change.note(number_of(note), content=True))
+        rules, dialect = change.rules(source), source.dialect
+        document = Document(rules, note.path, data, change.time, parsed, dialect=dialect)
+        is_plain = dialect in (Dialect.DIALECT_UNSPECIFIED, Dialect.DIALECT_PLAIN)
+        pin = pin and (has_block or (is_plain and not document.broken_toml_end))
+        if has_pages:
+            file_names = page_names.of_file(rules, note.path)
+            old = old._replace(file_names=file_names, page_name=page_names.of_text(document))
     filled = {e.key for e in parsed.frontmatter if e.value.WhichOneof("kind") not in (None, "text")}
     filled |= {e.key for e in parsed.frontmatter if e.value.text.strip()}
     follows_path = "title" not in filled and old.title == link_names.stem(old.path)
     new = old._replace(path=path, title=link_names.stem(path) if follows_path else old.title)
-    if title and title != new.title:
+    if has_pages:
+        new = new._replace(file_names=page_names.of_file(change.rules(source), path))
+    if title and has_pages and "title" not in filled:
+        if title != (old.page_name or new.title):
+            new = new._replace(page_name=title)
+    elif title and title != new.title:
         new = new._replace(title=title)
         settings.append(Setting("title", title))
     if parsed.permalink_generated and _native.permalink(path) != old.permalink:
@@ -159,7 +191,7 @@ def _plan(note: Note, parsed: ParsedNote, path: str, title: str, *, pin: bool) -
             settings.append(Setting(free[0], old.permalink))
         else:
             new = new._replace(permalink=_native.permalink(path))
-    return Move(old, new, settings)
+    return Move(old, new, settings, tuple(filter(None, (*parsed.names, parsed.top_heading))))
 
 
 def _nodes(change: Change, ids: Iterable[int]) -> list[Node]:

@@ -172,7 +172,7 @@ def bytes_for(
     """Compose a note's bytes from its fields, on top of `old` when overwriting."""
     data = note_bytes(old) if old else b""
     with refusals_about(path):
-        document = Document(change.rules(source), path, data, change.time)
+        document = Document(change.rules(source), path, data, change.time, dialect=source.dialect)
         return new_notes.compose(fields, document, is_new=old is None)
 
 
@@ -188,19 +188,40 @@ def _too_close(title: str, note: Note) -> NotelithError:
     return NotelithError(Reason.NOTE_EXISTS, message, path=note.path)
 
 
+def _stored_folder(view: View, source: str, parents: list[str], name: str) -> str:
+    """How the source spells a folder's name, which is as given if a note has it so. Or nothing."""
+    if not name.strip("."):
+        return ""
+
+    def ids(names: list[str], limit: int | None = None) -> list[int]:
+        wanted = NoteFilter(folder="/".join(names)).SerializeToString()
+        return view.graph.ids([(source, ())], wanted, limit=limit)
+
+    if ids([*parents, name], 1):
+        return name
+    # No index lists folders, so one note of each is read.
+    seen: set[int] = set()
+    for id in ids(parents):
+        if id not in seen:
+            own, *below = view.note(id).path.split("/")[len(parents) :]
+            if below and own.casefold() == name.casefold():
+                return own
+            seen.update(ids([*parents, own]) if below else ())
+    return ""
+
+
 def _folder(view: View, source: str, given: str) -> str:
     """Clean up a folder's path.
 
-    One that already holds notes keeps its name, punctuation and all.
+    One that already holds notes keeps its name, punctuation and all, and is found in any case.
     """
     names: list[str] = []
     for name in re.split(r"[/\\]", given):
         if name in ("", "."):
             continue
-        if (plain := new_notes.folder_name(name)) != name:
-            wanted = NoteFilter(folder="/".join([*names, name])).SerializeToString()
-            name = name if view.graph.ids([(source, ())], wanted, limit=1) else plain
-        if not name:
+        plain = new_notes.folder_name(name)
+        known = (_stored_folder(view, source, names, own) for own in dict.fromkeys([name, plain]))
+        if not (name := next(filter(None, known), plain)):
             raise invalid("folder", f"{shown(given)} has a name with no letter or digit")
         names.append(name)
     return "/".join(names)

@@ -37,6 +37,9 @@ class Edit(_message.Message):
     REMOVE_OBSERVATION_FIELD_NUMBER: _builtins.int
     ADD_RELATION_FIELD_NUMBER: _builtins.int
     REMOVE_RELATION_FIELD_NUMBER: _builtins.int
+    SET_INLINE_FIELD_FIELD_NUMBER: _builtins.int
+    REMOVE_INLINE_FIELD_FIELD_NUMBER: _builtins.int
+    SET_TASK_FIELD_NUMBER: _builtins.int
     append: _builtins.str
     """Markdown to add at the end, on a line of its own. A Kanban board's archive and settings stay
     below it.
@@ -77,6 +80,16 @@ class Edit(_message.Message):
     def add_relation(self) -> Global___NewRelation: ...
     @_builtins.property
     def remove_relation(self) -> Global___RelationMatch: ...
+    @_builtins.property
+    def set_inline_field(self) -> Global___InlineFieldEdit:
+        """Sets `key:: value` in any of its forms, a Logseq property or a property of a Notion row."""
+
+    @_builtins.property
+    def remove_inline_field(self) -> Global___InlineFieldMatch: ...
+    @_builtins.property
+    def set_task(self) -> Global___TaskEdit:
+        """Ticks or unticks a task, or gives it another marker."""
+
     def __init__(
         self,
         *,
@@ -93,12 +106,15 @@ class Edit(_message.Message):
         remove_observation: Global___ObservationMatch | None = ...,
         add_relation: Global___NewRelation | None = ...,
         remove_relation: Global___RelationMatch | None = ...,
+        set_inline_field: Global___InlineFieldEdit | None = ...,
+        remove_inline_field: Global___InlineFieldMatch | None = ...,
+        set_task: Global___TaskEdit | None = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _typing.Literal["add_observation", b"add_observation", "add_relation", b"add_relation", "append", b"append", "append_to_section", b"append_to_section", "find_replace", b"find_replace", "insert_after_heading", b"insert_after_heading", "insert_before_section", b"insert_before_section", "kind", b"kind", "prepend", b"prepend", "remove_field", b"remove_field", "remove_observation", b"remove_observation", "remove_relation", b"remove_relation", "replace_section", b"replace_section", "set_field", b"set_field"]  # noqa: Y015
+    _HasFieldArgType: _TypeAlias = _typing.Literal["add_observation", b"add_observation", "add_relation", b"add_relation", "append", b"append", "append_to_section", b"append_to_section", "find_replace", b"find_replace", "insert_after_heading", b"insert_after_heading", "insert_before_section", b"insert_before_section", "kind", b"kind", "prepend", b"prepend", "remove_field", b"remove_field", "remove_inline_field", b"remove_inline_field", "remove_observation", b"remove_observation", "remove_relation", b"remove_relation", "replace_section", b"replace_section", "set_field", b"set_field", "set_inline_field", b"set_inline_field", "set_task", b"set_task"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["add_observation", b"add_observation", "add_relation", b"add_relation", "append", b"append", "append_to_section", b"append_to_section", "find_replace", b"find_replace", "insert_after_heading", b"insert_after_heading", "insert_before_section", b"insert_before_section", "kind", b"kind", "prepend", b"prepend", "remove_field", b"remove_field", "remove_observation", b"remove_observation", "remove_relation", b"remove_relation", "replace_section", b"replace_section", "set_field", b"set_field"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["add_observation", b"add_observation", "add_relation", b"add_relation", "append", b"append", "append_to_section", b"append_to_section", "find_replace", b"find_replace", "insert_after_heading", b"insert_after_heading", "insert_before_section", b"insert_before_section", "kind", b"kind", "prepend", b"prepend", "remove_field", b"remove_field", "remove_inline_field", b"remove_inline_field", "remove_observation", b"remove_observation", "remove_relation", b"remove_relation", "replace_section", b"replace_section", "set_field", b"set_field", "set_inline_field", b"set_inline_field", "set_task", b"set_task"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
-    _WhichOneofReturnType_kind: _TypeAlias = _typing.Literal["append", "prepend", "find_replace", "replace_section", "insert_before_section", "insert_after_heading", "append_to_section", "set_field", "remove_field", "add_observation", "remove_observation", "add_relation", "remove_relation"]  # noqa: Y015
+    _WhichOneofReturnType_kind: _TypeAlias = _typing.Literal["append", "prepend", "find_replace", "replace_section", "insert_before_section", "insert_after_heading", "append_to_section", "set_field", "remove_field", "add_observation", "remove_observation", "add_relation", "remove_relation", "set_inline_field", "remove_inline_field", "set_task"]  # noqa: Y015
     _WhichOneofArgType_kind: _TypeAlias = _typing.Literal["kind", b"kind"]  # noqa: Y015
     def WhichOneof(self, oneof_group: _WhichOneofArgType_kind) -> _WhichOneofReturnType_kind | None: ...
 
@@ -170,26 +186,122 @@ class Field(_message.Message):
     KEY_FIELD_NUMBER: _builtins.int
     TEXT_FIELD_NUMBER: _builtins.int
     JSON_FIELD_NUMBER: _builtins.int
+    TYPED_FIELD_NUMBER: _builtins.int
     key: _builtins.str
     text: _builtins.str
     json: _builtins.str
     """Any JSON value: a number, a boolean, a list or a map."""
+    typed: _builtins.str
+    """Text as a person types it. A number, `true`, `false`, an ISO date or a lone wikilink is
+    written as one, unless the key holds text now. It reads back as the same characters.
+    """
     def __init__(
         self,
         *,
         key: _builtins.str = ...,
         text: _builtins.str = ...,
         json: _builtins.str = ...,
+        typed: _builtins.str = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _typing.Literal["json", b"json", "text", b"text", "value", b"value"]  # noqa: Y015
+    _HasFieldArgType: _TypeAlias = _typing.Literal["json", b"json", "text", b"text", "typed", b"typed", "value", b"value"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["json", b"json", "key", b"key", "text", b"text", "value", b"value"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["json", b"json", "key", b"key", "text", b"text", "typed", b"typed", "value", b"value"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
-    _WhichOneofReturnType_value: _TypeAlias = _typing.Literal["text", "json"]  # noqa: Y015
+    _WhichOneofReturnType_value: _TypeAlias = _typing.Literal["text", "json", "typed"]  # noqa: Y015
     _WhichOneofArgType_value: _TypeAlias = _typing.Literal["value", b"value"]  # noqa: Y015
     def WhichOneof(self, oneof_group: _WhichOneofArgType_value) -> _WhichOneofReturnType_value | None: ...
 
 Global___Field: _TypeAlias = Field  # noqa: Y015
+
+@_typing.final
+class InlineFieldEdit(_message.Message):
+    """Must fit at most one field. If it fits none, the field is added in the note's own style."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    KEY_FIELD_NUMBER: _builtins.int
+    VALUE_FIELD_NUMBER: _builtins.int
+    LINE_FIELD_NUMBER: _builtins.int
+    key: _builtins.str
+    """As written, or else compared in snake form."""
+    value: _builtins.str
+    """One line, which may hold links and tags. It is refused if it would not stay in its field."""
+    line: _builtins.int
+    """The line that has the field, or that is to get it. Zero fits any."""
+    def __init__(
+        self,
+        *,
+        key: _builtins.str = ...,
+        value: _builtins.str = ...,
+        line: _builtins.int = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["key", b"key", "line", b"line", "value", b"value"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___InlineFieldEdit: _TypeAlias = InlineFieldEdit  # noqa: Y015
+
+@_typing.final
+class InlineFieldMatch(_message.Message):
+    """Must fit exactly one inline field."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    KEY_FIELD_NUMBER: _builtins.int
+    LINE_FIELD_NUMBER: _builtins.int
+    key: _builtins.str
+    line: _builtins.int
+    """Zero fits any."""
+    def __init__(
+        self,
+        *,
+        key: _builtins.str = ...,
+        line: _builtins.int = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["key", b"key", "line", b"line"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___InlineFieldMatch: _TypeAlias = InlineFieldMatch  # noqa: Y015
+
+@_typing.final
+class TaskEdit(_message.Message):
+    """Must fit exactly one task, by its text, its line or both."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    TEXT_FIELD_NUMBER: _builtins.int
+    LINE_FIELD_NUMBER: _builtins.int
+    DONE_FIELD_NUMBER: _builtins.int
+    MARKER_FIELD_NUMBER: _builtins.int
+    text: _builtins.str
+    """The task's whole text, or else a part of it in any case."""
+    line: _builtins.int
+    done: _builtins.bool
+    """True writes `x` or `DONE`, and false opens it again. A task that is so already stays."""
+    marker: _builtins.str
+    """The character for its checkbox, or a word of Logseq's such as `DOING`."""
+    def __init__(
+        self,
+        *,
+        text: _builtins.str = ...,
+        line: _builtins.int = ...,
+        done: _builtins.bool = ...,
+        marker: _builtins.str = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _typing.Literal["done", b"done", "marker", b"marker", "state", b"state"]  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["done", b"done", "line", b"line", "marker", b"marker", "state", b"state", "text", b"text"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    _WhichOneofReturnType_state: _TypeAlias = _typing.Literal["done", "marker"]  # noqa: Y015
+    _WhichOneofArgType_state: _TypeAlias = _typing.Literal["state", b"state"]  # noqa: Y015
+    def WhichOneof(self, oneof_group: _WhichOneofArgType_state) -> _WhichOneofReturnType_state | None: ...
+
+Global___TaskEdit: _TypeAlias = TaskEdit  # noqa: Y015
 
 @_typing.final
 class NewObservation(_message.Message):

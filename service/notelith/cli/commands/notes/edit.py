@@ -7,10 +7,10 @@ from typing import Any
 from notelith import _native
 from notelith.cli import options
 from notelith.cli.arguments import Args, UsageError
-from notelith.cli.commands.notes.writes import json_field, report_write, text_field
+from notelith.cli.commands.notes.writes import json_field, report_write, text_field, typed_field
 from notelith.cli.parser import Parser
 from notelith.cli.session import Session
-from notelith.v1.edit_pb2 import Edit
+from notelith.v1.edit_pb2 import Edit, InlineFieldEdit
 from notelith.v1.note_service_pb2 import EditNoteRequest, EditNoteResponse
 
 # The value that `-` replaces with standard input.
@@ -31,9 +31,23 @@ _EDITS: dict[str, tuple[str, dict[str, str], str]] = {
     "--insert-before": ("insert_before_section", _SECTION, "add above a heading"),
     "--insert-after": ("insert_after_heading", _SECTION, "add directly under a heading"),
     "--append-to": ("append_to_section", _SECTION, "add at the end of a section"),
-    "--set": ("set_field", {"KEY=TEXT": ""}, "set a frontmatter key"),
+    "--set": ("set_field", {"KEY=VALUE": ""}, "set a frontmatter key, keeping its type"),
+    "--set-text": ("set_field", {"KEY=TEXT": ""}, "set it to text, whatever that looks like"),
     "--set-json": ("set_field", {"KEY=JSON": ""}, "set it to a number, boolean, list or map"),
     "--unset": ("remove_field", {"KEY": ""}, "remove a frontmatter key"),
+    "--set-inline": (
+        "set_inline_field",
+        {"KEY=VALUE": ""},
+        "set or add an inline field, or a Logseq or Notion property",
+    ),
+    "--unset-inline": ("remove_inline_field", {"KEY": "key"}, "remove one"),
+    "--tick": ("set_task", {"TASK": "text"}, "mark a task as done"),
+    "--untick": ("set_task", {"TASK": "text"}, "open it again"),
+    "--mark": (
+        "set_task",
+        {"TASK": "text", "MARKER": "marker"},
+        "give it another marker, such as / or Logseq's DOING",
+    ),
     "--add-observation": (
         "add_observation",
         {"CATEGORY": "category", "TEXT": "content"},
@@ -51,7 +65,20 @@ _EDITS: dict[str, tuple[str, dict[str, str], str]] = {
         "remove the one relation that fits; '' fits any",
     ),
 }
-_VALUE_TYPES = {"--set": text_field, "--set-json": json_field}
+_DONE = {"--tick": True, "--untick": False}
+
+
+def _inline_field(argument: str) -> InlineFieldEdit:
+    key, value = options.assignment(argument)
+    return InlineFieldEdit(key=key, value=value)
+
+
+_VALUE_TYPES = {
+    "--set": typed_field,
+    "--set-text": text_field,
+    "--set-json": json_field,
+    "--set-inline": _inline_field,
+}
 
 # option: (field of the edit before it, arguments of `add_argument`)
 _MODIFIERS: dict[str, tuple[str, dict[str, Any]]] = {
@@ -67,7 +94,11 @@ _MODIFIERS: dict[str, tuple[str, dict[str, Any]]] = {
     "--context": ("context", {"metavar": "TEXT", "help": "the new statement's context"}),
     "--line": (
         "line",
-        {"metavar": "N", "type": options.positive, "help": "the line of the statement to remove"},
+        {
+            "metavar": "N",
+            "type": options.positive,
+            "help": "the line of the statement, field or task",
+        },
     ),
 }
 
@@ -87,7 +118,8 @@ def define_edit(parser: Parser) -> None:
     edits = parser.add_argument_group(
         "edits",
         f"Applied in order, all or none. `-` as {_MARKDOWN} reads standard input. "
-        "A HEADING may be a path, such as Tue#Notes.",
+        "A HEADING may be a path, such as Tue#Notes. "
+        "A TASK is a part of its text, or '' with --line.",
     )
     for option, (_, values, summary) in _EDITS.items():
         typed: dict[str, Any] = {"type": _VALUE_TYPES[option]} if option in _VALUE_TYPES else {}
@@ -131,6 +163,8 @@ def _new_edit(option: str, values: list[Any], piped: Callable[[], str]) -> Edit:
         field: piped() if name == _MARKDOWN and value == "-" else value
         for (name, field), value in zip(fields.items(), values, strict=True)
     }
+    if option in _DONE:
+        parts["done"] = _DONE[option]
     return Edit(**{kind: parts.get("", parts)})
 
 

@@ -32,10 +32,18 @@ def define_write(parser: Parser) -> None:
     parts.add_argument(
         "--set",
         dest="fields",
+        metavar="KEY=VALUE",
+        type=typed_field,
+        action="append",
+        help="a frontmatter key, which may be a number, boolean, date or link",
+    )
+    parts.add_argument(
+        "--set-text",
+        dest="fields",
         metavar="KEY=TEXT",
         type=text_field,
         action="append",
-        help="a frontmatter key",
+        help="one that is text, whatever it looks like",
     )
     parts.add_argument(
         "--set-json",
@@ -57,6 +65,12 @@ def text_field(value: str) -> Field:
     """Parse a `KEY=TEXT` argument into a frontmatter field."""
     key, text = options.assignment(value)
     return Field(key=key, text=text)
+
+
+def typed_field(value: str) -> Field:
+    """Parse a `KEY=VALUE` argument into a field that may be a number, boolean, date or link."""
+    key, typed = options.assignment(value)
+    return Field(key=key, typed=typed)
 
 
 def json_field(value: str) -> Field:
