@@ -88,7 +88,7 @@ def test_get_prints_an_excerpt_or_details(notelith):
         ("--set old=2 --set 'up=[[B]]'", 'old: 2\nup: "[[B]]"', None),
         ("--set-text old=2", 'old: "2"', None),
         ("--set-inline k=1 --set-inline k=a=b", "k:: a=b", "k:: 1"),
-        ("--set-inline k=1 --line 5 --unset-inline k", "one one\n", "k::"),
+        ("--set-inline k=1 --line 5 --set-inline m=2 --unset-inline m", "one [k:: 1]", "m::"),
         ("--append '- [ ] go' --tick GO", "- [x] go", None),
         ("--append '- [x] go' --untick '' --line 14", "- [ ] go", None),
         ("--append '- [ ] go' --mark go -", "- [-] go", None),

@@ -91,7 +91,8 @@ def test_a_link_follows_its_target(api, dialect, old, new, before, after):
 
 
 def test_links_follow_their_linker(api):
-    note = '+++\npermalink = "l"\nk = "[t](@T.md) [i](@i.png)"\n+++\n![](@T.md) [[f]] [g](@g/)\n\n[f]: @T.md\n'
+    note = '+++\npermalink = "l"\nk = "[t](@T.md) [i](@i.png)"\n+++\n'
+    note += "![](@T.md) [[f]] [g](@g/)\n\n[f]: @T.md\n"
     load(api, "PLAIN", {"a/T.md": "", "a/g/README.md": "", "a/L.md": note.replace("@", "")})
     assert not api.MoveNote(ref="L", path="b/").broken_links
     assert text(api, "b/L.md") == note.replace("@", "../a/")
