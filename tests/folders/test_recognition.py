@@ -136,6 +136,21 @@ def test_overwriting_from_a_copy_costs_the_original_no_text(
     assert folder.files() == before | {copy: (clone / "n000.md").read_bytes()}
 
 
+def test_a_copy_is_not_behind_a_note_that_was_deleted_and_written_anew(
+    folder, sync, bind, tmp_path
+):
+    folder.put(numbered(9) | {"Plan.md": "the first plan"})
+    sync()
+    shutil.copytree(folder.root, clone := tmp_path / "clone")
+    (folder / "Plan.md").unlink()
+    sync()
+    folder.put({"Plan.md": "another plan"})
+    sync()
+    for root in (clone, folder.root, folder.root, clone):
+        bind(root=root)
+    assert {b"the first plan", b"another plan"} <= set(folder.files().values())
+
+
 def test_importing_a_part_of_the_folder_keeps_its_paths(folder, start):
     folder.put({"Top.md": "", "sub/Plan.md": "one", "sub/deep/More.md": "", "subway/Map.md": ""})
     assert start("sync", "vault").wait() == 0

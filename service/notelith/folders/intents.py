@@ -28,8 +28,8 @@ class Intents:
         for path in plan.writes:
             hidden.setdefault(path_hash(path), []).extend(plan.notes[path][:2])
         # What the files hold now may be found set aside, after the ledger has forgotten it.
-        old = filter(None, map(ledger.agreed.get, (*plan.writes, *plan.removals)))
-        hidden[path_hash("")] = [part for agreed in old for part in agreed[:2]]
+        replaced = filter(None, map(ledger.agreed.get, (*plan.writes, *plan.removals)))
+        hidden[path_hash("")] = [part for agreed in replaced for part in agreed[:2]]
         LedgerFile(self._path).save(Ledger(revision=revision, hidden=hidden))
 
     def clear_temporaries(self, files: Files, survey: Survey, ledger: Ledger) -> None:

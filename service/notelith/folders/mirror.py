@@ -136,14 +136,24 @@ class Mirror:
     def history(self, paths: Collection[str]) -> History:
         """What the log says of the present notes, as far back as it goes."""
         latest: dict[str, tuple[str, str]] = {}
-        had: set[tuple[str, str, str]] = set()
+        had: dict[str, set[tuple[str, str]]] = {}
         for change in self._changes(self._status.oldest_revision, self.revision):
             if change.operation == _IMPORT:
                 latest.update({v.id: (v.path, v.checksum) for v in change.versions})
-            had.update((v.id, v.path, v.checksum) for v in change.versions if v.path in paths)
+            for version in change.versions:
+                if not version.etag:
+                    # Text that came after a deletion was not made from the text before it.
+                    had.pop(version.id, None)
+                elif version.path in paths:
+                    had.setdefault(version.id, set()).add((version.path, version.checksum))
         return History(
             {path: Agreed(id, sum) for id, (path, sum) in latest.items() if id in self.paths},
-            {(path, sum): id for id, path, sum in had if id in self.paths},
+            {
+                version: id
+                for id, versions in had.items()
+                if id in self.paths
+                for version in versions
+            },
         )
 
     def deleted(self, ids: Collection[str], since: int) -> set[str]:

@@ -15,7 +15,7 @@ from notelith.core.names import id_number, shown, source_name
 from notelith.engine.view import View, rules_under
 from notelith.schema.bundled import base_pack
 from notelith.store.snapshot import name_hash
-from notelith.store.tables import LAST_REVISION, Version
+from notelith.store.tables import LAST_REVISION, Source, Version
 from notelith.store.transaction import names_of
 from notelith.v1.graph_service_pb2 import NoteFilter, TraverseResponse
 from notelith.v1.note_pb2 import UnresolvedLink
@@ -240,7 +240,7 @@ def _named(view: View, versions: list[Version], source: str, name: str) -> list[
 def _written_names(view: View, version: Version) -> list[str]:
     view.graph.spend(version.size // _BYTES_PER_READ)
     # The source may be gone, and neither its pack nor its options bear on these names.
-    rules = rules_under(base_pack(), version.source, 0, 0)
+    rules = rules_under(base_pack(), Source(version.source, ""))
     parsed = ParsedNote.FromString(
         rules.parse(version.path, view.snapshot.text(version), version.written)
     )

@@ -63,8 +63,8 @@ def _with_choices(fields: dict[str, Any]) -> dict[str, Any]:
 
 
 def _source(fields: dict[str, Any]) -> Source:
-    naming = PageNaming(*fields.get("page_naming", ()))
-    return Source(**_with_choices(fields) | {"page_naming": naming})
+    fields["page_naming"] = PageNaming(*fields.get("page_naming", ()))
+    return Source(**_with_choices(fields))
 
 
 def unpack_version(id: int, record: bytes) -> Version:

@@ -1,6 +1,7 @@
 """Creating, changing, listing and deleting sources."""
 
 from dataclasses import replace
+from typing import Any
 
 from notelith.core.errors import NotelithError, Reason, invalid
 from notelith.core.names import source_name
@@ -13,7 +14,7 @@ from notelith.v1 import note_pb2
 from notelith.v1 import store_service_pb2 as api
 from notelith.v1.note_pb2 import Dialect
 
-_OPTIONS = {
+_OPTIONS: dict[str, tuple[Any, str]] = {
     "date_order": (api.DateOrder, "DateOrder"),
     "link_order": (api.LinkOrder, "LinkOrder"),
     "dialect": (Dialect, "Dialect"),
@@ -30,12 +31,13 @@ def page_naming_of(message: note_pb2.PageNaming) -> PageNaming:
 
 
 def _describe(view: View, source: Source) -> api.Source:
+    naming = note_pb2.PageNaming(**source.page_naming._asdict())
     return api.Source(
         name=source.name,
         date_order=api.DateOrder.ValueType(source.date_order),
         link_order=api.LinkOrder.ValueType(source.link_order),
         dialect=Dialect.ValueType(source.dialect),
-        page_naming=source.page_naming._asdict() if any(source.page_naming) else None,
+        page_naming=naming if any(source.page_naming) else None,
         note_count=len(view.ids(source.name)),
         remote=not view.holds(source.name),
         applied_pack=view.stored_pack(source.applied_pack).name,
