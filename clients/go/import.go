@@ -56,6 +56,10 @@ type ImportResult struct {
 	UnknownTypes map[string]int
 	// SourceFolder is the source's folder, if another was imported. A binding writes the notes there.
 	SourceFolder string
+	// NewDialect is the dialect that the source took from the folder, if it had no notes and no dialect.
+	NewDialect pb.Dialect
+	// SuggestedDialect is the folder's, if the source has notes and no dialect. It is told only once.
+	SuggestedDialect pb.Dialect
 }
 
 // Import stores files in batches, and after a break sends the unanswered ones again. A bad file is
@@ -86,7 +90,8 @@ func (c *Client) Import(ctx context.Context, files iter.Seq2[*pb.File, error], o
 }
 
 // ImportFolder is [Client.Import] for the notes that `notelith import` finds at a path: Markdown
-// files, without dot-folders and what a .gitignore names. It changes no file.
+// files, without dot-folders and what an ignore file or the source's dialect leaves out. It changes
+// no file.
 func (c *Client) ImportFolder(ctx context.Context, path string, options *ImportOptions) (ImportResult, error) {
 	tree, err := folder.Walk(ctx, path)
 	if ctx.Err() != nil {
@@ -106,6 +111,14 @@ func (c *Client) ImportFolder(ctx context.Context, path string, options *ImportO
 		return ImportResult{}, err
 	}
 	defer up.hangUp()
+	if root := tree.Root(); root != "" {
+		inspected, err := c.inspect(ctx, root, up.options.Source)
+		if err != nil {
+			return ImportResult{}, err
+		}
+		tree.Skip(patternsOf(inspected))
+		up.marks, up.total.Warnings, up.open.refused = inspected.GetMarks(), inspected.GetWarnings(), inspected.GetFailed()
+	}
 	up.folder, up.total.Skipped = tree.Folder(), tree.Skipped
 	for _, failure := range tree.Failures {
 		up.refuse(failure.Path, "UNREADABLE_NOTE", cause(failure.Err))
@@ -183,6 +196,8 @@ func (r *ImportResult) add(sent *batch, answer *pb.ImportNotesResponse) {
 	r.Unchanged += int(answer.GetUnchanged())
 	r.Revision = answer.GetRevision()
 	r.SourceFolder = cmp.Or(answer.GetSourceFolder(), r.SourceFolder)
+	r.NewDialect = cmp.Or(r.NewDialect, answer.GetNewDialect())
+	r.SuggestedDialect = cmp.Or(r.SuggestedDialect, answer.GetSuggestedDialect())
 	r.Failed = append(append(r.Failed, sent.refused...), answer.GetFailed()...)
 	r.Findings = append(r.Findings, answer.GetFindings()...)
 	r.Warnings = append(r.Warnings, answer.GetWarnings()...)

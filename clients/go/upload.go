@@ -50,6 +50,7 @@ type upload struct {
 	total   ImportResult
 	// folder is where the files were read from, and is empty for loose files.
 	folder string
+	marks  *pb.FolderMarks
 
 	open       *batch
 	unanswered []*batch
@@ -197,7 +198,7 @@ func readAnswers(s *stream, answers chan<- answer) {
 }
 
 func (up *upload) write(b *batch) error {
-	request := &pb.ImportNotesRequest{Source: up.options.Source, Strict: up.options.Strict, Folder: up.folder}
+	request := &pb.ImportNotesRequest{Source: up.options.Source, Strict: up.options.Strict, Folder: up.folder, Marks: up.marks}
 	request.ProtoReflect().SetUnknown(b.encoded)
 	// A stream that has broken says so again in its last answer, after those that are still to be taken.
 	if err := up.stream.SendMsg(request); err != io.EOF && !errors.Is(err, ErrUnavailable) {

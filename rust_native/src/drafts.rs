@@ -212,6 +212,11 @@ impl Batch {
         &self.0.request.folder
     }
 
+    #[getter]
+    fn marks(&self) -> Option<Vec<u8>> {
+        self.0.request.marks.as_ref().map(Message::encode_to_vec)
+    }
+
     fn paths(&self) -> Vec<&str> {
         let files = self.0.request.files.iter();
         files.map(|file| file.path.as_str()).collect()

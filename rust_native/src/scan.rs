@@ -1,5 +1,6 @@
 //! Finds and reads the note files under a folder.
 
+mod skipping;
 mod stamps;
 mod tree;
 
@@ -11,6 +12,7 @@ use std::time::SystemTime;
 use notelith_graph::proto;
 use notelith_parser::{is_note_path, limits::NOTE_BYTES};
 use prost::Message;
+use pyo3::exceptions::PyValueError;
 use pyo3::prelude::*;
 use pyo3::types::PyBytes;
 use rayon::prelude::*;
@@ -18,6 +20,7 @@ use rustc_hash::FxHashMap;
 use sha2::{Digest, Sha256};
 
 use crate::errors::notelith_error;
+use skipping::SkipRule;
 use tree::Tree;
 
 /// Files are read this many at a time, across cores.
@@ -108,10 +111,15 @@ impl Scan {
 #[pymethods]
 impl Scan {
     #[new]
-    fn new(py: Python, root: PathBuf) -> PyResult<Self> {
+    #[pyo3(signature = (root, rules = Vec::new()))]
+    fn new(py: Python, root: PathBuf, rules: Vec<(String, bool, String)>) -> PyResult<Self> {
+        let compile = |(pattern, ignore_case, reason): (String, bool, String)| {
+            SkipRule::new(&pattern, ignore_case, reason).map_err(PyValueError::new_err)
+        };
+        let rules = rules.into_iter().map(compile).collect::<PyResult<_>>()?;
         let tree = py.detach(|| {
             if fs::metadata(&root)?.is_dir() {
-                return Tree::walk(&root);
+                return Tree::walk(&root, rules);
             }
             let name = root.file_name().and_then(|name| name.to_str());
             let name = name.filter(|name| is_note_path(name) && root.is_file());
@@ -131,6 +139,11 @@ impl Scan {
         })
     }
 
+    #[staticmethod]
+    fn pattern_fault(pattern: &str, ignore_case: bool) -> Option<String> {
+        SkipRule::new(pattern, ignore_case, String::new()).err()
+    }
+
     fn __len__(&self) -> usize {
         self.tree.paths.len()
     }
@@ -138,6 +151,21 @@ impl Scan {
     #[getter]
     fn skipped(&self) -> usize {
         self.tree.skipped
+    }
+
+    #[getter]
+    fn left_out(&self) -> Vec<(String, String)> {
+        self.tree.left_out.clone()
+    }
+
+    #[getter]
+    fn has_broken_ignore_file(&self) -> bool {
+        self.tree.has_broken_ignore_file
+    }
+
+    #[getter]
+    fn paths(&self) -> Vec<&str> {
+        self.tree.paths.iter().map(String::as_str).collect()
     }
 
     #[getter]
@@ -157,7 +185,11 @@ impl Scan {
     }
 
     fn skips(&self, path: &str) -> bool {
-        self.tree.skips(path)
+        self.tree.why_skipped(path).is_some()
+    }
+
+    fn why_skipped(&self, path: &str) -> Option<&str> {
+        self.tree.why_skipped(path)
     }
 
     fn stamps(&mut self, py: Python) -> Vec<(String, (u64, u64))> {
@@ -188,7 +220,8 @@ impl Scan {
         };
         self.tree.paths.retain(|path| is_inside(path));
         self.tree.failed.retain(|(path, _)| is_inside(path));
-        self.tree.skipped = 0;
+        self.tree.left_out.retain(|(path, _)| is_inside(path));
+        self.tree.skipped = self.tree.left_out.len();
     }
 
     fn choose(&mut self, files: Vec<(String, String)>) {

@@ -108,13 +108,32 @@ class Rules:
 
 @final
 class Scan:
-    """The note files under a folder, or one file, in path order. Finding them reads no content."""
+    """The note files under a folder, or one file, in path order. Finding them reads no content.
 
-    def __new__(cls, root: str) -> Scan: ...
+    `rules` are a dialect's, each as (pattern, ignore_case, reason).
+    """
+
+    def __new__(cls, root: str, rules: Sequence[tuple[str, bool, str]] = ...) -> Scan: ...
+    @staticmethod
+    def pattern_fault(pattern: str, ignore_case: bool) -> str | None:
+        """What keeps this regular expression from being a rule's pattern, if anything."""
+
     def __len__(self) -> int: ...
     @property
     def skipped(self) -> int:
-        """How many entries were skipped: other files, dot-folders, and what `.gitignore` names."""
+        """How many entries were skipped: other files, dot-folders, and what a rule names."""
+
+    @property
+    def left_out(self) -> list[tuple[str, str]]:
+        """(path, reason) of the note files and folders among those. A folder's ends in `/`."""
+
+    @property
+    def has_broken_ignore_file(self) -> bool:
+        """Whether an ignore file is in `failed`, so that too much may have been skipped."""
+
+    @property
+    def paths(self) -> list[str]:
+        """The paths of the note files."""
 
     @property
     def failed(self) -> list[tuple[str, str]]:
@@ -130,6 +149,9 @@ class Scan:
 
     def skips(self, path: str) -> bool:
         """Whether a note file at this path would be skipped. It need not exist."""
+
+    def why_skipped(self, path: str) -> str | None:
+        """The reason for which a note file at this path would be skipped, if it would."""
 
     def stamps(self) -> list[tuple[str, tuple[int, int]]]:
         """Each file's path, signature and identity, from its status alone. Zero is unknown.
@@ -202,6 +224,10 @@ class Batch:
     @property
     def folder(self) -> str:
         """The request's `folder`."""
+
+    @property
+    def marks(self) -> bytes | None:
+        """The request's `marks`, serialised."""
 
     def paths(self) -> list[str]:
         """The path of each file, in the request's order."""

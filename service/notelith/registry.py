@@ -36,6 +36,7 @@ if TYPE_CHECKING:
     import notelith.services.memory.rederivation
     import notelith.services.memory.summaries
     import notelith.services.note.batches
+    import notelith.services.note.dialects
     import notelith.services.note.edits
     import notelith.services.note.exports
     import notelith.services.note.imports
@@ -87,6 +88,7 @@ _RPCS = [
     write(services.note.imports.import_notes, _WRITE, services.note.imports.prepare),
     short_read(services.note.reads.get_note, _READ),
     short_read(services.note.reads.parse_note, _READ),
+    long_read(services.note.dialects.inspect_folder, _READ),
     stream(services.note.exports.export_notes, _READ),
     # GraphService
     short_read(services.graph.walks.traverse, _READ),

@@ -5,21 +5,27 @@ import random
 
 import pytest
 
-from notelith import _native
+from notelith.folders import inspection
 from notelith_client._batches import Batcher
 from notelith_client._folders import Walk
+from notelith_client.v1.note_service_pb2 import InspectFolderResponse
 
 NAMES = ["a", "b", "ab", "é"]
 PIECES = [*NAMES, "a.md", "b.md", "*", "**", "*.md", "a*", "?.md", "[ab]", "[!a].md"]
 
 
-def assert_alike(root):
-    scan, batches = _native.Scan(str(root)), list(Walk(root, Batcher(50)).batches())
-    rules = {str(file.relative_to(root)): file.read_bytes() for file in root.rglob(".gitignore")}
+def assert_alike(root, pattern=None):
+    inspected = InspectFolderResponse(skip_rules=[{"pattern": pattern}] if pattern else [])
+    walk = Walk(root, Batcher(50))
+    walk.follow(inspected)
+    scan, batches = inspection.scan(root, inspected), list(walk.batches())
+    rules = {str(file.relative_to(root)): file.read_bytes() for file in root.rglob(".*ignore")}
     read = sorted(file.path for batch in batches for file in batch.request.files)
     assert read == [path for path, _ in scan.stamps()], rules
     unsent = sorted(file.path for batch in batches for file in batch.unsent)
     assert unsent == [path for path, _ in scan.failed]
+    notes = (file.relative_to(root).as_posix() for file in root.rglob("[ab].md"))
+    assert all(scan.skips(path) != (path in read) for path in notes), rules
 
 
 def test_random_ignore_rules(tmp_path):
@@ -36,9 +42,10 @@ def test_random_ignore_rules(tmp_path):
 
     for _ in range(300):
         for folder in [tmp_path, *(tmp_path.glob("[ab]"))]:
-            lines = [rule() for _ in range(rng.randint(0, 4))]
-            (folder / ".gitignore").write_text("\n".join(lines), "utf-8")
-        assert_alike(tmp_path)
+            for name, most in ((".gitignore", 4), (".notelithignore", 2)):
+                lines = [rule() for _ in range(rng.randint(0, most))]
+                (folder / name).write_text("\n".join(lines), "utf-8")
+        assert_alike(tmp_path, rng.choice([None, "^a", r"b\.md$"]))
 
 
 @pytest.mark.parametrize(

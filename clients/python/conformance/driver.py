@@ -91,7 +91,14 @@ class Driver:
         else:
             messages = (ParseDict(file, File()) for file in files)
             total = await settled(self._client.import_files(messages, **options))
-        names = ("created", "updated", "unchanged", "source_folder")
+        names = (
+            "created",
+            "updated",
+            "unchanged",
+            "source_folder",
+            "new_dialect",
+            "suggested_dialect",
+        )
         plain = {name: getattr(total, name) for name in names}
         return plain | {"revision": str(total.revision), "failed": list(total.failed)}
 

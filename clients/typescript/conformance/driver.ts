@@ -107,13 +107,20 @@ const operations = {
     };
     const options = { source, batchFiles: batch_files, onProgress };
     const messages = files.map((file) => fromJson(v1.FileSchema, file));
-    const { created, updated, unchanged, revision, failed, sourceFolder } = await (folder ===
-    undefined
-      ? client.importFiles(messages, options)
-      : client.importFolder(folder, options));
+    const { created, updated, unchanged, revision, failed, sourceFolder, ...rest } =
+      await (folder === undefined
+        ? client.importFiles(messages, options)
+        : client.importFolder(folder, options));
     const listed = failed.map((file) => json(v1.FailedFileSchema, file));
     const counts = { created, updated, unchanged };
-    return { ...counts, revision: String(revision), failed: listed, source_folder: sourceFolder };
+    return {
+      ...counts,
+      revision: String(revision),
+      failed: listed,
+      source_folder: sourceFolder,
+      new_dialect: rest.newDialect,
+      suggested_dialect: rest.suggestedDialect,
+    };
   },
 
   async watch({ request = {} }: Command): Promise<unknown> {

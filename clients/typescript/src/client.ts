@@ -8,6 +8,7 @@ import type { WriteNoteRequest, WriteNoteResponse } from "./gen/v1.js";
 import { type ImportOptions, type ImportResult, runImport } from "./importing.js";
 import { type CallOptions, type ConnectOptions, settingsOf } from "./options.js";
 import { type Services, servicesOn } from "./services.js";
+import { inspectFolder, patternsOf } from "./settings.js";
 import { openWatch, type Watch, type WatchInit } from "./watch.js";
 
 export type WriteOptions = CallOptions & {
@@ -63,7 +64,9 @@ export function connect(options: string | ConnectOptions = {}): Client {
     },
     async importFolder(folder, options = {}) {
       const root = rootOf(folder);
-      return runImport(connection, readFolder(folder, root), options, root);
+      const inspected = await inspectFolder(services, root, options);
+      const entries = readFolder(folder, root, patternsOf(inspected), inspected.failed);
+      return runImport(connection, entries, options, root, inspected);
     },
     importFiles: (files, options = {}) => runImport(connection, entriesOf(files), options),
     watch: (request = {}, { signal } = {}) => openWatch(connection, request, signal),

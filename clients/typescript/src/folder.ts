@@ -26,18 +26,23 @@ export function rootOf(folder: string | URL): string {
   }
 }
 
-/** Reads under `root`. An error names `folder`, which is what the caller wrote. */
+/**
+ * Reads under `root`. An error names `folder`, which is what the caller wrote.
+ * `skipped` are the dialect's rules, and `failed` is what has failed already.
+ */
 export async function* readFolder(
   folder: string | URL,
   root: string,
+  skipped: readonly RegExp[],
+  failed: readonly Entry[],
 ): AsyncGenerator<Entry[], void> {
   const scratch = Buffer.allocUnsafeSlow(NOTE_BYTES + 1);
   const allocate = slabs();
-  let entries: Entry[] = [];
+  let entries: Entry[] = [...failed];
   let size = 0;
   let turnEnds = performance.now() + TURN_MS;
   try {
-    for (const found of new Tree().walk(root)) {
+    for (const found of new Tree(skipped).walk(root)) {
       const entry = typeof found === "string" ? read(root, found, scratch, allocate) : found;
       entries.push(entry);
       if (entry instanceof Uint8Array) size += entry.length;

@@ -4,9 +4,11 @@ import { BATCH_FILES, type Batch, batchesOf, type Entry } from "./batches.js";
 import type { Connection, Stream } from "./connection.js";
 import { errorOf, invalid } from "./errors.js";
 import {
+  Dialect,
   type FailedFile,
   type Finding,
   type ImportNotesResponse,
+  type InspectFolderResponse,
   NoteService,
   type Warning,
 } from "./gen/v1.js";
@@ -46,6 +48,10 @@ export interface ImportResult extends ImportProgress {
   unknownTypes: Map<string, number>;
   /** The source's folder, if another was imported, or else empty. A binding writes the notes there. */
   sourceFolder: string;
+  /** The dialect that the source took from the folder, if it had no notes and no dialect. */
+  newDialect: Dialect;
+  /** The folder's dialect, if the source has notes and no dialect. It is told only once. */
+  suggestedDialect: Dialect;
 }
 
 const METHOD = NoteService.method.importNotes;
@@ -56,11 +62,12 @@ export async function runImport(
   entries: AsyncIterable<readonly Entry[]>,
   { source, strict, batchFiles = BATCH_FILES, onProgress, signal }: ImportOptions,
   folder = "",
+  inspected?: InspectFolderResponse,
 ): Promise<ImportResult> {
   if (!Number.isInteger(batchFiles) || batchFiles < 1) {
     throw invalid("batchFiles", `batchFiles must be a whole number above zero, not ${batchFiles}`);
   }
-  const fields = { source, strict, folder };
+  const fields = { source, strict, folder, marks: inspected?.marks };
   const header = encodeRequest(METHOD.input, fields, connection.settings.source);
   const scope = connection.scope({ signal });
   const batches = batchesOf(within(scope, entries), header, Math.min(batchFiles, BATCH_FILES));
@@ -72,9 +79,11 @@ export async function runImport(
     unchanged: 0,
     failed: [],
     findings: [],
-    warnings: [],
+    warnings: [...(inspected?.warnings ?? [])],
     unknownTypes: new Map(),
     sourceFolder: "",
+    newDialect: Dialect.UNSPECIFIED,
+    suggestedDialect: Dialect.UNSPECIFIED,
   };
   try {
     for await (const [batch, reply] of new Pipeline(connection, scope, batches).answers()) {
@@ -178,6 +187,8 @@ function add(total: ImportResult, batch: Batch, reply: ImportNotesResponse): voi
   total.updated += reply.updated;
   total.unchanged += reply.unchanged;
   if (reply.sourceFolder) total.sourceFolder = reply.sourceFolder;
+  total.newDialect ||= reply.newDialect;
+  total.suggestedDialect ||= reply.suggestedDialect;
   // A list may be too long to spread as arguments.
   for (const file of [...batch.failed, ...reply.failed]) total.failed.push(file);
   for (const finding of reply.findings) total.findings.push(finding);

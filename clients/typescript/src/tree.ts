@@ -19,7 +19,7 @@ import type { FailedFile } from "./gen/v1.js";
 /** A note's path from the root, or a place that could not be looked at. */
 type Found = string | FailedFile;
 
-/** One `.gitignore`, and the folder that its patterns start from. */
+/** One ignore file, and the folder that its patterns start from. */
 interface Rules {
   readonly prefix: string;
   readonly patterns: Ignore;
@@ -30,11 +30,14 @@ interface Folder {
   readonly prefix: string;
   readonly realPath: string;
   readonly parent: Folder | undefined;
-  /** The nearest first. */
-  readonly rules: readonly Rules[];
+  /** Those of `.gitignore` and of `.notelithignore`, the nearest first. */
+  readonly git: readonly Rules[];
+  readonly own: readonly Rules[];
+  /** The dialect's rules, or none if a `!` of ours names this folder or one above it. */
+  readonly skipped: readonly RegExp[];
 }
 
-const NOTE_NAME = /.\.(md|markdown)$/is;
+const NOTE_NAME = /.\.(md|markdown|mdx)$/is;
 // macOS keeps a file's attributes in `._name`, and Emacs its lock in `.#name`.
 const HIDDEN_FILE = /^\.[_#]/;
 
@@ -52,6 +55,12 @@ export class Tree {
   readonly #entered = new Set<string>();
   /** Links to folders, which wait so that a folder goes by its own name if it has one here. */
   readonly #links: { parent: Folder; name: string }[] = [];
+  readonly #skipped: readonly RegExp[];
+
+  /** `skipped` are a dialect's rules, which are searched for in the paths of files. */
+  constructor(skipped: readonly RegExp[]) {
+    this.#skipped = skipped;
+  }
 
   /** Throws only if the root itself cannot be listed. */
   *walk(realRoot: string): Generator<Found, void> {
@@ -73,15 +82,20 @@ export class Tree {
     // Which of two links to a folder is followed must not depend on the file system.
     entries.sort((a, b) => (a.name < b.name ? -1 : 1));
     this.#entered.add(realPath);
-    const rules = (parent?.rules ?? []).map((outer) => admitting(outer, prefix));
-    if (entries.some((entry) => entry.name === ".gitignore")) {
+    const git = (parent?.git ?? []).map((outer) => admitting(outer, prefix));
+    const own = (parent?.own ?? []).map((outer) => admitting(outer, prefix));
+    const files = { ".gitignore": git, ".notelithignore": own };
+    for (const [name, rules] of Object.entries(files)) {
+      if (!entries.some((entry) => entry.name === name)) continue;
       try {
-        rules.unshift({ prefix, patterns: readPatterns(join(realPath, ".gitignore")) });
+        rules.unshift({ prefix, patterns: readPatterns(join(realPath, name)) });
       } catch (error) {
-        yield unreadable(`${prefix}.gitignore`, error);
+        yield unreadable(prefix + name, error);
       }
     }
-    const folder = { prefix, realPath, parent, rules };
+    const isBroughtBack = verdict(parent?.own ?? [], prefix) === false;
+    const skipped = isBroughtBack ? [] : (parent?.skipped ?? this.#skipped);
+    const folder = { prefix, realPath, parent, git, own, skipped };
     for (const entry of entries) {
       const path = prefix + entry.name;
       try {
@@ -135,12 +149,18 @@ function isWithin(folder: Folder | undefined, realPath: string): boolean {
   );
 }
 
-function isIgnored({ rules }: Folder, path: string): boolean {
+function isIgnored({ git, own, skipped }: Folder, path: string): boolean {
+  const isSkipped = () => !path.endsWith("/") && skipped.some((pattern) => pattern.test(path));
+  return verdict(own, path) ?? (verdict(git, path) || isSkipped());
+}
+
+/** Whether the nearest file that names the path ignores it. */
+function verdict(rules: readonly Rules[], path: string): boolean | undefined {
   for (const { prefix, patterns } of rules) {
     const { ignored, unignored } = patterns.test(path.slice(prefix.length));
     if (ignored || unignored) return ignored;
   }
-  return false;
+  return undefined;
 }
 
 function noPatterns(): Ignore {
@@ -157,7 +177,7 @@ function readPatterns(file: string): Ignore {
 }
 
 /**
- * The library ignores all that is under a folder which it ignores. But a nearer `.gitignore` may
+ * The library ignores all that is under a folder which it ignores. But a stronger ignore file may
  * have let that folder back in, and then each file in it is judged by its own name.
  */
 function admitting(rules: Rules, prefix: string): Rules {

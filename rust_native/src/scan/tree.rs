@@ -1,16 +1,20 @@
 //! Walks a folder, and decides what in it is a note file.
 
+use std::borrow::Cow;
 use std::collections::VecDeque;
 use std::fs;
 use std::io;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use ignore::gitignore::{Gitignore, GitignoreBuilder};
+use ignore::gitignore::Gitignore;
 use notelith_parser::is_note_path;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::cause;
+use super::skipping::{GIT_FILE, Ignores, OWN_FILE, SkipRule, read_patterns};
+
+const SECOND_NAME: &str = "a link to a folder that is read under another name";
 
 /// What a walk found. Paths are relative to `root`, and a folder's ends in a slash.
 #[derive(Default)]
@@ -18,10 +22,15 @@ pub struct Tree {
     pub root: PathBuf,
     pub paths: Vec<String>,
     pub skipped: usize,
+    /// The folders and note files among the skipped, each with the reason.
+    pub left_out: Vec<(String, String)>,
+    /// An ignore file is in `failed`, so a file may be skipped that it would have brought back.
+    pub has_broken_ignore_file: bool,
     pub failed: Vec<(String, String)>,
     /// Skipped links that lead nowhere. Each may be a folder whose disk is not mounted.
     pub broken_links: Vec<String>,
     pub folders: FxHashMap<String, Arc<Folder>>,
+    rules: Vec<SkipRule>,
     entered: FxHashSet<PathBuf>,
     /// Links to folders, which wait so that a folder goes by its own name if it has one here.
     links: VecDeque<(String, Arc<Folder>)>,
@@ -32,32 +41,22 @@ pub struct Folder {
     pub device: u64,
     parent: Option<Arc<Folder>>,
     real_path: PathBuf,
-    ignores: Option<Gitignore>,
+    ignores: Ignores,
 }
 
 impl Folder {
     fn and_ancestors(&self) -> impl Iterator<Item = &Folder> {
         std::iter::successors(Some(self), |folder| folder.parent.as_deref())
     }
-
-    fn leaves_out(&self, place: &Path, name: &str, is_folder: bool) -> bool {
-        // macOS keeps a file's attributes in `._name`, and Emacs its lock in `.#name`.
-        let hidden = match is_folder {
-            true => name.starts_with('.'),
-            false => name.starts_with("._") || name.starts_with(".#"),
-        };
-        let rules = self.and_ancestors().filter_map(|f| f.ignores.as_ref());
-        let mut verdicts = rules.map(|rules| rules.matched(place, is_folder));
-        hidden || (verdicts.find(|v| !v.is_none())).is_some_and(|v| v.is_ignore())
-    }
 }
 
 impl Tree {
     /// Lists the note files under `root`. Enters each real folder once, however many links lead to
     /// it.
-    pub fn walk(root: &Path) -> io::Result<Self> {
+    pub fn walk(root: &Path, rules: Vec<SkipRule>) -> io::Result<Self> {
         let mut tree = Self {
             root: root.into(),
+            rules,
             ..Self::default()
         };
         tree.enter(String::new(), fs::canonicalize(root)?, None)?;
@@ -67,6 +66,7 @@ impl Tree {
             }
         }
         tree.paths.sort_unstable();
+        tree.left_out.sort_unstable();
         tree.failed.sort_unstable();
         Ok(tree)
     }
@@ -80,23 +80,30 @@ impl Tree {
         }
     }
 
-    /// Whether the walk would have passed over a note file at this path, which need not exist.
-    pub fn skips(&self, path: &str) -> bool {
-        let Some(mut folder) = self.folders.get("") else {
-            return true;
+    /// Why the walk would have passed over a note file at this path, which need not exist.
+    pub fn why_skipped(&self, path: &str) -> Option<&str> {
+        let Some(root) = self.folders.get("") else {
+            return Some("not the file that was named");
         };
-        let mut start = 0;
+        let mut ignores = Cow::Borrowed(&root.ignores);
         for (slash, _) in path.match_indices('/') {
-            let place = self.root.join(&path[..slash]);
-            match self.folders.get(&path[..=slash]) {
-                Some(inner) => folder = inner,
-                None if folder.leaves_out(&place, &path[start..slash], true) => return true,
-                None if place.is_symlink() => return true,
-                None => {}
+            if let Some(entered) = self.folders.get(&path[..=slash]) {
+                ignores = Cow::Borrowed(&entered.ignores);
+                continue;
             }
-            start = slash + 1;
+            let place = self.root.join(&path[..slash]);
+            let why = ignores.why_skipped(&self.rules, &place, &path[..slash], true);
+            if why.is_some() || place.is_symlink() {
+                return why.or(Some(SECOND_NAME));
+            }
+            ignores = Cow::Owned(ignores.inside(&place, None, None));
         }
-        folder.leaves_out(&self.root.join(path), &path[start..], false)
+        ignores.why_skipped(&self.rules, &self.root.join(path), path, false)
+    }
+
+    fn leave_out(&mut self, path: String, why: String) {
+        self.skipped += 1;
+        self.left_out.push((path, why));
     }
 
     fn follow(&mut self, path: &str, parent: Arc<Folder>) -> io::Result<()> {
@@ -114,7 +121,7 @@ impl Tree {
         parent: Option<Arc<Folder>>,
     ) -> io::Result<()> {
         if self.entered.contains(&real_path) {
-            self.skipped += 1;
+            self.leave_out(prefix, SECOND_NAME.into());
             return Ok(());
         }
         let place = self.root.join(&prefix);
@@ -126,9 +133,15 @@ impl Tree {
         // Which of two links to a folder is followed must not depend on the file system.
         entries.sort_unstable_by(|a, b| a.0.cmp(&b.0));
         self.entered.insert(real_path.clone());
+        let [git, own] = [GIT_FILE, OWN_FILE].map(|name| {
+            let is_listed = entries.iter().any(|entry| entry.0 == name);
+            is_listed.then(|| self.ignore_file(&place, &prefix, name))?
+        });
+        let none = Ignores::default();
+        let outer = parent.as_ref().map_or(&none, |parent| &parent.ignores);
         let folder = Arc::new(Folder {
             device: device(&fs::metadata(&place)?),
-            ignores: self.ignores(&place, &prefix),
+            ignores: outer.inside(&self.root.join(prefix.trim_end_matches('/')), git, own),
             parent,
             real_path,
         });
@@ -143,18 +156,22 @@ impl Tree {
         Ok(())
     }
 
-    fn ignores(&mut self, place: &Path, prefix: &str) -> Option<Gitignore> {
-        let file = place.join(".gitignore");
+    fn ignore_file(&mut self, place: &Path, prefix: &str, name: &str) -> Option<Gitignore> {
+        let file = place.join(name);
         // Opening a pipe of that name would wait for ever.
-        let rules = file.is_file().then(|| fs::read(&file))?;
-        let report = |error: &_| (self.failed).push((format!("{prefix}.gitignore"), cause(error)));
-        let rules = rules.inspect_err(report).ok()?;
-        let mut builder = GitignoreBuilder::new(place);
-        // As in git, a line that is no pattern names nothing.
-        for line in notelith_parser::Text::readable(&rules).lines() {
-            _ = builder.add_line(None, line);
+        let (patterns, fault) = match file.is_file().then(|| fs::read(&file))? {
+            Ok(bytes) => {
+                let (patterns, fault) = read_patterns(place, &bytes);
+                // Git passes over a bad line in silence, and its file is not ours to fault.
+                (patterns, fault.filter(|_| name == OWN_FILE))
+            }
+            Err(error) => (None, Some(cause(&error))),
+        };
+        if let Some(fault) = fault {
+            self.has_broken_ignore_file = true;
+            self.failed.push((format!("{prefix}{name}"), fault));
         }
-        builder.build().ok()
+        patterns
     }
 
     fn visit(
@@ -170,8 +187,12 @@ impl Tree {
         };
         let is_folder = kind.as_ref().is_ok_and(fs::FileType::is_dir);
         let name = path.rsplit('/').next().unwrap_or(path);
-        if folder.leaves_out(place, name, is_folder) {
-            self.skipped += 1;
+        if let Some(why) = (folder.ignores).why_skipped(&self.rules, place, path, is_folder) {
+            match is_folder {
+                true => self.leave_out(format!("{path}/"), why.into()),
+                false if is_note_path(path) => self.leave_out(path.into(), why.into()),
+                false => self.skipped += 1,
+            }
         } else if !is_folder && !is_note_path(path) {
             match kind {
                 Ok(_) => {}

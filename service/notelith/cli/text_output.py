@@ -6,6 +6,7 @@ from typing import Protocol
 
 from google.protobuf.timestamp_pb2 import Timestamp
 
+from notelith.cli.json_output import enum_word
 from notelith.cli.output import count, finding_line, place, table
 from notelith.core.names import DEFAULT_SOURCE
 from notelith.v1 import parsed_note_pb2
@@ -96,7 +97,7 @@ def broken_link_lines(links: Iterable[UnresolvedLink], home: str, total: int = 0
 def statement_lines(
     parsed: ParsedNote, facts: Iterable[tuple[str, object]] = (), home: str = ""
 ) -> Iterator[str]:
-    """Yield a parsed note's header, observations and relations.
+    """Yield a parsed note's header, observations, relations, inline fields and tasks.
 
     `facts` are further rows for the header, and `home` is the source of a stored note.
     """
@@ -111,6 +112,8 @@ def statement_lines(
     yield from table((f"{name}:", value) for name, value in heading if value)
     yield from section("observations", ((o.line, _observation(o)) for o in parsed.observations))
     yield from section("relations", ((r.line, _relation(r, home)) for r in parsed.relations))
+    yield from section("fields", ((f.line, f"{f.key}:: {f.value}") for f in parsed.fields))
+    yield from section("tasks", ((t.line, enum_word(t, "status"), t.text) for t in parsed.tasks))
 
 
 def section(name: str, rows: Iterable[tuple[object, ...]]) -> Iterator[str]:

@@ -12,6 +12,7 @@ from typing import Any, Protocol
 from notelith import _native
 from notelith.core.errors import NotelithError, Reason
 from notelith.folders.guard import Guard
+from notelith.folders.inspection import settings_stamps
 from notelith.folders.locks import Taken
 from notelith.folders.open_files import is_open_for_writing
 from notelith.folders.plan import SyncMode
@@ -46,6 +47,7 @@ _PASSING = {
 }
 
 
+_IGNORE_FILES = (".gitignore", ".notelithignore")
 _WAIT_MS = 50
 # Linux watches folder by folder in any case. Naming them keeps the watcher out of what the scan
 # skips, and out of any maze of links.
@@ -126,7 +128,7 @@ class Watcher:
 
     def _matters(self, place: str) -> bool:
         path = Path(place)
-        if _native.is_note_path(path.name) or path.name == ".gitignore" or place in self._folders:
+        if _native.is_note_path(path.name) or path.name in _IGNORE_FILES or place in self._folders:
             return True
         return not path.name.startswith(".") and os.path.isdir(place)  # noqa: PTH112
 
@@ -152,6 +154,8 @@ class Binding:
         self._rescan_seconds = rescan_seconds
         self._watcher = Watcher(pairing.root)
         self._guard = Guard(pairing.root, pairing.mirror.source)
+        # Polled: the watcher stays out of `.obsidian/`, where other files change all the time.
+        self._settings = settings_stamps(pairing.root)
         self._trouble = ""
         self._is_first = True
         # The guard is lifted for the next pass.
@@ -205,7 +209,7 @@ class Binding:
     def _turn(self) -> None:
         if not self._watcher.running:
             time.sleep(_IDLE_SECONDS)
-        heard = self._watcher.heard()
+        heard = self._watcher.heard() | self._settings_changed()
         now = time.monotonic()
         if heard:
             self._heard, self._due = now, min(self._due, now)
@@ -230,6 +234,10 @@ class Binding:
             self._wait_out(error.message)
         except OSError as error:
             self._wait_out(self._describe(error))
+
+    def _settings_changed(self) -> bool:
+        before, self._settings = self._settings, settings_stamps(self._pairing.root)
+        return before != self._settings
 
     def _describe(self, error: OSError) -> str:
         return f"{error.filename or self._pairing.root}: {error.strerror or error}"
@@ -266,6 +274,7 @@ class Binding:
         agreed, notes = pairing.ledger.agreed, mirror.notes
         return (
             touched is None
+            or mirror.has_new_options
             or bool(touched and self._missing)
             or any(agreed.get(path, ())[:2] != notes.get(path, ())[:2] for path in touched)
         )

@@ -1,7 +1,7 @@
 """The mass-deletion guard: holds back deletions so many that they are probably an accident."""
 
 import time
-from collections.abc import Collection
+from collections.abc import Collection, Mapping
 from pathlib import Path
 
 from notelith.folders.plan import Plan
@@ -20,10 +20,15 @@ def too_many(deletes: int, total: int) -> bool:
     return deletes > MOST_DELETES and deletes * LARGEST_SHARE > total
 
 
-def objection(root: Path, source: str, deletes: int, total: int) -> str:
-    """Return the message that explains why deletions are held back."""
+def objection(root: Path, source: str, deletes: int, total: int, skipped: Mapping[str, str]) -> str:
+    """Return the message that explains why deletions are held back. `skipped` is the plan's."""
     what = f"{deletes:,} of the {total:,} notes in the source {source}"
-    return f"syncing would delete {what}, as {root} has no file for them; {FLAG} lets it"
+    cause = f"{root} has no file for them"
+    if skipped:
+        path, why = next(iter(skipped.items()))
+        files = f"the files of {len(skipped):,} are now skipped ({path}: {why})"
+        cause = files if len(skipped) == deletes else f"{files}, and {root} has none for the rest"
+    return f"syncing would delete {what}, as {cause}; {FLAG} lets it"
 
 
 class Guard:
@@ -55,7 +60,7 @@ class Guard:
         is_too_many = bool(missing) and too_many(missing + earlier, total)
         self._is_holding = is_too_many and (count or was_holding)
         if self._is_holding:
-            why = objection(self._root, self._source, missing + earlier, total)
+            why = objection(self._root, self._source, missing + earlier, total, plan.skipped)
             done = f" ({earlier:,} went just before, and `undo` or their files bring them back)"
             report.held.append(f"{why}{done * bool(earlier)}; until then, no file is changed")
             report.held_deletions += missing

@@ -68,7 +68,7 @@ class Inward:
     ) -> None:
         """Import the new and changed files.
 
-        With nothing to upload it sends an empty batch, which applies the active pack.
+        With nothing to upload it sends an empty batch, which applies the active pack and the marks.
 
         `folder` is the path under which the store knows this one.
         """
@@ -82,7 +82,7 @@ class Inward:
             return again
 
         request = ImportNotesRequest(
-            source=self._source, strict=strict, list_stored=True, folder=folder
+            source=self._source, strict=strict, list_stored=True, folder=folder, marks=survey.marks
         )
         header = request.SerializeToString()
         tried: deque[int] = deque()
@@ -107,6 +107,8 @@ class Inward:
             self._ledger.agreed.pop(path, None)
             del self._plan.notes[path]
             self._report.steps.append(Step(Did.DELETED, path))
+            if why := self._plan.skipped.get(path):
+                self._report.left_source[path] = why
 
     def _move_request(self, path: str) -> MoveNoteRequest:
         id, _, etag = self._plan.notes[path]
@@ -122,6 +124,8 @@ class Inward:
         report.findings += reply.findings
         report.warnings += reply.warnings
         report.unknown_types.update(reply.unknown_types)
+        report.new_dialect = report.new_dialect or reply.new_dialect
+        report.suggested_dialect = report.suggested_dialect or reply.suggested_dialect
         if reply.created or reply.updated:
             self.revisions.append(reply.revision)
         for file in reply.stored:

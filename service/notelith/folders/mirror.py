@@ -74,6 +74,8 @@ class Mirror:
         self.paths: dict[str, str] = {}
         # Whether a change that was followed deleted the source whole.
         self.removed = False
+        # Set when a change that was followed gave the source other options, such as a dialect.
+        self.has_new_options = False
         # The notes whose latest change, of those that have been read, deleted or purged them.
         self._deleted: set[str] = set()
 
@@ -209,6 +211,7 @@ class Mirror:
 
     def _apply(self, change: Change, touched: set[str]) -> None:
         self.removed |= self._removes(change)
+        self.has_new_options |= self.source in change.sources and change.operation != _IMPORT
         self._note_deletions(change)
         for version in change.versions:
             # Within one revision, another note may already have taken this one's old path.

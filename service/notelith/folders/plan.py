@@ -49,6 +49,8 @@ class Plan:
     agreements: dict[str, Agreed | None] = field(default_factory=dict)
     # Files that were there, and have not been found elsewhere.
     missing: set[str] = field(default_factory=set)
+    # The deletions whose files are still there and are now skipped, each with the reason.
+    skipped: dict[str, str] = field(default_factory=dict)
     # Nothing is written to the folder in this pass.
     is_held: bool = False
 
@@ -135,7 +137,9 @@ class Planner:
         for path in paths:
             agreed, note = self._agreed.get(path), notes.get(path)
             identity = self._stamps[path][1] if path in self._stamps else None
-            if agreed and note and note.id == agreed.id and identity != agreed.identity:
+            has_left = agreed and note and note.id == agreed.id and identity != agreed.identity
+            # A template that is now skipped has not moved to a note that was made from it.
+            if agreed and has_left and not self._survey.why_skipped(path):
                 left[path] = agreed
         new = (p for p in paths if p in self._stamps and p not in notes and p not in self._agreed)
         self._plan.moves = pair(left, new, self._survey)
@@ -195,8 +199,7 @@ class Planner:
         if not note:
             self._plan.agreements[path] = None
         elif self._mode is SyncMode.OVERWRITE or (agreed and agreed[:2] == note[:2]):
-            self._plan.missing.add(path)
-            self._plan.deletes.append(path)
+            self._delete(path)
         elif self._survey.scan.skips(path):
             self._plan.agreements[path] = None
             self._report.kept.append(path)
@@ -205,6 +208,15 @@ class Planner:
             self._only_in_store(path)
         else:
             self._clash(path, "the file is gone, but the note was changed in the store")
+
+    def _delete(self, path: str) -> None:
+        if why := self._survey.why_skipped(path):
+            if self._survey.is_in_doubt:
+                # The report names the broken file, and the note waits until that is repaired.
+                return
+            self._plan.skipped[path] = why
+        self._plan.missing.add(path)
+        self._plan.deletes.append(path)
 
     def _without_note(self, path: str, file_unchanged: bool) -> None:
         moved_to = self._moved_to(path)

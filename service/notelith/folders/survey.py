@@ -1,11 +1,14 @@
 """The folder's side of a sync: which files are there, and which places could not be read."""
 
+import os
 from collections.abc import Iterable
 from pathlib import Path
 
 from notelith import _native
 from notelith.core.errors import NotelithError, Reason
+from notelith.folders import inspection
 from notelith.folders.ledger import Ledger
+from notelith.v1.note_service_pb2 import InspectFolderResponse
 
 _UNMOUNTED = "its disk is not mounted (removing the folder deletes its notes)"
 
@@ -25,11 +28,15 @@ def real_folder(folder: Path) -> Path:
 class Survey:
     """One scan of a folder: each file's stamps, and checksums that are read on demand."""
 
-    def __init__(self, root: Path, ledger: Ledger) -> None:
+    def __init__(self, root: Path, ledger: Ledger, inspected: InspectFolderResponse) -> None:
         status = real_folder(root).stat()
         self.root = [status.st_dev, status.st_ino]
-        self._folder = str(root)
+        self._folder = root
+        self._inspected = inspected
         self.scan = self.rescan()
+        self.marks = inspection.marks_of(inspected, self.scan)
+        # A settings file or an ignore file is broken, so what is skipped may be wrong.
+        self.is_in_doubt = bool(inspected.failed) or self.scan.has_broken_ignore_file
         # Each file's signature and identity.
         self.stamps = dict(self.scan.stamps())
         self.folders = self.scan.folders
@@ -52,7 +59,7 @@ class Survey:
 
     def rescan(self) -> _native.Scan:
         """Scan the folder again, without changing this survey."""
-        return _native.Scan(self._folder)
+        return inspection.scan(self._folder, self._inspected)
 
     def use(self, ledger: Ledger) -> None:
         """Go on with another ledger, whose stamps spare the reading of unchanged files."""
@@ -69,6 +76,11 @@ class Survey:
                 else:
                     unread.append(path)
         self.checksums.update(self.scan.checksums(unread))
+
+    def why_skipped(self, path: str) -> str | None:
+        """Why the file at this path is skipped. None if it is not, or if there is no such file."""
+        why = None if path in self.stamps else self.scan.why_skipped(path)
+        return why if why and os.path.lexists(self._folder / os.fsdecode(path.encode())) else None
 
     def obstacle(self, path: str) -> tuple[str, str] | None:
         """The place at or above this path that could not be seen, and why."""

@@ -10,7 +10,7 @@ from typing import Self
 from notelith.core.errors import NotelithError, Reason
 from notelith.core.names import source_name
 from notelith.engine.caller import Caller
-from notelith.folders import guard
+from notelith.folders import guard, inspection
 from notelith.folders.attachments import Attachments
 from notelith.folders.files import Files
 from notelith.folders.intents import Intents
@@ -26,6 +26,7 @@ from notelith.folders.record import FolderRecord, path_text, place_of
 from notelith.folders.report import Did, Report, Step
 from notelith.folders.survey import Survey, real_folder
 from notelith.v1.folder_service_pb2 import FolderComparison, ReplacedVersion
+from notelith.v1.note_service_pb2 import FolderMarks, InspectFolderResponse
 
 _SPLIT = "the file had other hard links, which keep the earlier text"
 _SHOWN_PATHS = 5
@@ -91,7 +92,9 @@ class Pairing:
         self._loaded: Ledger | None = None
         self._is_claimed = False
         self._is_stand_in = False
-        self._pack_applied = False
+        self._inspected = InspectFolderResponse()
+        # The marks of the last import. The first pass always makes one, to apply the active pack.
+        self._sent_marks: FolderMarks | None = None
 
     def __enter__(self) -> Self:
         try:
@@ -149,7 +152,10 @@ class Pairing:
         self, mode: SyncMode, *, allow_deletes: bool = False, keep_notes: bool = False
     ) -> Pass:
         """Work out a pass, and change nothing. Refused if this is not the source's folder."""
-        survey = Survey(self.root, self.ledger)
+        self.mirror.has_new_options = False
+        report = Report(revision=self.mirror.revision)
+        survey = Survey(self.root, self.ledger, self._inspect(report))
+        report.skipped, report.skipped_places = survey.scan.skipped, survey.scan.left_out
         Files(self.root, survey.root).check_root()
         loss = allow_deletes or (mode is SyncMode.OVERWRITE and bool(survey.stamps))
         claim = self._recognise(survey, mode, Consent(self._adopt, loss), keep_notes)
@@ -161,9 +167,13 @@ class Pairing:
             if path in survey.stamps and survey.stamps[path][0] == refused.signature
         }
         self._doubt_replaced()
-        report = Report(revision=self.mirror.revision, skipped=survey.scan.skipped)
         plan = Planner(mode, ledger, self.mirror, survey, report).plan()
         self._confirm_removals(plan)
+        if not self.record.is_available:
+            # Other copies of the folder could not be told to keep these files.
+            report.kept += plan.skipped
+            plan.missing.difference_update(plan.skipped)
+            plan.leave_out(plan.skipped)
         if claim and mode is SyncMode.OVERWRITE:
             claim.replaced += _overwritten(plan, ledger)
         if self._is_stand_in:
@@ -207,14 +217,15 @@ class Pairing:
                     ledger.agreed.pop(path, None)
             outward.write(survey.checksums)
             self._keep_late_writes(files, report)
-            if plan.uploads or not self._pack_applied:
+            if plan.uploads or self._sent_marks != survey.marks:
                 with progress(len(plan.uploads)) as advance:
                     inward.upload(
                         survey, path_text(self.root), strict=self._strict, progress=advance
                     )
-                self._pack_applied = True
+                self._sent_marks = survey.marks
             # Last, so that a pass which is cut short leaves too much rather than too little.
             files.check_root()
+            self._protect_skipped(plan)
             inward.delete()
             _add_unreadable(step)
             for path in inward.overtaken if step.mode is SyncMode.BOUND else ():
@@ -266,11 +277,26 @@ class Pairing:
         self._file.save(self.ledger)
         self._intents.clear()
 
+    def _inspect(self, report: Report) -> InspectFolderResponse:
+        """Find the skip rules. While a settings file is broken, those of the last pass stay too."""
+        last = self._inspected
+        found = self._inspected = inspection.inspect(self._caller, self.mirror.source, self.root)
+        if found.failed:
+            found.skip_rules.extend([r for r in last.skip_rules if r not in found.skip_rules])
+        report.failed.update({file.path: file for file in found.failed})
+        report.warnings += (each for each in found.warnings if each not in last.warnings)
+        return found
+
+    def _protect_skipped(self, plan: Plan) -> None:
+        """Record which deletions are only of skipped files, so that no copy removes its own."""
+        if ids := [plan.notes[path].id for path in plan.deletes if path in plan.skipped]:
+            self.record.write(self.ledger.folder_id, replaced=(ReplacedVersion(id=i) for i in ids))
+
     def _objection(self, step: Pass) -> str | None:
         """Why a one-off sync should not delete the notes that have lost their files."""
         deletes, total, survey = len(step.plan.deletes), len(self.mirror.notes), step.survey
         if guard.too_many(deletes, total):
-            return guard.objection(self.root, self.mirror.source, deletes, total)
+            return guard.objection(self.root, self.mirror.source, deletes, total, step.plan.skipped)
         if deletes and not survey.stamps and survey.root != self.ledger.root:
             return f"{self.root} holds no notes, and may not be mounted; {guard.FLAG} deletes them"
         return None
@@ -320,7 +346,10 @@ class Pairing:
         self._loaded = self._loaded if self._is_stand_in else None
 
     def _doubt_replaced(self) -> None:
-        """Make it a clash if a copy of the folder has replaced the version that a file has."""
+        """Make it a clash if a copy of the folder has replaced the version that a file has.
+
+        A file whose note was deleted because a copy skips it counts as new, whatever its version.
+        """
         replaced = self.record.folder.replaced if self.record.folder else ()
         doubted = {(each.id, each.checksum) for each in replaced}
         notes, agreed = self.mirror.notes, self.ledger.agreed
@@ -328,6 +357,9 @@ class Pairing:
             [path for path, each in agreed.items() if each[:2] in doubted] if doubted else ()
         ):
             if notes.get(path, ())[:2] != agreed[path][:2]:
+                del agreed[path]
+        if gone := {id for id, sum in doubted if not sum and id not in self.mirror.paths}:
+            for path in [path for path, each in agreed.items() if each.id in gone]:
                 del agreed[path]
 
     def _confirm_removals(self, plan: Plan) -> None:
@@ -417,6 +449,7 @@ def _rehearse(step: Pass) -> None:
         if path in step.survey.checksums
     )
     steps += (Step(Did.DELETED, path) for path in plan.deletes)
+    step.report.left_source = {p: plan.skipped[p] for p in plan.deletes if p in plan.skipped}
     _add_unreadable(step)
 
 

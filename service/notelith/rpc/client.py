@@ -163,7 +163,8 @@ class RemoteCaller:
             message = f"the request is over the limit message_bytes of {server}: {details}"
             return NotelithError(reason, message, limit="message_bytes")
         if code is grpc.StatusCode.UNIMPLEMENTED:
-            return NotelithError(reason, f"{server} has no {method}: it is older, or not Notelith")
+            message = f"{server} has no {method}: it is older, or not Notelith"
+            return NotelithError(reason, message, unimplemented=method)
         if reason is Reason.UNAVAILABLE:
             return NotelithError(reason, f"cannot reach {server}: {_cause(details)}")
         return NotelithError(reason, f"{method} failed on {server}: {details}")

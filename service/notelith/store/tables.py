@@ -154,6 +154,8 @@ class Source:
     # `Dialect`.
     dialect: int = 0
     page_naming: PageNaming = _DEFAULT_NAMING
+    # The dialect that its folder showed while it had notes and none was chosen.
+    folder_dialect: int = 0
 
 
 class FolderMove(NamedTuple):

@@ -140,12 +140,14 @@ func (d *driver) runImport(ctx context.Context, c command) (_ any, err error) {
 		}, options)
 	}
 	return object{
-		"created":       total.Created,
-		"updated":       total.Updated,
-		"unchanged":     total.Unchanged,
-		"revision":      strconv.FormatUint(total.Revision, 10),
-		"failed":        encodeAll(total.Failed),
-		"source_folder": total.SourceFolder,
+		"created":           total.Created,
+		"updated":           total.Updated,
+		"unchanged":         total.Unchanged,
+		"revision":          strconv.FormatUint(total.Revision, 10),
+		"failed":            encodeAll(total.Failed),
+		"source_folder":     total.SourceFolder,
+		"new_dialect":       int(total.NewDialect),
+		"suggested_dialect": int(total.SuggestedDialect),
 	}, err
 }
 

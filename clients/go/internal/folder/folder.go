@@ -11,6 +11,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 	"syscall"
@@ -27,7 +28,17 @@ type Tree struct {
 	Failures []Failure
 
 	root string
+	// broughtBack has the paths that no dialect's rule may skip. It is nil for a single file.
+	broughtBack map[string]bool
 }
+
+// The kinds of ignore file, the weaker first.
+const (
+	gitRules = iota
+	ownRules
+)
+
+var ignoreFiles = [...]string{gitRules: ".gitignore", ownRules: ".notelithignore"}
 
 // A Failure is a file or folder that may hold notes and cannot be read.
 type Failure struct {
@@ -57,9 +68,12 @@ type level struct {
 	realPath string
 	// ignores has the rules of this folder and those above it, and is nil if there are none.
 	ignores *gitignore.Matcher
+	// own has those of .notelithignore alone.
+	own           *gitignore.Matcher
+	isBroughtBack bool
 	// prefix is empty for the root, and otherwise ends in a slash.
 	prefix string
-	rules  []byte
+	rules  [len(ignoreFiles)][]byte
 }
 
 // Walk enters each real folder once, however many links lead to it. The root may be one note file.
@@ -83,7 +97,7 @@ func Walk(ctx context.Context, root string) (*Tree, error) {
 	if err != nil {
 		return nil, err
 	}
-	w := &walker{Tree: Tree{root: realPath + string(filepath.Separator)}, ctx: ctx, entered: map[string]bool{}}
+	w := &walker{Tree: Tree{root: realPath + string(filepath.Separator), broughtBack: map[string]bool{}}, ctx: ctx, entered: map[string]bool{}}
 	if err := w.enter(&level{realPath: realPath}); err != nil {
 		return nil, err
 	}
@@ -127,7 +141,7 @@ func isNote(name string) bool {
 	extension := filepath.Ext(name)
 	// Equal lengths rule out the Kelvin sign, which folds to k.
 	is := func(known string) bool { return len(extension) == len(known) && strings.EqualFold(extension, known) }
-	return extension != name && (is(".md") || is(".markdown"))
+	return extension != name && (is(".md") || is(".markdown") || is(".mdx"))
 }
 
 func (t *Tree) place(path string) string { return t.root + filepath.FromSlash(path) }
@@ -164,7 +178,7 @@ func (w *walker) enter(here *level) error {
 		return err
 	}
 	w.entered[here.realPath] = true
-	w.report(here.prefix+".gitignore", here.readIgnores(w.place(here.prefix+".gitignore")))
+	w.readIgnores(here)
 	for _, entry := range entries {
 		path := here.prefix + entry.Name()
 		w.report(path, w.visit(here, path, entry))
@@ -172,28 +186,59 @@ func (w *walker) enter(here *level) error {
 	return nil
 }
 
-func (l *level) readIgnores(file string) (err error) {
-	if l.parent != nil {
-		l.ignores = l.parent.ignores
+func (w *walker) readIgnores(l *level) {
+	if above := l.parent; above != nil {
+		l.ignores, l.own = above.ignores, above.own
+		l.isBroughtBack = above.bringsBack(l.prefix)
 	}
-	// Opening a pipe of that name would wait for ever.
-	if status, err := os.Stat(file); err != nil || !status.Mode().IsRegular() {
-		return nil
+	for kind, name := range ignoreFiles {
+		file := w.place(l.prefix + name)
+		// Opening a pipe of that name would wait for ever.
+		if status, err := os.Stat(file); err == nil && status.Mode().IsRegular() {
+			l.rules[kind], err = os.ReadFile(file)
+			w.report(l.prefix+name, err)
+		}
 	}
-	if l.rules, err = os.ReadFile(file); err != nil {
-		return err
+	if l.rules[gitRules] != nil || l.rules[ownRules] != nil {
+		l.ignores = gitignore.New("")
+		l.addRules(l.ignores, gitRules)
+		l.addRules(l.ignores, ownRules)
 	}
-	l.ignores = gitignore.New("")
-	l.addRules(l.ignores)
-	return nil
+	if l.rules[ownRules] != nil {
+		l.own = gitignore.New("")
+		l.addRules(l.own, ownRules)
+	}
 }
 
 // addRules goes from the root down, because the last rule that matches wins.
-func (l *level) addRules(to *gitignore.Matcher) {
+func (l *level) addRules(to *gitignore.Matcher, kind int) {
 	if l != nil {
-		l.parent.addRules(to)
-		to.AddPatterns(bytes.TrimPrefix(l.rules, []byte("\uFEFF")), strings.TrimSuffix(l.prefix, "/"))
+		l.parent.addRules(to, kind)
+		to.AddPatterns(bytes.TrimPrefix(l.rules[kind], []byte("\uFEFF")), strings.TrimSuffix(l.prefix, "/"))
 	}
+}
+
+// bringsBack says whether a `!` of ours names this entry or a folder above it. A folder's path ends
+// in a slash.
+func (l *level) bringsBack(path string) bool {
+	return l.isBroughtBack || l.own != nil && l.own.MatchDetail(path).Negate
+}
+
+// Root is the folder that was walked, with a separator at its end. It is empty for a single file.
+func (t *Tree) Root() string {
+	if t.broughtBack == nil {
+		return ""
+	}
+	return t.root
+}
+
+// Skip drops the paths in which a dialect's pattern is found, unless a .notelithignore brings them back.
+func (t *Tree) Skip(patterns []*regexp.Regexp) {
+	before := len(t.Paths)
+	t.Paths = slices.DeleteFunc(t.Paths, func(path string) bool {
+		return !t.broughtBack[path] && slices.ContainsFunc(patterns, func(p *regexp.Regexp) bool { return p.MatchString(path) })
+	})
+	t.Skipped += before - len(t.Paths)
 }
 
 func (l *level) leavesOut(path, name string, isFolder bool) bool {
@@ -231,6 +276,9 @@ func (w *walker) visit(here *level, path string, entry fs.DirEntry) error {
 		return w.enter(&level{parent: here, realPath: filepath.Join(here.realPath, name), prefix: path + "/"})
 	case kind.IsRegular():
 		w.Paths = append(w.Paths, path)
+		if here.bringsBack(path) {
+			w.broughtBack[path] = true
+		}
 	default:
 		return errors.New("not a regular file")
 	}

@@ -12,7 +12,9 @@ from notelith_client._imports import Import, Progress
 from notelith_client._options import Addresses, FilePath, Options
 from notelith_client._requests import Match, Names
 from notelith_client._services import Services
+from notelith_client._settings import of_older_server, read_settings
 from notelith_client._watch import Watch
+from notelith_client.errors import NotelithError
 from notelith_client.v1 import graph_service_pb2 as graph
 from notelith_client.v1 import note_service_pb2 as notes
 from notelith_client.v1.finding_pb2 import Finding
@@ -101,9 +103,18 @@ class Client(BaseClient, Services):
         batch_files: int = BATCH_FILES,
         progress: Callable[[Progress], object] | None = None,
     ) -> notes.ImportNotesResponse:
-        """Import the Markdown under a folder, less dot-folders and what `.gitignore` names."""
+        """Import the notes that `notelith import` finds under a folder.
+
+        A source that has no notes and no dialect takes the folder's, as `new_dialect` then says.
+        """
         walk = Walk(folder, Batcher(batch_files))
-        return Import(self._session, source, strict, walk.folder).run(walk.batches(), progress)
+        try:
+            inspected = self.notes.InspectFolder(read_settings(walk.root, source))
+        except NotelithError as error:
+            inspected = of_older_server(error)
+        walk.follow(inspected)
+        job = Import(self._session, source, strict, walk.folder, inspected)
+        return job.run(walk.batches(), progress)
 
     def import_files(
         self,

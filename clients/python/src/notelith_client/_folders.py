@@ -2,6 +2,7 @@
 
 import errno
 import os
+import re
 import stat
 from collections import deque
 from collections.abc import Iterator
@@ -10,12 +11,23 @@ from pathlib import Path
 from typing import NamedTuple
 
 from notelith_client._batches import NOTE_BYTES, Batch, Batcher, too_large, unreadable
-from notelith_client._ignores import Rule, is_ignored, read_rules
+from notelith_client._ignores import Rule, read_rules, verdict
 from notelith_client._options import FilePath
+from notelith_client._settings import compile_rules
+from notelith_client.v1.note_service_pb2 import InspectFolderResponse
 
-_SUFFIXES = (".md", ".markdown")
+_SUFFIXES = (".md", ".markdown", ".mdx")
 # A file may have become a pipe since it was listed, and opening that must not wait.
 _READING = os.O_RDONLY | getattr(os, "O_NONBLOCK", 0) | getattr(os, "O_BINARY", 0)
+
+
+class _Ignores(NamedTuple):
+    """The rules of the ignore files that hold in a folder, the strongest first."""
+
+    git: list[Rule]
+    own: list[Rule]
+    # A `!` of ours names this folder or one above it, so no dialect's rule holds here.
+    is_brought_back: bool = False
 
 
 class _Folder(NamedTuple):
@@ -23,7 +35,7 @@ class _Folder(NamedTuple):
     prefix: str
     # Its real path, after those of the folders above it.
     real_paths: tuple[Path, ...]
-    rules: list[Rule]
+    rules: _Ignores
 
 
 class Walk:
@@ -32,16 +44,24 @@ class Walk:
     def __init__(self, root: FilePath, batcher: Batcher) -> None:
         # A folder that is missing or closed fails before anything is sent.
         os.scandir(root).close()
-        self._root = Path(root).resolve()
+        self.root = Path(root).resolve()
         # The root's path as the store has it, which is valid Unicode whatever the name's bytes.
-        self.folder = os.fsencode(self._root).decode(errors="backslashreplace")
+        self.folder = os.fsencode(self.root).decode(errors="backslashreplace")
         self._batcher = batcher
+        self._skipped: list[re.Pattern[str]] = []
         self._entered: set[Path] = set()
         # Links wait, so that a folder goes by its own name if it has one here.
         self._links: deque[tuple[os.DirEntry[str], _Folder]] = deque()
 
+    def follow(self, inspected: InspectFolderResponse) -> None:
+        """Take on the server's skip rules. One that cannot be used joins its warnings."""
+        self._skipped, warnings = compile_rules(inspected.skip_rules)
+        for message in warnings:
+            inspected.warnings.add(message=message)
+        self._batcher.batch.unsent += inspected.failed
+
     def batches(self) -> Iterator[Batch]:
-        yield from self._enter(_Folder("", (self._root,), []))
+        yield from self._enter(_Folder("", (self.root,), _Ignores([], [])))
         while self._links:
             link, parent = self._links.popleft()
             path, real = parent.prefix + link.name, Path(os.path.realpath(link))
@@ -74,7 +94,13 @@ class Walk:
         except OSError as error:
             self._fail(prefix.rstrip("/") or ".", error.strerror)
             return
-        rules = self._own_rules(folder) + folder.rules
+        outer = folder.rules
+        rules = _Ignores(
+            self._read_rules(folder, ".gitignore") + outer.git,
+            self._read_rules(folder, ".notelithignore") + outer.own,
+            outer.is_brought_back or verdict(prefix[:-1], True, outer.own) is False,
+        )
+        has_rules = bool(rules.git or rules.own or self._skipped)
         for entry in entries:
             name = entry.name
             path = prefix + name
@@ -83,11 +109,11 @@ class Walk:
             except OSError as error:
                 # A link that loops, or that may not be followed, could be a folder of notes.
                 hidden = name.startswith(".") and not _is_note(name)
-                if not hidden and not is_ignored(path, False, rules):
+                if not hidden and not self._skips(path, False, rules):
                     self._fail(path, error.strerror)
                 continue
             wanted = not name.startswith(".") if is_folder else _is_note(name)
-            if not wanted or (rules and is_ignored(path, is_folder, rules)):
+            if not wanted or (has_rules and self._skips(path, is_folder, rules)):
                 continue
             if not name.isascii() and not _is_unicode(name):
                 self._fail(path, "the name is not valid UTF-8")
@@ -99,12 +125,20 @@ class Walk:
             else:
                 inner.append(_Folder(f"{path}/", (*real_paths, real_paths[-1] / name), rules))
 
-    def _own_rules(self, folder: _Folder) -> list[Rule]:
-        file = folder.real_paths[-1] / ".gitignore"
+    def _skips(self, path: str, is_folder: bool, rules: _Ignores) -> bool:
+        if (is_ignored := verdict(path, is_folder, rules.own)) is not None:
+            return is_ignored
+        if verdict(path, is_folder, rules.git):
+            return True
+        is_judged = not (is_folder or rules.is_brought_back)
+        return is_judged and any(pattern.search(path) for pattern in self._skipped)
+
+    def _read_rules(self, folder: _Folder, name: str) -> list[Rule]:
+        file = folder.real_paths[-1] / name
         try:
             data = file.read_bytes() if file.is_file() else b""
         except OSError as error:
-            self._fail(f"{folder.prefix}.gitignore", error.strerror)
+            self._fail(folder.prefix + name, error.strerror)
             return []
         encoding = "utf-16" if data.startswith((b"\xff\xfe", b"\xfe\xff")) else "utf-8-sig"
         return read_rules(data.decode(encoding, "replace"), folder.prefix)

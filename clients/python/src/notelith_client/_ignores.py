@@ -1,4 +1,4 @@
-"""The rules of `.gitignore` files."""
+"""The rules of `.gitignore` and `.notelithignore` files."""
 
 import re
 from typing import NamedTuple
@@ -11,7 +11,7 @@ _DESCENDANTS = "(?P<ps_d>/)"
 
 
 class Rule(NamedTuple):
-    # How much of a path names the folder of the `.gitignore`.
+    # How much of a path names the folder of the ignore file.
     start: int
     pattern: re.Pattern[str]
     ignores: bool
@@ -36,8 +36,9 @@ def read_rules(text: str, prefix: str) -> list[Rule]:
     return rules
 
 
-def is_ignored(path: str, is_folder: bool, rules: list[Rule]) -> bool:
+def verdict(path: str, is_folder: bool, rules: list[Rule]) -> bool | None:
+    """Whether the strongest rule that names the path ignores it. None if none names it."""
     for start, pattern, ignores, folders_only in rules:
         if (is_folder or not folders_only) and pattern.search(path[start:]):
             return ignores
-    return False
+    return None

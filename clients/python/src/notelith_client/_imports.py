@@ -11,7 +11,11 @@ import grpc
 from notelith_client._batches import Batch
 from notelith_client._session import Attempts, Session, method
 from notelith_client.errors import Unavailable, from_rpc_error
-from notelith_client.v1.note_service_pb2 import ImportNotesRequest, ImportNotesResponse
+from notelith_client.v1.note_service_pb2 import (
+    ImportNotesRequest,
+    ImportNotesResponse,
+    InspectFolderResponse,
+)
 
 _MOST_UNANSWERED = 4
 
@@ -29,7 +33,14 @@ class Progress(NamedTuple):
 class Import:
     """The caller's thread makes batches while gRPC's own sends them."""
 
-    def __init__(self, session: Session, source: str, strict: bool, folder: str = "") -> None:
+    def __init__(
+        self,
+        session: Session,
+        source: str,
+        strict: bool,
+        folder: str = "",
+        inspected: InspectFolderResponse | None = None,
+    ) -> None:
         self._attempts = Attempts(session, method("NoteService.ImportNotes"))
         self._source = source or session.settings.source
         self._strict = strict
@@ -37,7 +48,8 @@ class Import:
         self._unanswered: deque[Batch] = deque()
         self._outbox: SimpleQueue[ImportNotesRequest | None] = SimpleQueue()
         self._replies: Any = None
-        self._total = ImportNotesResponse()
+        self._marks = inspected.marks if inspected else None
+        self._total = ImportNotesResponse(warnings=inspected.warnings if inspected else ())
         self._files = 0
 
     def cancel(self) -> None:
@@ -70,6 +82,10 @@ class Import:
     def _send(self, batch: Batch) -> None:
         batch.request.source, batch.request.strict = self._source, self._strict
         batch.request.folder = self._folder
+        if self._marks is not None:
+            batch.request.marks.CopyFrom(self._marks)
+            # Even empty marks ask the server to look at the files' names.
+            batch.request.marks.SetInParent()
         self._unanswered.append(batch)
         if self._replies is None:
             self._open()

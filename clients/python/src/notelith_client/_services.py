@@ -139,6 +139,8 @@ class NoteService:
         'Applies several writes as one revision, all or none. Each sees the ones before it.'
         self.ImportNotes: _calls.Exchange[note_service_pb2.ImportNotesRequest, note_service_pb2.ImportNotesResponse] = _calls.Exchange(session, method("NoteService.ImportNotes"))
         'Stores files in batches. Each batch is committed and then answered, in order, and the server reads only a few batches ahead. A bad file is listed and the rest go in. Unchanged files are skipped, so an interrupted import can simply be run again.'
+        self.InspectFolder: _calls.Unary[note_service_pb2.InspectFolderRequest, note_service_pb2.InspectFolderResponse] = _calls.Unary(session, method("NoteService.InspectFolder"))
+        'Says how to import a folder into a source, given its settings files: which dialect it shows, and which files to leave out. It stores nothing, and opens no folder.'
         self.ExportNotes: _calls.ServerStream[note_service_pb2.ExportNotesRequest, note_service_pb2.ExportNotesResponse] = _calls.ServerStream(session, method("NoteService.ExportNotes"))
         'Streams the exact bytes of every note, as they were at one revision. If the store is damaged, it sends every note that is whole and then ends with `STORE_DAMAGED`. So only a stream that ends without an error has listed every note.'
         self.ParseNote: _calls.Unary[note_service_pb2.ParseNoteRequest, note_service_pb2.ParseNoteResponse] = _calls.Unary(session, method("NoteService.ParseNote"))
@@ -369,6 +371,8 @@ class AsyncNoteService:
         'Applies several writes as one revision, all or none. Each sees the ones before it.'
         self.ImportNotes: _async_calls.AsyncExchange[note_service_pb2.ImportNotesRequest, note_service_pb2.ImportNotesResponse] = _async_calls.AsyncExchange(session, method("NoteService.ImportNotes"))
         'Stores files in batches. Each batch is committed and then answered, in order, and the server reads only a few batches ahead. A bad file is listed and the rest go in. Unchanged files are skipped, so an interrupted import can simply be run again.'
+        self.InspectFolder: _async_calls.AsyncUnary[note_service_pb2.InspectFolderRequest, note_service_pb2.InspectFolderResponse] = _async_calls.AsyncUnary(session, method("NoteService.InspectFolder"))
+        'Says how to import a folder into a source, given its settings files: which dialect it shows, and which files to leave out. It stores nothing, and opens no folder.'
         self.ExportNotes: _async_calls.AsyncServerStream[note_service_pb2.ExportNotesRequest, note_service_pb2.ExportNotesResponse] = _async_calls.AsyncServerStream(session, method("NoteService.ExportNotes"))
         'Streams the exact bytes of every note, as they were at one revision. If the store is damaged, it sends every note that is whole and then ends with `STORE_DAMAGED`. So only a stream that ends without an error has listed every note.'
         self.ParseNote: _async_calls.AsyncUnary[note_service_pb2.ParseNoteRequest, note_service_pb2.ParseNoteResponse] = _async_calls.AsyncUnary(session, method("NoteService.ParseNote"))

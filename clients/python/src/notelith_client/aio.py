@@ -13,7 +13,9 @@ from notelith_client._imports import Import, Progress
 from notelith_client._options import Addresses, FilePath, Options
 from notelith_client._requests import Match, Names
 from notelith_client._services import AsyncServices
+from notelith_client._settings import of_older_server, read_settings
 from notelith_client._watch import Watch
+from notelith_client.errors import NotelithError
 from notelith_client.v1 import graph_service_pb2 as graph
 from notelith_client.v1 import note_service_pb2 as notes
 from notelith_client.v1.finding_pb2 import Finding
@@ -143,7 +145,13 @@ class AsyncClient(BaseClient, AsyncServices):
     ) -> notes.ImportNotesResponse:
         """As `Client.import_folder`. Another thread reads the files."""
         walk = await in_thread(lambda: Walk(folder, Batcher(batch_files)))
-        job = Import(self._session, source, strict, walk.folder)
+        settings = await in_thread(lambda: read_settings(walk.root, source))
+        try:
+            inspected = await self.notes.InspectFolder(settings)
+        except NotelithError as error:
+            inspected = of_older_server(error)
+        walk.follow(inspected)
+        job = Import(self._session, source, strict, walk.folder, inspected)
         return await _run(job, LoopCaller(), walk.batches(), progress)
 
     async def import_files(

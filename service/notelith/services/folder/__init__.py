@@ -115,13 +115,14 @@ def _id(text: str) -> int:
 def _is_at_risk(view: View, replaced: ReplacedVersion) -> bool:
     """Whether a replaced version still needs tracking.
 
-    It does not once the note has been purged, or has been given those bytes again.
+    It does not once the note has been purged, or has been given those bytes again. Without a
+    checksum, any bytes will do.
     """
     latest = view.snapshot.version(replaced.id)
     return latest is not None and (
         latest.deleted
         or latest.revision <= replaced.revision
-        or latest.checksum.hex() != replaced.checksum
+        or replaced.checksum not in ("", latest.checksum.hex())
     )
 
 

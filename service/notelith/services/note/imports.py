@@ -9,9 +9,11 @@ from notelith.core.times import now_ms
 from notelith.engine.change import Change, Drafts
 from notelith.engine.view import Views
 from notelith.lookup.source_packs import apply_active_pack, with_active_pack
+from notelith.services.note.dialects import with_marks
 from notelith.services.schema.validation import catalog_of, check_by_type
 from notelith.store.tables import Folder, Source
 from notelith.v1.finding_pb2 import Finding
+from notelith.v1.note_pb2 import Dialect
 from notelith.v1.note_service_pb2 import FailedFile, ImportNotesResponse
 
 # How many import revisions are remembered. Notes of older ones are protected as if they had files.
@@ -34,7 +36,7 @@ def prepare(views: Views, batch: _native.Batch, _: Drafts) -> Drafted:
     """Check the batch's size, and parse its files before the write lock is taken."""
     limits.check("import_batch_files", len(batch), "the number of files in the batch")
     with views.open() as view:
-        rules = view.rules(with_active_pack(view, batch.source))
+        rules = view.rules(with_marks(view, with_active_pack(view, batch.source), batch))
     batch.draft(rules, now_ms())
     return Drafted(batch, rules)
 
@@ -42,7 +44,8 @@ def prepare(views: Views, batch: _native.Batch, _: Drafts) -> Drafted:
 def import_notes(change: Change, drafted: Drafted) -> ImportNotesResponse:
     """Store a batch of files as one revision, reporting those that fail."""
     batch = drafted.batch
-    source = apply_active_pack(change, batch.source)
+    before = apply_active_pack(change, batch.source)
+    change.set_source(source := with_marks(change, before, batch))
     if (rules := change.rules(source)) is not drafted.rules:
         batch.draft(rules, change.time)
         drafted.rules = rules
@@ -52,6 +55,10 @@ def import_notes(change: Change, drafted: Drafted) -> ImportNotesResponse:
     batch.protect(_with_files(change, source, folder, batch) if folder and is_foreign else set())
     batch.revive(_returning(change, source, batch) if folder and not is_foreign else {})
     reply = (_store_strictly if batch.strict else _store)(change, source, batch)
+    if source.dialect != before.dialect:
+        reply.new_dialect = Dialect.ValueType(source.dialect)
+    if source.folder_dialect != before.folder_dialect:
+        reply.suggested_dialect = Dialect.ValueType(source.folder_dialect)
     if folder and is_foreign:
         reply.source_folder = folder.path if change.call.has_all_lanes else ""
         if reply.created or reply.updated:

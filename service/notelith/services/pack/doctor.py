@@ -8,9 +8,11 @@ from itertools import combinations
 from notelith.core.errors import NotelithError, Reason
 from notelith.engine.view import View
 from notelith.folders import guard
+from notelith.folders.marks import dialect_word
 from notelith.folders.record import place_of
 from notelith.lookup import source_packs
 from notelith.services import folder as folder_service
+from notelith.services.note.dialects import proposed_dialect
 from notelith.services.pack import detection, type_graph
 from notelith.services.schema.validation import catalog_of, check
 from notelith.services.search import index_state, keywords
@@ -59,6 +61,7 @@ def diagnose(view: View, request: api.DiagnoseRequest) -> api.DiagnoseResponse:
 def _diagnose(view: View, request: api.DiagnoseRequest) -> api.DiagnoseResponse:
     reply, found = api.DiagnoseResponse(revision=view.revision), []
     for source in [view.source(request.source)] if request.source else view.sources():
+        found += _dialect(view, source)
         for diagnosis in (*_folder(view, source), *_of_source(view, source)):
             diagnosis.source = source.name
             diagnosis.fix += f" --source {shlex.quote(source.name)}" * bool(diagnosis.fix)
@@ -66,6 +69,16 @@ def _diagnose(view: View, request: api.DiagnoseRequest) -> api.DiagnoseResponse:
     for diagnosis in (*found, *_drift(view), _index(view), *_store(view, request.thorough)):
         (reply.problems if diagnosis.severity else reply.passed).append(diagnosis)
     return reply
+
+
+def _dialect(view: View, source: Source) -> Iterator[Diagnosis]:
+    if proposed := proposed_dialect(view, source):
+        word = dialect_word(proposed)
+        message = f"its notes look like {word.title()}'s, and are read as plain Markdown"
+        fix = f"source set {shlex.quote(source.name)} --dialect {word}"
+        diagnosis = _verdict("dialect_chosen", True, message, fix)
+        diagnosis.source = source.name
+        yield diagnosis
 
 
 def _folder(view: View, source: Source) -> Iterator[Diagnosis]:

@@ -9,8 +9,8 @@ from notelith.engine.change import REDERIVE_NOTES, Change
 from notelith.engine.pagination import Pager
 from notelith.engine.view import View
 from notelith.lookup.source_packs import writable_source
-from notelith.store.tables import PageNaming, Source
-from notelith.v1 import note_pb2
+from notelith.services.note.dialects import page_naming_of
+from notelith.store.tables import Source
 from notelith.v1 import store_service_pb2 as api
 from notelith.v1.note_pb2 import Dialect
 
@@ -19,15 +19,6 @@ _OPTIONS: dict[str, tuple[Any, str]] = {
     "link_order": (api.LinkOrder, "LinkOrder"),
     "dialect": (Dialect, "Dialect"),
 }
-_LONGEST_DATE_FORMAT = 100
-
-
-def page_naming_of(message: note_pb2.PageNaming) -> PageNaming:
-    """A request's `PageNaming`, checked, as it is stored."""
-    for name in ("journal_title_format", "journal_file_format"):
-        if len(getattr(message, name)) > _LONGEST_DATE_FORMAT:
-            raise invalid(name, f"has over {_LONGEST_DATE_FORMAT} characters")
-    return PageNaming._make(getattr(message, name) for name in PageNaming._fields)
 
 
 def _describe(view: View, source: Source) -> api.Source:

@@ -27,7 +27,7 @@ const (
 //
 // For semantics around ctx use and closing/ending streaming RPCs, please refer to https://pkg.go.dev/google.golang.org/grpc/?tab=doc#ClientConn.NewStream.
 //
-// Remembers which folder each source's notes are files in. The server never opens these folders:
+// Remembers which folder each source's notes are files in. The server never reads these folders:
 // `notelith sync` does, on its own machine, and reports here.
 type FolderServiceClient interface {
 	// Lists the sources that have a folder, with what has not reached it yet.
@@ -68,7 +68,7 @@ func (c *folderServiceClient) UpdateFolder(ctx context.Context, in *UpdateFolder
 // All implementations must embed UnimplementedFolderServiceServer
 // for forward compatibility.
 //
-// Remembers which folder each source's notes are files in. The server never opens these folders:
+// Remembers which folder each source's notes are files in. The server never reads these folders:
 // `notelith sync` does, on its own machine, and reports here.
 type FolderServiceServer interface {
 	// Lists the sources that have a folder, with what has not reached it yet.

@@ -144,6 +144,63 @@ func (TypeMatch) EnumDescriptor() ([]byte, []int) {
 	return file_notelith_v1_note_proto_rawDescGZIP(), []int{1}
 }
 
+// The tool whose conventions a source's notes follow.
+type Dialect int32
+
+const (
+	// Not chosen yet, and read as `DIALECT_PLAIN`.
+	Dialect_DIALECT_UNSPECIFIED Dialect = 0
+	Dialect_DIALECT_PLAIN       Dialect = 1
+	Dialect_DIALECT_OBSIDIAN    Dialect = 2
+	Dialect_DIALECT_LOGSEQ      Dialect = 3
+	Dialect_DIALECT_NOTION      Dialect = 4
+)
+
+// Enum value maps for Dialect.
+var (
+	Dialect_name = map[int32]string{
+		0: "DIALECT_UNSPECIFIED",
+		1: "DIALECT_PLAIN",
+		2: "DIALECT_OBSIDIAN",
+		3: "DIALECT_LOGSEQ",
+		4: "DIALECT_NOTION",
+	}
+	Dialect_value = map[string]int32{
+		"DIALECT_UNSPECIFIED": 0,
+		"DIALECT_PLAIN":       1,
+		"DIALECT_OBSIDIAN":    2,
+		"DIALECT_LOGSEQ":      3,
+		"DIALECT_NOTION":      4,
+	}
+)
+
+func (x Dialect) Enum() *Dialect {
+	p := new(Dialect)
+	*p = x
+	return p
+}
+
+func (x Dialect) String() string {
+	return protoimpl.X.EnumStringOf(x.Descriptor(), protoreflect.EnumNumber(x))
+}
+
+func (Dialect) Descriptor() protoreflect.EnumDescriptor {
+	return file_notelith_v1_note_proto_enumTypes[2].Descriptor()
+}
+
+func (Dialect) Type() protoreflect.EnumType {
+	return &file_notelith_v1_note_proto_enumTypes[2]
+}
+
+func (x Dialect) Number() protoreflect.EnumNumber {
+	return protoreflect.EnumNumber(x)
+}
+
+// Deprecated: Use Dialect.Descriptor instead.
+func (Dialect) EnumDescriptor() ([]byte, []int) {
+	return file_notelith_v1_note_proto_rawDescGZIP(), []int{2}
+}
+
 // Markdown bytes at a path in a source.
 //
 // Requests name a note by a `ref`: its id, path, title, file stem, permalink, alias or `memory://`
@@ -627,6 +684,70 @@ func (*AsOf_Revision) isAsOf_Point() {}
 
 func (*AsOf_Time) isAsOf_Point() {}
 
+// The settings of a Logseq graph's `config.edn` that decide what its pages are called.
+type PageNaming struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// `:journal/page-title-format`. Empty is `MMM do, yyyy`.
+	JournalTitleFormat string `protobuf:"bytes,1,opt,name=journal_title_format,json=journalTitleFormat,proto3" json:"journal_title_format,omitempty"`
+	// `:journal/file-name-format`. Empty is `yyyy_MM_dd`.
+	JournalFileFormat string `protobuf:"bytes,2,opt,name=journal_file_format,json=journalFileFormat,proto3" json:"journal_file_format,omitempty"`
+	// The graph lacks `:file/name-format :triple-lowbar`, so a dot in a file name may be a slash.
+	LegacyFileNames bool `protobuf:"varint,3,opt,name=legacy_file_names,json=legacyFileNames,proto3" json:"legacy_file_names,omitempty"`
+	unknownFields   protoimpl.UnknownFields
+	sizeCache       protoimpl.SizeCache
+}
+
+func (x *PageNaming) Reset() {
+	*x = PageNaming{}
+	mi := &file_notelith_v1_note_proto_msgTypes[4]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *PageNaming) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*PageNaming) ProtoMessage() {}
+
+func (x *PageNaming) ProtoReflect() protoreflect.Message {
+	mi := &file_notelith_v1_note_proto_msgTypes[4]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use PageNaming.ProtoReflect.Descriptor instead.
+func (*PageNaming) Descriptor() ([]byte, []int) {
+	return file_notelith_v1_note_proto_rawDescGZIP(), []int{4}
+}
+
+func (x *PageNaming) GetJournalTitleFormat() string {
+	if x != nil {
+		return x.JournalTitleFormat
+	}
+	return ""
+}
+
+func (x *PageNaming) GetJournalFileFormat() string {
+	if x != nil {
+		return x.JournalFileFormat
+	}
+	return ""
+}
+
+func (x *PageNaming) GetLegacyFileNames() bool {
+	if x != nil {
+		return x.LegacyFileNames
+	}
+	return false
+}
+
 var File_notelith_v1_note_proto protoreflect.FileDescriptor
 
 const file_notelith_v1_note_proto_rawDesc = "" +
@@ -676,7 +797,12 @@ const file_notelith_v1_note_proto_rawDesc = "" +
 	"\x04AsOf\x12\x1c\n" +
 	"\brevision\x18\x01 \x01(\x04H\x00R\brevision\x120\n" +
 	"\x04time\x18\x02 \x01(\v2\x1a.google.protobuf.TimestampH\x00R\x04timeB\a\n" +
-	"\x05point*\xbe\x01\n" +
+	"\x05point\"\x9a\x01\n" +
+	"\n" +
+	"PageNaming\x120\n" +
+	"\x14journal_title_format\x18\x01 \x01(\tR\x12journalTitleFormat\x12.\n" +
+	"\x13journal_file_format\x18\x02 \x01(\tR\x11journalFileFormat\x12*\n" +
+	"\x11legacy_file_names\x18\x03 \x01(\bR\x0flegacyFileNames*\xbe\x01\n" +
 	"\n" +
 	"ChangeKind\x12\x1b\n" +
 	"\x17CHANGE_KIND_UNSPECIFIED\x10\x00\x12\x17\n" +
@@ -690,7 +816,13 @@ const file_notelith_v1_note_proto_rawDesc = "" +
 	"\x16TYPE_MATCH_UNSPECIFIED\x10\x00\x12\x16\n" +
 	"\x12TYPE_MATCH_CLOSURE\x10\x01\x12\x14\n" +
 	"\x10TYPE_MATCH_EXACT\x10\x02\x12\x17\n" +
-	"\x13TYPE_MATCH_SUBTYPES\x10\x03BE\n" +
+	"\x13TYPE_MATCH_SUBTYPES\x10\x03*s\n" +
+	"\aDialect\x12\x17\n" +
+	"\x13DIALECT_UNSPECIFIED\x10\x00\x12\x11\n" +
+	"\rDIALECT_PLAIN\x10\x01\x12\x14\n" +
+	"\x10DIALECT_OBSIDIAN\x10\x02\x12\x12\n" +
+	"\x0eDIALECT_LOGSEQ\x10\x03\x12\x12\n" +
+	"\x0eDIALECT_NOTION\x10\x04BE\n" +
 	"\x0fdev.notelith.v1P\x01Z0notelith.dev/notelith/gen/notelith/v1;notelithv1b\x06proto3"
 
 var (
@@ -705,22 +837,24 @@ func file_notelith_v1_note_proto_rawDescGZIP() []byte {
 	return file_notelith_v1_note_proto_rawDescData
 }
 
-var file_notelith_v1_note_proto_enumTypes = make([]protoimpl.EnumInfo, 2)
-var file_notelith_v1_note_proto_msgTypes = make([]protoimpl.MessageInfo, 4)
+var file_notelith_v1_note_proto_enumTypes = make([]protoimpl.EnumInfo, 3)
+var file_notelith_v1_note_proto_msgTypes = make([]protoimpl.MessageInfo, 5)
 var file_notelith_v1_note_proto_goTypes = []any{
 	(ChangeKind)(0),               // 0: notelith.v1.ChangeKind
 	(TypeMatch)(0),                // 1: notelith.v1.TypeMatch
-	(*Note)(nil),                  // 2: notelith.v1.Note
-	(*Node)(nil),                  // 3: notelith.v1.Node
-	(*UnresolvedLink)(nil),        // 4: notelith.v1.UnresolvedLink
-	(*AsOf)(nil),                  // 5: notelith.v1.AsOf
-	(*timestamppb.Timestamp)(nil), // 6: google.protobuf.Timestamp
+	(Dialect)(0),                  // 2: notelith.v1.Dialect
+	(*Note)(nil),                  // 3: notelith.v1.Note
+	(*Node)(nil),                  // 4: notelith.v1.Node
+	(*UnresolvedLink)(nil),        // 5: notelith.v1.UnresolvedLink
+	(*AsOf)(nil),                  // 6: notelith.v1.AsOf
+	(*PageNaming)(nil),            // 7: notelith.v1.PageNaming
+	(*timestamppb.Timestamp)(nil), // 8: google.protobuf.Timestamp
 }
 var file_notelith_v1_note_proto_depIdxs = []int32{
-	6, // 0: notelith.v1.Note.create_time:type_name -> google.protobuf.Timestamp
-	6, // 1: notelith.v1.Note.update_time:type_name -> google.protobuf.Timestamp
-	3, // 2: notelith.v1.UnresolvedLink.candidates:type_name -> notelith.v1.Node
-	6, // 3: notelith.v1.AsOf.time:type_name -> google.protobuf.Timestamp
+	8, // 0: notelith.v1.Note.create_time:type_name -> google.protobuf.Timestamp
+	8, // 1: notelith.v1.Note.update_time:type_name -> google.protobuf.Timestamp
+	4, // 2: notelith.v1.UnresolvedLink.candidates:type_name -> notelith.v1.Node
+	8, // 3: notelith.v1.AsOf.time:type_name -> google.protobuf.Timestamp
 	4, // [4:4] is the sub-list for method output_type
 	4, // [4:4] is the sub-list for method input_type
 	4, // [4:4] is the sub-list for extension type_name
@@ -742,8 +876,8 @@ func file_notelith_v1_note_proto_init() {
 		File: protoimpl.DescBuilder{
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_notelith_v1_note_proto_rawDesc), len(file_notelith_v1_note_proto_rawDesc)),
-			NumEnums:      2,
-			NumMessages:   4,
+			NumEnums:      3,
+			NumMessages:   5,
 			NumExtensions: 0,
 			NumServices:   0,
 		},

@@ -1661,7 +1661,10 @@ type ImportNotesRequest struct {
 	// The absolute path of the folder that the files were read from, if any. If it is the source's
 	// own folder, a file at the path of a deleted note gives that note back its id and history. If the
 	// source has another, a file without an etag fails rather than replace a note that has a file there.
-	Folder        string `protobuf:"bytes,5,opt,name=folder,proto3" json:"folder,omitempty"`
+	Folder string `protobuf:"bytes,5,opt,name=folder,proto3" json:"folder,omitempty"`
+	// What that folder shows of the tool that wrote it, as InspectFolder gave it. A source that has
+	// no notes and no dialect takes this dialect, in the batch's revision. Any other keeps its own.
+	Marks         *FolderMarks `protobuf:"bytes,6,opt,name=marks,proto3" json:"marks,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -1731,6 +1734,70 @@ func (x *ImportNotesRequest) GetFolder() string {
 	return ""
 }
 
+func (x *ImportNotesRequest) GetMarks() *FolderMarks {
+	if x != nil {
+		return x.Marks
+	}
+	return nil
+}
+
+// What a folder shows of the tool that wrote it.
+type FolderMarks struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// `DIALECT_PLAIN` if it shows none. Unspecified leaves it to the names of the first batch's
+	// files, which tell a Notion export.
+	Dialect Dialect `protobuf:"varint,1,opt,name=dialect,proto3,enum=notelith.v1.Dialect" json:"dialect,omitempty"`
+	// Set for a Logseq graph whose settings could be read. It replaces the source's, unless the
+	// source has another folder.
+	PageNaming    *PageNaming `protobuf:"bytes,2,opt,name=page_naming,json=pageNaming,proto3" json:"page_naming,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *FolderMarks) Reset() {
+	*x = FolderMarks{}
+	mi := &file_notelith_v1_note_service_proto_msgTypes[20]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *FolderMarks) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*FolderMarks) ProtoMessage() {}
+
+func (x *FolderMarks) ProtoReflect() protoreflect.Message {
+	mi := &file_notelith_v1_note_service_proto_msgTypes[20]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use FolderMarks.ProtoReflect.Descriptor instead.
+func (*FolderMarks) Descriptor() ([]byte, []int) {
+	return file_notelith_v1_note_service_proto_rawDescGZIP(), []int{20}
+}
+
+func (x *FolderMarks) GetDialect() Dialect {
+	if x != nil {
+		return x.Dialect
+	}
+	return Dialect_DIALECT_UNSPECIFIED
+}
+
+func (x *FolderMarks) GetPageNaming() *PageNaming {
+	if x != nil {
+		return x.PageNaming
+	}
+	return nil
+}
+
 type ImportNotesResponse struct {
 	state     protoimpl.MessageState `protogen:"open.v1"`
 	Revision  uint64                 `protobuf:"varint,1,opt,name=revision,proto3" json:"revision,omitempty"`
@@ -1745,14 +1812,19 @@ type ImportNotesResponse struct {
 	// How many of the notes written have each type that nothing declares and nobody has dismissed.
 	UnknownTypes map[string]uint32 `protobuf:"bytes,9,rep,name=unknown_types,json=unknownTypes,proto3" json:"unknown_types,omitempty" protobuf_key:"bytes,1,opt,name=key" protobuf_val:"varint,2,opt,name=value"`
 	// The source's folder, if the request named another. A binding will write the notes there.
-	SourceFolder  string `protobuf:"bytes,10,opt,name=source_folder,json=sourceFolder,proto3" json:"source_folder,omitempty"`
-	unknownFields protoimpl.UnknownFields
-	sizeCache     protoimpl.SizeCache
+	SourceFolder string `protobuf:"bytes,10,opt,name=source_folder,json=sourceFolder,proto3" json:"source_folder,omitempty"`
+	// The dialect that this batch gave the source, if any.
+	NewDialect Dialect `protobuf:"varint,11,opt,name=new_dialect,json=newDialect,proto3,enum=notelith.v1.Dialect" json:"new_dialect,omitempty"`
+	// The folder's dialect, if the source has notes and no dialect. It is told only once, and
+	// UpdateSource applies it.
+	SuggestedDialect Dialect `protobuf:"varint,12,opt,name=suggested_dialect,json=suggestedDialect,proto3,enum=notelith.v1.Dialect" json:"suggested_dialect,omitempty"`
+	unknownFields    protoimpl.UnknownFields
+	sizeCache        protoimpl.SizeCache
 }
 
 func (x *ImportNotesResponse) Reset() {
 	*x = ImportNotesResponse{}
-	mi := &file_notelith_v1_note_service_proto_msgTypes[20]
+	mi := &file_notelith_v1_note_service_proto_msgTypes[21]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1764,7 +1836,7 @@ func (x *ImportNotesResponse) String() string {
 func (*ImportNotesResponse) ProtoMessage() {}
 
 func (x *ImportNotesResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_notelith_v1_note_service_proto_msgTypes[20]
+	mi := &file_notelith_v1_note_service_proto_msgTypes[21]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1777,7 +1849,7 @@ func (x *ImportNotesResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ImportNotesResponse.ProtoReflect.Descriptor instead.
 func (*ImportNotesResponse) Descriptor() ([]byte, []int) {
-	return file_notelith_v1_note_service_proto_rawDescGZIP(), []int{20}
+	return file_notelith_v1_note_service_proto_rawDescGZIP(), []int{21}
 }
 
 func (x *ImportNotesResponse) GetRevision() uint64 {
@@ -1850,6 +1922,238 @@ func (x *ImportNotesResponse) GetSourceFolder() string {
 	return ""
 }
 
+func (x *ImportNotesResponse) GetNewDialect() Dialect {
+	if x != nil {
+		return x.NewDialect
+	}
+	return Dialect_DIALECT_UNSPECIFIED
+}
+
+func (x *ImportNotesResponse) GetSuggestedDialect() Dialect {
+	if x != nil {
+		return x.SuggestedDialect
+	}
+	return Dialect_DIALECT_UNSPECIFIED
+}
+
+type InspectFolderRequest struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// It need not exist.
+	Source string `protobuf:"bytes,1,opt,name=source,proto3" json:"source,omitempty"`
+	// The `path` and `data` of those of these that the folder has, cut just past 256 KiB:
+	// `.obsidian` (a folder, so without data), `.obsidian/app.json`, `.obsidian/templates.json`,
+	// `.obsidian/plugins/templater-obsidian/data.json` and `logseq/config.edn`.
+	Settings []*File `protobuf:"bytes,2,rep,name=settings,proto3" json:"settings,omitempty"`
+	// Those that are there and cannot be read. The reply's `failed` has the ones that matter.
+	Unreadable    []*FailedFile `protobuf:"bytes,3,rep,name=unreadable,proto3" json:"unreadable,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *InspectFolderRequest) Reset() {
+	*x = InspectFolderRequest{}
+	mi := &file_notelith_v1_note_service_proto_msgTypes[22]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *InspectFolderRequest) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*InspectFolderRequest) ProtoMessage() {}
+
+func (x *InspectFolderRequest) ProtoReflect() protoreflect.Message {
+	mi := &file_notelith_v1_note_service_proto_msgTypes[22]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use InspectFolderRequest.ProtoReflect.Descriptor instead.
+func (*InspectFolderRequest) Descriptor() ([]byte, []int) {
+	return file_notelith_v1_note_service_proto_rawDescGZIP(), []int{22}
+}
+
+func (x *InspectFolderRequest) GetSource() string {
+	if x != nil {
+		return x.Source
+	}
+	return ""
+}
+
+func (x *InspectFolderRequest) GetSettings() []*File {
+	if x != nil {
+		return x.Settings
+	}
+	return nil
+}
+
+func (x *InspectFolderRequest) GetUnreadable() []*FailedFile {
+	if x != nil {
+		return x.Unreadable
+	}
+	return nil
+}
+
+type InspectFolderResponse struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// To send with each batch of the import.
+	Marks *FolderMarks `protobuf:"bytes,1,opt,name=marks,proto3" json:"marks,omitempty"`
+	// The dialect that the source has, or is about to take from its settings files.
+	Dialect Dialect `protobuf:"varint,6,opt,name=dialect,proto3,enum=notelith.v1.Dialect" json:"dialect,omitempty"`
+	// The notes that this dialect leaves out.
+	SkipRules []*SkipRule `protobuf:"bytes,2,rep,name=skip_rules,json=skipRules,proto3" json:"skip_rules,omitempty"`
+	// Its settings files that cannot be read or understood, and so give no rules.
+	Failed []*FailedFile `protobuf:"bytes,3,rep,name=failed,proto3" json:"failed,omitempty"`
+	// Single settings that cannot be applied.
+	Warnings      []*Warning `protobuf:"bytes,4,rep,name=warnings,proto3" json:"warnings,omitempty"`
+	Revision      uint64     `protobuf:"varint,5,opt,name=revision,proto3" json:"revision,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *InspectFolderResponse) Reset() {
+	*x = InspectFolderResponse{}
+	mi := &file_notelith_v1_note_service_proto_msgTypes[23]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *InspectFolderResponse) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*InspectFolderResponse) ProtoMessage() {}
+
+func (x *InspectFolderResponse) ProtoReflect() protoreflect.Message {
+	mi := &file_notelith_v1_note_service_proto_msgTypes[23]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use InspectFolderResponse.ProtoReflect.Descriptor instead.
+func (*InspectFolderResponse) Descriptor() ([]byte, []int) {
+	return file_notelith_v1_note_service_proto_rawDescGZIP(), []int{23}
+}
+
+func (x *InspectFolderResponse) GetMarks() *FolderMarks {
+	if x != nil {
+		return x.Marks
+	}
+	return nil
+}
+
+func (x *InspectFolderResponse) GetDialect() Dialect {
+	if x != nil {
+		return x.Dialect
+	}
+	return Dialect_DIALECT_UNSPECIFIED
+}
+
+func (x *InspectFolderResponse) GetSkipRules() []*SkipRule {
+	if x != nil {
+		return x.SkipRules
+	}
+	return nil
+}
+
+func (x *InspectFolderResponse) GetFailed() []*FailedFile {
+	if x != nil {
+		return x.Failed
+	}
+	return nil
+}
+
+func (x *InspectFolderResponse) GetWarnings() []*Warning {
+	if x != nil {
+		return x.Warnings
+	}
+	return nil
+}
+
+func (x *InspectFolderResponse) GetRevision() uint64 {
+	if x != nil {
+		return x.Revision
+	}
+	return 0
+}
+
+// Files that a dialect does not count as notes. A `!` in a `.notelithignore` that names the file,
+// or a folder above it, outranks the rule.
+type SkipRule struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// A regular expression without look-around or back-references, to search for in a file's path.
+	Pattern    string `protobuf:"bytes,1,opt,name=pattern,proto3" json:"pattern,omitempty"`
+	IgnoreCase bool   `protobuf:"varint,2,opt,name=ignore_case,json=ignoreCase,proto3" json:"ignore_case,omitempty"`
+	// For people, such as `in Obsidian's templates folder`.
+	Reason        string `protobuf:"bytes,3,opt,name=reason,proto3" json:"reason,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *SkipRule) Reset() {
+	*x = SkipRule{}
+	mi := &file_notelith_v1_note_service_proto_msgTypes[24]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *SkipRule) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*SkipRule) ProtoMessage() {}
+
+func (x *SkipRule) ProtoReflect() protoreflect.Message {
+	mi := &file_notelith_v1_note_service_proto_msgTypes[24]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use SkipRule.ProtoReflect.Descriptor instead.
+func (*SkipRule) Descriptor() ([]byte, []int) {
+	return file_notelith_v1_note_service_proto_rawDescGZIP(), []int{24}
+}
+
+func (x *SkipRule) GetPattern() string {
+	if x != nil {
+		return x.Pattern
+	}
+	return ""
+}
+
+func (x *SkipRule) GetIgnoreCase() bool {
+	if x != nil {
+		return x.IgnoreCase
+	}
+	return false
+}
+
+func (x *SkipRule) GetReason() string {
+	if x != nil {
+		return x.Reason
+	}
+	return ""
+}
+
 type FailedFile struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	Path  string                 `protobuf:"bytes,1,opt,name=path,proto3" json:"path,omitempty"`
@@ -1863,7 +2167,7 @@ type FailedFile struct {
 
 func (x *FailedFile) Reset() {
 	*x = FailedFile{}
-	mi := &file_notelith_v1_note_service_proto_msgTypes[21]
+	mi := &file_notelith_v1_note_service_proto_msgTypes[25]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1875,7 +2179,7 @@ func (x *FailedFile) String() string {
 func (*FailedFile) ProtoMessage() {}
 
 func (x *FailedFile) ProtoReflect() protoreflect.Message {
-	mi := &file_notelith_v1_note_service_proto_msgTypes[21]
+	mi := &file_notelith_v1_note_service_proto_msgTypes[25]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1888,7 +2192,7 @@ func (x *FailedFile) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use FailedFile.ProtoReflect.Descriptor instead.
 func (*FailedFile) Descriptor() ([]byte, []int) {
-	return file_notelith_v1_note_service_proto_rawDescGZIP(), []int{21}
+	return file_notelith_v1_note_service_proto_rawDescGZIP(), []int{25}
 }
 
 func (x *FailedFile) GetPath() string {
@@ -1927,7 +2231,7 @@ type ExportNotesRequest struct {
 
 func (x *ExportNotesRequest) Reset() {
 	*x = ExportNotesRequest{}
-	mi := &file_notelith_v1_note_service_proto_msgTypes[22]
+	mi := &file_notelith_v1_note_service_proto_msgTypes[26]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1939,7 +2243,7 @@ func (x *ExportNotesRequest) String() string {
 func (*ExportNotesRequest) ProtoMessage() {}
 
 func (x *ExportNotesRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_notelith_v1_note_service_proto_msgTypes[22]
+	mi := &file_notelith_v1_note_service_proto_msgTypes[26]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1952,7 +2256,7 @@ func (x *ExportNotesRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ExportNotesRequest.ProtoReflect.Descriptor instead.
 func (*ExportNotesRequest) Descriptor() ([]byte, []int) {
-	return file_notelith_v1_note_service_proto_rawDescGZIP(), []int{22}
+	return file_notelith_v1_note_service_proto_rawDescGZIP(), []int{26}
 }
 
 func (x *ExportNotesRequest) GetSource() string {
@@ -1998,7 +2302,7 @@ type ExportNotesResponse struct {
 
 func (x *ExportNotesResponse) Reset() {
 	*x = ExportNotesResponse{}
-	mi := &file_notelith_v1_note_service_proto_msgTypes[23]
+	mi := &file_notelith_v1_note_service_proto_msgTypes[27]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2010,7 +2314,7 @@ func (x *ExportNotesResponse) String() string {
 func (*ExportNotesResponse) ProtoMessage() {}
 
 func (x *ExportNotesResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_notelith_v1_note_service_proto_msgTypes[23]
+	mi := &file_notelith_v1_note_service_proto_msgTypes[27]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2023,7 +2327,7 @@ func (x *ExportNotesResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ExportNotesResponse.ProtoReflect.Descriptor instead.
 func (*ExportNotesResponse) Descriptor() ([]byte, []int) {
-	return file_notelith_v1_note_service_proto_rawDescGZIP(), []int{23}
+	return file_notelith_v1_note_service_proto_rawDescGZIP(), []int{27}
 }
 
 func (x *ExportNotesResponse) GetFiles() []*File {
@@ -2065,7 +2369,7 @@ type ParseNoteRequest struct {
 
 func (x *ParseNoteRequest) Reset() {
 	*x = ParseNoteRequest{}
-	mi := &file_notelith_v1_note_service_proto_msgTypes[24]
+	mi := &file_notelith_v1_note_service_proto_msgTypes[28]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2077,7 +2381,7 @@ func (x *ParseNoteRequest) String() string {
 func (*ParseNoteRequest) ProtoMessage() {}
 
 func (x *ParseNoteRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_notelith_v1_note_service_proto_msgTypes[24]
+	mi := &file_notelith_v1_note_service_proto_msgTypes[28]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2090,7 +2394,7 @@ func (x *ParseNoteRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ParseNoteRequest.ProtoReflect.Descriptor instead.
 func (*ParseNoteRequest) Descriptor() ([]byte, []int) {
-	return file_notelith_v1_note_service_proto_rawDescGZIP(), []int{24}
+	return file_notelith_v1_note_service_proto_rawDescGZIP(), []int{28}
 }
 
 func (x *ParseNoteRequest) GetSource() string {
@@ -2123,7 +2427,7 @@ type ParseNoteResponse struct {
 
 func (x *ParseNoteResponse) Reset() {
 	*x = ParseNoteResponse{}
-	mi := &file_notelith_v1_note_service_proto_msgTypes[25]
+	mi := &file_notelith_v1_note_service_proto_msgTypes[29]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2135,7 +2439,7 @@ func (x *ParseNoteResponse) String() string {
 func (*ParseNoteResponse) ProtoMessage() {}
 
 func (x *ParseNoteResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_notelith_v1_note_service_proto_msgTypes[25]
+	mi := &file_notelith_v1_note_service_proto_msgTypes[29]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2148,7 +2452,7 @@ func (x *ParseNoteResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ParseNoteResponse.ProtoReflect.Descriptor instead.
 func (*ParseNoteResponse) Descriptor() ([]byte, []int) {
-	return file_notelith_v1_note_service_proto_rawDescGZIP(), []int{25}
+	return file_notelith_v1_note_service_proto_rawDescGZIP(), []int{29}
 }
 
 func (x *ParseNoteResponse) GetParsed() *ParsedNote {
@@ -2300,14 +2604,19 @@ const file_notelith_v1_note_service_proto_rawDesc = "" +
 	"\vcreate_only\x18\x05 \x01(\bR\n" +
 	"createOnly\x12\x0e\n" +
 	"\x02id\x18\x06 \x01(\tR\x02id\x12\x1a\n" +
-	"\bchecksum\x18\a \x01(\tR\bchecksum\"\xa6\x01\n" +
+	"\bchecksum\x18\a \x01(\tR\bchecksum\"\xd6\x01\n" +
 	"\x12ImportNotesRequest\x12\x16\n" +
 	"\x06source\x18\x01 \x01(\tR\x06source\x12'\n" +
 	"\x05files\x18\x02 \x03(\v2\x11.notelith.v1.FileR\x05files\x12\x16\n" +
 	"\x06strict\x18\x03 \x01(\bR\x06strict\x12\x1f\n" +
 	"\vlist_stored\x18\x04 \x01(\bR\n" +
 	"listStored\x12\x16\n" +
-	"\x06folder\x18\x05 \x01(\tR\x06folder\"\x82\x04\n" +
+	"\x06folder\x18\x05 \x01(\tR\x06folder\x12.\n" +
+	"\x05marks\x18\x06 \x01(\v2\x18.notelith.v1.FolderMarksR\x05marks\"w\n" +
+	"\vFolderMarks\x12.\n" +
+	"\adialect\x18\x01 \x01(\x0e2\x14.notelith.v1.DialectR\adialect\x128\n" +
+	"\vpage_naming\x18\x02 \x01(\v2\x17.notelith.v1.PageNamingR\n" +
+	"pageNaming\"\xfc\x04\n" +
 	"\x13ImportNotesResponse\x12\x1a\n" +
 	"\brevision\x18\x01 \x01(\x04R\brevision\x12\x18\n" +
 	"\acreated\x18\x02 \x01(\rR\acreated\x12\x18\n" +
@@ -2319,10 +2628,32 @@ const file_notelith_v1_note_service_proto_rawDesc = "" +
 	"\x06stored\x18\b \x03(\v2\x11.notelith.v1.FileR\x06stored\x12W\n" +
 	"\runknown_types\x18\t \x03(\v22.notelith.v1.ImportNotesResponse.UnknownTypesEntryR\funknownTypes\x12#\n" +
 	"\rsource_folder\x18\n" +
-	" \x01(\tR\fsourceFolder\x1a?\n" +
+	" \x01(\tR\fsourceFolder\x125\n" +
+	"\vnew_dialect\x18\v \x01(\x0e2\x14.notelith.v1.DialectR\n" +
+	"newDialect\x12A\n" +
+	"\x11suggested_dialect\x18\f \x01(\x0e2\x14.notelith.v1.DialectR\x10suggestedDialect\x1a?\n" +
 	"\x11UnknownTypesEntry\x12\x10\n" +
 	"\x03key\x18\x01 \x01(\tR\x03key\x12\x14\n" +
-	"\x05value\x18\x02 \x01(\rR\x05value:\x028\x01\"[\n" +
+	"\x05value\x18\x02 \x01(\rR\x05value:\x028\x01\"\x96\x01\n" +
+	"\x14InspectFolderRequest\x12\x16\n" +
+	"\x06source\x18\x01 \x01(\tR\x06source\x12-\n" +
+	"\bsettings\x18\x02 \x03(\v2\x11.notelith.v1.FileR\bsettings\x127\n" +
+	"\n" +
+	"unreadable\x18\x03 \x03(\v2\x17.notelith.v1.FailedFileR\n" +
+	"unreadable\"\xac\x02\n" +
+	"\x15InspectFolderResponse\x12.\n" +
+	"\x05marks\x18\x01 \x01(\v2\x18.notelith.v1.FolderMarksR\x05marks\x12.\n" +
+	"\adialect\x18\x06 \x01(\x0e2\x14.notelith.v1.DialectR\adialect\x124\n" +
+	"\n" +
+	"skip_rules\x18\x02 \x03(\v2\x15.notelith.v1.SkipRuleR\tskipRules\x12/\n" +
+	"\x06failed\x18\x03 \x03(\v2\x17.notelith.v1.FailedFileR\x06failed\x120\n" +
+	"\bwarnings\x18\x04 \x03(\v2\x14.notelith.v1.WarningR\bwarnings\x12\x1a\n" +
+	"\brevision\x18\x05 \x01(\x04R\brevision\"]\n" +
+	"\bSkipRule\x12\x18\n" +
+	"\apattern\x18\x01 \x01(\tR\apattern\x12\x1f\n" +
+	"\vignore_case\x18\x02 \x01(\bR\n" +
+	"ignoreCase\x12\x16\n" +
+	"\x06reason\x18\x03 \x01(\tR\x06reason\"[\n" +
 	"\n" +
 	"FailedFile\x12\x12\n" +
 	"\x04path\x18\x01 \x01(\tR\x04path\x12\x16\n" +
@@ -2343,7 +2674,7 @@ const file_notelith_v1_note_service_proto_rawDesc = "" +
 	"\x04path\x18\x02 \x01(\tR\x04path\x12\x12\n" +
 	"\x04data\x18\x03 \x01(\fR\x04data\"D\n" +
 	"\x11ParseNoteResponse\x12/\n" +
-	"\x06parsed\x18\x01 \x01(\v2\x17.notelith.v1.ParsedNoteR\x06parsed2\xa3\x06\n" +
+	"\x06parsed\x18\x01 \x01(\v2\x17.notelith.v1.ParsedNoteR\x06parsed2\x80\a\n" +
 	"\vNoteService\x12J\n" +
 	"\tWriteNote\x12\x1d.notelith.v1.WriteNoteRequest\x1a\x1e.notelith.v1.WriteNoteResponse\x12I\n" +
 	"\aGetNote\x12\x1b.notelith.v1.GetNoteRequest\x1a\x1c.notelith.v1.GetNoteResponse\"\x03\x90\x02\x01\x12G\n" +
@@ -2355,7 +2686,8 @@ const file_notelith_v1_note_service_proto_rawDesc = "" +
 	"DeleteNote\x12\x1e.notelith.v1.DeleteNoteRequest\x1a\x1f.notelith.v1.DeleteNoteResponse\x12M\n" +
 	"\n" +
 	"BatchWrite\x12\x1e.notelith.v1.BatchWriteRequest\x1a\x1f.notelith.v1.BatchWriteResponse\x12T\n" +
-	"\vImportNotes\x12\x1f.notelith.v1.ImportNotesRequest\x1a .notelith.v1.ImportNotesResponse(\x010\x01\x12W\n" +
+	"\vImportNotes\x12\x1f.notelith.v1.ImportNotesRequest\x1a .notelith.v1.ImportNotesResponse(\x010\x01\x12[\n" +
+	"\rInspectFolder\x12!.notelith.v1.InspectFolderRequest\x1a\".notelith.v1.InspectFolderResponse\"\x03\x90\x02\x01\x12W\n" +
 	"\vExportNotes\x12\x1f.notelith.v1.ExportNotesRequest\x1a .notelith.v1.ExportNotesResponse\"\x03\x90\x02\x010\x01\x12O\n" +
 	"\tParseNote\x12\x1d.notelith.v1.ParseNoteRequest\x1a\x1e.notelith.v1.ParseNoteResponse\"\x03\x90\x02\x01BE\n" +
 	"\x0fdev.notelith.v1P\x01Z0notelith.dev/notelith/gen/notelith/v1;notelithv1b\x06proto3"
@@ -2372,7 +2704,7 @@ func file_notelith_v1_note_service_proto_rawDescGZIP() []byte {
 	return file_notelith_v1_note_service_proto_rawDescData
 }
 
-var file_notelith_v1_note_service_proto_msgTypes = make([]protoimpl.MessageInfo, 27)
+var file_notelith_v1_note_service_proto_msgTypes = make([]protoimpl.MessageInfo, 31)
 var file_notelith_v1_note_service_proto_goTypes = []any{
 	(*WriteNoteRequest)(nil),      // 0: notelith.v1.WriteNoteRequest
 	(*WriteNoteResponse)(nil),     // 1: notelith.v1.WriteNoteResponse
@@ -2394,98 +2726,118 @@ var file_notelith_v1_note_service_proto_goTypes = []any{
 	(*OperationResult)(nil),       // 17: notelith.v1.OperationResult
 	(*File)(nil),                  // 18: notelith.v1.File
 	(*ImportNotesRequest)(nil),    // 19: notelith.v1.ImportNotesRequest
-	(*ImportNotesResponse)(nil),   // 20: notelith.v1.ImportNotesResponse
-	(*FailedFile)(nil),            // 21: notelith.v1.FailedFile
-	(*ExportNotesRequest)(nil),    // 22: notelith.v1.ExportNotesRequest
-	(*ExportNotesResponse)(nil),   // 23: notelith.v1.ExportNotesResponse
-	(*ParseNoteRequest)(nil),      // 24: notelith.v1.ParseNoteRequest
-	(*ParseNoteResponse)(nil),     // 25: notelith.v1.ParseNoteResponse
-	nil,                           // 26: notelith.v1.ImportNotesResponse.UnknownTypesEntry
-	(*NoteFields)(nil),            // 27: notelith.v1.NoteFields
-	(*Note)(nil),                  // 28: notelith.v1.Note
-	(ChangeKind)(0),               // 29: notelith.v1.ChangeKind
-	(*Finding)(nil),               // 30: notelith.v1.Finding
-	(*Warning)(nil),               // 31: notelith.v1.Warning
-	(*AsOf)(nil),                  // 32: notelith.v1.AsOf
-	(*ParsedNote)(nil),            // 33: notelith.v1.ParsedNote
-	(*Node)(nil),                  // 34: notelith.v1.Node
-	(*Edit)(nil),                  // 35: notelith.v1.Edit
-	(*UnresolvedLink)(nil),        // 36: notelith.v1.UnresolvedLink
-	(*timestamppb.Timestamp)(nil), // 37: google.protobuf.Timestamp
+	(*FolderMarks)(nil),           // 20: notelith.v1.FolderMarks
+	(*ImportNotesResponse)(nil),   // 21: notelith.v1.ImportNotesResponse
+	(*InspectFolderRequest)(nil),  // 22: notelith.v1.InspectFolderRequest
+	(*InspectFolderResponse)(nil), // 23: notelith.v1.InspectFolderResponse
+	(*SkipRule)(nil),              // 24: notelith.v1.SkipRule
+	(*FailedFile)(nil),            // 25: notelith.v1.FailedFile
+	(*ExportNotesRequest)(nil),    // 26: notelith.v1.ExportNotesRequest
+	(*ExportNotesResponse)(nil),   // 27: notelith.v1.ExportNotesResponse
+	(*ParseNoteRequest)(nil),      // 28: notelith.v1.ParseNoteRequest
+	(*ParseNoteResponse)(nil),     // 29: notelith.v1.ParseNoteResponse
+	nil,                           // 30: notelith.v1.ImportNotesResponse.UnknownTypesEntry
+	(*NoteFields)(nil),            // 31: notelith.v1.NoteFields
+	(*Note)(nil),                  // 32: notelith.v1.Note
+	(ChangeKind)(0),               // 33: notelith.v1.ChangeKind
+	(*Finding)(nil),               // 34: notelith.v1.Finding
+	(*Warning)(nil),               // 35: notelith.v1.Warning
+	(*AsOf)(nil),                  // 36: notelith.v1.AsOf
+	(*ParsedNote)(nil),            // 37: notelith.v1.ParsedNote
+	(*Node)(nil),                  // 38: notelith.v1.Node
+	(*Edit)(nil),                  // 39: notelith.v1.Edit
+	(*UnresolvedLink)(nil),        // 40: notelith.v1.UnresolvedLink
+	(*timestamppb.Timestamp)(nil), // 41: google.protobuf.Timestamp
+	(Dialect)(0),                  // 42: notelith.v1.Dialect
+	(*PageNaming)(nil),            // 43: notelith.v1.PageNaming
 }
 var file_notelith_v1_note_service_proto_depIdxs = []int32{
-	27, // 0: notelith.v1.WriteNoteRequest.fields:type_name -> notelith.v1.NoteFields
-	28, // 1: notelith.v1.WriteNoteResponse.note:type_name -> notelith.v1.Note
-	29, // 2: notelith.v1.WriteNoteResponse.kind:type_name -> notelith.v1.ChangeKind
-	30, // 3: notelith.v1.WriteNoteResponse.findings:type_name -> notelith.v1.Finding
-	31, // 4: notelith.v1.WriteNoteResponse.warnings:type_name -> notelith.v1.Warning
-	32, // 5: notelith.v1.GetNoteRequest.as_of:type_name -> notelith.v1.AsOf
-	28, // 6: notelith.v1.GetNoteResponse.note:type_name -> notelith.v1.Note
-	33, // 7: notelith.v1.GetNoteResponse.parsed:type_name -> notelith.v1.ParsedNote
+	31, // 0: notelith.v1.WriteNoteRequest.fields:type_name -> notelith.v1.NoteFields
+	32, // 1: notelith.v1.WriteNoteResponse.note:type_name -> notelith.v1.Note
+	33, // 2: notelith.v1.WriteNoteResponse.kind:type_name -> notelith.v1.ChangeKind
+	34, // 3: notelith.v1.WriteNoteResponse.findings:type_name -> notelith.v1.Finding
+	35, // 4: notelith.v1.WriteNoteResponse.warnings:type_name -> notelith.v1.Warning
+	36, // 5: notelith.v1.GetNoteRequest.as_of:type_name -> notelith.v1.AsOf
+	32, // 6: notelith.v1.GetNoteResponse.note:type_name -> notelith.v1.Note
+	37, // 7: notelith.v1.GetNoteResponse.parsed:type_name -> notelith.v1.ParsedNote
 	4,  // 8: notelith.v1.GetNoteResponse.backlinks:type_name -> notelith.v1.Backlink
 	5,  // 9: notelith.v1.GetNoteResponse.excerpt:type_name -> notelith.v1.Excerpt
-	34, // 10: notelith.v1.Backlink.note:type_name -> notelith.v1.Node
-	35, // 11: notelith.v1.EditNoteRequest.edits:type_name -> notelith.v1.Edit
-	28, // 12: notelith.v1.EditNoteResponse.note:type_name -> notelith.v1.Note
-	29, // 13: notelith.v1.EditNoteResponse.kind:type_name -> notelith.v1.ChangeKind
-	30, // 14: notelith.v1.EditNoteResponse.findings:type_name -> notelith.v1.Finding
-	31, // 15: notelith.v1.EditNoteResponse.warnings:type_name -> notelith.v1.Warning
-	28, // 16: notelith.v1.MoveNoteResponse.note:type_name -> notelith.v1.Note
-	34, // 17: notelith.v1.MoveNoteResponse.rewritten:type_name -> notelith.v1.Node
-	36, // 18: notelith.v1.MoveNoteResponse.broken_links:type_name -> notelith.v1.UnresolvedLink
-	30, // 19: notelith.v1.MoveNoteResponse.findings:type_name -> notelith.v1.Finding
-	34, // 20: notelith.v1.MoveFolderResponse.moved:type_name -> notelith.v1.Node
-	34, // 21: notelith.v1.MoveFolderResponse.rewritten:type_name -> notelith.v1.Node
-	36, // 22: notelith.v1.MoveFolderResponse.broken_links:type_name -> notelith.v1.UnresolvedLink
-	30, // 23: notelith.v1.MoveFolderResponse.findings:type_name -> notelith.v1.Finding
-	28, // 24: notelith.v1.DeleteNoteResponse.note:type_name -> notelith.v1.Note
-	36, // 25: notelith.v1.DeleteNoteResponse.broken_links:type_name -> notelith.v1.UnresolvedLink
+	38, // 10: notelith.v1.Backlink.note:type_name -> notelith.v1.Node
+	39, // 11: notelith.v1.EditNoteRequest.edits:type_name -> notelith.v1.Edit
+	32, // 12: notelith.v1.EditNoteResponse.note:type_name -> notelith.v1.Note
+	33, // 13: notelith.v1.EditNoteResponse.kind:type_name -> notelith.v1.ChangeKind
+	34, // 14: notelith.v1.EditNoteResponse.findings:type_name -> notelith.v1.Finding
+	35, // 15: notelith.v1.EditNoteResponse.warnings:type_name -> notelith.v1.Warning
+	32, // 16: notelith.v1.MoveNoteResponse.note:type_name -> notelith.v1.Note
+	38, // 17: notelith.v1.MoveNoteResponse.rewritten:type_name -> notelith.v1.Node
+	40, // 18: notelith.v1.MoveNoteResponse.broken_links:type_name -> notelith.v1.UnresolvedLink
+	34, // 19: notelith.v1.MoveNoteResponse.findings:type_name -> notelith.v1.Finding
+	38, // 20: notelith.v1.MoveFolderResponse.moved:type_name -> notelith.v1.Node
+	38, // 21: notelith.v1.MoveFolderResponse.rewritten:type_name -> notelith.v1.Node
+	40, // 22: notelith.v1.MoveFolderResponse.broken_links:type_name -> notelith.v1.UnresolvedLink
+	34, // 23: notelith.v1.MoveFolderResponse.findings:type_name -> notelith.v1.Finding
+	32, // 24: notelith.v1.DeleteNoteResponse.note:type_name -> notelith.v1.Note
+	40, // 25: notelith.v1.DeleteNoteResponse.broken_links:type_name -> notelith.v1.UnresolvedLink
 	15, // 26: notelith.v1.BatchWriteRequest.operations:type_name -> notelith.v1.Operation
 	0,  // 27: notelith.v1.Operation.write:type_name -> notelith.v1.WriteNoteRequest
 	6,  // 28: notelith.v1.Operation.edit:type_name -> notelith.v1.EditNoteRequest
 	8,  // 29: notelith.v1.Operation.move:type_name -> notelith.v1.MoveNoteRequest
 	12, // 30: notelith.v1.Operation.delete:type_name -> notelith.v1.DeleteNoteRequest
 	17, // 31: notelith.v1.BatchWriteResponse.results:type_name -> notelith.v1.OperationResult
-	30, // 32: notelith.v1.BatchWriteResponse.findings:type_name -> notelith.v1.Finding
+	34, // 32: notelith.v1.BatchWriteResponse.findings:type_name -> notelith.v1.Finding
 	1,  // 33: notelith.v1.OperationResult.write:type_name -> notelith.v1.WriteNoteResponse
 	7,  // 34: notelith.v1.OperationResult.edit:type_name -> notelith.v1.EditNoteResponse
 	9,  // 35: notelith.v1.OperationResult.move:type_name -> notelith.v1.MoveNoteResponse
 	13, // 36: notelith.v1.OperationResult.delete:type_name -> notelith.v1.DeleteNoteResponse
-	37, // 37: notelith.v1.File.write_time:type_name -> google.protobuf.Timestamp
+	41, // 37: notelith.v1.File.write_time:type_name -> google.protobuf.Timestamp
 	18, // 38: notelith.v1.ImportNotesRequest.files:type_name -> notelith.v1.File
-	21, // 39: notelith.v1.ImportNotesResponse.failed:type_name -> notelith.v1.FailedFile
-	30, // 40: notelith.v1.ImportNotesResponse.findings:type_name -> notelith.v1.Finding
-	31, // 41: notelith.v1.ImportNotesResponse.warnings:type_name -> notelith.v1.Warning
-	18, // 42: notelith.v1.ImportNotesResponse.stored:type_name -> notelith.v1.File
-	26, // 43: notelith.v1.ImportNotesResponse.unknown_types:type_name -> notelith.v1.ImportNotesResponse.UnknownTypesEntry
-	18, // 44: notelith.v1.ExportNotesResponse.files:type_name -> notelith.v1.File
-	21, // 45: notelith.v1.ExportNotesResponse.failed:type_name -> notelith.v1.FailedFile
-	33, // 46: notelith.v1.ParseNoteResponse.parsed:type_name -> notelith.v1.ParsedNote
-	0,  // 47: notelith.v1.NoteService.WriteNote:input_type -> notelith.v1.WriteNoteRequest
-	2,  // 48: notelith.v1.NoteService.GetNote:input_type -> notelith.v1.GetNoteRequest
-	6,  // 49: notelith.v1.NoteService.EditNote:input_type -> notelith.v1.EditNoteRequest
-	8,  // 50: notelith.v1.NoteService.MoveNote:input_type -> notelith.v1.MoveNoteRequest
-	10, // 51: notelith.v1.NoteService.MoveFolder:input_type -> notelith.v1.MoveFolderRequest
-	12, // 52: notelith.v1.NoteService.DeleteNote:input_type -> notelith.v1.DeleteNoteRequest
-	14, // 53: notelith.v1.NoteService.BatchWrite:input_type -> notelith.v1.BatchWriteRequest
-	19, // 54: notelith.v1.NoteService.ImportNotes:input_type -> notelith.v1.ImportNotesRequest
-	22, // 55: notelith.v1.NoteService.ExportNotes:input_type -> notelith.v1.ExportNotesRequest
-	24, // 56: notelith.v1.NoteService.ParseNote:input_type -> notelith.v1.ParseNoteRequest
-	1,  // 57: notelith.v1.NoteService.WriteNote:output_type -> notelith.v1.WriteNoteResponse
-	3,  // 58: notelith.v1.NoteService.GetNote:output_type -> notelith.v1.GetNoteResponse
-	7,  // 59: notelith.v1.NoteService.EditNote:output_type -> notelith.v1.EditNoteResponse
-	9,  // 60: notelith.v1.NoteService.MoveNote:output_type -> notelith.v1.MoveNoteResponse
-	11, // 61: notelith.v1.NoteService.MoveFolder:output_type -> notelith.v1.MoveFolderResponse
-	13, // 62: notelith.v1.NoteService.DeleteNote:output_type -> notelith.v1.DeleteNoteResponse
-	16, // 63: notelith.v1.NoteService.BatchWrite:output_type -> notelith.v1.BatchWriteResponse
-	20, // 64: notelith.v1.NoteService.ImportNotes:output_type -> notelith.v1.ImportNotesResponse
-	23, // 65: notelith.v1.NoteService.ExportNotes:output_type -> notelith.v1.ExportNotesResponse
-	25, // 66: notelith.v1.NoteService.ParseNote:output_type -> notelith.v1.ParseNoteResponse
-	57, // [57:67] is the sub-list for method output_type
-	47, // [47:57] is the sub-list for method input_type
-	47, // [47:47] is the sub-list for extension type_name
-	47, // [47:47] is the sub-list for extension extendee
-	0,  // [0:47] is the sub-list for field type_name
+	20, // 39: notelith.v1.ImportNotesRequest.marks:type_name -> notelith.v1.FolderMarks
+	42, // 40: notelith.v1.FolderMarks.dialect:type_name -> notelith.v1.Dialect
+	43, // 41: notelith.v1.FolderMarks.page_naming:type_name -> notelith.v1.PageNaming
+	25, // 42: notelith.v1.ImportNotesResponse.failed:type_name -> notelith.v1.FailedFile
+	34, // 43: notelith.v1.ImportNotesResponse.findings:type_name -> notelith.v1.Finding
+	35, // 44: notelith.v1.ImportNotesResponse.warnings:type_name -> notelith.v1.Warning
+	18, // 45: notelith.v1.ImportNotesResponse.stored:type_name -> notelith.v1.File
+	30, // 46: notelith.v1.ImportNotesResponse.unknown_types:type_name -> notelith.v1.ImportNotesResponse.UnknownTypesEntry
+	42, // 47: notelith.v1.ImportNotesResponse.new_dialect:type_name -> notelith.v1.Dialect
+	42, // 48: notelith.v1.ImportNotesResponse.suggested_dialect:type_name -> notelith.v1.Dialect
+	18, // 49: notelith.v1.InspectFolderRequest.settings:type_name -> notelith.v1.File
+	25, // 50: notelith.v1.InspectFolderRequest.unreadable:type_name -> notelith.v1.FailedFile
+	20, // 51: notelith.v1.InspectFolderResponse.marks:type_name -> notelith.v1.FolderMarks
+	42, // 52: notelith.v1.InspectFolderResponse.dialect:type_name -> notelith.v1.Dialect
+	24, // 53: notelith.v1.InspectFolderResponse.skip_rules:type_name -> notelith.v1.SkipRule
+	25, // 54: notelith.v1.InspectFolderResponse.failed:type_name -> notelith.v1.FailedFile
+	35, // 55: notelith.v1.InspectFolderResponse.warnings:type_name -> notelith.v1.Warning
+	18, // 56: notelith.v1.ExportNotesResponse.files:type_name -> notelith.v1.File
+	25, // 57: notelith.v1.ExportNotesResponse.failed:type_name -> notelith.v1.FailedFile
+	37, // 58: notelith.v1.ParseNoteResponse.parsed:type_name -> notelith.v1.ParsedNote
+	0,  // 59: notelith.v1.NoteService.WriteNote:input_type -> notelith.v1.WriteNoteRequest
+	2,  // 60: notelith.v1.NoteService.GetNote:input_type -> notelith.v1.GetNoteRequest
+	6,  // 61: notelith.v1.NoteService.EditNote:input_type -> notelith.v1.EditNoteRequest
+	8,  // 62: notelith.v1.NoteService.MoveNote:input_type -> notelith.v1.MoveNoteRequest
+	10, // 63: notelith.v1.NoteService.MoveFolder:input_type -> notelith.v1.MoveFolderRequest
+	12, // 64: notelith.v1.NoteService.DeleteNote:input_type -> notelith.v1.DeleteNoteRequest
+	14, // 65: notelith.v1.NoteService.BatchWrite:input_type -> notelith.v1.BatchWriteRequest
+	19, // 66: notelith.v1.NoteService.ImportNotes:input_type -> notelith.v1.ImportNotesRequest
+	22, // 67: notelith.v1.NoteService.InspectFolder:input_type -> notelith.v1.InspectFolderRequest
+	26, // 68: notelith.v1.NoteService.ExportNotes:input_type -> notelith.v1.ExportNotesRequest
+	28, // 69: notelith.v1.NoteService.ParseNote:input_type -> notelith.v1.ParseNoteRequest
+	1,  // 70: notelith.v1.NoteService.WriteNote:output_type -> notelith.v1.WriteNoteResponse
+	3,  // 71: notelith.v1.NoteService.GetNote:output_type -> notelith.v1.GetNoteResponse
+	7,  // 72: notelith.v1.NoteService.EditNote:output_type -> notelith.v1.EditNoteResponse
+	9,  // 73: notelith.v1.NoteService.MoveNote:output_type -> notelith.v1.MoveNoteResponse
+	11, // 74: notelith.v1.NoteService.MoveFolder:output_type -> notelith.v1.MoveFolderResponse
+	13, // 75: notelith.v1.NoteService.DeleteNote:output_type -> notelith.v1.DeleteNoteResponse
+	16, // 76: notelith.v1.NoteService.BatchWrite:output_type -> notelith.v1.BatchWriteResponse
+	21, // 77: notelith.v1.NoteService.ImportNotes:output_type -> notelith.v1.ImportNotesResponse
+	23, // 78: notelith.v1.NoteService.InspectFolder:output_type -> notelith.v1.InspectFolderResponse
+	27, // 79: notelith.v1.NoteService.ExportNotes:output_type -> notelith.v1.ExportNotesResponse
+	29, // 80: notelith.v1.NoteService.ParseNote:output_type -> notelith.v1.ParseNoteResponse
+	70, // [70:81] is the sub-list for method output_type
+	59, // [59:70] is the sub-list for method input_type
+	59, // [59:59] is the sub-list for extension type_name
+	59, // [59:59] is the sub-list for extension extendee
+	0,  // [0:59] is the sub-list for field type_name
 }
 
 func init() { file_notelith_v1_note_service_proto_init() }
@@ -2520,7 +2872,7 @@ func file_notelith_v1_note_service_proto_init() {
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_notelith_v1_note_service_proto_rawDesc), len(file_notelith_v1_note_service_proto_rawDesc)),
 			NumEnums:      0,
-			NumMessages:   27,
+			NumMessages:   31,
 			NumExtensions: 0,
 			NumServices:   1,
 		},

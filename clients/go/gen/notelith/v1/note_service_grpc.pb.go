@@ -19,16 +19,17 @@ import (
 const _ = grpc.SupportPackageIsVersion9
 
 const (
-	NoteService_WriteNote_FullMethodName   = "/notelith.v1.NoteService/WriteNote"
-	NoteService_GetNote_FullMethodName     = "/notelith.v1.NoteService/GetNote"
-	NoteService_EditNote_FullMethodName    = "/notelith.v1.NoteService/EditNote"
-	NoteService_MoveNote_FullMethodName    = "/notelith.v1.NoteService/MoveNote"
-	NoteService_MoveFolder_FullMethodName  = "/notelith.v1.NoteService/MoveFolder"
-	NoteService_DeleteNote_FullMethodName  = "/notelith.v1.NoteService/DeleteNote"
-	NoteService_BatchWrite_FullMethodName  = "/notelith.v1.NoteService/BatchWrite"
-	NoteService_ImportNotes_FullMethodName = "/notelith.v1.NoteService/ImportNotes"
-	NoteService_ExportNotes_FullMethodName = "/notelith.v1.NoteService/ExportNotes"
-	NoteService_ParseNote_FullMethodName   = "/notelith.v1.NoteService/ParseNote"
+	NoteService_WriteNote_FullMethodName     = "/notelith.v1.NoteService/WriteNote"
+	NoteService_GetNote_FullMethodName       = "/notelith.v1.NoteService/GetNote"
+	NoteService_EditNote_FullMethodName      = "/notelith.v1.NoteService/EditNote"
+	NoteService_MoveNote_FullMethodName      = "/notelith.v1.NoteService/MoveNote"
+	NoteService_MoveFolder_FullMethodName    = "/notelith.v1.NoteService/MoveFolder"
+	NoteService_DeleteNote_FullMethodName    = "/notelith.v1.NoteService/DeleteNote"
+	NoteService_BatchWrite_FullMethodName    = "/notelith.v1.NoteService/BatchWrite"
+	NoteService_ImportNotes_FullMethodName   = "/notelith.v1.NoteService/ImportNotes"
+	NoteService_InspectFolder_FullMethodName = "/notelith.v1.NoteService/InspectFolder"
+	NoteService_ExportNotes_FullMethodName   = "/notelith.v1.NoteService/ExportNotes"
+	NoteService_ParseNote_FullMethodName     = "/notelith.v1.NoteService/ParseNote"
 )
 
 // NoteServiceClient is the client API for NoteService service.
@@ -66,6 +67,9 @@ type NoteServiceClient interface {
 	// reads only a few batches ahead. A bad file is listed and the rest go in. Unchanged files are
 	// skipped, so an interrupted import can simply be run again.
 	ImportNotes(ctx context.Context, opts ...grpc.CallOption) (grpc.BidiStreamingClient[ImportNotesRequest, ImportNotesResponse], error)
+	// Says how to import a folder into a source, given its settings files: which dialect it shows,
+	// and which files to leave out. It stores nothing, and opens no folder.
+	InspectFolder(ctx context.Context, in *InspectFolderRequest, opts ...grpc.CallOption) (*InspectFolderResponse, error)
 	// Streams the exact bytes of every note, as they were at one revision. If the store is damaged,
 	// it sends every note that is whole and then ends with `STORE_DAMAGED`. So only a stream that
 	// ends without an error has listed every note.
@@ -165,6 +169,16 @@ func (c *noteServiceClient) ImportNotes(ctx context.Context, opts ...grpc.CallOp
 // This type alias is provided for backwards compatibility with existing code that references the prior non-generic stream type by name.
 type NoteService_ImportNotesClient = grpc.BidiStreamingClient[ImportNotesRequest, ImportNotesResponse]
 
+func (c *noteServiceClient) InspectFolder(ctx context.Context, in *InspectFolderRequest, opts ...grpc.CallOption) (*InspectFolderResponse, error) {
+	cOpts := append([]grpc.CallOption{grpc.StaticMethod()}, opts...)
+	out := new(InspectFolderResponse)
+	err := c.cc.Invoke(ctx, NoteService_InspectFolder_FullMethodName, in, out, cOpts...)
+	if err != nil {
+		return nil, err
+	}
+	return out, nil
+}
+
 func (c *noteServiceClient) ExportNotes(ctx context.Context, in *ExportNotesRequest, opts ...grpc.CallOption) (grpc.ServerStreamingClient[ExportNotesResponse], error) {
 	cOpts := append([]grpc.CallOption{grpc.StaticMethod()}, opts...)
 	stream, err := c.cc.NewStream(ctx, &NoteService_ServiceDesc.Streams[1], NoteService_ExportNotes_FullMethodName, cOpts...)
@@ -229,6 +243,9 @@ type NoteServiceServer interface {
 	// reads only a few batches ahead. A bad file is listed and the rest go in. Unchanged files are
 	// skipped, so an interrupted import can simply be run again.
 	ImportNotes(grpc.BidiStreamingServer[ImportNotesRequest, ImportNotesResponse]) error
+	// Says how to import a folder into a source, given its settings files: which dialect it shows,
+	// and which files to leave out. It stores nothing, and opens no folder.
+	InspectFolder(context.Context, *InspectFolderRequest) (*InspectFolderResponse, error)
 	// Streams the exact bytes of every note, as they were at one revision. If the store is damaged,
 	// it sends every note that is whole and then ends with `STORE_DAMAGED`. So only a stream that
 	// ends without an error has listed every note.
@@ -268,6 +285,9 @@ func (UnimplementedNoteServiceServer) BatchWrite(context.Context, *BatchWriteReq
 }
 func (UnimplementedNoteServiceServer) ImportNotes(grpc.BidiStreamingServer[ImportNotesRequest, ImportNotesResponse]) error {
 	return status.Error(codes.Unimplemented, "method ImportNotes not implemented")
+}
+func (UnimplementedNoteServiceServer) InspectFolder(context.Context, *InspectFolderRequest) (*InspectFolderResponse, error) {
+	return nil, status.Error(codes.Unimplemented, "method InspectFolder not implemented")
 }
 func (UnimplementedNoteServiceServer) ExportNotes(*ExportNotesRequest, grpc.ServerStreamingServer[ExportNotesResponse]) error {
 	return status.Error(codes.Unimplemented, "method ExportNotes not implemented")
@@ -429,6 +449,24 @@ func _NoteService_ImportNotes_Handler(srv interface{}, stream grpc.ServerStream)
 // This type alias is provided for backwards compatibility with existing code that references the prior non-generic stream type by name.
 type NoteService_ImportNotesServer = grpc.BidiStreamingServer[ImportNotesRequest, ImportNotesResponse]
 
+func _NoteService_InspectFolder_Handler(srv interface{}, ctx context.Context, dec func(interface{}) error, interceptor grpc.UnaryServerInterceptor) (interface{}, error) {
+	in := new(InspectFolderRequest)
+	if err := dec(in); err != nil {
+		return nil, err
+	}
+	if interceptor == nil {
+		return srv.(NoteServiceServer).InspectFolder(ctx, in)
+	}
+	info := &grpc.UnaryServerInfo{
+		Server:     srv,
+		FullMethod: NoteService_InspectFolder_FullMethodName,
+	}
+	handler := func(ctx context.Context, req interface{}) (interface{}, error) {
+		return srv.(NoteServiceServer).InspectFolder(ctx, req.(*InspectFolderRequest))
+	}
+	return interceptor(ctx, in, info, handler)
+}
+
 func _NoteService_ExportNotes_Handler(srv interface{}, stream grpc.ServerStream) error {
 	m := new(ExportNotesRequest)
 	if err := stream.RecvMsg(m); err != nil {
@@ -492,6 +530,10 @@ var NoteService_ServiceDesc = grpc.ServiceDesc{
 		{
 			MethodName: "BatchWrite",
 			Handler:    _NoteService_BatchWrite_Handler,
+		},
+		{
+			MethodName: "InspectFolder",
+			Handler:    _NoteService_InspectFolder_Handler,
 		},
 		{
 			MethodName: "ParseNote",

@@ -22,6 +22,59 @@ const (
 	_ = protoimpl.EnforceVersion(protoimpl.MaxVersion - 20)
 )
 
+type TaskStatus int32
+
+const (
+	TaskStatus_TASK_STATUS_UNSPECIFIED TaskStatus = 0
+	TaskStatus_TASK_STATUS_OPEN        TaskStatus = 1
+	TaskStatus_TASK_STATUS_DONE        TaskStatus = 2
+	// Any other marker, such as `[/]`, `[-]` or `CANCELLED`.
+	TaskStatus_TASK_STATUS_OTHER TaskStatus = 3
+)
+
+// Enum value maps for TaskStatus.
+var (
+	TaskStatus_name = map[int32]string{
+		0: "TASK_STATUS_UNSPECIFIED",
+		1: "TASK_STATUS_OPEN",
+		2: "TASK_STATUS_DONE",
+		3: "TASK_STATUS_OTHER",
+	}
+	TaskStatus_value = map[string]int32{
+		"TASK_STATUS_UNSPECIFIED": 0,
+		"TASK_STATUS_OPEN":        1,
+		"TASK_STATUS_DONE":        2,
+		"TASK_STATUS_OTHER":       3,
+	}
+)
+
+func (x TaskStatus) Enum() *TaskStatus {
+	p := new(TaskStatus)
+	*p = x
+	return p
+}
+
+func (x TaskStatus) String() string {
+	return protoimpl.X.EnumStringOf(x.Descriptor(), protoreflect.EnumNumber(x))
+}
+
+func (TaskStatus) Descriptor() protoreflect.EnumDescriptor {
+	return file_notelith_v1_parsed_note_proto_enumTypes[0].Descriptor()
+}
+
+func (TaskStatus) Type() protoreflect.EnumType {
+	return &file_notelith_v1_parsed_note_proto_enumTypes[0]
+}
+
+func (x TaskStatus) Number() protoreflect.EnumNumber {
+	return protoreflect.EnumNumber(x)
+}
+
+// Deprecated: Use TaskStatus.Descriptor instead.
+func (TaskStatus) EnumDescriptor() ([]byte, []int) {
+	return file_notelith_v1_parsed_note_proto_rawDescGZIP(), []int{0}
+}
+
 type Encoding int32
 
 const (
@@ -61,11 +114,11 @@ func (x Encoding) String() string {
 }
 
 func (Encoding) Descriptor() protoreflect.EnumDescriptor {
-	return file_notelith_v1_parsed_note_proto_enumTypes[0].Descriptor()
+	return file_notelith_v1_parsed_note_proto_enumTypes[1].Descriptor()
 }
 
 func (Encoding) Type() protoreflect.EnumType {
-	return &file_notelith_v1_parsed_note_proto_enumTypes[0]
+	return &file_notelith_v1_parsed_note_proto_enumTypes[1]
 }
 
 func (x Encoding) Number() protoreflect.EnumNumber {
@@ -74,7 +127,7 @@ func (x Encoding) Number() protoreflect.EnumNumber {
 
 // Deprecated: Use Encoding.Descriptor instead.
 func (Encoding) EnumDescriptor() ([]byte, []int) {
-	return file_notelith_v1_parsed_note_proto_rawDescGZIP(), []int{0}
+	return file_notelith_v1_parsed_note_proto_rawDescGZIP(), []int{1}
 }
 
 type LinkForm int32
@@ -88,6 +141,14 @@ const (
 	LinkForm_LINK_FORM_FRONTMATTER LinkForm = 4
 	// A plain frontmatter value under a key that the pack maps to a verb.
 	LinkForm_LINK_FORM_FRONTMATTER_NAME LinkForm = 5
+	// `![label](path)`, of a note.
+	LinkForm_LINK_FORM_MARKDOWN_EMBED LinkForm = 6
+	// A Markdown link in a frontmatter value.
+	LinkForm_LINK_FORM_FRONTMATTER_MARKDOWN LinkForm = 7
+	// A tag or mention that its tool takes for a page: `#x` in Logseq, `#x` or `@y` in Dendron.
+	LinkForm_LINK_FORM_TAG LinkForm = 8
+	// A reference by id: Logseq's `((uuid))`, or the web address of a Notion page.
+	LinkForm_LINK_FORM_ID LinkForm = 9
 )
 
 // Enum value maps for LinkForm.
@@ -99,14 +160,22 @@ var (
 		3: "LINK_FORM_MARKDOWN",
 		4: "LINK_FORM_FRONTMATTER",
 		5: "LINK_FORM_FRONTMATTER_NAME",
+		6: "LINK_FORM_MARKDOWN_EMBED",
+		7: "LINK_FORM_FRONTMATTER_MARKDOWN",
+		8: "LINK_FORM_TAG",
+		9: "LINK_FORM_ID",
 	}
 	LinkForm_value = map[string]int32{
-		"LINK_FORM_UNSPECIFIED":      0,
-		"LINK_FORM_WIKILINK":         1,
-		"LINK_FORM_EMBED":            2,
-		"LINK_FORM_MARKDOWN":         3,
-		"LINK_FORM_FRONTMATTER":      4,
-		"LINK_FORM_FRONTMATTER_NAME": 5,
+		"LINK_FORM_UNSPECIFIED":          0,
+		"LINK_FORM_WIKILINK":             1,
+		"LINK_FORM_EMBED":                2,
+		"LINK_FORM_MARKDOWN":             3,
+		"LINK_FORM_FRONTMATTER":          4,
+		"LINK_FORM_FRONTMATTER_NAME":     5,
+		"LINK_FORM_MARKDOWN_EMBED":       6,
+		"LINK_FORM_FRONTMATTER_MARKDOWN": 7,
+		"LINK_FORM_TAG":                  8,
+		"LINK_FORM_ID":                   9,
 	}
 )
 
@@ -121,11 +190,11 @@ func (x LinkForm) String() string {
 }
 
 func (LinkForm) Descriptor() protoreflect.EnumDescriptor {
-	return file_notelith_v1_parsed_note_proto_enumTypes[1].Descriptor()
+	return file_notelith_v1_parsed_note_proto_enumTypes[2].Descriptor()
 }
 
 func (LinkForm) Type() protoreflect.EnumType {
-	return &file_notelith_v1_parsed_note_proto_enumTypes[1]
+	return &file_notelith_v1_parsed_note_proto_enumTypes[2]
 }
 
 func (x LinkForm) Number() protoreflect.EnumNumber {
@@ -134,7 +203,7 @@ func (x LinkForm) Number() protoreflect.EnumNumber {
 
 // Deprecated: Use LinkForm.Descriptor instead.
 func (LinkForm) EnumDescriptor() ([]byte, []int) {
-	return file_notelith_v1_parsed_note_proto_rawDescGZIP(), []int{1}
+	return file_notelith_v1_parsed_note_proto_rawDescGZIP(), []int{2}
 }
 
 // What a note's text says, read under its source's pack. Lines count from 1.
@@ -166,9 +235,20 @@ type ParsedNote struct {
 	Encoding        Encoding       `protobuf:"varint,19,opt,name=encoding,proto3,enum=notelith.v1.Encoding" json:"encoding,omitempty"`
 	HasBom          bool           `protobuf:"varint,20,opt,name=has_bom,json=hasBom,proto3" json:"has_bom,omitempty"`
 	// The type comes from the frontmatter, not from the path or the default.
-	TypeDeclared  bool `protobuf:"varint,21,opt,name=type_declared,json=typeDeclared,proto3" json:"type_declared,omitempty"`
-	unknownFields protoimpl.UnknownFields
-	sizeCache     protoimpl.SizeCache
+	TypeDeclared bool `protobuf:"varint,21,opt,name=type_declared,json=typeDeclared,proto3" json:"type_declared,omitempty"`
+	// The body's inline fields, those of tasks too.
+	Fields []*InlineField `protobuf:"bytes,22,rep,name=fields,proto3" json:"fields,omitempty"`
+	Tasks  []*Task        `protobuf:"bytes,23,rep,name=tasks,proto3" json:"tasks,omitempty"`
+	// What the source's dialect calls the page or its blocks. Links find these as they find a title.
+	Names []string `protobuf:"bytes,24,rep,name=names,proto3" json:"names,omitempty"`
+	// The first heading, if it has level 1. It is the name of last resort.
+	TopHeading string `protobuf:"bytes,25,opt,name=top_heading,json=topHeading,proto3" json:"top_heading,omitempty"`
+	// More types that a filter finds it by: each of a list in `type`, and a Logseq page's `type::`.
+	ListedTypes []string `protobuf:"bytes,26,rep,name=listed_types,json=listedTypes,proto3" json:"listed_types,omitempty"`
+	// The frontmatter is TOML between `+++` lines, and not YAML.
+	TomlFrontmatter bool `protobuf:"varint,27,opt,name=toml_frontmatter,json=tomlFrontmatter,proto3" json:"toml_frontmatter,omitempty"`
+	unknownFields   protoimpl.UnknownFields
+	sizeCache       protoimpl.SizeCache
 }
 
 func (x *ParsedNote) Reset() {
@@ -348,6 +428,239 @@ func (x *ParsedNote) GetTypeDeclared() bool {
 	return false
 }
 
+func (x *ParsedNote) GetFields() []*InlineField {
+	if x != nil {
+		return x.Fields
+	}
+	return nil
+}
+
+func (x *ParsedNote) GetTasks() []*Task {
+	if x != nil {
+		return x.Tasks
+	}
+	return nil
+}
+
+func (x *ParsedNote) GetNames() []string {
+	if x != nil {
+		return x.Names
+	}
+	return nil
+}
+
+func (x *ParsedNote) GetTopHeading() string {
+	if x != nil {
+		return x.TopHeading
+	}
+	return ""
+}
+
+func (x *ParsedNote) GetListedTypes() []string {
+	if x != nil {
+		return x.ListedTypes
+	}
+	return nil
+}
+
+func (x *ParsedNote) GetTomlFrontmatter() bool {
+	if x != nil {
+		return x.TomlFrontmatter
+	}
+	return false
+}
+
+// `key:: value` on a line, `[key:: value]`, `(key:: value)`, or a property of a Notion row.
+type InlineField struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	Key   string                 `protobuf:"bytes,1,opt,name=key,proto3" json:"key,omitempty"`
+	Value string                 `protobuf:"bytes,2,opt,name=value,proto3" json:"value,omitempty"`
+	Line  uint32                 `protobuf:"varint,3,opt,name=line,proto3" json:"line,omitempty"`
+	// The whole field, with any brackets.
+	Span          *Span `protobuf:"bytes,4,opt,name=span,proto3" json:"span,omitempty"`
+	ValueSpan     *Span `protobuf:"bytes,5,opt,name=value_span,json=valueSpan,proto3" json:"value_span,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *InlineField) Reset() {
+	*x = InlineField{}
+	mi := &file_notelith_v1_parsed_note_proto_msgTypes[1]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *InlineField) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*InlineField) ProtoMessage() {}
+
+func (x *InlineField) ProtoReflect() protoreflect.Message {
+	mi := &file_notelith_v1_parsed_note_proto_msgTypes[1]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use InlineField.ProtoReflect.Descriptor instead.
+func (*InlineField) Descriptor() ([]byte, []int) {
+	return file_notelith_v1_parsed_note_proto_rawDescGZIP(), []int{1}
+}
+
+func (x *InlineField) GetKey() string {
+	if x != nil {
+		return x.Key
+	}
+	return ""
+}
+
+func (x *InlineField) GetValue() string {
+	if x != nil {
+		return x.Value
+	}
+	return ""
+}
+
+func (x *InlineField) GetLine() uint32 {
+	if x != nil {
+		return x.Line
+	}
+	return 0
+}
+
+func (x *InlineField) GetSpan() *Span {
+	if x != nil {
+		return x.Span
+	}
+	return nil
+}
+
+func (x *InlineField) GetValueSpan() *Span {
+	if x != nil {
+		return x.ValueSpan
+	}
+	return nil
+}
+
+// A list item with a checkbox, or a Logseq block that starts with a marker such as `TODO`.
+type Task struct {
+	state  protoimpl.MessageState `protogen:"open.v1"`
+	Status TaskStatus             `protobuf:"varint,1,opt,name=status,proto3,enum=notelith.v1.TaskStatus" json:"status,omitempty"`
+	// The character in the checkbox, or Logseq's word.
+	Marker string `protobuf:"bytes,2,opt,name=marker,proto3" json:"marker,omitempty"`
+	// What follows the marker, with its tags and fields.
+	Text string   `protobuf:"bytes,3,opt,name=text,proto3" json:"text,omitempty"`
+	Tags []string `protobuf:"bytes,4,rep,name=tags,proto3" json:"tags,omitempty"`
+	// Its inline fields, and the dates that task plugins write, such as `due` and `scheduled`.
+	Fields  []*Attribute           `protobuf:"bytes,5,rep,name=fields,proto3" json:"fields,omitempty"`
+	DueTime *timestamppb.Timestamp `protobuf:"bytes,6,opt,name=due_time,json=dueTime,proto3" json:"due_time,omitempty"`
+	Line    uint32                 `protobuf:"varint,7,opt,name=line,proto3" json:"line,omitempty"`
+	// The item's text, without its list marker.
+	Span          *Span `protobuf:"bytes,8,opt,name=span,proto3" json:"span,omitempty"`
+	MarkerSpan    *Span `protobuf:"bytes,9,opt,name=marker_span,json=markerSpan,proto3" json:"marker_span,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *Task) Reset() {
+	*x = Task{}
+	mi := &file_notelith_v1_parsed_note_proto_msgTypes[2]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *Task) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*Task) ProtoMessage() {}
+
+func (x *Task) ProtoReflect() protoreflect.Message {
+	mi := &file_notelith_v1_parsed_note_proto_msgTypes[2]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use Task.ProtoReflect.Descriptor instead.
+func (*Task) Descriptor() ([]byte, []int) {
+	return file_notelith_v1_parsed_note_proto_rawDescGZIP(), []int{2}
+}
+
+func (x *Task) GetStatus() TaskStatus {
+	if x != nil {
+		return x.Status
+	}
+	return TaskStatus_TASK_STATUS_UNSPECIFIED
+}
+
+func (x *Task) GetMarker() string {
+	if x != nil {
+		return x.Marker
+	}
+	return ""
+}
+
+func (x *Task) GetText() string {
+	if x != nil {
+		return x.Text
+	}
+	return ""
+}
+
+func (x *Task) GetTags() []string {
+	if x != nil {
+		return x.Tags
+	}
+	return nil
+}
+
+func (x *Task) GetFields() []*Attribute {
+	if x != nil {
+		return x.Fields
+	}
+	return nil
+}
+
+func (x *Task) GetDueTime() *timestamppb.Timestamp {
+	if x != nil {
+		return x.DueTime
+	}
+	return nil
+}
+
+func (x *Task) GetLine() uint32 {
+	if x != nil {
+		return x.Line
+	}
+	return 0
+}
+
+func (x *Task) GetSpan() *Span {
+	if x != nil {
+		return x.Span
+	}
+	return nil
+}
+
+func (x *Task) GetMarkerSpan() *Span {
+	if x != nil {
+		return x.MarkerSpan
+	}
+	return nil
+}
+
 // A half-open range of the note's bytes, in the note's own encoding.
 type Span struct {
 	state         protoimpl.MessageState `protogen:"open.v1"`
@@ -359,7 +672,7 @@ type Span struct {
 
 func (x *Span) Reset() {
 	*x = Span{}
-	mi := &file_notelith_v1_parsed_note_proto_msgTypes[1]
+	mi := &file_notelith_v1_parsed_note_proto_msgTypes[3]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -371,7 +684,7 @@ func (x *Span) String() string {
 func (*Span) ProtoMessage() {}
 
 func (x *Span) ProtoReflect() protoreflect.Message {
-	mi := &file_notelith_v1_parsed_note_proto_msgTypes[1]
+	mi := &file_notelith_v1_parsed_note_proto_msgTypes[3]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -384,7 +697,7 @@ func (x *Span) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Span.ProtoReflect.Descriptor instead.
 func (*Span) Descriptor() ([]byte, []int) {
-	return file_notelith_v1_parsed_note_proto_rawDescGZIP(), []int{1}
+	return file_notelith_v1_parsed_note_proto_rawDescGZIP(), []int{3}
 }
 
 func (x *Span) GetStart() uint32 {
@@ -415,7 +728,7 @@ type Entry struct {
 
 func (x *Entry) Reset() {
 	*x = Entry{}
-	mi := &file_notelith_v1_parsed_note_proto_msgTypes[2]
+	mi := &file_notelith_v1_parsed_note_proto_msgTypes[4]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -427,7 +740,7 @@ func (x *Entry) String() string {
 func (*Entry) ProtoMessage() {}
 
 func (x *Entry) ProtoReflect() protoreflect.Message {
-	mi := &file_notelith_v1_parsed_note_proto_msgTypes[2]
+	mi := &file_notelith_v1_parsed_note_proto_msgTypes[4]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -440,7 +753,7 @@ func (x *Entry) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Entry.ProtoReflect.Descriptor instead.
 func (*Entry) Descriptor() ([]byte, []int) {
-	return file_notelith_v1_parsed_note_proto_rawDescGZIP(), []int{2}
+	return file_notelith_v1_parsed_note_proto_rawDescGZIP(), []int{4}
 }
 
 func (x *Entry) GetKey() string {
@@ -489,7 +802,7 @@ type Value struct {
 
 func (x *Value) Reset() {
 	*x = Value{}
-	mi := &file_notelith_v1_parsed_note_proto_msgTypes[3]
+	mi := &file_notelith_v1_parsed_note_proto_msgTypes[5]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -501,7 +814,7 @@ func (x *Value) String() string {
 func (*Value) ProtoMessage() {}
 
 func (x *Value) ProtoReflect() protoreflect.Message {
-	mi := &file_notelith_v1_parsed_note_proto_msgTypes[3]
+	mi := &file_notelith_v1_parsed_note_proto_msgTypes[5]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -514,7 +827,7 @@ func (x *Value) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Value.ProtoReflect.Descriptor instead.
 func (*Value) Descriptor() ([]byte, []int) {
-	return file_notelith_v1_parsed_note_proto_rawDescGZIP(), []int{3}
+	return file_notelith_v1_parsed_note_proto_rawDescGZIP(), []int{5}
 }
 
 func (x *Value) GetKind() isValue_Kind {
@@ -589,7 +902,7 @@ type ValueList struct {
 
 func (x *ValueList) Reset() {
 	*x = ValueList{}
-	mi := &file_notelith_v1_parsed_note_proto_msgTypes[4]
+	mi := &file_notelith_v1_parsed_note_proto_msgTypes[6]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -601,7 +914,7 @@ func (x *ValueList) String() string {
 func (*ValueList) ProtoMessage() {}
 
 func (x *ValueList) ProtoReflect() protoreflect.Message {
-	mi := &file_notelith_v1_parsed_note_proto_msgTypes[4]
+	mi := &file_notelith_v1_parsed_note_proto_msgTypes[6]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -614,7 +927,7 @@ func (x *ValueList) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ValueList.ProtoReflect.Descriptor instead.
 func (*ValueList) Descriptor() ([]byte, []int) {
-	return file_notelith_v1_parsed_note_proto_rawDescGZIP(), []int{4}
+	return file_notelith_v1_parsed_note_proto_rawDescGZIP(), []int{6}
 }
 
 func (x *ValueList) GetValues() []*Value {
@@ -633,7 +946,7 @@ type ValueMap struct {
 
 func (x *ValueMap) Reset() {
 	*x = ValueMap{}
-	mi := &file_notelith_v1_parsed_note_proto_msgTypes[5]
+	mi := &file_notelith_v1_parsed_note_proto_msgTypes[7]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -645,7 +958,7 @@ func (x *ValueMap) String() string {
 func (*ValueMap) ProtoMessage() {}
 
 func (x *ValueMap) ProtoReflect() protoreflect.Message {
-	mi := &file_notelith_v1_parsed_note_proto_msgTypes[5]
+	mi := &file_notelith_v1_parsed_note_proto_msgTypes[7]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -658,7 +971,7 @@ func (x *ValueMap) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ValueMap.ProtoReflect.Descriptor instead.
 func (*ValueMap) Descriptor() ([]byte, []int) {
-	return file_notelith_v1_parsed_note_proto_rawDescGZIP(), []int{5}
+	return file_notelith_v1_parsed_note_proto_rawDescGZIP(), []int{7}
 }
 
 func (x *ValueMap) GetEntries() []*Entry {
@@ -693,7 +1006,7 @@ type Observation struct {
 
 func (x *Observation) Reset() {
 	*x = Observation{}
-	mi := &file_notelith_v1_parsed_note_proto_msgTypes[6]
+	mi := &file_notelith_v1_parsed_note_proto_msgTypes[8]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -705,7 +1018,7 @@ func (x *Observation) String() string {
 func (*Observation) ProtoMessage() {}
 
 func (x *Observation) ProtoReflect() protoreflect.Message {
-	mi := &file_notelith_v1_parsed_note_proto_msgTypes[6]
+	mi := &file_notelith_v1_parsed_note_proto_msgTypes[8]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -718,7 +1031,7 @@ func (x *Observation) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Observation.ProtoReflect.Descriptor instead.
 func (*Observation) Descriptor() ([]byte, []int) {
-	return file_notelith_v1_parsed_note_proto_rawDescGZIP(), []int{6}
+	return file_notelith_v1_parsed_note_proto_rawDescGZIP(), []int{8}
 }
 
 func (x *Observation) GetCategory() string {
@@ -811,7 +1124,7 @@ type Period struct {
 
 func (x *Period) Reset() {
 	*x = Period{}
-	mi := &file_notelith_v1_parsed_note_proto_msgTypes[7]
+	mi := &file_notelith_v1_parsed_note_proto_msgTypes[9]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -823,7 +1136,7 @@ func (x *Period) String() string {
 func (*Period) ProtoMessage() {}
 
 func (x *Period) ProtoReflect() protoreflect.Message {
-	mi := &file_notelith_v1_parsed_note_proto_msgTypes[7]
+	mi := &file_notelith_v1_parsed_note_proto_msgTypes[9]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -836,7 +1149,7 @@ func (x *Period) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Period.ProtoReflect.Descriptor instead.
 func (*Period) Descriptor() ([]byte, []int) {
-	return file_notelith_v1_parsed_note_proto_rawDescGZIP(), []int{7}
+	return file_notelith_v1_parsed_note_proto_rawDescGZIP(), []int{9}
 }
 
 func (x *Period) GetKind() string {
@@ -870,7 +1183,7 @@ type Attribute struct {
 
 func (x *Attribute) Reset() {
 	*x = Attribute{}
-	mi := &file_notelith_v1_parsed_note_proto_msgTypes[8]
+	mi := &file_notelith_v1_parsed_note_proto_msgTypes[10]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -882,7 +1195,7 @@ func (x *Attribute) String() string {
 func (*Attribute) ProtoMessage() {}
 
 func (x *Attribute) ProtoReflect() protoreflect.Message {
-	mi := &file_notelith_v1_parsed_note_proto_msgTypes[8]
+	mi := &file_notelith_v1_parsed_note_proto_msgTypes[10]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -895,7 +1208,7 @@ func (x *Attribute) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Attribute.ProtoReflect.Descriptor instead.
 func (*Attribute) Descriptor() ([]byte, []int) {
-	return file_notelith_v1_parsed_note_proto_rawDescGZIP(), []int{8}
+	return file_notelith_v1_parsed_note_proto_rawDescGZIP(), []int{10}
 }
 
 func (x *Attribute) GetKey() string {
@@ -947,14 +1260,19 @@ type Relation struct {
 	// The note's own name holds the `#`, as in `[[C# Basics]]`, so `target` is all of it.
 	WholeName bool `protobuf:"varint,19,opt,name=whole_name,json=wholeName,proto3" json:"whole_name,omitempty"`
 	// The link leads into this source, which this node of a cluster does not hold.
-	RemoteSource  string `protobuf:"bytes,20,opt,name=remote_source,json=remoteSource,proto3" json:"remote_source,omitempty"`
+	RemoteSource string `protobuf:"bytes,20,opt,name=remote_source,json=remoteSource,proto3" json:"remote_source,omitempty"`
+	// It is not broken if it fits no note: a tag needs no page, and a folder no index.
+	Optional bool `protobuf:"varint,21,opt,name=optional,proto3" json:"optional,omitempty"`
+	// For a wikilink, the path that a link definition gives it, and where that is written.
+	DefinedPath   string `protobuf:"bytes,22,opt,name=defined_path,json=definedPath,proto3" json:"defined_path,omitempty"`
+	DefinedSpan   *Span  `protobuf:"bytes,23,opt,name=defined_span,json=definedSpan,proto3" json:"defined_span,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
 
 func (x *Relation) Reset() {
 	*x = Relation{}
-	mi := &file_notelith_v1_parsed_note_proto_msgTypes[9]
+	mi := &file_notelith_v1_parsed_note_proto_msgTypes[11]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -966,7 +1284,7 @@ func (x *Relation) String() string {
 func (*Relation) ProtoMessage() {}
 
 func (x *Relation) ProtoReflect() protoreflect.Message {
-	mi := &file_notelith_v1_parsed_note_proto_msgTypes[9]
+	mi := &file_notelith_v1_parsed_note_proto_msgTypes[11]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -979,7 +1297,7 @@ func (x *Relation) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Relation.ProtoReflect.Descriptor instead.
 func (*Relation) Descriptor() ([]byte, []int) {
-	return file_notelith_v1_parsed_note_proto_rawDescGZIP(), []int{9}
+	return file_notelith_v1_parsed_note_proto_rawDescGZIP(), []int{11}
 }
 
 func (x *Relation) GetType() string {
@@ -1122,6 +1440,27 @@ func (x *Relation) GetRemoteSource() string {
 	return ""
 }
 
+func (x *Relation) GetOptional() bool {
+	if x != nil {
+		return x.Optional
+	}
+	return false
+}
+
+func (x *Relation) GetDefinedPath() string {
+	if x != nil {
+		return x.DefinedPath
+	}
+	return ""
+}
+
+func (x *Relation) GetDefinedSpan() *Span {
+	if x != nil {
+		return x.DefinedSpan
+	}
+	return nil
+}
+
 type Heading struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	Level uint32                 `protobuf:"varint,1,opt,name=level,proto3" json:"level,omitempty"`
@@ -1135,7 +1474,7 @@ type Heading struct {
 
 func (x *Heading) Reset() {
 	*x = Heading{}
-	mi := &file_notelith_v1_parsed_note_proto_msgTypes[10]
+	mi := &file_notelith_v1_parsed_note_proto_msgTypes[12]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1147,7 +1486,7 @@ func (x *Heading) String() string {
 func (*Heading) ProtoMessage() {}
 
 func (x *Heading) ProtoReflect() protoreflect.Message {
-	mi := &file_notelith_v1_parsed_note_proto_msgTypes[10]
+	mi := &file_notelith_v1_parsed_note_proto_msgTypes[12]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1160,7 +1499,7 @@ func (x *Heading) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Heading.ProtoReflect.Descriptor instead.
 func (*Heading) Descriptor() ([]byte, []int) {
-	return file_notelith_v1_parsed_note_proto_rawDescGZIP(), []int{10}
+	return file_notelith_v1_parsed_note_proto_rawDescGZIP(), []int{12}
 }
 
 func (x *Heading) GetLevel() uint32 {
@@ -1203,7 +1542,7 @@ type Block struct {
 
 func (x *Block) Reset() {
 	*x = Block{}
-	mi := &file_notelith_v1_parsed_note_proto_msgTypes[11]
+	mi := &file_notelith_v1_parsed_note_proto_msgTypes[13]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1215,7 +1554,7 @@ func (x *Block) String() string {
 func (*Block) ProtoMessage() {}
 
 func (x *Block) ProtoReflect() protoreflect.Message {
-	mi := &file_notelith_v1_parsed_note_proto_msgTypes[11]
+	mi := &file_notelith_v1_parsed_note_proto_msgTypes[13]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1228,7 +1567,7 @@ func (x *Block) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Block.ProtoReflect.Descriptor instead.
 func (*Block) Descriptor() ([]byte, []int) {
-	return file_notelith_v1_parsed_note_proto_rawDescGZIP(), []int{11}
+	return file_notelith_v1_parsed_note_proto_rawDescGZIP(), []int{13}
 }
 
 func (x *Block) GetId() string {
@@ -1265,7 +1604,7 @@ type Warning struct {
 
 func (x *Warning) Reset() {
 	*x = Warning{}
-	mi := &file_notelith_v1_parsed_note_proto_msgTypes[12]
+	mi := &file_notelith_v1_parsed_note_proto_msgTypes[14]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1277,7 +1616,7 @@ func (x *Warning) String() string {
 func (*Warning) ProtoMessage() {}
 
 func (x *Warning) ProtoReflect() protoreflect.Message {
-	mi := &file_notelith_v1_parsed_note_proto_msgTypes[12]
+	mi := &file_notelith_v1_parsed_note_proto_msgTypes[14]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1290,7 +1629,7 @@ func (x *Warning) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Warning.ProtoReflect.Descriptor instead.
 func (*Warning) Descriptor() ([]byte, []int) {
-	return file_notelith_v1_parsed_note_proto_rawDescGZIP(), []int{12}
+	return file_notelith_v1_parsed_note_proto_rawDescGZIP(), []int{14}
 }
 
 func (x *Warning) GetLine() uint32 {
@@ -1318,7 +1657,7 @@ var File_notelith_v1_parsed_note_proto protoreflect.FileDescriptor
 
 const file_notelith_v1_parsed_note_proto_rawDesc = "" +
 	"\n" +
-	"\x1dnotelith/v1/parsed_note.proto\x12\vnotelith.v1\x1a\x1fgoogle/protobuf/timestamp.proto\x1a\x16notelith/v1/note.proto\"\xe2\x06\n" +
+	"\x1dnotelith/v1/parsed_note.proto\x12\vnotelith.v1\x1a\x1fgoogle/protobuf/timestamp.proto\x1a\x16notelith/v1/note.proto\"\xc2\b\n" +
 	"\n" +
 	"ParsedNote\x12\x14\n" +
 	"\x05title\x18\x01 \x01(\tR\x05title\x12\x12\n" +
@@ -1345,7 +1684,32 @@ const file_notelith_v1_parsed_note_proto_rawDesc = "" +
 	"\bwarnings\x18\x12 \x03(\v2\x14.notelith.v1.WarningR\bwarnings\x121\n" +
 	"\bencoding\x18\x13 \x01(\x0e2\x15.notelith.v1.EncodingR\bencoding\x12\x17\n" +
 	"\ahas_bom\x18\x14 \x01(\bR\x06hasBom\x12#\n" +
-	"\rtype_declared\x18\x15 \x01(\bR\ftypeDeclared\".\n" +
+	"\rtype_declared\x18\x15 \x01(\bR\ftypeDeclared\x120\n" +
+	"\x06fields\x18\x16 \x03(\v2\x18.notelith.v1.InlineFieldR\x06fields\x12'\n" +
+	"\x05tasks\x18\x17 \x03(\v2\x11.notelith.v1.TaskR\x05tasks\x12\x14\n" +
+	"\x05names\x18\x18 \x03(\tR\x05names\x12\x1f\n" +
+	"\vtop_heading\x18\x19 \x01(\tR\n" +
+	"topHeading\x12!\n" +
+	"\flisted_types\x18\x1a \x03(\tR\vlistedTypes\x12)\n" +
+	"\x10toml_frontmatter\x18\x1b \x01(\bR\x0ftomlFrontmatter\"\xa2\x01\n" +
+	"\vInlineField\x12\x10\n" +
+	"\x03key\x18\x01 \x01(\tR\x03key\x12\x14\n" +
+	"\x05value\x18\x02 \x01(\tR\x05value\x12\x12\n" +
+	"\x04line\x18\x03 \x01(\rR\x04line\x12%\n" +
+	"\x04span\x18\x04 \x01(\v2\x11.notelith.v1.SpanR\x04span\x120\n" +
+	"\n" +
+	"value_span\x18\x05 \x01(\v2\x11.notelith.v1.SpanR\tvalueSpan\"\xcd\x02\n" +
+	"\x04Task\x12/\n" +
+	"\x06status\x18\x01 \x01(\x0e2\x17.notelith.v1.TaskStatusR\x06status\x12\x16\n" +
+	"\x06marker\x18\x02 \x01(\tR\x06marker\x12\x12\n" +
+	"\x04text\x18\x03 \x01(\tR\x04text\x12\x12\n" +
+	"\x04tags\x18\x04 \x03(\tR\x04tags\x12.\n" +
+	"\x06fields\x18\x05 \x03(\v2\x16.notelith.v1.AttributeR\x06fields\x125\n" +
+	"\bdue_time\x18\x06 \x01(\v2\x1a.google.protobuf.TimestampR\adueTime\x12\x12\n" +
+	"\x04line\x18\a \x01(\rR\x04line\x12%\n" +
+	"\x04span\x18\b \x01(\v2\x11.notelith.v1.SpanR\x04span\x122\n" +
+	"\vmarker_span\x18\t \x01(\v2\x11.notelith.v1.SpanR\n" +
+	"markerSpan\".\n" +
 	"\x04Span\x12\x14\n" +
 	"\x05start\x18\x01 \x01(\rR\x05start\x12\x10\n" +
 	"\x03end\x18\x02 \x01(\rR\x03end\"~\n" +
@@ -1386,7 +1750,7 @@ const file_notelith_v1_parsed_note_proto_rawDesc = "" +
 	"\bend_time\x18\x03 \x01(\v2\x1a.google.protobuf.TimestampR\aendTime\"3\n" +
 	"\tAttribute\x12\x10\n" +
 	"\x03key\x18\x01 \x01(\tR\x03key\x12\x14\n" +
-	"\x05value\x18\x02 \x01(\tR\x05value\"\xba\x05\n" +
+	"\x05value\x18\x02 \x01(\tR\x05value\"\xaf\x06\n" +
 	"\bRelation\x12\x12\n" +
 	"\x04type\x18\x01 \x01(\tR\x04type\x12\x16\n" +
 	"\x06target\x18\x02 \x01(\tR\x06target\x12\x18\n" +
@@ -1415,7 +1779,10 @@ const file_notelith_v1_parsed_note_proto_rawDesc = "" +
 	"\fsubject_note\x18\x12 \x01(\v2\x11.notelith.v1.NodeR\vsubjectNote\x12\x1d\n" +
 	"\n" +
 	"whole_name\x18\x13 \x01(\bR\twholeName\x12#\n" +
-	"\rremote_source\x18\x14 \x01(\tR\fremoteSource\"n\n" +
+	"\rremote_source\x18\x14 \x01(\tR\fremoteSource\x12\x1a\n" +
+	"\boptional\x18\x15 \x01(\bR\boptional\x12!\n" +
+	"\fdefined_path\x18\x16 \x01(\tR\vdefinedPath\x124\n" +
+	"\fdefined_span\x18\x17 \x01(\v2\x11.notelith.v1.SpanR\vdefinedSpan\"n\n" +
 	"\aHeading\x12\x14\n" +
 	"\x05level\x18\x01 \x01(\rR\x05level\x12\x12\n" +
 	"\x04text\x18\x02 \x01(\tR\x04text\x12\x12\n" +
@@ -1428,20 +1795,30 @@ const file_notelith_v1_parsed_note_proto_rawDesc = "" +
 	"\aWarning\x12\x12\n" +
 	"\x04line\x18\x01 \x01(\rR\x04line\x12\x18\n" +
 	"\amessage\x18\x02 \x01(\tR\amessage\x12\x12\n" +
-	"\x04path\x18\x03 \x01(\tR\x04path*\x80\x01\n" +
+	"\x04path\x18\x03 \x01(\tR\x04path*l\n" +
+	"\n" +
+	"TaskStatus\x12\x1b\n" +
+	"\x17TASK_STATUS_UNSPECIFIED\x10\x00\x12\x14\n" +
+	"\x10TASK_STATUS_OPEN\x10\x01\x12\x14\n" +
+	"\x10TASK_STATUS_DONE\x10\x02\x12\x15\n" +
+	"\x11TASK_STATUS_OTHER\x10\x03*\x80\x01\n" +
 	"\bEncoding\x12\x18\n" +
 	"\x14ENCODING_UNSPECIFIED\x10\x00\x12\x11\n" +
 	"\rENCODING_UTF8\x10\x01\x12\x15\n" +
 	"\x11ENCODING_UTF16_LE\x10\x02\x12\x15\n" +
 	"\x11ENCODING_UTF16_BE\x10\x03\x12\x19\n" +
-	"\x15ENCODING_WINDOWS_1252\x10\x04*\xa5\x01\n" +
+	"\x15ENCODING_WINDOWS_1252\x10\x04*\x8c\x02\n" +
 	"\bLinkForm\x12\x19\n" +
 	"\x15LINK_FORM_UNSPECIFIED\x10\x00\x12\x16\n" +
 	"\x12LINK_FORM_WIKILINK\x10\x01\x12\x13\n" +
 	"\x0fLINK_FORM_EMBED\x10\x02\x12\x16\n" +
 	"\x12LINK_FORM_MARKDOWN\x10\x03\x12\x19\n" +
 	"\x15LINK_FORM_FRONTMATTER\x10\x04\x12\x1e\n" +
-	"\x1aLINK_FORM_FRONTMATTER_NAME\x10\x05BE\n" +
+	"\x1aLINK_FORM_FRONTMATTER_NAME\x10\x05\x12\x1c\n" +
+	"\x18LINK_FORM_MARKDOWN_EMBED\x10\x06\x12\"\n" +
+	"\x1eLINK_FORM_FRONTMATTER_MARKDOWN\x10\a\x12\x11\n" +
+	"\rLINK_FORM_TAG\x10\b\x12\x10\n" +
+	"\fLINK_FORM_ID\x10\tBE\n" +
 	"\x0fdev.notelith.v1P\x01Z0notelith.dev/notelith/gen/notelith/v1;notelithv1b\x06proto3"
 
 var (
@@ -1456,63 +1833,76 @@ func file_notelith_v1_parsed_note_proto_rawDescGZIP() []byte {
 	return file_notelith_v1_parsed_note_proto_rawDescData
 }
 
-var file_notelith_v1_parsed_note_proto_enumTypes = make([]protoimpl.EnumInfo, 2)
-var file_notelith_v1_parsed_note_proto_msgTypes = make([]protoimpl.MessageInfo, 13)
+var file_notelith_v1_parsed_note_proto_enumTypes = make([]protoimpl.EnumInfo, 3)
+var file_notelith_v1_parsed_note_proto_msgTypes = make([]protoimpl.MessageInfo, 15)
 var file_notelith_v1_parsed_note_proto_goTypes = []any{
-	(Encoding)(0),                 // 0: notelith.v1.Encoding
-	(LinkForm)(0),                 // 1: notelith.v1.LinkForm
-	(*ParsedNote)(nil),            // 2: notelith.v1.ParsedNote
-	(*Span)(nil),                  // 3: notelith.v1.Span
-	(*Entry)(nil),                 // 4: notelith.v1.Entry
-	(*Value)(nil),                 // 5: notelith.v1.Value
-	(*ValueList)(nil),             // 6: notelith.v1.ValueList
-	(*ValueMap)(nil),              // 7: notelith.v1.ValueMap
-	(*Observation)(nil),           // 8: notelith.v1.Observation
-	(*Period)(nil),                // 9: notelith.v1.Period
-	(*Attribute)(nil),             // 10: notelith.v1.Attribute
-	(*Relation)(nil),              // 11: notelith.v1.Relation
-	(*Heading)(nil),               // 12: notelith.v1.Heading
-	(*Block)(nil),                 // 13: notelith.v1.Block
-	(*Warning)(nil),               // 14: notelith.v1.Warning
-	(*timestamppb.Timestamp)(nil), // 15: google.protobuf.Timestamp
-	(*Node)(nil),                  // 16: notelith.v1.Node
+	(TaskStatus)(0),               // 0: notelith.v1.TaskStatus
+	(Encoding)(0),                 // 1: notelith.v1.Encoding
+	(LinkForm)(0),                 // 2: notelith.v1.LinkForm
+	(*ParsedNote)(nil),            // 3: notelith.v1.ParsedNote
+	(*InlineField)(nil),           // 4: notelith.v1.InlineField
+	(*Task)(nil),                  // 5: notelith.v1.Task
+	(*Span)(nil),                  // 6: notelith.v1.Span
+	(*Entry)(nil),                 // 7: notelith.v1.Entry
+	(*Value)(nil),                 // 8: notelith.v1.Value
+	(*ValueList)(nil),             // 9: notelith.v1.ValueList
+	(*ValueMap)(nil),              // 10: notelith.v1.ValueMap
+	(*Observation)(nil),           // 11: notelith.v1.Observation
+	(*Period)(nil),                // 12: notelith.v1.Period
+	(*Attribute)(nil),             // 13: notelith.v1.Attribute
+	(*Relation)(nil),              // 14: notelith.v1.Relation
+	(*Heading)(nil),               // 15: notelith.v1.Heading
+	(*Block)(nil),                 // 16: notelith.v1.Block
+	(*Warning)(nil),               // 17: notelith.v1.Warning
+	(*timestamppb.Timestamp)(nil), // 18: google.protobuf.Timestamp
+	(*Node)(nil),                  // 19: notelith.v1.Node
 }
 var file_notelith_v1_parsed_note_proto_depIdxs = []int32{
-	15, // 0: notelith.v1.ParsedNote.create_time:type_name -> google.protobuf.Timestamp
-	15, // 1: notelith.v1.ParsedNote.update_time:type_name -> google.protobuf.Timestamp
-	4,  // 2: notelith.v1.ParsedNote.frontmatter:type_name -> notelith.v1.Entry
-	3,  // 3: notelith.v1.ParsedNote.frontmatter_span:type_name -> notelith.v1.Span
-	8,  // 4: notelith.v1.ParsedNote.observations:type_name -> notelith.v1.Observation
-	11, // 5: notelith.v1.ParsedNote.relations:type_name -> notelith.v1.Relation
-	12, // 6: notelith.v1.ParsedNote.headings:type_name -> notelith.v1.Heading
-	13, // 7: notelith.v1.ParsedNote.blocks:type_name -> notelith.v1.Block
-	14, // 8: notelith.v1.ParsedNote.warnings:type_name -> notelith.v1.Warning
-	0,  // 9: notelith.v1.ParsedNote.encoding:type_name -> notelith.v1.Encoding
-	5,  // 10: notelith.v1.Entry.value:type_name -> notelith.v1.Value
-	3,  // 11: notelith.v1.Entry.span:type_name -> notelith.v1.Span
-	6,  // 12: notelith.v1.Value.list:type_name -> notelith.v1.ValueList
-	7,  // 13: notelith.v1.Value.map:type_name -> notelith.v1.ValueMap
-	5,  // 14: notelith.v1.ValueList.values:type_name -> notelith.v1.Value
-	4,  // 15: notelith.v1.ValueMap.entries:type_name -> notelith.v1.Entry
-	9,  // 16: notelith.v1.Observation.period:type_name -> notelith.v1.Period
-	10, // 17: notelith.v1.Observation.attributes:type_name -> notelith.v1.Attribute
-	3,  // 18: notelith.v1.Observation.span:type_name -> notelith.v1.Span
-	15, // 19: notelith.v1.Period.start_time:type_name -> google.protobuf.Timestamp
-	15, // 20: notelith.v1.Period.end_time:type_name -> google.protobuf.Timestamp
-	10, // 21: notelith.v1.Relation.attributes:type_name -> notelith.v1.Attribute
-	1,  // 22: notelith.v1.Relation.form:type_name -> notelith.v1.LinkForm
-	3,  // 23: notelith.v1.Relation.span:type_name -> notelith.v1.Span
-	3,  // 24: notelith.v1.Relation.target_span:type_name -> notelith.v1.Span
-	3,  // 25: notelith.v1.Relation.subject_span:type_name -> notelith.v1.Span
-	16, // 26: notelith.v1.Relation.target_note:type_name -> notelith.v1.Node
-	16, // 27: notelith.v1.Relation.subject_note:type_name -> notelith.v1.Node
-	3,  // 28: notelith.v1.Heading.span:type_name -> notelith.v1.Span
-	3,  // 29: notelith.v1.Block.span:type_name -> notelith.v1.Span
-	30, // [30:30] is the sub-list for method output_type
-	30, // [30:30] is the sub-list for method input_type
-	30, // [30:30] is the sub-list for extension type_name
-	30, // [30:30] is the sub-list for extension extendee
-	0,  // [0:30] is the sub-list for field type_name
+	18, // 0: notelith.v1.ParsedNote.create_time:type_name -> google.protobuf.Timestamp
+	18, // 1: notelith.v1.ParsedNote.update_time:type_name -> google.protobuf.Timestamp
+	7,  // 2: notelith.v1.ParsedNote.frontmatter:type_name -> notelith.v1.Entry
+	6,  // 3: notelith.v1.ParsedNote.frontmatter_span:type_name -> notelith.v1.Span
+	11, // 4: notelith.v1.ParsedNote.observations:type_name -> notelith.v1.Observation
+	14, // 5: notelith.v1.ParsedNote.relations:type_name -> notelith.v1.Relation
+	15, // 6: notelith.v1.ParsedNote.headings:type_name -> notelith.v1.Heading
+	16, // 7: notelith.v1.ParsedNote.blocks:type_name -> notelith.v1.Block
+	17, // 8: notelith.v1.ParsedNote.warnings:type_name -> notelith.v1.Warning
+	1,  // 9: notelith.v1.ParsedNote.encoding:type_name -> notelith.v1.Encoding
+	4,  // 10: notelith.v1.ParsedNote.fields:type_name -> notelith.v1.InlineField
+	5,  // 11: notelith.v1.ParsedNote.tasks:type_name -> notelith.v1.Task
+	6,  // 12: notelith.v1.InlineField.span:type_name -> notelith.v1.Span
+	6,  // 13: notelith.v1.InlineField.value_span:type_name -> notelith.v1.Span
+	0,  // 14: notelith.v1.Task.status:type_name -> notelith.v1.TaskStatus
+	13, // 15: notelith.v1.Task.fields:type_name -> notelith.v1.Attribute
+	18, // 16: notelith.v1.Task.due_time:type_name -> google.protobuf.Timestamp
+	6,  // 17: notelith.v1.Task.span:type_name -> notelith.v1.Span
+	6,  // 18: notelith.v1.Task.marker_span:type_name -> notelith.v1.Span
+	8,  // 19: notelith.v1.Entry.value:type_name -> notelith.v1.Value
+	6,  // 20: notelith.v1.Entry.span:type_name -> notelith.v1.Span
+	9,  // 21: notelith.v1.Value.list:type_name -> notelith.v1.ValueList
+	10, // 22: notelith.v1.Value.map:type_name -> notelith.v1.ValueMap
+	8,  // 23: notelith.v1.ValueList.values:type_name -> notelith.v1.Value
+	7,  // 24: notelith.v1.ValueMap.entries:type_name -> notelith.v1.Entry
+	12, // 25: notelith.v1.Observation.period:type_name -> notelith.v1.Period
+	13, // 26: notelith.v1.Observation.attributes:type_name -> notelith.v1.Attribute
+	6,  // 27: notelith.v1.Observation.span:type_name -> notelith.v1.Span
+	18, // 28: notelith.v1.Period.start_time:type_name -> google.protobuf.Timestamp
+	18, // 29: notelith.v1.Period.end_time:type_name -> google.protobuf.Timestamp
+	13, // 30: notelith.v1.Relation.attributes:type_name -> notelith.v1.Attribute
+	2,  // 31: notelith.v1.Relation.form:type_name -> notelith.v1.LinkForm
+	6,  // 32: notelith.v1.Relation.span:type_name -> notelith.v1.Span
+	6,  // 33: notelith.v1.Relation.target_span:type_name -> notelith.v1.Span
+	6,  // 34: notelith.v1.Relation.subject_span:type_name -> notelith.v1.Span
+	19, // 35: notelith.v1.Relation.target_note:type_name -> notelith.v1.Node
+	19, // 36: notelith.v1.Relation.subject_note:type_name -> notelith.v1.Node
+	6,  // 37: notelith.v1.Relation.defined_span:type_name -> notelith.v1.Span
+	6,  // 38: notelith.v1.Heading.span:type_name -> notelith.v1.Span
+	6,  // 39: notelith.v1.Block.span:type_name -> notelith.v1.Span
+	40, // [40:40] is the sub-list for method output_type
+	40, // [40:40] is the sub-list for method input_type
+	40, // [40:40] is the sub-list for extension type_name
+	40, // [40:40] is the sub-list for extension extendee
+	0,  // [0:40] is the sub-list for field type_name
 }
 
 func init() { file_notelith_v1_parsed_note_proto_init() }
@@ -1521,7 +1911,7 @@ func file_notelith_v1_parsed_note_proto_init() {
 		return
 	}
 	file_notelith_v1_note_proto_init()
-	file_notelith_v1_parsed_note_proto_msgTypes[3].OneofWrappers = []any{
+	file_notelith_v1_parsed_note_proto_msgTypes[5].OneofWrappers = []any{
 		(*Value_Text)(nil),
 		(*Value_List)(nil),
 		(*Value_Map)(nil),
@@ -1531,8 +1921,8 @@ func file_notelith_v1_parsed_note_proto_init() {
 		File: protoimpl.DescBuilder{
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_notelith_v1_parsed_note_proto_rawDesc), len(file_notelith_v1_parsed_note_proto_rawDesc)),
-			NumEnums:      2,
-			NumMessages:   13,
+			NumEnums:      3,
+			NumMessages:   15,
 			NumExtensions: 0,
 			NumServices:   0,
 		},

@@ -135,7 +135,9 @@ type Source struct {
 	// Output only: the pack that its types and edges were derived under.
 	AppliedPack string `protobuf:"bytes,5,opt,name=applied_pack,json=appliedPack,proto3" json:"applied_pack,omitempty"`
 	// Output only: this node of a cluster does not hold it, and so cannot count its notes.
-	Remote        bool `protobuf:"varint,6,opt,name=remote,proto3" json:"remote,omitempty"`
+	Remote        bool        `protobuf:"varint,6,opt,name=remote,proto3" json:"remote,omitempty"`
+	Dialect       Dialect     `protobuf:"varint,7,opt,name=dialect,proto3,enum=notelith.v1.Dialect" json:"dialect,omitempty"`
+	PageNaming    *PageNaming `protobuf:"bytes,8,opt,name=page_naming,json=pageNaming,proto3" json:"page_naming,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -210,6 +212,20 @@ func (x *Source) GetRemote() bool {
 		return x.Remote
 	}
 	return false
+}
+
+func (x *Source) GetDialect() Dialect {
+	if x != nil {
+		return x.Dialect
+	}
+	return Dialect_DIALECT_UNSPECIFIED
+}
+
+func (x *Source) GetPageNaming() *PageNaming {
+	if x != nil {
+		return x.PageNaming
+	}
+	return nil
 }
 
 // A revision is dropped from history once it is beyond every bound that is set. With none set,
@@ -1062,9 +1078,11 @@ type UpdateSourceRequest struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	Name  string                 `protobuf:"bytes,1,opt,name=name,proto3" json:"name,omitempty"`
 	// What is unset stays as it is.
-	DateOrder     *DateOrder `protobuf:"varint,2,opt,name=date_order,json=dateOrder,proto3,enum=notelith.v1.DateOrder,oneof" json:"date_order,omitempty"`
-	LinkOrder     *LinkOrder `protobuf:"varint,3,opt,name=link_order,json=linkOrder,proto3,enum=notelith.v1.LinkOrder,oneof" json:"link_order,omitempty"`
-	RequestId     string     `protobuf:"bytes,4,opt,name=request_id,json=requestId,proto3" json:"request_id,omitempty"`
+	DateOrder     *DateOrder  `protobuf:"varint,2,opt,name=date_order,json=dateOrder,proto3,enum=notelith.v1.DateOrder,oneof" json:"date_order,omitempty"`
+	LinkOrder     *LinkOrder  `protobuf:"varint,3,opt,name=link_order,json=linkOrder,proto3,enum=notelith.v1.LinkOrder,oneof" json:"link_order,omitempty"`
+	RequestId     string      `protobuf:"bytes,4,opt,name=request_id,json=requestId,proto3" json:"request_id,omitempty"`
+	Dialect       *Dialect    `protobuf:"varint,5,opt,name=dialect,proto3,enum=notelith.v1.Dialect,oneof" json:"dialect,omitempty"`
+	PageNaming    *PageNaming `protobuf:"bytes,6,opt,name=page_naming,json=pageNaming,proto3" json:"page_naming,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -1125,6 +1143,20 @@ func (x *UpdateSourceRequest) GetRequestId() string {
 		return x.RequestId
 	}
 	return ""
+}
+
+func (x *UpdateSourceRequest) GetDialect() Dialect {
+	if x != nil && x.Dialect != nil {
+		return *x.Dialect
+	}
+	return Dialect_DIALECT_UNSPECIFIED
+}
+
+func (x *UpdateSourceRequest) GetPageNaming() *PageNaming {
+	if x != nil {
+		return x.PageNaming
+	}
+	return nil
 }
 
 type UpdateSourceResponse struct {
@@ -1435,7 +1467,7 @@ var File_notelith_v1_store_service_proto protoreflect.FileDescriptor
 
 const file_notelith_v1_store_service_proto_rawDesc = "" +
 	"\n" +
-	"\x1fnotelith/v1/store_service.proto\x12\vnotelith.v1\"\xe4\x01\n" +
+	"\x1fnotelith/v1/store_service.proto\x12\vnotelith.v1\x1a\x16notelith/v1/note.proto\"\xce\x02\n" +
 	"\x06Source\x12\x12\n" +
 	"\x04name\x18\x01 \x01(\tR\x04name\x125\n" +
 	"\n" +
@@ -1445,7 +1477,10 @@ const file_notelith_v1_store_service_proto_rawDesc = "" +
 	"\n" +
 	"note_count\x18\x04 \x01(\x04R\tnoteCount\x12!\n" +
 	"\fapplied_pack\x18\x05 \x01(\tR\vappliedPack\x12\x16\n" +
-	"\x06remote\x18\x06 \x01(\bR\x06remote\"=\n" +
+	"\x06remote\x18\x06 \x01(\bR\x06remote\x12.\n" +
+	"\adialect\x18\a \x01(\x0e2\x14.notelith.v1.DialectR\adialect\x128\n" +
+	"\vpage_naming\x18\b \x01(\v2\x17.notelith.v1.PageNamingR\n" +
+	"pageNaming\"=\n" +
 	"\tRetention\x12\x12\n" +
 	"\x04days\x18\x01 \x01(\rR\x04days\x12\x1c\n" +
 	"\trevisions\x18\x02 \x01(\x04R\trevisions\"\x12\n" +
@@ -1511,7 +1546,7 @@ const file_notelith_v1_store_service_proto_rawDesc = "" +
 	"request_id\x18\x02 \x01(\tR\trequestId\"_\n" +
 	"\x14CreateSourceResponse\x12+\n" +
 	"\x06source\x18\x01 \x01(\v2\x13.notelith.v1.SourceR\x06source\x12\x1a\n" +
-	"\brevision\x18\x02 \x01(\x04R\brevision\"\xde\x01\n" +
+	"\brevision\x18\x02 \x01(\x04R\brevision\"\xd9\x02\n" +
 	"\x13UpdateSourceRequest\x12\x12\n" +
 	"\x04name\x18\x01 \x01(\tR\x04name\x12:\n" +
 	"\n" +
@@ -1519,9 +1554,14 @@ const file_notelith_v1_store_service_proto_rawDesc = "" +
 	"\n" +
 	"link_order\x18\x03 \x01(\x0e2\x16.notelith.v1.LinkOrderH\x01R\tlinkOrder\x88\x01\x01\x12\x1d\n" +
 	"\n" +
-	"request_id\x18\x04 \x01(\tR\trequestIdB\r\n" +
+	"request_id\x18\x04 \x01(\tR\trequestId\x123\n" +
+	"\adialect\x18\x05 \x01(\x0e2\x14.notelith.v1.DialectH\x02R\adialect\x88\x01\x01\x128\n" +
+	"\vpage_naming\x18\x06 \x01(\v2\x17.notelith.v1.PageNamingR\n" +
+	"pageNamingB\r\n" +
 	"\v_date_orderB\r\n" +
-	"\v_link_order\"_\n" +
+	"\v_link_orderB\n" +
+	"\n" +
+	"\b_dialect\"_\n" +
 	"\x14UpdateSourceResponse\x12+\n" +
 	"\x06source\x18\x01 \x01(\v2\x13.notelith.v1.SourceR\x06source\x12\x1a\n" +
 	"\brevision\x18\x02 \x01(\x04R\brevision\"P\n" +
@@ -1606,46 +1646,52 @@ var file_notelith_v1_store_service_proto_goTypes = []any{
 	(*DeleteSourceRequest)(nil),     // 22: notelith.v1.DeleteSourceRequest
 	(*DeleteSourceResponse)(nil),    // 23: notelith.v1.DeleteSourceResponse
 	nil,                             // 24: notelith.v1.GetStatusResponse.LimitsEntry
+	(Dialect)(0),                    // 25: notelith.v1.Dialect
+	(*PageNaming)(nil),              // 26: notelith.v1.PageNaming
 }
 var file_notelith_v1_store_service_proto_depIdxs = []int32{
 	0,  // 0: notelith.v1.Source.date_order:type_name -> notelith.v1.DateOrder
 	1,  // 1: notelith.v1.Source.link_order:type_name -> notelith.v1.LinkOrder
-	3,  // 2: notelith.v1.GetStatusResponse.retention:type_name -> notelith.v1.Retention
-	24, // 3: notelith.v1.GetStatusResponse.limits:type_name -> notelith.v1.GetStatusResponse.LimitsEntry
-	7,  // 4: notelith.v1.RepairStoreResponse.check:type_name -> notelith.v1.CheckStoreResponse
-	3,  // 5: notelith.v1.UpdateRetentionRequest.retention:type_name -> notelith.v1.Retention
-	3,  // 6: notelith.v1.UpdateRetentionResponse.retention:type_name -> notelith.v1.Retention
-	2,  // 7: notelith.v1.CreateSourceRequest.source:type_name -> notelith.v1.Source
-	2,  // 8: notelith.v1.CreateSourceResponse.source:type_name -> notelith.v1.Source
-	0,  // 9: notelith.v1.UpdateSourceRequest.date_order:type_name -> notelith.v1.DateOrder
-	1,  // 10: notelith.v1.UpdateSourceRequest.link_order:type_name -> notelith.v1.LinkOrder
-	2,  // 11: notelith.v1.UpdateSourceResponse.source:type_name -> notelith.v1.Source
-	2,  // 12: notelith.v1.ListSourcesResponse.sources:type_name -> notelith.v1.Source
-	4,  // 13: notelith.v1.StoreService.GetStatus:input_type -> notelith.v1.GetStatusRequest
-	6,  // 14: notelith.v1.StoreService.CheckStore:input_type -> notelith.v1.CheckStoreRequest
-	8,  // 15: notelith.v1.StoreService.RepairStore:input_type -> notelith.v1.RepairStoreRequest
-	10, // 16: notelith.v1.StoreService.CompactStore:input_type -> notelith.v1.CompactStoreRequest
-	12, // 17: notelith.v1.StoreService.BackupStore:input_type -> notelith.v1.BackupStoreRequest
-	14, // 18: notelith.v1.StoreService.UpdateRetention:input_type -> notelith.v1.UpdateRetentionRequest
-	16, // 19: notelith.v1.StoreService.CreateSource:input_type -> notelith.v1.CreateSourceRequest
-	18, // 20: notelith.v1.StoreService.UpdateSource:input_type -> notelith.v1.UpdateSourceRequest
-	20, // 21: notelith.v1.StoreService.ListSources:input_type -> notelith.v1.ListSourcesRequest
-	22, // 22: notelith.v1.StoreService.DeleteSource:input_type -> notelith.v1.DeleteSourceRequest
-	5,  // 23: notelith.v1.StoreService.GetStatus:output_type -> notelith.v1.GetStatusResponse
-	7,  // 24: notelith.v1.StoreService.CheckStore:output_type -> notelith.v1.CheckStoreResponse
-	9,  // 25: notelith.v1.StoreService.RepairStore:output_type -> notelith.v1.RepairStoreResponse
-	11, // 26: notelith.v1.StoreService.CompactStore:output_type -> notelith.v1.CompactStoreResponse
-	13, // 27: notelith.v1.StoreService.BackupStore:output_type -> notelith.v1.BackupStoreResponse
-	15, // 28: notelith.v1.StoreService.UpdateRetention:output_type -> notelith.v1.UpdateRetentionResponse
-	17, // 29: notelith.v1.StoreService.CreateSource:output_type -> notelith.v1.CreateSourceResponse
-	19, // 30: notelith.v1.StoreService.UpdateSource:output_type -> notelith.v1.UpdateSourceResponse
-	21, // 31: notelith.v1.StoreService.ListSources:output_type -> notelith.v1.ListSourcesResponse
-	23, // 32: notelith.v1.StoreService.DeleteSource:output_type -> notelith.v1.DeleteSourceResponse
-	23, // [23:33] is the sub-list for method output_type
-	13, // [13:23] is the sub-list for method input_type
-	13, // [13:13] is the sub-list for extension type_name
-	13, // [13:13] is the sub-list for extension extendee
-	0,  // [0:13] is the sub-list for field type_name
+	25, // 2: notelith.v1.Source.dialect:type_name -> notelith.v1.Dialect
+	26, // 3: notelith.v1.Source.page_naming:type_name -> notelith.v1.PageNaming
+	3,  // 4: notelith.v1.GetStatusResponse.retention:type_name -> notelith.v1.Retention
+	24, // 5: notelith.v1.GetStatusResponse.limits:type_name -> notelith.v1.GetStatusResponse.LimitsEntry
+	7,  // 6: notelith.v1.RepairStoreResponse.check:type_name -> notelith.v1.CheckStoreResponse
+	3,  // 7: notelith.v1.UpdateRetentionRequest.retention:type_name -> notelith.v1.Retention
+	3,  // 8: notelith.v1.UpdateRetentionResponse.retention:type_name -> notelith.v1.Retention
+	2,  // 9: notelith.v1.CreateSourceRequest.source:type_name -> notelith.v1.Source
+	2,  // 10: notelith.v1.CreateSourceResponse.source:type_name -> notelith.v1.Source
+	0,  // 11: notelith.v1.UpdateSourceRequest.date_order:type_name -> notelith.v1.DateOrder
+	1,  // 12: notelith.v1.UpdateSourceRequest.link_order:type_name -> notelith.v1.LinkOrder
+	25, // 13: notelith.v1.UpdateSourceRequest.dialect:type_name -> notelith.v1.Dialect
+	26, // 14: notelith.v1.UpdateSourceRequest.page_naming:type_name -> notelith.v1.PageNaming
+	2,  // 15: notelith.v1.UpdateSourceResponse.source:type_name -> notelith.v1.Source
+	2,  // 16: notelith.v1.ListSourcesResponse.sources:type_name -> notelith.v1.Source
+	4,  // 17: notelith.v1.StoreService.GetStatus:input_type -> notelith.v1.GetStatusRequest
+	6,  // 18: notelith.v1.StoreService.CheckStore:input_type -> notelith.v1.CheckStoreRequest
+	8,  // 19: notelith.v1.StoreService.RepairStore:input_type -> notelith.v1.RepairStoreRequest
+	10, // 20: notelith.v1.StoreService.CompactStore:input_type -> notelith.v1.CompactStoreRequest
+	12, // 21: notelith.v1.StoreService.BackupStore:input_type -> notelith.v1.BackupStoreRequest
+	14, // 22: notelith.v1.StoreService.UpdateRetention:input_type -> notelith.v1.UpdateRetentionRequest
+	16, // 23: notelith.v1.StoreService.CreateSource:input_type -> notelith.v1.CreateSourceRequest
+	18, // 24: notelith.v1.StoreService.UpdateSource:input_type -> notelith.v1.UpdateSourceRequest
+	20, // 25: notelith.v1.StoreService.ListSources:input_type -> notelith.v1.ListSourcesRequest
+	22, // 26: notelith.v1.StoreService.DeleteSource:input_type -> notelith.v1.DeleteSourceRequest
+	5,  // 27: notelith.v1.StoreService.GetStatus:output_type -> notelith.v1.GetStatusResponse
+	7,  // 28: notelith.v1.StoreService.CheckStore:output_type -> notelith.v1.CheckStoreResponse
+	9,  // 29: notelith.v1.StoreService.RepairStore:output_type -> notelith.v1.RepairStoreResponse
+	11, // 30: notelith.v1.StoreService.CompactStore:output_type -> notelith.v1.CompactStoreResponse
+	13, // 31: notelith.v1.StoreService.BackupStore:output_type -> notelith.v1.BackupStoreResponse
+	15, // 32: notelith.v1.StoreService.UpdateRetention:output_type -> notelith.v1.UpdateRetentionResponse
+	17, // 33: notelith.v1.StoreService.CreateSource:output_type -> notelith.v1.CreateSourceResponse
+	19, // 34: notelith.v1.StoreService.UpdateSource:output_type -> notelith.v1.UpdateSourceResponse
+	21, // 35: notelith.v1.StoreService.ListSources:output_type -> notelith.v1.ListSourcesResponse
+	23, // 36: notelith.v1.StoreService.DeleteSource:output_type -> notelith.v1.DeleteSourceResponse
+	27, // [27:37] is the sub-list for method output_type
+	17, // [17:27] is the sub-list for method input_type
+	17, // [17:17] is the sub-list for extension type_name
+	17, // [17:17] is the sub-list for extension extendee
+	0,  // [0:17] is the sub-list for field type_name
 }
 
 func init() { file_notelith_v1_store_service_proto_init() }
@@ -1653,6 +1699,7 @@ func file_notelith_v1_store_service_proto_init() {
 	if File_notelith_v1_store_service_proto != nil {
 		return
 	}
+	file_notelith_v1_note_proto_init()
 	file_notelith_v1_store_service_proto_msgTypes[16].OneofWrappers = []any{}
 	type x struct{}
 	out := protoimpl.TypeBuilder{

@@ -143,6 +143,8 @@ public final class Driver {
     totals.addProperty("unchanged", result.unchanged());
     totals.addProperty("revision", Long.toString(result.revision()));
     totals.addProperty("source_folder", result.sourceFolder());
+    totals.addProperty("new_dialect", result.newDialect().getNumber());
+    totals.addProperty("suggested_dialect", result.suggestedDialect().getNumber());
     totals.add("failed", json(result.failed()));
     return totals;
   }

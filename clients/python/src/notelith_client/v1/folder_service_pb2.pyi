@@ -134,6 +134,7 @@ class ReplacedVersion(_message.Message):
     CHECKSUM_FIELD_NUMBER: _builtins.int
     id: _builtins.str
     checksum: _builtins.str
+    """Empty stands for every version of a note that was deleted only because its file is skipped."""
     def __init__(
         self,
         *,

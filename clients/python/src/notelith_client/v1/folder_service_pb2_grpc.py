@@ -26,7 +26,7 @@ if _version_not_supported:
 
 
 class FolderServiceStub:
-    """Remembers which folder each source's notes are files in. The server never opens these folders:
+    """Remembers which folder each source's notes are files in. The server never reads these folders:
     `notelith sync` does, on its own machine, and reports here.
     """
 
@@ -49,7 +49,7 @@ class FolderServiceStub:
 
 
 class FolderServiceServicer:
-    """Remembers which folder each source's notes are files in. The server never opens these folders:
+    """Remembers which folder each source's notes are files in. The server never reads these folders:
     `notelith sync` does, on its own machine, and reports here.
     """
 
@@ -89,7 +89,7 @@ def add_FolderServiceServicer_to_server(servicer, server):
 
  # This class is part of an EXPERIMENTAL API.
 class FolderService:
-    """Remembers which folder each source's notes are files in. The server never opens these folders:
+    """Remembers which folder each source's notes are files in. The server never reads these folders:
     `notelith sync` does, on its own machine, and reports here.
     """
 

@@ -13,7 +13,7 @@ GRPC_GENERATED_VERSION: str
 GRPC_VERSION: str
 
 class FolderServiceStub:
-    """Remembers which folder each source's notes are files in. The server never opens these folders:
+    """Remembers which folder each source's notes are files in. The server never reads these folders:
     `notelith sync` does, on its own machine, and reports here.
     """
 
@@ -24,7 +24,7 @@ class FolderServiceStub:
     """Gives a source its folder, or reports on a sync. It takes no revision."""
 
 class FolderServiceServicer(metaclass=_abc_1.ABCMeta):
-    """Remembers which folder each source's notes are files in. The server never opens these folders:
+    """Remembers which folder each source's notes are files in. The server never reads these folders:
     `notelith sync` does, on its own machine, and reports here.
     """
 

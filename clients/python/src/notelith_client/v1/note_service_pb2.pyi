@@ -716,6 +716,7 @@ class ImportNotesRequest(_message.Message):
     STRICT_FIELD_NUMBER: _builtins.int
     LIST_STORED_FIELD_NUMBER: _builtins.int
     FOLDER_FIELD_NUMBER: _builtins.int
+    MARKS_FIELD_NUMBER: _builtins.int
     source: _builtins.str
     strict: _builtins.bool
     """Refuse each file that has a finding, instead of storing it and reporting the finding."""
@@ -728,6 +729,12 @@ class ImportNotesRequest(_message.Message):
     """
     @_builtins.property
     def files(self) -> _containers.RepeatedCompositeFieldContainer[Global___File]: ...
+    @_builtins.property
+    def marks(self) -> Global___FolderMarks:
+        """What that folder shows of the tool that wrote it, as InspectFolder gave it. A source that has
+        no notes and no dialect takes this dialect, in the batch's revision. Any other keeps its own.
+        """
+
     def __init__(
         self,
         *,
@@ -736,14 +743,47 @@ class ImportNotesRequest(_message.Message):
         strict: _builtins.bool = ...,
         list_stored: _builtins.bool = ...,
         folder: _builtins.str = ...,
+        marks: Global___FolderMarks | None = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    _HasFieldArgType: _TypeAlias = _typing.Literal["marks", b"marks"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["files", b"files", "folder", b"folder", "list_stored", b"list_stored", "source", b"source", "strict", b"strict"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["files", b"files", "folder", b"folder", "list_stored", b"list_stored", "marks", b"marks", "source", b"source", "strict", b"strict"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
 Global___ImportNotesRequest: _TypeAlias = ImportNotesRequest  # noqa: Y015
+
+@_typing.final
+class FolderMarks(_message.Message):
+    """What a folder shows of the tool that wrote it."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    DIALECT_FIELD_NUMBER: _builtins.int
+    PAGE_NAMING_FIELD_NUMBER: _builtins.int
+    dialect: _note_pb2.Dialect.ValueType
+    """`DIALECT_PLAIN` if it shows none. Unspecified leaves it to the names of the first batch's
+    files, which tell a Notion export.
+    """
+    @_builtins.property
+    def page_naming(self) -> _note_pb2.PageNaming:
+        """Set for a Logseq graph whose settings could be read. It replaces the source's, unless the
+        source has another folder.
+        """
+
+    def __init__(
+        self,
+        *,
+        dialect: _note_pb2.Dialect.ValueType = ...,
+        page_naming: _note_pb2.PageNaming | None = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _typing.Literal["page_naming", b"page_naming"]  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["dialect", b"dialect", "page_naming", b"page_naming"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___FolderMarks: _TypeAlias = FolderMarks  # noqa: Y015
 
 @_typing.final
 class ImportNotesResponse(_message.Message):
@@ -779,12 +819,20 @@ class ImportNotesResponse(_message.Message):
     STORED_FIELD_NUMBER: _builtins.int
     UNKNOWN_TYPES_FIELD_NUMBER: _builtins.int
     SOURCE_FOLDER_FIELD_NUMBER: _builtins.int
+    NEW_DIALECT_FIELD_NUMBER: _builtins.int
+    SUGGESTED_DIALECT_FIELD_NUMBER: _builtins.int
     revision: _builtins.int
     created: _builtins.int
     updated: _builtins.int
     unchanged: _builtins.int
     source_folder: _builtins.str
     """The source's folder, if the request named another. A binding will write the notes there."""
+    new_dialect: _note_pb2.Dialect.ValueType
+    """The dialect that this batch gave the source, if any."""
+    suggested_dialect: _note_pb2.Dialect.ValueType
+    """The folder's dialect, if the source has notes and no dialect. It is told only once, and
+    UpdateSource applies it.
+    """
     @_builtins.property
     def failed(self) -> _containers.RepeatedCompositeFieldContainer[Global___FailedFile]: ...
     @_builtins.property
@@ -812,14 +860,129 @@ class ImportNotesResponse(_message.Message):
         stored: _abc.Iterable[Global___File] | None = ...,
         unknown_types: _abc.Mapping[_builtins.str, _builtins.int] | None = ...,
         source_folder: _builtins.str = ...,
+        new_dialect: _note_pb2.Dialect.ValueType = ...,
+        suggested_dialect: _note_pb2.Dialect.ValueType = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["created", b"created", "failed", b"failed", "findings", b"findings", "revision", b"revision", "source_folder", b"source_folder", "stored", b"stored", "unchanged", b"unchanged", "unknown_types", b"unknown_types", "updated", b"updated", "warnings", b"warnings"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["created", b"created", "failed", b"failed", "findings", b"findings", "new_dialect", b"new_dialect", "revision", b"revision", "source_folder", b"source_folder", "stored", b"stored", "suggested_dialect", b"suggested_dialect", "unchanged", b"unchanged", "unknown_types", b"unknown_types", "updated", b"updated", "warnings", b"warnings"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
 Global___ImportNotesResponse: _TypeAlias = ImportNotesResponse  # noqa: Y015
+
+@_typing.final
+class InspectFolderRequest(_message.Message):
+    DESCRIPTOR: _descriptor.Descriptor
+
+    SOURCE_FIELD_NUMBER: _builtins.int
+    SETTINGS_FIELD_NUMBER: _builtins.int
+    UNREADABLE_FIELD_NUMBER: _builtins.int
+    source: _builtins.str
+    """It need not exist."""
+    @_builtins.property
+    def settings(self) -> _containers.RepeatedCompositeFieldContainer[Global___File]:
+        """The `path` and `data` of those of these that the folder has, cut just past 256 KiB:
+        `.obsidian` (a folder, so without data), `.obsidian/app.json`, `.obsidian/templates.json`,
+        `.obsidian/plugins/templater-obsidian/data.json` and `logseq/config.edn`.
+        """
+
+    @_builtins.property
+    def unreadable(self) -> _containers.RepeatedCompositeFieldContainer[Global___FailedFile]:
+        """Those that are there and cannot be read. The reply's `failed` has the ones that matter."""
+
+    def __init__(
+        self,
+        *,
+        source: _builtins.str = ...,
+        settings: _abc.Iterable[Global___File] | None = ...,
+        unreadable: _abc.Iterable[Global___FailedFile] | None = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["settings", b"settings", "source", b"source", "unreadable", b"unreadable"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___InspectFolderRequest: _TypeAlias = InspectFolderRequest  # noqa: Y015
+
+@_typing.final
+class InspectFolderResponse(_message.Message):
+    DESCRIPTOR: _descriptor.Descriptor
+
+    MARKS_FIELD_NUMBER: _builtins.int
+    DIALECT_FIELD_NUMBER: _builtins.int
+    SKIP_RULES_FIELD_NUMBER: _builtins.int
+    FAILED_FIELD_NUMBER: _builtins.int
+    WARNINGS_FIELD_NUMBER: _builtins.int
+    REVISION_FIELD_NUMBER: _builtins.int
+    dialect: _note_pb2.Dialect.ValueType
+    """The dialect that the source has, or is about to take from its settings files."""
+    revision: _builtins.int
+    @_builtins.property
+    def marks(self) -> Global___FolderMarks:
+        """To send with each batch of the import."""
+
+    @_builtins.property
+    def skip_rules(self) -> _containers.RepeatedCompositeFieldContainer[Global___SkipRule]:
+        """The notes that this dialect leaves out."""
+
+    @_builtins.property
+    def failed(self) -> _containers.RepeatedCompositeFieldContainer[Global___FailedFile]:
+        """Its settings files that cannot be read or understood, and so give no rules."""
+
+    @_builtins.property
+    def warnings(self) -> _containers.RepeatedCompositeFieldContainer[_parsed_note_pb2.Warning]:
+        """Single settings that cannot be applied."""
+
+    def __init__(
+        self,
+        *,
+        marks: Global___FolderMarks | None = ...,
+        dialect: _note_pb2.Dialect.ValueType = ...,
+        skip_rules: _abc.Iterable[Global___SkipRule] | None = ...,
+        failed: _abc.Iterable[Global___FailedFile] | None = ...,
+        warnings: _abc.Iterable[_parsed_note_pb2.Warning] | None = ...,
+        revision: _builtins.int = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _typing.Literal["marks", b"marks"]  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["dialect", b"dialect", "failed", b"failed", "marks", b"marks", "revision", b"revision", "skip_rules", b"skip_rules", "warnings", b"warnings"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___InspectFolderResponse: _TypeAlias = InspectFolderResponse  # noqa: Y015
+
+@_typing.final
+class SkipRule(_message.Message):
+    """Files that a dialect does not count as notes. A `!` in a `.notelithignore` that names the file,
+    or a folder above it, outranks the rule.
+    """
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    PATTERN_FIELD_NUMBER: _builtins.int
+    IGNORE_CASE_FIELD_NUMBER: _builtins.int
+    REASON_FIELD_NUMBER: _builtins.int
+    pattern: _builtins.str
+    """A regular expression without look-around or back-references, to search for in a file's path."""
+    ignore_case: _builtins.bool
+    reason: _builtins.str
+    """For people, such as `in Obsidian's templates folder`."""
+    def __init__(
+        self,
+        *,
+        pattern: _builtins.str = ...,
+        ignore_case: _builtins.bool = ...,
+        reason: _builtins.str = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["ignore_case", b"ignore_case", "pattern", b"pattern", "reason", b"reason"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___SkipRule: _TypeAlias = SkipRule  # noqa: Y015
 
 @_typing.final
 class FailedFile(_message.Message):

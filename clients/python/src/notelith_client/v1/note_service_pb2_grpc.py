@@ -86,6 +86,11 @@ class NoteServiceStub:
                 request_serializer=notelith_dot_v1_dot_note__service__pb2.ImportNotesRequest.SerializeToString,
                 response_deserializer=notelith_dot_v1_dot_note__service__pb2.ImportNotesResponse.FromString,
                 _registered_method=True)
+        self.InspectFolder = channel.unary_unary(
+                '/notelith.v1.NoteService/InspectFolder',
+                request_serializer=notelith_dot_v1_dot_note__service__pb2.InspectFolderRequest.SerializeToString,
+                response_deserializer=notelith_dot_v1_dot_note__service__pb2.InspectFolderResponse.FromString,
+                _registered_method=True)
         self.ExportNotes = channel.unary_stream(
                 '/notelith.v1.NoteService/ExportNotes',
                 request_serializer=notelith_dot_v1_dot_note__service__pb2.ExportNotesRequest.SerializeToString,
@@ -171,6 +176,14 @@ class NoteServiceServicer:
         context.set_details('Method not implemented!')
         raise NotImplementedError('Method not implemented!')
 
+    def InspectFolder(self, request, context):
+        """Says how to import a folder into a source, given its settings files: which dialect it shows,
+        and which files to leave out. It stores nothing, and opens no folder.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
     def ExportNotes(self, request, context):
         """Streams the exact bytes of every note, as they were at one revision. If the store is damaged,
         it sends every note that is whole and then ends with `STORE_DAMAGED`. So only a stream that
@@ -229,6 +242,11 @@ def add_NoteServiceServicer_to_server(servicer, server):
                     servicer.ImportNotes,
                     request_deserializer=notelith_dot_v1_dot_note__service__pb2.ImportNotesRequest.FromString,
                     response_serializer=notelith_dot_v1_dot_note__service__pb2.ImportNotesResponse.SerializeToString,
+            ),
+            'InspectFolder': grpc.unary_unary_rpc_method_handler(
+                    servicer.InspectFolder,
+                    request_deserializer=notelith_dot_v1_dot_note__service__pb2.InspectFolderRequest.FromString,
+                    response_serializer=notelith_dot_v1_dot_note__service__pb2.InspectFolderResponse.SerializeToString,
             ),
             'ExportNotes': grpc.unary_stream_rpc_method_handler(
                     servicer.ExportNotes,
@@ -469,6 +487,33 @@ class NoteService:
             '/notelith.v1.NoteService/ImportNotes',
             notelith_dot_v1_dot_note__service__pb2.ImportNotesRequest.SerializeToString,
             notelith_dot_v1_dot_note__service__pb2.ImportNotesResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def InspectFolder(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/notelith.v1.NoteService/InspectFolder',
+            notelith_dot_v1_dot_note__service__pb2.InspectFolderRequest.SerializeToString,
+            notelith_dot_v1_dot_note__service__pb2.InspectFolderResponse.FromString,
             options,
             channel_credentials,
             insecure,

@@ -47,6 +47,10 @@ class NoteServiceStub:
     reads only a few batches ahead. A bad file is listed and the rest go in. Unchanged files are
     skipped, so an interrupted import can simply be run again.
     """
+    InspectFolder: _grpc.UnaryUnaryMultiCallable[_note_service_pb2.InspectFolderRequest, _note_service_pb2.InspectFolderResponse]
+    """Says how to import a folder into a source, given its settings files: which dialect it shows,
+    and which files to leave out. It stores nothing, and opens no folder.
+    """
     ExportNotes: _grpc.UnaryStreamMultiCallable[_note_service_pb2.ExportNotesRequest, _note_service_pb2.ExportNotesResponse]
     """Streams the exact bytes of every note, as they were at one revision. If the store is damaged,
     it sends every note that is whole and then ends with `STORE_DAMAGED`. So only a stream that
@@ -135,6 +139,16 @@ class NoteServiceServicer(metaclass=_abc_1.ABCMeta):
         """Stores files in batches. Each batch is committed and then answered, in order, and the server
         reads only a few batches ahead. A bad file is listed and the rest go in. Unchanged files are
         skipped, so an interrupted import can simply be run again.
+        """
+
+    @_abc_1.abstractmethod
+    def InspectFolder(
+        self,
+        request: _note_service_pb2.InspectFolderRequest,
+        context: _grpc.ServicerContext,
+    ) -> _note_service_pb2.InspectFolderResponse:
+        """Says how to import a folder into a source, given its settings files: which dialect it shows,
+        and which files to leave out. It stores nothing, and opens no folder.
         """
 
     @_abc_1.abstractmethod

@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Iterator
+from functools import cache
 from pathlib import Path
 
 from notelith import _native
@@ -17,12 +18,15 @@ from notelith.core import limits
 from notelith.core.errors import NotelithError
 from notelith.core.names import source_name
 from notelith.core.times import now_ms
+from notelith.folders import marks
 from notelith.schema.bundled import base_pack
+from notelith.v1.note_pb2 import DIALECT_LOGSEQ, Dialect, PageNaming
 from notelith.v1.note_service_pb2 import GetNoteRequest, GetNoteResponse
 from notelith.v1.parsed_note_pb2 import ParsedNote
 
 _STDIN = Path("-")
 _STDIN_NAME = "note.md"
+_DIALECTS = options.enum_choices(Dialect)
 
 
 def define_get(parser: Parser) -> None:
@@ -78,15 +82,21 @@ def define_parse(parser: Parser) -> None:
     parser.add_argument(
         "files", metavar="FILE", nargs="+", type=file_path, help="`-` reads standard input"
     )
+    parser.add_argument(
+        "--dialect",
+        choices=list(_DIALECTS),
+        help="whose conventions to read by (default: from the marks of the folders above FILE)",
+    )
     parser.runs(_parse)
 
 
 def _parse(session: Session, args: Args) -> int:
-    rules = base_pack().rules(source_name(session.source))
+    source, rules_of = source_name(session.source), cache(_rules)
     out, status = session.out, 0
     for file in args.files:
         name = os.fsencode(file).decode(errors="backslashreplace")
         try:
+            rules = rules_of(source, *_reading(file, _DIALECTS.get(args.dialect, 0)))
             parsed = ParsedNote.FromString(rules.parse(*_read(session, file)))
         except NotelithError as refusal:
             named = file.name in refusal.message
@@ -102,6 +112,27 @@ def _parse(session: Session, args: Args) -> int:
         out.tell(f"notelith: {error['message']}")
         out.result({"path": name, "error": error})
     return status
+
+
+def _reading(file: Path, dialect: int) -> tuple[int, Path | None]:
+    """The dialect to read a file in, unless one is given, and the folder that has its settings."""
+    if file == _STDIN:
+        return dialect, None
+    root = marks.marked_folder(file)
+    return dialect or (marks.of_folder(root) if root else marks.of_names([file.name])), root
+
+
+def _rules(source: str, dialect: int, root: Path | None) -> _native.Rules:
+    naming = PageNaming()
+    if root and dialect == DIALECT_LOGSEQ:
+        from notelith.folders import inspection, settings
+
+        files = {file.path: file.data for file in inspection.read_settings(root).settings}
+        naming = settings.marks_of(files).page_naming
+    formats = naming.journal_title_format, naming.journal_file_format
+    return base_pack().rules(
+        source, dialect=dialect, page_naming=(*formats, naming.legacy_file_names)
+    )
 
 
 def _read(session: Session, file: Path) -> tuple[str, bytes, int]:

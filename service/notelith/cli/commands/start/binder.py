@@ -21,6 +21,7 @@ from contextlib import closing, suppress
 from pathlib import Path
 
 from notelith.cli.arguments import GLOBAL_DEFAULTS, Args
+from notelith.cli.commands.start.notices import dialect_lines
 from notelith.cli.commands.start.sync import open_pairing
 from notelith.cli.json_output import enum_word
 from notelith.cli.output import Output, describe_os_error
@@ -116,11 +117,17 @@ class Binder:
 class _Log:
     """Logs what a binding does. A finding's message quotes the note, so only its code is logged."""
 
-    def __init__(self, on_bound: Callable[[], None]) -> None:
+    def __init__(self, source: str, on_bound: Callable[[], None]) -> None:
+        self._source = source
         self._on_bound = on_bound
         self._told: set[tuple[str, ...]] | None = None
 
     def passed(self, report: Report) -> None:
+        for line in dialect_lines(report.new_dialect, report.suggested_dialect, self._source):
+            log.info("%s", line)
+        for path, why in [*report.left_source.items()][:_MOST_LOGGED]:
+            message = "a note left the source, as its file is now skipped"
+            log.warning(message, extra={"path": path, "reason": why})
         for finding in report.findings[:_MOST_LOGGED]:
             place = {"path": finding.path, "line": finding.line}
             log.warning("a note has a finding", extra=place | {"code": enum_word(finding, "code")})
@@ -204,7 +211,7 @@ class _Child:
         )
         patience = _STANDBY_SECONDS if args.may_join else PATIENCE_SECONDS
         with open_pairing(self._session, args.dir, adopt=adopt, patience=patience) as pairing:
-            Binding(pairing, _Log(self._announce)).run(
+            Binding(pairing, _Log(pairing.mirror.source, self._announce)).run(
                 self._stop.is_set, allow_deletes=allow_deletes
             )
 

@@ -6,6 +6,7 @@ from pathlib import Path
 
 from notelith import _native
 from notelith.cli.arguments import Args, file_path
+from notelith.cli.commands.start import notices
 from notelith.cli.json_output import Document, to_document
 from notelith.cli.output import count, finding_line
 from notelith.cli.parser import Parser
@@ -14,9 +15,14 @@ from notelith.cli.terminal import Progress
 from notelith.cli.text_output import first_of, warning_line
 from notelith.core.errors import Reason
 from notelith.core.names import source_name
-from notelith.folders import import_batches
+from notelith.folders import import_batches, inspection
 from notelith.folders.record import FolderRecord, local_path, path_text
-from notelith.v1.note_service_pb2 import ImportNotesRequest, ImportNotesResponse
+from notelith.folders.report import Skipped
+from notelith.v1.note_service_pb2 import (
+    ImportNotesRequest,
+    ImportNotesResponse,
+    InspectFolderResponse,
+)
 
 
 def define_import(parser: Parser) -> None:
@@ -43,12 +49,15 @@ def _import(session: Session, args: Args) -> int:
     return 1 if total.failed else 0
 
 
-def import_path(session: Session, path: Path, strict: bool) -> tuple[ImportNotesResponse, int]:
-    """Import a folder or a file. Returns the totals, and the number of files skipped."""
+def import_path(session: Session, path: Path, strict: bool) -> tuple[ImportNotesResponse, Skipped]:
+    """Import a folder or a file. Returns the totals, and what was skipped."""
     root, place = _within_own_folder(session, path)
+    inspected = InspectFolderResponse()
+    if root.is_dir():
+        inspected = inspection.inspect(session.caller, session.source, root)
 
     def rescan() -> _native.Scan:
-        found = _native.Scan(str(root))
+        found = inspection.scan(root, inspected)
         if place:
             found.narrow(place)
         return found
@@ -56,10 +65,12 @@ def import_path(session: Session, path: Path, strict: bool) -> tuple[ImportNotes
     scan = rescan()
     if place and not (len(scan) or scan.failed):
         # The folder's scan skips it, so it is imported like any other file.
-        root, place = path, ""
+        root, place, inspected = path, "", InspectFolderResponse()
         scan = rescan()
+    # A part of a folder, or a single file, is too little to judge a dialect by.
+    marks = inspection.marks_of(inspected, scan) if root.is_dir() and not place else None
     folder = path_text((root if root.is_dir() else root.parent).resolve())
-    request = ImportNotesRequest(source=session.source, strict=strict, folder=folder)
+    request = ImportNotesRequest(source=session.source, strict=strict, folder=folder, marks=marks)
     header = request.SerializeToString()
     tried: deque[int] = deque()
 
@@ -70,7 +81,7 @@ def import_path(session: Session, path: Path, strict: bool) -> tuple[ImportNotes
             tried.append(number)
             yield header + files
 
-    total = ImportNotesResponse()
+    total = ImportNotesResponse(failed=inspected.failed, warnings=inspected.warnings)
     with Progress(len(scan), "files") as progress:
         for reply in session.caller.import_batches(requests()):
             _add(total, reply)
@@ -78,7 +89,7 @@ def import_path(session: Session, path: Path, strict: bool) -> tuple[ImportNotes
     for file, reason in scan.failed:
         total.failed.add(path=file, reason=reason, error_reason=Reason.UNREADABLE_NOTE.name)
     total.failed.sort(key=lambda file: file.path)
-    return total, scan.skipped
+    return total, Skipped(scan.skipped, scan.left_out)
 
 
 def _within_own_folder(session: Session, path: Path) -> tuple[Path, str]:
@@ -112,26 +123,29 @@ def _unknown_types(total: ImportNotesResponse, source: str) -> Iterator[str]:
         yield f"The pack lacks {count(len(types), 'type')}: {some}. See `{command}`."
 
 
-def import_document(total: ImportNotesResponse, skipped: int) -> Document:
+def import_document(total: ImportNotesResponse, skipped: Skipped) -> Document:
     """Build the `--json` document of an import."""
-    document: Document = to_document(total) | {"skipped": skipped}
+    document: Document = to_document(total) | notices.skipped_document(skipped)
+    document |= notices.dialect_document(total.new_dialect, total.suggested_dialect)
     del document["stored"]
     for file in document["failed"]:
         file["error_reason"] = file["error_reason"].lower()
     return document
 
 
-def report(session: Session, total: ImportNotesResponse, skipped: int) -> None:
+def report(session: Session, total: ImportNotesResponse, skipped: Skipped) -> None:
     """Print an import's warnings, findings, failures and totals as text."""
     out = session.out
     out.remarks(first_of([warning_line(warning) for warning in total.warnings], "warning"))
     out.remarks(first_of([finding_line(finding) for finding in total.findings], "finding"))
     out.remarks(f"{file.path}: failed: {file.reason}" for file in total.failed)
+    out.remarks(notices.skipped_lines(skipped))
+    out.remarks(notices.dialect_lines(total.new_dialect, total.suggested_dialect, session.source))
     counts = {
         "created": total.created,
         "updated": total.updated,
         "unchanged": total.unchanged,
-        "skipped": skipped,
+        "skipped": skipped.number,
         "failed": len(total.failed),
     }
     summary = ", ".join(f"{number:,} {word}" for word, number in counts.items())

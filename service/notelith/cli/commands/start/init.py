@@ -24,7 +24,7 @@ from notelith.core.names import source_name
 from notelith.folders.locks import Taken
 from notelith.folders.recognition import ADOPT_FLAG, OtherFolder
 from notelith.folders.record import local_path, path_text
-from notelith.folders.report import Did
+from notelith.folders.report import Did, Skipped
 from notelith.v1 import schema_service_pb2 as schemas
 from notelith.v1.folder_service_pb2 import ListFoldersRequest, ListFoldersResponse
 from notelith.v1.note_service_pb2 import ImportNotesResponse
@@ -47,8 +47,8 @@ def define_init(parser: Parser) -> None:
     parser.runs(_init)
 
 
-def _store_folder(session: Session, args: Args) -> tuple[ImportNotesResponse, int]:
-    """Sync the folder into its source. Returns import totals and the number of files skipped."""
+def _store_folder(session: Session, args: Args) -> tuple[ImportNotesResponse, Skipped]:
+    """Sync the folder into its source. Returns import totals and what was skipped."""
     if not args.dir.is_dir():
         return imports.import_path(session, args.dir, strict=False)
     try:
@@ -70,8 +70,10 @@ def _store_folder(session: Session, args: Args) -> tuple[ImportNotesResponse, in
         findings=report.findings,
         warnings=report.warnings,
         unknown_types=report.unknown_types,
+        new_dialect=report.new_dialect,
+        suggested_dialect=report.suggested_dialect,
     )
-    return totals, report.skipped
+    return totals, Skipped(report.skipped, report.skipped_places)
 
 
 def _new_source(session: Session, args: Args, refusal: OtherFolder) -> str:

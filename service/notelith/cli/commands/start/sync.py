@@ -7,6 +7,7 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from notelith.cli.arguments import Args, UsageError, file_path
+from notelith.cli.commands.start import notices
 from notelith.cli.json_output import Document
 from notelith.cli.output import Output, count, finding_line
 from notelith.cli.parser import Parser
@@ -18,7 +19,7 @@ from notelith.folders import guard
 from notelith.folders.ledger import LEDGERS
 from notelith.folders.locks import PATIENCE_SECONDS
 from notelith.folders.recognition import ADOPT_FLAG
-from notelith.folders.report import Did, Report, Step
+from notelith.folders.report import Did, Report, Skipped, Step
 from notelith.folders.survey import real_folder
 from notelith.folders.sync import Pairing
 
@@ -96,7 +97,8 @@ def _sync(session: Session, args: Args) -> int:
             progress=show_progress,
         )
     out = session.out
-    out.remarks(_news(report))
+    out.remarks(notices.skipped_lines(_skipped(report)))
+    out.remarks(_news(report, session.source))
     out.remarks(_standing(report))
     if any(file.error_reason == Reason.STALE_ETAG.name for file in report.failed.values()):
         out.remarks([_CLASH_ADVICE])
@@ -154,13 +156,9 @@ def _watch(pairing: Pairing, out: Output, *, allow_deletes: bool) -> None:
         signal.signal(number, signal.SIG_DFL)
         stop.set()
 
-    def show(report: Report, lines: list[str]) -> None:
-        out.result(_document(report, steps=True), lines)
-        out.flush()
-
     before = {n: signal.signal(n, on_signal) for n in (signal.SIGINT, signal.SIGTERM)}
     try:
-        binding = Binding(pairing, Narrator(out, show))
+        binding = Binding(pairing, Narrator(out, pairing.mirror.source))
         binding.run(stop.is_set, allow_deletes=allow_deletes)
     finally:
         for number, handler in before.items():
@@ -170,21 +168,23 @@ def _watch(pairing: Pairing, out: Output, *, allow_deletes: bool) -> None:
 class Narrator:
     """Prints what each pass of `sync --watch` did. A lasting problem is printed only once."""
 
-    def __init__(self, out: Output, show: Callable[[Report, list[str]], None]) -> None:
+    def __init__(self, out: Output, source: str) -> None:
         self._out = out
-        self._show = show
+        self._source = source
         self._told: set[str] | None = None
 
     def passed(self, report: Report) -> None:
         """Print a finished pass's changes and new problems, or a summary for the first pass."""
         standing = list(_standing(report))
         fresh = [line for line in standing if line not in (self._told or ())]
-        self._out.remarks(_news(report))
+        if self._told is None:
+            self._out.remarks(notices.skipped_lines(_skipped(report)))
+        self._out.remarks(_news(report, self._source))
         for line in fresh:
             self._out.tell(line)
         if self._told is None:
             self._show(report, [outcome(_summary(report), report.revision, dry_run=False)])
-        elif report.steps or fresh:
+        elif report.steps or fresh or report.new_dialect or report.suggested_dialect:
             self._show(report, list(first_of(list(map(_step_line, report.steps)), "change")))
         self._told = set(standing)
 
@@ -192,8 +192,22 @@ class Narrator:
         """Print an error that did not end the binding."""
         self._out.tell(f"notelith: {message}")
 
+    def _show(self, report: Report, lines: list[str]) -> None:
+        self._out.result(_document(report, steps=True, skipped_paths=self._told is None), lines)
+        self._out.flush()
 
-def _news(report: Report) -> Iterator[str]:
+
+def _skipped(report: Report) -> Skipped:
+    return Skipped(report.skipped, report.skipped_places)
+
+
+def _news(report: Report, source: str) -> Iterator[str]:
+    yield from notices.dialect_lines(report.new_dialect, report.suggested_dialect, source)
+    left = [
+        f"{path}: leaves the source, as its file is now skipped: {why}"
+        for path, why in report.left_source.items()
+    ]
+    yield from first_of(left, "note")
     yield from first_of([warning_line(warning) for warning in report.warnings], "warning")
     yield from first_of([finding_line(finding) for finding in report.findings], "finding")
     for step in report.steps:
@@ -227,13 +241,15 @@ def _summary(report: Report) -> str:
     return ", ".join(parts)
 
 
-def _document(report: Report, *, steps: bool) -> Document:
+def _document(report: Report, *, steps: bool, skipped_paths: bool = True) -> Document:
     done = report.counts()
     document: Document = {
         "revision": report.revision,
         **{kind.value: done[kind] for kind in Did},
         "unchanged": report.unchanged,
-        "skipped": report.skipped,
+        **notices.skipped_document(_skipped(report), with_paths=skipped_paths),
+        **notices.dialect_document(report.new_dialect, report.suggested_dialect),
+        "left_source": [{"path": path, "reason": why} for path, why in report.left_source.items()],
         "kept": report.kept,
         "failed": [
             {"path": path, "reason": file.reason, "error_reason": file.error_reason.lower()}

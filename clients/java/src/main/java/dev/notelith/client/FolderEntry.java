@@ -35,7 +35,7 @@ record FolderEntry(Path place, String name, boolean isExact) {
 
   /** A file called just {@code .md} has no extension. */
   boolean isNote() {
-    return hasExtension(".md") || hasExtension(".markdown");
+    return hasExtension(".md") || hasExtension(".markdown") || hasExtension(".mdx");
   }
 
   private boolean hasExtension(String extension) {

@@ -16,13 +16,18 @@ import java.util.Comparator;
 import java.util.Deque;
 import java.util.HashSet;
 import java.util.Iterator;
+import java.util.List;
 import java.util.Queue;
 import java.util.Set;
+import java.util.regex.Pattern;
 
 /** The notes of a folder, as the command line finds them. Each is read when it is asked for. */
 final class FolderWalk extends AbstractIterator<Candidate> {
   private record Folder(
-      Folder parent, String prefix, Path realPath, Gitignore rules, Iterator<FolderEntry> rest) {}
+      Folder parent, String prefix, Path realPath, Rules rules, Iterator<FolderEntry> rest) {}
+
+  /** If a {@code !} of ours names a folder or one above it, no dialect's rule holds there. */
+  private record Rules(Gitignore git, Gitignore own, boolean isBroughtBack) {}
 
   private record Link(Folder parent, String path, Path place) {}
 
@@ -32,6 +37,7 @@ final class FolderWalk extends AbstractIterator<Candidate> {
   // Links to folders wait, so that a folder goes by its own name if it has one here.
   private final Queue<Link> links = new ArrayDeque<>();
   private final Path realRoot;
+  private List<Pattern> skipped = List.of();
 
   FolderWalk(Path root) {
     try {
@@ -55,6 +61,12 @@ final class FolderWalk extends AbstractIterator<Candidate> {
   /** The absolute path of the root, or of a single file's parent, with links resolved. */
   String folder() {
     return PathBytes.text(realRoot);
+  }
+
+  /** Takes on a dialect's rules. It must be called before the first note is asked for. */
+  void apply(FolderSettings settings) {
+    skipped = settings.skipped();
+    settings.reply().getFailedList().forEach(failed -> found.add(new Candidate(null, failed)));
   }
 
   @Override
@@ -92,7 +104,7 @@ final class FolderWalk extends AbstractIterator<Candidate> {
       failure = error;
     }
     boolean isFolder = failure == null && status.isDirectory();
-    if (entry.isHidden(isFolder) || folder.rules().ignores(path, isFolder)) {
+    if (entry.isHidden(isFolder) || skips(folder.rules(), path, isFolder)) {
       return;
     }
     if (!isFolder && !entry.isNote()) {
@@ -112,6 +124,16 @@ final class FolderWalk extends AbstractIterator<Candidate> {
     } else {
       enter(folder, path + "/", entry.place());
     }
+  }
+
+  private boolean skips(Rules rules, String path, boolean isFolder) {
+    var own = rules.own().verdict(path, isFolder);
+    if (own.isPresent()) {
+      return own.get();
+    }
+    boolean isJudged = !isFolder && !rules.isBroughtBack();
+    return rules.git().verdict(path, isFolder).orElse(false)
+        || isJudged && skipped.stream().anyMatch(pattern -> pattern.matcher(path).find());
   }
 
   private void follow(Link link) {
@@ -144,19 +166,28 @@ final class FolderWalk extends AbstractIterator<Candidate> {
     // Which of two links to a folder is followed must not depend on the file system.
     entries.sort(Comparator.comparing(FolderEntry::name));
     entered.add(realPath);
-    Gitignore rules = rules(parent == null ? Gitignore.NONE : parent.rules(), prefix, realPath);
+    Rules outer =
+        parent == null ? new Rules(Gitignore.NONE, Gitignore.NONE, false) : parent.rules();
+    boolean isNamed =
+        parent != null
+            && outer.own().verdict(prefix.substring(0, prefix.length() - 1), true).isPresent();
+    var rules =
+        new Rules(
+            read(outer.git(), prefix, realPath, ".gitignore"),
+            read(outer.own(), prefix, realPath, ".notelithignore"),
+            outer.isBroughtBack() || isNamed);
     open.push(new Folder(parent, prefix, realPath, rules, entries.iterator()));
   }
 
-  private Gitignore rules(Gitignore outer, String prefix, Path realPath) {
-    Path file = realPath.resolve(".gitignore");
+  private Gitignore read(Gitignore outer, String prefix, Path realPath, String name) {
+    Path file = realPath.resolve(name);
     try {
       // Opening a pipe of that name would wait for ever.
       if (Files.isRegularFile(file)) {
         return new Gitignore(outer, prefix, Files.readAllBytes(file));
       }
     } catch (IOException error) {
-      found.add(Candidate.unreadable(prefix + ".gitignore", error));
+      found.add(Candidate.unreadable(prefix + name, error));
     }
     return outer;
   }

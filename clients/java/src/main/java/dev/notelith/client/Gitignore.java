@@ -8,12 +8,13 @@ import java.nio.charset.CharacterCodingException;
 import java.nio.charset.Charset;
 import java.util.ArrayDeque;
 import java.util.Deque;
+import java.util.Optional;
 import org.eclipse.jgit.errors.InvalidPatternException;
 import org.eclipse.jgit.ignore.IMatcher;
 
 /**
- * The rules of a folder's {@code .gitignore}, over those of the folders above. JGit matches the
- * patterns. Its own reader of these files is not used, since it starts a logging framework.
+ * The rules of a folder's ignore file, over those of its kind in the folders above. JGit matches
+ * the patterns. Its own reader of these files is not used, since it starts a logging framework.
  */
 final class Gitignore {
   static final Gitignore NONE = new Gitignore(null, "", new byte[0]);
@@ -33,13 +34,14 @@ final class Gitignore {
     }
   }
 
-  boolean ignores(String path, boolean isFolder) {
+  /** Whether the nearest rule that names the path ignores it. Empty if none names it. */
+  Optional<Boolean> verdict(String path, boolean isFolder) {
     for (Rule rule : lastFirst) {
       if (rule.pattern().matches(path.substring(prefix.length()), isFolder, true)) {
-        return rule.ignores();
+        return Optional.of(rule.ignores());
       }
     }
-    return outer != null && outer.ignores(path, isFolder);
+    return outer == null ? Optional.empty() : outer.verdict(path, isFolder);
   }
 
   private void add(String line) {

@@ -2,6 +2,7 @@ package dev.notelith.client;
 
 import com.google.common.collect.Iterators;
 import com.google.common.collect.PeekingIterator;
+import dev.notelith.v1.Dialect;
 import dev.notelith.v1.FailedFile;
 import dev.notelith.v1.Finding;
 import dev.notelith.v1.ImportNotesRequest;
@@ -27,6 +28,7 @@ final class Import {
 
   private final String source;
   private final String folder;
+  private final FolderSettings settings;
   private final PeekingIterator<Candidate> candidates;
   private final ImportOptions options;
   private final Scope scope;
@@ -42,11 +44,20 @@ final class Import {
   private long updated;
   private long unchanged;
   private String sourceFolder = "";
+  private Dialect newDialect = Dialect.DIALECT_UNSPECIFIED;
+  private Dialect suggestedDialect = Dialect.DIALECT_UNSPECIFIED;
 
   /** The folder is where the files are read from, and is empty for loose files. */
-  Import(Caller caller, String folder, Iterator<Candidate> candidates, ImportOptions options) {
+  Import(
+      Caller caller,
+      String folder,
+      FolderSettings settings,
+      Iterator<Candidate> candidates,
+      ImportOptions options) {
     this.source = caller.source();
     this.folder = folder;
+    this.settings = settings;
+    warnings.addAll(settings.reply().getWarningsList());
     this.candidates = Iterators.peekingIterator(candidates);
     this.options = options;
     this.scope = caller.scopeWithoutDeadline();
@@ -76,7 +87,9 @@ final class Import {
         List.copyOf(findings),
         List.copyOf(warnings),
         Map.copyOf(unknownTypes),
-        sourceFolder);
+        sourceFolder,
+        newDialect,
+        suggestedDialect);
   }
 
   private void open() {
@@ -89,6 +102,9 @@ final class Import {
   private Batch nextBatch() {
     var request = ImportNotesRequest.newBuilder().setSource(source).setStrict(options.strict);
     request.setFolder(folder);
+    if (settings.reply().hasMarks()) {
+      request.setMarks(settings.reply().getMarks());
+    }
     var unsent = new ArrayList<FailedFile>();
     long bytes = 0;
     while (request.getFilesCount() < options.batchFiles && candidates.hasNext()) {
@@ -126,6 +142,12 @@ final class Import {
     unchanged += reply.getUnchanged();
     if (!reply.getSourceFolder().isEmpty()) {
       sourceFolder = reply.getSourceFolder();
+    }
+    if (reply.getNewDialect() != Dialect.DIALECT_UNSPECIFIED) {
+      newDialect = reply.getNewDialect();
+    }
+    if (reply.getSuggestedDialect() != Dialect.DIALECT_UNSPECIFIED) {
+      suggestedDialect = reply.getSuggestedDialect();
     }
     failed.addAll(unanswered.remove().unsent());
     failed.addAll(reply.getFailedList());

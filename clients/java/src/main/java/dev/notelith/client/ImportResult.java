@@ -1,5 +1,6 @@
 package dev.notelith.client;
 
+import dev.notelith.v1.Dialect;
 import dev.notelith.v1.FailedFile;
 import dev.notelith.v1.Finding;
 import dev.notelith.v1.Warning;
@@ -19,6 +20,10 @@ import java.util.Map;
  * @param unknownTypes how many of the notes written have each type that nothing declares
  * @param sourceFolder the source's folder if another was imported, or else empty. A binding writes
  *     the notes there.
+ * @param newDialect the dialect that the source took from the folder, if it had no notes and no
+ *     dialect
+ * @param suggestedDialect the folder's dialect, if the source has notes and no dialect. It is told
+ *     only once.
  */
 public record ImportResult(
     long revision,
@@ -29,7 +34,34 @@ public record ImportResult(
     List<Finding> findings,
     List<Warning> warnings,
     Map<String, Long> unknownTypes,
-    String sourceFolder) {
+    String sourceFolder,
+    Dialect newDialect,
+    Dialect suggestedDialect) {
+
+  /** A result that names no dialect. */
+  public ImportResult(
+      long revision,
+      long created,
+      long updated,
+      long unchanged,
+      List<FailedFile> failed,
+      List<Finding> findings,
+      List<Warning> warnings,
+      Map<String, Long> unknownTypes,
+      String sourceFolder) {
+    this(
+        revision,
+        created,
+        updated,
+        unchanged,
+        failed,
+        findings,
+        warnings,
+        unknownTypes,
+        sourceFolder,
+        Dialect.DIALECT_UNSPECIFIED,
+        Dialect.DIALECT_UNSPECIFIED);
+  }
 
   /** A result with an empty {@code sourceFolder}. */
   public ImportResult(

@@ -2,6 +2,7 @@ package dev.notelith.client;
 
 import dev.notelith.v1.File;
 import dev.notelith.v1.WatchRequest;
+import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.Objects;
@@ -67,7 +68,10 @@ public final class Notelith extends Rpcs implements AutoCloseable {
    */
   public ImportResult importFolder(Path folder, ImportOptions options) {
     var walk = new FolderWalk(folder);
-    return new Import(caller, walk.folder(), walk, options).run();
+    var settings =
+        Files.isDirectory(folder) ? FolderSettings.inspect(this, folder) : FolderSettings.NONE;
+    walk.apply(settings);
+    return new Import(caller, walk.folder(), settings, walk, options).run();
   }
 
   /** Imports files with the default options. */
@@ -80,7 +84,8 @@ public final class Notelith extends Rpcs implements AutoCloseable {
    * iterator throws, so does this, and the batches that were reported as progress stay stored.
    */
   public ImportResult importFiles(Iterable<File> files, ImportOptions options) {
-    return new Import(caller, "", Candidate.of(files.iterator()), options).run();
+    return new Import(caller, "", FolderSettings.NONE, Candidate.of(files.iterator()), options)
+        .run();
   }
 
   /** Opens a watch. Every change committed after this returns will be in it. */
