@@ -69,7 +69,7 @@ def proposed_dialect(view: View, source: Source) -> int:
     if source.dialect or not (ids := view.ids(source.name)):
         return 0
     folder = view.snapshot.folder(source.name)
-    root = folder and local_path(Folder(path=folder.path, host=folder.host))
+    root = folder and local_path(Folder(path=folder.path, machine=folder.machine))
     if found := (root and marks.of_folder(root)) or source.folder_dialect:
         return found
     versions = map(view.snapshot.version, ids[:: len(ids) // marks.SAMPLED_PATHS + 1])

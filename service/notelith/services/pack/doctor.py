@@ -59,7 +59,8 @@ def diagnose(view: View, request: api.DiagnoseRequest) -> api.DiagnoseResponse:
 
 
 def _diagnose(view: View, request: api.DiagnoseRequest) -> api.DiagnoseResponse:
-    reply, found = api.DiagnoseResponse(revision=view.revision), []
+    reply = api.DiagnoseResponse(revision=view.revision)
+    found: list[Diagnosis] = []
     for source in [view.source(request.source)] if request.source else view.sources():
         found += _dialect(view, source)
         for diagnosis in (*_folder(view, source), *_of_source(view, source)):
