@@ -109,7 +109,7 @@ a_source_that_has_a_folder:
     - import: {folder: !join [$folder, /Tromsø 100%]}
       ok: {created: 1, source_folder: ""}
     - call: FolderService/UpdateFolder
-      request: {id: own, host: here, path: !join [$folder, /Tromsø 100%]}
+      request: {id: own, machine: here, path: !join [$folder, /Tromsø 100%]}
     - stored: $source
       name: before
     - import: {folder: !join [$folder, /other], batch_files: 1}

@@ -39,6 +39,9 @@ type Edit struct {
 	//	*Edit_RemoveObservation
 	//	*Edit_AddRelation
 	//	*Edit_RemoveRelation
+	//	*Edit_SetInlineField
+	//	*Edit_RemoveInlineField
+	//	*Edit_SetTask
 	Kind          isEdit_Kind `protobuf_oneof:"kind"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
@@ -198,6 +201,33 @@ func (x *Edit) GetRemoveRelation() *RelationMatch {
 	return nil
 }
 
+func (x *Edit) GetSetInlineField() *InlineFieldEdit {
+	if x != nil {
+		if x, ok := x.Kind.(*Edit_SetInlineField); ok {
+			return x.SetInlineField
+		}
+	}
+	return nil
+}
+
+func (x *Edit) GetRemoveInlineField() *InlineFieldMatch {
+	if x != nil {
+		if x, ok := x.Kind.(*Edit_RemoveInlineField); ok {
+			return x.RemoveInlineField
+		}
+	}
+	return nil
+}
+
+func (x *Edit) GetSetTask() *TaskEdit {
+	if x != nil {
+		if x, ok := x.Kind.(*Edit_SetTask); ok {
+			return x.SetTask
+		}
+	}
+	return nil
+}
+
 type isEdit_Kind interface {
 	isEdit_Kind()
 }
@@ -264,6 +294,20 @@ type Edit_RemoveRelation struct {
 	RemoveRelation *RelationMatch `protobuf:"bytes,13,opt,name=remove_relation,json=removeRelation,proto3,oneof"`
 }
 
+type Edit_SetInlineField struct {
+	// Sets `key:: value` in any of its forms, a Logseq property or a property of a Notion row.
+	SetInlineField *InlineFieldEdit `protobuf:"bytes,14,opt,name=set_inline_field,json=setInlineField,proto3,oneof"`
+}
+
+type Edit_RemoveInlineField struct {
+	RemoveInlineField *InlineFieldMatch `protobuf:"bytes,15,opt,name=remove_inline_field,json=removeInlineField,proto3,oneof"`
+}
+
+type Edit_SetTask struct {
+	// Ticks or unticks a task, or gives it another marker.
+	SetTask *TaskEdit `protobuf:"bytes,16,opt,name=set_task,json=setTask,proto3,oneof"`
+}
+
 func (*Edit_Append) isEdit_Kind() {}
 
 func (*Edit_Prepend) isEdit_Kind() {}
@@ -289,6 +333,12 @@ func (*Edit_RemoveObservation) isEdit_Kind() {}
 func (*Edit_AddRelation) isEdit_Kind() {}
 
 func (*Edit_RemoveRelation) isEdit_Kind() {}
+
+func (*Edit_SetInlineField) isEdit_Kind() {}
+
+func (*Edit_RemoveInlineField) isEdit_Kind() {}
+
+func (*Edit_SetTask) isEdit_Kind() {}
 
 // Literal and case-sensitive, over the whole note.
 type FindReplace struct {
@@ -423,6 +473,7 @@ type Field struct {
 	//
 	//	*Field_Text
 	//	*Field_Json
+	//	*Field_Typed
 	Value         isField_Value `protobuf_oneof:"value"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
@@ -490,6 +541,15 @@ func (x *Field) GetJson() string {
 	return ""
 }
 
+func (x *Field) GetTyped() string {
+	if x != nil {
+		if x, ok := x.Value.(*Field_Typed); ok {
+			return x.Typed
+		}
+	}
+	return ""
+}
+
 type isField_Value interface {
 	isField_Value()
 }
@@ -503,9 +563,237 @@ type Field_Json struct {
 	Json string `protobuf:"bytes,3,opt,name=json,proto3,oneof"`
 }
 
+type Field_Typed struct {
+	// Text as a person types it. A number, `true`, `false`, an ISO date or a lone wikilink is
+	// written as one, unless the key holds text now. It reads back as the same characters.
+	Typed string `protobuf:"bytes,4,opt,name=typed,proto3,oneof"`
+}
+
 func (*Field_Text) isField_Value() {}
 
 func (*Field_Json) isField_Value() {}
+
+func (*Field_Typed) isField_Value() {}
+
+// Must fit at most one field. If it fits none, the field is added in the note's own style.
+type InlineFieldEdit struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// As written, or else compared in snake form.
+	Key string `protobuf:"bytes,1,opt,name=key,proto3" json:"key,omitempty"`
+	// One line, which may hold links and tags. It is refused if it would not stay in its field.
+	Value string `protobuf:"bytes,2,opt,name=value,proto3" json:"value,omitempty"`
+	// The line that has the field, or that is to get it. Zero fits any.
+	Line          uint32 `protobuf:"varint,3,opt,name=line,proto3" json:"line,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *InlineFieldEdit) Reset() {
+	*x = InlineFieldEdit{}
+	mi := &file_notelith_v1_edit_proto_msgTypes[4]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *InlineFieldEdit) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*InlineFieldEdit) ProtoMessage() {}
+
+func (x *InlineFieldEdit) ProtoReflect() protoreflect.Message {
+	mi := &file_notelith_v1_edit_proto_msgTypes[4]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use InlineFieldEdit.ProtoReflect.Descriptor instead.
+func (*InlineFieldEdit) Descriptor() ([]byte, []int) {
+	return file_notelith_v1_edit_proto_rawDescGZIP(), []int{4}
+}
+
+func (x *InlineFieldEdit) GetKey() string {
+	if x != nil {
+		return x.Key
+	}
+	return ""
+}
+
+func (x *InlineFieldEdit) GetValue() string {
+	if x != nil {
+		return x.Value
+	}
+	return ""
+}
+
+func (x *InlineFieldEdit) GetLine() uint32 {
+	if x != nil {
+		return x.Line
+	}
+	return 0
+}
+
+// Must fit exactly one inline field.
+type InlineFieldMatch struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	Key   string                 `protobuf:"bytes,1,opt,name=key,proto3" json:"key,omitempty"`
+	// Zero fits any.
+	Line          uint32 `protobuf:"varint,2,opt,name=line,proto3" json:"line,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *InlineFieldMatch) Reset() {
+	*x = InlineFieldMatch{}
+	mi := &file_notelith_v1_edit_proto_msgTypes[5]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *InlineFieldMatch) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*InlineFieldMatch) ProtoMessage() {}
+
+func (x *InlineFieldMatch) ProtoReflect() protoreflect.Message {
+	mi := &file_notelith_v1_edit_proto_msgTypes[5]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use InlineFieldMatch.ProtoReflect.Descriptor instead.
+func (*InlineFieldMatch) Descriptor() ([]byte, []int) {
+	return file_notelith_v1_edit_proto_rawDescGZIP(), []int{5}
+}
+
+func (x *InlineFieldMatch) GetKey() string {
+	if x != nil {
+		return x.Key
+	}
+	return ""
+}
+
+func (x *InlineFieldMatch) GetLine() uint32 {
+	if x != nil {
+		return x.Line
+	}
+	return 0
+}
+
+// Must fit exactly one task, by its text, its line or both.
+type TaskEdit struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// The task's whole text, or else a part of it in any case.
+	Text string `protobuf:"bytes,1,opt,name=text,proto3" json:"text,omitempty"`
+	Line uint32 `protobuf:"varint,2,opt,name=line,proto3" json:"line,omitempty"`
+	// Types that are valid to be assigned to State:
+	//
+	//	*TaskEdit_Done
+	//	*TaskEdit_Marker
+	State         isTaskEdit_State `protobuf_oneof:"state"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *TaskEdit) Reset() {
+	*x = TaskEdit{}
+	mi := &file_notelith_v1_edit_proto_msgTypes[6]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *TaskEdit) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*TaskEdit) ProtoMessage() {}
+
+func (x *TaskEdit) ProtoReflect() protoreflect.Message {
+	mi := &file_notelith_v1_edit_proto_msgTypes[6]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use TaskEdit.ProtoReflect.Descriptor instead.
+func (*TaskEdit) Descriptor() ([]byte, []int) {
+	return file_notelith_v1_edit_proto_rawDescGZIP(), []int{6}
+}
+
+func (x *TaskEdit) GetText() string {
+	if x != nil {
+		return x.Text
+	}
+	return ""
+}
+
+func (x *TaskEdit) GetLine() uint32 {
+	if x != nil {
+		return x.Line
+	}
+	return 0
+}
+
+func (x *TaskEdit) GetState() isTaskEdit_State {
+	if x != nil {
+		return x.State
+	}
+	return nil
+}
+
+func (x *TaskEdit) GetDone() bool {
+	if x != nil {
+		if x, ok := x.State.(*TaskEdit_Done); ok {
+			return x.Done
+		}
+	}
+	return false
+}
+
+func (x *TaskEdit) GetMarker() string {
+	if x != nil {
+		if x, ok := x.State.(*TaskEdit_Marker); ok {
+			return x.Marker
+		}
+	}
+	return ""
+}
+
+type isTaskEdit_State interface {
+	isTaskEdit_State()
+}
+
+type TaskEdit_Done struct {
+	// True writes `x` or `DONE`, and false opens it again. A task that is so already stays.
+	Done bool `protobuf:"varint,3,opt,name=done,proto3,oneof"`
+}
+
+type TaskEdit_Marker struct {
+	// The character for its checkbox, or a word of Logseq's such as `DOING`.
+	Marker string `protobuf:"bytes,4,opt,name=marker,proto3,oneof"`
+}
+
+func (*TaskEdit_Done) isTaskEdit_State() {}
+
+func (*TaskEdit_Marker) isTaskEdit_State() {}
 
 // Each part stays the text that it is: none can become a second line, a link or a tag.
 type NewObservation struct {
@@ -520,7 +808,7 @@ type NewObservation struct {
 
 func (x *NewObservation) Reset() {
 	*x = NewObservation{}
-	mi := &file_notelith_v1_edit_proto_msgTypes[4]
+	mi := &file_notelith_v1_edit_proto_msgTypes[7]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -532,7 +820,7 @@ func (x *NewObservation) String() string {
 func (*NewObservation) ProtoMessage() {}
 
 func (x *NewObservation) ProtoReflect() protoreflect.Message {
-	mi := &file_notelith_v1_edit_proto_msgTypes[4]
+	mi := &file_notelith_v1_edit_proto_msgTypes[7]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -545,7 +833,7 @@ func (x *NewObservation) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use NewObservation.ProtoReflect.Descriptor instead.
 func (*NewObservation) Descriptor() ([]byte, []int) {
-	return file_notelith_v1_edit_proto_rawDescGZIP(), []int{4}
+	return file_notelith_v1_edit_proto_rawDescGZIP(), []int{7}
 }
 
 func (x *NewObservation) GetCategory() string {
@@ -588,7 +876,7 @@ type ObservationMatch struct {
 
 func (x *ObservationMatch) Reset() {
 	*x = ObservationMatch{}
-	mi := &file_notelith_v1_edit_proto_msgTypes[5]
+	mi := &file_notelith_v1_edit_proto_msgTypes[8]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -600,7 +888,7 @@ func (x *ObservationMatch) String() string {
 func (*ObservationMatch) ProtoMessage() {}
 
 func (x *ObservationMatch) ProtoReflect() protoreflect.Message {
-	mi := &file_notelith_v1_edit_proto_msgTypes[5]
+	mi := &file_notelith_v1_edit_proto_msgTypes[8]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -613,7 +901,7 @@ func (x *ObservationMatch) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ObservationMatch.ProtoReflect.Descriptor instead.
 func (*ObservationMatch) Descriptor() ([]byte, []int) {
-	return file_notelith_v1_edit_proto_rawDescGZIP(), []int{5}
+	return file_notelith_v1_edit_proto_rawDescGZIP(), []int{8}
 }
 
 func (x *ObservationMatch) GetCategory() string {
@@ -648,7 +936,7 @@ type NewRelation struct {
 
 func (x *NewRelation) Reset() {
 	*x = NewRelation{}
-	mi := &file_notelith_v1_edit_proto_msgTypes[6]
+	mi := &file_notelith_v1_edit_proto_msgTypes[9]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -660,7 +948,7 @@ func (x *NewRelation) String() string {
 func (*NewRelation) ProtoMessage() {}
 
 func (x *NewRelation) ProtoReflect() protoreflect.Message {
-	mi := &file_notelith_v1_edit_proto_msgTypes[6]
+	mi := &file_notelith_v1_edit_proto_msgTypes[9]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -673,7 +961,7 @@ func (x *NewRelation) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use NewRelation.ProtoReflect.Descriptor instead.
 func (*NewRelation) Descriptor() ([]byte, []int) {
-	return file_notelith_v1_edit_proto_rawDescGZIP(), []int{6}
+	return file_notelith_v1_edit_proto_rawDescGZIP(), []int{9}
 }
 
 func (x *NewRelation) GetType() string {
@@ -709,7 +997,7 @@ type RelationMatch struct {
 
 func (x *RelationMatch) Reset() {
 	*x = RelationMatch{}
-	mi := &file_notelith_v1_edit_proto_msgTypes[7]
+	mi := &file_notelith_v1_edit_proto_msgTypes[10]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -721,7 +1009,7 @@ func (x *RelationMatch) String() string {
 func (*RelationMatch) ProtoMessage() {}
 
 func (x *RelationMatch) ProtoReflect() protoreflect.Message {
-	mi := &file_notelith_v1_edit_proto_msgTypes[7]
+	mi := &file_notelith_v1_edit_proto_msgTypes[10]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -734,7 +1022,7 @@ func (x *RelationMatch) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use RelationMatch.ProtoReflect.Descriptor instead.
 func (*RelationMatch) Descriptor() ([]byte, []int) {
-	return file_notelith_v1_edit_proto_rawDescGZIP(), []int{7}
+	return file_notelith_v1_edit_proto_rawDescGZIP(), []int{10}
 }
 
 func (x *RelationMatch) GetType() string {
@@ -777,7 +1065,7 @@ type NoteFields struct {
 
 func (x *NoteFields) Reset() {
 	*x = NoteFields{}
-	mi := &file_notelith_v1_edit_proto_msgTypes[8]
+	mi := &file_notelith_v1_edit_proto_msgTypes[11]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -789,7 +1077,7 @@ func (x *NoteFields) String() string {
 func (*NoteFields) ProtoMessage() {}
 
 func (x *NoteFields) ProtoReflect() protoreflect.Message {
-	mi := &file_notelith_v1_edit_proto_msgTypes[8]
+	mi := &file_notelith_v1_edit_proto_msgTypes[11]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -802,7 +1090,7 @@ func (x *NoteFields) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use NoteFields.ProtoReflect.Descriptor instead.
 func (*NoteFields) Descriptor() ([]byte, []int) {
-	return file_notelith_v1_edit_proto_rawDescGZIP(), []int{8}
+	return file_notelith_v1_edit_proto_rawDescGZIP(), []int{11}
 }
 
 func (x *NoteFields) GetTitle() string {
@@ -858,7 +1146,7 @@ var File_notelith_v1_edit_proto protoreflect.FileDescriptor
 
 const file_notelith_v1_edit_proto_rawDesc = "" +
 	"\n" +
-	"\x16notelith/v1/edit.proto\x12\vnotelith.v1\"\xa4\x06\n" +
+	"\x16notelith/v1/edit.proto\x12\vnotelith.v1\"\xf3\a\n" +
 	"\x04Edit\x12\x18\n" +
 	"\x06append\x18\x01 \x01(\tH\x00R\x06append\x12\x1a\n" +
 	"\aprepend\x18\x02 \x01(\tH\x00R\aprepend\x12=\n" +
@@ -873,7 +1161,10 @@ const file_notelith_v1_edit_proto_rawDesc = "" +
 	" \x01(\v2\x1b.notelith.v1.NewObservationH\x00R\x0eaddObservation\x12N\n" +
 	"\x12remove_observation\x18\v \x01(\v2\x1d.notelith.v1.ObservationMatchH\x00R\x11removeObservation\x12=\n" +
 	"\fadd_relation\x18\f \x01(\v2\x18.notelith.v1.NewRelationH\x00R\vaddRelation\x12E\n" +
-	"\x0fremove_relation\x18\r \x01(\v2\x1a.notelith.v1.RelationMatchH\x00R\x0eremoveRelationB\x06\n" +
+	"\x0fremove_relation\x18\r \x01(\v2\x1a.notelith.v1.RelationMatchH\x00R\x0eremoveRelation\x12H\n" +
+	"\x10set_inline_field\x18\x0e \x01(\v2\x1c.notelith.v1.InlineFieldEditH\x00R\x0esetInlineField\x12O\n" +
+	"\x13remove_inline_field\x18\x0f \x01(\v2\x1d.notelith.v1.InlineFieldMatchH\x00R\x11removeInlineField\x122\n" +
+	"\bset_task\x18\x10 \x01(\v2\x15.notelith.v1.TaskEditH\x00R\asetTaskB\x06\n" +
 	"\x04kind\"b\n" +
 	"\vFindReplace\x12\x12\n" +
 	"\x04find\x18\x01 \x01(\tR\x04find\x12\x18\n" +
@@ -882,12 +1173,26 @@ const file_notelith_v1_edit_proto_rawDesc = "" +
 	"\vSectionEdit\x12\x18\n" +
 	"\aheading\x18\x01 \x01(\tR\aheading\x12\x18\n" +
 	"\acontent\x18\x02 \x01(\tR\acontent\x12)\n" +
-	"\x10keep_subsections\x18\x03 \x01(\bR\x0fkeepSubsections\"N\n" +
+	"\x10keep_subsections\x18\x03 \x01(\bR\x0fkeepSubsections\"f\n" +
 	"\x05Field\x12\x10\n" +
 	"\x03key\x18\x01 \x01(\tR\x03key\x12\x14\n" +
 	"\x04text\x18\x02 \x01(\tH\x00R\x04text\x12\x14\n" +
-	"\x04json\x18\x03 \x01(\tH\x00R\x04jsonB\a\n" +
-	"\x05value\"t\n" +
+	"\x04json\x18\x03 \x01(\tH\x00R\x04json\x12\x16\n" +
+	"\x05typed\x18\x04 \x01(\tH\x00R\x05typedB\a\n" +
+	"\x05value\"M\n" +
+	"\x0fInlineFieldEdit\x12\x10\n" +
+	"\x03key\x18\x01 \x01(\tR\x03key\x12\x14\n" +
+	"\x05value\x18\x02 \x01(\tR\x05value\x12\x12\n" +
+	"\x04line\x18\x03 \x01(\rR\x04line\"8\n" +
+	"\x10InlineFieldMatch\x12\x10\n" +
+	"\x03key\x18\x01 \x01(\tR\x03key\x12\x12\n" +
+	"\x04line\x18\x02 \x01(\rR\x04line\"k\n" +
+	"\bTaskEdit\x12\x12\n" +
+	"\x04text\x18\x01 \x01(\tR\x04text\x12\x12\n" +
+	"\x04line\x18\x02 \x01(\rR\x04line\x12\x14\n" +
+	"\x04done\x18\x03 \x01(\bH\x00R\x04done\x12\x18\n" +
+	"\x06marker\x18\x04 \x01(\tH\x00R\x06markerB\a\n" +
+	"\x05state\"t\n" +
 	"\x0eNewObservation\x12\x1a\n" +
 	"\bcategory\x18\x01 \x01(\tR\bcategory\x12\x18\n" +
 	"\acontent\x18\x02 \x01(\tR\acontent\x12\x12\n" +
@@ -928,17 +1233,20 @@ func file_notelith_v1_edit_proto_rawDescGZIP() []byte {
 	return file_notelith_v1_edit_proto_rawDescData
 }
 
-var file_notelith_v1_edit_proto_msgTypes = make([]protoimpl.MessageInfo, 9)
+var file_notelith_v1_edit_proto_msgTypes = make([]protoimpl.MessageInfo, 12)
 var file_notelith_v1_edit_proto_goTypes = []any{
 	(*Edit)(nil),             // 0: notelith.v1.Edit
 	(*FindReplace)(nil),      // 1: notelith.v1.FindReplace
 	(*SectionEdit)(nil),      // 2: notelith.v1.SectionEdit
 	(*Field)(nil),            // 3: notelith.v1.Field
-	(*NewObservation)(nil),   // 4: notelith.v1.NewObservation
-	(*ObservationMatch)(nil), // 5: notelith.v1.ObservationMatch
-	(*NewRelation)(nil),      // 6: notelith.v1.NewRelation
-	(*RelationMatch)(nil),    // 7: notelith.v1.RelationMatch
-	(*NoteFields)(nil),       // 8: notelith.v1.NoteFields
+	(*InlineFieldEdit)(nil),  // 4: notelith.v1.InlineFieldEdit
+	(*InlineFieldMatch)(nil), // 5: notelith.v1.InlineFieldMatch
+	(*TaskEdit)(nil),         // 6: notelith.v1.TaskEdit
+	(*NewObservation)(nil),   // 7: notelith.v1.NewObservation
+	(*ObservationMatch)(nil), // 8: notelith.v1.ObservationMatch
+	(*NewRelation)(nil),      // 9: notelith.v1.NewRelation
+	(*RelationMatch)(nil),    // 10: notelith.v1.RelationMatch
+	(*NoteFields)(nil),       // 11: notelith.v1.NoteFields
 }
 var file_notelith_v1_edit_proto_depIdxs = []int32{
 	1,  // 0: notelith.v1.Edit.find_replace:type_name -> notelith.v1.FindReplace
@@ -947,16 +1255,19 @@ var file_notelith_v1_edit_proto_depIdxs = []int32{
 	2,  // 3: notelith.v1.Edit.insert_after_heading:type_name -> notelith.v1.SectionEdit
 	2,  // 4: notelith.v1.Edit.append_to_section:type_name -> notelith.v1.SectionEdit
 	3,  // 5: notelith.v1.Edit.set_field:type_name -> notelith.v1.Field
-	4,  // 6: notelith.v1.Edit.add_observation:type_name -> notelith.v1.NewObservation
-	5,  // 7: notelith.v1.Edit.remove_observation:type_name -> notelith.v1.ObservationMatch
-	6,  // 8: notelith.v1.Edit.add_relation:type_name -> notelith.v1.NewRelation
-	7,  // 9: notelith.v1.Edit.remove_relation:type_name -> notelith.v1.RelationMatch
-	3,  // 10: notelith.v1.NoteFields.metadata:type_name -> notelith.v1.Field
-	11, // [11:11] is the sub-list for method output_type
-	11, // [11:11] is the sub-list for method input_type
-	11, // [11:11] is the sub-list for extension type_name
-	11, // [11:11] is the sub-list for extension extendee
-	0,  // [0:11] is the sub-list for field type_name
+	7,  // 6: notelith.v1.Edit.add_observation:type_name -> notelith.v1.NewObservation
+	8,  // 7: notelith.v1.Edit.remove_observation:type_name -> notelith.v1.ObservationMatch
+	9,  // 8: notelith.v1.Edit.add_relation:type_name -> notelith.v1.NewRelation
+	10, // 9: notelith.v1.Edit.remove_relation:type_name -> notelith.v1.RelationMatch
+	4,  // 10: notelith.v1.Edit.set_inline_field:type_name -> notelith.v1.InlineFieldEdit
+	5,  // 11: notelith.v1.Edit.remove_inline_field:type_name -> notelith.v1.InlineFieldMatch
+	6,  // 12: notelith.v1.Edit.set_task:type_name -> notelith.v1.TaskEdit
+	3,  // 13: notelith.v1.NoteFields.metadata:type_name -> notelith.v1.Field
+	14, // [14:14] is the sub-list for method output_type
+	14, // [14:14] is the sub-list for method input_type
+	14, // [14:14] is the sub-list for extension type_name
+	14, // [14:14] is the sub-list for extension extendee
+	0,  // [0:14] is the sub-list for field type_name
 }
 
 func init() { file_notelith_v1_edit_proto_init() }
@@ -978,10 +1289,18 @@ func file_notelith_v1_edit_proto_init() {
 		(*Edit_RemoveObservation)(nil),
 		(*Edit_AddRelation)(nil),
 		(*Edit_RemoveRelation)(nil),
+		(*Edit_SetInlineField)(nil),
+		(*Edit_RemoveInlineField)(nil),
+		(*Edit_SetTask)(nil),
 	}
 	file_notelith_v1_edit_proto_msgTypes[3].OneofWrappers = []any{
 		(*Field_Text)(nil),
 		(*Field_Json)(nil),
+		(*Field_Typed)(nil),
+	}
+	file_notelith_v1_edit_proto_msgTypes[6].OneofWrappers = []any{
+		(*TaskEdit_Done)(nil),
+		(*TaskEdit_Marker)(nil),
 	}
 	type x struct{}
 	out := protoimpl.TypeBuilder{
@@ -989,7 +1308,7 @@ func file_notelith_v1_edit_proto_init() {
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_notelith_v1_edit_proto_rawDesc), len(file_notelith_v1_edit_proto_rawDesc)),
 			NumEnums:      0,
-			NumMessages:   9,
+			NumMessages:   12,
 			NumExtensions: 0,
 			NumServices:   0,
 		},

@@ -28,8 +28,8 @@ type Folder struct {
 	// Stays the same when the folder is moved or copied, and changes when another is adopted.
 	Id string `protobuf:"bytes,2,opt,name=id,proto3" json:"id,omitempty"`
 	// The absolute path at which it was last synced, and the name of that machine.
-	Path string `protobuf:"bytes,3,opt,name=path,proto3" json:"path,omitempty"`
-	Host string `protobuf:"bytes,4,opt,name=host,proto3" json:"host,omitempty"`
+	Path    string `protobuf:"bytes,3,opt,name=path,proto3" json:"path,omitempty"`
+	Machine string `protobuf:"bytes,4,opt,name=machine,proto3" json:"machine,omitempty"`
 	// How many notes were written, moved or deleted in the store, and not yet in the folder.
 	UnwrittenCount uint64 `protobuf:"varint,5,opt,name=unwritten_count,json=unwrittenCount,proto3" json:"unwritten_count,omitempty"`
 	// Why the last sync held changes back, a sentence for each cause.
@@ -100,9 +100,9 @@ func (x *Folder) GetPath() string {
 	return ""
 }
 
-func (x *Folder) GetHost() string {
+func (x *Folder) GetMachine() string {
 	if x != nil {
-		return x.Host
+		return x.Machine
 	}
 	return ""
 }
@@ -428,7 +428,7 @@ type UpdateFolderRequest struct {
 	// These five replace the fields of `Folder`.
 	Id            string   `protobuf:"bytes,3,opt,name=id,proto3" json:"id,omitempty"`
 	Path          string   `protobuf:"bytes,4,opt,name=path,proto3" json:"path,omitempty"`
-	Host          string   `protobuf:"bytes,5,opt,name=host,proto3" json:"host,omitempty"`
+	Machine       string   `protobuf:"bytes,5,opt,name=machine,proto3" json:"machine,omitempty"`
 	Held          []string `protobuf:"bytes,6,rep,name=held,proto3" json:"held,omitempty"`
 	HeldDeletions uint64   `protobuf:"varint,7,opt,name=held_deletions,json=heldDeletions,proto3" json:"held_deletions,omitempty"`
 	// Added to those that the folder has.
@@ -499,9 +499,9 @@ func (x *UpdateFolderRequest) GetPath() string {
 	return ""
 }
 
-func (x *UpdateFolderRequest) GetHost() string {
+func (x *UpdateFolderRequest) GetMachine() string {
 	if x != nil {
-		return x.Host
+		return x.Machine
 	}
 	return ""
 }
@@ -670,12 +670,12 @@ var File_notelith_v1_folder_service_proto protoreflect.FileDescriptor
 
 const file_notelith_v1_folder_service_proto_rawDesc = "" +
 	"\n" +
-	" notelith/v1/folder_service.proto\x12\vnotelith.v1\"\xf3\x02\n" +
+	" notelith/v1/folder_service.proto\x12\vnotelith.v1\"\xf9\x02\n" +
 	"\x06Folder\x12\x16\n" +
 	"\x06source\x18\x01 \x01(\tR\x06source\x12\x0e\n" +
 	"\x02id\x18\x02 \x01(\tR\x02id\x12\x12\n" +
-	"\x04path\x18\x03 \x01(\tR\x04path\x12\x12\n" +
-	"\x04host\x18\x04 \x01(\tR\x04host\x12'\n" +
+	"\x04path\x18\x03 \x01(\tR\x04path\x12\x18\n" +
+	"\amachine\x18\x04 \x01(\tR\amachine\x12'\n" +
 	"\x0funwritten_count\x18\x05 \x01(\x04R\x0eunwrittenCount\x12\x12\n" +
 	"\x04held\x18\x06 \x03(\tR\x04held\x12%\n" +
 	"\x0eheld_deletions\x18\a \x01(\x04R\rheldDeletions\x12-\n" +
@@ -705,14 +705,14 @@ const file_notelith_v1_folder_service_proto_rawDesc = "" +
 	"\x13ListFoldersResponse\x12-\n" +
 	"\afolders\x18\x01 \x03(\v2\x13.notelith.v1.FolderR\afolders\x12&\n" +
 	"\x0fnext_page_token\x18\x02 \x01(\tR\rnextPageToken\x12\x1a\n" +
-	"\brevision\x18\x03 \x01(\x04R\brevision\"\xdf\x02\n" +
+	"\brevision\x18\x03 \x01(\x04R\brevision\"\xe5\x02\n" +
 	"\x13UpdateFolderRequest\x12\x16\n" +
 	"\x06source\x18\x01 \x01(\tR\x06source\x12\x1f\n" +
 	"\vprevious_id\x18\x02 \x01(\tR\n" +
 	"previousId\x12\x0e\n" +
 	"\x02id\x18\x03 \x01(\tR\x02id\x12\x12\n" +
-	"\x04path\x18\x04 \x01(\tR\x04path\x12\x12\n" +
-	"\x04host\x18\x05 \x01(\tR\x04host\x12\x12\n" +
+	"\x04path\x18\x04 \x01(\tR\x04path\x12\x18\n" +
+	"\amachine\x18\x05 \x01(\tR\amachine\x12\x12\n" +
 	"\x04held\x18\x06 \x03(\tR\x04held\x12%\n" +
 	"\x0eheld_deletions\x18\a \x01(\x04R\rheldDeletions\x128\n" +
 	"\breplaced\x18\b \x03(\v2\x1c.notelith.v1.ReplacedVersionR\breplaced\x12=\n" +
