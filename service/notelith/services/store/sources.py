@@ -12,7 +12,7 @@ from notelith.lookup.source_packs import writable_source
 from notelith.services.note.dialects import page_naming_of
 from notelith.store.tables import Source
 from notelith.v1 import store_service_pb2 as api
-from notelith.v1.note_pb2 import Dialect
+from notelith.v1.note_pb2 import Dialect, PageNaming
 
 _OPTIONS: dict[str, tuple[Any, str]] = {
     "date_order": (api.DateOrder, "DateOrder"),
@@ -22,7 +22,7 @@ _OPTIONS: dict[str, tuple[Any, str]] = {
 
 
 def _describe(view: View, source: Source) -> api.Source:
-    naming = note_pb2.PageNaming(**source.page_naming._asdict())
+    naming = PageNaming(**source.page_naming._asdict())
     return api.Source(
         name=source.name,
         date_order=api.DateOrder.ValueType(source.date_order),
