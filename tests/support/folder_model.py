@@ -159,13 +159,17 @@ class World:
     def stash(self, place, *_):
         for name in NAMES:
             with suppress(FileNotFoundError):
-                (to := self.home / "stash" / next(self._names) / name).parent.mkdir(parents=True)
+                to = self.home / "stash" / f"{next(self._names)} {place.name}" / name
+                to.parent.mkdir(parents=True)
                 (place / name).rename(to)
 
     def unstash(self, place, *_):
         for path in sorted((self.home / "stash").glob("*/**/*.md")):
-            name = path.relative_to(self.home / "stash").as_posix().partition("/")[2]
+            stash, _, name = path.relative_to(self.home / "stash").as_posix().partition("/")
             if not (place / name).exists():
+                if stash.split()[1] != place.name:
+                    # It never returns to the copy that it left, where it has so been deleted.
+                    shutil.copy(path, self.bin())
                 (place / name).parent.mkdir(parents=True, exist_ok=True)
                 path.rename(place / name)
 
