@@ -372,7 +372,8 @@ impl Graph {
         Ok((stored.reply.encode_to_vec(), stored.ids, stored.next_id))
     }
 
-    #[pyo3(signature = (origin, ids, rules, revision, gone = Vec::new()))]
+    #[pyo3(signature = (origin, ids, rules, revision, gone = Vec::new(), *, salvage = false))]
+    #[allow(clippy::too_many_arguments)]
     fn rederive(
         &self,
         py: Python,
@@ -381,9 +382,15 @@ impl Graph {
         rules: Vec<Bound<Rules>>,
         revision: u64,
         gone: Vec<Id>,
+        salvage: bool,
     ) -> PyResult<usize> {
         let rules: Vec<_> = rules.iter().map(|rules| &rules.get().0).collect();
-        let redrafts = Redrafts::new(&origin.unscoped(py), &ids, &rules).map_err(raise)?;
+        let redraft = if salvage {
+            Redrafts::salvaged
+        } else {
+            Redrafts::new
+        };
+        let redrafts = redraft(&origin.unscoped(py), &ids, &rules).map_err(raise)?;
         graph::rederive(&mut self.unscoped(py), revision, &redrafts, &gone).map_err(raise)
     }
 

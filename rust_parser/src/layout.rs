@@ -6,7 +6,7 @@ use pulldown_cmark::{Event, LinkType, Tag, TagEnd};
 
 use crate::lines::{self, Lines, trim};
 use crate::reader::Reader;
-use crate::{Data, Options, Refusal, Span, Text, Value, body, frontmatter, links};
+use crate::{Data, Options, Origin, Refusal, Span, Text, Value, body, frontmatter, links};
 
 /// The spans in a note that edits and moves need. Each list is in the order of the text.
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -28,9 +28,14 @@ pub struct Layout {
 pub fn layout(text: &Text) -> Result<Layout, Refusal> {
     let source = lines::without_lone_cr(text.as_str());
     let (lines, options) = (Lines::new(&source), Options::default());
-    let mut reader = Reader::new(&source, &lines, &options);
-    let start = frontmatter::read(&mut reader, "")?;
-    body::check_depth(&source, start, &lines)?;
+    let attempt = |only_dashes| -> Result<_, Refusal> {
+        let mut reader = Reader::new(&source, &lines, &options);
+        (reader.origin, reader.only_dashes) = (Origin::Stored, only_dashes);
+        let start = frontmatter::read(&mut reader, "")?;
+        body::check_depth(&source, start, &lines)?;
+        Ok((reader, start))
+    };
+    let (reader, start) = attempt(false).or_else(|refusal| attempt(true).map_err(|_| refusal))?;
 
     let mut layout = Layout::default();
     for entry in &reader.note.frontmatter {

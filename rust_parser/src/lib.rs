@@ -42,9 +42,52 @@ pub use yaml::load_yaml;
 ///
 /// Only a limit refuses a note. Whatever else cannot be read is one of its warnings.
 pub fn parse(path: &str, text: &Text, options: &Options) -> Result<Note, Refusal> {
+    parse_as(Origin::New, path, text, options)
+}
+
+/// Whether a note is yet to be accepted, or a store holds it already.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Origin {
+    New,
+    /// An earlier release may have found fewer links or observations in it. So those past a limit
+    /// are left out with a warning, and do not refuse the note.
+    Stored,
+}
+
+/// The same as `parse`, for a note of either origin.
+pub fn parse_as(
+    origin: Origin,
+    path: &str,
+    text: &Text,
+    options: &Options,
+) -> Result<Note, Refusal> {
+    let attempt = |only_dashes| read(origin, only_dashes, path, text, options);
+    // Where only `---` lines fence frontmatter, as in format 1, the note may be within the limits.
+    attempt(false).or_else(|refusal| {
+        if !frontmatter::has_other_fence(&lines::without_lone_cr(text.as_str())) {
+            return Err(refusal);
+        }
+        let mut note = attempt(true).map_err(|_| refusal.clone())?;
+        let message = format!(
+            "with its `+++` or `...` fence the note is {}; the fence is read as text",
+            refusal.message
+        );
+        note.warnings.insert(0, Warning { line: 1, message });
+        Ok(note)
+    })
+}
+
+fn read(
+    origin: Origin,
+    only_dashes: bool,
+    path: &str,
+    text: &Text,
+    options: &Options,
+) -> Result<Note, Refusal> {
     let source = lines::without_lone_cr(text.as_str());
     let lines = lines::Lines::new(&source);
     let mut reader = reader::Reader::new(&source, &lines, options);
+    (reader.origin, reader.only_dashes) = (origin, only_dashes);
     if let Some((offset, message)) = text.doubt() {
         reader.warn(offset, message.into());
     }

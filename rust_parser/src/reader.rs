@@ -6,8 +6,8 @@ use crate::limits::{LINKS_PER_NOTE, Limit};
 use crate::lines::Lines;
 use crate::links::LinkStyle;
 use crate::{
-    InlineField, LinkForm, LinkOrder, Note, Observation, Options, Refusal, Relation, Span, Task,
-    Warning,
+    InlineField, LinkForm, LinkOrder, Note, Observation, Options, Origin, Refusal, Relation, Span,
+    Task, Warning,
 };
 
 /// Warnings past this many are only counted.
@@ -26,6 +26,10 @@ pub(crate) struct Reader<'a> {
     pub style: LinkStyle,
     /// Off for a note that asks for no observations or relations.
     pub wants_statements: bool,
+    pub origin: Origin,
+    /// Only `---` lines fence frontmatter.
+    pub only_dashes: bool,
+    is_cut_short: bool,
     relation_bytes: usize,
     /// How many of the relations have a minor form.
     minor_links: usize,
@@ -47,6 +51,9 @@ impl<'a> Reader<'a> {
                 dialect: options.dialect,
             },
             wants_statements: true,
+            origin: Origin::New,
+            only_dashes: false,
+            is_cut_short: false,
             relation_bytes: 0,
             minor_links: 0,
             is_overfull: false,
@@ -75,8 +82,26 @@ impl<'a> Reader<'a> {
 
     /// Adds an observation, or refuses the note if it has too many.
     pub fn add_observation(&mut self, observation: Observation) -> Result<(), Refusal> {
-        Limit::OBSERVATIONS_PER_NOTE.check(self.note.observations.len() + 1, observation.line)?;
+        let count = self.note.observations.len() + 1;
+        if let Err(refusal) = Limit::OBSERVATIONS_PER_NOTE.check(count, observation.line) {
+            return self.refuse_if_new(refusal);
+        }
         self.note.observations.push(observation);
+        Ok(())
+    }
+
+    /// Refuses a new note. A stored one gets a warning, the first time.
+    #[cold]
+    fn refuse_if_new(&mut self, refusal: Refusal) -> Result<(), Refusal> {
+        if self.origin == Origin::New {
+            return Err(refusal);
+        }
+        if !std::mem::replace(&mut self.is_cut_short, true) {
+            self.note.warnings.push(Warning {
+                line: refusal.line,
+                message: format!("{}; what is past it is not read", refusal.message),
+            });
+        }
         Ok(())
     }
 
@@ -138,11 +163,12 @@ impl<'a> Reader<'a> {
         self.relation_bytes += texts
             .map(|text| size_of::<String>() + text.len())
             .sum::<usize>();
-        Limit::RELATION_BYTES.check(self.relation_bytes, relation.line)?;
-        Limit::LINKS_PER_NOTE.check(
-            self.note.relations.len() - self.minor_links + 1,
-            relation.line,
-        )?;
+        let count = self.note.relations.len() - self.minor_links + 1;
+        if let Err(refusal) = (Limit::RELATION_BYTES.check(self.relation_bytes, relation.line))
+            .and_then(|()| Limit::LINKS_PER_NOTE.check(count, relation.line))
+        {
+            return self.refuse_if_new(refusal);
+        }
         self.note.relations.push(relation);
         Ok(())
     }

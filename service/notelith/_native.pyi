@@ -440,10 +440,14 @@ class Graph:
         rules: Sequence[Rules],
         revision: int,
         gone: Sequence[int] = ...,
+        *,
+        salvage: bool = False,
     ) -> int:
         """Rebuild the derived records of notes from their versions in `origin`.
 
         Also removes the records of those that are `gone`. Returns how many notes differed.
+        With `salvage`, a note whose bytes are damaged is derived from its version alone, and one
+        whose version cannot be read is left out.
         """
 
     def compare(self, rebuilt: Graph) -> tuple[list[str], int]:

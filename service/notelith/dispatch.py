@@ -26,7 +26,6 @@ from notelith.registry import METHODS, RPCS
 from notelith.services.store import status
 from notelith.store.environment import STORE_ERRORS, Store
 from notelith.store.journal import Answer
-from notelith.store.tables import DERIVATION
 from notelith.store.transaction import Transaction
 from notelith.v1.note_pb2 import Note
 
@@ -64,10 +63,6 @@ class Engine:
     def __init__(self, folder: Path, log: SharedLog | None = None) -> None:
         self.store = Store(folder)
         self._log = log
-        with self.store.read(Call()) as snapshot:
-            outdated = snapshot.state.derivation != DERIVATION
-        if outdated and not self.store.is_read_only:
-            self._maintain(lambda txn: _derive_again(self._change(txn, "Upgrade")))
 
     def _maintain(self, work: Callable[[Transaction], None]) -> None:
         """Run a startup write. A damaged note only logs a warning, so the store still opens."""
@@ -259,18 +254,3 @@ def _decode(method: Method, request: bytes) -> Any:
         return method.decode(request)
     except DecodeError as error:
         raise invalid("request", f"cannot be decoded: {error}") from None
-
-
-def _derive_again(change: Change) -> None:
-    """Rederive every note if the store's derivation version is still not this program's."""
-    txn = change.txn
-    if txn.state.derivation != DERIVATION:
-        # As an ordinary change, so that edges which stay the same keep their place in history.
-        sources, is_node = txn.sources(), txn.membership() is not None
-        # Each node rederives locally, and must not use up one of the cluster's revisions.
-        change.revision -= is_node
-        change.rederive(range(1, txn.state.next_id), sources)
-        change.entry.sources = {source.name: source for source in sources}
-        txn.set_state(txn.state._replace(derivation=DERIVATION))
-        if not is_node:
-            change.finish()

@@ -1,11 +1,11 @@
 //! A note made ready to store. Drafting needs no transaction, so it runs outside the write lock.
 
 use bytes::Bytes;
-use notelith_parser::{Dialect, Millis, Warning};
+use notelith_parser::{Dialect, Millis, Origin, Warning};
 use rayon::prelude::*;
 use sha2::{Digest, Sha256};
 
-use crate::error::Result;
+use crate::error::{Error, Result};
 use crate::ids::Id;
 use crate::notes::claim_index;
 use crate::notes::paths::check_path;
@@ -33,13 +33,43 @@ impl Draft {
             written,
             ..Stamp::default()
         };
-        let draft = Self::stamped(rules, path, &data, stamp)?;
+        let draft = Self::stamped(Origin::New, rules, path, &data, stamp)?;
         Ok(Self { data, ..draft })
     }
 
     /// A draft without its bytes.
-    fn stamped(rules: &Rules, path: &str, data: &[u8], stamp: Stamp) -> Result<Self> {
-        let reading = rules.read(path, data, stamp.written)?;
+    fn stamped(
+        origin: Origin,
+        rules: &Rules,
+        path: &str,
+        data: &[u8],
+        stamp: Stamp,
+    ) -> Result<Self> {
+        let reading = rules.read_as(origin, path, data, stamp.written)?;
+        Ok(Self::of_reading(rules, path, data, stamp, reading))
+    }
+
+    /// A draft of a note whose bytes are damaged, from its version alone. The note keeps its path,
+    /// title, type and lane, so it can be listed, linked to and mended, and stays as hidden as it was.
+    fn placeholder(rules: &Rules, version: &Version) -> Result<Self> {
+        let mut reading = rules.read(version.path, b"", version.stamp.written)?;
+        reading.note.title = version.title.into();
+        reading.note.lane = (!version.lane.is_empty()).then(|| version.lane.into());
+        reading.note_type = version.note_type.into();
+        let draft = Self::of_reading(rules, version.path, b"", version.stamp, reading);
+        let head = Head {
+            shared: version.shared,
+            size: version.size,
+            checksum: version.checksum,
+            ..draft.head()
+        };
+        Ok(Self {
+            head: head.pack(),
+            ..draft
+        })
+    }
+
+    fn of_reading(rules: &Rules, path: &str, data: &[u8], stamp: Stamp, reading: Reading) -> Self {
         let terms = Terms::of(&rules.source).all(path, &reading);
         let mut buffers = Vec::new();
         let mut links = reading.links(&mut buffers);
@@ -51,12 +81,12 @@ impl Draft {
             ..Label::default()
         };
         let claims = claim_index::entries(&linker, &reading.note);
-        Ok(Self {
+        Self {
             data: Bytes::new(),
             head: pack_head(&rules.source, path, data, stamp, &reading),
             footprint: Footprint::pack(&terms, &links, &claims),
             warnings: reading.note.warnings,
-        })
+        }
     }
 
     /// The note's summary. Its stamp has only the write time.
@@ -114,9 +144,22 @@ pub struct Redrafts(pub(crate) Vec<(Id, Draft)>);
 impl Redrafts {
     /// Drafts each note of `ids` that exists and whose source has rules in `rules`.
     pub fn new(tables: &dyn Tables, ids: &[Id], rules: &[&Rules]) -> Result<Self> {
+        Self::drafted(tables, ids, rules, false)
+    }
+
+    /// The same, but damage is no error: a note whose bytes are damaged gets a placeholder, and one
+    /// whose version cannot be read is left out.
+    pub fn salvaged(tables: &dyn Tables, ids: &[Id], rules: &[&Rules]) -> Result<Self> {
+        Self::drafted(tables, ids, rules, true)
+    }
+
+    fn drafted(tables: &dyn Tables, ids: &[Id], rules: &[&Rules], salvage: bool) -> Result<Self> {
         let mut inputs = Vec::with_capacity(ids.len());
         for &id in ids {
-            let version = Version::as_of(tables, id, u64::MAX)?.filter(|v| !v.deleted);
+            let version = match Version::as_of(tables, id, u64::MAX) {
+                Err(Error::Damaged(_)) if salvage => None,
+                found => found?.filter(|v| !v.deleted),
+            };
             if let Some(version) = version
                 && let Some(rules) = rules.iter().find(|rules| rules.source == version.source)
             {
@@ -125,16 +168,24 @@ impl Redrafts {
             }
         }
         let drafts = inputs.par_iter().map(|(_, rules, data, version)| {
-            Draft::stamped(rules, version.path, data, version.stamp)
+            Draft::stamped(Origin::Stored, rules, version.path, data, version.stamp)
         });
         let drafts: Vec<_> = drafts.collect();
-        let checked = inputs.iter().zip(drafts).map(|((id, .., version), draft)| {
-            // Drafting has hashed the bytes across cores, so only a suspect is read again.
-            if !matches!(&draft, Ok(draft) if draft.head().checksum == version.checksum) {
-                version.text(tables, *id)?;
-            }
-            Ok((*id, draft?))
-        });
+        let checked = inputs
+            .iter()
+            .zip(drafts)
+            .map(|((id, rules, _, version), draft)| {
+                // Drafting has hashed the bytes across cores, so only a suspect is read again.
+                if !matches!(&draft, Ok(draft) if draft.head().checksum == version.checksum) {
+                    match version.text(tables, *id) {
+                        Err(Error::Refused { .. }) if salvage => {
+                            return Ok((*id, Draft::placeholder(rules, version)?));
+                        }
+                        text => _ = text?,
+                    }
+                }
+                Ok((*id, draft?))
+            });
         checked.collect::<Result<_>>().map(Self)
     }
 

@@ -30,7 +30,8 @@ pub(crate) fn millis(time: &Timestamp) -> Millis {
 
 /// Reads a note that is not stored, so its links bind to nothing.
 pub fn parse(rules: &Rules, path: &str, data: &[u8], written: Millis) -> Result<ParsedNote> {
-    Ok(parsed_note(rules.read(path, data, written)?))
+    let reading = rules.read_as(parser::Origin::New, path, data, written)?;
+    Ok(parsed_note(reading))
 }
 
 /// A YAML document's value. Its spans count bytes of UTF-8.

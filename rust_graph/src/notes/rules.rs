@@ -2,7 +2,8 @@
 
 use notelith_parser::logseq::PageNaming;
 use notelith_parser::{
-    Data, Dialect, Entry, LinkForm, Millis, Note, Options, Relation, Text, Value, nfc, parse, snake,
+    Data, Dialect, Entry, LinkForm, Millis, Note, Options, Origin, Relation, Text, Value, nfc,
+    parse_as, snake,
 };
 
 use crate::error::{Error, Result};
@@ -95,9 +96,20 @@ impl Rules {
             .find(|rule| rule.key == key && rule.page_type.as_ref().is_none_or(|t| t == page_type))
     }
 
-    /// Parses a note, and works out its type and the verbs of its links.
+    /// Reads a note that a store holds.
     pub(crate) fn read<'a>(
         &'a self,
+        path: &str,
+        data: &'a [u8],
+        written: Millis,
+    ) -> Result<Reading<'a>> {
+        self.read_as(Origin::Stored, path, data, written)
+    }
+
+    /// Parses a note, and works out its type and the verbs of its links.
+    pub(crate) fn read_as<'a>(
+        &'a self,
+        origin: Origin,
         path: &str,
         data: &'a [u8],
         written: Millis,
@@ -108,7 +120,7 @@ impl Rules {
             written,
             ..self.options
         };
-        let mut note = parse(path, &text, &options).map_err(refused)?;
+        let mut note = parse_as(origin, path, &text, &options).map_err(refused)?;
         if options.dialect == Dialect::Logseq {
             note.names.splice(..0, self.page_naming.names(path));
         }

@@ -39,7 +39,7 @@ pub(crate) fn read(reader: &mut Reader, path: &str) -> Result<usize, Refusal> {
 
 /// Reads the block, and records its span. `None` if the note has none that can be read.
 fn read_block(reader: &mut Reader) -> Result<Option<Block>, Refusal> {
-    let Some((whole, inside)) = fences(reader.source) else {
+    let Some((whole, inside)) = fences(reader.source, reader.only_dashes) else {
         if let Some(open) = unclosed(reader.source) {
             reader.warn(
                 open,
@@ -91,8 +91,13 @@ fn unclosed(source: &str) -> Option<usize> {
     (!key.starts_with(['#', '-'])).then_some(open)
 }
 
+/// Whether the note's frontmatter has a fence of `+++` or `...`.
+pub(crate) fn has_other_fence(source: &str) -> bool {
+    fences(source, false) != fences(source, true)
+}
+
 /// The block with its fences, and the text between them.
-fn fences(source: &str) -> Option<(Span, Span)> {
+fn fences(source: &str, only_dashes: bool) -> Option<(Span, Span)> {
     let next_line = |at: usize| {
         source[at..]
             .find('\n')
@@ -102,12 +107,12 @@ fn fences(source: &str) -> Option<(Span, Span)> {
     let (open, first) = lines.find(|(_, line)| !line.trim_ascii().is_empty())?;
     let fence = [YAML_FENCE, TOML_FENCE]
         .into_iter()
-        .find(|fence| is_fence(first, fence))?;
+        .find(|&fence| is_fence(first, fence) && (fence == YAML_FENCE || !only_dashes))?;
     // Under a rule that opens the body, three dots are only prose.
     let mut has_key = false;
     let (close, _) = lines.find(|(_, line)| {
         has_key = has_key || (fence == YAML_FENCE && salvage::key_colon(line).is_some());
-        is_fence(line, fence) || (has_key && is_fence(line, YAML_END))
+        is_fence(line, fence) || (has_key && !only_dashes && is_fence(line, YAML_END))
     })?;
     Some((open..next_line(close), next_line(open)..close))
 }

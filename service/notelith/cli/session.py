@@ -118,6 +118,9 @@ class Session:
         if not os.environ.get(TRACEBACK_VARIABLE):
             # The engine logs a fault's traceback, which Python prints when no handler takes it.
             logging.getLogger("notelith").addHandler(logging.NullHandler())
+        if not logging.getLogger().handlers:
+            # What an upgrade of the store reports is for the user.
+            logging.getLogger("notelith.upgrade").handlers = [logging.StreamHandler()]
         return EmbeddedCaller(self.store, actor, token)
 
     def _token(self) -> str | None:

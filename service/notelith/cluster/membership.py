@@ -10,8 +10,8 @@ from pathlib import Path
 
 from notelith.cluster import commits
 from notelith.cluster.commits import PendingCommit
-from notelith.cluster.node import Node, wrong_log
-from notelith.cluster.postgres import Head, Log
+from notelith.cluster.node import Node, check_format, wrong_log
+from notelith.cluster.postgres import Log
 from notelith.core.calls import Call
 from notelith.core.errors import NotelithError, Reason, invalid
 from notelith.core.names import source_name
@@ -25,7 +25,6 @@ from notelith.store.journal import Journal, Kept, Revised
 from notelith.store.snapshot import Snapshot
 from notelith.store.tables import (
     FOLDER_PREFIX,
-    FORMAT,
     LogEntry,
     Membership,
     PackChoice,
@@ -48,8 +47,8 @@ _ANSWERS_PER_COMMIT = 10_000
 def become_node(folder: Path, url: str, sources: Sequence[str], progress: Progress) -> None:
     """Make a new store a node of the log's cluster, or bring a node's store up to date.
 
-    An empty database gets an empty log. A node that has once caught up may start without its
-    database.
+    An empty database gets an empty log, and a log of an earlier format is upgraded. A node that has
+    once caught up may start without its database.
     """
     held = tuple(sorted({source_name(name) for name in sources}))
     with closing(Log(url)) as log:
@@ -61,7 +60,7 @@ def become_node(folder: Path, url: str, sources: Sequence[str], progress: Progre
                 problem = f"differs from what this store holds ({listed}): start with a new store"
                 raise invalid("only_source", problem)
             try:
-                _catch_up(engine.store, log, own, progress)
+                _catch_up(engine.store, log, own, progress).upgrade_log(engine.store)
             except NotelithError as error:
                 if error.reason is not Reason.UNAVAILABLE or not _is_level(engine.store):
                     raise
@@ -147,7 +146,7 @@ def _enrol(folder: Path, log: Log, sources: tuple[str, ...], *, create: bool) ->
             head = log.head() or (log.create(os.urandom(8).hex(), store.id) if create else None)
             if head is None:
                 raise wrong_log(store, "the database holds no log")
-            _check_format(store, head)
+            check_format(store, head.format)
             # Page tokens and search indexes name the store, and must hold on every node.
             txn.set_id(head.store_id)
             txn.set_membership(own := Membership(head.id, 0, _confirmed_mark(log, 0), sources))
@@ -162,19 +161,14 @@ def _confirmed_mark(log: Log, position: int) -> bytes:
     return commit.mark
 
 
-def _check_format(store: Store, head: Head) -> None:
-    if head.format != FORMAT:
-        raise wrong_log(store, f"it has format {head.format}, and this Notelith reads {FORMAT}")
-
-
-def _catch_up(store: Store, log: Log, own: Membership, progress: Progress) -> None:
+def _catch_up(store: Store, log: Log, own: Membership, progress: Progress) -> Node:
     if own.position == _MOVING_IN:
         raise wrong_log(
             store, "its move into a log was cut short: run `notelith cluster join` again"
         )
-    if head := log.head():
-        _check_format(store, head)
-    Node(log).catch_up(store, progress)
+    node = Node(log)
+    node.catch_up(store, progress)
+    return node
 
 
 def _pin_packs(change: Change) -> None:

@@ -19,8 +19,9 @@ from notelith.core.times import now_ms
 from notelith.engine.change import REDERIVE_NOTES, Change
 from notelith.store.environment import Store
 from notelith.store.journal import Row
+from notelith.store.rederivation import add_upgrade_revision
 from notelith.store.snapshot import Snapshot
-from notelith.store.tables import LogEntry, Membership
+from notelith.store.tables import FORMAT, LogEntry, Membership
 from notelith.store.transaction import Transaction
 
 T = TypeVar("T")
@@ -44,6 +45,13 @@ def wrong_log(store: Store, cause: str) -> NotelithError:
     return NotelithError(
         Reason.WRONG_LOG, f"the store {store.folder} cannot follow this log: {cause}"
     )
+
+
+def check_format(store: Store, found: int) -> None:
+    """Raise WRONG_LOG if a log of this format may hold records that this release would misread."""
+    if found > FORMAT:
+        cause = f"it has format {found}, and this Notelith reads up to {FORMAT}: upgrade Notelith"
+        raise wrong_log(store, cause)
 
 
 def membership_of(store: Store, snapshot: Snapshot) -> Membership:
@@ -75,10 +83,20 @@ class Node:
                     turn.enter_context(self._log.locked())
                     self.catch_up(store)
                 with suppress(_Overtaken):
+                    if self._log.format < FORMAT:
+                        self._attempt(store, add_upgrade_revision)
                     return self._attempt(store, work)
             # Most of it without the lock, so that a node far behind holds up no other.
             self.catch_up(store)
             self._contended_until = time.monotonic() + _CONTENDED_SECONDS
+
+    def upgrade_log(self, store: Store) -> None:
+        """Raise the log to the present format, if `catch_up` found an earlier one.
+
+        Nodes of the earlier release stop when they next read or write the log.
+        """
+        if self._log.format < FORMAT:
+            self.write(store, lambda _: None)
 
     def _attempt(self, store: Store, work: Callable[[Transaction], T]) -> T:
         appended: list[T] = []
@@ -161,6 +179,8 @@ class Node:
 
     def _after(self, store: Store, own: Membership) -> list[Commit]:
         found = self._log.commits_from(own.position)
+        if found:
+            check_format(store, self._log.format)
         if not found or (found[0].position, found[0].mark) != (own.position, own.mark):
             head = self._log.head()
             if head is None or head.id != own.log_id:

@@ -7,7 +7,10 @@ update's condition is what refuses a node that has not seen the last commit.
 A commit is visible on the primary before a synchronous standby has it if its wait was cancelled, or
 the primary restarted. So a node applies another's commit only after `confirm`.
 
-The records inside are those of the store's format, whose number the log keeps.
+The records inside are those of the store's format, or of an earlier one. The log keeps the number
+of the latest, and a node that does not know that format stops. Format 1 nodes look at the number
+only as they start, but always compare marks. So the commit that raises the format also lengthens
+every earlier mark, and later nodes compare only a mark's first 8 bytes.
 """
 
 import os
@@ -70,8 +73,9 @@ ALTER TABLE notelith_versions ALTER data SET STORAGE EXTERNAL;
 _CREATING = "SELECT pg_advisory_xact_lock(hashtext('notelith_log'))"
 _APPEND = """
 WITH moved AS (
-    UPDATE notelith_log SET position = position + 1, mark = %(mark)s, revision = %(revision)s
-    WHERE position = %(after)s AND mark = %(after_mark)s RETURNING position
+    UPDATE notelith_log
+    SET position = position + 1, mark = %(mark)s, revision = %(revision)s, format = %(new_format)s
+    WHERE position = %(after)s AND mark = %(after_mark)s AND format = %(format)s RETURNING position
 ), committed AS (
     INSERT INTO notelith_commits
     SELECT position, %(mark)s, %(revision)s, %(time)s, %(size)s, %(body)s, %(replies)s FROM moved
@@ -96,7 +100,8 @@ FROM notelith_versions,
 WHERE revision > %(after)s AND revision <= %(last)s
 """
 _COMMITS = """
-SELECT position, mark, revision, size, body, replies,
+SELECT position, substring(mark FOR 8), revision, size, body, replies,
+    (SELECT format FROM notelith_log),
     current_setting('synchronous_standby_names') <> '' AND NOT pg_is_in_recovery()
 FROM notelith_commits
 WHERE position BETWEEN %s AND %s ORDER BY position
@@ -106,7 +111,7 @@ WHERE position BETWEEN %s AND %s ORDER BY position
 # each queue, and `lock_timeout` ends the others.
 _CONFIRM = """
 SELECT pg_advisory_xact_lock(tableoid::integer, %s::integer) FROM notelith_commits
-WHERE position = %s AND mark = %s FOR KEY SHARE
+WHERE position = %s AND substring(mark FOR 8) = %s FOR KEY SHARE
 """
 # What a store's `drop_history` drops, for the sources that the node does not hold too.
 _TRIM = """
@@ -115,6 +120,7 @@ DELETE FROM notelith_versions AS old WHERE revision <= %(horizon)s AND (deleted 
     WHERE new.id = old.id AND new.revision > old.revision AND new.revision <= %(horizon)s
 ))
 """
+_LENGTHEN_MARKS = "UPDATE notelith_commits SET mark = mark || %s WHERE position <= %s"
 _BLANK = "UPDATE notelith_commits SET replies = NULL WHERE replies IS NOT NULL AND "
 
 # Up to these, a commit is one statement. A larger one's rows are streamed.
@@ -151,6 +157,8 @@ class Log:
         self._confirming = Connection(url)
         # Whether the server had a synchronous standby configured when commits were last read.
         self._has_standby = True
+        # The log's format when commits were last read. An append fails if it has another.
+        self.format = FORMAT
 
     def close(self) -> None:
         """Close both connections."""
@@ -183,8 +191,8 @@ class Log:
                 self._connection.close()
                 return []
         if found:
-            self._has_standby = found[0][-1]
-        return [Commit(*record[:-1]) for record in found]
+            self.format, self._has_standby = found[0][-2:]
+        return [Commit(*record[:-2]) for record in found]
 
     def rows(self, after: int, last: int, sources: Sequence[str], size: int) -> list[Row]:
         """Read the versions of the revisions after `after` and up to `last`, in no order."""
@@ -224,16 +232,17 @@ class Log:
 
     def is_at(self, position: int, mark: bytes) -> bool:
         """Whether the log's last commit has this position and mark."""
-        query = "SELECT FROM notelith_log WHERE position = %s AND mark = %s"
+        query = "SELECT FROM notelith_log WHERE position = %s AND mark = %s AND format = %s"
         with self._connection.use():
-            return bool(self._connection.execute(query, [position, mark]).rowcount)
+            return bool(self._connection.execute(query, [position, mark, FORMAT]).rowcount)
 
     def append(self, position: int, mark: bytes, draft: PendingCommit) -> bytes | None:
-        """Append a commit if the last one has this position and mark.
+        """Append a commit if the last one has this position and mark, and raise the log's format.
 
         Returns the new commit's mark, or None if another node got in first.
         """
-        size, sweeps = draft.size, bool(draft.purged or draft.horizon)
+        upgrades = self.format < FORMAT
+        size, sweeps = draft.size, bool(draft.purged or draft.horizon or upgrades)
         expires = position % _COMMITS_PER_EXPIRY == 0
         inline = len(draft.rows) <= _INLINE_ROWS and size <= _INLINE_BYTES
         seconds = size / _SLOWEST_BYTES_PER_SECOND + _SWEEP_SECONDS * sweeps
@@ -241,6 +250,8 @@ class Log:
             if sweeps or expires or not inline:
                 self._connection.begin()
             if new_mark := self._append(database, position, mark, draft, inline=inline):
+                if upgrades:
+                    database.execute(_LENGTHEN_MARKS, [bytes([FORMAT]), position], prepare=False)
                 if draft.purged:
                     erase = "DELETE FROM notelith_versions WHERE id = ANY(%b::bigint[])"
                     database.execute(erase, [draft.purged])
@@ -251,7 +262,9 @@ class Log:
                     too_old = draft.state.time - REQUEST_ID_LIFETIME_MS
                     database.execute(f"{_BLANK} time < %s", [too_old])
             self._connection.commit()
-            return new_mark
+        if new_mark:
+            self.format = FORMAT
+        return new_mark
 
     def positions(self, seconds: float) -> Iterator[int | None]:
         """Each commit's position as it is made, and None every so many seconds, for ever.
@@ -304,7 +317,7 @@ class Log:
     ) -> Head:
         database.execute(_TABLES, prepare=False)
         # The first commit has no position before it, and nobody applies it.
-        position, mark = -1, b""
+        position, mark, self.format = -1, b"", FORMAT
         first = "INSERT INTO notelith_log VALUES (true, %s, %s, %s, 0, %s, %s, 0)"
         database.execute(first, [FORMAT, id, store_id, position, mark])
         for parts in ([commits.draft([], State())], drafts):
@@ -344,6 +357,7 @@ class Log:
         given |= {"after": position, "after_mark": mark, "mark": new_mark, "size": draft.size}
         given |= {"revision": draft.state.revision, "time": draft.state.time}
         given |= {"body": draft.body, "replies": draft.replies}
+        given |= {"format": min(self.format, FORMAT), "new_format": FORMAT}
         if not self._connection.execute(_APPEND, given).rowcount:
             return None
         if rows and not inline:

@@ -16,22 +16,17 @@ from notelith.store.environment import Store
 from notelith.store.records import MALFORMED
 from notelith.store.snapshot import Snapshot
 from notelith.store.tables import PageNaming, Source
-from notelith.v1.note_pb2 import DIALECT_LOGSEQ, Note
+from notelith.v1.note_pb2 import Note
 from notelith.v1.parsed_note_pb2 import ParsedNote
 
 # A pack's identity covers its content, so these hold for any store that the process opens.
 _packs: dict[str, Pack] = {}
 _MAX_PACKS = 256
-_NO_NAMING = PageNaming()
 
 
 def rules_under(pack: Pack, source: Source) -> _native.Rules:
     """The pack compiled for the source's options. Equal rules are the same object."""
-    # A source remembers its folder's naming before it has the dialect, and must not be derived
-    # again for that.
-    naming = source.page_naming if source.dialect == DIALECT_LOGSEQ else _NO_NAMING
-    options = source.date_order, source.link_order, source.dialect, naming
-    return _compiled(pack, source.name, *options)
+    return _compiled(pack, source.name, *source.reading_options)
 
 
 @lru_cache(maxsize=1024)

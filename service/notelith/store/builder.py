@@ -8,14 +8,19 @@ import os
 from collections.abc import Callable, Iterable
 from functools import partial
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
 import lmdb
 
-from notelith.store import faults, files, memory_map, tables, upgrades
+from notelith.core.calls import Call
+from notelith.store import faults, files, memory_map, rederivation, tables, upgrades
 from notelith.store.raw import Chunk, Item, Raw
 from notelith.store.records import pack
+from notelith.store.snapshot import Handles
 from notelith.store.tables import TABLES, Settings, State
+from notelith.store.transaction import Transaction
+
+T = TypeVar("T")
 
 
 def blank() -> list[Chunk]:
@@ -26,13 +31,13 @@ def blank() -> list[Chunk]:
 
 
 def build(folder: Path, chunks: Iterable[Chunk]) -> None:
-    """Make a store of the present format in a new folder. Nothing is synced."""
+    """Make a store in a new folder, upgrading the records if they need it. Nothing is synced."""
     folder.mkdir(mode=0o700)
     with files.open_environment(folder, durable=False) as env:
         with env.begin(write=True) as txn:
             handles = {name: env.open_db(name.encode(), txn) for name in TABLES}
 
-        def write(work: Callable[[Any], None]) -> None:
+        def write(work: Callable[[Any], T]) -> T:
             while True:
                 try:
                     with env.begin(write=True, buffers=True) as txn:
@@ -40,11 +45,15 @@ def build(folder: Path, chunks: Iterable[Chunk]) -> None:
                 except lmdb.MapFullError:
                     memory_map.double(env, folder.parent)
 
+        def change(work: Callable[[Transaction], None]) -> None:
+            write(lambda txn: work(Transaction(env, txn, Handles.of(handles), Call())))
+
         for table, items in chunks:
             if table not in handles:
                 handles[table] = env.open_db(table.encode())
             write(partial(_append, handles[table], items))
-        write(partial(_upgrade, handles))
+        if write(partial(_run_steps, handles)):
+            rederivation.derive_afresh(change)
         files.lengthen(env, folder)
 
 
@@ -55,10 +64,11 @@ def _append(table: Any, items: list[Item], txn: Any) -> None:
         cursor.putmulti(items)
 
 
-def _upgrade(handles: dict[str, Any], txn: Any) -> None:
-    upgrades.upgrade(Raw(txn, handles))
+def _run_steps(handles: dict[str, Any], txn: Any) -> bool:
+    is_outdated = upgrades.run_steps(Raw(txn, handles))
     for table in handles.keys() - set(TABLES):
         txn.drop(handles[table])
+    return is_outdated
 
 
 def seal_successor(folder: Path) -> None:

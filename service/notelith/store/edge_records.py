@@ -1,4 +1,4 @@
-"""Decoding of the edge records of `rust_graph/src/graph/edges.rs`, for compaction and repair."""
+"""Decoding of the edge records of `rust_graph/src/graph/edges.rs`, to copy or rebuild a store."""
 
 from collections.abc import Iterator
 
@@ -13,6 +13,12 @@ KEY_BYTES, BOUND_AT, RECORD_BYTES = 16, 20, 28
 def reverse(key: bytes) -> bytes:
     """Return the edge's key in the table of the other direction. It works for ended edges too."""
     return key[4:8] + key[:4] + key[8:]
+
+
+def outward_key(table: str, record: bytes) -> bytes:
+    """Return the key that a record of one of the tables of edges has in `edges_out`."""
+    key = record[:KEY_BYTES]
+    return key if table in OUT else reverse(key)
 
 
 def notes_of(key: bytes) -> list[int]:

@@ -67,6 +67,10 @@ class Raw:
         """Delete a record, if it exists."""
         self._txn.delete(key, db=self._tables[table])
 
+    def clear(self, table: str) -> None:
+        """Delete all of a table's records."""
+        self._txn.drop(self._tables[table], delete=False)
+
     def chunks(self, tables: Iterable[str] | None = None) -> Iterator[Chunk]:
         """Iterate over the records of these tables, or of all, in chunks."""
         for table in self._tables if tables is None else tables:

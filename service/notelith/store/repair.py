@@ -6,24 +6,22 @@ The caller holds the store's write lock, so all the snapshots here are of one co
 from collections.abc import Iterator
 from contextlib import suppress
 
-from notelith import _native
 from notelith.core.calls import Call
 from notelith.store import edge_records as edges
 from notelith.store import faults
 from notelith.store.environment import Store
 from notelith.store.raw import Chunk, Item, chunked
-from notelith.store.tables import TABLES, number
+from notelith.store.tables import DERIVED_TABLES, TABLES, number
 from notelith.store.transaction import Transaction
 
 _ENDED = "ended_out", "ended_in"
-# The kernel's other tables are derived.
-_TRUTH = {"versions", "texts"}
+_NOT_COPIED = {*DERIVED_TABLES, *_ENDED, "verbs"}
 
 
 def truth(old: Store) -> Iterator[Chunk]:
     """Yield the records that cannot be derived from the current notes."""
     with old.read(Call()) as snapshot:
-        yield from snapshot.raw.chunks(t for t in TABLES if t in _TRUTH or t not in _native.TABLES)
+        yield from snapshot.raw.chunks(t for t in TABLES if t not in _NOT_COPIED)
     for table, twin in (_ENDED, _ENDED[::-1]):
         yield from chunked(table, _salvaged(old, table))
         yield from chunked(table, ((edges.reverse(k), v) for k, v in _salvaged(old, twin)))
@@ -44,10 +42,10 @@ def restore_past(old: Store, new: Transaction) -> None:
         for _, block in _salvaged(old, table):
             for record in edges.records(block):
                 if number(0) < record[edges.BOUND_AT :] <= latest:
-                    bound[_outward(table, record)] = record[edges.BOUND_AT :]
+                    bound[edges.outward_key(table, record)] = record[edges.BOUND_AT :]
 
     def dated(table: str, record: bytes) -> bytes:
-        key = _outward(table, record)
+        key = edges.outward_key(table, record)
         if (revision := bound.get(key)) is None:
             # It has surely held since the last change to any note that it involves.
             versions = filter(None, map(new.version, edges.notes_of(key)))
@@ -58,11 +56,6 @@ def restore_past(old: Store, new: Transaction) -> None:
         for fence in list(raw.keys(table)):
             records = edges.records(raw.get(table, fence) or b"")
             raw.put(table, fence, b"".join(dated(table, record) for record in records))
-
-
-def _outward(table: str, record: bytes) -> bytes:
-    key = record[: edges.KEY_BYTES]
-    return key if table in edges.OUT else edges.reverse(key)
 
 
 def _verbs(old: Store) -> dict[int, bytes]:

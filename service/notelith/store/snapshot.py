@@ -46,6 +46,11 @@ class Handles(NamedTuple):
     by_name: dict[str, Any]
     for_kernel: tuple[Any, ...]
 
+    @classmethod
+    def of(cls, by_name: dict[str, Any]) -> Self:
+        """Add the kernel's order to the handles by name."""
+        return cls(by_name, tuple(by_name[name] for name in _native.TABLES))
+
 
 def name_hash(source: str, name: str) -> bytes:
     """Hash a source and a case-folded name, for a key of `former_names`."""

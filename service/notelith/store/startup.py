@@ -1,20 +1,24 @@
 """Opening a store's folder: creating, upgrading or finishing a replacement, as it needs."""
 
 import os
+import tempfile
 from collections.abc import Iterator
 from contextlib import AbstractContextManager, contextmanager, nullcontext
+from functools import partial
 from pathlib import Path
 from typing import IO, Any, NamedTuple
 
 import lmdb
 
-from notelith import _native
 from notelith.core.errors import NotelithError, Reason
-from notelith.store import builder, dead_writers, faults, files, upgrades
+from notelith.store import builder, dead_writers, faults, files, rederivation, upgrades
 from notelith.store.raw import Raw
 from notelith.store.records import unpack
 from notelith.store.snapshot import Handles
-from notelith.store.tables import TABLES
+from notelith.store.tables import FORMAT, TABLES
+
+# The upgrade of a smaller store is over before anyone would wonder.
+_ANNOUNCED_NOTES = 5_000
 
 
 class Opened(NamedTuple):
@@ -149,8 +153,11 @@ def _read_tables(env: Any, folder: Path) -> Opened | None:
             txn.put(b"state", bytes(state), db=meta)
             txn.delete(files.RETIRED, db=meta)
         successor = files.clear_successor(folder)
+        if _is_outdated(txn, meta, folder):
+            _upgrade(env, txn, {name: env.open_db(name.encode(), txn) for name in names}, folder)
+            return None
         # An earlier release let a variable choose LMDB's format, and could not read the result.
-        if _is_outdated(txn, meta, folder) or env.lib_version()[0] != files.LMDB_VERSION:
+        if env.lib_version()[0] != files.LMDB_VERSION:
             old = Raw(txn, {name: env.open_db(name.encode(), txn) for name in names})
             builder.build(successor, old.chunks())
             builder.seal_successor(folder)
@@ -162,6 +169,65 @@ def _read_tables(env: Any, folder: Path) -> Opened | None:
         return _opened(env, tables, id, folder, None)
     finally:
         txn.abort()
+
+
+def _upgrade(env: Any, txn: Any, tables: dict[str, Any], folder: Path) -> None:
+    """Build an upgraded successor, and retire the data file, whose write lock `txn` holds."""
+    try:
+        _announce(Raw(txn, tables), f"upgrading the store {folder}")
+        begin = partial(env.begin, write=True, parent=txn, buffers=True)
+        builder.build(folder / files.NEXT, upgrades.kept_chunks(begin, tables))
+        builder.seal_successor(folder)
+        files.retire(txn, tables["meta"])
+    except BaseException as error:
+        is_full = isinstance(error, OSError | lmdb.Error) and (
+            faults.of_write(error, folder).reason is Reason.STORE_FULL
+        )
+        # Half a copy must not keep the disk full. A retired file without one is put back in use.
+        files.clear_successor(folder)
+        if not is_full:
+            raise
+        message = (
+            f"the store {folder} must be upgraded, and has no room for the copy that takes "
+            f"({_room_needed(env)}). It is unchanged: make room, or move it to a larger disk"
+        )
+        raise NotelithError(Reason.STORE_FULL, message) from error
+
+
+def _announce(raw: Raw, doing: str) -> None:
+    if (notes := raw.count("heads")) >= _ANNOUNCED_NOTES:
+        rederivation.log.warning(
+            "%s to format %d: reading its %s notes again. It is safe to interrupt",
+            *(doing, FORMAT, f"{notes:,}"),
+        )
+
+
+def _room_needed(env: Any) -> str:
+    return f"about {(files.bytes_mapped(env) >> 20) + 1:,} MiB"
+
+
+def _upgraded_copy(
+    env: Any, tables: dict[str, Any], folder: Path, map_bytes: int, refusal: NotelithError
+) -> Opened:
+    """Open an upgraded copy of a store that cannot be written. Its files go with the process."""
+    try:
+        with tempfile.TemporaryDirectory(prefix=files.SCRATCH) as place:
+            copy, commit = Path(place, "store"), env.info()["last_txnid"]
+            with env.begin(buffers=True) as txn:
+                _announce(Raw(txn, tables), f"upgrading a temporary copy of the store {folder}")
+            builder.build(copy, upgrades.kept_chunks(partial(env.begin, buffers=True), tables))
+            if env.info()["last_txnid"] != commit:
+                raise _unavailable(folder, "another process wrote it during this read: try again")
+            return _open_to_read(copy, map_bytes, refusal)._replace(file=files.identity(folder))
+    except faults.DAMAGE:
+        raise
+    except (OSError, lmdb.Error) as error:
+        cause = (
+            "it is read-only and must be upgraded, and a temporary copy cannot be written "
+            f"({faults.cause_of(error)}): set TMPDIR to a folder with {_room_needed(env)} free, "
+            "or copy the store to where it can be written"
+        )
+        raise _unavailable(folder, cause) from error
 
 
 def _open_to_read(folder: Path, map_bytes: int, refusal: NotelithError) -> Opened:
@@ -177,11 +243,15 @@ def _open_to_read(folder: Path, map_bytes: int, refusal: NotelithError) -> Opene
             is_outdated = _is_outdated(txn, tables["meta"], folder) or {*TABLES} - {*names}
         if not (is_retired or is_outdated):
             return _opened(env, tables, id, folder, refusal)
+        if not is_retired:
+            copy = _upgraded_copy(env, tables, folder, map_bytes, refusal)
+            env.close()
+            return copy
     except BaseException:
         env.close()
         raise
     env.close()
-    if is_retired and files.has_successor(folder):
+    if files.has_successor(folder):
         return _open_to_read(folder / files.NEXT, map_bytes, refusal)
     cause = "it must be changed before it can be read, so copy it to where it can be written"
     raise _unavailable(folder, cause)
@@ -190,8 +260,7 @@ def _open_to_read(folder: Path, map_bytes: int, refusal: NotelithError) -> Opene
 def _opened(
     env: Any, tables: dict[str, Any], id: str, folder: Path, refusal: NotelithError | None
 ) -> Opened:
-    handles = Handles(tables, tuple(tables[name] for name in _native.TABLES))
-    is_locked = bool(env.flags()["lock"])
+    handles, is_locked = Handles.of(tables), bool(env.flags()["lock"])
     return Opened(env, handles, id, files.identity(folder), env.stat()["psize"], refusal, is_locked)
 
 
@@ -219,7 +288,8 @@ def _table_names(env: Any, txn: Any, folder: Path) -> list[str]:
 
 
 def _is_outdated(txn: Any, meta: Any, folder: Path) -> bool:
-    return upgrades.is_needed(_field(txn, meta, "format", int, folder), f"the store {folder}")
+    found = _field(txn, meta, "format", int, folder)
+    return upgrades.is_needed(found, f"the store {folder}", txn.get(b"state", db=meta))
 
 
 def _field(txn: Any, meta: Any, key: str, kind: type, folder: Path) -> Any:

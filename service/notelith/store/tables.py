@@ -53,17 +53,25 @@ from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from notelith import _native
+from notelith.v1.note_pb2 import DIALECT_LOGSEQ
 
 # Raise it when a store that this code writes would be misread by the code before it.
-FORMAT = 1
-# Raise it when the same bytes give another head or footprint. A store that has another one is
-# derived again when it is opened. A change to how links resolve is a change of FORMAT.
-DERIVATION = 1
+FORMAT = 2
+# Raise it when the same primary records give other derived ones. A store that has a lower one is
+# derived afresh when it is opened, and one that has a higher is refused.
+DERIVATION = 2
 
 TABLES = (
     *_native.TABLES,
     *("meta", "sources", "packs", "pack_files", "tokens", "log"),
     *("requests", "request_times", "former_names"),
+)
+
+# An upgrade empties these, and fills them again. Past edges need `verbs`, so it is not among them.
+DERIVED_TABLES = tuple(
+    table
+    for table in _native.TABLES
+    if table not in ("versions", "texts", "verbs", "ended_out", "ended_in")
 )
 
 LAST_REVISION = (1 << 64) - 1
@@ -156,6 +164,14 @@ class Source:
     page_naming: PageNaming = _DEFAULT_NAMING
     # The dialect that its folder showed while it had notes and none was chosen.
     folder_dialect: int = 0
+
+    @property
+    def reading_options(self) -> tuple[int, int, int, PageNaming]:
+        """The options that decide how its notes are read, in the order of `Pack.rules`."""
+        # A source remembers its folder's naming before it has the dialect, and must not be derived
+        # again for that.
+        naming = self.page_naming if self.dialect == DIALECT_LOGSEQ else _DEFAULT_NAMING
+        return self.date_order, self.link_order, self.dialect, naming
 
 
 class FolderMove(NamedTuple):

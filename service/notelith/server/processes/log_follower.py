@@ -51,6 +51,7 @@ class Follower:
         failure, began = None, time.time()
         try:
             self.node.catch_up(store)
+            self.node.upgrade_log(store)
         except Exception as error:
             failure = status.as_refusal(error, "Follow")
             if failure.reason is Reason.WRONG_LOG:
