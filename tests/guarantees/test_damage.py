@@ -148,9 +148,9 @@ def test_a_damaged_note_does_not_keep_an_older_store_closed(damaged):
     with table(damaged, "meta") as txn:
         txn.put(b"state", pack(State._make(unpack(txn.get(b"state")))._replace(derivation=0)))
     with opened(damaged) as api:
-        api.PurgeNote(ref="Rent")
-    with opened(damaged) as api:
         assert api.ListChanges().changes[0].operation == "Upgrade"
+        api.PurgeNote(ref="Rent")
+        api.assert_sound()
 
 
 @pytest.mark.parametrize("fixture", ["api", "served_api"])

@@ -8,19 +8,20 @@ import pytest
 from notelith.store import tables, upgrades
 from notelith.store.tables import FORMAT
 from support.api import refused
+from support.releases import trimmed
 from support.stores import opened, records, table
 
 TOOL = runpy.run_path(str(Path(__file__).parents[2] / "tools/make_format_fixture.py"))
 FIXTURES = TOOL["FIXTURES"]
+# Every format before the present one was released, and must have its fixture.
+RELEASED = range(1, FORMAT + (FIXTURES / str(FORMAT)).is_dir())
 
 
-def trimmed(answer, recorded):
-    """A later version may add fields to a reply."""
-    if isinstance(answer, dict) and isinstance(recorded, dict):
-        return {key: trimmed(answer.get(key), value) for key, value in recorded.items()}
-    if isinstance(answer, list) and isinstance(recorded, list) and len(answer) == len(recorded):
-        return list(map(trimmed, answer, recorded))
-    return answer
+@pytest.fixture(scope="module")
+def present(tmp_path_factory):
+    """A fixture of the present format, which is committed only when that is released."""
+    TOOL["make"](folder := tmp_path_factory.mktemp("present"))
+    return folder
 
 
 def assert_whole(store, fixture):
@@ -55,16 +56,16 @@ def unpack(fixture, kind, store, run):
 
 
 @pytest.mark.parametrize("kind", ["data.mdb", "backup"])
-@pytest.mark.parametrize("format", range(1, FORMAT + 1))
+@pytest.mark.parametrize("format", RELEASED)
 def test_every_format_opens_whole(store, run, format, kind):
     unpack(FIXTURES / str(format), kind, store, run)
     assert assert_whole(store, FIXTURES / str(format)) == FORMAT
 
 
-def test_the_fixture_tool_makes_a_store_that_answers_as_recorded(tmp_path, store, run):
-    TOOL["make"](tmp_path / "fixture")
-    unpack(tmp_path / "fixture", "data.mdb", store, run)
-    assert_whole(store, tmp_path / "fixture")
+@pytest.mark.parametrize("kind", ["data.mdb", "backup"])
+def test_the_fixture_tool_makes_a_store_that_answers_as_recorded(present, store, run, kind):
+    unpack(present, kind, store, run)
+    assert assert_whole(store, present) == FORMAT
 
 
 @pytest.fixture
@@ -83,27 +84,27 @@ def mark(letter):
 
 
 @pytest.mark.parametrize("kind", ["data.mdb", "backup"])
-def test_upgrades_run_once_and_in_order(store, run, next_release, kind):
+def test_upgrades_run_once_and_in_order(present, store, run, next_release, kind):
     next_release(mark(b"a"), mark(b"b"))
-    unpack(FIXTURES / str(FORMAT), kind, store, run)
-    assert_whole(store, FIXTURES / str(FORMAT))
+    unpack(present, kind, store, run)
+    assert_whole(store, present)
     with opened(store):
         pass
     assert records(store)["meta"][b"steps"] == b"ab"
 
 
-def test_an_upgrade_is_whole_or_absent(store, run, next_release, monkeypatch):
+def test_an_upgrade_is_whole_or_absent(present, store, run, next_release, monkeypatch):
     def fail(raw):
         raise KeyboardInterrupt
 
-    unpack(FIXTURES / str(FORMAT), "data.mdb", store, run)
+    unpack(present, "data.mdb", store, run)
     before = records(store)
     next_release(mark(b"a"), fail)
     with pytest.raises(KeyboardInterrupt), opened(store):
         pass
     assert records(store) == before
     monkeypatch.undo()
-    assert_whole(store, FIXTURES / str(FORMAT))
+    assert_whole(store, present)
 
 
 def test_an_older_server_stops_writing_to_an_upgraded_store(served_api, store, next_release):

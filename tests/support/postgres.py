@@ -57,7 +57,7 @@ def query(statement, url):
 
 class Postgres:
     def __init__(self, *settings, standby_of=None):
-        self._bin = _programs()
+        self.programs = _programs()
         self._user, self.folder, self.port = _user(), _new_folder(), free_port()
         self._settings = ["listen_addresses=127.0.0.1", "unix_socket_directories=", *settings]
         self._process = None
@@ -78,7 +78,7 @@ class Postgres:
         shutil.rmtree(self.folder)
 
     def _run(self, program, *arguments):
-        command = [self._bin / program, *arguments]
+        command = [self.programs / program, *arguments]
         done = subprocess.run(
             command, capture_output=True, cwd=self.folder, check=False, **self._user
         )
@@ -102,7 +102,7 @@ class Postgres:
         return query(statement, url or self.url)
 
     def start(self):
-        command = [self._bin / "postgres", "-D", self.folder / "data", "-p", str(self.port)]
+        command = [self.programs / "postgres", "-D", self.folder / "data", "-p", str(self.port)]
         with (self.folder / "log").open("ab") as log:
             self._process = subprocess.Popen(
                 [*command, *(f"--{setting}" for setting in self._settings)],

@@ -152,13 +152,19 @@ def _work(home, activity, seed, **_):
         thread.join()
 
 
-def _die_before(step):
-    """A step is the start or the end of a call that renames a file or waits for the disk."""
+def _die_before(step, *methods):
+    """A step is the start or the end of a call that renames a file or waits for the disk.
+
+    A call of one of the native `methods` counts too.
+    """
     steps, watched = itertools.count(), {os.replace, os.rename, os.link, os.fsync, os.rmdir}
     watched |= {_native.exchange_files, _native.rename_to_new}
+    names = {method.__qualname__ for method in methods}
 
     def watch(frame, event, function):
-        is_step = event in ("c_call", "c_return") and function in watched
+        is_step = event in ("c_call", "c_return") and (
+            function in watched or function.__qualname__ in names
+        )
         if is_step and next(steps) == step:
             os.kill(os.getpid(), signal.SIGKILL)
 
@@ -169,6 +175,11 @@ def _compact_until(home, step):
     api = Api(EmbeddedCaller(Path(home, "store"), "victim"))
     _die_before(step)
     api.CompactStore()
+
+
+def _upgrade_until(home, step):
+    _die_before(step, _native.Graph.rederive)
+    Store(Path(home, "store"))
 
 
 def _write_through_until(home, step):

@@ -86,14 +86,14 @@ def _rules(txn: Transaction, source: Source) -> _native.Rules:
 
 
 def _derive(ids: range, rules: list[_native.Rules], txn: Transaction) -> None:
-    derive = partial(txn.graph.rederive, txn.graph, ids, rules, txn.state.revision + 1)
+    graph, revision = txn.graph, txn.state.revision + 1
     try:
-        derive()
+        graph.rederive(graph, ids, rules, revision)
     except NotelithError as error:
         if error.reason is not Reason.STORE_DAMAGED:
             raise
         log.warning("the upgrade goes on past damage, which `check` lists: %s", error.message)
-        derive(salvage=True)
+        graph.rederive(graph, ids, rules, revision, salvage=True)
 
 
 def _bound_edges(txn: Transaction) -> _Bound:
