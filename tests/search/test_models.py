@@ -5,12 +5,15 @@ import pytest
 from notelith.core.calls import Call
 from notelith.core.errors import NotelithError, Reason
 from notelith.dispatch import Engine
+from notelith.services.search import keywords
 from notelith.services.search import semantic_extra as extra
+from notelith.store import tables
 from notelith.v1.search_service_pb2 import SEARCH_MODE_HYBRID as HYBRID
 from notelith.v1.search_service_pb2 import SEARCH_MODE_KEYWORD as KEYWORD
 from notelith.v1.search_service_pb2 import ConfigureSearchRequest
 from support.api import refused
 from support.servers import eventually
+from support.stores import opened
 
 NOTES = {
     "dog.md": "Our puppy chewed the slippers.\n",
@@ -52,6 +55,19 @@ def test_hybrid_finds_a_meaning_without_its_words(embedder, api):
     narrowed = api.Search(query="canine boat", mode=HYBRID, filter={"types": ["trip"]})
     assert [hit.path for hit in narrowed.hits] == ["sea.md"]
     assert not api.Search(query=" ", mode=HYBRID).hits
+
+
+def test_an_upgrade_keeps_the_vectors(embedder, tmp_path, monkeypatch):
+    with opened(tmp_path) as api:
+        api.load(NOTES)
+        api.Search(query="canine", mode=HYBRID)
+    monkeypatch.setattr(tables, "DERIVATION", tables.DERIVATION + 1)
+    monkeypatch.setattr(keywords, "VERSION", "later")
+    monkeypatch.setattr("notelith.services.search.vectors._save", None)
+    with opened(tmp_path) as api:
+        reply = api.Search(query="canine footwear", mode=HYBRID)
+        assert (reply.hits[0].path, reply.unembedded_notes) == ("dog.md", 0)
+        assert api.ListChanges().changes[0].operation == "Upgrade"
 
 
 def test_vectors_follow_writes_and_report_their_lag(embedder, api, tmp_path):
