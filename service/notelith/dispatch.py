@@ -63,6 +63,8 @@ class Engine:
     def __init__(self, folder: Path, log: SharedLog | None = None) -> None:
         self.store = Store(folder)
         self._log = log
+        # A state that cannot be read is reported now, and not by the first call.
+        self.revision()
 
     def _maintain(self, work: Callable[[Transaction], None]) -> None:
         """Run a startup write. A damaged note only logs a warning, so the store still opens."""

@@ -15,6 +15,8 @@ from notelith.core.calls import Call
 from notelith.store import builder as building
 from notelith.store import dead_writers, files
 from notelith.store.environment import Store
+from notelith.store.records import pack
+from notelith.store.tables import FORMAT
 from support.api import refused
 from support.servers import eventually
 from support.stores import command, opened, records
@@ -63,7 +65,7 @@ def test_a_data_file_that_would_not_open_replaces_nothing(filled):
     before = records(filled)
     with closing(Store(filled)) as store, refused("STORE_DAMAGED", "the old one was kept"):
         store.replace(
-            lambda _, successor: building.build(successor, [("meta", [(b"format", b"\1")])])
+            lambda _, successor: building.build(successor, [("meta", [(b"format", pack(FORMAT))])])
         )
     assert records(filled) == before
 
