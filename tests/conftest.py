@@ -19,7 +19,7 @@ CONTRACT = "engine/", "schema/test_switching.py", "memory/test_forgetting.py"
 @pytest.fixture(autouse=True)
 def no_user_settings(monkeypatch, tmp_path_factory):
     """Keep the settings and the store of whoever runs the tests out of them."""
-    for name in [name for name in os.environ if name.startswith("NOTELITH_")]:
+    for name in [name for name in os.environ if name.startswith(("NOTELITH_", "GBRAIN_"))]:
         monkeypatch.delenv(name)
     nowhere = tmp_path_factory.getbasetemp() / "no-user"
     monkeypatch.setenv("XDG_CONFIG_HOME", str(nowhere / "config"))

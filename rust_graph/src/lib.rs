@@ -41,7 +41,7 @@ pub use notes::traits::canonical as canonical_trait;
 pub use ontology::{EntityKinds, Ontology};
 pub use read::get::{get, note, past_note, stored_parsed};
 pub use read::links::{describe_unresolved, linkers, orphans, unresolved};
-pub use read::query::{Selection, types_of};
+pub use read::query::{Selection, listed_types, types_of};
 pub use read::shortest_path::shortest_path;
 pub use read::sieve::{Demand, Sieve, fingerprint, sift};
 pub use read::survey::{Surveyed, survey};

@@ -193,6 +193,12 @@ impl Graph {
         types.into_pyobject(py)
     }
 
+    fn listed_types<'py>(&self, py: Python<'py>, ids: Vec<Id>) -> PyResult<Bound<'py, PyAny>> {
+        let tables = self.tables(py);
+        let listed = graph::listed_types(&tables, &ids).map_err(raise)?;
+        listed.into_pyobject(py)
+    }
+
     #[pyo3(signature = (sources, filter, start = 0, limit = None, within = None))]
     fn ids(
         &self,

@@ -1,6 +1,9 @@
 //! Snippets: the line of a note that shows best why it was found.
 
 use std::ops::Range;
+use std::sync::LazyLock;
+
+use regex::Regex;
 
 use crate::bm25::{Match, Matches};
 use crate::passages::NoteText;
@@ -44,10 +47,14 @@ impl Matches {
                     .next()
                     .map(|l| around(text, l.clone(), l.start))
             };
+            let is_prose = |line: &Range<usize>| has_prose(&text[line.clone()]);
+            let prose = || lines(text, body.clone()).filter(is_prose);
             let span = self
-                .best_line(text, lines(text, body.clone()))
-                .or_else(|| self.best_line(text, values()))
-                .or_else(|| first(body))
+                .best_line(text, prose())
+                .or_else(|| self.best_line(text, values().filter(is_prose)))
+                .or_else(|| first(prose().next()?))
+                .or_else(|| self.best_line(text, lines(text, body.clone()).chain(values())))
+                .or_else(|| first(body.clone()))
                 .unwrap_or(0..0);
             ordinal = passages.partition_point(|passage| passage.end <= span.start);
             ordinal = ordinal.min(passages.len() - 1);
@@ -65,26 +72,32 @@ impl Matches {
         })
     }
 
-    /// The first line with the most weight of clauses, cut around the weightiest.
+    /// The first line with the most weight of clauses, cut around the weightiest. Matches in
+    /// images and addresses only break ties.
     fn best_line(
         &self,
         text: &str,
         lines: impl Iterator<Item = Range<usize>>,
     ) -> Option<Range<usize>> {
-        let (mut best, mut most) = (None, 0.0);
+        let (mut best, mut most) = (None, (0.0, 0.0));
         let (mut found, mut folded) = (Vec::new(), String::new());
         for line in lines {
             let said = &text[line.clone()];
             found.clear();
             found.extend(words(said));
-            let (mut sum, mut top, mut anchor) = (0.0, 0.0, 0);
+            let (mut sum, mut top, mut anchor) = ((0.0, 0.0), (false, 0.0), 0);
+            let mut hidden = None;
             for (clause, &weight) in self.query.clauses.iter().zip(&self.weights) {
                 let fits = |&at: &usize| starts(&clause.pattern, said, &found[at..], &mut folded);
-                if let Some(at) = (0..found.len()).find(fits) {
-                    sum += weight;
-                    if weight > top {
-                        (top, anchor) = (weight, found[at].span.start);
-                    }
+                let mut places = (0..found.len()).filter(fits).map(|at| found[at].span.start);
+                let Some(first) = places.next() else { continue };
+                let hidden = hidden.get_or_insert_with(|| markup(said));
+                let mut places = std::iter::once(first).chain(places);
+                let in_prose = places.find(|&at| !is_within(hidden, at));
+                sum.0 += in_prose.map_or(0.0, |_| weight);
+                sum.1 += weight;
+                if (in_prose.is_some(), weight) > top {
+                    (top, anchor) = ((in_prose.is_some(), weight), in_prose.unwrap_or(first));
                 }
             }
             if sum > most {
@@ -123,6 +136,41 @@ fn starts(pattern: &Pattern, text: &str, words: &[Word], folded: &mut String) ->
             terms.len() <= words.len() && each.all(|(at, term)| fits(at, term, false))
         }
     }
+}
+
+/// An image, a link's destination, a link definition, an HTML tag or a web address.
+static MARKUP: LazyLock<Regex> = LazyLock::new(|| {
+    let pattern = r"(?x)
+        !\[[^\[\]]*\] (?: \([^()]*\) | \[[^\[\]]*\] )
+        | !\[\[ [^\[\]]*\. (?i-u: png|jpe?g|gif|svg|webp|avif|bmp ) (?: \|[^\[\]]* )? \]\]
+        | \]\([^()]*\)
+        | ^\[[^\[\]^]+\]:\ +[^\ ]+$
+        | </?[a-zA-Z][a-zA-Z0-9]* (?: \ [^<>]* | / )? >
+        | https?://[^\ <>]+";
+    Regex::new(pattern).expect("a valid pattern")
+});
+
+/// The parts of a line that are not prose, in order.
+fn markup(line: &str) -> Vec<Range<usize>> {
+    // Most lines have none, and a search that meets only those never compiles the pattern.
+    if !["![", "](", "]:", "<", "://"]
+        .iter()
+        .any(|mark| line.contains(mark))
+    {
+        return Vec::new();
+    }
+    MARKUP.find_iter(line).map(|found| found.range()).collect()
+}
+
+fn is_within(ranges: &[Range<usize>], at: usize) -> bool {
+    let next = ranges.partition_point(|range| range.end <= at);
+    ranges.get(next).is_some_and(|range| range.contains(&at))
+}
+
+/// Whether a line has a word outside its images and addresses.
+fn has_prose(line: &str) -> bool {
+    let hidden = markup(line);
+    words(line).any(|word| !is_within(&hidden, word.span.start))
 }
 
 /// The ranges of the lines in `span` that are not blank.

@@ -374,6 +374,9 @@ class Graph:
     def types_of(self, ids: Sequence[int]) -> dict[str, list[int]]:
         """Group the notes by their types as written."""
 
+    def listed_types(self, ids: Sequence[int]) -> list[tuple[int, list[str]]]:
+        """The id and `ParsedNote.listed_types` of each of the notes that lists any."""
+
     def ids(
         self,
         sources: _Types,

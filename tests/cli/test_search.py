@@ -46,3 +46,29 @@ def test_replay_fails_a_check_once_an_answer_has_changed(notelith):
     notelith("replay --check")
     notelith("write Seeds.md", stdin="All about seeds.")
     assert "Seeds.md" in notelith("replay --check", status=1).out
+
+
+def test_a_snippet_is_prose_where_the_note_has_any(notelith):
+    badge = "[![spaced badge](https://example.org/b/spaced.svg)](https://example.org/spaced)\n"
+    notelith.vault(
+        {
+            "spaced.md": f"{badge}\nhttps://example.org/spaced\n\nFlashcards.\n",
+            "later.md": "See [this](https://example.org/spaced).\n\nIt is spaced out.\n",
+            "bare.md": badge,
+        }
+    )
+    hits = notelith.json("search spaced")["hits"]
+    assert {hit["path"]: hit["snippet"] for hit in hits} == {
+        "spaced.md": "Flashcards.",
+        "later.md": "It is spaced out.",
+        "bare.md": badge.strip(),
+    }
+
+
+def test_context_leaves_out_comments_but_not_code(notelith):
+    body = "Kiln %%aside%% hot.\r\n%%\r\nprivate\r\n%%\r\n```\r\n%% drawn %%\r\n```\r\n5%% more\r\n"
+    notelith.vault({"kiln.md": body})
+    out = notelith("context kiln").out
+    assert all(kept in out for kept in ("Kiln  hot.", "%% drawn %%", "5%% more"))
+    assert "aside" not in out
+    assert "private" not in out

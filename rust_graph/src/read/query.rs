@@ -283,6 +283,16 @@ pub fn types_of<'t>(tables: &'t dyn Tables, ids: &[Id]) -> Result<FxHashMap<&'t 
     Ok(types)
 }
 
+/// The types that each of these notes lists, for those that list any.
+pub fn listed_types<'t>(tables: &'t dyn Tables, ids: &[Id]) -> Result<Vec<(Id, Vec<&'t str>)>> {
+    let mut found = Vec::new();
+    for &id in ids {
+        let types: Vec<_> = Head::load(tables, id)?.listed_types.iter().collect();
+        found.extend((!types.is_empty()).then_some((id, types)));
+    }
+    Ok(found)
+}
+
 /// The terms of a selection in which an entity's projection may differ from its postings, each
 /// with the term of the folder that holds such entities.
 fn projected_terms(tables: &dyn Tables, asked: &Selection) -> Result<Vec<(u64, u64)>> {

@@ -86,7 +86,7 @@ GROUPS = {
         "traverse": Command(commands.find.walks.define_traverse, "walk the graph from a note"),
         "path": Command(commands.find.walks.define_path, "find a shortest path between two notes"),
         "links": Command(
-            commands.find.lists.define_links, "list the links that fit no note, or several"
+            commands.find.links.define_links, "list the links that fit no note, or several"
         ),
         "orphans": Command(
             commands.find.lists.define_orphans, "list the notes that no link joins to another"

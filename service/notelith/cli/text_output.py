@@ -70,18 +70,21 @@ def unresolved_cause(link: UnresolvedLink) -> str:
     """Say why a link is unresolved: its target is remote, missing or ambiguous."""
     if link.remote_source:
         return f"remote: {link.remote_source} is on another node"
+    if link.heading:
+        return f"no such {'block' if link.heading.startswith('^') else 'heading'}"
     if not link.candidates:
-        return "no such note"
+        return "no note at that path" if link.text else "no such note"
     names = [location(note, link.source) for note in link.candidates]
     if (unnamed := link.candidate_count - len(names)) > 0:
         names.append(f"and {unnamed:,} more")
     return f"ambiguous: {', '.join(names)}"
 
 
-def link_line(link: UnresolvedLink, home: str) -> str:
+def link_line(link: UnresolvedLink, home: str, cause: str = "") -> str:
     """Format an unresolved link with its place and cause. `home` is as in `location`."""
     where = place(location(link, home), link.line)
-    return f"{where}: {link.type} [[{link.target}]] ({unresolved_cause(link)})"
+    written = link.text or f"[[{link.target}{'#' * bool(link.heading)}{link.heading}]]"
+    return f"{where}: {f'{link.type} {written}'.lstrip()} ({cause or unresolved_cause(link)})"
 
 
 def broken_link_lines(links: Iterable[UnresolvedLink], home: str, total: int = 0) -> Iterator[str]:

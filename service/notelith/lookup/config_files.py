@@ -15,7 +15,9 @@ VARIABLE = "NOTELITH_CONFIG"
 _PROJECT_FILES = ("notelith.yml", "notelith.yaml")
 _USER_FILES = ("config.yml", "config.yaml", "config.json")
 
-PACK_VARIABLE = "NOTELITH_SCHEMA_PACK"
+# Ours, and then gbrain's, which counts where ours is unset.
+_PACK_VARIABLES = ("NOTELITH_SCHEMA_PACK", "GBRAIN_SCHEMA_PACK")
+_GBRAIN_FILES = ("gbrain.yml",)
 KEYS = ("schema_pack", "schema")
 
 
@@ -62,11 +64,15 @@ def of_project() -> ConfigFile | None:
 
     It travels with notes, so anyone may have written it, and it is trusted only to choose a pack.
     """
+    return _nearest(_PROJECT_FILES)
+
+
+def _nearest(names: tuple[str, ...]) -> ConfigFile | None:
     try:
         here = Path.cwd()
     except OSError:
         return None
-    return _first(folder / name for folder in (here, *here.parents) for name in _PROJECT_FILES)
+    return _first(folder / name for folder in (here, *here.parents) for name in names)
 
 
 def _first(paths: Iterable[Path]) -> ConfigFile | None:
@@ -87,14 +93,24 @@ class NamedPack(NamedTuple):
 
 
 def from_environment() -> NamedPack | None:
-    """Return the pack that `NOTELITH_SCHEMA_PACK` names, if any."""
-    value = os.environ.get(PACK_VARIABLE, "").strip()
-    return NamedPack(value, Path(), PACK_VARIABLE) if value else None
+    """Return the pack that `NOTELITH_SCHEMA_PACK` names, or else `GBRAIN_SCHEMA_PACK`, if any."""
+    for variable in _PACK_VARIABLES:
+        if value := os.environ.get(variable, "").strip():
+            return NamedPack(value, Path(), variable)
+    return None
 
 
 def from_project() -> NamedPack | None:
-    """Return the pack that the project's configuration file names, if any."""
-    return _from_file(of_project())
+    """Return the pack that the project's `notelith.yml` names, or else its `gbrain.yml`, if any."""
+    if ours := _from_file(of_project()):
+        return ours
+    if (file := _nearest(_GBRAIN_FILES)) is None:
+        return None
+    with file.reading(Reason.INVALID_PACK) as config:
+        # The file is another tool's, whose `schema` section need not name a pack.
+        section = config.get("schema")
+        value = "" if isinstance(section, dict) and "pack" not in section else _pack_in(config)
+    return NamedPack(value, file.path.parent, file.shown) if value else None
 
 
 def from_user() -> NamedPack | None:

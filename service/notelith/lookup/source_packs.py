@@ -59,8 +59,9 @@ def find_active(view: View, source: str, named: str = "") -> Active:
     # Cluster nodes must agree, so they ignore their own environment and configuration files.
     is_node = view.store.held_sources is not None
     settings = view.snapshot.settings()
-    variable = "" if is_node else os.environ.get(config_files.PACK_VARIABLE, "")
-    if not variable.strip():
+    setting = None if is_node else config_files.from_environment()
+    variable = f"{setting.origin}={setting.value}" if setting else ""
+    if not variable:
         stored = view.snapshot.source(source)
         if stored and (identity := chosen(stored.pack_choices)):
             return Active(view.stored_pack(identity), 3, "the source's setting")

@@ -52,6 +52,7 @@ def schema_validate(project: Project, args: Validate) -> Reply:
     failed = {finding.path for finding in whole.findings if finding.severity == SEVERITY_ERROR}
     page = Page(sorted(by_note), args)
     said = [f"{count(notes, 'note')}: {count(errors, 'error')}, {count(warnings, 'warning')}"]
+    said += [whole.notice] * bool(whole.notice)
     results = []
     for path in page.items:
         lines = {
@@ -71,7 +72,8 @@ def schema_validate(project: Project, args: Validate) -> Reply:
         "error_count": errors,
         "results": results,
     }
-    document |= filled(schema=whole.schema, undeclared=undeclared) | page.document()
+    document |= filled(schema=whole.schema, undeclared=undeclared, notice=whole.notice)
+    document |= page.document()
     return Reply(document, said + (page.closing("") if by_note else []))
 
 
@@ -102,7 +104,9 @@ def schema_infer(project: Project, args: Infer) -> Reply:
         "excluded": excluded,
     }
     said = [f"From {count(reply.note_count, 'note')}:"]
-    said += (f"{field.share:.0%} {field.declaration}" for field in reply.fields)
+    for field in reply.fields:
+        place = " (frontmatter)" * (field.place == api.FIELD_PLACE_FRONTMATTER)
+        said.append(f"{field.share:.0%} {field.declaration}{place}")
     said += [f"left out: {', '.join(excluded)}"] * bool(excluded)
     said += [f"The type has a schema already: {reply.existing_path}"] * bool(reply.existing_path)
     said += ["", Verbatim(reply.content or "No field is common enough.")]

@@ -89,6 +89,16 @@ class Catalog:
         own = name in (DEFAULT_TYPE, SCHEMA_TYPE)
         return own or name in self._described or self.pack.declares(name)
 
+    def types_of(self, type: str, listed: Sequence[str]) -> list[str]:
+        """A note's types, given its `type` and `listed_types`.
+
+        The `type` of a note with a list is the items joined by commas. That counts as a type only
+        where it has been declared as one.
+        """
+        if listed and ", " in type:
+            return [type] if self.knows(type) else [*dict.fromkeys(listed)]
+        return [*dict.fromkeys([type, *listed])]
+
     def known_types(self) -> list[str]:
         """List the types that schema notes and the pack declare, as they spell them."""
         entities = [compiled.definition.entity for compiled in self.by_entity.values()]
@@ -102,8 +112,8 @@ class Catalog:
         """The schema note for a type, else the pack's type with its primitive's fields."""
         return (self._plans.get(type) or self._plan(type)).compiled
 
-    def for_note(self, path: str, note: ParsedNote) -> Compiled | None:
-        """Return a note's schema: inline, else named, else its type's.
+    def for_note(self, path: str, note: ParsedNote, type: str = "") -> Compiled | None:
+        """Return a note's schema: inline, else named, else that of `type` or its first type.
 
         Raises `Fault` for a broken inline schema.
         """
@@ -113,7 +123,7 @@ class Catalog:
                     return self._compile(read_inline(path, note))
                 if named := self.named(entry.value.text):
                     return named
-        return self.for_type(note.type)
+        return self.for_type(type or self.types_of(note.type, note.listed_types)[0])
 
     def named(self, name: str) -> Compiled | None:
         """Find a schema note by its entity, title, permalink or path. A wikilink will do."""
@@ -135,12 +145,23 @@ class Catalog:
         target_type: TargetType = stored_target_type,
     ) -> list[Finding]:
         """Validate a note, and return its findings. `text` is needed only if it holds `MARK`."""
-        plan = self._plans.get(note.type) or self._plan(note.type)
+        if not note.listed_types:
+            return self._check_as(note.type, path, note, text, target_type)
+        findings: dict[bytes, Finding] = {}
+        for type in self.types_of(note.type, note.listed_types):
+            for finding in self._check_as(type, path, note, text, target_type):
+                findings.setdefault(finding.SerializeToString(), finding)
+        return [*findings.values()]
+
+    def _check_as(
+        self, type: str, path: str, note: ParsedNote, text: str, target_type: TargetType
+    ) -> list[Finding]:
+        plan = self._plans.get(type) or self._plan(type)
         if plan.is_schema:
             return [self._invalid(path, self._faults[path])] if path in self._faults else []
         findings = []
         try:
-            compiled = self.for_note(path, note)
+            compiled = self.for_note(path, note, type)
         except Fault as fault:
             compiled, findings = None, [self._invalid(path, fault)]
         mode = (compiled and compiled.definition.mode) or self.mode
@@ -155,7 +176,7 @@ class Catalog:
             findings += (self._finding(path, flaw, mode) for flaw in dict.fromkeys(flaws))
         if plan.is_unknown:
             line = next((entry.line for entry in note.frontmatter if entry.key == "type"), 0)
-            findings.append(self.unknown_type(path, note.type, line))
+            findings.append(self.unknown_type(path, type, line))
         return findings
 
     def unknown_type(self, path: str, type: str, line: int) -> Finding:

@@ -60,7 +60,13 @@ def drift(compiled: Compiled, usage: Usage, threshold: float) -> Iterator[api.Dr
         described = usage.describe(place, name)
         if not known and described.share >= threshold:
             described.declaration = _declare(place, name, use, required=False)
-            message = f"{described.share:.0%} of notes use {describe(name)}, which is not declared"
+            message = f"{described.share:.0%} of notes use {_named(place, name)}"
+            if is_key and name in compiled.checker.declared:
+                message += ", which is declared only for the body"
+            elif name in keys:
+                message += " in the body, and it is declared only for the frontmatter"
+            else:
+                message += ", which is not declared"
             yield api.Drift(kind=api.DRIFT_KIND_NEW_FIELD, field=described, message=message)
     if usage.notes:
         for field in definition.fields:
@@ -73,21 +79,30 @@ def drift(compiled: Compiled, usage: Usage, threshold: float) -> Iterator[api.Dr
                 yield from _field_drift(field, api.FIELD_PLACE_FRONTMATTER, usage)
 
 
+def _named(place: Place, name: str) -> str:
+    """Name a field in a message. A frontmatter key and a category may have the same name."""
+    return "the frontmatter key " * (place == api.FIELD_PLACE_FRONTMATTER) + describe(name)
+
+
 def _field_drift(field: Field, place: Place, usage: Usage) -> Iterator[api.Drift]:
     if field.name == WILDCARD or (field.children and place != api.FIELD_PLACE_FRONTMATTER):
         return
     described, use = usage.describe(place, field.name), usage.uses.get((place, field.name), Use())
 
     def found(kind: api.DriftKind.ValueType, what: str, values: Sequence[str] = ()) -> api.Drift:
-        message = f"{describe(field.name)} {what}"
+        message = f"{_named(place, field.name)} {what}"
         return api.Drift(kind=kind, field=described, message=message, values=values)
 
     share = f"{described.share:.0%} of notes"
+    is_also_key = place != api.FIELD_PLACE_FRONTMATTER and (
+        (api.FIELD_PLACE_FRONTMATTER, field.name) in usage.uses
+    )
+    where = " in the body" * is_also_key
     if described.share < _UNUSED:
-        yield found(api.DRIFT_KIND_UNUSED_FIELD, f"is declared, and {share} use it")
+        yield found(api.DRIFT_KIND_UNUSED_FIELD, f"is declared, and {share} use it{where}")
         return
     if field.required and described.share < _RULE:
-        yield found(api.DRIFT_KIND_OFTEN_MISSING, f"is required, and only {share} have it")
+        yield found(api.DRIFT_KIND_OFTEN_MISSING, f"is required, and only {share} have it{where}")
     if not field.many and _is_list(use):
         yield found(api.DRIFT_KIND_CARDINALITY, f"takes one value, and {use.repeats} have several")
     elif field.many and not use.repeats and not use.nested:

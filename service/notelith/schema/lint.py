@@ -6,7 +6,7 @@ from notelith._native import snake
 from notelith.schema.close_matches import closest
 from notelith.schema.inheritance import Resolved
 from notelith.schema.nodes import Map, line_of
-from notelith.schema.pack import ANY_PAGE_TYPE, can_be_inferred
+from notelith.schema.pack import ANY_PAGE_TYPE, can_be_inferred, narrows
 from notelith.v1.finding_pb2 import SEVERITY_ERROR, SEVERITY_WARNING
 from notelith.v1.schema_service_pb2 import PackProblem
 
@@ -57,21 +57,19 @@ def not_acted_on(resolved: Resolved) -> list[PackProblem]:
 
 def _prefixes(resolved: Resolved) -> _Problems:
     own: dict[str, Map] = {e["name"]: e for e in resolved.manifest.body.get("page_types", ())}
-    earlier: list[tuple[str, str]] = []
-    for type in resolved.pack.types.values():
-        for prefix in type.path_prefixes:
-            path = f"/{prefix.lower()}"
-            rivals = ((p, t) for p, t in earlier if t != type.name and f"/{p.lower()}" in path)
-            taken, taker = next(rivals, ("", ""))
-            earlier.append((prefix, type.name))
-            if not taker or not (entry := own.get(type.name) or own.get(taker)):
-                continue
-            line = line_of(entry, "path_prefixes")
-            if taken.lower() == prefix.lower() and type.name in own and taker in own:
-                yield "prefix_clash", line, f"`{prefix}` is a prefix of `{taker}` and `{type.name}`"
-            else:
-                cause = f"`{prefix}` never gives `{type.name}`"
-                yield "prefix_shadowed", line, f"{cause}: `{taken}` of `{taker}` is tried first"
+    for at, (prefix, type) in enumerate(prefixes := resolved.pack.prefixes):
+        path = f"/{prefix.lower()}"
+        rivals = ((p, t) for p, t in prefixes[:at] if t != type and f"/{p.lower()}" in path)
+        taken, taker = next(rivals, ("", ""))
+        if not taker or not (entry := own.get(type) or own.get(taker)):
+            continue
+        line = line_of(entry, "path_prefixes")
+        if taken.lower() == prefix.lower() and type in own and taker in own:
+            yield "prefix_clash", line, f"`{prefix}` is a prefix of `{taker}` and `{type}`"
+        else:
+            cause = f"`{prefix}` never gives `{type}`: `{taken}` of `{taker}` is tried first"
+            remedy = "; `prefix_match: longest` lets it win" * narrows(prefix, taken)
+            yield "prefix_shadowed", line, cause + remedy
 
 
 def _references(resolved: Resolved) -> _Problems:

@@ -255,6 +255,7 @@ _MANIFEST = record(
     extends=_PACK_NAME,
     borrow_from=list_of(record("pack", pack=_PACK_NAME, types=_NAMES, link_types=_NAMES)),
     default_link_type=name,
+    prefix_match=one_of(("first", "longest")),
     primitives=list_of(record("name", name=one_of(PRIMITIVES), **_INHERITED)),
     page_types=list_of(_PAGE_TYPE),
     link_types=list_of(_LINK_TYPE),

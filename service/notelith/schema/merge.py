@@ -22,6 +22,9 @@ def merge(manifest: Manifest, parent: Pack, borrowed: Mapping[str, list[Entry]])
     merged: dict[str, Any] = {**own, "extends": None}
     merged.pop("borrow_from", None)
     merged.setdefault("default_link_type", parent.default_verb)
+    # It has no default, which would change the identity of every pack that does not set it.
+    if "prefix_match" in parent.manifest:
+        merged.setdefault("prefix_match", parent.manifest["prefix_match"])
     for section, key in NAMED_BY.items():
         entries = [*own.get(section, ()), *borrowed.get(section, ())]
         merged[section] = _overlay(entries, parent.section(section), key)

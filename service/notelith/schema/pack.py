@@ -137,11 +137,7 @@ class Pack:
             page_naming=page_naming,
             reserved_types=[SCHEMA_TYPE, *self._memory_types()],
             default_verb=self.default_verb,
-            prefixes=[
-                (prefix, type["name"])
-                for type in self.section("page_types")
-                for prefix in type.get("path_prefixes", ())
-            ],
+            prefixes=self.prefixes,
             field_links=list(self._field_links()),
             inferences=list(self._inferences()),
             signs=[
@@ -157,8 +153,23 @@ class Pack:
         return str(self.manifest["default_link_type"])
 
     @cached_property
+    def prefixes(self) -> list[tuple[str, str]]:
+        """Each path prefix with its type's name, in the order in which they are tried.
+
+        Under `prefix_match: longest`, a prefix comes before any that it narrows.
+        """
+        ordered: list[tuple[str, str]] = []
+        longest = self.manifest.get("prefix_match") == "longest"
+        for type in self.section("page_types"):
+            for prefix in type.get("path_prefixes", ()):
+                rivals = enumerate(ordered if longest else ())
+                wider = (at for at, (other, _) in rivals if narrows(prefix, other))
+                ordered.insert(next(wider, len(ordered)), (prefix, type["name"]))
+        return ordered
+
+    @cached_property
     def types(self) -> Mapping[str, PageType]:
-        """The types by snake-case name, in the order in which their prefixes are tried."""
+        """The types by snake-case name, in the manifest's order."""
         primitives = {each["name"]: each for each in self.section("primitives")}
         enriched = {
             snake(each["type"]): each.get("rubric") for each in self.section("enrichable_types")
@@ -263,6 +274,12 @@ class Pack:
             )
             for page, target in product(pages or [""], targets or [""]):
                 yield Inference(verb["name"], inference.get("regex"), page or None, target or None)
+
+
+def narrows(prefix: str, other: str) -> bool:
+    """Whether a prefix is longer than another, which matches every path that it does."""
+    inner, outer = (f"/{each.lower().lstrip('/')}" for each in (prefix, other))
+    return outer in inner and outer != inner
 
 
 def traits_of(condition: Mapping[str, Any]) -> list[tuple[str, str, str | None]]:

@@ -69,6 +69,34 @@ NOTE_ORDER_RECENT: NoteOrder.ValueType  # 3
 """By `update_time`, the latest first."""
 Global___NoteOrder: _TypeAlias = NoteOrder  # noqa: Y015
 
+class _LinkCheck:
+    ValueType = _typing.NewType("ValueType", _builtins.int)
+    V: _TypeAlias = ValueType  # noqa: Y015
+
+class _LinkCheckEnumTypeWrapper(_enum_type_wrapper._EnumTypeWrapper[_LinkCheck.ValueType], _builtins.type):
+    DESCRIPTOR: _descriptor.EnumDescriptor
+    LINK_CHECK_UNSPECIFIED: _LinkCheck.ValueType  # 0
+    """Those that fit no note, or several."""
+    LINK_CHECK_HEADINGS: _LinkCheck.ValueType  # 1
+    """Those whose note exists, and lacks the heading or block that they name."""
+    LINK_CHECK_ATTACHMENTS: _LinkCheck.ValueType  # 2
+    """Every link to a file that is not a note. The store holds no such files, so it is for the caller
+    to look for them in the source's folder.
+    """
+
+class LinkCheck(_LinkCheck, metaclass=_LinkCheckEnumTypeWrapper):
+    """Which links ListUnresolvedLinks lists."""
+
+LINK_CHECK_UNSPECIFIED: LinkCheck.ValueType  # 0
+"""Those that fit no note, or several."""
+LINK_CHECK_HEADINGS: LinkCheck.ValueType  # 1
+"""Those whose note exists, and lacks the heading or block that they name."""
+LINK_CHECK_ATTACHMENTS: LinkCheck.ValueType  # 2
+"""Every link to a file that is not a note. The store holds no such files, so it is for the caller
+to look for them in the source's folder.
+"""
+Global___LinkCheck: _TypeAlias = LinkCheck  # noqa: Y015
+
 @_typing.final
 class Edge(_message.Message):
     """A relation that binds two notes. Equal links in one note are one edge."""
@@ -486,11 +514,14 @@ class ListUnresolvedLinksRequest(_message.Message):
     AMBIGUOUS_ONLY_FIELD_NUMBER: _builtins.int
     PAGE_SIZE_FIELD_NUMBER: _builtins.int
     PAGE_TOKEN_FIELD_NUMBER: _builtins.int
+    CHECK_FIELD_NUMBER: _builtins.int
     source: _builtins.str
     ambiguous_only: _builtins.bool
     """Only the links that fit several notes."""
     page_size: _builtins.int
     page_token: _builtins.str
+    check: Global___LinkCheck.ValueType
+    """Not with `ambiguous_only`."""
     def __init__(
         self,
         *,
@@ -498,10 +529,11 @@ class ListUnresolvedLinksRequest(_message.Message):
         ambiguous_only: _builtins.bool = ...,
         page_size: _builtins.int = ...,
         page_token: _builtins.str = ...,
+        check: Global___LinkCheck.ValueType = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["ambiguous_only", b"ambiguous_only", "page_size", b"page_size", "page_token", b"page_token", "source", b"source"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["ambiguous_only", b"ambiguous_only", "check", b"check", "page_size", b"page_size", "page_token", b"page_token", "source", b"source"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 

@@ -238,7 +238,7 @@ Global___Node: _TypeAlias = Node  # noqa: Y015
 
 @_typing.final
 class UnresolvedLink(_message.Message):
-    """A link that binds to no note."""
+    """A link that binds to no note, or one that ListUnresolvedLinks lists for its heading or file."""
 
     DESCRIPTOR: _descriptor.Descriptor
 
@@ -251,6 +251,8 @@ class UnresolvedLink(_message.Message):
     CANDIDATES_FIELD_NUMBER: _builtins.int
     CANDIDATE_COUNT_FIELD_NUMBER: _builtins.int
     REMOTE_SOURCE_FIELD_NUMBER: _builtins.int
+    HEADING_FIELD_NUMBER: _builtins.int
+    TEXT_FIELD_NUMBER: _builtins.int
     id: _builtins.str
     """The note that holds the link."""
     source: _builtins.str
@@ -265,6 +267,14 @@ class UnresolvedLink(_message.Message):
     remote_source: _builtins.str
     """The link leads into this source, which this node of a cluster does not hold. It may well bind
     on a node that does.
+    """
+    heading: _builtins.str
+    """The heading or `^block` that is missing, under LINK_CHECK_HEADINGS. `target` is empty if the
+    link leads into its own note.
+    """
+    text: _builtins.str
+    """For a Markdown or HTML link, whose target is a path: what the note says, cut if it is long.
+    Only ListUnresolvedLinks sets it.
     """
     @_builtins.property
     def candidates(self) -> _containers.RepeatedCompositeFieldContainer[Global___Node]:
@@ -282,10 +292,12 @@ class UnresolvedLink(_message.Message):
         candidates: _abc.Iterable[Global___Node] | None = ...,
         candidate_count: _builtins.int = ...,
         remote_source: _builtins.str = ...,
+        heading: _builtins.str = ...,
+        text: _builtins.str = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["candidate_count", b"candidate_count", "candidates", b"candidates", "id", b"id", "line", b"line", "path", b"path", "remote_source", b"remote_source", "source", b"source", "target", b"target", "type", b"type"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["candidate_count", b"candidate_count", "candidates", b"candidates", "heading", b"heading", "id", b"id", "line", b"line", "path", b"path", "remote_source", b"remote_source", "source", b"source", "target", b"target", "text", b"text", "type", b"type"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 

@@ -76,7 +76,7 @@ class GraphService:
         self.QueryNotes: _calls.Paged[graph_service_pb2.QueryNotesRequest, graph_service_pb2.QueryNotesResponse] = _calls.Paged(session, method("GraphService.QueryNotes"))
         'Lists the notes that pass every filter.'
         self.ListUnresolvedLinks: _calls.Paged[graph_service_pb2.ListUnresolvedLinksRequest, graph_service_pb2.ListUnresolvedLinksResponse] = _calls.Paged(session, method("GraphService.ListUnresolvedLinks"))
-        'Lists the links that fit no note, or several equally well.'
+        'Lists the links that fit no note, or several equally well. It can instead list those whose heading is missing, or those to attachments.'
         self.ListOrphans: _calls.Paged[graph_service_pb2.ListOrphansRequest, graph_service_pb2.ListOrphansResponse] = _calls.Paged(session, method("GraphService.ListOrphans"))
         'Lists the notes that no edge joins to another note.'
 
@@ -308,7 +308,7 @@ class AsyncGraphService:
         self.QueryNotes: _async_calls.AsyncPaged[graph_service_pb2.QueryNotesRequest, graph_service_pb2.QueryNotesResponse] = _async_calls.AsyncPaged(session, method("GraphService.QueryNotes"))
         'Lists the notes that pass every filter.'
         self.ListUnresolvedLinks: _async_calls.AsyncPaged[graph_service_pb2.ListUnresolvedLinksRequest, graph_service_pb2.ListUnresolvedLinksResponse] = _async_calls.AsyncPaged(session, method("GraphService.ListUnresolvedLinks"))
-        'Lists the links that fit no note, or several equally well.'
+        'Lists the links that fit no note, or several equally well. It can instead list those whose heading is missing, or those to attachments.'
         self.ListOrphans: _async_calls.AsyncPaged[graph_service_pb2.ListOrphansRequest, graph_service_pb2.ListOrphansResponse] = _async_calls.AsyncPaged(session, method("GraphService.ListOrphans"))
         'Lists the notes that no edge joins to another note.'
 

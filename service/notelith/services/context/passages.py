@@ -5,8 +5,10 @@ from collections.abc import Iterable, Iterator
 from itertools import chain, groupby
 from typing import NamedTuple
 
+from notelith import _native
 from notelith.engine.view import note_bytes
 from notelith.lookup.excerpts import places
+from notelith.markdown.document import is_within
 from notelith.markdown.encodings import decode
 from notelith.services.context import prompt, token_count
 from notelith.services.context.starts import Candidate
@@ -15,6 +17,7 @@ from notelith.v1.note_pb2 import Note
 from notelith.v1.parsed_note_pb2 import Observation, ParsedNote
 
 _LINE_END = re.compile(r"\r\n?|\n")
+_FRONTMATTER_END = re.compile(rb"\n(?:---|\.\.\.|\+\+\+)[ \t]*$", re.MULTILINE)
 _CUT = "…"
 # Less of a line than this says nothing.
 _LEAST_CUT_TOKENS = 12
@@ -38,7 +41,14 @@ class NoteText:
         self._parsed, self._candidate = parsed, candidate
         self.size = note.size
         self._data = note_bytes(note)
-        self._lines = _LINE_END.split(note.content.removeprefix("\ufeff"))
+        text = note.content.removeprefix("\ufeff")
+        self._lines = _LINE_END.split(text)
+        # The lines that hold nothing but a comment, or a part of one.
+        self._comments: set[int] = set()
+        if "%%" in text:
+            written, self._lines = self._lines, _LINE_END.split(_without_comments(text, parsed))
+            pairs = enumerate(zip(written, self._lines, strict=True))
+            self._comments = {at for at, (old, new) in pairs if old != new and not new.strip()}
         self._named = [
             self._range(*place)
             for place in (places(parsed, candidate.part, note.size) if candidate.part else ())
@@ -75,6 +85,8 @@ class NoteText:
         for at in self._wanted():
             line = self._lines[at]
             blank = not line.strip()
+            if at in self._comments:
+                continue
             if at in chosen or (blank and at - 1 not in chosen and at + 1 not in chosen):
                 continue
             # A line that stands alone opens a passage, and one that joins two closes one.
@@ -115,6 +127,21 @@ class NoteText:
                 for at in self._range(each.line, each.span.start, each.span.end)
             )
         ]
+
+
+def _without_comments(text: str, parsed: ParsedNote) -> str:
+    """Take out the `%% comments %%` of the body that open outside code, and keep every line."""
+    data = _LINE_END.sub("\n", text).replace("\0", " ").encode()
+    code, at = _native.Layout("note.md", data).code, 0
+    if parsed.HasField("frontmatter_span") and (closer := _FRONTMATTER_END.search(data)):
+        at = closer.end()
+    kept, copied = [], 0
+    while (start := data.find(b"%%", at)) >= 0:
+        at = start + 2
+        if not is_within(code, start) and (end := data.find(b"%%", at)) >= 0:
+            kept += [data[copied:start], b"\n" * data.count(b"\n", start, end)]
+            at = copied = end + 2
+    return b"".join([*kept, data[copied:]]).decode()
 
 
 def _passages(chosen: dict[int, str], cut: int | None) -> Iterator[Passage]:

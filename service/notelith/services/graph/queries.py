@@ -7,7 +7,9 @@ from notelith.engine.view import View
 from notelith.lookup import refs
 from notelith.lookup.index_check import check_index
 from notelith.lookup.source_packs import Closure
+from notelith.services.graph import link_checks
 from notelith.v1.graph_service_pb2 import (
+    LinkCheck,
     ListOrphansRequest,
     ListOrphansResponse,
     ListUnresolvedLinksRequest,
@@ -52,15 +54,24 @@ def query_notes(view: View, request: QueryNotesRequest) -> bytes:
 def list_unresolved_links(
     view: View, request: ListUnresolvedLinksRequest
 ) -> ListUnresolvedLinksResponse:
-    """List a page of the links that match no note, or several."""
+    """List a page of the links that match no note, or several, or that a `check` finds."""
+    if request.check not in LinkCheck.values():
+        raise invalid("check", f"is {request.check}, which is no LinkCheck")
+    if request.check and request.ambiguous_only:
+        raise invalid("check", "and ambiguous_only cannot both be given")
     source = view.source(request.source)
     pager = Pager(view, request, [source.applied_pack])
     id, ordinal = pager.numbers(2)
-    links, following = view.graph.unresolved(
-        source.name, request.ambiguous_only, (id, ordinal), pager.size
-    )
+    if request.check:
+        links, following = link_checks.page(view, source, request.check, (id, ordinal), pager.size)
+    else:
+        serialised, following = view.graph.unresolved(
+            source.name, request.ambiguous_only, (id, ordinal), pager.size
+        )
+        links = refs.marked(view, [*map(UnresolvedLink.FromString, serialised)])
+        link_checks.add_texts(view, links)
     return ListUnresolvedLinksResponse(
-        links=refs.marked(view, [*map(UnresolvedLink.FromString, links)]),
+        links=links,
         next_page_token=pager.number_token(*following) if following else "",
         revision=view.revision,
     )

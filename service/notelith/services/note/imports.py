@@ -10,7 +10,7 @@ from notelith.engine.change import Change, Drafts
 from notelith.engine.view import Views
 from notelith.lookup.source_packs import apply_active_pack, with_active_pack
 from notelith.services.note.dialects import with_marks
-from notelith.services.schema.validation import catalog_of, check_by_type
+from notelith.services.schema.validation import catalog_of, check_by_type, group_by_type
 from notelith.store.tables import Folder, Source
 from notelith.v1.finding_pb2 import Finding
 from notelith.v1.note_pb2 import Dialect
@@ -96,7 +96,8 @@ def _store(
     serialised, ids = change.store_batch(batch, leave_out)
     reply = ImportNotesResponse.FromString(serialised)
     if ids:
-        catalog, by_type = catalog_of(change, source), change.graph.types_of(ids)
+        catalog = catalog_of(change, source)
+        by_type = group_by_type(change, catalog, ids)
         reply.findings.extend(check_by_type(change, source, catalog, by_type))
         for type, typed in by_type.items():
             if (

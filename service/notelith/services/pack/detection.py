@@ -9,7 +9,7 @@ from typing import Any
 from notelith.engine.view import View
 from notelith.lookup.source_packs import active_pack
 from notelith.schema import inference, nodes
-from notelith.schema.pack import DEFAULT_TYPE, Pack
+from notelith.schema.pack import DEFAULT_TYPE, Pack, narrows
 from notelith.schema.usage import Usage
 from notelith.services.pack import folder_types, manifest_text, trait_types
 from notelith.services.schema import name_hints, note_traits
@@ -61,6 +61,7 @@ class _Detection:
         self.notes = note_traits.survey(view, source, self.pack)
         self.untyped = [n for n in self.notes if n.type == DEFAULT_TYPE and not n.declared]
         self.found: dict[str, DetectedType] = {}
+        self._by_declared: defaultdict[str, list[Seen]] = defaultdict(list)
         self._dismissed = {
             *source.dismissed_types,
             *map(name_hints.singular, source.dismissed_types),
@@ -69,10 +70,12 @@ class _Detection:
     def run(self) -> None:
         self._add_declared()
         self._add_folders()
+        self._add_nested()
         for cluster in trait_types.by_label(self._rest()):
             self._add_cluster(cluster)
         for cluster in trait_types.by_shape(self._rest(), len(self.notes)):
             self._add_cluster(cluster)
+        self._add_labelled()
         self.found = {n: each for n, each in self.found.items() if n not in self._dismissed}
 
     def _of(self, name: str) -> DetectedType:
@@ -83,10 +86,11 @@ class _Detection:
         return [note for note in self.untyped if note.id not in taken]
 
     def _add_declared(self) -> None:
-        by_type = defaultdict(list)
+        by_type = self._by_declared
         for note in self.notes:
-            if note.declared:
-                by_type[note.type].append(note)
+            for type in note.types(self.catalog):
+                if note.declared or type != note.type:
+                    by_type[type].append(note)
         for type, notes in sorted(by_type.items()):
             name = name_hints.singular(type)
             if (
@@ -114,10 +118,36 @@ class _Detection:
             is_kind = name_hints.is_kind(folders[0].name, self.pack)
             found.add(notes, f"{_notes(len(notes))} lie under {where}", 0.9 if is_kind else 0.6)
 
+    def _add_nested(self) -> None:
+        for name, folders in folder_types.nested_kinds(self.notes, self.pack).items():
+            for folder in (each for each in folders if each.prefix.isprintable()):
+                found, now = self._of(name), folder.notes[0].type
+                found.prefixes.append(folder.prefix)
+                evidence = (
+                    f"{_notes(len(folder.notes))} of the type {now} lie under {folder.prefix}"
+                )
+                found.add(folder.notes, evidence, 0.8)
+
+    def _add_labelled(self) -> None:
+        """Have `person` find the `type: Authors` notes, if each says `categories: People`."""
+        for type, notes in sorted(self._by_declared.items()):
+            if self.catalog.knows(type) or not type.isprintable() or len(type) > 60:
+                continue
+            for label in trait_types.shared_labels(notes):
+                name = name_hints.singular(label)
+                is_kind = name in self.found or name_hints.is_known(label, self.pack)
+                if is_kind and name not in ("", DEFAULT_TYPE, name_hints.singular(type)):
+                    found = self._of(name)
+                    found.spellings.append(type)
+                    own = {note.id for note in found.notes}
+                    evidence = f"Every `type: {type}` note is labelled `{label}`."
+                    found.add([note for note in notes if note.id not in own], evidence, 0.8)
+
     def _declared_in(self, prefixes: list[str]) -> str:
         """The type that nearly all the typed notes beside a folder's untyped ones declare."""
         starts = tuple(prefixes)
-        types = Counter(n.type for n in self.notes if n.declared and n.path.startswith(starts))
+        beside = (n for n in self.notes if n.declared and n.path.startswith(starts))
+        types = Counter(type for note in beside for type in note.types(self.catalog))
         for type, count in types.most_common(1):
             name = type if self.catalog.knows(type) else name_hints.singular(type)
             is_usual = count >= max(0.9 * types.total(), _LEAST_FOR_FIELDS)
@@ -214,7 +244,14 @@ def add_manifest(reply: api.DetectTypesResponse, pack: Pack) -> None:
         name = "detected" if pack.name != "detected" else "detected-more"
         start = manifest_text.new_manifest(name, pack.name)
         edits = [("page_types", entry, False) for entry in entries]
-        reply.manifest = manifest_text.edited(start, edits, pack)
+        own = [prefix for each in reply.page_types for prefix in each.path_prefixes]
+        added = [prefix for each in reply.extensions for prefix in each.path_prefixes]
+        others = [*own, *added, *(prefix for prefix, _ in pack.prefixes)]
+        is_nested = any(narrows(a, b) for a in added for b in others)
+        is_nested |= any(narrows(a, b) for a in others for b in own)
+        is_needed = is_nested and "prefix_match" not in pack.manifest
+        settings = manifest_text.LONGEST_PREFIX if is_needed else None
+        reply.manifest = manifest_text.edited(start, edits, pack, settings)
 
 
 def detect(view: View, source: Source) -> tuple[api.DetectTypesResponse, list[Seen]]:
@@ -226,12 +263,16 @@ def detect(view: View, source: Source) -> tuple[api.DetectTypesResponse, list[Se
         sorted(detection.found.values(), key=lambda e: (-len(e.notes), e.name)),
     )
     reply = api.DetectTypesResponse(note_count=len(detection.notes), revision=view.revision)
-    reply.untyped_before = reply.untyped_after = len(detection.untyped)
+    untyped = {note.id for note in detection.untyped}
+    reply.untyped_before = len(untyped)
     reply.truncated = len(ranked) > _MOST_TYPES
     for found in ranked[:_MOST_TYPES]:
         described = _describe(view, source, pack, found)
         (reply.extensions if found.name in pack.types else reply.page_types).append(described)
-        reply.untyped_after -= sum(not note.declared for note in found.notes)
+        # A type that a note only lists, as a Logseq page does, leaves its own type as it is.
+        if found.prefixes or found.signs:
+            untyped -= {note.id for note in found.notes}
+    reply.untyped_after = len(untyped)
     add_manifest(reply, pack)
     return reply, detection.notes
 

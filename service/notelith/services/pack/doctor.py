@@ -115,7 +115,7 @@ def _of_source(view: View, source: Source) -> Iterator[Diagnosis]:
     if not by_type:
         return
     unknown = [n for n in by_type if not catalog.knows(n) and n not in source.dismissed_types]
-    notes = _count(sum(len(by_type[name]) for name in unknown), "note")
+    notes = _count(len({id for name in unknown for id in by_type[name]}), "note")
     message = f"{_count(len(unknown), 'undeclared type')} in {notes}"
     yield _verdict("types_declared", unknown, message, "schema review-candidates")
     detected, _ = detection.detect(view, source)

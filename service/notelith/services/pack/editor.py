@@ -13,7 +13,7 @@ from notelith.lookup import source_packs
 from notelith.lookup.source_packs import writable_source
 from notelith.schema import nodes
 from notelith.schema.lint import lint
-from notelith.schema.pack import Pack
+from notelith.schema.pack import Pack, narrows
 from notelith.services.pack import manifest_text
 from notelith.services.schema.pack_choice import keep, use_pack
 from notelith.services.schema.packs import files_of, pack_asked_for, resolve_request, summary
@@ -85,6 +85,11 @@ def edit_pack(change: Change, request: api.EditPackRequest) -> api.EditPackRespo
     edits = map(_edit, request.edits)
     main.content = request.content or manifest_text.edited(main.content, edits, old, version)
     resolved = resolve_request(change, files)
+    # A pack that sets `prefix_match` has made its choice, and gets the lint's warning instead.
+    is_open = request.edits and "prefix_match" not in resolved.pack.manifest
+    if is_open and _outrun(resolved.pack) - _outrun(old):
+        main.content = manifest_text.edited(main.content, (), old, manifest_text.LONGEST_PREFIX)
+        resolved = resolve_request(change, files)
     reply = api.EditPackResponse(
         pack=summary(resolved.pack), content=main.content, problems=lint(resolved)
     )
@@ -105,6 +110,15 @@ def edit_pack(change: Change, request: api.EditPackRequest) -> api.EditPackRespo
     if not reply.sources and not choice:
         reply.sources.extend(use_pack(change, UsePackRequest(source=request.source)).sources)
     return reply
+
+
+def _outrun(pack: Pack) -> set[tuple[str, str]]:
+    """The prefixes, with their types, that never match because a wider one is tried first."""
+    return {
+        (prefix, type)
+        for at, (prefix, type) in enumerate(pack.prefixes)
+        if any(rival != type and narrows(prefix, other) for other, rival in pack.prefixes[:at])
+    }
 
 
 def _scopes(

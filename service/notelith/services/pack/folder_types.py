@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 
-from notelith.schema.pack import Pack
+from notelith.schema.pack import Pack, narrows
 from notelith.services.pack import trait_types
 from notelith.services.schema import name_hints
 from notelith.services.schema.note_traits import Seen, profile
@@ -13,6 +13,7 @@ from notelith.services.schema.note_traits import Seen, profile
 # The fewest notes that make a type, when the folder is and is not named for a kind of note.
 _LEAST_NAMED = 3
 _LEAST_UNNAMED = 5
+_LEAST_LARGE = 20
 _DEEPEST = 8
 _LONGEST_PREFIX = 200
 
@@ -108,17 +109,51 @@ def _within(parent: FolderNode, pack: Pack) -> Iterator[FolderNode]:
             yield rest
 
 
+def nested_kinds(notes: list[Seen], pack: Pack) -> dict[str, list[FolderNode]]:
+    """Find the folders of another kind among the notes that take their type from a prefix."""
+    by_type: defaultdict[str, list[Seen]] = defaultdict(list)
+    for note in notes:
+        if not note.declared and note.type in pack.types:
+            by_type[note.type].append(note)
+    found: defaultdict[str, list[FolderNode]] = defaultdict(list)
+    for type, own in by_type.items():
+        prefixes = pack.types[type].path_prefixes
+        for name, folders in kinds(own, pack).items() if prefixes else ():
+            for folder in folders:
+                wider = [prefix for prefix in prefixes if narrows(folder.prefix, prefix)]
+                if name == type or not wider or not name_hints.is_kind(folder.name, pack):
+                    continue
+                # A prefix matches at any depth, so the type's own folder may be `work/people/`.
+                if f"/{folder.prefix.lower()}".endswith(tuple(f"/{p.lower()}" for p in wider)):
+                    continue
+                # `People/Friends/` alone holds people, while `Stuff/` says nothing of its notes.
+                is_alone = len(folder.notes) == len(own)
+                if not is_alone or name_hints.is_container(type):
+                    found[name].append(folder)
+    return found
+
+
+def _is_apart(inner: FolderNode, rest: FolderNode, pack: Pack) -> bool:
+    # A plural name and one distinct key are not enough to make a folder another kind.
+    is_marked = len(inner.profile) > 1 or name_hints.is_known(inner.name, pack)
+    return is_marked and _differ(inner.profile, rest.profile)
+
+
 def _of_a_kind(folder: FolderNode, pack: Pack) -> Iterator[FolderNode]:
     """Yield the subfolders whose names and traits mark another kind, then the folder's rest."""
     inner = [each for each in _within(folder, pack) if name_hints.is_kind(each.name, pack)]
     inner = [each for each in inner if len(each.notes) >= _LEAST_NAMED]
     rest = folder.without(inner)
-    if rest.notes:
-        inner = [each for each in inner if _differ(each.profile, rest.profile)]
-        # A plural name and one distinct key are not enough to make a folder another kind.
-        inner = [
-            each for each in inner if len(each.profile) > 1 or name_hints.is_known(each.name, pack)
+    # Large folders side by side, each with keys of its own, are kinds whatever lies around them.
+    large = [each for each in inner if len(each.notes) >= _LEAST_LARGE]
+    if len(large) > 1 and len({each.profile for each in large}) == len(large):
+        inner = large + [
+            each
+            for each in inner
+            if len(each.notes) < _LEAST_LARGE and (not rest.notes or _is_apart(each, rest, pack))
         ]
+    elif rest.notes:
+        inner = [each for each in inner if _is_apart(each, rest, pack)]
     elif (
         len({each.profile for each in inner}) == 1
         and len({name_hints.singular(e.name) for e in inner}) > 1

@@ -20,6 +20,9 @@ from notelith.schema.pack import Pack
 # A section, an entry, and whether to remove it.
 Edit = tuple[str, Mapping[str, Any], bool]
 
+# The setting under which `Stuff/Tools/` wins over `Stuff/`, whichever comes first.
+LONGEST_PREFIX = {"prefix_match": "longest"}
+
 _LIST_ITEM = re.compile(r"^( *)-( +)\S", re.MULTILINE)
 
 

@@ -20,6 +20,8 @@ _TELLING_OVERLAP = 5
 # The largest parts may all be traits that cut across the kinds, so many are tried as a first kind.
 _MOST_STARTS = 40
 _NAMED_FROM = 300
+# Beside a declared type, these labels name no wider kind.
+_NOT_KINDS = ("type", "layout")
 # Words in titles that name no kind.
 _FILLERS = frozenset(["the", "and", "with", "for", "from", "about", "untitled"])
 
@@ -65,6 +67,13 @@ def by_label(notes: Sequence[Seen]) -> list[Cluster]:
             cluster.signs += [sign for sign in [(start + value,)] if sign not in cluster.signs]
             cluster.notes.append(note)
     return [*found.values()]
+
+
+def shared_labels(notes: Sequence[Seen]) -> list[str]:
+    """The labels, such as `people` in `categories: People`, that every one of the notes has."""
+    starts = tuple(f"v{key}=" for key in name_hints.known()["labels"] if key not in _NOT_KINDS)
+    labels = (trait for trait in notes[0].traits if trait.startswith(starts))
+    return [t.partition("=")[2] for t in labels if all(note.has((t,)) for note in notes)]
 
 
 def _masks(notes: Sequence[Seen]) -> dict[Sign, int]:

@@ -2,14 +2,19 @@
 
 from collections import Counter
 from collections.abc import Iterator
+from itertools import product
 
 from notelith._native import snake
+from notelith.core.names import id_number
 from notelith.engine.view import View
 from notelith.schema.pack import ANY_PAGE_TYPE, DEFAULT_TYPE, Pack, can_be_inferred
 from notelith.schema.picoschema import FieldKind
+from notelith.services.schema import name_hints
 from notelith.services.schema.packs import pack_asked_for, summary
+from notelith.services.schema.validation import catalog_of, group_by_type
 from notelith.store.tables import Source
 from notelith.v1 import pack_service_pb2 as api
+from notelith.v1.note_pb2 import Node
 
 _READ_PER_TYPE = 200
 _MOST_TYPES_READ = 200
@@ -40,9 +45,9 @@ def declared(pack: Pack) -> Iterator[Arrow]:
 
 
 def by_type(view: View, source: Source) -> dict[str, list[int]]:
-    """The ids of a source's notes, by their type in snake case."""
+    """The ids of a source's notes, by each of their types in snake case."""
     found: dict[str, list[int]] = {}
-    for type, ids in view.graph.types_of(view.ids(source.name)).items():
+    for type, ids in group_by_type(view, catalog_of(view, source), view.ids(source.name)).items():
         found.setdefault(snake(type), []).extend(ids)
     return found
 
@@ -50,12 +55,19 @@ def by_type(view: View, source: Source) -> dict[str, list[int]]:
 def used(view: View, source: Source, type: str, ids: list[int]) -> Counter[Arrow]:
     """Count the typed links of a type's first notes, by their end types and verb."""
     default, found = view.stored_pack(source.applied_pack).default_verb, Counter[Arrow]()
+    catalog = catalog_of(view, source)
+
+    def types(note: Node) -> list[str]:
+        lists = view.graph.listed_types([id_number(note.id) or 0]) if ", " in note.type else ()
+        return [*map(snake, catalog.types_of(note.type, lists[0][1] if lists else ()))]
+
     for parsed in view.parsed(source, sorted(ids)[:_READ_PER_TYPE]):
         for link in parsed.relations:
             if link.type != default and link.target_note.id:
-                ends = [snake(link.subject_note.type) or type, snake(link.target_note.type)]
-                start, end = reversed(ends) if link.inbound else ends
-                found[start, link.type, end] += 1
+                subjects = types(link.subject_note) if link.subject_note.id else [type]
+                for ends in product(subjects, types(link.target_note)):
+                    start, end = reversed(ends) if link.inbound else ends
+                    found[start, link.type, end] += 1
     return found
 
 
@@ -63,12 +75,22 @@ def get_type_graph(view: View, request: api.GetTypeGraphRequest) -> api.GetTypeG
     """Return the types with their note counts, and the declared and used edges between them."""
     source, pack = view.source(request.source), pack_asked_for(view, request.pack, request.source)
     reply = api.GetTypeGraphResponse(pack=summary(pack), revision=view.revision)
-    notes, links, rules = by_type(view, source), Counter[Arrow](), set(declared(pack))
+    links, rules, notes = Counter[Arrow](), set(declared(pack)), dict[str, list[int]]()
+    aliased = {snake(alias): type for type in pack.types.values() for alias in type.aliases}
+
+    def spelt(name: str) -> str:
+        """The pack's spelling of a type: `author`, where that has the alias `authors`."""
+        one = name_hints.singular(name)
+        return one if name not in pack.types and (one, "", name) in rules else name
+
+    for name, ids in by_type(view, source).items():
+        notes.setdefault(spelt(name), []).extend(ids)
     for name in (*pack.types, *sorted(notes.keys() - pack.types.keys())):
-        primitive = pack.types[name].primitive if name in pack.types else ""
-        reply.types.add(name=name, primitive=primitive, note_count=len(notes.get(name, ())))
+        primitive = known.primitive if (known := pack.types.get(name) or aliased.get(name)) else ""
+        reply.types.add(name=name, primitive=primitive, note_count=len({*notes.get(name, ())}))
     for name in sorted(notes, key=lambda name: -len(notes[name]))[:_MOST_TYPES_READ]:
-        links += used(view, source, name, notes[name])
+        for (start, verb, end), count in used(view, source, name, [*{*notes[name]}]).items():
+            links[spelt(start), verb, spelt(end)] += count
     for arrow in sorted(rules | links.keys()):
         start, verb, end = arrow
         reply.edges.add(

@@ -7,6 +7,7 @@ from typing import Any, NamedTuple, TypeVar
 
 from notelith._native import snake
 from notelith.engine.view import View, remember_pack, rules_under
+from notelith.schema.catalog import Catalog
 from notelith.schema.pack import TRAITS, Pack
 from notelith.services.schema import name_hints
 from notelith.store.tables import Source
@@ -31,6 +32,14 @@ class Seen(NamedTuple):
     declared: bool
     # As `Graph.survey` gives them.
     packed: str
+    # The type as written, and then those that it lists. Empty if it lists none.
+    listed: tuple[str, ...] = ()
+
+    def types(self, catalog: Catalog) -> list[str]:
+        """Its types in snake form: its one type, or each of those that it lists."""
+        if not self.listed:
+            return [self.type]
+        return [*dict.fromkeys(map(snake, catalog.types_of(self.listed[0], self.listed[1:])))]
 
     @property
     def traits(self) -> list[str]:
@@ -54,11 +63,13 @@ def survey(view: View, source: Source, pack: Pack, ids: Sequence[int] | None = N
     ids, found, names = view.ids(source.name) if ids is None else ids, [], dict[str, str]()
     for at in range(0, len(ids), _AT_ONCE):
         some = ids[at : at + _AT_ONCE]
+        lists = dict(view.graph.listed_types(some))
         for id, (path, type, declared, traits) in zip(
             some, view.graph.survey(rules, some), strict=True
         ):
             name = names.get(type) or names.setdefault(type, snake(type))
-            found.append(Seen(id, path, name, declared, traits))
+            listed = (type, *lists[id]) if id in lists else ()
+            found.append(Seen(id, path, name, declared, traits, listed))
     return found
 
 

@@ -37,8 +37,9 @@ def lint_pack(view: View, request: api.LintPackRequest) -> api.LintPackResponse:
 def _misfits(view: View, source: Source, pack: Pack) -> Iterator[tuple[str, str]]:
     if not (notes := note_traits.survey(view, source, pack)):
         return
-    catalog, counts = catalog_of(view, source, pack), Counter(note.type for note in notes)
-    examples = {note.type: note.path for note in reversed(notes)}
+    catalog = catalog_of(view, source, pack)
+    typed = [(type, note.path) for note in notes for type in note.types(catalog)]
+    counts, examples = Counter(type for type, _ in typed), dict(reversed(typed))
     for type, count in counts.most_common():
         if not catalog.knows(type) and type not in source.dismissed_types:
             yield (
@@ -61,9 +62,7 @@ def _misfits(view: View, source: Source, pack: Pack) -> Iterator[tuple[str, str]
             if f"/{prefix.lower()}" not in paths and not (usual and prefix in usual.path_prefixes):
                 yield "prefix_unused", f"no note lies under `{prefix}`, a prefix of `{own.name}`"
 
-    prefixes = [
-        (f"/{p.lower()}", name) for name, own in pack.types.items() for p in own.path_prefixes
-    ]
+    prefixes = [(f"/{prefix.lower()}", snake(name)) for prefix, name in pack.prefixes]
     prefixes, strays = (
         [each for each in prefixes if each[0] in paths],
         dict[tuple[str, str], list[str]](),

@@ -13,12 +13,13 @@ from notelith.lookup import refs
 from notelith.lookup.source_packs import active_pack
 from notelith.schema.bundled import base_pack
 from notelith.schema.catalog import Catalog
+from notelith.schema.close_matches import closest
 from notelith.schema.fields import is_own
-from notelith.schema.nodes import Fault
+from notelith.schema.nodes import Fault, describe
 from notelith.schema.pack import SCHEMA_TYPE, Pack
 from notelith.schema.rubric import score
 from notelith.services.schema import note_traits
-from notelith.services.schema.validation import NOTES_AT_ONCE, catalog_of, check
+from notelith.services.schema.validation import NOTES_AT_ONCE, catalog_of, check, group_by_type
 from notelith.v1 import schema_service_pb2 as api
 from notelith.v1.finding_pb2 import Finding
 from notelith.v1.parsed_note_pb2 import ParsedNote
@@ -86,11 +87,12 @@ def validate_notes(
     if step.only:
         (parsed,) = view.parsed(source, ids)
         _describe_schema(first, catalog, view.note(ids[0]).path, parsed)
-        if snake(parsed.type) not in catalog.by_entity:
-            findings += _faults(catalog, [parsed.type])
+        types = catalog.types_of(parsed.type, parsed.listed_types)
+        if lacking := [type for type in types if snake(type) not in catalog.by_entity]:
+            findings += _faults(catalog, lacking)
     elif step.wanted and not cursor:
         matched = view.graph.ids([(source.name, ())], step.wanted)
-        faults = catalog.faults({*map(snake, view.graph.types_of(matched))})
+        faults = catalog.faults({*map(snake, group_by_type(view, catalog, matched))})
         among = set(matched)
         findings += sorted(
             (f for f in faults if view.graph.id_at(source.name, f.path) not in among),
@@ -98,6 +100,8 @@ def validate_notes(
         )
     elif not cursor:
         findings += _faults(catalog, step.types)
+        if request.type and not ids and not catalog.knows(request.type):
+            first.notice = _no_such_type(view, source.name, catalog, request.type)
     if not view.call.has_all_lanes:
         findings = [each for each in findings if view.graph.id_at(source.name, each.path)]
     replies = [
@@ -106,6 +110,14 @@ def validate_notes(
     ]
     replies[0].MergeFrom(first)
     return step.cursor, replies
+
+
+def _no_such_type(view: View, source: str, catalog: Catalog, type: str) -> str:
+    used = group_by_type(view, catalog, view.ids(source))
+    # The catalog also holds the schema notes of lanes that the token may not see.
+    meant = closest(type, used) or (catalog.nearest_type(type) if view.call.has_all_lanes else "")
+    hint = f"; did you mean `{meant}`?" if meant else ""
+    return f"no note has the type {describe(type)}, and no schema declares it{hint}"
 
 
 def _faults(catalog: Catalog, types: Sequence[str]) -> list[Finding]:
@@ -164,8 +176,8 @@ def audit_types(view: View, request: api.AuditTypesRequest) -> api.AuditTypesRes
     unknown: dict[str, list[int]] = {}
     if not (request.type and catalog.knows(request.type)):
         ids = view.ids(source.name, [request.type] if request.type else [])
-        for type, typed in view.graph.types_of(ids).items():
-            if not catalog.knows(type):
+        for type, typed in group_by_type(view, catalog, ids).items():
+            if not catalog.knows(type) and snake(request.type) in ("", snake(type)):
                 unknown.setdefault(snake(type), []).extend(typed)
     rest = sorted(name for name in unknown if name.encode() >= pager.start)
     following = rest[pager.size].encode() if len(rest) > pager.size else None

@@ -47,21 +47,34 @@ def catalog_of(view: View, source: Source, pack: Pack | None = None) -> Catalog:
 
 def check(view: View, source: Source, catalog: Catalog, ids: Sequence[int]) -> Iterator[Finding]:
     """Validate these notes of `source` against a catalog, and yield the findings."""
-    return check_by_type(view, source, catalog, view.graph.types_of(ids))
+    return check_by_type(view, source, catalog, group_by_type(view, catalog, ids))
+
+
+def group_by_type(view: View, catalog: Catalog, ids: Sequence[int]) -> dict[str, list[int]]:
+    """Group notes by their types as written. One with a list of types is in the group of each."""
+    groups = view.graph.types_of(ids)
+    if not (listed := dict(view.graph.listed_types(ids))):
+        return groups
+    found: dict[str, list[int]] = {}
+    for type, typed in groups.items():
+        for id in typed:
+            for each in catalog.types_of(type, listed.get(id, ())):
+                found.setdefault(each, []).append(id)
+    return found
 
 
 def check_by_type(
     view: View, source: Source, catalog: Catalog, by_type: Mapping[str, list[int]]
 ) -> Iterator[Finding]:
     """Validate notes grouped by type. The kernel first filters out those that plainly pass."""
-    graph, rules, suspects = view.graph, view.rules(source), []
+    graph, rules, suspects = view.graph, view.rules(source), list[int]()
     for type, typed in by_type.items():
         if sieve := catalog.sieve(type):
             for at in range(0, len(typed), _SIFTED_AT_ONCE):
                 suspects += graph.sift(rules, sieve, typed[at : at + _SIFTED_AT_ONCE])
         else:
             suspects += typed
-    suspects.sort()
+    suspects = sorted(set(suspects))
     for at in range(0, len(suspects), NOTES_AT_ONCE):
         some = suspects[at : at + NOTES_AT_ONCE]
         for id, parsed in zip(some, view.parsed(source, some), strict=True):

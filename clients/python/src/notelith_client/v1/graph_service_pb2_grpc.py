@@ -96,7 +96,8 @@ class GraphServiceServicer:
         raise NotImplementedError('Method not implemented!')
 
     def ListUnresolvedLinks(self, request, context):
-        """Lists the links that fit no note, or several equally well.
+        """Lists the links that fit no note, or several equally well. It can instead list those whose
+        heading is missing, or those to attachments.
         """
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)
         context.set_details('Method not implemented!')

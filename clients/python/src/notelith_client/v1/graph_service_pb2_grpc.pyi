@@ -28,7 +28,9 @@ class GraphServiceStub:
     QueryNotes: _grpc.UnaryUnaryMultiCallable[_graph_service_pb2.QueryNotesRequest, _graph_service_pb2.QueryNotesResponse]
     """Lists the notes that pass every filter."""
     ListUnresolvedLinks: _grpc.UnaryUnaryMultiCallable[_graph_service_pb2.ListUnresolvedLinksRequest, _graph_service_pb2.ListUnresolvedLinksResponse]
-    """Lists the links that fit no note, or several equally well."""
+    """Lists the links that fit no note, or several equally well. It can instead list those whose
+    heading is missing, or those to attachments.
+    """
     ListOrphans: _grpc.UnaryUnaryMultiCallable[_graph_service_pb2.ListOrphansRequest, _graph_service_pb2.ListOrphansResponse]
     """Lists the notes that no edge joins to another note."""
 
@@ -70,7 +72,9 @@ class GraphServiceServicer(metaclass=_abc_1.ABCMeta):
         request: _graph_service_pb2.ListUnresolvedLinksRequest,
         context: _grpc.ServicerContext,
     ) -> _graph_service_pb2.ListUnresolvedLinksResponse:
-        """Lists the links that fit no note, or several equally well."""
+        """Lists the links that fit no note, or several equally well. It can instead list those whose
+        heading is missing, or those to attachments.
+        """
 
     @_abc_1.abstractmethod
     def ListOrphans(

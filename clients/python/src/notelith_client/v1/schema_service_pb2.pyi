@@ -350,12 +350,15 @@ class ValidateNotesResponse(_message.Message):
     UNDECLARED_FIELD_NUMBER: _builtins.int
     SCHEMA_FIELD_NUMBER: _builtins.int
     SCHEMA_VERSION_FIELD_NUMBER: _builtins.int
+    NOTICE_FIELD_NUMBER: _builtins.int
     note_count: _builtins.int
     """How many more notes this reply accounts for."""
     revision: _builtins.int
     schema: _builtins.str
     """For a `ref`: the path of its schema's note, or the pack's name. Empty if it has no schema."""
     schema_version: _builtins.str
+    notice: _builtins.str
+    """Says so, with the nearest name, if `type` is neither declared nor any note's. In the first reply."""
     @_builtins.property
     def findings(self) -> _containers.RepeatedCompositeFieldContainer[_finding_pb2.Finding]: ...
     @_builtins.property
@@ -376,10 +379,11 @@ class ValidateNotesResponse(_message.Message):
         undeclared: _abc.Iterable[_builtins.str] | None = ...,
         schema: _builtins.str = ...,
         schema_version: _builtins.str = ...,
+        notice: _builtins.str = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["findings", b"findings", "note_count", b"note_count", "revision", b"revision", "schema", b"schema", "schema_version", b"schema_version", "types", b"types", "undeclared", b"undeclared"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["findings", b"findings", "note_count", b"note_count", "notice", b"notice", "revision", b"revision", "schema", b"schema", "schema_version", b"schema_version", "types", b"types", "undeclared", b"undeclared"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 

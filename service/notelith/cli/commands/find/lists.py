@@ -1,11 +1,11 @@
-"""`query`, `links` and `orphans`."""
+"""`query` and `orphans`."""
 
 from notelith.cli import options
 from notelith.cli.arguments import Args, UsageError, text
 from notelith.cli.output import table
 from notelith.cli.parser import Parser
 from notelith.cli.session import Session
-from notelith.cli.text_output import full_name, link_line
+from notelith.cli.text_output import full_name
 from notelith.v1 import graph_service_pb2 as api
 
 _ORDERS = options.enum_choices(api.NoteOrder, unspecified="stored")
@@ -106,25 +106,6 @@ def _query(session: Session, args: Args) -> int:
         for note in reply.notes
     )
     session.out.result(reply, table(rows))
-    return 0
-
-
-def define_links(parser: Parser) -> None:
-    """Define the arguments and handler of `notelith links`."""
-    parser.add_argument("--ambiguous", action="store_true", help="only those that fit several")
-    options.add_page_options(parser)
-    parser.runs(_links)
-
-
-def _links(session: Session, args: Args) -> int:
-    request = api.ListUnresolvedLinksRequest(source=session.source, ambiguous_only=args.ambiguous)
-    reply = session.pages(
-        "ListUnresolvedLinks",
-        request,
-        api.ListUnresolvedLinksResponse,
-        **options.page_options(args),
-    )
-    session.out.result(reply, (link_line(link, link.source) for link in reply.links))
     return 0
 
 

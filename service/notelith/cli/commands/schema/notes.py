@@ -223,6 +223,8 @@ def _validate(session: Session, args: Args) -> int:
             reply.ClearField("findings")
         reply.note_count += whole.note_count
         whole.MergeFrom(reply)
+    if whole.notice:
+        session.out.tell(whole.notice)
     one = bool(args.ref) and "*" not in args.ref
     session.out.result(whole, _summary(whole, errors, warnings, one))
     return int(bool(errors or (warnings and args.strict)))

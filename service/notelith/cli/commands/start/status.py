@@ -1,8 +1,10 @@
 """`status` and `doctor`."""
 
+import shlex
 from collections.abc import Iterator, Sequence
 
 from notelith.cli.arguments import Args
+from notelith.cli.commands.find.links import local_files, not_in_folder
 from notelith.cli.json_output import enum_word, to_document
 from notelith.cli.output import count, table
 from notelith.cli.parser import Parser
@@ -12,8 +14,15 @@ from notelith.core.errors import NotelithError, Reason
 from notelith.folders.record import is_bound_here, place_of
 from notelith.v1 import pack_service_pb2 as api
 from notelith.v1 import store_service_pb2 as store
-from notelith.v1.finding_pb2 import SEVERITY_ERROR
+from notelith.v1.finding_pb2 import SEVERITY_ERROR, SEVERITY_WARNING
 from notelith.v1.folder_service_pb2 import Folder, ListFoldersRequest, ListFoldersResponse
+from notelith.v1.graph_service_pb2 import (
+    LINK_CHECK_ATTACHMENTS,
+    LINK_CHECK_UNSPECIFIED,
+    ListUnresolvedLinksRequest,
+)
+
+_COUNTED_LINKS = 10_000
 
 
 def define_doctor(parser: Parser) -> None:
@@ -28,6 +37,8 @@ def define_doctor(parser: Parser) -> None:
 def _doctor(session: Session, args: Args) -> int:
     request = api.DiagnoseRequest(source=session.source, thorough=args.thorough)
     reply = session.call("Diagnose", request, api.DiagnoseResponse)
+    if not any(each.severity == SEVERITY_ERROR for each in reply.problems):
+        _look_in_folders(session, reply)
     lines = [f"{each.source or 'store'}: ok: {each.message}" for each in reply.passed]
     for each in reply.problems:
         lines += [
@@ -36,6 +47,34 @@ def _doctor(session: Session, args: Args) -> int:
         ]
     session.out.result(reply, [*lines, count(len(reply.problems), "problem")])
     return int(any(each.severity == SEVERITY_ERROR for each in reply.problems))
+
+
+def _look_in_folders(session: Session, reply: api.DiagnoseResponse) -> None:
+    """Add the checks that need the folders on this machine, which a server never opens."""
+    for source, files in local_files(session, session.source).items():
+        checks = [
+            (
+                "attachments_exist",
+                LINK_CHECK_ATTACHMENTS,
+                "missing attachment",
+                "links --attachments",
+            )
+        ]
+        for at, each in enumerate(reply.problems):
+            if (each.source, each.check) == (source, "links_resolve"):
+                # The server also counted the links to files that are in the folder only.
+                checks.insert(0, (each.check, LINK_CHECK_UNSPECIFIED, "unresolved link", "links"))
+                del reply.problems[at]
+                break
+        for name, check, noun, command in checks:
+            request = ListUnresolvedLinksRequest(source=source, check=check)
+            found = not_in_folder(session, request, files, _COUNTED_LINKS)
+            message = "over " * bool(found.next_page_token) + count(len(found.links), noun)
+            diagnosis = api.Diagnosis(check=name, source=source, message=message)
+            if found.links:
+                diagnosis.severity = SEVERITY_WARNING
+                diagnosis.fix = f"notelith {command} --source {shlex.quote(source)}"
+            (reply.problems if found.links else reply.passed).append(diagnosis)
 
 
 def define_status(parser: Parser) -> None:
