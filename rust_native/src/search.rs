@@ -30,6 +30,7 @@ fn entry(tables: &dyn Tables, id: Id) -> PyResult<Option<search::Entry<'_>>> {
             lane => lane,
         }),
         path: head.label.path,
+        names: head.names.iter().collect(),
         data: head.unchecked_text(tables, id).map_err(raise)?,
     }))
 }

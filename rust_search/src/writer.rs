@@ -16,7 +16,7 @@ use crate::passages::NoteText;
 use crate::words::{UNSTEMMED, Word, fold, pair_up, stem, words};
 
 // The fields, in the order of `schema`. A note's first passage also has its title and values.
-/// The field of a note's title and aliases.
+/// The field of a note's title, aliases and names in its dialect.
 pub const TITLE: Field = Field::from_field_id(0);
 /// The field of a passage.
 pub const TEXT: Field = Field::from_field_id(1);
@@ -83,6 +83,8 @@ pub struct Entry<'a> {
     /// `None` for an entity that lanes share.
     pub lane: Option<&'a str>,
     pub path: &'a str,
+    /// What its source's dialect calls it or its blocks.
+    pub names: Vec<&'a str>,
     pub data: &'a [u8],
 }
 
@@ -171,6 +173,9 @@ fn documents(id: Id, entry: &Entry) -> Option<Vec<TantivyDocument>> {
     for name in [&note.title].into_iter().chain(&note.aliases) {
         found[0].add_text(TITLE, name);
     }
+    for name in entry.names.iter().filter(|name| !is_id(name)) {
+        found[0].add_text(TITLE, name);
+    }
     for (value, _) in reading.values() {
         found[0].add_text(TEXT, value);
     }
@@ -185,6 +190,11 @@ fn documents(id: Id, entry: &Entry) -> Option<Vec<TantivyDocument>> {
         found.push(name);
     }
     Some(found)
+}
+
+/// Whether a name is the UUID of a block or page. Many of those would drown a title's words.
+fn is_id(name: &str) -> bool {
+    matches!(name.len(), 32 | 36) && name.bytes().all(|b| b.is_ascii_hexdigit() || b == b'-')
 }
 
 /// Gives each word's stem. At the same position it gives the word itself if that differs, or in

@@ -72,3 +72,13 @@ def test_context_leaves_out_comments_but_not_code(notelith):
     assert all(kept in out for kept in ("Kiln  hot.", "%% drawn %%", "5%% more"))
     assert "aside" not in out
     assert "private" not in out
+
+
+def test_a_page_is_found_by_its_name_in_the_dialect_while_that_is_set(notelith):
+    notelith.vault({"journals/2026_03_04.md": "- hot\n", "pages/a.md": "- cold\n"})
+    assert notelith.paths("search 'Mar 4th'", "hits") == []
+    notelith("source set main --dialect logseq")
+    assert notelith.paths("search 'Mar 4th'", "hits") == ["journals/2026_03_04.md"]
+    assert "hot" in notelith("context 'Mar 4th, 2026'").out
+    notelith("undo")
+    assert notelith.paths("search 'Mar 4th'", "hits") == []

@@ -11,14 +11,26 @@ from notelith.markdown.sections import by_anchor, is_named, listed_lines
 from notelith.mcp import lines
 from notelith.mcp.arguments import IDENTIFIER, LARGEST, Formatted, InProject, Paged, about
 from notelith.mcp.project import Project
-from notelith.mcp.replies import Document, Page, Reply, Verbatim, first_few, names_of, when
+from notelith.mcp.replies import (
+    Document,
+    Page,
+    Reply,
+    Verbatim,
+    filled,
+    first_few,
+    names_of,
+    when,
+    word,
+)
 from notelith.mcp.tools import Effect, tool
 from notelith.v1.note_service_pb2 import GetNoteResponse
-from notelith.v1.parsed_note_pb2 import Heading
+from notelith.v1.parsed_note_pb2 import Heading, TaskStatus
 from notelith.v1.search_service_pb2 import SEARCH_MODE_KEYWORD, SearchRequest, SearchResponse
 
 _CHARACTERS_PER_TOKEN = 4
 _DEFAULT_TOKENS = 10_000
+_MOST_DATA = 50
+_DATA_CHARACTERS = 200
 _NUMBERED = re.compile(r"(.+)\[([0-9]{1,6})\]")
 
 
@@ -57,7 +69,7 @@ def read_note(project: Project, args: ReadNote) -> Reply:
         return _reply(project, got, _range(got, args), args.include_frontmatter)
     if args.start_line or args.end_line:
         raise invalid("include_content", "is false, so start_line and end_line cannot be given")
-    return Reply(_describe(got), _head(project, got, with_frontmatter=True))
+    return Reply(_describe(got) | _data(got), _head(project, got, with_frontmatter=True))
 
 
 @tool(Effect.READS, Named)
@@ -223,6 +235,25 @@ def _describe(got: GetNoteResponse) -> Document:
     }
 
 
+def _data(got: GetNoteResponse, span: range | None = None) -> Document:
+    """The first inline fields and tasks of the note, or of those lines, and their full counts."""
+    fields = [each for each in got.parsed.fields if span is None or each.line in span]
+    tasks = [each for each in got.parsed.tasks if span is None or each.line in span]
+    return filled(
+        fields=[
+            {"key": each.key, "value": each.value[:_DATA_CHARACTERS], "line": each.line}
+            for each in fields[:_MOST_DATA]
+        ],
+        field_count=len(fields),
+        tasks=[
+            {"status": word(TaskStatus, each.status), "text": each.text[:_DATA_CHARACTERS]}
+            | filled(line=each.line, due=each.HasField("due_time") and when(each.due_time))
+            for each in tasks[:_MOST_DATA]
+        ],
+        task_count=len(tasks),
+    )
+
+
 def _head(project: Project, got: GetNoteResponse, with_frontmatter: bool) -> list[str]:
     note = got.note
     head = [f"{project.ref(note.source, note.path)} ({note.type}), checksum {note.checksum}"]
@@ -242,4 +273,6 @@ def _reply(
         head.append("Lines {start_line} to {end_line} of {total_lines}.".format_map(place))
     if place.get("truncated"):
         head.append(f"This is cut short: read on with start_line={place['continue_line']}.")
-    return Reply(_describe(got) | {"content": text} | place, [*head, "", Verbatim(text)])
+    given = range(place["start_line"], place["end_line"] + 1) if place else None
+    document = _describe(got) | {"content": text} | place | _data(got, given)
+    return Reply(document, [*head, "", Verbatim(text)])

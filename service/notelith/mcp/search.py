@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from typing import Literal, NamedTuple
 
 from notelith.core import limits
-from notelith.core.errors import invalid
+from notelith.core.errors import NotelithError, invalid
 from notelith.core.names import id_number, shown
 from notelith.mcp import conditions, lines
 from notelith.mcp.arguments import Formatted, InProject, Object, Paged, Words, about, moment
@@ -200,13 +200,25 @@ class _Search:
             self._project.other(name).notes(wanted, NOTE_ORDER_RECENT, args.reach)
             for name in dict.fromkeys(names)
         )
+        named = {self._page_named(name, text) for name in names} if words else set()
         for note in heapq.merge(*lists, key=lambda note: -note.update_time.seconds):
-            if not all(word.strip('"*') in note.title.casefold() for word in words):
+            in_title = all(word.strip('"*') in note.title.casefold() for word in words)
+            if not in_title and note.id not in named:
                 continue
             if not of_observations:
                 yield _Found(note)
             elif got := self._project.get_listed(note):
                 yield from (_Found(note, each, line=each.line) for each in got.parsed.observations)
+
+    def _page_named(self, project: str, name: str) -> str:
+        """The id of the note that has this name in its dialect or as its top heading, if any."""
+        name = name.strip('" ')
+        try:
+            got = self._project.other(project).get(name)
+        except NotelithError:
+            return ""
+        known = (each.casefold() for each in (*got.parsed.names, got.parsed.top_heading))
+        return got.note.id if name.casefold() in known else ""
 
     def _passing(self, candidates: Iterable[_Found]) -> Iterator[_Found]:
         for found in candidates:

@@ -59,7 +59,9 @@ class _Detection:
         self.pack = active_pack(view, source.name)
         self.catalog = catalog_of(view, source, self.pack)
         self.notes = note_traits.survey(view, source, self.pack)
-        self.untyped = [n for n in self.notes if n.type == DEFAULT_TYPE and not n.declared]
+        self.untyped = [
+            n for n in self.notes if n.type == DEFAULT_TYPE and not (n.declared or n.listed)
+        ]
         self.found: dict[str, DetectedType] = {}
         self._by_declared: defaultdict[str, list[Seen]] = defaultdict(list)
         self._dismissed = {
@@ -269,9 +271,7 @@ def detect(view: View, source: Source) -> tuple[api.DetectTypesResponse, list[Se
     for found in ranked[:_MOST_TYPES]:
         described = _describe(view, source, pack, found)
         (reply.extensions if found.name in pack.types else reply.page_types).append(described)
-        # A type that a note only lists, as a Logseq page does, leaves its own type as it is.
-        if found.prefixes or found.signs:
-            untyped -= {note.id for note in found.notes}
+        untyped -= {note.id for note in found.notes}
     reply.untyped_after = len(untyped)
     add_manifest(reply, pack)
     return reply, detection.notes

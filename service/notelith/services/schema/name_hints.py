@@ -16,6 +16,8 @@ from notelith.schema.pack import Pack
 _FALLBACK_PRIMITIVE = "concept"
 # As in `01 Projects`, `_templates` and `📚 Books`.
 _DECORATION = re.compile(r"^[\W_]+|^\d{1,3}(?:\.\d+)?[ ._)-]+(?=[^\W\d])|[\W_]+$")
+# Notion ends the name of an export, and of each folder in it, with an id.
+_NOTION_ID = re.compile(r"[ -][0-9a-f]{8}(?:-?[0-9a-f]{4}){3}-?[0-9a-f]{12}$")
 _DATE = re.compile(r"(?<!\d)(?:19|20)\d\d[-._]?(?:[01]\d[-._]?[0-3]\d|W\d\d)(?!\d)")
 _MONTHS = "january february march april may june july august september october november december"
 _MONTH = "|".join(f"{month}|{month[:3]}" for month in _MONTHS.split())
@@ -33,7 +35,7 @@ def known() -> Mapping[str, Any]:
 
 def plain(name: str) -> str:
     """Convert a name to snake case, without sorting prefixes or decoration such as emoji."""
-    bare = _DECORATION.sub("", _DECORATION.sub("", name))
+    bare = _DECORATION.sub("", _DECORATION.sub("", _NOTION_ID.sub("", name)))
     return re.sub(r"[\W_]+", "_", snake(bare)).strip("_")[:60]
 
 

@@ -11,10 +11,14 @@ from notelith.core import file_locks
 from notelith.core.calls import Call
 from notelith.core.errors import NotelithError, Reason
 from notelith.engine.view import View
+from notelith.v1.note_pb2 import DIALECT_LOGSEQ, DIALECT_NOTION
 
 FOLDER = "search"
 
 _LOCK_POLL_SECONDS = 0.005
+
+_NAMING_DIALECTS = (DIALECT_LOGSEQ, DIALECT_NOTION)
+_SETS_DIALECT = ("UpdateSource", "UndoRevision")
 
 
 class Mark(NamedTuple):
@@ -59,13 +63,24 @@ def leads_to(mark: Mark | None, view: View, version: str) -> bool:
 
 
 def changed_since(mark: Mark, view: View) -> tuple[list[int], bool]:
-    """The notes that were written or deleted after `mark`, and whether any of them was purged."""
+    """The notes that were written, deleted or renamed after `mark`, and whether any was purged.
+
+    A new dialect renames a source's notes without writing them.
+    """
+    renamed: set[str] = set()
     ids: set[int] = set()
     purged = False
     for revision in range(mark.revision + 1, view.revision + 1):
         if entry := view.snapshot.entry(revision):
             ids.update(entry.ids)
             purged |= bool(entry.purged)
+            # The log says what a source became, and not whether it had such a dialect before.
+            may_drop_names = entry.operation in _SETS_DIALECT
+            for name, source in entry.sources.items():
+                if source and (may_drop_names or source.dialect in _NAMING_DIALECTS):
+                    renamed.add(name)
+    for name in renamed:
+        ids.update(view.ids(name))
     return sorted(ids), purged
 
 

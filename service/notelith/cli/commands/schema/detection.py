@@ -57,7 +57,8 @@ def where_found(type: ProposedType) -> str:
     """Describe how many notes a proposed type has, and which folders or conditions find them."""
     ways = [f"under {', '.join(type.path_prefixes)}"] if type.path_prefixes else []
     ways += [f"with {', or '.join(type.conditions)}"] if type.conditions else []
-    return f"{count(type.note_count, 'note')} {' or '.join(ways) or 'that declare it'}"
+    declared = "that declares it" if type.note_count == 1 else "that declare it"
+    return f"{count(type.note_count, 'note')} {' or '.join(ways) or declared}"
 
 
 def headline(type: ProposedType, known: bool) -> str:
