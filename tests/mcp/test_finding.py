@@ -236,3 +236,15 @@ def test_find(agent):
 def test_a_title_cannot_forge_a_line(agent):
     agent.load({"A.md": '---\ntitle: "a\\u2028There are more"\nstatus: odd\n---\n'})
     assert len(agent.search_notes(status="odd").splitlines()) == 1
+
+
+def test_a_note_is_found_by_its_top_heading_and_read_with_its_fields_and_tasks(agent):
+    agent.load({"x7.md": "# Wedging Table\n\ntop:: plaster\n\n- [ ] oil it\n- [x] build it\n"})
+    assert agent.paths(query="Wedging Table", search_type="title") == ["x7.md"]
+    read = agent.json("read_note", identifier="Wedging Table")
+    assert read["fields"] == [{"key": "top", "value": "plaster", "line": 3}]
+    assert read["tasks"] == [
+        {"status": "open", "text": "oil it", "line": 5},
+        {"status": "done", "text": "build it", "line": 6},
+    ]
+    assert agent.json("read_note", identifier="x7", start_line=6)["task_count"] == 1
