@@ -1,0 +1,145 @@
+//! Resolves labels, verbs and properties, and gives notice of those that match nothing.
+
+use std::rc::Rc;
+
+use open_cypher::ast::{LabelExpression, LabelExpressionKind as Labels, Name};
+
+use crate::bind::Binder;
+use crate::error::suggestion;
+use crate::graph::{Direction, Key, Lookup, VerbUse, Vocabulary};
+use crate::node_set::NodeSet;
+use crate::plan::expr::{Expr, Kind, Shared};
+use crate::values::Value;
+use crate::values::compare::Comparison;
+use crate::values::types::Types;
+
+impl<'g> Binder<'_, 'g> {
+    fn unknown(&mut self, name: &Name, what: &str, vocabulary: Vocabulary) {
+        let text = &name.kind.text;
+        self.notice(name.span.start, |binder| {
+            let hint = suggestion(text, binder.context.graph.names(vocabulary));
+            format!("no {what} `{text}`{hint}")
+        });
+    }
+
+    /// The nodes that satisfy a label expression. Unknown labels get a notice if `warn` is set.
+    pub(super) fn labelled(&mut self, labels: &LabelExpression, warn: bool) -> NodeSet {
+        let graph = self.context.graph;
+        let mut each = |parts: &[LabelExpression], join: fn(NodeSet, &NodeSet) -> NodeSet| {
+            let sets = parts.iter().map(|part| self.labelled(part, warn));
+            sets.reduce(|a, b| join(a, &b)).unwrap_or_default()
+        };
+        match &labels.kind {
+            Labels::And(parts) => each(parts, NodeSet::intersection),
+            Labels::Or(parts) => each(parts, NodeSet::union),
+            Labels::Name(name) => graph.labelled(&name.kind.text).unwrap_or_else(|| {
+                if warn {
+                    self.unknown(name, "node has the label", Vocabulary::Labels);
+                }
+                NodeSet::default()
+            }),
+            Labels::Not(inner) => (graph.nodes().clone()).difference(&self.labelled(inner, warn)),
+            Labels::Parenthesized(inner) => self.labelled(inner, warn),
+            // The wildcard, `%`.
+            _ => {
+                let sets = graph.names(Vocabulary::Labels).into_iter();
+                (sets.filter_map(|name| graph.labelled(name)))
+                    .fold(NodeSet::default(), |a, b| a.union(&b))
+            }
+        }
+    }
+
+    /// The verbs that satisfy a type expression.
+    pub(super) fn verbs(&mut self, types: &LabelExpression, warn: bool) -> Vec<VerbUse> {
+        let graph = self.context.graph;
+        let all = || {
+            let names = graph.names(Vocabulary::Verbs).into_iter();
+            (names.flat_map(|name| graph.verbs(name))).filter(|verb| verb.1 == Direction::Out)
+        };
+        match &types.kind {
+            Labels::Name(name) => {
+                let verbs = graph.verbs(&name.kind.text);
+                if warn && verbs.is_empty() {
+                    self.unknown(name, "relationship has the type", Vocabulary::Verbs);
+                }
+                verbs
+            }
+            Labels::Or(parts) => parts
+                .iter()
+                .flat_map(|part| self.verbs(part, warn))
+                .collect(),
+            Labels::And(parts) => {
+                let lists = parts.iter().map(|part| self.verbs(part, warn));
+                let both = |a: Vec<_>, b: Vec<_>| a.into_iter().filter(|v| b.contains(v)).collect();
+                lists.reduce(both).unwrap_or_default()
+            }
+            Labels::Not(inner) => {
+                let excluded = self.verbs(inner, warn);
+                all().filter(|verb| !excluded.contains(verb)).collect()
+            }
+            Labels::Parenthesized(inner) => self.verbs(inner, warn),
+            // The wildcard, `%`.
+            _ => all().collect(),
+        }
+    }
+
+    /// The test `x:labels`, for an `x` of these types.
+    pub(super) fn label_test(&mut self, labels: &LabelExpression, of: Types) -> Kind<'g> {
+        let nodes = self.labelled(labels, of == Types::NODE);
+        let verbs = self.verbs(labels, of == Types::REL).into_iter();
+        let verbs = verbs.filter(|verb| verb.1 == Direction::Out);
+        Kind::Is(Shared(Rc::new(nodes)), verbs.map(|verb| verb.0).collect())
+    }
+
+    /// The reading of a property, from something of these types.
+    pub(super) fn property(&mut self, name: &Name, of: Types) -> Kind<'g> {
+        let (graph, text) = (self.context.graph, &*name.kind.text);
+        let key = graph.key(text);
+        if of == Types::NODE && key.is_none() {
+            self.unknown(name, "node has the property", Vocabulary::NodeKeys);
+        } else if of == Types::REL && !graph.names(Vocabulary::RelationshipKeys).contains(&text) {
+            self.unknown(
+                name,
+                "relationship has the property",
+                Vocabulary::RelationshipKeys,
+            );
+        }
+        Kind::Property(text.into(), key)
+    }
+
+    /// Gives notice of a comparison between a node's property and a constant of a type that the
+    /// property never has. It is null or false for every node, which is seldom what was meant.
+    pub(super) fn check_comparable(&mut self, sides: [&Expr<'g>; 2]) {
+        for [property, other] in [sides, [sides[1], sides[0]]] {
+            let is_node =
+                |slot| (self.scope.iter()).any(|v| v.slot == slot && v.types.own == Types::NODE);
+            if let Some((slot, key)) = property.as_property()
+                && let Some(value) = other.as_constant().filter(|value| !value.is_null())
+                && is_node(slot)
+                && let Some(held) = self.unlike_type(key, value)
+            {
+                let (name, given) = (self.context.graph.key_name(key), Types::of(value));
+                let advice = match held {
+                    Types::LIST => "; use IN to test for a member",
+                    Types::NODE => "; compare one of the node's properties",
+                    _ if Types::MOMENT.overlaps(held) => "; convert with date() or datetime()",
+                    _ => "",
+                };
+                self.notice(property.span.start, |_| {
+                    format!("`{name}` is compared with a value of type {given}, but its values are of type {held}{advice}")
+                });
+            }
+        }
+    }
+
+    /// A type of a property's values, if none of them can be compared with `value`.
+    fn unlike_type(&self, key: Key, value: &Value<'g>) -> Option<Types> {
+        let (graph, mut alike) = (self.context.graph, Lookup::all(key));
+        alike.conditions.push((Comparison::SameType, value.clone()));
+        if graph.estimate(&alike)? > 0 {
+            return None;
+        }
+        let holder = graph.holders(key).iter().next()?;
+        Some(Types::of(&graph.property(holder, key)))
+    }
+}
