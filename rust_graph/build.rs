@@ -5,6 +5,7 @@ fn main() -> Result<(), Box<dyn std::error::Error>> {
         "notelith/v1/note_service.proto",
         "notelith/v1/graph_service.proto",
         "notelith/v1/fact.proto",
+        "notelith/v1/query_service.proto",
     ];
     let descriptors = protox::compile(services, ["../proto"])?;
     for file in &descriptors.file {

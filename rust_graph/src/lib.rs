@@ -39,6 +39,9 @@ pub use notes::paths::{LIMITS, check_path};
 pub use notes::rules::{FieldLink, Rules};
 pub use notes::traits::canonical as canonical_trait;
 pub use ontology::{EntityKinds, Ontology};
+pub use read::bound_notes::{
+    BoundLink, BoundNote, NoteBinder, SourceRules, linkers_into, name_marks, visible_heads,
+};
 pub use read::get::{get, note, past_note, stored_parsed};
 pub use read::links::{describe_unresolved, linkers, orphans, unresolved};
 pub use read::query::{Selection, listed_types, types_of};

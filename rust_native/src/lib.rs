@@ -6,6 +6,7 @@ mod errors;
 mod files;
 mod graph;
 mod memory;
+mod query;
 mod scan;
 mod search;
 mod sieve;
@@ -36,6 +37,7 @@ mod _native {
         files::{exchange_files, file_system_type, rename_to_new},
         graph::Graph,
         memory::{FactRules, facts},
+        query::{PackedGraph, QuerySource, Statement},
         scan::Scan,
         search::{Hit, Matches, WordIndex, WordWriter, passages},
         sieve::Sieve,
@@ -55,9 +57,13 @@ mod _native {
     #[pymodule_export]
     const INDEX_FORMAT: u32 = notelith_search::FORMAT;
 
+    #[pymodule_export]
+    const PACKED_FORMAT: u32 = notelith_query_graph::FORMAT;
+
     #[pymodule_init]
     fn init(module: &Bound<'_, PyModule>) -> PyResult<()> {
         let limits = parser::limits::ALL.iter().chain(&notelith_graph::LIMITS);
+        let limits = limits.chain(&notelith_query::FIXED_LIMITS);
         module.add("LIMITS", limits.copied().collect::<HashMap<_, _>>())?;
         module.add("TABLES", Table::NAMES)
     }

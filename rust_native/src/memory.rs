@@ -11,7 +11,7 @@ use crate::graph::Graph;
 
 /// A pack's vocabulary for facts.
 #[pyclass(frozen, module = "notelith._native")]
-pub struct FactRules(graph::Ontology);
+pub struct FactRules(pub graph::Ontology);
 
 #[pymethods]
 impl FactRules {

@@ -79,7 +79,7 @@ impl Error {
     }
 
     /// An error that names a limit and its value.
-    pub(crate) fn limit(name: &'static str, most: impl fmt::Display, advice: &str) -> Self {
+    pub fn limit(name: &'static str, most: impl fmt::Display, advice: &str) -> Self {
         let message = format!("the statement is over the limit {name} ({most}): {advice}");
         Self::new(ErrorKind::Limit(name), message)
     }

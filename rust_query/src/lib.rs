@@ -29,7 +29,8 @@ pub use functions::Context;
 pub use graph::{
     Direction, Graph, Hop, Key, Lookup, NodeId, RelId, Relationship, Verb, VerbUse, Vocabulary,
 };
-pub use limits::{Budget, Charge, Limits};
+pub use jiff::Timestamp;
+pub use limits::{Budget, Charge, FIXED_LIMITS, Limits};
 pub use memory_graph::MemoryGraph;
 pub use node_set::NodeSet;
 pub use plan::explain::PlanLine;

@@ -18,6 +18,14 @@ pub(crate) const CLAUSES: usize = 128;
 /// The most nodes, and the most relationships, in one MATCH.
 pub(crate) const PATTERN_SIZE: usize = 64;
 
+/// The limits that no caller can change, by the names that errors give them.
+pub const FIXED_LIMITS: [(&str, usize); 4] = [
+    ("query_bytes", STATEMENT_BYTES),
+    ("query_nesting", NESTING),
+    ("query_clauses", CLAUSES),
+    ("query_pattern_size", PATTERN_SIZE),
+];
+
 /// The units of work between two looks at the clock. One is about the cost of a row.
 const CHECK_EVERY: isize = 8192;
 /// Reading this many bytes of a value is one unit of work.

@@ -12,6 +12,8 @@ BUILD_PROFILE: str
 LIMITS: dict[str, int]
 TABLES: list[str]
 INDEX_FORMAT: int
+# Numbers the layout of a saved `PackedGraph`.
+PACKED_FORMAT: int
 
 def snake(name: str) -> str:
     """The name in snake case: `WorkItem` and `work-item` are both `work_item`."""
@@ -536,3 +538,83 @@ class Hit:
     line: int
     # The linked note that scored best.
     neighbour: int | None
+
+@final
+class Statement:
+    """A parsed statement. A mistake in it raises `NotelithError`, with its line and column."""
+
+    def __new__(cls, text: str) -> Statement: ...
+
+@final
+class QuerySource:
+    """A source, with all that its pack and schemas decide about queries.
+
+    A schema is its fields: each a name, a `FieldKind`, and whether it is an array. `closures` has
+    the types that each label matches, once for each `TypeMatch`. All names are in snake form.
+    """
+
+    def __new__(
+        cls,
+        rules: Rules,
+        facts: FactRules | None,
+        by_type: dict[str, list[tuple[str, str, bool]]],
+        by_name: dict[str, list[tuple[str, str, bool]]],
+        closures: list[dict[str, list[str]]],
+        inverses: dict[str, list[str]],
+    ) -> QuerySource: ...
+
+@final
+class PackedGraph:
+    """The property graph of some sources for one scope, at one revision. It never changes."""
+
+    @staticmethod
+    def build(
+        graph: Graph,
+        sources: Sequence[QuerySource],
+        ids: Sequence[int],
+        times: tuple[int | None, int],
+        recipe: str,
+        mark: str,
+    ) -> PackedGraph:
+        """Parse notes. `times` is a revision or None for the present, and the valid time.
+
+        `recipe` and `mark` are kept as given. `recipe` must begin with `PACKED_FORMAT` and a space.
+        """
+
+    @staticmethod
+    def open(path: PathLike[str]) -> PackedGraph:
+        """Map a saved graph. Raises `OSError` if it is damaged, or of another format."""
+
+    def save(self, path: PathLike[str]) -> None:
+        """Write the graph as it was built, without what it has followed since."""
+
+    @property
+    def recipe(self) -> str: ...
+    @property
+    def mark(self) -> str: ...
+    def holds_at(self, valid_at: int) -> bool:
+        """Whether its facts are those of this valid time."""
+
+    def follow(
+        self,
+        graph: Graph,
+        sources: Sequence[QuerySource],
+        ids: Sequence[int],
+        valid_at: int,
+        mark: str,
+    ) -> PackedGraph | None:
+        """The graph once these notes have been written. None if it is better built anew."""
+
+    def run(
+        self,
+        statement: Statement,
+        request: bytes,
+        sources: Sequence[QuerySource],
+        limits: tuple[int, int, float],
+        host: object,
+    ) -> list[bytes]:
+        """Run a statement without the interpreter's lock, and return serialised replies.
+
+        `request` is a `RunQueryRequest`, for its parameters and `type_match`. `limits` is the most
+        rows, bytes and seconds. `host` is a `services.query.host.Host`.
+        """

@@ -131,7 +131,7 @@ class Engine:
         message = _decode(scan, request)
         with self.store.read(call) as snapshot:
             cursor, replies = scan.handler(View(self.store, snapshot, call), message, cursor)
-        return [cursor, *(reply.SerializeToString() for reply in replies)]
+        return [cursor, *(r if isinstance(r, bytes) else r.SerializeToString() for r in replies)]
 
     def script(self, method: str, request: bytes) -> Script[Any]:
         """Create the generator of a script RPC, for the caller to run with `scripts.drive`."""

@@ -50,6 +50,7 @@ if TYPE_CHECKING:
     import notelith.services.pack.explanation
     import notelith.services.pack.suggestions
     import notelith.services.pack.type_graph
+    import notelith.services.query.statements
     import notelith.services.schema.pack_choice
     import notelith.services.schema.pack_fit
     import notelith.services.schema.packs
@@ -96,6 +97,8 @@ _RPCS = [
     short_read(services.graph.queries.query_notes, _READ),
     short_read(services.graph.queries.list_unresolved_links, _READ),
     short_read(services.graph.queries.list_orphans, _READ),
+    # QueryService
+    scan(services.query.statements.run_query, _READ),
     # SearchService
     short_read(services.search.hits.search, _READ),
     write(services.search.indexes.configure_search, _ADMIN_SOURCE),

@@ -8,6 +8,7 @@ import pytest
 from google.protobuf.message_factory import GetMessageClass
 
 import notelith.v1
+from notelith.cli.query_values import to_plain
 from notelith.core.errors import NotelithError, Reason
 from notelith.v1.note_service_pb2 import File, ImportNotesRequest
 
@@ -49,6 +50,11 @@ class Api:
     def files(self, **fields):
         """The bytes of every note, by path."""
         return {f.path: f.data for reply in self.ExportNotes(**fields) for f in reply.files}
+
+    def rows(self, statement, **fields):
+        """A statement's rows, as lists of plain values."""
+        replies = self.RunQuery(statement=statement, **fields)
+        return [[*map(to_plain, row.values)] for reply in replies for row in reply.rows]
 
     def reached(self, ref, **fields):
         return sorted(node.path for node in self.Traverse(ref=ref, **fields).nodes)

@@ -11,8 +11,8 @@ use smallvec::SmallVec;
 use crate::error::Result;
 use crate::ids::Id;
 use crate::notes::names::{
-    Probe, Probes, Tier, add_probes, bucket, is_copy_of, last_resort_tier, literal_tier, slug_tier,
-    target_probes,
+    Probe, Probes, Tier, add_probes, bucket, buckets_of, is_copy_of, last_resort_tier,
+    literal_tier, slug_tier, target_probes,
 };
 use crate::notes::paths::folder_of;
 use crate::storage::records::{Head, Label, Link};
@@ -50,6 +50,8 @@ pub struct Resolver<'t> {
     /// The best fits of a name in a crowded bucket, so that many links to many notes of one name
     /// cost their sum and not their product.
     crowded: FxHashMap<(u64, String, [bool; 2]), Rc<[Slot]>>,
+    /// It was given every note, and reads no bucket.
+    is_complete: bool,
 }
 
 impl<'t> Resolver<'t> {
@@ -61,7 +63,25 @@ impl<'t> Resolver<'t> {
             notes: Vec::new(),
             buckets: FxHashMap::default(),
             crowded: FxHashMap::default(),
+            is_complete: false,
         }
+    }
+
+    /// A resolver that knows only these notes. Names of the past are not indexed.
+    pub fn among(tables: &'t dyn Tables, notes: &[(Id, Head<'t>)]) -> Self {
+        let mut filed = Vec::new();
+        for note in notes {
+            filed.extend(buckets_of(&note.1).into_iter().map(|bucket| (bucket, note)));
+        }
+        filed.sort_unstable_by_key(|(bucket, note)| (*bucket, note.1.label.path));
+        let mut resolver = Self::new(tables);
+        resolver.is_complete = true;
+        for run in filed.chunk_by(|a, b| a.0 == b.0) {
+            let start = resolver.notes.len();
+            resolver.buckets.insert(run[0].0, start..start + run.len());
+            resolver.notes.extend(run.iter().map(|own| own.1.clone()));
+        }
+        resolver
     }
 
     /// The id and head of the note in a slot that a `Resolution` gave.
@@ -108,6 +128,9 @@ impl<'t> Resolver<'t> {
     fn slots(&mut self, bucket: u64) -> Result<Range<Slot>> {
         if let Some(slots) = self.buckets.get(&bucket) {
             return Ok(slots.clone());
+        }
+        if self.is_complete {
+            return Ok(0..0);
         }
         self.read_ahead(vec![bucket])?;
         Ok(self.buckets[&bucket].clone())

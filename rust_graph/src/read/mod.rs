@@ -1,5 +1,6 @@
 //! The kernel's reads: one note, queries, walks and reports.
 
+pub mod bound_notes;
 pub mod get;
 pub mod links;
 pub mod query;

@@ -12,9 +12,11 @@ use jiff::ZonedDateTime;
 use jiff::civil::{Date, DateTime, Time};
 use jiff::tz::Offset;
 
+use crate::error::Result;
 use crate::graph::{NodeId, RelId};
 use crate::limits::Charge;
-use crate::temporal::Duration;
+use crate::temporal::{self, Duration};
+use types::Types;
 
 /// The bytes that one value takes in a list or a row.
 pub(crate) const VALUE_BYTES: usize = size_of::<Value>();
@@ -164,6 +166,14 @@ impl<'a> Value<'a> {
         Self::Duration(Held::new(duration, 0, (0, 0)))
     }
 
+    /// Reads a date, a time or a duration of one type from ISO 8601.
+    pub fn temporal(text: &str, wanted: Types) -> Result<Self> {
+        match wanted {
+            Types::DURATION => temporal::text::duration(text).map(Self::duration),
+            _ => temporal::text::moment(text, wanted)?.value(wanted),
+        }
+    }
+
     /// A copy that borrows nothing.
     pub fn detached(&self) -> Value<'static> {
         match self {
@@ -258,7 +268,7 @@ impl<'a> Value<'a> {
     }
 
     /// How many lists and maps deep it is.
-    pub(crate) fn depth(&self) -> usize {
+    pub fn depth(&self) -> usize {
         match self {
             Self::List(held) => held.depth,
             Self::Map(held) => held.depth,

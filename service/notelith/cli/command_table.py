@@ -81,7 +81,7 @@ GROUPS = {
         ),
         "query": Command(
             commands.find.lists.define_query,
-            "list notes by type, tag, category, folder, value or time",
+            "run a statement, or list notes by type, tag, value or time",
         ),
         "traverse": Command(commands.find.walks.define_traverse, "walk the graph from a note"),
         "path": Command(commands.find.walks.define_path, "find a shortest path between two notes"),

@@ -29,6 +29,9 @@ ALL: dict[str, int] = _native.LIMITS | {
     "archive_files": 1_000,
     "suggestion_sample": 200,
     "page_size": 10_000,
+    "query_rows": 1_000_000,
+    "query_memory_bytes": 1 << 30,
+    "query_seconds": 600,
     "search_hits": 1_000,
     "context_depth": 10,
     "context_notes": 200,
@@ -47,6 +50,8 @@ ALL: dict[str, int] = _native.LIMITS | {
 }
 
 DEFAULT_PAGE_SIZE = 100
+DEFAULT_QUERY_MEMORY_BYTES = 256 << 20
+DEFAULT_QUERY_SECONDS = 30
 DEFAULT_SEARCH_HITS = 10
 RERANKED_HITS = 30
 # A longer query is cut, and its reply says so.

@@ -112,7 +112,7 @@ def stream(handler: Callable[[Views, Any], Iterator[Message | None]], need: Need
 
 
 def scan(
-    handler: Callable[[View, Any, bytes], tuple[bytes, Sequence[Message]]], need: Need
+    handler: Callable[[View, Any, bytes], tuple[bytes, Sequence[Message | bytes]]], need: Need
 ) -> Method:
     """Declare a stream that is made of separate reads, so that any process can run any of them.
 

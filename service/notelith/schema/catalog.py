@@ -130,6 +130,10 @@ class Catalog:
         name = name.strip().removeprefix("[[").removesuffix("]]")
         return self.by_entity.get(snake(name)) or self._by_slug.get(slug(name))
 
+    def by_name(self) -> dict[str, Compiled]:
+        """The schema notes by each name that `named` finds: an entity in snake form, or a slug."""
+        return self._by_slug | self.by_entity
+
     def faults(self, types: Iterable[str] | None = None) -> list[Finding]:
         """Return a finding for each broken schema note, or for those of these types only."""
         paths: Iterable[str] = self._faults

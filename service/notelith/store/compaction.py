@@ -9,6 +9,7 @@ from notelith.store.environment import Store
 from notelith.store.journal import Answer
 from notelith.store.raw import Chunk, Item, Raw, chunked, in_time
 from notelith.store.records import pack, unpack
+from notelith.store.records import unpack
 from notelith.store.snapshot import Snapshot
 from notelith.store.tables import number
 from notelith.store.transaction import PURGED, Transaction
@@ -17,6 +18,12 @@ from notelith.store.transaction import PURGED, Transaction
 def pending_purge(snapshot: Snapshot) -> bytes | None:
     """Return the marker of the latest purge, or None if a compaction has followed it."""
     return snapshot.raw.get("meta", PURGED)
+
+
+def revision_before_purge(snapshot: Snapshot) -> int | None:
+    """Return the last revision that had what `pending_purge` erased, or None if there is none."""
+    marker = pending_purge(snapshot)
+    return None if marker is None else int(unpack(marker)[0])
 
 
 def compact(store: Store, call: Call, settled: bytes | None) -> int:

@@ -14,6 +14,7 @@ from notelith_client.v1 import history_service_pb2
 from notelith_client.v1 import memory_service_pb2
 from notelith_client.v1 import note_service_pb2
 from notelith_client.v1 import pack_service_pb2
+from notelith_client.v1 import query_service_pb2
 from notelith_client.v1 import schema_service_pb2
 from notelith_client.v1 import search_service_pb2
 from notelith_client.v1 import store_service_pb2
@@ -171,6 +172,12 @@ class PackService:
         'Looks over the packs, the notes, the indexes and the store, and says how to mend what is wrong.'
 
 
+class QueryService:
+    def __init__(self, session: Session) -> None:
+        self.RunQuery: _calls.ServerStream[query_service_pb2.RunQueryRequest, query_service_pb2.RunQueryResponse] = _calls.ServerStream(session, method("QueryService.RunQuery"))
+        "Runs a statement that only reads. It sees every earlier write. The first reply has everything but rows, and every reply may have rows. A statement that fails sends no reply. A mistake in it is INVALID_ARGUMENT, with `line` and `column` in the error's metadata. One that passes a limit is LIMIT_EXCEEDED, with the limit's name."
+
+
 class SchemaService:
     def __init__(self, session: Session) -> None:
         self.ValidateNotes: _calls.ServerStream[schema_service_pb2.ValidateNotesRequest, schema_service_pb2.ValidateNotesResponse] = _calls.ServerStream(session, method("SchemaService.ValidateNotes"))
@@ -246,6 +253,7 @@ class Services:
         self.memory = MemoryService(session)
         self.notes = NoteService(session)
         self.packs = PackService(session)
+        self.query = QueryService(session)
         self.schemas = SchemaService(session)
         self.searches = SearchService(session)
         self.store = StoreService(session)
@@ -403,6 +411,12 @@ class AsyncPackService:
         'Looks over the packs, the notes, the indexes and the store, and says how to mend what is wrong.'
 
 
+class AsyncQueryService:
+    def __init__(self, session: Session) -> None:
+        self.RunQuery: _async_calls.AsyncServerStream[query_service_pb2.RunQueryRequest, query_service_pb2.RunQueryResponse] = _async_calls.AsyncServerStream(session, method("QueryService.RunQuery"))
+        "Runs a statement that only reads. It sees every earlier write. The first reply has everything but rows, and every reply may have rows. A statement that fails sends no reply. A mistake in it is INVALID_ARGUMENT, with `line` and `column` in the error's metadata. One that passes a limit is LIMIT_EXCEEDED, with the limit's name."
+
+
 class AsyncSchemaService:
     def __init__(self, session: Session) -> None:
         self.ValidateNotes: _async_calls.AsyncServerStream[schema_service_pb2.ValidateNotesRequest, schema_service_pb2.ValidateNotesResponse] = _async_calls.AsyncServerStream(session, method("SchemaService.ValidateNotes"))
@@ -478,6 +492,7 @@ class AsyncServices:
         self.memory = AsyncMemoryService(session)
         self.notes = AsyncNoteService(session)
         self.packs = AsyncPackService(session)
+        self.query = AsyncQueryService(session)
         self.schemas = AsyncSchemaService(session)
         self.searches = AsyncSearchService(session)
         self.store = AsyncStoreService(session)

@@ -9,6 +9,7 @@ from notelith.engine.view import View, Views
 from notelith.folders.ledger import LEDGERS, Ledger, LedgerFile
 from notelith.folders.locks import Locks, Taken
 from notelith.services.agent import recall_hints
+from notelith.services.query import graph_files
 from notelith.services.search import index_state, keywords, query_log, semantic_extra
 from notelith.services.store import checks
 from notelith.store import backups, compaction, faults
@@ -48,6 +49,7 @@ def repair_store(view: View, _: api.RepairStoreRequest) -> api.RepairStoreRespon
 
 
 def _renew_indexes(view: View) -> None:
+    graph_files.erase_all(view)
     if not index_state.index_folder(view).is_dir():
         return
     keywords.catch_up(view, rebuild=True)

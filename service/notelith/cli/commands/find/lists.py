@@ -2,6 +2,7 @@
 
 from notelith.cli import options
 from notelith.cli.arguments import Args, UsageError, text
+from notelith.cli.commands.find import statements
 from notelith.cli.output import table
 from notelith.cli.parser import Parser
 from notelith.cli.session import Session
@@ -13,7 +14,11 @@ _ORDERS = options.enum_choices(api.NoteOrder, unspecified="stored")
 
 def define_query(parser: Parser) -> None:
     """Define the arguments and handler of `notelith query`."""
-    parser.epilog = "A note must pass every filter. TIME is a date as frontmatter may give it."
+    parser.epilog = (
+        "Give a statement or filters. A note must pass every filter. "
+        "TIME is a date as frontmatter may give it."
+    )
+    statements.add_statement_options(parser)
     add_filter_options(parser)
     parser.add_argument(
         "--order", choices=_ORDERS, default="stored", help="(default: stored, the quickest)"
@@ -88,6 +93,12 @@ def note_filter(args: Args) -> api.NoteFilter:
 def _query(session: Session, args: Args) -> int:
     if args.all_sources and session.source:
         raise UsageError("give --source or --all-sources, not both")
+    if args.statement is not None:
+        if note_filter(args) != api.NoteFilter(type_match=options.type_match(args)):
+            raise UsageError("give a statement or filters, not both")
+        return statements.run_statement(session, args)
+    if statements.has_statement_options(args):
+        raise UsageError("--param, --revision, --at, --valid-at and --max-time need a statement")
     request = api.QueryNotesRequest(
         source=session.source,
         all_sources=args.all_sources,

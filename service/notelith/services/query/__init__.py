@@ -1,0 +1,1 @@
+"""QueryService: pattern statements, on a packed graph that follows the log."""
