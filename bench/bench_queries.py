@@ -18,9 +18,9 @@ import pytest
 import rustworkx
 
 from bench.driving import seconds
-from support.forum import Forum
 from notelith.embedded import EmbeddedCaller
 from support.api import Api
+from support.forum import Forum
 
 LOOK_UPS = {
     "by title": "MATCH (p:person {title: 'person70'}) RETURN p.score, p.state",

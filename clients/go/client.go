@@ -22,6 +22,7 @@ type Client struct {
 	Memory  pb.MemoryServiceClient
 	Notes   pb.NoteServiceClient
 	Packs   pb.PackServiceClient
+	Queries pb.QueryServiceClient
 	Schemas pb.SchemaServiceClient
 	Search  pb.SearchServiceClient
 	Store   pb.StoreServiceClient
@@ -45,6 +46,7 @@ func NewClient(config Config) (*Client, error) {
 		Memory:  pb.NewMemoryServiceClient(ch),
 		Notes:   pb.NewNoteServiceClient(ch),
 		Packs:   pb.NewPackServiceClient(ch),
+		Queries: pb.NewQueryServiceClient(ch),
 		Schemas: pb.NewSchemaServiceClient(ch),
 		Search:  pb.NewSearchServiceClient(ch),
 		Store:   pb.NewStoreServiceClient(ch),

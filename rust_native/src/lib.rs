@@ -37,7 +37,7 @@ mod _native {
         files::{exchange_files, file_system_type, rename_to_new},
         graph::Graph,
         memory::{FactRules, facts},
-        query::{PackedGraph, QuerySource, Statement},
+        query::{PackedGraph, QuerySource, Statement, typed_text},
         scan::Scan,
         search::{Hit, Matches, WordIndex, WordWriter, passages},
         sieve::Sieve,

@@ -47,6 +47,12 @@ fn refusal(error: Error) -> PyErr {
     notelith_error(reason, error.to_string(), metadata)
 }
 
+/// The serialised `QueryValue` that a field with this text has, where no schema declares its type.
+#[pyfunction]
+pub fn typed_text(text: &str) -> Vec<u8> {
+    messages::typed_text(text, Default::default()).encode_to_vec()
+}
+
 /// A parsed statement.
 #[pyclass(frozen, module = "notelith._native")]
 pub struct Statement(engine::Statement);

@@ -23,6 +23,8 @@ mod packed;
 pub mod procedures;
 mod reader;
 mod record;
+#[cfg(test)]
+mod tests;
 mod view;
 
 pub use fields::{Declared, FieldType, Schema, Schemas};

@@ -11,6 +11,8 @@ use notelith_query::{
 };
 use prost::Message;
 
+use crate::encoding::{Writer, decode};
+use crate::fields::{FieldType, Typist};
 use crate::record::{PATH, SOURCE, TITLE, TYPE};
 use crate::view::NoteGraph;
 
@@ -53,6 +55,14 @@ pub fn parameter(message: &QueryValue) -> Result<Value<'_>> {
     }
 }
 
+/// The value that a field with this text has, where no schema declares its type.
+pub fn typed_text(text: &str, options: notelith_parser::Options) -> QueryValue {
+    let mut out = Writer::default();
+    Typist::plain(options).inline(&mut out, text, FieldType::ByText);
+    let kind = scalar(&decode(&out.0));
+    QueryValue { kind }
+}
+
 fn node(graph: &NoteGraph, id: Id) -> Node {
     let text = |key| graph.property(id, key).as_str().unwrap_or_default().into();
     Node {
@@ -85,14 +95,26 @@ fn relationship(graph: &NoteGraph, rel: RelId) -> QueryRelationship {
     }
 }
 
-/// A value as the API's message.
-pub fn message(graph: &NoteGraph, value: &Value) -> QueryValue {
-    let kind = match value {
-        Value::Null => return QueryValue::default(),
+/// The message's kind, for a value that holds no other and is no part of the graph.
+fn scalar(value: &Value) -> Option<Kind> {
+    Some(match value {
         Value::Bool(truth) => Kind::Boolean(*truth),
         Value::Int(number) => Kind::Integer(*number),
         Value::Float(number) => Kind::Real(*number),
         Value::Text(text) => Kind::Text(String::from(&**text)),
+        Value::Date(_) => Kind::Date(value.to_string()),
+        Value::LocalTime(_) => Kind::LocalTime(value.to_string()),
+        Value::Time(..) => Kind::Time(value.to_string()),
+        Value::LocalDateTime(_) => Kind::LocalDatetime(value.to_string()),
+        Value::DateTime(_) => Kind::Datetime(value.to_string()),
+        Value::Duration(_) => Kind::Duration(value.to_string()),
+        _ => return None,
+    })
+}
+
+/// A value as the API's message.
+pub fn message(graph: &NoteGraph, value: &Value) -> QueryValue {
+    let kind = match value {
         Value::Node(id) => Kind::Note(node(graph, *id)),
         Value::Rel(rel) => Kind::Relationship(relationship(graph, *rel)),
         Value::List(items) => Kind::List(QueryList {
@@ -107,12 +129,11 @@ pub fn message(graph: &NoteGraph, value: &Value) -> QueryValue {
                 .map(|rel| relationship(graph, *rel))
                 .collect(),
         }),
-        Value::Date(_) => Kind::Date(value.to_string()),
-        Value::LocalTime(_) => Kind::LocalTime(value.to_string()),
-        Value::Time(..) => Kind::Time(value.to_string()),
-        Value::LocalDateTime(_) => Kind::LocalDatetime(value.to_string()),
-        Value::DateTime(_) => Kind::Datetime(value.to_string()),
-        Value::Duration(_) => Kind::Duration(value.to_string()),
+        _ => {
+            return QueryValue {
+                kind: scalar(value),
+            };
+        }
     };
     QueryValue { kind: Some(kind) }
 }

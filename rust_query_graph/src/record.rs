@@ -190,8 +190,11 @@ fn written(out: &mut Writer, write: impl FnOnce(&mut Writer)) -> Range<u32> {
 }
 
 fn observation_value(out: &mut Writer, typist: &Typist, own: &Observation, field_type: FieldType) {
-    let is_quoted = own.content.starts_with('"') && !own.value.starts_with('"');
-    typist.scalar(out, &own.value, is_quoted, field_type);
+    // The parser takes the quotes off a value only where attributes follow it.
+    match own.content.starts_with('"') && !own.content.starts_with(&own.value) {
+        true => typist.scalar(out, &own.value, true, field_type),
+        false => typist.inline(out, &own.value, field_type),
+    }
 }
 
 fn pairs(out: &mut Writer, typist: &Typist, pairs: &[(String, String)]) {

@@ -539,6 +539,9 @@ class Hit:
     # The linked note that scored best.
     neighbour: int | None
 
+def typed_text(text: str) -> bytes:
+    """The `QueryValue` that a field with this text has, where no schema declares its type."""
+
 @final
 class Statement:
     """A parsed statement. A mistake in it raises `NotelithError`, with its line and column."""

@@ -70,6 +70,16 @@ def questions(marks):
     subjects = [{"subject": name} for name in ("Ines", "Omar", "Pond", "Dr Zebra", "Clinic")]
     sources = [{}, {"source": "vault"}, {"source": "nothing"}]
     filters = [{}, {"tags": ["soil"]}, {"types": ["person"]}, {"lane": "owner"}, {"folder": "c"}]
+    statements = [
+        "MATCH (n) RETURN n {.*, created: null, updated: null}",
+        "MATCH ()-[r]->() RETURN r, r.statements",
+        "EXPLAIN MATCH (n:persn)-[:works_t]->(m {title: 'Clinic'}) RETURN n.employr, m.pils",
+        "CALL graph.pageRank() YIELD node, score RETURN node, round(score, 9)",
+        "CALL notes.search('zebra pills') YIELD node, snippet RETURN *",
+        "MATCH (n) CALL notes.unlinkedMentions(n) YIELD node, snippet RETURN *",
+        "CALL notes.fields() YIELD field, count, types RETURN *",
+        *(f"CALL notes.{name}()" for name in ("labels", "tags", "verbs")),
+    ]
     return {
         "GetNote": refs + [ref | at for ref in refs for at in past],
         "ParseNote": [{"data": b"[[Clinic]]"}],
@@ -77,6 +87,11 @@ def questions(marks):
         "Traverse": [ref | at | {"depth": 5} for ref in refs + every for at in [{}, *past]],
         "FindPath": [{"from_ref": "Garden", "to_ref": name} for name in names],
         "QueryNotes": [{"all_sources": True, "filter": wanted} for wanted in filters] + sources,
+        "RunQuery": [
+            {"statement": statement, "all_sources": True} | at
+            for statement in statements
+            for at in [{}, *past]
+        ],
         "ListUnresolvedLinks": sources,
         "ListOrphans": sources,
         "Search": [

@@ -45,6 +45,7 @@ def test_purged_text_is_in_no_file(either_api, store, tmp_path):
     api.write(PATH, SECRET, source=BOUND, request_id="final")
     write_through(api, tmp_path)
     assert api.Search(source=BOUND, query="kjwpbody").hits
+    assert api.rows("MATCH (n) RETURN n", all_sources=True)
     api.assert_sound()
     before = files_holding(store, *WORDS)
     assert {name.partition("/")[0] for name in before} == {"data.mdb", "query-log", LEDGERS}

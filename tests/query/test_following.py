@@ -32,7 +32,9 @@ def text(rng):
     name = lambda: rng.choice(NAMES)  # noqa: E731
     head = [f"type: {rng.choice(['cat', 'dog'])}", f"aliases: [{name()}]", f'by: "[[{name()}]]"']
     head += [f"lane: {rng.choice(['red', 'blue'])}"] * 2
-    body = [f"- [{rng.choice('vvw')}] {rng.randrange(4)} #{name()}" for _ in range(rng.randrange(3))]
+    body = [
+        f"- [{rng.choice('vvw')}] {rng.randrange(4)} #{name()}" for _ in range(rng.randrange(3))
+    ]
     body += [f"- {rng.choice(['likes', 'fears'])} [[{name()}]]" for _ in range(rng.randrange(4))]
     return "\n".join(["---", *sorted(set(rng.sample(head, 3))), "---", *body, ""])
 
@@ -43,7 +45,7 @@ def change(api, rng):
     if path in present and rng.random() < 0.4:
         return api.DeleteNote(ref=path).revision
     if present and path not in present and rng.random() < 0.2:
-        return api.MoveNote(ref=rng.choice(present), destination=path).revision
+        return api.MoveNote(ref=rng.choice(present), path=path).revision
     return api.write(path, text(rng)).revision
 
 
@@ -92,14 +94,14 @@ def test_a_token_gets_what_a_store_of_its_own_notes_would_give(api, tmp_path, se
 
 def test_a_token_sees_a_shared_entity_only_while_its_lane_names_it(api):
     api.UsePack(name="agent-memory")
-    guest, statement = grant(api, lanes=["red"]), "MATCH (p {title: 'Ines'}) RETURN p.city"
-    tell(api, "1", "2020", fact("city", "Oslo"), lane="blue")
+    guest, statement = grant(api, lanes=["shared"]), "MATCH (p {title: 'Ines'}) RETURN p.location"
+    tell(api, "1", "2020", fact("location", "Oslo"), lane="owner")
     assert guest.rows(statement) == []
-    tell(api, "2", "2021", fact("city", "Bergen"), lane="red")
+    tell(api, "2", "2021", fact("location", "Bergen"), lane="shared")
     assert guest.rows(statement) == [["Bergen"]]
     assert sorted(api.rows(statement)[0][0]) == ["Bergen", "Oslo"]
-    for (id,) in guest.rows("MATCH (n {lane: 'red'}) RETURN n.id"):
-        api.PurgeNote(ref=id)
+    for (id,) in guest.rows("MATCH (n {lane: 'shared'}) RETURN n.id"):
+        api.DeleteNote(ref=id, ignore_lock=True)
     assert guest.rows(statement) == []
 
 

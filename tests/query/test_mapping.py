@@ -30,7 +30,7 @@ schema:
 
 
 def use_lab(api, **fields):
-    api.UsePack(files=[{"name": "lab.yaml", "content": PACK}], **fields)
+    api.UsePack(files={"files": [{"name": "lab.yaml", "content": PACK}]}, **fields)
 
 
 def cell(api, expression, path="a.md", **fields):
@@ -98,9 +98,19 @@ def test_the_built_in_properties(api):
     assert found.pop("frontmatter")["source"] == "web"
     found.pop("due", None)
     assert found == {
-        **{"id": "id:1", "source": "main", "path": "f/a.md", "folder": "f", "title": "a"},
-        **{"type": "Lab Note", "labels": ["lab_note"], "tags": ["x", "y", "z"], "aliases": ["Al"]},
-        **{"permalink": "f/a", "lane": "owner", "created": "2026-01-02T00:00Z", "size": 3},
+        "id": "id:1",
+        "source": "main",
+        "path": "f/a.md",
+        "folder": "f",
+        "title": "a",
+        "type": "Lab Note",
+        "labels": ["lab_note"],
+        "tags": ["x", "y", "z"],
+        "aliases": ["Al"],
+        "permalink": "f/a",
+        "lane": "owner",
+        "created": "2026-01-02T00:00Z",
+        "size": 3,
     }
 
 
@@ -138,11 +148,11 @@ def test_a_link_between_sources_needs_both(api):
 
 def test_slots_and_relations_are_those_that_hold(api):
     api.UsePack(name="agent-memory")
-    statement = "MATCH (p {title: 'Ines'}) RETURN p.city, [(p)-[:works_at]->(o) | o.title]"
-    first = tell(api, "1", "2020", fact("city", "Oslo")).revision
+    statement = "MATCH (p {title: 'Ines'}) RETURN p.location, [(p)-[:works_at]->(o) | o.title]"
+    first = tell(api, "1", "2020", fact("location", "Oslo")).revision
     assert api.rows(statement) == [["Oslo", []]]
-    job = relation("works_at", "Acme", valid_from=at("2021"), valid_to=at("2023"))
-    tell(api, "2", "2022", fact("city", "Bergen"), job)
+    job = relation("works_at", "Acme", valid_from="2021-01-01", valid_to="2023-01-01")
+    tell(api, "2", "2022", fact("location", "Bergen"), job)
     assert api.rows(statement) == [["Bergen", []]]
     assert api.rows(statement, valid_at=at("2021-06-01")) == [["Oslo", ["Acme"]]]
     assert api.rows(statement, valid_at=at("2022-06-01")) == [["Bergen", ["Acme"]]]
@@ -174,7 +184,9 @@ def test_search_starts_a_pattern_and_finds_like_notes_and_mentions(either_api):
     assert either_api.rows(found) == [["Ana"]]
     kiln = "MATCH (k {title: 'Kiln'}) CALL notes."
     assert either_api.rows(f"{kiln}similar(k, 1) YIELD node RETURN node.title") == [["Pots"]]
-    mentions = f"{kiln}unlinkedMentions(k) YIELD node, line, snippet RETURN node.title, line, snippet"
+    mentions = (
+        f"{kiln}unlinkedMentions(k) YIELD node, line, snippet RETURN node.title, line, snippet"
+    )
     assert either_api.rows(mentions) == [["Pots", 2, "The OVEN fires them."]]
     with refused("INVALID_ARGUMENT", "no past"):
         either_api.rows(found, as_of={"revision": 0})

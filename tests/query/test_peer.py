@@ -4,6 +4,7 @@ import random
 from datetime import date
 
 import pytest
+
 from support.forum import STATES, VERBS, Forum
 
 ladybug = pytest.importorskip("ladybug", reason="it comes with the `bench` extra")
@@ -14,7 +15,9 @@ def pattern(rng):
     types, parts, verbs = [rng.choice(["person", "message", "tag"])], [], dict(VERBS)
     for _ in range(rng.randrange(4)):
         start = rng.randrange(len(types))
-        ways = [(v, side) for v, ends in verbs.items() for side in (0, 1) if ends[side] == types[start]]
+        ways = [
+            (v, side) for v, ends in verbs.items() for side in (0, 1) if ends[side] == types[start]
+        ]
         if ways:
             verb, side = rng.choice(ways)
             other = verbs.pop(verb)[1 - side]

@@ -9,7 +9,6 @@ from notelith.store.environment import Store
 from notelith.store.journal import Answer
 from notelith.store.raw import Chunk, Item, Raw, chunked, in_time
 from notelith.store.records import pack, unpack
-from notelith.store.records import unpack
 from notelith.store.snapshot import Snapshot
 from notelith.store.tables import number
 from notelith.store.transaction import PURGED, Transaction

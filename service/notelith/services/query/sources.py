@@ -54,9 +54,14 @@ def _compile(view: View, source: Source, catalog: Catalog) -> QuerySource:
         for verb in pack.section("link_types")
         if "inverse" in verb
     }
-    ontology = ontology_of(pack)
+    facts = ontology.native if (ontology := ontology_of(pack)) else None
     native = _native.QuerySource(
-        view.rules(source), ontology.native if ontology else None, by_type, by_name, closures, inverses
+        view.rules(source),
+        facts,
+        by_type,
+        by_name,
+        closures,
+        inverses,
     )
     options = source.date_order, source.link_order, source.dialect, source.page_naming
     inputs = source.name, source.applied_pack, pack.identity, options, by_type, by_name

@@ -1,5 +1,6 @@
 """The RunQuery RPC."""
 
+import math
 from collections.abc import Sequence
 
 from notelith import _native
@@ -59,8 +60,9 @@ def _limits(request: RunQueryRequest) -> tuple[int, int, float]:
     """The most rows, bytes and seconds. It checks the request's other plain fields too."""
     if request.type_match not in _MATCHES:
         raise invalid("type_match", f"is {request.type_match}, which is no TypeMatch")
-    if not 0 <= request.max_seconds <= limits.ALL["query_seconds"]:
-        raise invalid("max_seconds", f"must be from 0 to {limits.ALL['query_seconds']}")
+    if not 0 <= request.max_seconds < math.inf:
+        raise invalid("max_seconds", f"is {request.max_seconds}, which is no length of time")
+    limits.check("query_seconds", math.ceil(request.max_seconds), "max_seconds")
     limits.check("query_rows", request.max_rows, "max_rows")
     limits.check("query_memory_bytes", request.max_memory_bytes, "max_memory_bytes")
     return (

@@ -4,6 +4,7 @@ import argparse
 import json
 from collections.abc import Iterator, Sequence
 
+from notelith import _native
 from notelith.cli import options
 from notelith.cli.arguments import Args, UsageError, text
 from notelith.cli.json_output import to_document
@@ -30,12 +31,15 @@ def add_statement_options(parser: Parser) -> None:
         type=_parameter,
         action="append",
         default=[],
-        help="the value of $NAME, as JSON or else as text; may be repeated",
+        help="the value of $NAME, as JSON or else as a field gives it; may be repeated",
     )
     options.add_as_of_options(parser)
     options.add_valid_at(parser)
     parser.add_argument(
-        "--max-time", metavar="DURATION", type=options.duration, help="for a statement (default: 30s)"
+        "--max-time",
+        metavar="DURATION",
+        type=options.duration,
+        help="for a statement (default: 30s)",
     )
 
 
@@ -50,7 +54,7 @@ def _parameter(argument: str) -> tuple[str, api.QueryValue]:
     try:
         return name, to_message(json.loads(written))
     except json.JSONDecodeError:
-        return name, api.QueryValue(text=written)
+        return name, api.QueryValue.FromString(_native.typed_text(written))
     except (ValueError, RecursionError) as error:
         raise argparse.ArgumentTypeError(f"cannot use the value of {name}: {error}") from None
 
