@@ -71,7 +71,7 @@ fn node(graph: &NoteGraph, id: Id) -> Node {
         path: text(PATH),
         title: text(TITLE),
         r#type: text(TYPE),
-        depth: 0,
+        ..Node::default()
     }
 }
 

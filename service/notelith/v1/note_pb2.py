@@ -25,7 +25,7 @@ _sym_db = _symbol_database.Default()
 from google.protobuf import timestamp_pb2 as google_dot_protobuf_dot_timestamp__pb2
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x16notelith/v1/note.proto\x12\x0bnotelith.v1\x1a\x1fgoogle/protobuf/timestamp.proto\"\xde\x02\n\x04Note\x12\n\n\x02id\x18\x01 \x01(\t\x12\x0e\n\x06source\x18\x02 \x01(\t\x12\x0c\n\x04path\x18\x03 \x01(\t\x12\r\n\x05title\x18\x04 \x01(\t\x12\x0c\n\x04type\x18\x05 \x01(\t\x12\x11\n\tpermalink\x18\x06 \x01(\t\x12\x0c\n\x04\x65tag\x18\x07 \x01(\t\x12\x10\n\x08revision\x18\x08 \x01(\x04\x12\x0c\n\x04tags\x18\t \x03(\t\x12\x0f\n\x07\x61liases\x18\n \x03(\t\x12\x0c\n\x04lane\x18\x0b \x01(\t\x12/\n\x0b\x63reate_time\x18\x0c \x01(\x0b\x32\x1a.google.protobuf.Timestamp\x12/\n\x0bupdate_time\x18\r \x01(\x0b\x32\x1a.google.protobuf.Timestamp\x12\x10\n\x08\x63hecksum\x18\x0e \x01(\t\x12\x0c\n\x04size\x18\x0f \x01(\r\x12\x0f\n\x07\x63ontent\x18\x10 \x01(\t\x12\x0c\n\x04\x64\x61ta\x18\x11 \x01(\x0c\x12\x0e\n\x06locked\x18\x12 \x01(\x08\"\\\n\x04Node\x12\n\n\x02id\x18\x01 \x01(\t\x12\x0e\n\x06source\x18\x02 \x01(\t\x12\x0c\n\x04path\x18\x03 \x01(\t\x12\r\n\x05title\x18\x04 \x01(\t\x12\x0c\n\x04type\x18\x05 \x01(\t\x12\r\n\x05\x64\x65pth\x18\x06 \x01(\r\"\xdc\x01\n\x0eUnresolvedLink\x12\n\n\x02id\x18\x01 \x01(\t\x12\x0e\n\x06source\x18\x02 \x01(\t\x12\x0c\n\x04path\x18\x03 \x01(\t\x12\x0c\n\x04line\x18\x04 \x01(\r\x12\x0c\n\x04type\x18\x05 \x01(\t\x12\x0e\n\x06target\x18\x06 \x01(\t\x12%\n\ncandidates\x18\x07 \x03(\x0b\x32\x11.notelith.v1.Node\x12\x17\n\x0f\x63\x61ndidate_count\x18\x08 \x01(\r\x12\x15\n\rremote_source\x18\t \x01(\t\x12\x0f\n\x07heading\x18\n \x01(\t\x12\x0c\n\x04text\x18\x0b \x01(\t\"O\n\x04\x41sOf\x12\x12\n\x08revision\x18\x01 \x01(\x04H\x00\x12*\n\x04time\x18\x02 \x01(\x0b\x32\x1a.google.protobuf.TimestampH\x00\x42\x07\n\x05point\"b\n\nPageNaming\x12\x1c\n\x14journal_title_format\x18\x01 \x01(\t\x12\x1b\n\x13journal_file_format\x18\x02 \x01(\t\x12\x19\n\x11legacy_file_names\x18\x03 \x01(\x08*\xbe\x01\n\nChangeKind\x12\x1b\n\x17\x43HANGE_KIND_UNSPECIFIED\x10\x00\x12\x17\n\x13\x43HANGE_KIND_CREATED\x10\x01\x12\x17\n\x13\x43HANGE_KIND_UPDATED\x10\x02\x12\x15\n\x11\x43HANGE_KIND_MOVED\x10\x03\x12\x17\n\x13\x43HANGE_KIND_DELETED\x10\x04\x12\x19\n\x15\x43HANGE_KIND_UNCHANGED\x10\x05\x12\x16\n\x12\x43HANGE_KIND_PURGED\x10\x06*n\n\tTypeMatch\x12\x1a\n\x16TYPE_MATCH_UNSPECIFIED\x10\x00\x12\x16\n\x12TYPE_MATCH_CLOSURE\x10\x01\x12\x14\n\x10TYPE_MATCH_EXACT\x10\x02\x12\x17\n\x13TYPE_MATCH_SUBTYPES\x10\x03*s\n\x07\x44ialect\x12\x17\n\x13\x44IALECT_UNSPECIFIED\x10\x00\x12\x11\n\rDIALECT_PLAIN\x10\x01\x12\x14\n\x10\x44IALECT_OBSIDIAN\x10\x02\x12\x12\n\x0e\x44IALECT_LOGSEQ\x10\x03\x12\x12\n\x0e\x44IALECT_NOTION\x10\x04\x42\x45\n\x0f\x64\x65v.notelith.v1P\x01Z0notelith.dev/notelith/gen/notelith/v1;notelithv1b\x06proto3')
+DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x16notelith/v1/note.proto\x12\x0bnotelith.v1\x1a\x1fgoogle/protobuf/timestamp.proto\"\xd5\x03\n\x04Note\x12\n\n\x02id\x18\x01 \x01(\t\x12\x0e\n\x06source\x18\x02 \x01(\t\x12\x0c\n\x04path\x18\x03 \x01(\t\x12\r\n\x05title\x18\x04 \x01(\t\x12\x0c\n\x04type\x18\x05 \x01(\t\x12\x11\n\tpermalink\x18\x06 \x01(\t\x12\x0c\n\x04\x65tag\x18\x07 \x01(\t\x12\x10\n\x08revision\x18\x08 \x01(\x04\x12\x0c\n\x04tags\x18\t \x03(\t\x12\x0f\n\x07\x61liases\x18\n \x03(\t\x12\x0c\n\x04lane\x18\x0b \x01(\t\x12/\n\x0b\x63reate_time\x18\x0c \x01(\x0b\x32\x1a.google.protobuf.Timestamp\x12/\n\x0bupdate_time\x18\r \x01(\x0b\x32\x1a.google.protobuf.Timestamp\x12\x10\n\x08\x63hecksum\x18\x0e \x01(\t\x12\x0c\n\x04size\x18\x0f \x01(\r\x12\x0f\n\x07\x63ontent\x18\x10 \x01(\t\x12\x0c\n\x04\x64\x61ta\x18\x11 \x01(\x0c\x12\x0e\n\x06locked\x18\x12 \x01(\x08\x12-\n\x06\x66ields\x18\x13 \x03(\x0b\x32\x1d.notelith.v1.Note.FieldsEntry\x1a\x46\n\x0b\x46ieldsEntry\x12\x0b\n\x03key\x18\x01 \x01(\t\x12&\n\x05value\x18\x02 \x01(\x0b\x32\x17.notelith.v1.QueryValue:\x02\x38\x01\"\xd3\x01\n\x04Node\x12\n\n\x02id\x18\x01 \x01(\t\x12\x0e\n\x06source\x18\x02 \x01(\t\x12\x0c\n\x04path\x18\x03 \x01(\t\x12\r\n\x05title\x18\x04 \x01(\t\x12\x0c\n\x04type\x18\x05 \x01(\t\x12\r\n\x05\x64\x65pth\x18\x06 \x01(\r\x12-\n\x06\x66ields\x18\x07 \x03(\x0b\x32\x1d.notelith.v1.Node.FieldsEntry\x1a\x46\n\x0b\x46ieldsEntry\x12\x0b\n\x03key\x18\x01 \x01(\t\x12&\n\x05value\x18\x02 \x01(\x0b\x32\x17.notelith.v1.QueryValue:\x02\x38\x01\"\xa3\x03\n\nQueryValue\x12\x11\n\x07\x62oolean\x18\x01 \x01(\x08H\x00\x12\x11\n\x07integer\x18\x02 \x01(\x12H\x00\x12\x0e\n\x04real\x18\x03 \x01(\x01H\x00\x12\x0e\n\x04text\x18\x04 \x01(\tH\x00\x12&\n\x04list\x18\x05 \x01(\x0b\x32\x16.notelith.v1.QueryListH\x00\x12$\n\x03map\x18\x06 \x01(\x0b\x32\x15.notelith.v1.QueryMapH\x00\x12!\n\x04note\x18\x07 \x01(\x0b\x32\x11.notelith.v1.NodeH\x00\x12\x36\n\x0crelationship\x18\x08 \x01(\x0b\x32\x1e.notelith.v1.QueryRelationshipH\x00\x12&\n\x04path\x18\t \x01(\x0b\x32\x16.notelith.v1.QueryPathH\x00\x12\x0e\n\x04\x64\x61te\x18\n \x01(\tH\x00\x12\x14\n\nlocal_time\x18\x0b \x01(\tH\x00\x12\x0e\n\x04time\x18\x0c \x01(\tH\x00\x12\x18\n\x0elocal_datetime\x18\r \x01(\tH\x00\x12\x12\n\x08\x64\x61tetime\x18\x0e \x01(\tH\x00\x12\x12\n\x08\x64uration\x18\x0f \x01(\tH\x00\x42\x06\n\x04kind\"4\n\tQueryList\x12\'\n\x06values\x18\x01 \x03(\x0b\x32\x17.notelith.v1.QueryValue\"4\n\x08QueryMap\x12(\n\x07\x65ntries\x18\x01 \x03(\x0b\x32\x17.notelith.v1.QueryEntry\"A\n\nQueryEntry\x12\x0b\n\x03key\x18\x01 \x01(\t\x12&\n\x05value\x18\x02 \x01(\x0b\x32\x17.notelith.v1.QueryValue\"l\n\x11QueryRelationship\x12\x0c\n\x04type\x18\x01 \x01(\t\x12\x0f\n\x07\x66rom_id\x18\x02 \x01(\t\x12\r\n\x05to_id\x18\x03 \x01(\t\x12)\n\nproperties\x18\x04 \x01(\x0b\x32\x15.notelith.v1.QueryMap\"d\n\tQueryPath\x12 \n\x05notes\x18\x01 \x03(\x0b\x32\x11.notelith.v1.Node\x12\x35\n\rrelationships\x18\x02 \x03(\x0b\x32\x1e.notelith.v1.QueryRelationship\"\xdc\x01\n\x0eUnresolvedLink\x12\n\n\x02id\x18\x01 \x01(\t\x12\x0e\n\x06source\x18\x02 \x01(\t\x12\x0c\n\x04path\x18\x03 \x01(\t\x12\x0c\n\x04line\x18\x04 \x01(\r\x12\x0c\n\x04type\x18\x05 \x01(\t\x12\x0e\n\x06target\x18\x06 \x01(\t\x12%\n\ncandidates\x18\x07 \x03(\x0b\x32\x11.notelith.v1.Node\x12\x17\n\x0f\x63\x61ndidate_count\x18\x08 \x01(\r\x12\x15\n\rremote_source\x18\t \x01(\t\x12\x0f\n\x07heading\x18\n \x01(\t\x12\x0c\n\x04text\x18\x0b \x01(\t\"O\n\x04\x41sOf\x12\x12\n\x08revision\x18\x01 \x01(\x04H\x00\x12*\n\x04time\x18\x02 \x01(\x0b\x32\x1a.google.protobuf.TimestampH\x00\x42\x07\n\x05point\"b\n\nPageNaming\x12\x1c\n\x14journal_title_format\x18\x01 \x01(\t\x12\x1b\n\x13journal_file_format\x18\x02 \x01(\t\x12\x19\n\x11legacy_file_names\x18\x03 \x01(\x08*\xbe\x01\n\nChangeKind\x12\x1b\n\x17\x43HANGE_KIND_UNSPECIFIED\x10\x00\x12\x17\n\x13\x43HANGE_KIND_CREATED\x10\x01\x12\x17\n\x13\x43HANGE_KIND_UPDATED\x10\x02\x12\x15\n\x11\x43HANGE_KIND_MOVED\x10\x03\x12\x17\n\x13\x43HANGE_KIND_DELETED\x10\x04\x12\x19\n\x15\x43HANGE_KIND_UNCHANGED\x10\x05\x12\x16\n\x12\x43HANGE_KIND_PURGED\x10\x06*n\n\tTypeMatch\x12\x1a\n\x16TYPE_MATCH_UNSPECIFIED\x10\x00\x12\x16\n\x12TYPE_MATCH_CLOSURE\x10\x01\x12\x14\n\x10TYPE_MATCH_EXACT\x10\x02\x12\x17\n\x13TYPE_MATCH_SUBTYPES\x10\x03*s\n\x07\x44ialect\x12\x17\n\x13\x44IALECT_UNSPECIFIED\x10\x00\x12\x11\n\rDIALECT_PLAIN\x10\x01\x12\x14\n\x10\x44IALECT_OBSIDIAN\x10\x02\x12\x12\n\x0e\x44IALECT_LOGSEQ\x10\x03\x12\x12\n\x0e\x44IALECT_NOTION\x10\x04\x42\x45\n\x0f\x64\x65v.notelith.v1P\x01Z0notelith.dev/notelith/gen/notelith/v1;notelithv1b\x06proto3')
 
 _globals = globals()
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, _globals)
@@ -33,20 +33,40 @@ _builder.BuildTopDescriptorsAndMessages(DESCRIPTOR, 'notelith.v1.note_pb2', _glo
 if not _descriptor._USE_C_DESCRIPTORS:
   _globals['DESCRIPTOR']._loaded_options = None
   _globals['DESCRIPTOR']._serialized_options = b'\n\017dev.notelith.v1P\001Z0notelith.dev/notelith/gen/notelith/v1;notelithv1'
-  _globals['_CHANGEKIND']._serialized_start=924
-  _globals['_CHANGEKIND']._serialized_end=1114
-  _globals['_TYPEMATCH']._serialized_start=1116
-  _globals['_TYPEMATCH']._serialized_end=1226
-  _globals['_DIALECT']._serialized_start=1228
-  _globals['_DIALECT']._serialized_end=1343
+  _globals['_NOTE_FIELDSENTRY']._loaded_options = None
+  _globals['_NOTE_FIELDSENTRY']._serialized_options = b'8\001'
+  _globals['_NODE_FIELDSENTRY']._loaded_options = None
+  _globals['_NODE_FIELDSENTRY']._serialized_options = b'8\001'
+  _globals['_CHANGEKIND']._serialized_start=1972
+  _globals['_CHANGEKIND']._serialized_end=2162
+  _globals['_TYPEMATCH']._serialized_start=2164
+  _globals['_TYPEMATCH']._serialized_end=2274
+  _globals['_DIALECT']._serialized_start=2276
+  _globals['_DIALECT']._serialized_end=2391
   _globals['_NOTE']._serialized_start=73
-  _globals['_NOTE']._serialized_end=423
-  _globals['_NODE']._serialized_start=425
-  _globals['_NODE']._serialized_end=517
-  _globals['_UNRESOLVEDLINK']._serialized_start=520
-  _globals['_UNRESOLVEDLINK']._serialized_end=740
-  _globals['_ASOF']._serialized_start=742
-  _globals['_ASOF']._serialized_end=821
-  _globals['_PAGENAMING']._serialized_start=823
-  _globals['_PAGENAMING']._serialized_end=921
+  _globals['_NOTE']._serialized_end=542
+  _globals['_NOTE_FIELDSENTRY']._serialized_start=472
+  _globals['_NOTE_FIELDSENTRY']._serialized_end=542
+  _globals['_NODE']._serialized_start=545
+  _globals['_NODE']._serialized_end=756
+  _globals['_NODE_FIELDSENTRY']._serialized_start=472
+  _globals['_NODE_FIELDSENTRY']._serialized_end=542
+  _globals['_QUERYVALUE']._serialized_start=759
+  _globals['_QUERYVALUE']._serialized_end=1178
+  _globals['_QUERYLIST']._serialized_start=1180
+  _globals['_QUERYLIST']._serialized_end=1232
+  _globals['_QUERYMAP']._serialized_start=1234
+  _globals['_QUERYMAP']._serialized_end=1286
+  _globals['_QUERYENTRY']._serialized_start=1288
+  _globals['_QUERYENTRY']._serialized_end=1353
+  _globals['_QUERYRELATIONSHIP']._serialized_start=1355
+  _globals['_QUERYRELATIONSHIP']._serialized_end=1463
+  _globals['_QUERYPATH']._serialized_start=1465
+  _globals['_QUERYPATH']._serialized_end=1565
+  _globals['_UNRESOLVEDLINK']._serialized_start=1568
+  _globals['_UNRESOLVEDLINK']._serialized_end=1788
+  _globals['_ASOF']._serialized_start=1790
+  _globals['_ASOF']._serialized_end=1869
+  _globals['_PAGENAMING']._serialized_start=1871
+  _globals['_PAGENAMING']._serialized_end=1969
 # @@protoc_insertion_point(module_scope)

@@ -75,11 +75,84 @@ func (Direction) EnumDescriptor() ([]byte, []int) {
 	return file_notelith_v1_graph_service_proto_rawDescGZIP(), []int{0}
 }
 
+// How a `FieldFilter` tests a field. A field with several values passes if any one does.
+type FieldOperator int32
+
+const (
+	// Equal to `value`. If that is unset, the field only has to have a value.
+	FieldOperator_FIELD_OPERATOR_UNSPECIFIED FieldOperator = 0
+	// The field has values, and none is equal to `value`.
+	FieldOperator_FIELD_OPERATOR_NOT_EQUAL        FieldOperator = 1
+	FieldOperator_FIELD_OPERATOR_LESS             FieldOperator = 2
+	FieldOperator_FIELD_OPERATOR_LESS_OR_EQUAL    FieldOperator = 3
+	FieldOperator_FIELD_OPERATOR_GREATER          FieldOperator = 4
+	FieldOperator_FIELD_OPERATOR_GREATER_OR_EQUAL FieldOperator = 5
+	// Equal to one of `values`.
+	FieldOperator_FIELD_OPERATOR_IN FieldOperator = 6
+	// From the first of two `values` to the second, both included.
+	FieldOperator_FIELD_OPERATOR_BETWEEN FieldOperator = 7
+	// The note has no such field.
+	FieldOperator_FIELD_OPERATOR_ABSENT FieldOperator = 8
+)
+
+// Enum value maps for FieldOperator.
+var (
+	FieldOperator_name = map[int32]string{
+		0: "FIELD_OPERATOR_UNSPECIFIED",
+		1: "FIELD_OPERATOR_NOT_EQUAL",
+		2: "FIELD_OPERATOR_LESS",
+		3: "FIELD_OPERATOR_LESS_OR_EQUAL",
+		4: "FIELD_OPERATOR_GREATER",
+		5: "FIELD_OPERATOR_GREATER_OR_EQUAL",
+		6: "FIELD_OPERATOR_IN",
+		7: "FIELD_OPERATOR_BETWEEN",
+		8: "FIELD_OPERATOR_ABSENT",
+	}
+	FieldOperator_value = map[string]int32{
+		"FIELD_OPERATOR_UNSPECIFIED":      0,
+		"FIELD_OPERATOR_NOT_EQUAL":        1,
+		"FIELD_OPERATOR_LESS":             2,
+		"FIELD_OPERATOR_LESS_OR_EQUAL":    3,
+		"FIELD_OPERATOR_GREATER":          4,
+		"FIELD_OPERATOR_GREATER_OR_EQUAL": 5,
+		"FIELD_OPERATOR_IN":               6,
+		"FIELD_OPERATOR_BETWEEN":          7,
+		"FIELD_OPERATOR_ABSENT":           8,
+	}
+)
+
+func (x FieldOperator) Enum() *FieldOperator {
+	p := new(FieldOperator)
+	*p = x
+	return p
+}
+
+func (x FieldOperator) String() string {
+	return protoimpl.X.EnumStringOf(x.Descriptor(), protoreflect.EnumNumber(x))
+}
+
+func (FieldOperator) Descriptor() protoreflect.EnumDescriptor {
+	return file_notelith_v1_graph_service_proto_enumTypes[1].Descriptor()
+}
+
+func (FieldOperator) Type() protoreflect.EnumType {
+	return &file_notelith_v1_graph_service_proto_enumTypes[1]
+}
+
+func (x FieldOperator) Number() protoreflect.EnumNumber {
+	return protoreflect.EnumNumber(x)
+}
+
+// Deprecated: Use FieldOperator.Descriptor instead.
+func (FieldOperator) EnumDescriptor() ([]byte, []int) {
+	return file_notelith_v1_graph_service_proto_rawDescGZIP(), []int{1}
+}
+
 type NoteOrder int32
 
 const (
 	// The order in which the store first saw the notes. A page costs the same however many match;
-	// the other orders read every match.
+	// the first pages of the other orders read every match.
 	NoteOrder_NOTE_ORDER_UNSPECIFIED NoteOrder = 0
 	NoteOrder_NOTE_ORDER_PATH        NoteOrder = 1
 	NoteOrder_NOTE_ORDER_TITLE       NoteOrder = 2
@@ -114,11 +187,11 @@ func (x NoteOrder) String() string {
 }
 
 func (NoteOrder) Descriptor() protoreflect.EnumDescriptor {
-	return file_notelith_v1_graph_service_proto_enumTypes[1].Descriptor()
+	return file_notelith_v1_graph_service_proto_enumTypes[2].Descriptor()
 }
 
 func (NoteOrder) Type() protoreflect.EnumType {
-	return &file_notelith_v1_graph_service_proto_enumTypes[1]
+	return &file_notelith_v1_graph_service_proto_enumTypes[2]
 }
 
 func (x NoteOrder) Number() protoreflect.EnumNumber {
@@ -127,7 +200,61 @@ func (x NoteOrder) Number() protoreflect.EnumNumber {
 
 // Deprecated: Use NoteOrder.Descriptor instead.
 func (NoteOrder) EnumDescriptor() ([]byte, []int) {
-	return file_notelith_v1_graph_service_proto_rawDescGZIP(), []int{1}
+	return file_notelith_v1_graph_service_proto_rawDescGZIP(), []int{2}
+}
+
+// Which links ListUnresolvedLinks lists.
+type LinkCheck int32
+
+const (
+	// Those that fit no note, or several.
+	LinkCheck_LINK_CHECK_UNSPECIFIED LinkCheck = 0
+	// Those whose note exists, and lacks the heading or block that they name.
+	LinkCheck_LINK_CHECK_HEADINGS LinkCheck = 1
+	// Every link to a file that is not a note. The store holds no such files, so it is for the caller
+	// to look for them in the source's folder.
+	LinkCheck_LINK_CHECK_ATTACHMENTS LinkCheck = 2
+)
+
+// Enum value maps for LinkCheck.
+var (
+	LinkCheck_name = map[int32]string{
+		0: "LINK_CHECK_UNSPECIFIED",
+		1: "LINK_CHECK_HEADINGS",
+		2: "LINK_CHECK_ATTACHMENTS",
+	}
+	LinkCheck_value = map[string]int32{
+		"LINK_CHECK_UNSPECIFIED": 0,
+		"LINK_CHECK_HEADINGS":    1,
+		"LINK_CHECK_ATTACHMENTS": 2,
+	}
+)
+
+func (x LinkCheck) Enum() *LinkCheck {
+	p := new(LinkCheck)
+	*p = x
+	return p
+}
+
+func (x LinkCheck) String() string {
+	return protoimpl.X.EnumStringOf(x.Descriptor(), protoreflect.EnumNumber(x))
+}
+
+func (LinkCheck) Descriptor() protoreflect.EnumDescriptor {
+	return file_notelith_v1_graph_service_proto_enumTypes[3].Descriptor()
+}
+
+func (LinkCheck) Type() protoreflect.EnumType {
+	return &file_notelith_v1_graph_service_proto_enumTypes[3]
+}
+
+func (x LinkCheck) Number() protoreflect.EnumNumber {
+	return protoreflect.EnumNumber(x)
+}
+
+// Deprecated: Use LinkCheck.Descriptor instead.
+func (LinkCheck) EnumDescriptor() ([]byte, []int) {
+	return file_notelith_v1_graph_service_proto_rawDescGZIP(), []int{3}
 }
 
 // A relation that binds two notes. Equal links in one note are one edge.
@@ -232,7 +359,9 @@ type TraverseRequest struct {
 	Pack string `protobuf:"bytes,11,opt,name=pack,proto3" json:"pack,omitempty"`
 	// Under a memory pack, its relations are followed only if they hold at this time, and each is one
 	// edge however often it was stated. Unset means now.
-	ValidAt       *timestamppb.Timestamp `protobuf:"bytes,12,opt,name=valid_at,json=validAt,proto3" json:"valid_at,omitempty"`
+	ValidAt *timestamppb.Timestamp `protobuf:"bytes,12,opt,name=valid_at,json=validAt,proto3" json:"valid_at,omitempty"`
+	// Fields or built-in properties to return with each note, named as in a statement.
+	Fields        []string `protobuf:"bytes,13,rep,name=fields,proto3" json:"fields,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -351,6 +480,13 @@ func (x *TraverseRequest) GetValidAt() *timestamppb.Timestamp {
 	return nil
 }
 
+func (x *TraverseRequest) GetFields() []string {
+	if x != nil {
+		return x.Fields
+	}
+	return nil
+}
+
 type TraverseResponse struct {
 	state  protoimpl.MessageState `protogen:"open.v1"`
 	Starts []*Node                `protobuf:"bytes,1,rep,name=starts,proto3" json:"starts,omitempty"`
@@ -364,7 +500,9 @@ type TraverseResponse struct {
 	Truncated bool   `protobuf:"varint,5,opt,name=truncated,proto3" json:"truncated,omitempty"`
 	Revision  uint64 `protobuf:"varint,6,opt,name=revision,proto3" json:"revision,omitempty"`
 	// The types that the filter was widened to.
-	Types         []string `protobuf:"bytes,7,rep,name=types,proto3" json:"types,omitempty"`
+	Types []string `protobuf:"bytes,7,rep,name=types,proto3" json:"types,omitempty"`
+	// What is probably a mistake, such as a field that no note has.
+	Notices       []string `protobuf:"bytes,8,rep,name=notices,proto3" json:"notices,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -444,6 +582,13 @@ func (x *TraverseResponse) GetRevision() uint64 {
 func (x *TraverseResponse) GetTypes() []string {
 	if x != nil {
 		return x.Types
+	}
+	return nil
+}
+
+func (x *TraverseResponse) GetNotices() []string {
+	if x != nil {
+		return x.Notices
 	}
 	return nil
 }
@@ -770,10 +915,14 @@ func (x *NoteFilter) GetLane() string {
 
 type FieldFilter struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
-	// A frontmatter key. `a.b` is the key `b` inside `a`.
+	// A frontmatter key, a category of observations or an inline field, compared in snake form.
+	// `a.b` is also the key `b` inside `a`.
 	Key string `protobuf:"bytes,1,opt,name=key,proto3" json:"key,omitempty"`
-	// The value as typed, or any item of a list. Unset asks only that the key has a value.
-	Value         *string `protobuf:"bytes,2,opt,name=value,proto3,oneof" json:"value,omitempty"`
+	// As a note would give it: `7`, `2026-07-20`, `open`. A link is found by any name of its note.
+	Value    *string       `protobuf:"bytes,2,opt,name=value,proto3,oneof" json:"value,omitempty"`
+	Operator FieldOperator `protobuf:"varint,3,opt,name=operator,proto3,enum=notelith.v1.FieldOperator" json:"operator,omitempty"`
+	// In place of `value`, for FIELD_OPERATOR_IN and FIELD_OPERATOR_BETWEEN.
+	Values        []string `protobuf:"bytes,4,rep,name=values,proto3" json:"values,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -822,16 +971,32 @@ func (x *FieldFilter) GetValue() string {
 	return ""
 }
 
+func (x *FieldFilter) GetOperator() FieldOperator {
+	if x != nil {
+		return x.Operator
+	}
+	return FieldOperator_FIELD_OPERATOR_UNSPECIFIED
+}
+
+func (x *FieldFilter) GetValues() []string {
+	if x != nil {
+		return x.Values
+	}
+	return nil
+}
+
 type QueryNotesRequest struct {
 	state  protoimpl.MessageState `protogen:"open.v1"`
 	Source string                 `protobuf:"bytes,1,opt,name=source,proto3" json:"source,omitempty"`
 	// Search every source instead.
-	AllSources    bool        `protobuf:"varint,2,opt,name=all_sources,json=allSources,proto3" json:"all_sources,omitempty"`
-	Filter        *NoteFilter `protobuf:"bytes,3,opt,name=filter,proto3" json:"filter,omitempty"`
-	Order         NoteOrder   `protobuf:"varint,4,opt,name=order,proto3,enum=notelith.v1.NoteOrder" json:"order,omitempty"`
-	PageSize      int32       `protobuf:"varint,5,opt,name=page_size,json=pageSize,proto3" json:"page_size,omitempty"`
-	PageToken     string      `protobuf:"bytes,6,opt,name=page_token,json=pageToken,proto3" json:"page_token,omitempty"`
-	Pack          string      `protobuf:"bytes,7,opt,name=pack,proto3" json:"pack,omitempty"`
+	AllSources bool        `protobuf:"varint,2,opt,name=all_sources,json=allSources,proto3" json:"all_sources,omitempty"`
+	Filter     *NoteFilter `protobuf:"bytes,3,opt,name=filter,proto3" json:"filter,omitempty"`
+	Order      NoteOrder   `protobuf:"varint,4,opt,name=order,proto3,enum=notelith.v1.NoteOrder" json:"order,omitempty"`
+	PageSize   int32       `protobuf:"varint,5,opt,name=page_size,json=pageSize,proto3" json:"page_size,omitempty"`
+	PageToken  string      `protobuf:"bytes,6,opt,name=page_token,json=pageToken,proto3" json:"page_token,omitempty"`
+	Pack       string      `protobuf:"bytes,7,opt,name=pack,proto3" json:"pack,omitempty"`
+	// Fields or built-in properties to return with each note, named as in a statement.
+	Fields        []string `protobuf:"bytes,8,rep,name=fields,proto3" json:"fields,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -915,6 +1080,13 @@ func (x *QueryNotesRequest) GetPack() string {
 	return ""
 }
 
+func (x *QueryNotesRequest) GetFields() []string {
+	if x != nil {
+		return x.Fields
+	}
+	return nil
+}
+
 type QueryNotesResponse struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	Notes []*Note                `protobuf:"bytes,1,rep,name=notes,proto3" json:"notes,omitempty"`
@@ -922,6 +1094,8 @@ type QueryNotesResponse struct {
 	Types         []string `protobuf:"bytes,2,rep,name=types,proto3" json:"types,omitempty"`
 	NextPageToken string   `protobuf:"bytes,3,opt,name=next_page_token,json=nextPageToken,proto3" json:"next_page_token,omitempty"`
 	Revision      uint64   `protobuf:"varint,4,opt,name=revision,proto3" json:"revision,omitempty"`
+	// What is probably a mistake, such as a type or a field that no note has.
+	Notices       []string `protobuf:"bytes,5,rep,name=notices,proto3" json:"notices,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -984,6 +1158,13 @@ func (x *QueryNotesResponse) GetRevision() uint64 {
 	return 0
 }
 
+func (x *QueryNotesResponse) GetNotices() []string {
+	if x != nil {
+		return x.Notices
+	}
+	return nil
+}
+
 type ListUnresolvedLinksRequest struct {
 	state  protoimpl.MessageState `protogen:"open.v1"`
 	Source string                 `protobuf:"bytes,1,opt,name=source,proto3" json:"source,omitempty"`
@@ -991,6 +1172,8 @@ type ListUnresolvedLinksRequest struct {
 	AmbiguousOnly bool   `protobuf:"varint,2,opt,name=ambiguous_only,json=ambiguousOnly,proto3" json:"ambiguous_only,omitempty"`
 	PageSize      int32  `protobuf:"varint,3,opt,name=page_size,json=pageSize,proto3" json:"page_size,omitempty"`
 	PageToken     string `protobuf:"bytes,4,opt,name=page_token,json=pageToken,proto3" json:"page_token,omitempty"`
+	// Not with `ambiguous_only`.
+	Check         LinkCheck `protobuf:"varint,5,opt,name=check,proto3,enum=notelith.v1.LinkCheck" json:"check,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -1051,6 +1234,13 @@ func (x *ListUnresolvedLinksRequest) GetPageToken() string {
 		return x.PageToken
 	}
 	return ""
+}
+
+func (x *ListUnresolvedLinksRequest) GetCheck() LinkCheck {
+	if x != nil {
+		return x.Check
+	}
+	return LinkCheck_LINK_CHECK_UNSPECIFIED
 }
 
 type ListUnresolvedLinksResponse struct {
@@ -1244,7 +1434,7 @@ const file_notelith_v1_graph_service_proto_rawDesc = "" +
 	"\x04type\x18\x03 \x01(\tR\x04type\x12\x1f\n" +
 	"\vasserter_id\x18\x04 \x01(\tR\n" +
 	"asserterId\x12\x1a\n" +
-	"\binferred\x18\x05 \x01(\bR\binferred\"\x9f\x03\n" +
+	"\binferred\x18\x05 \x01(\bR\binferred\"\xb7\x03\n" +
 	"\x0fTraverseRequest\x12\x16\n" +
 	"\x06source\x18\x01 \x01(\tR\x06source\x12\x10\n" +
 	"\x03ref\x18\x02 \x01(\tR\x03ref\x12\x14\n" +
@@ -1259,7 +1449,8 @@ const file_notelith_v1_graph_service_proto_rawDesc = "" +
 	"\x05as_of\x18\n" +
 	" \x01(\v2\x11.notelith.v1.AsOfR\x04asOf\x12\x12\n" +
 	"\x04pack\x18\v \x01(\tR\x04pack\x125\n" +
-	"\bvalid_at\x18\f \x01(\v2\x1a.google.protobuf.TimestampR\avalidAt\"\x9c\x02\n" +
+	"\bvalid_at\x18\f \x01(\v2\x1a.google.protobuf.TimestampR\avalidAt\x12\x16\n" +
+	"\x06fields\x18\r \x03(\tR\x06fields\"\xb6\x02\n" +
 	"\x10TraverseResponse\x12)\n" +
 	"\x06starts\x18\x01 \x03(\v2\x11.notelith.v1.NodeR\x06starts\x12'\n" +
 	"\x05nodes\x18\x02 \x03(\v2\x11.notelith.v1.NodeR\x05nodes\x12'\n" +
@@ -1269,7 +1460,8 @@ const file_notelith_v1_graph_service_proto_rawDesc = "" +
 	"unresolved\x12\x1c\n" +
 	"\ttruncated\x18\x05 \x01(\bR\ttruncated\x12\x1a\n" +
 	"\brevision\x18\x06 \x01(\x04R\brevision\x12\x14\n" +
-	"\x05types\x18\a \x03(\tR\x05types\"\x97\x02\n" +
+	"\x05types\x18\a \x03(\tR\x05types\x12\x18\n" +
+	"\anotices\x18\b \x03(\tR\anotices\"\x97\x02\n" +
 	"\x0fFindPathRequest\x12\x16\n" +
 	"\x06source\x18\x01 \x01(\tR\x06source\x12\x19\n" +
 	"\bfrom_ref\x18\x02 \x01(\tR\afromRef\x12\x15\n" +
@@ -1302,11 +1494,13 @@ const file_notelith_v1_graph_service_proto_rawDesc = "" +
 	"\x0eupdated_before\x18\n" +
 	" \x01(\v2\x1a.google.protobuf.TimestampR\rupdatedBefore\x12\x18\n" +
 	"\apattern\x18\v \x01(\tR\apattern\x12\x12\n" +
-	"\x04lane\x18\f \x01(\tR\x04lane\"D\n" +
+	"\x04lane\x18\f \x01(\tR\x04lane\"\x94\x01\n" +
 	"\vFieldFilter\x12\x10\n" +
 	"\x03key\x18\x01 \x01(\tR\x03key\x12\x19\n" +
-	"\x05value\x18\x02 \x01(\tH\x00R\x05value\x88\x01\x01B\b\n" +
-	"\x06_value\"\xfb\x01\n" +
+	"\x05value\x18\x02 \x01(\tH\x00R\x05value\x88\x01\x01\x126\n" +
+	"\boperator\x18\x03 \x01(\x0e2\x1a.notelith.v1.FieldOperatorR\boperator\x12\x16\n" +
+	"\x06values\x18\x04 \x03(\tR\x06valuesB\b\n" +
+	"\x06_value\"\x93\x02\n" +
 	"\x11QueryNotesRequest\x12\x16\n" +
 	"\x06source\x18\x01 \x01(\tR\x06source\x12\x1f\n" +
 	"\vall_sources\x18\x02 \x01(\bR\n" +
@@ -1316,18 +1510,21 @@ const file_notelith_v1_graph_service_proto_rawDesc = "" +
 	"\tpage_size\x18\x05 \x01(\x05R\bpageSize\x12\x1d\n" +
 	"\n" +
 	"page_token\x18\x06 \x01(\tR\tpageToken\x12\x12\n" +
-	"\x04pack\x18\a \x01(\tR\x04pack\"\x97\x01\n" +
+	"\x04pack\x18\a \x01(\tR\x04pack\x12\x16\n" +
+	"\x06fields\x18\b \x03(\tR\x06fields\"\xb1\x01\n" +
 	"\x12QueryNotesResponse\x12'\n" +
 	"\x05notes\x18\x01 \x03(\v2\x11.notelith.v1.NoteR\x05notes\x12\x14\n" +
 	"\x05types\x18\x02 \x03(\tR\x05types\x12&\n" +
 	"\x0fnext_page_token\x18\x03 \x01(\tR\rnextPageToken\x12\x1a\n" +
-	"\brevision\x18\x04 \x01(\x04R\brevision\"\x97\x01\n" +
+	"\brevision\x18\x04 \x01(\x04R\brevision\x12\x18\n" +
+	"\anotices\x18\x05 \x03(\tR\anotices\"\xc5\x01\n" +
 	"\x1aListUnresolvedLinksRequest\x12\x16\n" +
 	"\x06source\x18\x01 \x01(\tR\x06source\x12%\n" +
 	"\x0eambiguous_only\x18\x02 \x01(\bR\rambiguousOnly\x12\x1b\n" +
 	"\tpage_size\x18\x03 \x01(\x05R\bpageSize\x12\x1d\n" +
 	"\n" +
-	"page_token\x18\x04 \x01(\tR\tpageToken\"\x94\x01\n" +
+	"page_token\x18\x04 \x01(\tR\tpageToken\x12,\n" +
+	"\x05check\x18\x05 \x01(\x0e2\x16.notelith.v1.LinkCheckR\x05check\"\x94\x01\n" +
 	"\x1bListUnresolvedLinksResponse\x121\n" +
 	"\x05links\x18\x01 \x03(\v2\x1b.notelith.v1.UnresolvedLinkR\x05links\x12&\n" +
 	"\x0fnext_page_token\x18\x02 \x01(\tR\rnextPageToken\x12\x1a\n" +
@@ -1345,12 +1542,26 @@ const file_notelith_v1_graph_service_proto_rawDesc = "" +
 	"\x15DIRECTION_UNSPECIFIED\x10\x00\x12\x11\n" +
 	"\rDIRECTION_OUT\x10\x01\x12\x10\n" +
 	"\fDIRECTION_IN\x10\x02\x12\x12\n" +
-	"\x0eDIRECTION_BOTH\x10\x03*i\n" +
+	"\x0eDIRECTION_BOTH\x10\x03*\x97\x02\n" +
+	"\rFieldOperator\x12\x1e\n" +
+	"\x1aFIELD_OPERATOR_UNSPECIFIED\x10\x00\x12\x1c\n" +
+	"\x18FIELD_OPERATOR_NOT_EQUAL\x10\x01\x12\x17\n" +
+	"\x13FIELD_OPERATOR_LESS\x10\x02\x12 \n" +
+	"\x1cFIELD_OPERATOR_LESS_OR_EQUAL\x10\x03\x12\x1a\n" +
+	"\x16FIELD_OPERATOR_GREATER\x10\x04\x12#\n" +
+	"\x1fFIELD_OPERATOR_GREATER_OR_EQUAL\x10\x05\x12\x15\n" +
+	"\x11FIELD_OPERATOR_IN\x10\x06\x12\x1a\n" +
+	"\x16FIELD_OPERATOR_BETWEEN\x10\a\x12\x19\n" +
+	"\x15FIELD_OPERATOR_ABSENT\x10\b*i\n" +
 	"\tNoteOrder\x12\x1a\n" +
 	"\x16NOTE_ORDER_UNSPECIFIED\x10\x00\x12\x13\n" +
 	"\x0fNOTE_ORDER_PATH\x10\x01\x12\x14\n" +
 	"\x10NOTE_ORDER_TITLE\x10\x02\x12\x15\n" +
-	"\x11NOTE_ORDER_RECENT\x10\x032\xc4\x03\n" +
+	"\x11NOTE_ORDER_RECENT\x10\x03*\\\n" +
+	"\tLinkCheck\x12\x1a\n" +
+	"\x16LINK_CHECK_UNSPECIFIED\x10\x00\x12\x17\n" +
+	"\x13LINK_CHECK_HEADINGS\x10\x01\x12\x1a\n" +
+	"\x16LINK_CHECK_ATTACHMENTS\x10\x022\xc4\x03\n" +
 	"\fGraphService\x12L\n" +
 	"\bTraverse\x12\x1c.notelith.v1.TraverseRequest\x1a\x1d.notelith.v1.TraverseResponse\"\x03\x90\x02\x01\x12L\n" +
 	"\bFindPath\x12\x1c.notelith.v1.FindPathRequest\x1a\x1d.notelith.v1.FindPathResponse\"\x03\x90\x02\x01\x12R\n" +
@@ -1372,70 +1583,74 @@ func file_notelith_v1_graph_service_proto_rawDescGZIP() []byte {
 	return file_notelith_v1_graph_service_proto_rawDescData
 }
 
-var file_notelith_v1_graph_service_proto_enumTypes = make([]protoimpl.EnumInfo, 2)
+var file_notelith_v1_graph_service_proto_enumTypes = make([]protoimpl.EnumInfo, 4)
 var file_notelith_v1_graph_service_proto_msgTypes = make([]protoimpl.MessageInfo, 13)
 var file_notelith_v1_graph_service_proto_goTypes = []any{
 	(Direction)(0),                      // 0: notelith.v1.Direction
-	(NoteOrder)(0),                      // 1: notelith.v1.NoteOrder
-	(*Edge)(nil),                        // 2: notelith.v1.Edge
-	(*TraverseRequest)(nil),             // 3: notelith.v1.TraverseRequest
-	(*TraverseResponse)(nil),            // 4: notelith.v1.TraverseResponse
-	(*FindPathRequest)(nil),             // 5: notelith.v1.FindPathRequest
-	(*FindPathResponse)(nil),            // 6: notelith.v1.FindPathResponse
-	(*NoteFilter)(nil),                  // 7: notelith.v1.NoteFilter
-	(*FieldFilter)(nil),                 // 8: notelith.v1.FieldFilter
-	(*QueryNotesRequest)(nil),           // 9: notelith.v1.QueryNotesRequest
-	(*QueryNotesResponse)(nil),          // 10: notelith.v1.QueryNotesResponse
-	(*ListUnresolvedLinksRequest)(nil),  // 11: notelith.v1.ListUnresolvedLinksRequest
-	(*ListUnresolvedLinksResponse)(nil), // 12: notelith.v1.ListUnresolvedLinksResponse
-	(*ListOrphansRequest)(nil),          // 13: notelith.v1.ListOrphansRequest
-	(*ListOrphansResponse)(nil),         // 14: notelith.v1.ListOrphansResponse
-	(TypeMatch)(0),                      // 15: notelith.v1.TypeMatch
-	(*AsOf)(nil),                        // 16: notelith.v1.AsOf
-	(*timestamppb.Timestamp)(nil),       // 17: google.protobuf.Timestamp
-	(*Node)(nil),                        // 18: notelith.v1.Node
-	(*UnresolvedLink)(nil),              // 19: notelith.v1.UnresolvedLink
-	(*Note)(nil),                        // 20: notelith.v1.Note
+	(FieldOperator)(0),                  // 1: notelith.v1.FieldOperator
+	(NoteOrder)(0),                      // 2: notelith.v1.NoteOrder
+	(LinkCheck)(0),                      // 3: notelith.v1.LinkCheck
+	(*Edge)(nil),                        // 4: notelith.v1.Edge
+	(*TraverseRequest)(nil),             // 5: notelith.v1.TraverseRequest
+	(*TraverseResponse)(nil),            // 6: notelith.v1.TraverseResponse
+	(*FindPathRequest)(nil),             // 7: notelith.v1.FindPathRequest
+	(*FindPathResponse)(nil),            // 8: notelith.v1.FindPathResponse
+	(*NoteFilter)(nil),                  // 9: notelith.v1.NoteFilter
+	(*FieldFilter)(nil),                 // 10: notelith.v1.FieldFilter
+	(*QueryNotesRequest)(nil),           // 11: notelith.v1.QueryNotesRequest
+	(*QueryNotesResponse)(nil),          // 12: notelith.v1.QueryNotesResponse
+	(*ListUnresolvedLinksRequest)(nil),  // 13: notelith.v1.ListUnresolvedLinksRequest
+	(*ListUnresolvedLinksResponse)(nil), // 14: notelith.v1.ListUnresolvedLinksResponse
+	(*ListOrphansRequest)(nil),          // 15: notelith.v1.ListOrphansRequest
+	(*ListOrphansResponse)(nil),         // 16: notelith.v1.ListOrphansResponse
+	(TypeMatch)(0),                      // 17: notelith.v1.TypeMatch
+	(*AsOf)(nil),                        // 18: notelith.v1.AsOf
+	(*timestamppb.Timestamp)(nil),       // 19: google.protobuf.Timestamp
+	(*Node)(nil),                        // 20: notelith.v1.Node
+	(*UnresolvedLink)(nil),              // 21: notelith.v1.UnresolvedLink
+	(*Note)(nil),                        // 22: notelith.v1.Note
 }
 var file_notelith_v1_graph_service_proto_depIdxs = []int32{
 	0,  // 0: notelith.v1.TraverseRequest.direction:type_name -> notelith.v1.Direction
-	15, // 1: notelith.v1.TraverseRequest.type_match:type_name -> notelith.v1.TypeMatch
-	16, // 2: notelith.v1.TraverseRequest.as_of:type_name -> notelith.v1.AsOf
-	17, // 3: notelith.v1.TraverseRequest.valid_at:type_name -> google.protobuf.Timestamp
-	18, // 4: notelith.v1.TraverseResponse.starts:type_name -> notelith.v1.Node
-	18, // 5: notelith.v1.TraverseResponse.nodes:type_name -> notelith.v1.Node
-	2,  // 6: notelith.v1.TraverseResponse.edges:type_name -> notelith.v1.Edge
-	19, // 7: notelith.v1.TraverseResponse.unresolved:type_name -> notelith.v1.UnresolvedLink
+	17, // 1: notelith.v1.TraverseRequest.type_match:type_name -> notelith.v1.TypeMatch
+	18, // 2: notelith.v1.TraverseRequest.as_of:type_name -> notelith.v1.AsOf
+	19, // 3: notelith.v1.TraverseRequest.valid_at:type_name -> google.protobuf.Timestamp
+	20, // 4: notelith.v1.TraverseResponse.starts:type_name -> notelith.v1.Node
+	20, // 5: notelith.v1.TraverseResponse.nodes:type_name -> notelith.v1.Node
+	4,  // 6: notelith.v1.TraverseResponse.edges:type_name -> notelith.v1.Edge
+	21, // 7: notelith.v1.TraverseResponse.unresolved:type_name -> notelith.v1.UnresolvedLink
 	0,  // 8: notelith.v1.FindPathRequest.direction:type_name -> notelith.v1.Direction
-	17, // 9: notelith.v1.FindPathRequest.valid_at:type_name -> google.protobuf.Timestamp
-	18, // 10: notelith.v1.FindPathResponse.nodes:type_name -> notelith.v1.Node
-	2,  // 11: notelith.v1.FindPathResponse.edges:type_name -> notelith.v1.Edge
-	15, // 12: notelith.v1.NoteFilter.type_match:type_name -> notelith.v1.TypeMatch
-	8,  // 13: notelith.v1.NoteFilter.fields:type_name -> notelith.v1.FieldFilter
-	17, // 14: notelith.v1.NoteFilter.created_after:type_name -> google.protobuf.Timestamp
-	17, // 15: notelith.v1.NoteFilter.created_before:type_name -> google.protobuf.Timestamp
-	17, // 16: notelith.v1.NoteFilter.updated_after:type_name -> google.protobuf.Timestamp
-	17, // 17: notelith.v1.NoteFilter.updated_before:type_name -> google.protobuf.Timestamp
-	7,  // 18: notelith.v1.QueryNotesRequest.filter:type_name -> notelith.v1.NoteFilter
-	1,  // 19: notelith.v1.QueryNotesRequest.order:type_name -> notelith.v1.NoteOrder
-	20, // 20: notelith.v1.QueryNotesResponse.notes:type_name -> notelith.v1.Note
-	19, // 21: notelith.v1.ListUnresolvedLinksResponse.links:type_name -> notelith.v1.UnresolvedLink
-	18, // 22: notelith.v1.ListOrphansResponse.notes:type_name -> notelith.v1.Node
-	3,  // 23: notelith.v1.GraphService.Traverse:input_type -> notelith.v1.TraverseRequest
-	5,  // 24: notelith.v1.GraphService.FindPath:input_type -> notelith.v1.FindPathRequest
-	9,  // 25: notelith.v1.GraphService.QueryNotes:input_type -> notelith.v1.QueryNotesRequest
-	11, // 26: notelith.v1.GraphService.ListUnresolvedLinks:input_type -> notelith.v1.ListUnresolvedLinksRequest
-	13, // 27: notelith.v1.GraphService.ListOrphans:input_type -> notelith.v1.ListOrphansRequest
-	4,  // 28: notelith.v1.GraphService.Traverse:output_type -> notelith.v1.TraverseResponse
-	6,  // 29: notelith.v1.GraphService.FindPath:output_type -> notelith.v1.FindPathResponse
-	10, // 30: notelith.v1.GraphService.QueryNotes:output_type -> notelith.v1.QueryNotesResponse
-	12, // 31: notelith.v1.GraphService.ListUnresolvedLinks:output_type -> notelith.v1.ListUnresolvedLinksResponse
-	14, // 32: notelith.v1.GraphService.ListOrphans:output_type -> notelith.v1.ListOrphansResponse
-	28, // [28:33] is the sub-list for method output_type
-	23, // [23:28] is the sub-list for method input_type
-	23, // [23:23] is the sub-list for extension type_name
-	23, // [23:23] is the sub-list for extension extendee
-	0,  // [0:23] is the sub-list for field type_name
+	19, // 9: notelith.v1.FindPathRequest.valid_at:type_name -> google.protobuf.Timestamp
+	20, // 10: notelith.v1.FindPathResponse.nodes:type_name -> notelith.v1.Node
+	4,  // 11: notelith.v1.FindPathResponse.edges:type_name -> notelith.v1.Edge
+	17, // 12: notelith.v1.NoteFilter.type_match:type_name -> notelith.v1.TypeMatch
+	10, // 13: notelith.v1.NoteFilter.fields:type_name -> notelith.v1.FieldFilter
+	19, // 14: notelith.v1.NoteFilter.created_after:type_name -> google.protobuf.Timestamp
+	19, // 15: notelith.v1.NoteFilter.created_before:type_name -> google.protobuf.Timestamp
+	19, // 16: notelith.v1.NoteFilter.updated_after:type_name -> google.protobuf.Timestamp
+	19, // 17: notelith.v1.NoteFilter.updated_before:type_name -> google.protobuf.Timestamp
+	1,  // 18: notelith.v1.FieldFilter.operator:type_name -> notelith.v1.FieldOperator
+	9,  // 19: notelith.v1.QueryNotesRequest.filter:type_name -> notelith.v1.NoteFilter
+	2,  // 20: notelith.v1.QueryNotesRequest.order:type_name -> notelith.v1.NoteOrder
+	22, // 21: notelith.v1.QueryNotesResponse.notes:type_name -> notelith.v1.Note
+	3,  // 22: notelith.v1.ListUnresolvedLinksRequest.check:type_name -> notelith.v1.LinkCheck
+	21, // 23: notelith.v1.ListUnresolvedLinksResponse.links:type_name -> notelith.v1.UnresolvedLink
+	20, // 24: notelith.v1.ListOrphansResponse.notes:type_name -> notelith.v1.Node
+	5,  // 25: notelith.v1.GraphService.Traverse:input_type -> notelith.v1.TraverseRequest
+	7,  // 26: notelith.v1.GraphService.FindPath:input_type -> notelith.v1.FindPathRequest
+	11, // 27: notelith.v1.GraphService.QueryNotes:input_type -> notelith.v1.QueryNotesRequest
+	13, // 28: notelith.v1.GraphService.ListUnresolvedLinks:input_type -> notelith.v1.ListUnresolvedLinksRequest
+	15, // 29: notelith.v1.GraphService.ListOrphans:input_type -> notelith.v1.ListOrphansRequest
+	6,  // 30: notelith.v1.GraphService.Traverse:output_type -> notelith.v1.TraverseResponse
+	8,  // 31: notelith.v1.GraphService.FindPath:output_type -> notelith.v1.FindPathResponse
+	12, // 32: notelith.v1.GraphService.QueryNotes:output_type -> notelith.v1.QueryNotesResponse
+	14, // 33: notelith.v1.GraphService.ListUnresolvedLinks:output_type -> notelith.v1.ListUnresolvedLinksResponse
+	16, // 34: notelith.v1.GraphService.ListOrphans:output_type -> notelith.v1.ListOrphansResponse
+	30, // [30:35] is the sub-list for method output_type
+	25, // [25:30] is the sub-list for method input_type
+	25, // [25:25] is the sub-list for extension type_name
+	25, // [25:25] is the sub-list for extension extendee
+	0,  // [0:25] is the sub-list for field type_name
 }
 
 func init() { file_notelith_v1_graph_service_proto_init() }
@@ -1450,7 +1665,7 @@ func file_notelith_v1_graph_service_proto_init() {
 		File: protoimpl.DescBuilder{
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_notelith_v1_graph_service_proto_rawDesc), len(file_notelith_v1_graph_service_proto_rawDesc)),
-			NumEnums:      2,
+			NumEnums:      4,
 			NumMessages:   13,
 			NumExtensions: 0,
 			NumServices:   1,

@@ -42,7 +42,8 @@ type GraphServiceClient interface {
 	FindPath(ctx context.Context, in *FindPathRequest, opts ...grpc.CallOption) (*FindPathResponse, error)
 	// Lists the notes that pass every filter.
 	QueryNotes(ctx context.Context, in *QueryNotesRequest, opts ...grpc.CallOption) (*QueryNotesResponse, error)
-	// Lists the links that fit no note, or several equally well.
+	// Lists the links that fit no note, or several equally well. It can instead list those whose
+	// heading is missing, or those to attachments.
 	ListUnresolvedLinks(ctx context.Context, in *ListUnresolvedLinksRequest, opts ...grpc.CallOption) (*ListUnresolvedLinksResponse, error)
 	// Lists the notes that no edge joins to another note.
 	ListOrphans(ctx context.Context, in *ListOrphansRequest, opts ...grpc.CallOption) (*ListOrphansResponse, error)
@@ -122,7 +123,8 @@ type GraphServiceServer interface {
 	FindPath(context.Context, *FindPathRequest) (*FindPathResponse, error)
 	// Lists the notes that pass every filter.
 	QueryNotes(context.Context, *QueryNotesRequest) (*QueryNotesResponse, error)
-	// Lists the links that fit no note, or several equally well.
+	// Lists the links that fit no note, or several equally well. It can instead list those whose
+	// heading is missing, or those to attachments.
 	ListUnresolvedLinks(context.Context, *ListUnresolvedLinksRequest) (*ListUnresolvedLinksResponse, error)
 	// Lists the notes that no edge joins to another note.
 	ListOrphans(context.Context, *ListOrphansRequest) (*ListOrphansResponse, error)

@@ -237,7 +237,9 @@ type Note struct {
 	// The exact bytes, set beside `content` only where they are not its plain UTF-8.
 	Data []byte `protobuf:"bytes,17,opt,name=data,proto3" json:"data,omitempty"`
 	// The frontmatter says `locked: true`, so it is not overwritten, edited or deleted.
-	Locked        bool `protobuf:"varint,18,opt,name=locked,proto3" json:"locked,omitempty"`
+	Locked bool `protobuf:"varint,18,opt,name=locked,proto3" json:"locked,omitempty"`
+	// Those of the fields that QueryNotes was asked for which the note has, by the names asked.
+	Fields        map[string]*QueryValue `protobuf:"bytes,19,rep,name=fields,proto3" json:"fields,omitempty" protobuf_key:"bytes,1,opt,name=key" protobuf_val:"bytes,2,opt,name=value"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -398,6 +400,13 @@ func (x *Note) GetLocked() bool {
 	return false
 }
 
+func (x *Note) GetFields() map[string]*QueryValue {
+	if x != nil {
+		return x.Fields
+	}
+	return nil
+}
+
 // A note as a point in the graph.
 type Node struct {
 	state  protoimpl.MessageState `protogen:"open.v1"`
@@ -407,7 +416,9 @@ type Node struct {
 	Title  string                 `protobuf:"bytes,4,opt,name=title,proto3" json:"title,omitempty"`
 	Type   string                 `protobuf:"bytes,5,opt,name=type,proto3" json:"type,omitempty"`
 	// Hops from the start, in a traversal or a path.
-	Depth         uint32 `protobuf:"varint,6,opt,name=depth,proto3" json:"depth,omitempty"`
+	Depth uint32 `protobuf:"varint,6,opt,name=depth,proto3" json:"depth,omitempty"`
+	// Those of the fields that Traverse was asked for which the note has, by the names asked.
+	Fields        map[string]*QueryValue `protobuf:"bytes,7,rep,name=fields,proto3" json:"fields,omitempty" protobuf_key:"bytes,1,opt,name=key" protobuf_val:"bytes,2,opt,name=value"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -484,7 +495,575 @@ func (x *Node) GetDepth() uint32 {
 	return 0
 }
 
-// A link that binds to no note.
+func (x *Node) GetFields() map[string]*QueryValue {
+	if x != nil {
+		return x.Fields
+	}
+	return nil
+}
+
+// A typed value: of a field, or in a statement. With no kind it is null. Dates, times and durations are in ISO 8601.
+type QueryValue struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// Types that are valid to be assigned to Kind:
+	//
+	//	*QueryValue_Boolean
+	//	*QueryValue_Integer
+	//	*QueryValue_Real
+	//	*QueryValue_Text
+	//	*QueryValue_List
+	//	*QueryValue_Map
+	//	*QueryValue_Note
+	//	*QueryValue_Relationship
+	//	*QueryValue_Path
+	//	*QueryValue_Date
+	//	*QueryValue_LocalTime
+	//	*QueryValue_Time
+	//	*QueryValue_LocalDatetime
+	//	*QueryValue_Datetime
+	//	*QueryValue_Duration
+	Kind          isQueryValue_Kind `protobuf_oneof:"kind"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *QueryValue) Reset() {
+	*x = QueryValue{}
+	mi := &file_notelith_v1_note_proto_msgTypes[2]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *QueryValue) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*QueryValue) ProtoMessage() {}
+
+func (x *QueryValue) ProtoReflect() protoreflect.Message {
+	mi := &file_notelith_v1_note_proto_msgTypes[2]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use QueryValue.ProtoReflect.Descriptor instead.
+func (*QueryValue) Descriptor() ([]byte, []int) {
+	return file_notelith_v1_note_proto_rawDescGZIP(), []int{2}
+}
+
+func (x *QueryValue) GetKind() isQueryValue_Kind {
+	if x != nil {
+		return x.Kind
+	}
+	return nil
+}
+
+func (x *QueryValue) GetBoolean() bool {
+	if x != nil {
+		if x, ok := x.Kind.(*QueryValue_Boolean); ok {
+			return x.Boolean
+		}
+	}
+	return false
+}
+
+func (x *QueryValue) GetInteger() int64 {
+	if x != nil {
+		if x, ok := x.Kind.(*QueryValue_Integer); ok {
+			return x.Integer
+		}
+	}
+	return 0
+}
+
+func (x *QueryValue) GetReal() float64 {
+	if x != nil {
+		if x, ok := x.Kind.(*QueryValue_Real); ok {
+			return x.Real
+		}
+	}
+	return 0
+}
+
+func (x *QueryValue) GetText() string {
+	if x != nil {
+		if x, ok := x.Kind.(*QueryValue_Text); ok {
+			return x.Text
+		}
+	}
+	return ""
+}
+
+func (x *QueryValue) GetList() *QueryList {
+	if x != nil {
+		if x, ok := x.Kind.(*QueryValue_List); ok {
+			return x.List
+		}
+	}
+	return nil
+}
+
+func (x *QueryValue) GetMap() *QueryMap {
+	if x != nil {
+		if x, ok := x.Kind.(*QueryValue_Map); ok {
+			return x.Map
+		}
+	}
+	return nil
+}
+
+func (x *QueryValue) GetNote() *Node {
+	if x != nil {
+		if x, ok := x.Kind.(*QueryValue_Note); ok {
+			return x.Note
+		}
+	}
+	return nil
+}
+
+func (x *QueryValue) GetRelationship() *QueryRelationship {
+	if x != nil {
+		if x, ok := x.Kind.(*QueryValue_Relationship); ok {
+			return x.Relationship
+		}
+	}
+	return nil
+}
+
+func (x *QueryValue) GetPath() *QueryPath {
+	if x != nil {
+		if x, ok := x.Kind.(*QueryValue_Path); ok {
+			return x.Path
+		}
+	}
+	return nil
+}
+
+func (x *QueryValue) GetDate() string {
+	if x != nil {
+		if x, ok := x.Kind.(*QueryValue_Date); ok {
+			return x.Date
+		}
+	}
+	return ""
+}
+
+func (x *QueryValue) GetLocalTime() string {
+	if x != nil {
+		if x, ok := x.Kind.(*QueryValue_LocalTime); ok {
+			return x.LocalTime
+		}
+	}
+	return ""
+}
+
+func (x *QueryValue) GetTime() string {
+	if x != nil {
+		if x, ok := x.Kind.(*QueryValue_Time); ok {
+			return x.Time
+		}
+	}
+	return ""
+}
+
+func (x *QueryValue) GetLocalDatetime() string {
+	if x != nil {
+		if x, ok := x.Kind.(*QueryValue_LocalDatetime); ok {
+			return x.LocalDatetime
+		}
+	}
+	return ""
+}
+
+func (x *QueryValue) GetDatetime() string {
+	if x != nil {
+		if x, ok := x.Kind.(*QueryValue_Datetime); ok {
+			return x.Datetime
+		}
+	}
+	return ""
+}
+
+func (x *QueryValue) GetDuration() string {
+	if x != nil {
+		if x, ok := x.Kind.(*QueryValue_Duration); ok {
+			return x.Duration
+		}
+	}
+	return ""
+}
+
+type isQueryValue_Kind interface {
+	isQueryValue_Kind()
+}
+
+type QueryValue_Boolean struct {
+	Boolean bool `protobuf:"varint,1,opt,name=boolean,proto3,oneof"`
+}
+
+type QueryValue_Integer struct {
+	Integer int64 `protobuf:"zigzag64,2,opt,name=integer,proto3,oneof"`
+}
+
+type QueryValue_Real struct {
+	Real float64 `protobuf:"fixed64,3,opt,name=real,proto3,oneof"`
+}
+
+type QueryValue_Text struct {
+	Text string `protobuf:"bytes,4,opt,name=text,proto3,oneof"`
+}
+
+type QueryValue_List struct {
+	List *QueryList `protobuf:"bytes,5,opt,name=list,proto3,oneof"`
+}
+
+type QueryValue_Map struct {
+	Map *QueryMap `protobuf:"bytes,6,opt,name=map,proto3,oneof"`
+}
+
+type QueryValue_Note struct {
+	Note *Node `protobuf:"bytes,7,opt,name=note,proto3,oneof"`
+}
+
+type QueryValue_Relationship struct {
+	Relationship *QueryRelationship `protobuf:"bytes,8,opt,name=relationship,proto3,oneof"`
+}
+
+type QueryValue_Path struct {
+	Path *QueryPath `protobuf:"bytes,9,opt,name=path,proto3,oneof"`
+}
+
+type QueryValue_Date struct {
+	// `2026-07-20`
+	Date string `protobuf:"bytes,10,opt,name=date,proto3,oneof"`
+}
+
+type QueryValue_LocalTime struct {
+	// `14:30`, `14:30:05.250`
+	LocalTime string `protobuf:"bytes,11,opt,name=local_time,json=localTime,proto3,oneof"`
+}
+
+type QueryValue_Time struct {
+	// `14:30+02:00`
+	Time string `protobuf:"bytes,12,opt,name=time,proto3,oneof"`
+}
+
+type QueryValue_LocalDatetime struct {
+	// `2026-07-20T14:30`
+	LocalDatetime string `protobuf:"bytes,13,opt,name=local_datetime,json=localDatetime,proto3,oneof"`
+}
+
+type QueryValue_Datetime struct {
+	// `2026-07-20T14:30Z`, `2026-07-20T14:30+02:00[Europe/Oslo]`
+	Datetime string `protobuf:"bytes,14,opt,name=datetime,proto3,oneof"`
+}
+
+type QueryValue_Duration struct {
+	// `P1Y2M3DT4H`. Each part has its own sign.
+	Duration string `protobuf:"bytes,15,opt,name=duration,proto3,oneof"`
+}
+
+func (*QueryValue_Boolean) isQueryValue_Kind() {}
+
+func (*QueryValue_Integer) isQueryValue_Kind() {}
+
+func (*QueryValue_Real) isQueryValue_Kind() {}
+
+func (*QueryValue_Text) isQueryValue_Kind() {}
+
+func (*QueryValue_List) isQueryValue_Kind() {}
+
+func (*QueryValue_Map) isQueryValue_Kind() {}
+
+func (*QueryValue_Note) isQueryValue_Kind() {}
+
+func (*QueryValue_Relationship) isQueryValue_Kind() {}
+
+func (*QueryValue_Path) isQueryValue_Kind() {}
+
+func (*QueryValue_Date) isQueryValue_Kind() {}
+
+func (*QueryValue_LocalTime) isQueryValue_Kind() {}
+
+func (*QueryValue_Time) isQueryValue_Kind() {}
+
+func (*QueryValue_LocalDatetime) isQueryValue_Kind() {}
+
+func (*QueryValue_Datetime) isQueryValue_Kind() {}
+
+func (*QueryValue_Duration) isQueryValue_Kind() {}
+
+type QueryList struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	Values        []*QueryValue          `protobuf:"bytes,1,rep,name=values,proto3" json:"values,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *QueryList) Reset() {
+	*x = QueryList{}
+	mi := &file_notelith_v1_note_proto_msgTypes[3]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *QueryList) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*QueryList) ProtoMessage() {}
+
+func (x *QueryList) ProtoReflect() protoreflect.Message {
+	mi := &file_notelith_v1_note_proto_msgTypes[3]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use QueryList.ProtoReflect.Descriptor instead.
+func (*QueryList) Descriptor() ([]byte, []int) {
+	return file_notelith_v1_note_proto_rawDescGZIP(), []int{3}
+}
+
+func (x *QueryList) GetValues() []*QueryValue {
+	if x != nil {
+		return x.Values
+	}
+	return nil
+}
+
+type QueryMap struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// Sorted by key.
+	Entries       []*QueryEntry `protobuf:"bytes,1,rep,name=entries,proto3" json:"entries,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *QueryMap) Reset() {
+	*x = QueryMap{}
+	mi := &file_notelith_v1_note_proto_msgTypes[4]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *QueryMap) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*QueryMap) ProtoMessage() {}
+
+func (x *QueryMap) ProtoReflect() protoreflect.Message {
+	mi := &file_notelith_v1_note_proto_msgTypes[4]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use QueryMap.ProtoReflect.Descriptor instead.
+func (*QueryMap) Descriptor() ([]byte, []int) {
+	return file_notelith_v1_note_proto_rawDescGZIP(), []int{4}
+}
+
+func (x *QueryMap) GetEntries() []*QueryEntry {
+	if x != nil {
+		return x.Entries
+	}
+	return nil
+}
+
+type QueryEntry struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	Key           string                 `protobuf:"bytes,1,opt,name=key,proto3" json:"key,omitempty"`
+	Value         *QueryValue            `protobuf:"bytes,2,opt,name=value,proto3" json:"value,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *QueryEntry) Reset() {
+	*x = QueryEntry{}
+	mi := &file_notelith_v1_note_proto_msgTypes[5]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *QueryEntry) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*QueryEntry) ProtoMessage() {}
+
+func (x *QueryEntry) ProtoReflect() protoreflect.Message {
+	mi := &file_notelith_v1_note_proto_msgTypes[5]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use QueryEntry.ProtoReflect.Descriptor instead.
+func (*QueryEntry) Descriptor() ([]byte, []int) {
+	return file_notelith_v1_note_proto_rawDescGZIP(), []int{5}
+}
+
+func (x *QueryEntry) GetKey() string {
+	if x != nil {
+		return x.Key
+	}
+	return ""
+}
+
+func (x *QueryEntry) GetValue() *QueryValue {
+	if x != nil {
+		return x.Value
+	}
+	return nil
+}
+
+type QueryRelationship struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// The verb, in snake form.
+	Type   string `protobuf:"bytes,1,opt,name=type,proto3" json:"type,omitempty"`
+	FromId string `protobuf:"bytes,2,opt,name=from_id,json=fromId,proto3" json:"from_id,omitempty"`
+	ToId   string `protobuf:"bytes,3,opt,name=to_id,json=toId,proto3" json:"to_id,omitempty"`
+	// All but `statements`.
+	Properties    *QueryMap `protobuf:"bytes,4,opt,name=properties,proto3" json:"properties,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *QueryRelationship) Reset() {
+	*x = QueryRelationship{}
+	mi := &file_notelith_v1_note_proto_msgTypes[6]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *QueryRelationship) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*QueryRelationship) ProtoMessage() {}
+
+func (x *QueryRelationship) ProtoReflect() protoreflect.Message {
+	mi := &file_notelith_v1_note_proto_msgTypes[6]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use QueryRelationship.ProtoReflect.Descriptor instead.
+func (*QueryRelationship) Descriptor() ([]byte, []int) {
+	return file_notelith_v1_note_proto_rawDescGZIP(), []int{6}
+}
+
+func (x *QueryRelationship) GetType() string {
+	if x != nil {
+		return x.Type
+	}
+	return ""
+}
+
+func (x *QueryRelationship) GetFromId() string {
+	if x != nil {
+		return x.FromId
+	}
+	return ""
+}
+
+func (x *QueryRelationship) GetToId() string {
+	if x != nil {
+		return x.ToId
+	}
+	return ""
+}
+
+func (x *QueryRelationship) GetProperties() *QueryMap {
+	if x != nil {
+		return x.Properties
+	}
+	return nil
+}
+
+type QueryPath struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	Notes []*Node                `protobuf:"bytes,1,rep,name=notes,proto3" json:"notes,omitempty"`
+	// Between each note and the next, in either direction.
+	Relationships []*QueryRelationship `protobuf:"bytes,2,rep,name=relationships,proto3" json:"relationships,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *QueryPath) Reset() {
+	*x = QueryPath{}
+	mi := &file_notelith_v1_note_proto_msgTypes[7]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *QueryPath) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*QueryPath) ProtoMessage() {}
+
+func (x *QueryPath) ProtoReflect() protoreflect.Message {
+	mi := &file_notelith_v1_note_proto_msgTypes[7]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use QueryPath.ProtoReflect.Descriptor instead.
+func (*QueryPath) Descriptor() ([]byte, []int) {
+	return file_notelith_v1_note_proto_rawDescGZIP(), []int{7}
+}
+
+func (x *QueryPath) GetNotes() []*Node {
+	if x != nil {
+		return x.Notes
+	}
+	return nil
+}
+
+func (x *QueryPath) GetRelationships() []*QueryRelationship {
+	if x != nil {
+		return x.Relationships
+	}
+	return nil
+}
+
+// A link that binds to no note, or one that ListUnresolvedLinks lists for its heading or file.
 type UnresolvedLink struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	// The note that holds the link.
@@ -502,14 +1081,20 @@ type UnresolvedLink struct {
 	CandidateCount uint32 `protobuf:"varint,8,opt,name=candidate_count,json=candidateCount,proto3" json:"candidate_count,omitempty"`
 	// The link leads into this source, which this node of a cluster does not hold. It may well bind
 	// on a node that does.
-	RemoteSource  string `protobuf:"bytes,9,opt,name=remote_source,json=remoteSource,proto3" json:"remote_source,omitempty"`
+	RemoteSource string `protobuf:"bytes,9,opt,name=remote_source,json=remoteSource,proto3" json:"remote_source,omitempty"`
+	// The heading or `^block` that is missing, under LINK_CHECK_HEADINGS. `target` is empty if the
+	// link leads into its own note.
+	Heading string `protobuf:"bytes,10,opt,name=heading,proto3" json:"heading,omitempty"`
+	// For a Markdown or HTML link, whose target is a path: what the note says, cut if it is long.
+	// Only ListUnresolvedLinks sets it.
+	Text          string `protobuf:"bytes,11,opt,name=text,proto3" json:"text,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
 
 func (x *UnresolvedLink) Reset() {
 	*x = UnresolvedLink{}
-	mi := &file_notelith_v1_note_proto_msgTypes[2]
+	mi := &file_notelith_v1_note_proto_msgTypes[8]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -521,7 +1106,7 @@ func (x *UnresolvedLink) String() string {
 func (*UnresolvedLink) ProtoMessage() {}
 
 func (x *UnresolvedLink) ProtoReflect() protoreflect.Message {
-	mi := &file_notelith_v1_note_proto_msgTypes[2]
+	mi := &file_notelith_v1_note_proto_msgTypes[8]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -534,7 +1119,7 @@ func (x *UnresolvedLink) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use UnresolvedLink.ProtoReflect.Descriptor instead.
 func (*UnresolvedLink) Descriptor() ([]byte, []int) {
-	return file_notelith_v1_note_proto_rawDescGZIP(), []int{2}
+	return file_notelith_v1_note_proto_rawDescGZIP(), []int{8}
 }
 
 func (x *UnresolvedLink) GetId() string {
@@ -600,6 +1185,20 @@ func (x *UnresolvedLink) GetRemoteSource() string {
 	return ""
 }
 
+func (x *UnresolvedLink) GetHeading() string {
+	if x != nil {
+		return x.Heading
+	}
+	return ""
+}
+
+func (x *UnresolvedLink) GetText() string {
+	if x != nil {
+		return x.Text
+	}
+	return ""
+}
+
 // A past state of the store.
 type AsOf struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
@@ -614,7 +1213,7 @@ type AsOf struct {
 
 func (x *AsOf) Reset() {
 	*x = AsOf{}
-	mi := &file_notelith_v1_note_proto_msgTypes[3]
+	mi := &file_notelith_v1_note_proto_msgTypes[9]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -626,7 +1225,7 @@ func (x *AsOf) String() string {
 func (*AsOf) ProtoMessage() {}
 
 func (x *AsOf) ProtoReflect() protoreflect.Message {
-	mi := &file_notelith_v1_note_proto_msgTypes[3]
+	mi := &file_notelith_v1_note_proto_msgTypes[9]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -639,7 +1238,7 @@ func (x *AsOf) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use AsOf.ProtoReflect.Descriptor instead.
 func (*AsOf) Descriptor() ([]byte, []int) {
-	return file_notelith_v1_note_proto_rawDescGZIP(), []int{3}
+	return file_notelith_v1_note_proto_rawDescGZIP(), []int{9}
 }
 
 func (x *AsOf) GetPoint() isAsOf_Point {
@@ -699,7 +1298,7 @@ type PageNaming struct {
 
 func (x *PageNaming) Reset() {
 	*x = PageNaming{}
-	mi := &file_notelith_v1_note_proto_msgTypes[4]
+	mi := &file_notelith_v1_note_proto_msgTypes[10]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -711,7 +1310,7 @@ func (x *PageNaming) String() string {
 func (*PageNaming) ProtoMessage() {}
 
 func (x *PageNaming) ProtoReflect() protoreflect.Message {
-	mi := &file_notelith_v1_note_proto_msgTypes[4]
+	mi := &file_notelith_v1_note_proto_msgTypes[10]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -724,7 +1323,7 @@ func (x *PageNaming) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use PageNaming.ProtoReflect.Descriptor instead.
 func (*PageNaming) Descriptor() ([]byte, []int) {
-	return file_notelith_v1_note_proto_rawDescGZIP(), []int{4}
+	return file_notelith_v1_note_proto_rawDescGZIP(), []int{10}
 }
 
 func (x *PageNaming) GetJournalTitleFormat() string {
@@ -752,7 +1351,7 @@ var File_notelith_v1_note_proto protoreflect.FileDescriptor
 
 const file_notelith_v1_note_proto_rawDesc = "" +
 	"\n" +
-	"\x16notelith/v1/note.proto\x12\vnotelith.v1\x1a\x1fgoogle/protobuf/timestamp.proto\"\xec\x03\n" +
+	"\x16notelith/v1/note.proto\x12\vnotelith.v1\x1a\x1fgoogle/protobuf/timestamp.proto\"\xf7\x04\n" +
 	"\x04Note\x12\x0e\n" +
 	"\x02id\x18\x01 \x01(\tR\x02id\x12\x16\n" +
 	"\x06source\x18\x02 \x01(\tR\x06source\x12\x12\n" +
@@ -774,14 +1373,60 @@ const file_notelith_v1_note_proto_rawDesc = "" +
 	"\x04size\x18\x0f \x01(\rR\x04size\x12\x18\n" +
 	"\acontent\x18\x10 \x01(\tR\acontent\x12\x12\n" +
 	"\x04data\x18\x11 \x01(\fR\x04data\x12\x16\n" +
-	"\x06locked\x18\x12 \x01(\bR\x06locked\"\x82\x01\n" +
+	"\x06locked\x18\x12 \x01(\bR\x06locked\x125\n" +
+	"\x06fields\x18\x13 \x03(\v2\x1d.notelith.v1.Note.FieldsEntryR\x06fields\x1aR\n" +
+	"\vFieldsEntry\x12\x10\n" +
+	"\x03key\x18\x01 \x01(\tR\x03key\x12-\n" +
+	"\x05value\x18\x02 \x01(\v2\x17.notelith.v1.QueryValueR\x05value:\x028\x01\"\x8d\x02\n" +
 	"\x04Node\x12\x0e\n" +
 	"\x02id\x18\x01 \x01(\tR\x02id\x12\x16\n" +
 	"\x06source\x18\x02 \x01(\tR\x06source\x12\x12\n" +
 	"\x04path\x18\x03 \x01(\tR\x04path\x12\x14\n" +
 	"\x05title\x18\x04 \x01(\tR\x05title\x12\x12\n" +
 	"\x04type\x18\x05 \x01(\tR\x04type\x12\x14\n" +
-	"\x05depth\x18\x06 \x01(\rR\x05depth\"\x8d\x02\n" +
+	"\x05depth\x18\x06 \x01(\rR\x05depth\x125\n" +
+	"\x06fields\x18\a \x03(\v2\x1d.notelith.v1.Node.FieldsEntryR\x06fields\x1aR\n" +
+	"\vFieldsEntry\x12\x10\n" +
+	"\x03key\x18\x01 \x01(\tR\x03key\x12-\n" +
+	"\x05value\x18\x02 \x01(\v2\x17.notelith.v1.QueryValueR\x05value:\x028\x01\"\xa0\x04\n" +
+	"\n" +
+	"QueryValue\x12\x1a\n" +
+	"\aboolean\x18\x01 \x01(\bH\x00R\aboolean\x12\x1a\n" +
+	"\ainteger\x18\x02 \x01(\x12H\x00R\ainteger\x12\x14\n" +
+	"\x04real\x18\x03 \x01(\x01H\x00R\x04real\x12\x14\n" +
+	"\x04text\x18\x04 \x01(\tH\x00R\x04text\x12,\n" +
+	"\x04list\x18\x05 \x01(\v2\x16.notelith.v1.QueryListH\x00R\x04list\x12)\n" +
+	"\x03map\x18\x06 \x01(\v2\x15.notelith.v1.QueryMapH\x00R\x03map\x12'\n" +
+	"\x04note\x18\a \x01(\v2\x11.notelith.v1.NodeH\x00R\x04note\x12D\n" +
+	"\frelationship\x18\b \x01(\v2\x1e.notelith.v1.QueryRelationshipH\x00R\frelationship\x12,\n" +
+	"\x04path\x18\t \x01(\v2\x16.notelith.v1.QueryPathH\x00R\x04path\x12\x14\n" +
+	"\x04date\x18\n" +
+	" \x01(\tH\x00R\x04date\x12\x1f\n" +
+	"\n" +
+	"local_time\x18\v \x01(\tH\x00R\tlocalTime\x12\x14\n" +
+	"\x04time\x18\f \x01(\tH\x00R\x04time\x12'\n" +
+	"\x0elocal_datetime\x18\r \x01(\tH\x00R\rlocalDatetime\x12\x1c\n" +
+	"\bdatetime\x18\x0e \x01(\tH\x00R\bdatetime\x12\x1c\n" +
+	"\bduration\x18\x0f \x01(\tH\x00R\bdurationB\x06\n" +
+	"\x04kind\"<\n" +
+	"\tQueryList\x12/\n" +
+	"\x06values\x18\x01 \x03(\v2\x17.notelith.v1.QueryValueR\x06values\"=\n" +
+	"\bQueryMap\x121\n" +
+	"\aentries\x18\x01 \x03(\v2\x17.notelith.v1.QueryEntryR\aentries\"M\n" +
+	"\n" +
+	"QueryEntry\x12\x10\n" +
+	"\x03key\x18\x01 \x01(\tR\x03key\x12-\n" +
+	"\x05value\x18\x02 \x01(\v2\x17.notelith.v1.QueryValueR\x05value\"\x8c\x01\n" +
+	"\x11QueryRelationship\x12\x12\n" +
+	"\x04type\x18\x01 \x01(\tR\x04type\x12\x17\n" +
+	"\afrom_id\x18\x02 \x01(\tR\x06fromId\x12\x13\n" +
+	"\x05to_id\x18\x03 \x01(\tR\x04toId\x125\n" +
+	"\n" +
+	"properties\x18\x04 \x01(\v2\x15.notelith.v1.QueryMapR\n" +
+	"properties\"z\n" +
+	"\tQueryPath\x12'\n" +
+	"\x05notes\x18\x01 \x03(\v2\x11.notelith.v1.NodeR\x05notes\x12D\n" +
+	"\rrelationships\x18\x02 \x03(\v2\x1e.notelith.v1.QueryRelationshipR\rrelationships\"\xbb\x02\n" +
 	"\x0eUnresolvedLink\x12\x0e\n" +
 	"\x02id\x18\x01 \x01(\tR\x02id\x12\x16\n" +
 	"\x06source\x18\x02 \x01(\tR\x06source\x12\x12\n" +
@@ -793,7 +1438,10 @@ const file_notelith_v1_note_proto_rawDesc = "" +
 	"candidates\x18\a \x03(\v2\x11.notelith.v1.NodeR\n" +
 	"candidates\x12'\n" +
 	"\x0fcandidate_count\x18\b \x01(\rR\x0ecandidateCount\x12#\n" +
-	"\rremote_source\x18\t \x01(\tR\fremoteSource\"_\n" +
+	"\rremote_source\x18\t \x01(\tR\fremoteSource\x12\x18\n" +
+	"\aheading\x18\n" +
+	" \x01(\tR\aheading\x12\x12\n" +
+	"\x04text\x18\v \x01(\tR\x04text\"_\n" +
 	"\x04AsOf\x12\x1c\n" +
 	"\brevision\x18\x01 \x01(\x04H\x00R\brevision\x120\n" +
 	"\x04time\x18\x02 \x01(\v2\x1a.google.protobuf.TimestampH\x00R\x04timeB\a\n" +
@@ -838,28 +1486,51 @@ func file_notelith_v1_note_proto_rawDescGZIP() []byte {
 }
 
 var file_notelith_v1_note_proto_enumTypes = make([]protoimpl.EnumInfo, 3)
-var file_notelith_v1_note_proto_msgTypes = make([]protoimpl.MessageInfo, 5)
+var file_notelith_v1_note_proto_msgTypes = make([]protoimpl.MessageInfo, 13)
 var file_notelith_v1_note_proto_goTypes = []any{
 	(ChangeKind)(0),               // 0: notelith.v1.ChangeKind
 	(TypeMatch)(0),                // 1: notelith.v1.TypeMatch
 	(Dialect)(0),                  // 2: notelith.v1.Dialect
 	(*Note)(nil),                  // 3: notelith.v1.Note
 	(*Node)(nil),                  // 4: notelith.v1.Node
-	(*UnresolvedLink)(nil),        // 5: notelith.v1.UnresolvedLink
-	(*AsOf)(nil),                  // 6: notelith.v1.AsOf
-	(*PageNaming)(nil),            // 7: notelith.v1.PageNaming
-	(*timestamppb.Timestamp)(nil), // 8: google.protobuf.Timestamp
+	(*QueryValue)(nil),            // 5: notelith.v1.QueryValue
+	(*QueryList)(nil),             // 6: notelith.v1.QueryList
+	(*QueryMap)(nil),              // 7: notelith.v1.QueryMap
+	(*QueryEntry)(nil),            // 8: notelith.v1.QueryEntry
+	(*QueryRelationship)(nil),     // 9: notelith.v1.QueryRelationship
+	(*QueryPath)(nil),             // 10: notelith.v1.QueryPath
+	(*UnresolvedLink)(nil),        // 11: notelith.v1.UnresolvedLink
+	(*AsOf)(nil),                  // 12: notelith.v1.AsOf
+	(*PageNaming)(nil),            // 13: notelith.v1.PageNaming
+	nil,                           // 14: notelith.v1.Note.FieldsEntry
+	nil,                           // 15: notelith.v1.Node.FieldsEntry
+	(*timestamppb.Timestamp)(nil), // 16: google.protobuf.Timestamp
 }
 var file_notelith_v1_note_proto_depIdxs = []int32{
-	8, // 0: notelith.v1.Note.create_time:type_name -> google.protobuf.Timestamp
-	8, // 1: notelith.v1.Note.update_time:type_name -> google.protobuf.Timestamp
-	4, // 2: notelith.v1.UnresolvedLink.candidates:type_name -> notelith.v1.Node
-	8, // 3: notelith.v1.AsOf.time:type_name -> google.protobuf.Timestamp
-	4, // [4:4] is the sub-list for method output_type
-	4, // [4:4] is the sub-list for method input_type
-	4, // [4:4] is the sub-list for extension type_name
-	4, // [4:4] is the sub-list for extension extendee
-	0, // [0:4] is the sub-list for field type_name
+	16, // 0: notelith.v1.Note.create_time:type_name -> google.protobuf.Timestamp
+	16, // 1: notelith.v1.Note.update_time:type_name -> google.protobuf.Timestamp
+	14, // 2: notelith.v1.Note.fields:type_name -> notelith.v1.Note.FieldsEntry
+	15, // 3: notelith.v1.Node.fields:type_name -> notelith.v1.Node.FieldsEntry
+	6,  // 4: notelith.v1.QueryValue.list:type_name -> notelith.v1.QueryList
+	7,  // 5: notelith.v1.QueryValue.map:type_name -> notelith.v1.QueryMap
+	4,  // 6: notelith.v1.QueryValue.note:type_name -> notelith.v1.Node
+	9,  // 7: notelith.v1.QueryValue.relationship:type_name -> notelith.v1.QueryRelationship
+	10, // 8: notelith.v1.QueryValue.path:type_name -> notelith.v1.QueryPath
+	5,  // 9: notelith.v1.QueryList.values:type_name -> notelith.v1.QueryValue
+	8,  // 10: notelith.v1.QueryMap.entries:type_name -> notelith.v1.QueryEntry
+	5,  // 11: notelith.v1.QueryEntry.value:type_name -> notelith.v1.QueryValue
+	7,  // 12: notelith.v1.QueryRelationship.properties:type_name -> notelith.v1.QueryMap
+	4,  // 13: notelith.v1.QueryPath.notes:type_name -> notelith.v1.Node
+	9,  // 14: notelith.v1.QueryPath.relationships:type_name -> notelith.v1.QueryRelationship
+	4,  // 15: notelith.v1.UnresolvedLink.candidates:type_name -> notelith.v1.Node
+	16, // 16: notelith.v1.AsOf.time:type_name -> google.protobuf.Timestamp
+	5,  // 17: notelith.v1.Note.FieldsEntry.value:type_name -> notelith.v1.QueryValue
+	5,  // 18: notelith.v1.Node.FieldsEntry.value:type_name -> notelith.v1.QueryValue
+	19, // [19:19] is the sub-list for method output_type
+	19, // [19:19] is the sub-list for method input_type
+	19, // [19:19] is the sub-list for extension type_name
+	19, // [19:19] is the sub-list for extension extendee
+	0,  // [0:19] is the sub-list for field type_name
 }
 
 func init() { file_notelith_v1_note_proto_init() }
@@ -867,7 +1538,24 @@ func file_notelith_v1_note_proto_init() {
 	if File_notelith_v1_note_proto != nil {
 		return
 	}
-	file_notelith_v1_note_proto_msgTypes[3].OneofWrappers = []any{
+	file_notelith_v1_note_proto_msgTypes[2].OneofWrappers = []any{
+		(*QueryValue_Boolean)(nil),
+		(*QueryValue_Integer)(nil),
+		(*QueryValue_Real)(nil),
+		(*QueryValue_Text)(nil),
+		(*QueryValue_List)(nil),
+		(*QueryValue_Map)(nil),
+		(*QueryValue_Note)(nil),
+		(*QueryValue_Relationship)(nil),
+		(*QueryValue_Path)(nil),
+		(*QueryValue_Date)(nil),
+		(*QueryValue_LocalTime)(nil),
+		(*QueryValue_Time)(nil),
+		(*QueryValue_LocalDatetime)(nil),
+		(*QueryValue_Datetime)(nil),
+		(*QueryValue_Duration)(nil),
+	}
+	file_notelith_v1_note_proto_msgTypes[9].OneofWrappers = []any{
 		(*AsOf_Revision)(nil),
 		(*AsOf_Time)(nil),
 	}
@@ -877,7 +1565,7 @@ func file_notelith_v1_note_proto_init() {
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_notelith_v1_note_proto_rawDesc), len(file_notelith_v1_note_proto_rawDesc)),
 			NumEnums:      3,
-			NumMessages:   5,
+			NumMessages:   13,
 			NumExtensions: 0,
 			NumServices:   0,
 		},

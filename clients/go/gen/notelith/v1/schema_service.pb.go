@@ -750,6 +750,8 @@ type ValidateNotesResponse struct {
 	// For a `ref`: the path of its schema's note, or the pack's name. Empty if it has no schema.
 	Schema        string `protobuf:"bytes,6,opt,name=schema,proto3" json:"schema,omitempty"`
 	SchemaVersion string `protobuf:"bytes,7,opt,name=schema_version,json=schemaVersion,proto3" json:"schema_version,omitempty"`
+	// Says so, with the nearest name, if `type` is neither declared nor any note's. In the first reply.
+	Notice        string `protobuf:"bytes,8,opt,name=notice,proto3" json:"notice,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -829,6 +831,13 @@ func (x *ValidateNotesResponse) GetSchema() string {
 func (x *ValidateNotesResponse) GetSchemaVersion() string {
 	if x != nil {
 		return x.SchemaVersion
+	}
+	return ""
+}
+
+func (x *ValidateNotesResponse) GetNotice() string {
+	if x != nil {
+		return x.Notice
 	}
 	return ""
 }
@@ -3313,7 +3322,7 @@ const file_notelith_v1_schema_service_proto_rawDesc = "" +
 	"\x04type\x18\x03 \x01(\tR\x04type\x125\n" +
 	"\n" +
 	"type_match\x18\x04 \x01(\x0e2\x16.notelith.v1.TypeMatchR\ttypeMatch\x12\x12\n" +
-	"\x04pack\x18\x05 \x01(\tR\x04pack\"\xf9\x01\n" +
+	"\x04pack\x18\x05 \x01(\tR\x04pack\"\x91\x02\n" +
 	"\x15ValidateNotesResponse\x120\n" +
 	"\bfindings\x18\x01 \x03(\v2\x14.notelith.v1.FindingR\bfindings\x12\x1d\n" +
 	"\n" +
@@ -3324,7 +3333,8 @@ const file_notelith_v1_schema_service_proto_rawDesc = "" +
 	"undeclared\x18\x05 \x03(\tR\n" +
 	"undeclared\x12\x16\n" +
 	"\x06schema\x18\x06 \x01(\tR\x06schema\x12%\n" +
-	"\x0eschema_version\x18\a \x01(\tR\rschemaVersion\"B\n" +
+	"\x0eschema_version\x18\a \x01(\tR\rschemaVersion\x12\x16\n" +
+	"\x06notice\x18\b \x01(\tR\x06notice\"B\n" +
 	"\x14GetActivePackRequest\x12\x16\n" +
 	"\x06source\x18\x01 \x01(\tR\x06source\x12\x12\n" +
 	"\x04pack\x18\x02 \x01(\tR\x04pack\"\x81\x02\n" +

@@ -26,7 +26,7 @@ from google.protobuf import timestamp_pb2 as google_dot_protobuf_dot_timestamp__
 from notelith_client.v1 import note_pb2 as notelith_dot_v1_dot_note__pb2
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x1fnotelith/v1/graph_service.proto\x12\x0bnotelith.v1\x1a\x1fgoogle/protobuf/timestamp.proto\x1a\x16notelith/v1/note.proto\"[\n\x04\x45\x64ge\x12\x0f\n\x07\x66rom_id\x18\x01 \x01(\t\x12\r\n\x05to_id\x18\x02 \x01(\t\x12\x0c\n\x04type\x18\x03 \x01(\t\x12\x13\n\x0b\x61sserter_id\x18\x04 \x01(\t\x12\x10\n\x08inferred\x18\x05 \x01(\x08\"\xba\x02\n\x0fTraverseRequest\x12\x0e\n\x06source\x18\x01 \x01(\t\x12\x0b\n\x03ref\x18\x02 \x01(\t\x12\r\n\x05\x64\x65pth\x18\x03 \x01(\x05\x12)\n\tdirection\x18\x04 \x01(\x0e\x32\x16.notelith.v1.Direction\x12\x11\n\trelations\x18\x05 \x03(\t\x12\r\n\x05types\x18\x06 \x03(\t\x12*\n\ntype_match\x18\x07 \x01(\x0e\x32\x16.notelith.v1.TypeMatch\x12\x11\n\tmax_nodes\x18\x08 \x01(\x05\x12\x11\n\tmax_edges\x18\t \x01(\x05\x12 \n\x05\x61s_of\x18\n \x01(\x0b\x32\x11.notelith.v1.AsOf\x12\x0c\n\x04pack\x18\x0b \x01(\t\x12,\n\x08valid_at\x18\x0c \x01(\x0b\x32\x1a.google.protobuf.Timestamp\"\xde\x01\n\x10TraverseResponse\x12!\n\x06starts\x18\x01 \x03(\x0b\x32\x11.notelith.v1.Node\x12 \n\x05nodes\x18\x02 \x03(\x0b\x32\x11.notelith.v1.Node\x12 \n\x05\x65\x64ges\x18\x03 \x03(\x0b\x32\x11.notelith.v1.Edge\x12/\n\nunresolved\x18\x04 \x03(\x0b\x32\x1b.notelith.v1.UnresolvedLink\x12\x11\n\ttruncated\x18\x05 \x01(\x08\x12\x10\n\x08revision\x18\x06 \x01(\x04\x12\r\n\x05types\x18\x07 \x03(\t\"\xd0\x01\n\x0f\x46indPathRequest\x12\x0e\n\x06source\x18\x01 \x01(\t\x12\x10\n\x08\x66rom_ref\x18\x02 \x01(\t\x12\x0e\n\x06to_ref\x18\x03 \x01(\t\x12)\n\tdirection\x18\x04 \x01(\x0e\x32\x16.notelith.v1.Direction\x12\x11\n\trelations\x18\x05 \x03(\t\x12\x11\n\tmax_depth\x18\x06 \x01(\x05\x12\x0c\n\x04pack\x18\x07 \x01(\t\x12,\n\x08valid_at\x18\x08 \x01(\x0b\x32\x1a.google.protobuf.Timestamp\"\x8a\x01\n\x10\x46indPathResponse\x12\r\n\x05\x66ound\x18\x01 \x01(\x08\x12 \n\x05nodes\x18\x02 \x03(\x0b\x32\x11.notelith.v1.Node\x12 \n\x05\x65\x64ges\x18\x03 \x03(\x0b\x32\x11.notelith.v1.Edge\x12\x11\n\ttruncated\x18\x04 \x01(\x08\x12\x10\n\x08revision\x18\x05 \x01(\x04\"\x90\x03\n\nNoteFilter\x12\r\n\x05types\x18\x01 \x03(\t\x12*\n\ntype_match\x18\x02 \x01(\x0e\x32\x16.notelith.v1.TypeMatch\x12\x0c\n\x04tags\x18\x03 \x03(\t\x12\x12\n\ncategories\x18\x04 \x03(\t\x12\x0e\n\x06\x66older\x18\x05 \x01(\t\x12(\n\x06\x66ields\x18\x06 \x03(\x0b\x32\x18.notelith.v1.FieldFilter\x12\x31\n\rcreated_after\x18\x07 \x01(\x0b\x32\x1a.google.protobuf.Timestamp\x12\x32\n\x0e\x63reated_before\x18\x08 \x01(\x0b\x32\x1a.google.protobuf.Timestamp\x12\x31\n\rupdated_after\x18\t \x01(\x0b\x32\x1a.google.protobuf.Timestamp\x12\x32\n\x0eupdated_before\x18\n \x01(\x0b\x32\x1a.google.protobuf.Timestamp\x12\x0f\n\x07pattern\x18\x0b \x01(\t\x12\x0c\n\x04lane\x18\x0c \x01(\t\"8\n\x0b\x46ieldFilter\x12\x0b\n\x03key\x18\x01 \x01(\t\x12\x12\n\x05value\x18\x02 \x01(\tH\x00\x88\x01\x01\x42\x08\n\x06_value\"\xbd\x01\n\x11QueryNotesRequest\x12\x0e\n\x06source\x18\x01 \x01(\t\x12\x13\n\x0b\x61ll_sources\x18\x02 \x01(\x08\x12\'\n\x06\x66ilter\x18\x03 \x01(\x0b\x32\x17.notelith.v1.NoteFilter\x12%\n\x05order\x18\x04 \x01(\x0e\x32\x16.notelith.v1.NoteOrder\x12\x11\n\tpage_size\x18\x05 \x01(\x05\x12\x12\n\npage_token\x18\x06 \x01(\t\x12\x0c\n\x04pack\x18\x07 \x01(\t\"p\n\x12QueryNotesResponse\x12 \n\x05notes\x18\x01 \x03(\x0b\x32\x11.notelith.v1.Note\x12\r\n\x05types\x18\x02 \x03(\t\x12\x17\n\x0fnext_page_token\x18\x03 \x01(\t\x12\x10\n\x08revision\x18\x04 \x01(\x04\"\x92\x01\n\x1aListUnresolvedLinksRequest\x12\x0e\n\x06source\x18\x01 \x01(\t\x12\x16\n\x0e\x61mbiguous_only\x18\x02 \x01(\x08\x12\x11\n\tpage_size\x18\x03 \x01(\x05\x12\x12\n\npage_token\x18\x04 \x01(\t\x12%\n\x05\x63heck\x18\x05 \x01(\x0e\x32\x16.notelith.v1.LinkCheck\"t\n\x1bListUnresolvedLinksResponse\x12*\n\x05links\x18\x01 \x03(\x0b\x32\x1b.notelith.v1.UnresolvedLink\x12\x17\n\x0fnext_page_token\x18\x02 \x01(\t\x12\x10\n\x08revision\x18\x03 \x01(\x04\"K\n\x12ListOrphansRequest\x12\x0e\n\x06source\x18\x01 \x01(\t\x12\x11\n\tpage_size\x18\x02 \x01(\x05\x12\x12\n\npage_token\x18\x03 \x01(\t\"b\n\x13ListOrphansResponse\x12 \n\x05notes\x18\x01 \x03(\x0b\x32\x11.notelith.v1.Node\x12\x17\n\x0fnext_page_token\x18\x02 \x01(\t\x12\x10\n\x08revision\x18\x03 \x01(\x04*_\n\tDirection\x12\x19\n\x15\x44IRECTION_UNSPECIFIED\x10\x00\x12\x11\n\rDIRECTION_OUT\x10\x01\x12\x10\n\x0c\x44IRECTION_IN\x10\x02\x12\x12\n\x0e\x44IRECTION_BOTH\x10\x03*i\n\tNoteOrder\x12\x1a\n\x16NOTE_ORDER_UNSPECIFIED\x10\x00\x12\x13\n\x0fNOTE_ORDER_PATH\x10\x01\x12\x14\n\x10NOTE_ORDER_TITLE\x10\x02\x12\x15\n\x11NOTE_ORDER_RECENT\x10\x03*\\\n\tLinkCheck\x12\x1a\n\x16LINK_CHECK_UNSPECIFIED\x10\x00\x12\x17\n\x13LINK_CHECK_HEADINGS\x10\x01\x12\x1a\n\x16LINK_CHECK_ATTACHMENTS\x10\x02\x32\xc4\x03\n\x0cGraphService\x12L\n\x08Traverse\x12\x1c.notelith.v1.TraverseRequest\x1a\x1d.notelith.v1.TraverseResponse\"\x03\x90\x02\x01\x12L\n\x08\x46indPath\x12\x1c.notelith.v1.FindPathRequest\x1a\x1d.notelith.v1.FindPathResponse\"\x03\x90\x02\x01\x12R\n\nQueryNotes\x12\x1e.notelith.v1.QueryNotesRequest\x1a\x1f.notelith.v1.QueryNotesResponse\"\x03\x90\x02\x01\x12m\n\x13ListUnresolvedLinks\x12\'.notelith.v1.ListUnresolvedLinksRequest\x1a(.notelith.v1.ListUnresolvedLinksResponse\"\x03\x90\x02\x01\x12U\n\x0bListOrphans\x12\x1f.notelith.v1.ListOrphansRequest\x1a .notelith.v1.ListOrphansResponse\"\x03\x90\x02\x01\x42\x45\n\x0f\x64\x65v.notelith.v1P\x01Z0notelith.dev/notelith/gen/notelith/v1;notelithv1b\x06proto3')
+DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x1fnotelith/v1/graph_service.proto\x12\x0bnotelith.v1\x1a\x1fgoogle/protobuf/timestamp.proto\x1a\x16notelith/v1/note.proto\"[\n\x04\x45\x64ge\x12\x0f\n\x07\x66rom_id\x18\x01 \x01(\t\x12\r\n\x05to_id\x18\x02 \x01(\t\x12\x0c\n\x04type\x18\x03 \x01(\t\x12\x13\n\x0b\x61sserter_id\x18\x04 \x01(\t\x12\x10\n\x08inferred\x18\x05 \x01(\x08\"\xca\x02\n\x0fTraverseRequest\x12\x0e\n\x06source\x18\x01 \x01(\t\x12\x0b\n\x03ref\x18\x02 \x01(\t\x12\r\n\x05\x64\x65pth\x18\x03 \x01(\x05\x12)\n\tdirection\x18\x04 \x01(\x0e\x32\x16.notelith.v1.Direction\x12\x11\n\trelations\x18\x05 \x03(\t\x12\r\n\x05types\x18\x06 \x03(\t\x12*\n\ntype_match\x18\x07 \x01(\x0e\x32\x16.notelith.v1.TypeMatch\x12\x11\n\tmax_nodes\x18\x08 \x01(\x05\x12\x11\n\tmax_edges\x18\t \x01(\x05\x12 \n\x05\x61s_of\x18\n \x01(\x0b\x32\x11.notelith.v1.AsOf\x12\x0c\n\x04pack\x18\x0b \x01(\t\x12,\n\x08valid_at\x18\x0c \x01(\x0b\x32\x1a.google.protobuf.Timestamp\x12\x0e\n\x06\x66ields\x18\r \x03(\t\"\xef\x01\n\x10TraverseResponse\x12!\n\x06starts\x18\x01 \x03(\x0b\x32\x11.notelith.v1.Node\x12 \n\x05nodes\x18\x02 \x03(\x0b\x32\x11.notelith.v1.Node\x12 \n\x05\x65\x64ges\x18\x03 \x03(\x0b\x32\x11.notelith.v1.Edge\x12/\n\nunresolved\x18\x04 \x03(\x0b\x32\x1b.notelith.v1.UnresolvedLink\x12\x11\n\ttruncated\x18\x05 \x01(\x08\x12\x10\n\x08revision\x18\x06 \x01(\x04\x12\r\n\x05types\x18\x07 \x03(\t\x12\x0f\n\x07notices\x18\x08 \x03(\t\"\xd0\x01\n\x0f\x46indPathRequest\x12\x0e\n\x06source\x18\x01 \x01(\t\x12\x10\n\x08\x66rom_ref\x18\x02 \x01(\t\x12\x0e\n\x06to_ref\x18\x03 \x01(\t\x12)\n\tdirection\x18\x04 \x01(\x0e\x32\x16.notelith.v1.Direction\x12\x11\n\trelations\x18\x05 \x03(\t\x12\x11\n\tmax_depth\x18\x06 \x01(\x05\x12\x0c\n\x04pack\x18\x07 \x01(\t\x12,\n\x08valid_at\x18\x08 \x01(\x0b\x32\x1a.google.protobuf.Timestamp\"\x8a\x01\n\x10\x46indPathResponse\x12\r\n\x05\x66ound\x18\x01 \x01(\x08\x12 \n\x05nodes\x18\x02 \x03(\x0b\x32\x11.notelith.v1.Node\x12 \n\x05\x65\x64ges\x18\x03 \x03(\x0b\x32\x11.notelith.v1.Edge\x12\x11\n\ttruncated\x18\x04 \x01(\x08\x12\x10\n\x08revision\x18\x05 \x01(\x04\"\x90\x03\n\nNoteFilter\x12\r\n\x05types\x18\x01 \x03(\t\x12*\n\ntype_match\x18\x02 \x01(\x0e\x32\x16.notelith.v1.TypeMatch\x12\x0c\n\x04tags\x18\x03 \x03(\t\x12\x12\n\ncategories\x18\x04 \x03(\t\x12\x0e\n\x06\x66older\x18\x05 \x01(\t\x12(\n\x06\x66ields\x18\x06 \x03(\x0b\x32\x18.notelith.v1.FieldFilter\x12\x31\n\rcreated_after\x18\x07 \x01(\x0b\x32\x1a.google.protobuf.Timestamp\x12\x32\n\x0e\x63reated_before\x18\x08 \x01(\x0b\x32\x1a.google.protobuf.Timestamp\x12\x31\n\rupdated_after\x18\t \x01(\x0b\x32\x1a.google.protobuf.Timestamp\x12\x32\n\x0eupdated_before\x18\n \x01(\x0b\x32\x1a.google.protobuf.Timestamp\x12\x0f\n\x07pattern\x18\x0b \x01(\t\x12\x0c\n\x04lane\x18\x0c \x01(\t\"v\n\x0b\x46ieldFilter\x12\x0b\n\x03key\x18\x01 \x01(\t\x12\x12\n\x05value\x18\x02 \x01(\tH\x00\x88\x01\x01\x12,\n\x08operator\x18\x03 \x01(\x0e\x32\x1a.notelith.v1.FieldOperator\x12\x0e\n\x06values\x18\x04 \x03(\tB\x08\n\x06_value\"\xcd\x01\n\x11QueryNotesRequest\x12\x0e\n\x06source\x18\x01 \x01(\t\x12\x13\n\x0b\x61ll_sources\x18\x02 \x01(\x08\x12\'\n\x06\x66ilter\x18\x03 \x01(\x0b\x32\x17.notelith.v1.NoteFilter\x12%\n\x05order\x18\x04 \x01(\x0e\x32\x16.notelith.v1.NoteOrder\x12\x11\n\tpage_size\x18\x05 \x01(\x05\x12\x12\n\npage_token\x18\x06 \x01(\t\x12\x0c\n\x04pack\x18\x07 \x01(\t\x12\x0e\n\x06\x66ields\x18\x08 \x03(\t\"\x81\x01\n\x12QueryNotesResponse\x12 \n\x05notes\x18\x01 \x03(\x0b\x32\x11.notelith.v1.Note\x12\r\n\x05types\x18\x02 \x03(\t\x12\x17\n\x0fnext_page_token\x18\x03 \x01(\t\x12\x10\n\x08revision\x18\x04 \x01(\x04\x12\x0f\n\x07notices\x18\x05 \x03(\t\"\x92\x01\n\x1aListUnresolvedLinksRequest\x12\x0e\n\x06source\x18\x01 \x01(\t\x12\x16\n\x0e\x61mbiguous_only\x18\x02 \x01(\x08\x12\x11\n\tpage_size\x18\x03 \x01(\x05\x12\x12\n\npage_token\x18\x04 \x01(\t\x12%\n\x05\x63heck\x18\x05 \x01(\x0e\x32\x16.notelith.v1.LinkCheck\"t\n\x1bListUnresolvedLinksResponse\x12*\n\x05links\x18\x01 \x03(\x0b\x32\x1b.notelith.v1.UnresolvedLink\x12\x17\n\x0fnext_page_token\x18\x02 \x01(\t\x12\x10\n\x08revision\x18\x03 \x01(\x04\"K\n\x12ListOrphansRequest\x12\x0e\n\x06source\x18\x01 \x01(\t\x12\x11\n\tpage_size\x18\x02 \x01(\x05\x12\x12\n\npage_token\x18\x03 \x01(\t\"b\n\x13ListOrphansResponse\x12 \n\x05notes\x18\x01 \x03(\x0b\x32\x11.notelith.v1.Node\x12\x17\n\x0fnext_page_token\x18\x02 \x01(\t\x12\x10\n\x08revision\x18\x03 \x01(\x04*_\n\tDirection\x12\x19\n\x15\x44IRECTION_UNSPECIFIED\x10\x00\x12\x11\n\rDIRECTION_OUT\x10\x01\x12\x10\n\x0c\x44IRECTION_IN\x10\x02\x12\x12\n\x0e\x44IRECTION_BOTH\x10\x03*\x97\x02\n\rFieldOperator\x12\x1e\n\x1a\x46IELD_OPERATOR_UNSPECIFIED\x10\x00\x12\x1c\n\x18\x46IELD_OPERATOR_NOT_EQUAL\x10\x01\x12\x17\n\x13\x46IELD_OPERATOR_LESS\x10\x02\x12 \n\x1c\x46IELD_OPERATOR_LESS_OR_EQUAL\x10\x03\x12\x1a\n\x16\x46IELD_OPERATOR_GREATER\x10\x04\x12#\n\x1f\x46IELD_OPERATOR_GREATER_OR_EQUAL\x10\x05\x12\x15\n\x11\x46IELD_OPERATOR_IN\x10\x06\x12\x1a\n\x16\x46IELD_OPERATOR_BETWEEN\x10\x07\x12\x19\n\x15\x46IELD_OPERATOR_ABSENT\x10\x08*i\n\tNoteOrder\x12\x1a\n\x16NOTE_ORDER_UNSPECIFIED\x10\x00\x12\x13\n\x0fNOTE_ORDER_PATH\x10\x01\x12\x14\n\x10NOTE_ORDER_TITLE\x10\x02\x12\x15\n\x11NOTE_ORDER_RECENT\x10\x03*\\\n\tLinkCheck\x12\x1a\n\x16LINK_CHECK_UNSPECIFIED\x10\x00\x12\x17\n\x13LINK_CHECK_HEADINGS\x10\x01\x12\x1a\n\x16LINK_CHECK_ATTACHMENTS\x10\x02\x32\xc4\x03\n\x0cGraphService\x12L\n\x08Traverse\x12\x1c.notelith.v1.TraverseRequest\x1a\x1d.notelith.v1.TraverseResponse\"\x03\x90\x02\x01\x12L\n\x08\x46indPath\x12\x1c.notelith.v1.FindPathRequest\x1a\x1d.notelith.v1.FindPathResponse\"\x03\x90\x02\x01\x12R\n\nQueryNotes\x12\x1e.notelith.v1.QueryNotesRequest\x1a\x1f.notelith.v1.QueryNotesResponse\"\x03\x90\x02\x01\x12m\n\x13ListUnresolvedLinks\x12\'.notelith.v1.ListUnresolvedLinksRequest\x1a(.notelith.v1.ListUnresolvedLinksResponse\"\x03\x90\x02\x01\x12U\n\x0bListOrphans\x12\x1f.notelith.v1.ListOrphansRequest\x1a .notelith.v1.ListOrphansResponse\"\x03\x90\x02\x01\x42\x45\n\x0f\x64\x65v.notelith.v1P\x01Z0notelith.dev/notelith/gen/notelith/v1;notelithv1b\x06proto3')
 
 _globals = globals()
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, _globals)
@@ -44,38 +44,40 @@ if not _descriptor._USE_C_DESCRIPTORS:
   _globals['_GRAPHSERVICE'].methods_by_name['ListUnresolvedLinks']._serialized_options = b'\220\002\001'
   _globals['_GRAPHSERVICE'].methods_by_name['ListOrphans']._loaded_options = None
   _globals['_GRAPHSERVICE'].methods_by_name['ListOrphans']._serialized_options = b'\220\002\001'
-  _globals['_DIRECTION']._serialized_start=2303
-  _globals['_DIRECTION']._serialized_end=2398
-  _globals['_NOTEORDER']._serialized_start=2400
-  _globals['_NOTEORDER']._serialized_end=2505
-  _globals['_LINKCHECK']._serialized_start=2507
-  _globals['_LINKCHECK']._serialized_end=2599
+  _globals['_DIRECTION']._serialized_start=2432
+  _globals['_DIRECTION']._serialized_end=2527
+  _globals['_FIELDOPERATOR']._serialized_start=2530
+  _globals['_FIELDOPERATOR']._serialized_end=2809
+  _globals['_NOTEORDER']._serialized_start=2811
+  _globals['_NOTEORDER']._serialized_end=2916
+  _globals['_LINKCHECK']._serialized_start=2918
+  _globals['_LINKCHECK']._serialized_end=3010
   _globals['_EDGE']._serialized_start=105
   _globals['_EDGE']._serialized_end=196
   _globals['_TRAVERSEREQUEST']._serialized_start=199
-  _globals['_TRAVERSEREQUEST']._serialized_end=513
-  _globals['_TRAVERSERESPONSE']._serialized_start=516
-  _globals['_TRAVERSERESPONSE']._serialized_end=738
-  _globals['_FINDPATHREQUEST']._serialized_start=741
-  _globals['_FINDPATHREQUEST']._serialized_end=949
-  _globals['_FINDPATHRESPONSE']._serialized_start=952
-  _globals['_FINDPATHRESPONSE']._serialized_end=1090
-  _globals['_NOTEFILTER']._serialized_start=1093
-  _globals['_NOTEFILTER']._serialized_end=1493
-  _globals['_FIELDFILTER']._serialized_start=1495
-  _globals['_FIELDFILTER']._serialized_end=1551
-  _globals['_QUERYNOTESREQUEST']._serialized_start=1554
-  _globals['_QUERYNOTESREQUEST']._serialized_end=1743
-  _globals['_QUERYNOTESRESPONSE']._serialized_start=1745
-  _globals['_QUERYNOTESRESPONSE']._serialized_end=1857
-  _globals['_LISTUNRESOLVEDLINKSREQUEST']._serialized_start=1860
-  _globals['_LISTUNRESOLVEDLINKSREQUEST']._serialized_end=2006
-  _globals['_LISTUNRESOLVEDLINKSRESPONSE']._serialized_start=2008
-  _globals['_LISTUNRESOLVEDLINKSRESPONSE']._serialized_end=2124
-  _globals['_LISTORPHANSREQUEST']._serialized_start=2126
-  _globals['_LISTORPHANSREQUEST']._serialized_end=2201
-  _globals['_LISTORPHANSRESPONSE']._serialized_start=2203
-  _globals['_LISTORPHANSRESPONSE']._serialized_end=2301
-  _globals['_GRAPHSERVICE']._serialized_start=2602
-  _globals['_GRAPHSERVICE']._serialized_end=3054
+  _globals['_TRAVERSEREQUEST']._serialized_end=529
+  _globals['_TRAVERSERESPONSE']._serialized_start=532
+  _globals['_TRAVERSERESPONSE']._serialized_end=771
+  _globals['_FINDPATHREQUEST']._serialized_start=774
+  _globals['_FINDPATHREQUEST']._serialized_end=982
+  _globals['_FINDPATHRESPONSE']._serialized_start=985
+  _globals['_FINDPATHRESPONSE']._serialized_end=1123
+  _globals['_NOTEFILTER']._serialized_start=1126
+  _globals['_NOTEFILTER']._serialized_end=1526
+  _globals['_FIELDFILTER']._serialized_start=1528
+  _globals['_FIELDFILTER']._serialized_end=1646
+  _globals['_QUERYNOTESREQUEST']._serialized_start=1649
+  _globals['_QUERYNOTESREQUEST']._serialized_end=1854
+  _globals['_QUERYNOTESRESPONSE']._serialized_start=1857
+  _globals['_QUERYNOTESRESPONSE']._serialized_end=1986
+  _globals['_LISTUNRESOLVEDLINKSREQUEST']._serialized_start=1989
+  _globals['_LISTUNRESOLVEDLINKSREQUEST']._serialized_end=2135
+  _globals['_LISTUNRESOLVEDLINKSRESPONSE']._serialized_start=2137
+  _globals['_LISTUNRESOLVEDLINKSRESPONSE']._serialized_end=2253
+  _globals['_LISTORPHANSREQUEST']._serialized_start=2255
+  _globals['_LISTORPHANSREQUEST']._serialized_end=2330
+  _globals['_LISTORPHANSRESPONSE']._serialized_start=2332
+  _globals['_LISTORPHANSRESPONSE']._serialized_end=2430
+  _globals['_GRAPHSERVICE']._serialized_start=3013
+  _globals['_GRAPHSERVICE']._serialized_end=3465
 # @@protoc_insertion_point(module_scope)

@@ -42,6 +42,46 @@ DIRECTION_IN: Direction.ValueType  # 2
 DIRECTION_BOTH: Direction.ValueType  # 3
 Global___Direction: _TypeAlias = Direction  # noqa: Y015
 
+class _FieldOperator:
+    ValueType = _typing.NewType("ValueType", _builtins.int)
+    V: _TypeAlias = ValueType  # noqa: Y015
+
+class _FieldOperatorEnumTypeWrapper(_enum_type_wrapper._EnumTypeWrapper[_FieldOperator.ValueType], _builtins.type):
+    DESCRIPTOR: _descriptor.EnumDescriptor
+    FIELD_OPERATOR_UNSPECIFIED: _FieldOperator.ValueType  # 0
+    """Equal to `value`. If that is unset, the field only has to have a value."""
+    FIELD_OPERATOR_NOT_EQUAL: _FieldOperator.ValueType  # 1
+    """The field has values, and none is equal to `value`."""
+    FIELD_OPERATOR_LESS: _FieldOperator.ValueType  # 2
+    FIELD_OPERATOR_LESS_OR_EQUAL: _FieldOperator.ValueType  # 3
+    FIELD_OPERATOR_GREATER: _FieldOperator.ValueType  # 4
+    FIELD_OPERATOR_GREATER_OR_EQUAL: _FieldOperator.ValueType  # 5
+    FIELD_OPERATOR_IN: _FieldOperator.ValueType  # 6
+    """Equal to one of `values`."""
+    FIELD_OPERATOR_BETWEEN: _FieldOperator.ValueType  # 7
+    """From the first of two `values` to the second, both included."""
+    FIELD_OPERATOR_ABSENT: _FieldOperator.ValueType  # 8
+    """The note has no such field."""
+
+class FieldOperator(_FieldOperator, metaclass=_FieldOperatorEnumTypeWrapper):
+    """How a `FieldFilter` tests a field. A field with several values passes if any one does."""
+
+FIELD_OPERATOR_UNSPECIFIED: FieldOperator.ValueType  # 0
+"""Equal to `value`. If that is unset, the field only has to have a value."""
+FIELD_OPERATOR_NOT_EQUAL: FieldOperator.ValueType  # 1
+"""The field has values, and none is equal to `value`."""
+FIELD_OPERATOR_LESS: FieldOperator.ValueType  # 2
+FIELD_OPERATOR_LESS_OR_EQUAL: FieldOperator.ValueType  # 3
+FIELD_OPERATOR_GREATER: FieldOperator.ValueType  # 4
+FIELD_OPERATOR_GREATER_OR_EQUAL: FieldOperator.ValueType  # 5
+FIELD_OPERATOR_IN: FieldOperator.ValueType  # 6
+"""Equal to one of `values`."""
+FIELD_OPERATOR_BETWEEN: FieldOperator.ValueType  # 7
+"""From the first of two `values` to the second, both included."""
+FIELD_OPERATOR_ABSENT: FieldOperator.ValueType  # 8
+"""The note has no such field."""
+Global___FieldOperator: _TypeAlias = FieldOperator  # noqa: Y015
+
 class _NoteOrder:
     ValueType = _typing.NewType("ValueType", _builtins.int)
     V: _TypeAlias = ValueType  # noqa: Y015
@@ -50,7 +90,7 @@ class _NoteOrderEnumTypeWrapper(_enum_type_wrapper._EnumTypeWrapper[_NoteOrder.V
     DESCRIPTOR: _descriptor.EnumDescriptor
     NOTE_ORDER_UNSPECIFIED: _NoteOrder.ValueType  # 0
     """The order in which the store first saw the notes. A page costs the same however many match;
-    the other orders read every match.
+    the first pages of the other orders read every match.
     """
     NOTE_ORDER_PATH: _NoteOrder.ValueType  # 1
     NOTE_ORDER_TITLE: _NoteOrder.ValueType  # 2
@@ -61,7 +101,7 @@ class NoteOrder(_NoteOrder, metaclass=_NoteOrderEnumTypeWrapper): ...
 
 NOTE_ORDER_UNSPECIFIED: NoteOrder.ValueType  # 0
 """The order in which the store first saw the notes. A page costs the same however many match;
-the other orders read every match.
+the first pages of the other orders read every match.
 """
 NOTE_ORDER_PATH: NoteOrder.ValueType  # 1
 NOTE_ORDER_TITLE: NoteOrder.ValueType  # 2
@@ -149,6 +189,7 @@ class TraverseRequest(_message.Message):
     AS_OF_FIELD_NUMBER: _builtins.int
     PACK_FIELD_NUMBER: _builtins.int
     VALID_AT_FIELD_NUMBER: _builtins.int
+    FIELDS_FIELD_NUMBER: _builtins.int
     source: _builtins.str
     ref: _builtins.str
     """A `memory://` URL with `*` starts from every note that it matches."""
@@ -179,6 +220,10 @@ class TraverseRequest(_message.Message):
         edge however often it was stated. Unset means now.
         """
 
+    @_builtins.property
+    def fields(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
+        """Fields or built-in properties to return with each note, named as in a statement."""
+
     def __init__(
         self,
         *,
@@ -194,10 +239,11 @@ class TraverseRequest(_message.Message):
         as_of: _note_pb2.AsOf | None = ...,
         pack: _builtins.str = ...,
         valid_at: _timestamp_pb2.Timestamp | None = ...,
+        fields: _abc.Iterable[_builtins.str] | None = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["as_of", b"as_of", "valid_at", b"valid_at"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["as_of", b"as_of", "depth", b"depth", "direction", b"direction", "max_edges", b"max_edges", "max_nodes", b"max_nodes", "pack", b"pack", "ref", b"ref", "relations", b"relations", "source", b"source", "type_match", b"type_match", "types", b"types", "valid_at", b"valid_at"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["as_of", b"as_of", "depth", b"depth", "direction", b"direction", "fields", b"fields", "max_edges", b"max_edges", "max_nodes", b"max_nodes", "pack", b"pack", "ref", b"ref", "relations", b"relations", "source", b"source", "type_match", b"type_match", "types", b"types", "valid_at", b"valid_at"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -214,6 +260,7 @@ class TraverseResponse(_message.Message):
     TRUNCATED_FIELD_NUMBER: _builtins.int
     REVISION_FIELD_NUMBER: _builtins.int
     TYPES_FIELD_NUMBER: _builtins.int
+    NOTICES_FIELD_NUMBER: _builtins.int
     truncated: _builtins.bool
     """A limit cut off nodes, edges or unresolved links."""
     revision: _builtins.int
@@ -235,6 +282,10 @@ class TraverseResponse(_message.Message):
     def types(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
         """The types that the filter was widened to."""
 
+    @_builtins.property
+    def notices(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
+        """What is probably a mistake, such as a field that no note has."""
+
     def __init__(
         self,
         *,
@@ -245,10 +296,11 @@ class TraverseResponse(_message.Message):
         truncated: _builtins.bool = ...,
         revision: _builtins.int = ...,
         types: _abc.Iterable[_builtins.str] | None = ...,
+        notices: _abc.Iterable[_builtins.str] | None = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["edges", b"edges", "nodes", b"nodes", "revision", b"revision", "starts", b"starts", "truncated", b"truncated", "types", b"types", "unresolved", b"unresolved"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["edges", b"edges", "nodes", b"nodes", "notices", b"notices", "revision", b"revision", "starts", b"starts", "truncated", b"truncated", "types", b"types", "unresolved", b"unresolved"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -415,19 +467,30 @@ class FieldFilter(_message.Message):
 
     KEY_FIELD_NUMBER: _builtins.int
     VALUE_FIELD_NUMBER: _builtins.int
+    OPERATOR_FIELD_NUMBER: _builtins.int
+    VALUES_FIELD_NUMBER: _builtins.int
     key: _builtins.str
-    """A frontmatter key. `a.b` is the key `b` inside `a`."""
+    """A frontmatter key, a category of observations or an inline field, compared in snake form.
+    `a.b` is also the key `b` inside `a`.
+    """
     value: _builtins.str
-    """The value as typed, or any item of a list. Unset asks only that the key has a value."""
+    """As a note would give it: `7`, `2026-07-20`, `open`. A link is found by any name of its note."""
+    operator: Global___FieldOperator.ValueType
+    @_builtins.property
+    def values(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
+        """In place of `value`, for FIELD_OPERATOR_IN and FIELD_OPERATOR_BETWEEN."""
+
     def __init__(
         self,
         *,
         key: _builtins.str = ...,
         value: _builtins.str | None = ...,
+        operator: Global___FieldOperator.ValueType = ...,
+        values: _abc.Iterable[_builtins.str] | None = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["_value", b"_value", "value", b"value"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["_value", b"_value", "key", b"key", "value", b"value"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_value", b"_value", "key", b"key", "operator", b"operator", "value", b"value", "values", b"values"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     _WhichOneofReturnType__value: _TypeAlias = _typing.Literal["value"]  # noqa: Y015
     _WhichOneofArgType__value: _TypeAlias = _typing.Literal["_value", b"_value"]  # noqa: Y015
@@ -446,6 +509,7 @@ class QueryNotesRequest(_message.Message):
     PAGE_SIZE_FIELD_NUMBER: _builtins.int
     PAGE_TOKEN_FIELD_NUMBER: _builtins.int
     PACK_FIELD_NUMBER: _builtins.int
+    FIELDS_FIELD_NUMBER: _builtins.int
     source: _builtins.str
     all_sources: _builtins.bool
     """Search every source instead."""
@@ -455,6 +519,10 @@ class QueryNotesRequest(_message.Message):
     pack: _builtins.str
     @_builtins.property
     def filter(self) -> Global___NoteFilter: ...
+    @_builtins.property
+    def fields(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
+        """Fields or built-in properties to return with each note, named as in a statement."""
+
     def __init__(
         self,
         *,
@@ -465,10 +533,11 @@ class QueryNotesRequest(_message.Message):
         page_size: _builtins.int = ...,
         page_token: _builtins.str = ...,
         pack: _builtins.str = ...,
+        fields: _abc.Iterable[_builtins.str] | None = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["filter", b"filter"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["all_sources", b"all_sources", "filter", b"filter", "order", b"order", "pack", b"pack", "page_size", b"page_size", "page_token", b"page_token", "source", b"source"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["all_sources", b"all_sources", "fields", b"fields", "filter", b"filter", "order", b"order", "pack", b"pack", "page_size", b"page_size", "page_token", b"page_token", "source", b"source"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -482,6 +551,7 @@ class QueryNotesResponse(_message.Message):
     TYPES_FIELD_NUMBER: _builtins.int
     NEXT_PAGE_TOKEN_FIELD_NUMBER: _builtins.int
     REVISION_FIELD_NUMBER: _builtins.int
+    NOTICES_FIELD_NUMBER: _builtins.int
     next_page_token: _builtins.str
     revision: _builtins.int
     @_builtins.property
@@ -490,6 +560,10 @@ class QueryNotesResponse(_message.Message):
     def types(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
         """The types that the filter was widened to."""
 
+    @_builtins.property
+    def notices(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
+        """What is probably a mistake, such as a type or a field that no note has."""
+
     def __init__(
         self,
         *,
@@ -497,10 +571,11 @@ class QueryNotesResponse(_message.Message):
         types: _abc.Iterable[_builtins.str] | None = ...,
         next_page_token: _builtins.str = ...,
         revision: _builtins.int = ...,
+        notices: _abc.Iterable[_builtins.str] | None = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["next_page_token", b"next_page_token", "notes", b"notes", "revision", b"revision", "types", b"types"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["next_page_token", b"next_page_token", "notes", b"notes", "notices", b"notices", "revision", b"revision", "types", b"types"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 

@@ -26,7 +26,7 @@ from google.protobuf import timestamp_pb2 as google_dot_protobuf_dot_timestamp__
 from notelith_client.v1 import note_pb2 as notelith_dot_v1_dot_note__pb2
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x1fnotelith/v1/query_service.proto\x12\x0bnotelith.v1\x1a\x1fgoogle/protobuf/timestamp.proto\x1a\x16notelith/v1/note.proto\"\x95\x03\n\x0fRunQueryRequest\x12\x11\n\tstatement\x18\x01 \x01(\t\x12@\n\nparameters\x18\x02 \x03(\x0b\x32,.notelith.v1.RunQueryRequest.ParametersEntry\x12\x0f\n\x07sources\x18\x03 \x03(\t\x12\x13\n\x0b\x61ll_sources\x18\x04 \x01(\x08\x12*\n\ntype_match\x18\x05 \x01(\x0e\x32\x16.notelith.v1.TypeMatch\x12 \n\x05\x61s_of\x18\x06 \x01(\x0b\x32\x11.notelith.v1.AsOf\x12,\n\x08valid_at\x18\x07 \x01(\x0b\x32\x1a.google.protobuf.Timestamp\x12\x10\n\x08max_rows\x18\x08 \x01(\r\x12\x18\n\x10max_memory_bytes\x18\t \x01(\x04\x12\x13\n\x0bmax_seconds\x18\n \x01(\x01\x1aJ\n\x0fParametersEntry\x12\x0b\n\x03key\x18\x01 \x01(\t\x12&\n\x05value\x18\x02 \x01(\x0b\x32\x17.notelith.v1.QueryValue:\x02\x38\x01\"\xc2\x01\n\x10RunQueryResponse\x12\x0f\n\x07\x63olumns\x18\x01 \x03(\t\x12#\n\x04rows\x18\x02 \x03(\x0b\x32\x15.notelith.v1.QueryRow\x12)\n\x07notices\x18\x03 \x03(\x0b\x32\x18.notelith.v1.QueryNotice\x12(\n\x04plan\x18\x04 \x03(\x0b\x32\x1a.notelith.v1.QueryPlanStep\x12\x11\n\ttruncated\x18\x05 \x01(\x08\x12\x10\n\x08revision\x18\x06 \x01(\x04\"3\n\x08QueryRow\x12\'\n\x06values\x18\x01 \x03(\x0b\x32\x17.notelith.v1.QueryValue\"\xa3\x03\n\nQueryValue\x12\x11\n\x07\x62oolean\x18\x01 \x01(\x08H\x00\x12\x11\n\x07integer\x18\x02 \x01(\x12H\x00\x12\x0e\n\x04real\x18\x03 \x01(\x01H\x00\x12\x0e\n\x04text\x18\x04 \x01(\tH\x00\x12&\n\x04list\x18\x05 \x01(\x0b\x32\x16.notelith.v1.QueryListH\x00\x12$\n\x03map\x18\x06 \x01(\x0b\x32\x15.notelith.v1.QueryMapH\x00\x12!\n\x04note\x18\x07 \x01(\x0b\x32\x11.notelith.v1.NodeH\x00\x12\x36\n\x0crelationship\x18\x08 \x01(\x0b\x32\x1e.notelith.v1.QueryRelationshipH\x00\x12&\n\x04path\x18\t \x01(\x0b\x32\x16.notelith.v1.QueryPathH\x00\x12\x0e\n\x04\x64\x61te\x18\n \x01(\tH\x00\x12\x14\n\nlocal_time\x18\x0b \x01(\tH\x00\x12\x0e\n\x04time\x18\x0c \x01(\tH\x00\x12\x18\n\x0elocal_datetime\x18\r \x01(\tH\x00\x12\x12\n\x08\x64\x61tetime\x18\x0e \x01(\tH\x00\x12\x12\n\x08\x64uration\x18\x0f \x01(\tH\x00\x42\x06\n\x04kind\"4\n\tQueryList\x12\'\n\x06values\x18\x01 \x03(\x0b\x32\x17.notelith.v1.QueryValue\"4\n\x08QueryMap\x12(\n\x07\x65ntries\x18\x01 \x03(\x0b\x32\x17.notelith.v1.QueryEntry\"A\n\nQueryEntry\x12\x0b\n\x03key\x18\x01 \x01(\t\x12&\n\x05value\x18\x02 \x01(\x0b\x32\x17.notelith.v1.QueryValue\"l\n\x11QueryRelationship\x12\x0c\n\x04type\x18\x01 \x01(\t\x12\x0f\n\x07\x66rom_id\x18\x02 \x01(\t\x12\r\n\x05to_id\x18\x03 \x01(\t\x12)\n\nproperties\x18\x04 \x01(\x0b\x32\x15.notelith.v1.QueryMap\"d\n\tQueryPath\x12 \n\x05notes\x18\x01 \x03(\x0b\x32\x11.notelith.v1.Node\x12\x35\n\rrelationships\x18\x02 \x03(\x0b\x32\x1e.notelith.v1.QueryRelationship\"<\n\x0bQueryNotice\x12\x0f\n\x07message\x18\x01 \x01(\t\x12\x0c\n\x04line\x18\x02 \x01(\r\x12\x0e\n\x06\x63olumn\x18\x03 \x01(\r\"\xae\x01\n\rQueryPlanStep\x12\r\n\x05\x64\x65pth\x18\x01 \x01(\r\x12\x10\n\x08operator\x18\x02 \x01(\t\x12\x0e\n\x06\x64\x65tail\x18\x03 \x01(\t\x12\x1b\n\x0e\x65stimated_rows\x18\x04 \x01(\x01H\x00\x88\x01\x01\x12\x11\n\x04rows\x18\x05 \x01(\x04H\x01\x88\x01\x01\x12\x14\n\x07seconds\x18\x06 \x01(\x01H\x02\x88\x01\x01\x42\x11\n\x0f_estimated_rowsB\x07\n\x05_rowsB\n\n\x08_seconds2^\n\x0cQueryService\x12N\n\x08RunQuery\x12\x1c.notelith.v1.RunQueryRequest\x1a\x1d.notelith.v1.RunQueryResponse\"\x03\x90\x02\x01\x30\x01\x42\x45\n\x0f\x64\x65v.notelith.v1P\x01Z0notelith.dev/notelith/gen/notelith/v1;notelithv1b\x06proto3')
+DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x1fnotelith/v1/query_service.proto\x12\x0bnotelith.v1\x1a\x1fgoogle/protobuf/timestamp.proto\x1a\x16notelith/v1/note.proto\"\x95\x03\n\x0fRunQueryRequest\x12\x11\n\tstatement\x18\x01 \x01(\t\x12@\n\nparameters\x18\x02 \x03(\x0b\x32,.notelith.v1.RunQueryRequest.ParametersEntry\x12\x0f\n\x07sources\x18\x03 \x03(\t\x12\x13\n\x0b\x61ll_sources\x18\x04 \x01(\x08\x12*\n\ntype_match\x18\x05 \x01(\x0e\x32\x16.notelith.v1.TypeMatch\x12 \n\x05\x61s_of\x18\x06 \x01(\x0b\x32\x11.notelith.v1.AsOf\x12,\n\x08valid_at\x18\x07 \x01(\x0b\x32\x1a.google.protobuf.Timestamp\x12\x10\n\x08max_rows\x18\x08 \x01(\r\x12\x18\n\x10max_memory_bytes\x18\t \x01(\x04\x12\x13\n\x0bmax_seconds\x18\n \x01(\x01\x1aJ\n\x0fParametersEntry\x12\x0b\n\x03key\x18\x01 \x01(\t\x12&\n\x05value\x18\x02 \x01(\x0b\x32\x17.notelith.v1.QueryValue:\x02\x38\x01\"\xc2\x01\n\x10RunQueryResponse\x12\x0f\n\x07\x63olumns\x18\x01 \x03(\t\x12#\n\x04rows\x18\x02 \x03(\x0b\x32\x15.notelith.v1.QueryRow\x12)\n\x07notices\x18\x03 \x03(\x0b\x32\x18.notelith.v1.QueryNotice\x12(\n\x04plan\x18\x04 \x03(\x0b\x32\x1a.notelith.v1.QueryPlanStep\x12\x11\n\ttruncated\x18\x05 \x01(\x08\x12\x10\n\x08revision\x18\x06 \x01(\x04\"3\n\x08QueryRow\x12\'\n\x06values\x18\x01 \x03(\x0b\x32\x17.notelith.v1.QueryValue\"<\n\x0bQueryNotice\x12\x0f\n\x07message\x18\x01 \x01(\t\x12\x0c\n\x04line\x18\x02 \x01(\r\x12\x0e\n\x06\x63olumn\x18\x03 \x01(\r\"\xae\x01\n\rQueryPlanStep\x12\r\n\x05\x64\x65pth\x18\x01 \x01(\r\x12\x10\n\x08operator\x18\x02 \x01(\t\x12\x0e\n\x06\x64\x65tail\x18\x03 \x01(\t\x12\x1b\n\x0e\x65stimated_rows\x18\x04 \x01(\x01H\x00\x88\x01\x01\x12\x11\n\x04rows\x18\x05 \x01(\x04H\x01\x88\x01\x01\x12\x14\n\x07seconds\x18\x06 \x01(\x01H\x02\x88\x01\x01\x42\x11\n\x0f_estimated_rowsB\x07\n\x05_rowsB\n\n\x08_seconds2^\n\x0cQueryService\x12N\n\x08RunQuery\x12\x1c.notelith.v1.RunQueryRequest\x1a\x1d.notelith.v1.RunQueryResponse\"\x03\x90\x02\x01\x30\x01\x42\x45\n\x0f\x64\x65v.notelith.v1P\x01Z0notelith.dev/notelith/gen/notelith/v1;notelithv1b\x06proto3')
 
 _globals = globals()
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, _globals)
@@ -46,22 +46,10 @@ if not _descriptor._USE_C_DESCRIPTORS:
   _globals['_RUNQUERYRESPONSE']._serialized_end=708
   _globals['_QUERYROW']._serialized_start=710
   _globals['_QUERYROW']._serialized_end=761
-  _globals['_QUERYVALUE']._serialized_start=764
-  _globals['_QUERYVALUE']._serialized_end=1183
-  _globals['_QUERYLIST']._serialized_start=1185
-  _globals['_QUERYLIST']._serialized_end=1237
-  _globals['_QUERYMAP']._serialized_start=1239
-  _globals['_QUERYMAP']._serialized_end=1291
-  _globals['_QUERYENTRY']._serialized_start=1293
-  _globals['_QUERYENTRY']._serialized_end=1358
-  _globals['_QUERYRELATIONSHIP']._serialized_start=1360
-  _globals['_QUERYRELATIONSHIP']._serialized_end=1468
-  _globals['_QUERYPATH']._serialized_start=1470
-  _globals['_QUERYPATH']._serialized_end=1570
-  _globals['_QUERYNOTICE']._serialized_start=1572
-  _globals['_QUERYNOTICE']._serialized_end=1632
-  _globals['_QUERYPLANSTEP']._serialized_start=1635
-  _globals['_QUERYPLANSTEP']._serialized_end=1809
-  _globals['_QUERYSERVICE']._serialized_start=1811
-  _globals['_QUERYSERVICE']._serialized_end=1905
+  _globals['_QUERYNOTICE']._serialized_start=763
+  _globals['_QUERYNOTICE']._serialized_end=823
+  _globals['_QUERYPLANSTEP']._serialized_start=826
+  _globals['_QUERYPLANSTEP']._serialized_end=1000
+  _globals['_QUERYSERVICE']._serialized_start=1002
+  _globals['_QUERYSERVICE']._serialized_end=1096
 # @@protoc_insertion_point(module_scope)

@@ -32,12 +32,12 @@ class RunQueryRequest(_message.Message):
         VALUE_FIELD_NUMBER: _builtins.int
         key: _builtins.str
         @_builtins.property
-        def value(self) -> Global___QueryValue: ...
+        def value(self) -> _note_pb2.QueryValue: ...
         def __init__(
             self,
             *,
             key: _builtins.str = ...,
-            value: Global___QueryValue | None = ...,
+            value: _note_pb2.QueryValue | None = ...,
         ) -> None: ...
         _HasFieldArgType: _TypeAlias = _typing.Literal["value", b"value"]  # noqa: Y015
         def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
@@ -67,7 +67,7 @@ class RunQueryRequest(_message.Message):
     max_seconds: _builtins.float
     """For planning and running. Zero is 30. At most the limit query_seconds."""
     @_builtins.property
-    def parameters(self) -> _containers.MessageMap[_builtins.str, Global___QueryValue]:
+    def parameters(self) -> _containers.MessageMap[_builtins.str, _note_pb2.QueryValue]:
         """The value of each `$name`. A note, a relationship or a path cannot be one."""
 
     @_builtins.property
@@ -86,7 +86,7 @@ class RunQueryRequest(_message.Message):
         self,
         *,
         statement: _builtins.str = ...,
-        parameters: _abc.Mapping[_builtins.str, Global___QueryValue] | None = ...,
+        parameters: _abc.Mapping[_builtins.str, _note_pb2.QueryValue] | None = ...,
         sources: _abc.Iterable[_builtins.str] | None = ...,
         all_sources: _builtins.bool = ...,
         type_match: _note_pb2.TypeMatch.ValueType = ...,
@@ -154,13 +154,13 @@ class QueryRow(_message.Message):
 
     VALUES_FIELD_NUMBER: _builtins.int
     @_builtins.property
-    def values(self) -> _containers.RepeatedCompositeFieldContainer[Global___QueryValue]:
+    def values(self) -> _containers.RepeatedCompositeFieldContainer[_note_pb2.QueryValue]:
         """One for each column."""
 
     def __init__(
         self,
         *,
-        values: _abc.Iterable[Global___QueryValue] | None = ...,
+        values: _abc.Iterable[_note_pb2.QueryValue] | None = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
@@ -169,205 +169,6 @@ class QueryRow(_message.Message):
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
 Global___QueryRow: _TypeAlias = QueryRow  # noqa: Y015
-
-@_typing.final
-class QueryValue(_message.Message):
-    """A value of the language. With no kind it is null. Dates, times and durations are in ISO 8601."""
-
-    DESCRIPTOR: _descriptor.Descriptor
-
-    BOOLEAN_FIELD_NUMBER: _builtins.int
-    INTEGER_FIELD_NUMBER: _builtins.int
-    REAL_FIELD_NUMBER: _builtins.int
-    TEXT_FIELD_NUMBER: _builtins.int
-    LIST_FIELD_NUMBER: _builtins.int
-    MAP_FIELD_NUMBER: _builtins.int
-    NOTE_FIELD_NUMBER: _builtins.int
-    RELATIONSHIP_FIELD_NUMBER: _builtins.int
-    PATH_FIELD_NUMBER: _builtins.int
-    DATE_FIELD_NUMBER: _builtins.int
-    LOCAL_TIME_FIELD_NUMBER: _builtins.int
-    TIME_FIELD_NUMBER: _builtins.int
-    LOCAL_DATETIME_FIELD_NUMBER: _builtins.int
-    DATETIME_FIELD_NUMBER: _builtins.int
-    DURATION_FIELD_NUMBER: _builtins.int
-    boolean: _builtins.bool
-    integer: _builtins.int
-    real: _builtins.float
-    text: _builtins.str
-    date: _builtins.str
-    """`2026-07-20`"""
-    local_time: _builtins.str
-    """`14:30`, `14:30:05.250`"""
-    time: _builtins.str
-    """`14:30+02:00`"""
-    local_datetime: _builtins.str
-    """`2026-07-20T14:30`"""
-    datetime: _builtins.str
-    """`2026-07-20T14:30Z`, `2026-07-20T14:30+02:00[Europe/Oslo]`"""
-    duration: _builtins.str
-    """`P1Y2M3DT4H`. Each part has its own sign."""
-    @_builtins.property
-    def list(self) -> Global___QueryList: ...
-    @_builtins.property
-    def map(self) -> Global___QueryMap: ...
-    @_builtins.property
-    def note(self) -> _note_pb2.Node: ...
-    @_builtins.property
-    def relationship(self) -> Global___QueryRelationship: ...
-    @_builtins.property
-    def path(self) -> Global___QueryPath: ...
-    def __init__(
-        self,
-        *,
-        boolean: _builtins.bool = ...,
-        integer: _builtins.int = ...,
-        real: _builtins.float = ...,
-        text: _builtins.str = ...,
-        list: Global___QueryList | None = ...,
-        map: Global___QueryMap | None = ...,
-        note: _note_pb2.Node | None = ...,
-        relationship: Global___QueryRelationship | None = ...,
-        path: Global___QueryPath | None = ...,
-        date: _builtins.str = ...,
-        local_time: _builtins.str = ...,
-        time: _builtins.str = ...,
-        local_datetime: _builtins.str = ...,
-        datetime: _builtins.str = ...,
-        duration: _builtins.str = ...,
-    ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _typing.Literal["boolean", b"boolean", "date", b"date", "datetime", b"datetime", "duration", b"duration", "integer", b"integer", "kind", b"kind", "list", b"list", "local_datetime", b"local_datetime", "local_time", b"local_time", "map", b"map", "note", b"note", "path", b"path", "real", b"real", "relationship", b"relationship", "text", b"text", "time", b"time"]  # noqa: Y015
-    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["boolean", b"boolean", "date", b"date", "datetime", b"datetime", "duration", b"duration", "integer", b"integer", "kind", b"kind", "list", b"list", "local_datetime", b"local_datetime", "local_time", b"local_time", "map", b"map", "note", b"note", "path", b"path", "real", b"real", "relationship", b"relationship", "text", b"text", "time", b"time"]  # noqa: Y015
-    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
-    _WhichOneofReturnType_kind: _TypeAlias = _typing.Literal["boolean", "integer", "real", "text", "list", "map", "note", "relationship", "path", "date", "local_time", "time", "local_datetime", "datetime", "duration"]  # noqa: Y015
-    _WhichOneofArgType_kind: _TypeAlias = _typing.Literal["kind", b"kind"]  # noqa: Y015
-    def WhichOneof(self, oneof_group: _WhichOneofArgType_kind) -> _WhichOneofReturnType_kind | None: ...
-
-Global___QueryValue: _TypeAlias = QueryValue  # noqa: Y015
-
-@_typing.final
-class QueryList(_message.Message):
-    DESCRIPTOR: _descriptor.Descriptor
-
-    VALUES_FIELD_NUMBER: _builtins.int
-    @_builtins.property
-    def values(self) -> _containers.RepeatedCompositeFieldContainer[Global___QueryValue]: ...
-    def __init__(
-        self,
-        *,
-        values: _abc.Iterable[Global___QueryValue] | None = ...,
-    ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
-    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["values", b"values"]  # noqa: Y015
-    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
-    def WhichOneof(self, oneof_group: _Never) -> None: ...
-
-Global___QueryList: _TypeAlias = QueryList  # noqa: Y015
-
-@_typing.final
-class QueryMap(_message.Message):
-    DESCRIPTOR: _descriptor.Descriptor
-
-    ENTRIES_FIELD_NUMBER: _builtins.int
-    @_builtins.property
-    def entries(self) -> _containers.RepeatedCompositeFieldContainer[Global___QueryEntry]:
-        """Sorted by key."""
-
-    def __init__(
-        self,
-        *,
-        entries: _abc.Iterable[Global___QueryEntry] | None = ...,
-    ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
-    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["entries", b"entries"]  # noqa: Y015
-    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
-    def WhichOneof(self, oneof_group: _Never) -> None: ...
-
-Global___QueryMap: _TypeAlias = QueryMap  # noqa: Y015
-
-@_typing.final
-class QueryEntry(_message.Message):
-    DESCRIPTOR: _descriptor.Descriptor
-
-    KEY_FIELD_NUMBER: _builtins.int
-    VALUE_FIELD_NUMBER: _builtins.int
-    key: _builtins.str
-    @_builtins.property
-    def value(self) -> Global___QueryValue: ...
-    def __init__(
-        self,
-        *,
-        key: _builtins.str = ...,
-        value: Global___QueryValue | None = ...,
-    ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _typing.Literal["value", b"value"]  # noqa: Y015
-    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["key", b"key", "value", b"value"]  # noqa: Y015
-    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
-    def WhichOneof(self, oneof_group: _Never) -> None: ...
-
-Global___QueryEntry: _TypeAlias = QueryEntry  # noqa: Y015
-
-@_typing.final
-class QueryRelationship(_message.Message):
-    DESCRIPTOR: _descriptor.Descriptor
-
-    TYPE_FIELD_NUMBER: _builtins.int
-    FROM_ID_FIELD_NUMBER: _builtins.int
-    TO_ID_FIELD_NUMBER: _builtins.int
-    PROPERTIES_FIELD_NUMBER: _builtins.int
-    type: _builtins.str
-    """The verb, in snake form."""
-    from_id: _builtins.str
-    to_id: _builtins.str
-    @_builtins.property
-    def properties(self) -> Global___QueryMap:
-        """All but `statements`."""
-
-    def __init__(
-        self,
-        *,
-        type: _builtins.str = ...,
-        from_id: _builtins.str = ...,
-        to_id: _builtins.str = ...,
-        properties: Global___QueryMap | None = ...,
-    ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _typing.Literal["properties", b"properties"]  # noqa: Y015
-    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["from_id", b"from_id", "properties", b"properties", "to_id", b"to_id", "type", b"type"]  # noqa: Y015
-    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
-    def WhichOneof(self, oneof_group: _Never) -> None: ...
-
-Global___QueryRelationship: _TypeAlias = QueryRelationship  # noqa: Y015
-
-@_typing.final
-class QueryPath(_message.Message):
-    DESCRIPTOR: _descriptor.Descriptor
-
-    NOTES_FIELD_NUMBER: _builtins.int
-    RELATIONSHIPS_FIELD_NUMBER: _builtins.int
-    @_builtins.property
-    def notes(self) -> _containers.RepeatedCompositeFieldContainer[_note_pb2.Node]: ...
-    @_builtins.property
-    def relationships(self) -> _containers.RepeatedCompositeFieldContainer[Global___QueryRelationship]:
-        """Between each note and the next, in either direction."""
-
-    def __init__(
-        self,
-        *,
-        notes: _abc.Iterable[_note_pb2.Node] | None = ...,
-        relationships: _abc.Iterable[Global___QueryRelationship] | None = ...,
-    ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
-    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["notes", b"notes", "relationships", b"relationships"]  # noqa: Y015
-    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
-    def WhichOneof(self, oneof_group: _Never) -> None: ...
-
-Global___QueryPath: _TypeAlias = QueryPath  # noqa: Y015
 
 @_typing.final
 class QueryNotice(_message.Message):
