@@ -15,6 +15,7 @@ fn main() -> Result<(), Box<dyn std::error::Error>> {
     }
     prost_build::Config::new()
         .bytes([".notelith.v1.File.data"])
+        .btree_map(["."])
         .disable_comments(["."])
         .compile_fds(descriptors)?;
     Ok(())

@@ -44,7 +44,8 @@ pub use read::bound_notes::{
 };
 pub use read::get::{get, note, past_note, stored_parsed};
 pub use read::links::{describe_unresolved, linkers, orphans, unresolved};
-pub use read::query::{Selection, listed_types, types_of};
+pub use read::pages::{Page, SortedMatches};
+pub use read::query::{Selection, listed_types, types_of, with_memory_id};
 pub use read::shortest_path::shortest_path;
 pub use read::sieve::{Demand, Sieve, fingerprint, sift};
 pub use read::survey::{Surveyed, survey};

@@ -27,7 +27,7 @@ pub struct EntityKinds {
 }
 
 /// The frontmatter keys of an entity as ingestion writes it.
-pub(crate) const ENTITY_KEYS: [&str; 3] = ["title", "type", "sub_kind"];
+const ENTITY_KEYS: [&str; 3] = ["title", "type", "sub_kind"];
 
 /// Whether this is an entity as ingestion writes it: a name and a kind, which belong to no lane.
 pub(crate) fn is_shared(path: &str, data: &[u8]) -> bool {

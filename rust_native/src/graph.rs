@@ -4,24 +4,22 @@ use std::sync::atomic::{AtomicU64, AtomicUsize, Ordering::Relaxed};
 
 use notelith_graph as graph;
 use notelith_graph::Surveyed;
-use notelith_graph::proto::{self, NoteOrder};
-use notelith_graph::{Follow, Head, Id, Put, Redrafts, Scope, ScopedTables, Selection, Walk};
+use notelith_graph::proto::NoteOrder;
+use notelith_graph::{Follow, Head, Id, Put, Redrafts, Scope, ScopedTables, Walk};
 use notelith_parser::snake;
 use prost::Message;
-use pyo3::exceptions::PyValueError;
 use pyo3::prelude::*;
 use pyo3::types::{PyBytes, PyDict, PyTuple};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::drafts::{Batch, Draft, Rules};
 use crate::errors::raise;
+use crate::lists::{Listed, NoteIds, Types, encoded, selection};
 use crate::memory::{Memory, kinds_of, standpoint};
 use crate::sieve::Sieve;
 use crate::tables::{Allowance, Lmdb};
 
 type Verbs = Option<Vec<String>>;
-/// Sources, each with type names.
-pub type Types = Vec<(String, Vec<String>)>;
 type LinkAt = (Id, u32);
 
 /// The kernel on one py-lmdb transaction, with the call's budget and scope.
@@ -48,21 +46,6 @@ impl Graph {
 
 fn follow((outward, inward): (Verbs, Verbs)) -> Follow {
     Follow { outward, inward }
-}
-
-/// A query from sources, a serialised `NoteFilter`, and optionally the ids to look among.
-pub fn selection(
-    sources: Types,
-    filter: &[u8],
-    mut within: Option<Vec<Id>>,
-) -> PyResult<Selection> {
-    let filter = proto::NoteFilter::decode(filter);
-    within.iter_mut().for_each(|ids| ids.sort_unstable());
-    Ok(Selection {
-        sources,
-        filter: filter.map_err(|error| PyValueError::new_err(error.to_string()))?,
-        within,
-    })
 }
 
 #[pymethods]
@@ -199,7 +182,8 @@ impl Graph {
         listed.into_pyobject(py)
     }
 
-    #[pyo3(signature = (sources, filter, start = 0, limit = None, within = None))]
+    #[allow(clippy::too_many_arguments)]
+    #[pyo3(signature = (sources, filter, start = 0, limit = None, within = None, passing = None))]
     fn ids(
         &self,
         py: Python,
@@ -208,29 +192,28 @@ impl Graph {
         start: Id,
         limit: Option<usize>,
         within: Option<Vec<Id>>,
+        passing: Option<&NoteIds>,
     ) -> PyResult<Vec<Id>> {
-        let selection = selection(sources, filter, within)?;
+        let selection = selection(sources, filter, passing, within)?;
         let ids = selection.ids(&self.tables(py), start, limit.unwrap_or(usize::MAX));
         ids.map_err(raise)
+    }
+
+    fn with_memory_id(&self, py: Python, source: &str, id: &str) -> PyResult<Vec<Id>> {
+        graph::with_memory_id(&self.tables(py), source, id).map_err(raise)
     }
 
     fn query(
         &self,
         py: Python,
-        sources: Types,
-        filter: &[u8],
+        listed: Listed,
         order: i32,
         start: &[u8],
         limit: usize,
     ) -> PyResult<(Vec<u8>, Option<Vec<u8>>)> {
         let order = NoteOrder::try_from(order).unwrap_or_default();
-        let page = selection(sources, filter, None)?.page(&self.tables(py), order, start, limit);
-        let (notes, next) = page.map_err(raise)?;
-        let reply = proto::QueryNotesResponse {
-            notes,
-            ..Default::default()
-        };
-        Ok((reply.encode_to_vec(), next))
+        let selection = listed.selection(None)?;
+        encoded(selection.page(&self.tables(py), order, start, limit))
     }
 
     #[allow(clippy::too_many_arguments)]

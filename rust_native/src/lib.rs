@@ -5,6 +5,7 @@ mod drafts;
 mod errors;
 mod files;
 mod graph;
+mod lists;
 mod memory;
 mod query;
 mod scan;
@@ -36,6 +37,7 @@ mod _native {
         drafts::{Batch, Draft, Layout, Rules},
         files::{exchange_files, file_system_type, rename_to_new},
         graph::Graph,
+        lists::{NoteIds, SortedMatches},
         memory::{FactRules, facts},
         query::{PackedGraph, QuerySource, Statement, typed_text},
         scan::Scan,

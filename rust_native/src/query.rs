@@ -5,20 +5,22 @@ use std::collections::HashMap;
 use std::path::PathBuf;
 use std::time::{Duration, Instant};
 
-use notelith_graph::proto::RunQueryRequest;
+use notelith_graph::proto::{NoteFilter, QueryNotesResponse, RunQueryRequest, TraverseResponse};
 use notelith_graph::{Id, SourceRules};
 use notelith_query as engine;
 use notelith_query::{Error, ErrorKind, Limits, Options};
 use notelith_query_graph as packed;
+use notelith_query_graph::filters::{self, ChosenFields};
+use notelith_query_graph::id_in;
 use notelith_query_graph::procedures::{self, Found, Inquiry};
 use notelith_query_graph::{Declared, FieldType, NoteGraph, PackNames, Reader, Schemas, messages};
 use prost::Message;
-use pyo3::exceptions::PyValueError;
 use pyo3::prelude::*;
 
 use crate::drafts::Rules;
 use crate::errors::{notelith_error, raise};
 use crate::graph::Graph;
+use crate::lists::{NoteIds, decoded};
 use crate::memory::FactRules;
 
 /// How often a running statement takes the interpreter's lock, to see whether it must stop.
@@ -136,6 +138,13 @@ fn readings(sources: &[Py<QuerySource>]) -> Vec<packed::Source<'_>> {
 #[pyclass(frozen, module = "notelith._native")]
 pub struct PackedGraph(packed::PackedGraph);
 
+impl PackedGraph {
+    /// The graph without any pack's names, for what reads only properties.
+    fn notes(&self) -> NoteGraph<'_> {
+        NoteGraph::new(&self.0, Vec::new())
+    }
+}
+
 /// What a running statement calls in Python, and the exception that stopped it.
 struct Host<'h> {
     object: &'h Py<PyAny>,
@@ -244,6 +253,44 @@ impl PackedGraph {
         Ok(reader.follow(&self.0, &ids, mark).map_err(raise)?.map(Self))
     }
 
+    fn passing(
+        &self,
+        py: Python,
+        graph: &Graph,
+        sources: Vec<Py<QuerySource>>,
+        filter: &[u8],
+    ) -> PyResult<(NoteIds, Vec<String>)> {
+        let (filter, notes) = (decoded::<NoteFilter>(filter)?, self.notes());
+        let found = filters::passing(
+            &notes,
+            &filter.fields,
+            &graph.tables(py),
+            &readings(&sources),
+        );
+        let (ids, notices) = found.map_err(raise)?;
+        Ok((NoteIds(ids.into()), notices))
+    }
+
+    fn add_to_list(&self, reply: &[u8], names: Vec<String>) -> PyResult<Vec<u8>> {
+        let (mut reply, notes) = (decoded::<QueryNotesResponse>(reply)?, self.notes());
+        let chosen = ChosenFields::new(&notes, &names);
+        for note in &mut reply.notes {
+            note.fields.extend(chosen.of(id_in(&note.id).unwrap_or(0)));
+        }
+        reply.notices.extend(chosen.notices());
+        Ok(reply.encode_to_vec())
+    }
+
+    fn add_to_walk(&self, reply: &[u8], names: Vec<String>) -> PyResult<Vec<u8>> {
+        let (mut reply, notes) = (decoded::<TraverseResponse>(reply)?, self.notes());
+        let chosen = ChosenFields::new(&notes, &names);
+        for node in reply.starts.iter_mut().chain(&mut reply.nodes) {
+            node.fields.extend(chosen.of(id_in(&node.id).unwrap_or(0)));
+        }
+        reply.notices.extend(chosen.notices());
+        Ok(reply.encode_to_vec())
+    }
+
     fn run(
         &self,
         py: Python,
@@ -253,8 +300,7 @@ impl PackedGraph {
         limits: (u64, usize, f64),
         host: Py<PyAny>,
     ) -> PyResult<Vec<Vec<u8>>> {
-        let request =
-            RunQueryRequest::decode(request).map_err(|e| PyValueError::new_err(e.to_string()))?;
+        let request: RunQueryRequest = decoded(request)?;
         let (rows, memory_bytes, seconds) = limits;
         let outcome = py.detach(|| {
             let host = Host {

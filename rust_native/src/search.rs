@@ -9,7 +9,8 @@ use pyo3::exceptions::PyOSError;
 use pyo3::prelude::*;
 
 use crate::errors::raise;
-use crate::graph::{Graph, Types, selection};
+use crate::graph::Graph;
+use crate::lists::Listed;
 
 /// Tantivy panics on some damaged files, and those too should lead to a rebuild.
 fn on_files<T>(work: impl FnOnce() -> Result<T, search::IndexError>) -> PyResult<T> {
@@ -133,12 +134,11 @@ impl Matches {
         &mut self,
         py: Python,
         graph: &Graph,
-        sources: Option<Types>,
-        filter: &[u8],
+        listed: Option<Listed>,
         limit: usize,
         use_links: bool,
     ) -> PyResult<(Vec<Hit>, bool)> {
-        let wanted = sources.map(|sources| selection(sources, filter, None));
+        let wanted = listed.map(|listed| listed.selection(None));
         let ranked = self
             .0
             .rank(&graph.tables(py), wanted.transpose()?, limit, use_links);

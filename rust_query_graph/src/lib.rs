@@ -13,11 +13,13 @@
 //! | `packed` | A base with its overlay |
 //! | `reader` | Builds the graph from a snapshot, and follows the log |
 //! | `view` | The engine's `Graph`, with labels widened by each source's pack |
+//! | `filters` | The field filters and chosen fields of lists, walks and searches |
 //! | `procedures`, `messages` | What CALL offers of notes, and the API's form of results |
 
 mod base;
 mod encoding;
 mod fields;
+pub mod filters;
 pub mod messages;
 mod packed;
 pub mod procedures;
@@ -29,7 +31,7 @@ mod view;
 
 pub use fields::{Declared, FieldType, Schema, Schemas};
 pub use packed::PackedGraph;
-pub use reader::{Reader, Source};
+pub use reader::{Reader, Source, id_in};
 pub use view::{NoteGraph, PackNames};
 
 /// Numbers the saved layout, and what is made of a note. Raise it when either changes.

@@ -41,7 +41,7 @@ pub struct Reader<'a> {
 }
 
 /// The number in `id:7`.
-pub(crate) fn id_in(text: &str) -> Option<Id> {
+pub fn id_in(text: &str) -> Option<Id> {
     text.strip_prefix("id:")?.parse().ok()
 }
 

@@ -43,7 +43,7 @@ pub const TITLE: Key = 4;
 pub const TYPE: Key = 5;
 pub const TAGS: Key = 6;
 const OBSERVATIONS: Key = 12;
-const FRONTMATTER: Key = 14;
+pub const FRONTMATTER: Key = 14;
 /// Each of its types in snake form, after its source and a NUL.
 pub const TYPES: Key = 15;
 /// The attribute keys on its links.

@@ -5,7 +5,7 @@ What the caller got wrong is raised as `notelith.core.errors.NotelithError`.
 
 from collections.abc import Callable, Sequence
 from os import PathLike
-from typing import TypeAlias, final
+from typing import Protocol, Self, TypeAlias, final
 
 VERSION: str
 BUILD_PROFILE: str
@@ -386,11 +386,18 @@ class Graph:
         start: int = 0,
         limit: int | None = None,
         within: Sequence[int] | None = None,
+        passing: NoteIds | None = None,
     ) -> list[int]:
-        """The notes that pass a `NoteFilter`, in order. No type names means any type."""
+        """The notes that pass a `NoteFilter`, in order. No type names means any type.
+
+        A filter on fields needs `passing`, from `PackedGraph.passing`.
+        """
+
+    def with_memory_id(self, source: str, id: str) -> list[int]:
+        """The notes whose frontmatter has this `memory_id`, even those that the scope hides."""
 
     def query(
-        self, sources: _Types, filter: bytes, order: int, start: bytes, limit: int
+        self, listed: _Listed, order: int, start: bytes, limit: int
     ) -> tuple[bytes, bytes | None]:
         """A `QueryNotesResponse` with only its notes, and the `start` of the next page."""
 
@@ -517,9 +524,9 @@ class Matches:
         """Add (id, passage, score) from embeddings, each note once."""
 
     def rank(
-        self, graph: Graph, sources: _Types | None, filter: bytes, limit: int, use_links: bool
+        self, graph: Graph, listed: _Listed | None, limit: int, use_links: bool
     ) -> tuple[list[Hit], bool]:
-        """The best hits, and whether there are more. With `sources`, each passes the filter."""
+        """The best hits, and whether there are more. Each passes the filter, if there is one."""
 
 @final
 class Hit:
@@ -566,6 +573,29 @@ class QuerySource:
         inverses: dict[str, list[str]],
     ) -> QuerySource: ...
 
+class _Listed(Protocol):
+    @property
+    def sources(self) -> _Types: ...
+    @property
+    def filter(self) -> bytes: ...
+    @property
+    def passing(self) -> NoteIds | None: ...
+
+@final
+class NoteIds:
+    """The notes that pass a filter's fields."""
+
+@final
+class SortedMatches:
+    """Every match of a filter, in a `NoteOrder`."""
+
+    def __new__(cls, order: int) -> Self: ...
+    def read(self, graph: Graph, listed: _Listed, changed: Sequence[int] | None) -> None:
+        """Read the matches among these notes again, or with None among all."""
+
+    def page(self, graph: Graph, start: bytes, limit: int) -> tuple[bytes, bytes | None]:
+        """As `Graph.query`."""
+
 @final
 class PackedGraph:
     """The property graph of some sources for one scope, at one revision. It never changes."""
@@ -607,6 +637,17 @@ class PackedGraph:
         mark: str,
     ) -> PackedGraph | None:
         """The graph once these notes have been written. None if it is better built anew."""
+
+    def passing(
+        self, graph: Graph, sources: Sequence[QuerySource], filter: bytes
+    ) -> tuple[NoteIds, list[str]]:
+        """The notes that pass the fields of a `NoteFilter`, and notices of likely mistakes."""
+
+    def add_to_list(self, reply: bytes, names: Sequence[str]) -> bytes:
+        """A `QueryNotesResponse`, with these fields in each note."""
+
+    def add_to_walk(self, reply: bytes, names: Sequence[str]) -> bytes:
+        """A `TraverseResponse`, with these fields in each node."""
 
     def run(
         self,

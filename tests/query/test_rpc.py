@@ -5,7 +5,8 @@ from concurrent.futures import ThreadPoolExecutor
 import grpc
 import pytest
 
-from notelith.v1.query_service_pb2 import QueryValue, RunQueryRequest
+from notelith.v1.note_pb2 import QueryValue
+from notelith.v1.query_service_pb2 import RunQueryRequest
 from support.api import refused
 from support.scopes import grant
 from support.servers import Server, eventually

@@ -7,7 +7,7 @@ use xxhash_rust::xxh3::xxh3_64;
 
 use crate::error::{Error, Result};
 use crate::ids::Id;
-use crate::notes::terms::{Terms, postings_of};
+use crate::notes::terms::Terms;
 use crate::storage::blocks::Key;
 use crate::storage::records::{Footprint, Head, Version, damaged};
 use crate::storage::sets::{POSTINGS, hashed};
@@ -67,7 +67,7 @@ pub fn verify_index(tables: &dyn Tables, revision: u64) -> Result<()> {
     each_entry(tables, Table::Footprints, &[], |key, record| {
         let id = key.try_into().map_or(0, Id::from_be_bytes);
         let footprint = Footprint::unpack(record).ok_or_else(|| damaged(Table::Footprints, id))?;
-        let keys = postings_of(footprint.terms()).map(|term| hashed(term, id, 0));
+        let keys = footprint.terms().map(|term| hashed(term, id, 0));
         expected = keys.fold(expected, add);
         confirm(tables, &[id], None, revision).map(|()| true)
     })?;

@@ -1,12 +1,9 @@
 //! The terms under which a note is posted, and which a query seeks.
 //!
 //! A term is a 64-bit hash of the source, the kind and the text, so text of any length fits a key.
-//!
-//! Frontmatter values are often unique, and a posting for each would scatter an import's writes
-//! over the whole table. So the values of one key share 256 postings, and a query checks each
-//! candidate against the exact terms in its footprint.
+//! Fields are not posted: the packed graph indexes them, when they are first asked about.
 
-use notelith_parser::{Data, Entry, Value, nfc, snake};
+use notelith_parser::{Data, nfc, snake};
 use xxhash_rust::xxh3::{xxh3_64, xxh3_64_with_seed};
 
 use crate::notes::names::fold;
@@ -14,27 +11,8 @@ use crate::notes::rules::Reading;
 
 /// How deep a nested tag is found by its ancestors. It keeps `#a/a/a/…` linear.
 const TAG_DEPTH: usize = 32;
-
-/// Set in the term of a value, and in no other.
-const VALUE_BIT: u64 = 1;
-/// The bits of a value's term that come from its key, and those that its posting keeps.
-const KEY_BITS: u64 = !0 << 48;
-const POSTED_BITS: u64 = !0 << 40 | VALUE_BIT;
-
-/// The term under which notes that have `term` are posted.
-pub fn posting(term: u64) -> u64 {
-    match term & VALUE_BIT {
-        0 => term,
-        _ => term & POSTED_BITS,
-    }
-}
-
-/// The distinct postings of sorted terms.
-pub fn postings_of(terms: impl Iterator<Item = u64>) -> impl Iterator<Item = u64> {
-    let mut last_value = None;
-    let postings = terms.map(posting);
-    postings.filter(move |&p| p & VALUE_BIT == 0 || last_value.replace(p) != Some(p))
-}
+/// The frontmatter key by which a write finds a memory note that has been moved.
+const MEMORY_ID: &str = "memory_id";
 
 /// Computes the terms of one source.
 #[derive(Clone, Copy)]
@@ -47,7 +25,7 @@ impl Terms {
     }
 
     fn term(self, kind: u8, text: &str) -> u64 {
-        xxh3_64_with_seed(text.as_bytes(), xxh3_64_with_seed(&[kind], self.0)) & !VALUE_BIT
+        xxh3_64_with_seed(text.as_bytes(), xxh3_64_with_seed(&[kind], self.0))
     }
 
     /// The term that every note of the source has.
@@ -75,14 +53,9 @@ impl Terms {
         self.term(b'/', &nfc(folder))
     }
 
-    /// The term of a frontmatter key that has a value. A dot and a level of nesting are the same.
-    pub fn key(self, key: &str) -> u64 {
-        nested(self.term(b'k', ""), key)
-    }
-
-    /// The term of one value under the key whose term is `key`.
-    pub fn value(key: u64, value: &str) -> u64 {
-        key & KEY_BITS | xxh3_64_with_seed(nfc(value).as_bytes(), key) & !KEY_BITS | VALUE_BIT
+    /// The term of the memory note that has this id.
+    pub fn memory_id(self, id: &str) -> u64 {
+        self.term(b'm', &nfc(id))
     }
 
     /// Every term of a note, sorted and distinct.
@@ -99,30 +72,13 @@ impl Terms {
         }
         let categories = note.observations.iter().flat_map(|o| &o.category);
         terms.extend(categories.map(|category| self.category(category)));
-        add_entries(&mut terms, self.term(b'k', ""), &note.frontmatter);
+        for entry in note.frontmatter.iter().filter(|own| own.key == MEMORY_ID) {
+            if let Data::Text(id) = &entry.value.data {
+                terms.push(self.memory_id(id));
+            }
+        }
         terms.sort_unstable();
         terms.dedup();
         terms
     }
-}
-
-fn nested(parent: u64, key: &str) -> u64 {
-    let step = |parent, part: &str| xxh3_64_with_seed(part.as_bytes(), parent) & !VALUE_BIT;
-    nfc(key).split('.').fold(parent, step)
-}
-
-fn add_entries(terms: &mut Vec<u64>, parent: u64, entries: &[Entry]) {
-    for entry in entries {
-        add_value(terms, nested(parent, &entry.key), &entry.value);
-    }
-}
-
-fn add_value(terms: &mut Vec<u64>, key: u64, value: &Value) {
-    match &value.data {
-        Data::Null => return,
-        Data::Text(text) => terms.push(Terms::value(key, text)),
-        Data::List(values) => values.iter().for_each(|item| add_value(terms, key, item)),
-        Data::Map(entries) => add_entries(terms, key, entries),
-    }
-    terms.push(key);
 }

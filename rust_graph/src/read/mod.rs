@@ -3,6 +3,7 @@
 pub mod bound_notes;
 pub mod get;
 pub mod links;
+pub mod pages;
 pub mod query;
 pub mod shortest_path;
 pub mod sieve;

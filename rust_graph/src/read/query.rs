@@ -1,24 +1,21 @@
 //! Finds the notes that pass a filter, by leapfrogging through sorted postings.
 
 use std::ops::Range;
+use std::sync::Arc;
 
 use notelith_parser::{Millis, snake, strip_note_extension};
 use rustc_hash::FxHashMap;
 
 use crate::error::Result;
 use crate::ids::Id;
-use crate::notes::messages::{lane, summary};
+use crate::notes::messages::lane;
 use crate::notes::names::fold;
 use crate::notes::parsed_note::millis;
-use crate::notes::terms::{Terms, posting};
-use crate::ontology::ENTITY_KEYS;
-use crate::proto::{Note, NoteFilter, NoteOrder};
+use crate::notes::terms::Terms;
+use crate::proto::NoteFilter;
 use crate::storage::records::{Footprint, Head, Label};
 use crate::storage::sets::{POSTINGS, Reader, hashed, words};
 use crate::storage::tables::{Tables, hides};
-
-/// Names that agree this far are ordered by id, which keeps a page token short.
-const SORT_KEY_BYTES: usize = 256;
 
 /// The ids under one term, asked for in rising order.
 pub(crate) struct Postings<'t> {
@@ -55,8 +52,8 @@ impl<'t> Postings<'t> {
 
 enum Matcher<'t> {
     Term(Postings<'t>),
-    /// A term that shares its postings, so that each note under them must be checked.
-    Shared(Postings<'t>, u64, &'t dyn Tables),
+    /// The notes of some postings that have a term, in the form that the caller may see them.
+    Checked(Postings<'t>, u64, &'t dyn Tables),
     /// Sorted ids.
     Listed(&'t [Id]),
     Any(Vec<Self>),
@@ -67,7 +64,7 @@ impl Matcher<'_> {
     fn at_least(&mut self, mut id: Id) -> Result<Option<Id>> {
         match self {
             Self::Term(postings) => postings.at_least(id),
-            Self::Shared(postings, term, tables) => {
+            Self::Checked(postings, term, tables) => {
                 while let Some(found) = postings.at_least(id)? {
                     if Footprint::has_term(*tables, found, *term)? {
                         return Ok(Some(found));
@@ -100,11 +97,14 @@ impl Matcher<'_> {
 }
 
 /// A query: a filter, and the sources to search. Its types already include their subtypes.
+#[derive(Default)]
 pub struct Selection {
     /// Each source to search, with the types to find there. No types means any.
     pub sources: Vec<(String, Vec<String>)>,
-    /// Its own `types` are not read.
+    /// Its own `types` and `fields` are not read.
     pub filter: NoteFilter,
+    /// The sorted ids of the notes that pass the filter's `fields`, if it has any.
+    pub passing: Option<Arc<[Id]>>,
     /// Only among these sorted ids.
     pub within: Option<Vec<Id>>,
 }
@@ -112,22 +112,17 @@ pub struct Selection {
 impl Selection {
     fn matcher<'t>(&'t self, tables: &'t dyn Tables) -> Result<Matcher<'t>> {
         let (filter, projected) = (&self.filter, projected_terms(tables, self)?);
-        let posted = |term| match (posting(term), projected.iter().find(|p| p.0 == term)) {
-            (own, Some(&(_, entities))) => {
-                let checked = |under| Matcher::Shared(Postings::new(tables, under), term, tables);
-                Matcher::Any(vec![checked(own), checked(entities)])
+        let posted = |term| match projected.iter().find(|p| p.0 == term) {
+            Some(&(_, entities)) => {
+                let checked = |under| Matcher::Checked(Postings::new(tables, under), term, tables);
+                Matcher::Any(vec![checked(term), checked(entities)])
             }
-            (own, _) if own == term => Matcher::Term(Postings::new(tables, term)),
-            (shared, _) => Matcher::Shared(Postings::new(tables, shared), term, tables),
+            None => Matcher::Term(Postings::new(tables, term)),
         };
         let in_source = |(source, types): &(String, Vec<String>)| {
             let terms = Terms::of(source);
             let mut wanted: Vec<u64> = filter.tags.iter().map(|t| terms.tag(t)).collect();
             wanted.extend(filter.categories.iter().map(|c| terms.category(c)));
-            wanted.extend(filter.fields.iter().map(|field| {
-                let key = terms.key(&field.key);
-                field.value.as_ref().map_or(key, |v| Terms::value(key, v))
-            }));
             match filter.folder.trim_matches('/') {
                 "" | "." if types.is_empty() => wanted.push(terms.any_note()),
                 "" | "." => {}
@@ -138,6 +133,7 @@ impl Selection {
                 let types = types.iter().map(|name| posted(terms.note_type(name)));
                 parts.push(Matcher::Any(types.collect()));
             }
+            parts.extend(self.passing.as_deref().map(Matcher::Listed));
             parts.extend(self.within.as_deref().map(Matcher::Listed));
             Matcher::All(parts)
         };
@@ -145,7 +141,7 @@ impl Selection {
     }
 
     /// Calls `visit` with each match from the id `start` on, until it returns false.
-    fn each(
+    pub(crate) fn each(
         &self,
         tables: &dyn Tables,
         mut start: Id,
@@ -176,54 +172,17 @@ impl Selection {
         tables.spend(ids.len() / 32)?;
         Ok(ids)
     }
-
-    /// A page of matches from the position `start` on, and the position of the next page. A
-    /// position is a sort key and then an id; the empty one is the first.
-    pub fn page(
-        &self,
-        tables: &dyn Tables,
-        order: NoteOrder,
-        start: &[u8],
-        limit: usize,
-    ) -> Result<(Vec<Note>, Option<Vec<u8>>)> {
-        let mut found: Vec<(Vec<u8>, Id)> = Vec::new();
-        if order == NoteOrder::Unspecified {
-            let first = start.try_into().map_or(0, Id::from_be_bytes);
-            let ids = self.ids(tables, first, limit + 1)?;
-            found.extend(ids.into_iter().map(|id| (Vec::new(), id)));
-        } else {
-            self.each(tables, 0, |id| {
-                let key = sort_key(order, &Head::load(tables, id)?);
-                if [&key[..], &id.to_be_bytes()].concat().as_slice() >= start {
-                    found.push((key, id));
-                }
-                if found.len() > 2 * limit + 64 {
-                    found.select_nth_unstable(limit + 1);
-                    found.truncate(limit + 1);
-                }
-                Ok(true)
-            })?;
-            found.sort_unstable();
-        }
-        let next = found.get(limit);
-        let notes = found.iter().take(limit);
-        let notes = notes.map(|&(_, id)| Ok(summary(id, &Head::load(tables, id)?)));
-        Ok((
-            notes.collect::<Result<_>>()?,
-            next.map(|(key, id)| [&key[..], &id.to_be_bytes()].concat()),
-        ))
-    }
 }
 
-/// No key is a prefix of another, so keys with their ids sort as the pairs do.
-fn sort_key(order: NoteOrder, head: &Head) -> Vec<u8> {
-    let name = match order {
-        NoteOrder::Path => head.label.path.into(),
-        NoteOrder::Title => fold(head.label.title),
-        _ => return (head.update_time() ^ Millis::MAX).to_be_bytes().into(),
-    };
-    let bytes = name.bytes().take(SORT_KEY_BYTES).filter(|&byte| byte != 0);
-    bytes.chain([0]).collect()
+/// The notes of a source whose frontmatter has this `memory_id`, with those that the caller may
+/// not see.
+pub fn with_memory_id(tables: &dyn Tables, source: &str, id: &str) -> Result<Vec<Id>> {
+    let mut postings = Postings::new(tables, Terms::of(source).memory_id(id));
+    let mut found = Vec::new();
+    while let Some(next) = postings.at_least(found.last().map_or(0, |last| last + 1))? {
+        found.push(next);
+    }
+    Ok(found)
 }
 
 /// The parts of a filter that have no postings, and are checked on each note's head.
@@ -300,12 +259,7 @@ fn projected_terms(tables: &dyn Tables, asked: &Selection) -> Result<Vec<(u64, u
     let Some(visibility) = tables.visibility().filter(|s| !s.lanes().is_empty()) else {
         return Ok(found);
     };
-    let fields = asked.filter.fields.iter();
-    let fields: Vec<_> = fields.filter(|f| ENTITY_KEYS.contains(&&*f.key)).collect();
-    for (source, types) in &asked.sources {
-        if types.is_empty() && fields.is_empty() {
-            continue;
-        }
+    for (source, types) in asked.sources.iter().filter(|own| !own.1.is_empty()) {
         let (terms, kinds) = (Terms::of(source), visibility.entity_kinds(source)?);
         let Some(kinds) = kinds else { continue };
         let is_kind = |name: &&String| {
@@ -314,12 +268,8 @@ fn projected_terms(tables: &dyn Tables, asked: &Selection) -> Result<Vec<(u64, u
             known.any(|own| *own == name)
         };
         let by_type = types.iter().filter(is_kind).map(|t| terms.note_type(t));
-        let by_field = fields.iter().map(|field| {
-            let key = terms.key(&field.key);
-            field.value.as_ref().map_or(key, |v| Terms::value(key, v))
-        });
         let folder = terms.folder(&kinds.folder);
-        found.extend(by_type.chain(by_field).map(|term| (term, folder)));
+        found.extend(by_type.map(|term| (term, folder)));
     }
     Ok(found)
 }

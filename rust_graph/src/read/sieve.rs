@@ -14,7 +14,6 @@ use crate::error::Result;
 use crate::graph::resolve::{Resolution, Resolver};
 use crate::ids::Id;
 use crate::notes::rules::{Reading, Rules};
-use crate::proto::NoteFilter;
 use crate::read::query::Selection;
 use crate::storage::records::{Head, Link};
 use crate::storage::tables::Tables;
@@ -44,8 +43,7 @@ pub struct Sieve {
 pub fn fingerprint(tables: &dyn Tables, source: &str, note_type: &str) -> Result<u64> {
     let selection = Selection {
         sources: vec![(source.into(), vec![note_type.into()])],
-        filter: NoteFilter::default(),
-        within: None,
+        ..Selection::default()
     };
     let mut hash = 0;
     for id in selection.ids(tables, 0, usize::MAX)? {

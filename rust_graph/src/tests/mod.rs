@@ -94,7 +94,7 @@ fn selection(types: &[&str], filter: proto::NoteFilter) -> Selection {
     Selection {
         sources: vec![(SOURCE.into(), types)],
         filter,
-        within: None,
+        ..Selection::default()
     }
 }
 

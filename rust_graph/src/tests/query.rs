@@ -18,18 +18,17 @@ fn every_mix_of_filters_agrees_with_a_scan() {
         // Each of the four conditions is one of three values, or absent.
         let wanted = [0, 2, 4, 6].map(|shift| Some(mix >> shift & 3).filter(|&value| value < 3));
         let [folder, kind, tag, status] = wanted;
-        let mut filter = NoteFilter {
+        let filter = NoteFilter {
             folder: folder.map(|n| format!("f{n}")).unwrap_or_default(),
             tags: Vec::from_iter(tag.map(|n| format!("#T{n}"))),
             ..NoteFilter::default()
         };
-        if let Some(n) = status {
-            filter.fields.push(Default::default());
-            filter.fields[0].key = "status".into();
-            filter.fields[0].value = Some(format!("s{n}"));
-        }
         let kind = kind.map(|n| format!("k{n}"));
-        let query = selection(kind.as_deref().as_slice(), filter);
+        let mut query = selection(kind.as_deref().as_slice(), filter);
+        query.passing = status.map(|n| {
+            let passing = (1..).zip(&notes).filter(|(_, note)| note[3] == n);
+            passing.map(|(id, _)| id).collect()
+        });
         let fits = |note: &[u32; 4]| {
             note.iter()
                 .zip(wanted)

@@ -13,7 +13,6 @@ use crate::ids::Id;
 use crate::notes::claim_index;
 use crate::notes::draft::{Draft, Redrafts};
 use crate::notes::names::{bucket, buckets_of, buckets_tried, ranked_names};
-use crate::notes::terms::postings_of;
 use crate::storage::records::{
     Footprint, Head, Label, Link, LinkAt, LinkCopies, Stamp, Version, version_key,
 };
@@ -284,7 +283,7 @@ impl IndexDeltas {
     ) -> Result<()> {
         let mut tried = affected.buckets.clone();
         for (id, label, footprint) in notes {
-            let postings = postings_of(footprint.terms()).map(|term| (hashed(term, *id, 0), delta));
+            let postings = footprint.terms().map(|term| (hashed(term, *id, 0), delta));
             self.postings.extend(postings);
             let claims = footprint
                 .claims

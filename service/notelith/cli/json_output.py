@@ -42,9 +42,12 @@ def _converter(descriptor: Any) -> Callable[[Any], Any]:
             return _timestamp
         case "notelith.v1.Value":
             return plain_value
-    # Exact bytes are sent only where they differ from the text.
+        case "notelith.v1.QueryValue":
+            from notelith.cli.query_values import to_plain
+
+            return to_plain
     fields = [
-        (field.name, field.has_presence, field.type == field.TYPE_BYTES, _field_converter(field))
+        (field.name, field.has_presence, _is_only_if_given(field), _field_converter(field))
         for field in descriptor.fields
     ]
     is_note = descriptor.full_name == "notelith.v1.Note"
@@ -63,6 +66,12 @@ def _converter(descriptor: Any) -> Callable[[Any], Any]:
         return document
 
     return convert
+
+
+def _is_only_if_given(field: Any) -> bool:
+    """Exact bytes are sent only where they differ from the text, and fields only if asked for."""
+    is_chosen = field.full_name in ("notelith.v1.Note.fields", "notelith.v1.Node.fields")
+    return bool(is_chosen or field.type == field.TYPE_BYTES)
 
 
 def _field_converter(field: Any) -> Callable[[Any], Any] | None:

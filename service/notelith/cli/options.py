@@ -161,6 +161,19 @@ def add_known_at(parser: Parser) -> None:
     )
 
 
+def add_field_option(parser: Parser) -> None:
+    """Add `--field`, as `chosen`."""
+    parser.add_argument(
+        "--field",
+        dest="chosen",
+        metavar="NAME",
+        type=text,
+        action="append",
+        default=[],
+        help="show this field of each note; may be repeated",
+    )
+
+
 def add_page_options(parser: Parser) -> None:
     """Add `--limit`, `--all` and `--page-token`, which `page_options` reads."""
     parser.add_argument("--limit", metavar="N", type=positive, default=0, help="list at most N")

@@ -3,7 +3,7 @@
 import math
 from typing import Any
 
-from notelith.v1.query_service_pb2 import QueryMap, QueryRelationship, QueryValue
+from notelith.v1.note_pb2 import QueryMap, QueryRelationship, QueryValue
 
 _NOTE_FIELDS = ("id", "source", "path", "title", "type")
 

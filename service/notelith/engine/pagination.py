@@ -34,12 +34,13 @@ class Pager:
         if asked:
             arguments.page_size = 0
         scope = "\0".join([view.store.id, type(request).__name__, *packs, ""]).encode()
-        self._query = scope + arguments.SerializeToString(deterministic=True)
+        # What tells this list from any other.
+        self.query = scope + arguments.SerializeToString(deterministic=True)
         # Empty on the first page.
         self.start = self._position(token, field) if token else b""
 
     def _seal(self, position: bytes) -> bytes:
-        digest = hashlib.blake2b(self._query, digest_size=_SEAL_BYTES)
+        digest = hashlib.blake2b(self.query, digest_size=_SEAL_BYTES)
         digest.update(position)
         return digest.digest()
 

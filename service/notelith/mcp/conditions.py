@@ -1,54 +1,43 @@
-"""Search filters on frontmatter and on observations' periods.
-
-The engine tests what its indexes can, and the rest is tested here.
-"""
+"""The MCP tools' conditions on fields, as filters, and on observations' periods."""
 
 import json
 import math
-import operator
 import re
-from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass
-from decimal import Decimal
 from typing import Any
 
 from notelith.core.errors import invalid
 from notelith.core.names import shown
 from notelith.core.times import to_ms
-from notelith.markdown import meaning
 from notelith.mcp.arguments import moment
 from notelith.mcp.project import Project
+from notelith.v1 import graph_service_pb2 as api
 from notelith.v1.graph_service_pb2 import FieldFilter, NoteFilter
 from notelith.v1.note_service_pb2 import ParseNoteRequest, ParseNoteResponse
-from notelith.v1.parsed_note_pb2 import Observation, ParsedNote, Period
+from notelith.v1.parsed_note_pb2 import Observation, Period
 
-_ORDERS = {"$gt": operator.gt, "$gte": operator.ge, "$lt": operator.lt, "$lte": operator.le}
+_ORDERS = {
+    "$gt": api.FIELD_OPERATOR_GREATER,
+    "$gte": api.FIELD_OPERATOR_GREATER_OR_EQUAL,
+    "$lt": api.FIELD_OPERATOR_LESS,
+    "$lte": api.FIELD_OPERATOR_LESS_OR_EQUAL,
+    "$ne": api.FIELD_OPERATOR_NOT_EQUAL,
+}
 OPERATORS = ", ".join(["$in", *_ORDERS, "$between", "$contains", "$exists"])
-_SIGNS = {">": "$gt", ">=": "$gte", "<": "$lt", "<=": "$lte"}
-_PREDICATE = re.compile(r"\s*([^\s<>=!]+)(?:\s*(>=|<=|>|<|=)|\s+(in|has|between)\s)(.*)", re.DOTALL)
-_NUMBER = re.compile(r"[-+]?(?:[0-9]+\.?[0-9]*|\.[0-9]+)(?:[eE][-+]?[0-9]{1,4})?")
+_SIGNS = {">": "$gt", ">=": "$gte", "<": "$lt", "<=": "$lte", "!=": "$ne"}
+_PREDICATE = re.compile(
+    r"\s*([^\s<>=!]+)(?:\s*([<>!]?=|<|>)|\s+(in|has|between)\s)(.*)", re.DOTALL
+)
 
 _INTERVAL = re.compile(r"[\[(][^\[\]()\r\n]*[\])]")
 
 
 class Conditions:
-    """Frontmatter conditions. Those that an index can test are added to the filter `wanted`."""
+    """Adds conditions on fields to the filter `wanted`."""
 
     def __init__(self, parameter: str, wanted: NoteFilter) -> None:
         self._parameter, self._wanted = parameter, wanted
-        # Each is given the key's values: none, its one, or the items of its list.
-        self._tests: list[tuple[str, Callable[[list[Any]], bool]]] = []
-
-    @property
-    def need_the_note(self) -> bool:
-        """Whether some conditions can be tested only by fetching the note and calling `hold`."""
-        return bool(self._tests)
-
-    def hold(self, parsed: ParsedNote) -> bool:
-        """Return whether a note passes the conditions that the filter could not express."""
-        fields = meaning.fields(parsed)
-        return all(test(_items(value_at(fields, key))) for key, test in self._tests)
 
     def add(self, key: str, condition: Any) -> None:
         """Add a condition on a key: a value, None for absent, or operators like `{"$gt": 5}`."""
@@ -74,11 +63,9 @@ class Conditions:
             self.add(key, _literal(rest) if sign == "=" else {_SIGNS[sign]: _literal(rest)})
 
     def _add(self, key: str, name: str, operand: Any) -> None:
-        if name == "$exists" and operand is False:
-            self._tests.append((key, lambda values: not values))
-            return
-        self._wanted.fields.append(FieldFilter(key=key))
-        if name == "$exists" and operand is True:
+        fields = self._wanted.fields
+        if name == "$exists" and isinstance(operand, bool):
+            fields.add(key=key, operator=None if operand else api.FIELD_OPERATOR_ABSENT)
             return
         operands = _items(operand)
         is_plain = all(isinstance(each, str | int | float) for each in operands)
@@ -87,27 +74,17 @@ class Conditions:
             raise invalid(self._parameter, f"has {shown(name)}, which is none of {OPERATORS}")
         if name == "$exists" or not (is_plain and 0 < len(operands) == counts.get(name, 1)):
             raise invalid(self._parameter, f"gives {name} of {shown(key)} a value that cannot fit")
-        if name == "$contains":
-            for each in operands:
-                self._contain(key, each)
+        texts = [each if isinstance(each, str) else json.dumps(each) for each in operands]
+        if name == "$contains" and key == "tags":
+            self._wanted.tags.extend(texts)
+        elif name == "$contains":
+            fields.extend(FieldFilter(key=key, value=each) for each in texts)
         elif name == "$in":
-            self._any(key, lambda value: any(_is(operator.eq, value, each) for each in operands))
+            fields.add(key=key, operator=api.FIELD_OPERATOR_IN, values=texts)
         elif name == "$between":
-            low, high = operands
-            self._any(key, lambda v: _is(operator.ge, v, low) and _is(operator.le, v, high))
+            fields.add(key=key, operator=api.FIELD_OPERATOR_BETWEEN, values=texts)
         else:
-            self._any(key, lambda value: _is(_ORDERS[name], value, operands[0]))
-
-    def _contain(self, key: str, operand: str | float) -> None:
-        if not isinstance(operand, str):
-            self._any(key, lambda value: _is(operator.eq, value, operand))
-        elif key == "tags":
-            self._wanted.tags.append(operand)
-        else:
-            self._wanted.fields.append(FieldFilter(key=key, value=operand))
-
-    def _any(self, key: str, test: Callable[[Any], bool]) -> None:
-        self._tests.append((key, lambda values: any(map(test, values))))
+            fields.add(key=key, operator=_ORDERS[name], value=texts[0])
 
 
 def value_at(fields: Any, key: str) -> Any:
@@ -127,18 +104,6 @@ def _literal(text: str) -> Any:
         if not isinstance(value := json.loads(text), list | dict):
             return value
     return text.strip()
-
-
-def _is(relation: Callable[[Any, Any], bool], value: Any, operand: str | float) -> bool:
-    """Compare a frontmatter value, which is always text, as the operand's type suggests."""
-    if not isinstance(value, str):
-        return False
-    if isinstance(operand, bool):
-        return relation(value.lower(), str(operand).lower())
-    is_numeric = not isinstance(operand, str) or relation is not operator.eq
-    if is_numeric and _NUMBER.fullmatch(str(operand)):
-        return bool(_NUMBER.fullmatch(value)) and relation(Decimal(value), Decimal(str(operand)))
-    return relation(value, str(operand))
 
 
 @dataclass(frozen=True, slots=True)

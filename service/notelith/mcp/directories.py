@@ -144,7 +144,7 @@ class Find(Ls):
     name: str = about(_GLOB, "")
     depth: int = about("How many levels to look through.", 10, ge=1, le=_DEEPEST)
     meta: list[str] = about(
-        "Conditions on frontmatter: status=open, owner=null, cost>=5, size in s,m, tags has a,b, "
+        "Conditions on fields: status=open, owner=null, cost>=5, size in s,m, tags has a,b, "
         "n between 1,9.",
         [],
     )
@@ -153,7 +153,7 @@ class Find(Ls):
 
 @tool(Effect.READS, Find)
 def find(project: Project, args: Find) -> Reply:
-    """List the notes under a folder that fit a name, or conditions on their frontmatter."""
+    """List the notes under a folder that fit a name, or conditions on their fields."""
     project, name, prefix = _mounted(project, args)
     folder = _existing(project, name)
     wanted = NoteFilter(folder=folder)
@@ -161,13 +161,11 @@ def find(project: Project, args: Find) -> Reply:
     for predicate in args.meta:
         conditions.add_predicate(predicate)
     deepest, too_deep = folder.count("/") + bool(folder) + args.depth, list[Note]()
+    notices: list[str] = []
 
     def passing() -> Iterator[Note]:
-        for note in project.notes(wanted):
+        for note in project.notes(wanted, notices=notices):
             if not _is_named(note.path.rpartition("/")[2], args.name):
-                continue
-            got = project.get_listed(note) if conditions.need_the_note else None
-            if conditions.need_the_note and not (got and conditions.hold(got.parsed)):
                 continue
             if note.path.count("/") < deepest:
                 yield note
@@ -180,5 +178,5 @@ def find(project: Project, args: Find) -> Reply:
         if args.fields and (got := project.get_listed(note)):
             values = {key: value_at(meaning.fields(got.parsed), key) for key in args.fields}
             said.append(f"  {json.dumps(values, ensure_ascii=False)}")
-    said += page.closing("Nothing was found.")
+    said += page.closing("Nothing was found.") + notices
     return Reply({}, said + ["Some notes that fit lie deeper than depth."] * bool(too_deep))

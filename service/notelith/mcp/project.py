@@ -52,14 +52,23 @@ class Project:
             raise
 
     def notes(
-        self, wanted: NoteFilter, order: NoteOrder.ValueType = NOTE_ORDER_PATH, likely: int = _MOST
+        self,
+        wanted: NoteFilter,
+        order: NoteOrder.ValueType = NOTE_ORDER_PATH,
+        likely: int = _MOST,
+        notices: list[str] | None = None,
     ) -> Iterator[Note]:
-        """Yield the matching notes, without content. `likely` is the size of the first page."""
+        """Yield the matching notes, without content. `likely` is the size of the first page.
+
+        What is probably a mistake in the filter is added to `notices`.
+        """
         request = QueryNotesRequest(
             source=self.name, filter=wanted, order=order, page_size=min(likely, _MOST)
         )
         while True:
             reply = self.caller.call("QueryNotes", request, QueryNotesResponse)
+            if notices is not None and not request.page_token:
+                notices += reply.notices
             yield from reply.notes
             if not reply.next_page_token:
                 return

@@ -59,7 +59,7 @@ class SearchNotes(InProject, Formatted, Paged):
     categories: Words = about("Find observations in these categories.", [])
     tags: Words = about("All of these tags.", [])
     status: str = about("The frontmatter's status.", "")
-    metadata_filters: Object = about(f"Frontmatter keys with a value, or with {OPERATORS}.", {})
+    metadata_filters: Object = about(f"Fields with a value, or with {OPERATORS}.", {})
     after_date: str = about("Updated since a date, or within a span such as 7d.", "")
     valid_at: str = about("Find observations whose @period holds this date.", "")
     valid_overlaps: str = about("Or overlaps an interval: [2026-06-10,2026-07-27).", "")
@@ -116,11 +116,11 @@ class _Search:
             tags=[*args.tags, *self._query.tags],
             updated_after=moment("after_date", args.after_date),
         )
-        self._conditions = Conditions("metadata_filters", self._wanted)
+        on_fields = Conditions("metadata_filters", self._wanted)
         for key, condition in args.metadata_filters.items():
-            self._conditions.add(key, condition)
+            on_fields.add(key, condition)
         if args.status:
-            self._conditions.add("status", args.status)
+            on_fields.add("status", args.status)
         self._window = conditions.window(
             project, args.valid_at, args.valid_overlaps, args.time_kind or ""
         )
@@ -149,7 +149,7 @@ class _Search:
 
     def _ranked(self, of_observations: bool) -> Iterator[_Found]:
         args = self._args
-        is_sifted = self._conditions.need_the_note or self._window or self._categories
+        is_sifted = self._window or self._categories
         request = api.SearchRequest(
             source=self._project.name,
             sources=args.projects,
@@ -197,7 +197,7 @@ class _Search:
         if args.search_all_projects:
             names = [source.name for source in self._project.sources()]
         lists = (
-            self._project.other(name).notes(wanted, NOTE_ORDER_RECENT, args.reach)
+            self._project.other(name).notes(wanted, NOTE_ORDER_RECENT, args.reach, self.notices)
             for name in dict.fromkeys(names)
         )
         named = {self._page_named(name, text) for name in names} if words else set()
@@ -224,12 +224,9 @@ class _Search:
         for found in candidates:
             if found.observation and not self._fits(found.observation):
                 continue
-            by_observations = not found.observation and (self._categories or self._window)
-            if self._conditions.need_the_note or by_observations:
+            if not found.observation and (self._categories or self._window):
                 got = self._project.get_listed(found.note)
-                if not got or not self._conditions.hold(got.parsed):
-                    continue
-                if by_observations and not any(map(self._fits, got.parsed.observations)):
+                if not got or not any(map(self._fits, got.parsed.observations)):
                     continue
             yield found
 

@@ -34,7 +34,7 @@ The present graph. `notelith check` compares it with a rebuild:
     names        + bucket of a name, id
     mentions     + bucket of a name, id, ordinal of a link that tries the name
     unresolved   + id, ordinal of a link
-    postings     + hash of a source, type, tag, category, folder, key or value, id
+    postings     + hash of a source, type, tag, category, folder or memory id, id
     claims       + hash of a subject, category and lane, ~valid time, id of the note with the line
     staged_*     + records that a large import has not yet merged into the set of that name
     drains       * a set's name           the staged key from which merging goes on

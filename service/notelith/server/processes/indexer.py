@@ -12,7 +12,7 @@ from notelith.core.errors import NotelithError
 from notelith.dispatch import Engine
 from notelith.engine.view import View, Views
 from notelith.server.children import Parent
-from notelith.services.query import graph_files
+from notelith.services.graph import packed_files
 from notelith.services.search import index_state, keywords, semantic_extra
 from notelith.store.environment import Store
 
@@ -39,7 +39,7 @@ def follow(store: Store) -> NoReturn:
                 level_at = time.monotonic()
             elif paused or time.monotonic() - level_at > _LONGEST_WAIT_SECONDS:
                 try:
-                    graph_files.erase_purged(view)
+                    packed_files.erase_purged(view)
                     keywords.catch_up(view)
                     if time.monotonic() >= embed_at:
                         embedding = _embed(view)

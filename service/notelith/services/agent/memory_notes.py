@@ -18,7 +18,6 @@ from notelith.services.memory import entities, layout, links
 from notelith.services.memory.layout import Memory
 from notelith.v1 import agent_service_pb2 as api
 from notelith.v1.agent_service_pb2 import MemoryLink, MemoryNote
-from notelith.v1.graph_service_pb2 import FieldFilter, NoteFilter
 from notelith.v1.parsed_note_pb2 import ParsedNote
 
 _OVER_A_YEAR_MS = 400 * 86_400_000
@@ -170,9 +169,9 @@ def find(memory: Memory, id: str) -> int | None:
     """
     if number := memory.id_at(memory.note_path(id)):
         return number
-    wanted = NoteFilter(fields=[FieldFilter(key="memory_id", value=id)]).SerializeToString()
+    claiming = memory.view.graph.with_memory_id(memory.source.name, id)
     scope = [(memory.source.name, [memory.ontology.note_type])]
-    moved = memory.view.graph.ids(scope, wanted, limit=1)
+    moved = memory.view.graph.ids(scope, b"", limit=1, within=claiming)
     by_path = memory.id_at(id)
     found = moved or memory.view.graph.ids(scope, b"", within=[by_path] if by_path else [])
     return found[0] if found else None

@@ -13,9 +13,9 @@ from itertools import permutations
 from pathlib import Path
 
 from notelith.engine.view import View
+from notelith.lookup import log_marks
 from notelith.services.agent import claim_analysis
 from notelith.services.memory.layout import digest
-from notelith.services.search import index_state
 
 _FILES = _OLDER, _NEWER = "retrievals.old", "retrievals"
 _BYTES = 1 << 20
@@ -39,7 +39,7 @@ def record(store: Path, query: str, ids: Sequence[int]) -> None:
 
 def drop_purged(view: View) -> None:
     """Drop the questions that found a note which has been erased: a hash can confirm a guess."""
-    with index_state.latest(view) as now:
+    with log_marks.latest(view) as now:
         exists = cache(lambda id: id < 1 << 32 and now.snapshot.version(id) is not None)
         for path in (view.store.folder / name for name in _FILES):
             # In place, since other processes append to it. At worst one of their hints is lost.

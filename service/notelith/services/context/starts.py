@@ -10,6 +10,7 @@ from notelith.lookup import refs
 from notelith.lookup.excerpts import places
 from notelith.services.context.filters import LeftOut, Screen
 from notelith.services.context.neighbours import number
+from notelith.services.graph.filters import Selection
 from notelith.v1 import context_service_pb2 as api
 from notelith.v1.graph_service_pb2 import NOTE_ORDER_RECENT, NoteFilter, QueryNotesResponse
 from notelith.v1.note_pb2 import Note
@@ -121,7 +122,8 @@ def _latest(view: View, source: str, ref: str, part: str, screen: Screen, most: 
         types = [each for each in screen.closure.by_source if each[0] == named]
         wanted = NoteFilter(pattern=pattern)
         wanted.MergeFrom(screen.timeframe)
-        page, _ = view.graph.query(types, wanted.SerializeToString(), NOTE_ORDER_RECENT, b"", most)
+        selection = Selection(types, wanted.SerializeToString())
+        page, _ = view.graph.query(selection, NOTE_ORDER_RECENT, b"", most)
         if page:
             return list(QueryNotesResponse.FromString(page).notes)
     return []

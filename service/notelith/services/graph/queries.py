@@ -6,15 +6,14 @@ from notelith.engine.pagination import Pager
 from notelith.engine.view import View
 from notelith.lookup import refs
 from notelith.lookup.index_check import check_index
-from notelith.lookup.source_packs import Closure
-from notelith.services.graph import link_checks
+from notelith.services.graph import link_checks, sorted_pages
+from notelith.services.graph.filters import Filter
 from notelith.v1.graph_service_pb2 import (
     LinkCheck,
     ListOrphansRequest,
     ListOrphansResponse,
     ListUnresolvedLinksRequest,
     ListUnresolvedLinksResponse,
-    NoteFilter,
     NoteOrder,
     QueryNotesRequest,
     QueryNotesResponse,
@@ -26,28 +25,24 @@ _ORDERS = frozenset(NoteOrder.values())
 
 def query_notes(view: View, request: QueryNotesRequest) -> bytes:
     """List a page of the notes that match a filter, as a serialised `QueryNotesResponse`."""
-    wanted = request.filter
-    terms = len(wanted.tags) + len(wanted.categories) + len(wanted.fields)
-    limits.check("filter_terms", terms, "the number of tags, categories and fields")
     if request.order not in _ORDERS:
         raise invalid("order", f"is {request.order}, which is no NoteOrder")
+    limits.check("filter_terms", len(request.fields), "the number of fields")
     check_index(view)
     chosen = view.every_source() if request.all_sources else [view.source(request.source)]
-    sources = [source.name for source in chosen]
-    if wanted.pattern:
-        named, pattern = refs.split_url(view, "", wanted.pattern)
-        sources = [view.source(named).name] if named else sources
-        wanted = NoteFilter()
-        wanted.CopyFrom(request.filter)
-        wanted.pattern = pattern
-    closure = Closure(view, sources, wanted.types, wanted.type_match, request.pack)
-    pager = Pager(view, request, closure.identities)
-    notes, following = view.graph.query(
-        closure.by_source, wanted.SerializeToString(), request.order, pager.start, pager.size
-    )
+    wanted = Filter(view, chosen, request.filter, request.pack)
+    pager = Pager(view, request, wanted.closure.identities)
+    notes, following = sorted_pages.page(view, wanted.selection, request.order, pager)
     rest = QueryNotesResponse(
-        types=closure.types, next_page_token=pager.token(following), revision=view.revision
+        types=wanted.closure.types,
+        next_page_token=pager.token(following),
+        revision=view.revision,
+        notices=wanted.notices if notes or pager.start else wanted.notices + wanted.why_empty(),
     )
+    if request.fields and notes:
+        from notelith.services.graph.packed_graphs import graph_of
+
+        notes = graph_of(view, wanted.sources).graph.add_to_list(notes, request.fields)
     return notes + rest.SerializeToString()
 
 

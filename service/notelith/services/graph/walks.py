@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from notelith.core import limits
 from notelith.core.errors import invalid
 from notelith.core.names import source_name
+from notelith.core.times import to_ms
 from notelith.engine.view import View
 from notelith.lookup import refs
 from notelith.lookup.revisions import revision_of
@@ -72,7 +73,22 @@ def traverse(view: View, request: TraverseRequest) -> bytes:
         rest.types.extend(closure.types)
     verbs, memory = verbs_to_follow(view, request), asked_standpoint(view, [*starts, 0][0], request)
     walked = view.graph.traverse(starts, depth, verbs, types, (nodes, edges), as_of, memory)
-    return refs.marked_walk(view, walked) + rest.SerializeToString()
+    walked = refs.marked_walk(view, walked)
+    if request.fields:
+        walked = _with_fields(view, request, walked, as_of)
+    return walked + rest.SerializeToString()
+
+
+def _with_fields(view: View, request: TraverseRequest, walked: bytes, as_of: int | None) -> bytes:
+    from notelith.services.graph.packed_graphs import graph_of
+
+    limits.check("filter_terms", len(request.fields), "the number of fields")
+    reply = TraverseResponse.FromString(walked)
+    reached = {node.source for node in (*reply.starts, *reply.nodes)}
+    sources = [source for source in view.every_source() if source.name in reached]
+    valid_at = to_ms(request.valid_at) if request.HasField("valid_at") else None
+    ready = graph_of(view, sources, None if as_of == view.revision else as_of, valid_at)
+    return ready.graph.add_to_walk(walked, request.fields)
 
 
 def _starts(view: View, request: TraverseRequest, as_of: int | None) -> list[int]:

@@ -10,12 +10,12 @@ from notelith.engine.view import View
 from notelith.folders import guard
 from notelith.folders.marks import dialect_word
 from notelith.folders.record import place_of
-from notelith.lookup import source_packs
+from notelith.lookup import log_marks, source_packs
 from notelith.services import folder as folder_service
 from notelith.services.note.dialects import proposed_dialect
 from notelith.services.pack import detection, type_graph
 from notelith.services.schema.validation import catalog_of, check
-from notelith.services.search import index_state, keywords
+from notelith.services.search import keywords
 from notelith.services.search.indexes import get_search_status
 from notelith.services.store import checks
 from notelith.store.tables import Source
@@ -51,7 +51,7 @@ def diagnose(view: View, request: api.DiagnoseRequest) -> api.DiagnoseResponse:
     except NotelithError as error:
         if error.reason not in (Reason.INTERNAL, Reason.STORE_DAMAGED):
             raise
-        with index_state.latest(view) as now:
+        with log_marks.latest(view) as now:
             problems = [each for each in _store(now, thorough=True) if each.severity]
         if not any(each.severity == SEVERITY_ERROR for each in problems):
             raise
@@ -181,7 +181,7 @@ def _drift(view: View) -> Iterator[Diagnosis]:
 
 def _index(view: View) -> Diagnosis:
     mark = keywords.current(view, allow_stale=True).mark
-    lag = len(index_state.changed_since(mark, view)[0]) if mark else view.snapshot.note_count()
+    lag = len(log_marks.changed_since(mark, view)[0]) if mark else view.snapshot.note_count()
     message = f"the keyword index lacks {_count(lag, 'note')}, which the next search must add first"
     return _verdict(
         "index_current",

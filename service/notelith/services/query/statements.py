@@ -9,13 +9,13 @@ from notelith.core.calls import TooLong
 from notelith.core.errors import NotelithError, Reason, invalid
 from notelith.core.times import to_ms
 from notelith.engine.view import View
+from notelith.lookup.log_marks import Mark
 from notelith.lookup.revisions import revision_of
 from notelith.lookup.source_packs import active_pack
 from notelith.lookup.valid_time import required_ontology
 from notelith.schema.ontology import ontology_of
-from notelith.services.query.graphs import graph_of
+from notelith.services.graph.packed_graphs import graph_of
 from notelith.services.query.host import Host
-from notelith.services.search.index_state import Mark
 from notelith.store.tables import Source
 from notelith.v1.note_pb2 import TypeMatch
 from notelith.v1.query_service_pb2 import QueryNotice, RunQueryRequest, RunQueryResponse

@@ -5,11 +5,9 @@ from notelith.core import limits
 from notelith.core.errors import invalid
 from notelith.core.names import id_text
 from notelith.engine.view import View
-from notelith.lookup import refs
-from notelith.lookup.source_packs import Closure
+from notelith.services.graph.filters import Filter
 from notelith.services.search import keywords, query_log, semantic_extra
 from notelith.store.tables import Source
-from notelith.v1.graph_service_pb2 import NoteFilter
 from notelith.v1.search_service_pb2 import (
     SEARCH_MODE_HYBRID,
     SEARCH_MODE_KEYWORD,
@@ -34,9 +32,8 @@ def find_hits(view: View, request: SearchRequest) -> SearchResponse:
     Within a budget it raises `TooLong` if an index must catch up or a model must run.
     """
     limit = _limit(request)
-    sources, wanted = _scope(view, request)
-    names = [source.name for source in sources]
-    closure = Closure(view, names, wanted.types, wanted.type_match, request.pack)
+    wanted = Filter(view, _sources(view, request), request.filter, request.pack)
+    sources = wanted.sources
     hybrid = _is_hybrid(request, sources)
     if hybrid or request.rerank:
         semantic_extra.require(view, "hybrid search" if hybrid else "reranking")
@@ -45,31 +42,32 @@ def find_hits(view: View, request: SearchRequest) -> SearchResponse:
         revision=view.revision,
         indexed_revision=index.revision,
         mode=SEARCH_MODE_HYBRID if hybrid else SEARCH_MODE_KEYWORD,
-        types=closure.types,
+        types=wanted.closure.types,
+        notices=wanted.notices,
     )
     if index.words is None:
         reply.notices.append("the keyword index has not been made yet")
         return reply
 
-    categories = list(wanted.categories) if request.observations else None
+    categories = list(request.filter.categories) if request.observations else None
     query = request.query[: limits.QUERY_CHARACTERS]
     if len(query) < len(request.query):
         reply.notices.append(f"only the query's first {len(query):,} characters were used")
-    matches = index.words.matches(view.graph, query, names, categories)
-    scope, conditions = closure.by_source if wanted.ByteSize() else None, wanted.SerializeToString()
+    matches = index.words.matches(view.graph, query, wanted.names, categories)
+    selection = wanted.selection if wanted.selection.filter else None
     reply.notices.extend(matches.notices)
     if hybrid:
         from notelith.services.search import vectors
 
         seconds = 0 if request.allow_stale else vectors.STEP_SECONDS
         reply.unembedded_notes = vectors.embed_some(view, sources, seconds)
-        screened = scope is not None or not view.call.has_all_lanes
-        allowed = view.graph.ids(closure.by_source, conditions) if screened else None
+        screened = selection is not None or not view.call.has_all_lanes
+        allowed = wanted.ids() if screened else None
         matches.add_likeness(vectors.nearest(view, sources, query, allowed))
     depth = max(limit, limits.RERANKED_HITS) if request.rerank else limit
-    found, reply.truncated = matches.rank(
-        view.graph, scope, conditions, depth, not request.ignore_graph
-    )
+    found, reply.truncated = matches.rank(view.graph, selection, depth, not request.ignore_graph)
+    if selection and not found:
+        reply.notices.extend(wanted.why_empty())
     _add_hits(view, reply, found, request.observations)
     if request.rerank:
         from notelith.services.search import models
@@ -87,22 +85,11 @@ def _limit(request: SearchRequest) -> int:
     return min(request.limit or limits.DEFAULT_SEARCH_HITS, limits.ALL["search_hits"])
 
 
-def _scope(view: View, request: SearchRequest) -> tuple[list[Source], NoteFilter]:
-    """The sources to search, and the filter with any source removed from its pattern."""
-    wanted = request.filter
-    terms = len(wanted.tags) + len(wanted.categories) + len(wanted.fields)
-    limits.check("filter_terms", terms, "the number of tags, categories and fields")
+def _sources(view: View, request: SearchRequest) -> list[Source]:
     limits.check("filter_terms", len(request.sources), "the number of sources")
     if request.all_sources:
-        sources = view.every_source()
-    else:
-        sources = [view.source(name) for name in dict.fromkeys(request.sources or [request.source])]
-    if wanted.pattern:
-        wanted = NoteFilter()
-        wanted.CopyFrom(request.filter)
-        named, wanted.pattern = refs.split_url(view, "", wanted.pattern)
-        sources = [view.source(named)] if named else sources
-    return sources, wanted
+        return view.every_source()
+    return [view.source(name) for name in dict.fromkeys(request.sources or [request.source])]
 
 
 def _is_hybrid(request: SearchRequest, sources: list[Source]) -> bool:

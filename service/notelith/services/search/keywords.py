@@ -9,8 +9,9 @@ from weakref import WeakKeyDictionary
 from notelith import _native
 from notelith.core.calls import TooLong
 from notelith.engine.view import View
+from notelith.lookup import log_marks
+from notelith.lookup.log_marks import Mark
 from notelith.services.search import index_state
-from notelith.services.search.index_state import Mark
 from notelith.store.environment import Store
 from notelith.store.faults import NO_ROOM
 from notelith.store.tables import DERIVATION
@@ -42,8 +43,8 @@ def current(view: View, *, allow_stale: bool = False) -> Index:
     if index and index.mark == Mark.of(view, VERSION):
         return index
     index = _open(view)
-    with index_state.latest(view) as now:
-        if not index_state.leads_to(index.mark, now, VERSION):
+    with log_marks.latest(view) as now:
+        if not log_marks.leads_to(index.mark, now, VERSION):
             index = Index()
     if allow_stale or (index.words and index.revision >= view.revision):
         return index
@@ -54,13 +55,13 @@ def current(view: View, *, allow_stale: bool = False) -> Index:
 
 def catch_up(view: View, *, rebuild: bool = False) -> Index:
     """Bring the index up to date, rebuilding it if asked to or if it cannot be updated."""
-    with index_state.sole_writer(view, _NAME), index_state.latest(view) as now:
+    with index_state.sole_writer(view, _NAME), log_marks.latest(view) as now:
         index = _open(now)
-        if not rebuild and index.mark and index_state.leads_to(index.mark, now, VERSION):
+        if not rebuild and index.mark and log_marks.leads_to(index.mark, now, VERSION):
             if index.revision == now.revision:
                 return index
             try:
-                return _write(now, *index_state.changed_since(index.mark, now), fresh=False)
+                return _write(now, *log_marks.changed_since(index.mark, now), fresh=False)
             except OSError as error:
                 # Unless the disk is full, the index may have damage that opening it does not
                 # detect.

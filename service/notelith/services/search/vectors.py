@@ -15,8 +15,9 @@ from numpy.typing import NDArray
 
 from notelith import _native
 from notelith.engine.view import View
+from notelith.lookup import log_marks
+from notelith.lookup.log_marks import Mark
 from notelith.services.search import index_state, keywords, models, semantic_extra
-from notelith.services.search.index_state import Mark
 from notelith.store.environment import Store
 from notelith.store.tables import Source
 
@@ -201,7 +202,7 @@ def _using(view: View, work: Callable[[sqlite3.Connection, View], T]) -> T:
             _drop_outdated(database, now)
             return work(database, now)
 
-    with index_state.sole_writer(view, "vectors"), index_state.latest(view) as now:
+    with index_state.sole_writer(view, "vectors"), log_marks.latest(view) as now:
         try:
             try:
                 return attempt(now)
@@ -220,8 +221,8 @@ def _drop_outdated(database: sqlite3.Connection, now: View) -> None:
     mark, present = Mark.parse(text), Mark.of(now, keywords.VERSION)
     if mark == present:
         return
-    if mark and index_state.leads_to(mark, now, keywords.VERSION):
-        suspects, _ = index_state.changed_since(mark, now)
+    if mark and log_marks.leads_to(mark, now, keywords.VERSION):
+        suspects, _ = log_marks.changed_since(mark, now)
     else:
         suspects = [id for (id,) in database.execute("SELECT id FROM notes")]
     for id in suspects:

@@ -8,8 +8,9 @@ from notelith.core.names import id_number
 from notelith.engine.view import View, Views
 from notelith.folders.ledger import LEDGERS, Ledger, LedgerFile
 from notelith.folders.locks import Locks, Taken
+from notelith.lookup import log_marks
 from notelith.services.agent import recall_hints
-from notelith.services.query import graph_files
+from notelith.services.graph import packed_files
 from notelith.services.search import index_state, keywords, query_log, semantic_extra
 from notelith.services.store import checks
 from notelith.store import backups, compaction, faults
@@ -40,7 +41,7 @@ def repair_store(view: View, _: api.RepairStoreRequest) -> api.RepairStoreRespon
     after = before
     if can_mend:
         checks.repair(view.store, view.call)
-        with index_state.latest(view) as now, _beside_the_data(view):
+        with log_marks.latest(view) as now, _beside_the_data(view):
             after = checks.examine(now)[0]
             # The search indexes may have been built from the damaged data.
             _renew_indexes(now)
@@ -49,7 +50,7 @@ def repair_store(view: View, _: api.RepairStoreRequest) -> api.RepairStoreRespon
 
 
 def _renew_indexes(view: View) -> None:
-    graph_files.erase_all(view)
+    packed_files.erase_all(view)
     if not index_state.index_folder(view).is_dir():
         return
     keywords.catch_up(view, rebuild=True)
@@ -105,7 +106,7 @@ def erase_from_ledgers(view: View) -> Iterator[str]:
 def _purged(view: View, ledger: Ledger | None) -> list[str]:
     agreed = ledger.agreed if ledger else {}
     # The ledger may know of notes that are newer than `view`.
-    with index_state.latest(view) as now:
+    with log_marks.latest(view) as now:
         ids = {path: id_number(note.id) or 0 for path, note in agreed.items()}
         return [path for path, id in ids.items() if not now.snapshot.version(id)]
 

@@ -7,6 +7,7 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from notelith.cli.output import printable
+from notelith.cli.query_values import to_text
 from notelith.cli.text_output import location, unresolved_cause
 from notelith.v1 import graph_service_pb2 as api
 from notelith.v1.graph_service_pb2 import TraverseResponse
@@ -44,8 +45,9 @@ def glyphs() -> Glyphs:
 
 
 def caption(node: Node, home: str) -> str:
-    """Format a note as `title (path)`, with its source unless that is `home`."""
-    return f"{node.title} ({location(node, home)})"
+    """Format a note as `title (path)`, with its source unless that is `home`, and its fields."""
+    fields = "".join(f"  {name}: {to_text(own)}" for name, own in sorted(node.fields.items()))
+    return f"{node.title} ({location(node, home)}){fields}"
 
 
 def tree_lines(walk: api.TraverseResponse, direction: int) -> Iterator[str]:

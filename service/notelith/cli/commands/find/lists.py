@@ -1,15 +1,28 @@
 """`query` and `orphans`."""
 
+import argparse
+import re
+
 from notelith.cli import options
 from notelith.cli.arguments import Args, UsageError, text
 from notelith.cli.commands.find import statements
 from notelith.cli.output import table
 from notelith.cli.parser import Parser
+from notelith.cli.query_values import to_text
 from notelith.cli.session import Session
 from notelith.cli.text_output import full_name
 from notelith.v1 import graph_service_pb2 as api
 
 _ORDERS = options.enum_choices(api.NoteOrder, unspecified="stored")
+_OPERATORS = {
+    "!=": api.FIELD_OPERATOR_NOT_EQUAL,
+    "<=": api.FIELD_OPERATOR_LESS_OR_EQUAL,
+    ">=": api.FIELD_OPERATOR_GREATER_OR_EQUAL,
+    "<": api.FIELD_OPERATOR_LESS,
+    ">": api.FIELD_OPERATOR_GREATER,
+    "=": api.FIELD_OPERATOR_UNSPECIFIED,
+}
+_CONDITION = re.compile(rf"(.*?)({'|'.join(_OPERATORS)})(.*)", re.DOTALL)
 
 
 def define_query(parser: Parser) -> None:
@@ -23,6 +36,7 @@ def define_query(parser: Parser) -> None:
     parser.add_argument(
         "--order", choices=_ORDERS, default="stored", help="(default: stored, the quickest)"
     )
+    options.add_field_option(parser)
     options.add_page_options(parser)
     parser.runs(_query)
 
@@ -49,10 +63,11 @@ def add_filter_options(parser: Parser) -> None:
     parser.add_argument(
         "--where",
         dest="fields",
-        metavar="KEY[=VALUE]",
+        metavar="CONDITION",
         type=_field_filter,
         action="append",
-        help="with this frontmatter value, or with any; may be repeated",
+        help="on a field: KEY=VALUE, or with != < <= > >=; KEY if it has any value, and !KEY if "
+        "none; may be repeated",
     )
     for event in ("created", "updated"):
         for bound, meaning in (("after", "at or after"), ("before", "before")):
@@ -68,8 +83,20 @@ def add_filter_options(parser: Parser) -> None:
 
 
 def _field_filter(argument: str) -> api.FieldFilter:
-    key, equals, value = text(argument).partition("=")
-    return api.FieldFilter(key=key, value=value if equals else None)
+    if not (found := _CONDITION.fullmatch(text(argument))):
+        if argument.startswith("!"):
+            return api.FieldFilter(key=argument[1:], operator=api.FIELD_OPERATOR_ABSENT)
+        return api.FieldFilter(key=argument)
+    key, sign, value = found.groups()
+    if sign == "=" and value.startswith("="):
+        # `a==b` is how programmers write it, but a value may also begin with the sign.
+        either = [value[1:].strip(), value]
+        return api.FieldFilter(key=key.strip(), operator=api.FIELD_OPERATOR_IN, values=either)
+    if sign != "=" or key.endswith(" "):
+        key, value = key.strip(), value.strip()
+    if sign != "=" and not (key and value):
+        raise argparse.ArgumentTypeError(f"`{sign}` needs a key before it and a value after it")
+    return api.FieldFilter(key=key, operator=_OPERATORS[sign], value=value)
 
 
 def note_filter(args: Args) -> api.NoteFilter:
@@ -94,6 +121,8 @@ def _query(session: Session, args: Args) -> int:
     if args.all_sources and session.source:
         raise UsageError("give --source or --all-sources, not both")
     if args.statement is not None:
+        if args.chosen:
+            raise UsageError("--field is for filters: a statement says what it returns")
         if note_filter(args) != api.NoteFilter(type_match=options.type_match(args)):
             raise UsageError("give a statement or filters, not both")
         return statements.run_statement(session, args)
@@ -105,6 +134,7 @@ def _query(session: Session, args: Args) -> int:
         filter=note_filter(args),
         order=_ORDERS[args.order],
         pack=args.pack,
+        fields=args.chosen,
     )
     reply = session.pages(
         "QueryNotes", request, api.QueryNotesResponse, **options.page_options(args)
@@ -112,11 +142,18 @@ def _query(session: Session, args: Args) -> int:
     reply.types[:] = list(dict.fromkeys(reply.types))
     if len(reply.types) > len(args.types):
         session.out.remarks([f"Types: {', '.join(reply.types)}"])
+    reply.notices[:] = list(dict.fromkeys(reply.notices))
     rows = (
-        (full_name(note) if args.all_sources else note.path, note.type, note.title)
+        (
+            full_name(note) if args.all_sources else note.path,
+            note.type,
+            note.title,
+            *(to_text(note.fields[name]) if name in note.fields else "" for name in args.chosen),
+        )
         for note in reply.notes
     )
     session.out.result(reply, table(rows))
+    session.out.remarks(f"Notice: {notice}" for notice in reply.notices)
     return 0
 
 

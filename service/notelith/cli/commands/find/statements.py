@@ -13,6 +13,7 @@ from notelith.cli.parser import Parser
 from notelith.cli.query_values import to_message, to_plain, to_text
 from notelith.cli.session import Session
 from notelith.v1 import query_service_pb2 as api
+from notelith.v1.note_pb2 import QueryValue
 
 
 def add_statement_options(parser: Parser) -> None:
@@ -49,12 +50,12 @@ def has_statement_options(args: Args) -> bool:
     return bool(args.parameters) or any(option is not None for option in given)
 
 
-def _parameter(argument: str) -> tuple[str, api.QueryValue]:
+def _parameter(argument: str) -> tuple[str, QueryValue]:
     name, written = options.assignment(argument)
     try:
         return name, to_message(json.loads(written))
     except json.JSONDecodeError:
-        return name, api.QueryValue.FromString(_native.typed_text(written))
+        return name, QueryValue.FromString(_native.typed_text(written))
     except (ValueError, RecursionError) as error:
         raise argparse.ArgumentTypeError(f"cannot use the value of {name}: {error}") from None
 

@@ -54,6 +54,7 @@ def define_traverse(parser: Parser) -> None:
     )
     options.add_as_of_options(parser)
     options.add_known_at(parser)
+    options.add_field_option(parser)
     options.add_valid_at(parser)
     parser.add_argument(
         "--format", choices=["tree", *_DIAGRAMS], default="tree", help="(default: tree)"
@@ -77,6 +78,7 @@ def _traverse(session: Session, args: Args) -> int:
         as_of=options.as_of(args) or args.known_at,
         valid_at=args.valid_at,
         pack=args.pack,
+        fields=args.chosen,
     )
     reply = session.call("Traverse", request, api.TraverseResponse)
     if args.format in _DIAGRAMS:
@@ -87,6 +89,7 @@ def _traverse(session: Session, args: Args) -> int:
             session.out.text(diagram)
     else:
         session.out.result(reply, tree_lines(reply, request.direction))
+    session.out.remarks(f"Notice: {notice}" for notice in reply.notices)
     if reply.truncated:
         session.out.tell("The walk was cut off: raise --max-nodes or --max-edges.")
     return 0

@@ -14,11 +14,11 @@ from notelith._native import PackedGraph
 from notelith.core.calls import TooLong
 from notelith.core.times import now_ms
 from notelith.engine.view import View
+from notelith.lookup import log_marks
+from notelith.lookup.log_marks import Mark
 from notelith.lookup.source_packs import active_pack
-from notelith.services.query import graph_files
-from notelith.services.query.sources import prepare
-from notelith.services.search import index_state
-from notelith.services.search.index_state import Mark
+from notelith.services.graph import packed_files
+from notelith.services.graph.packed_sources import prepare
 from notelith.store.environment import Store
 from notelith.store.tables import DERIVATION, Source
 
@@ -47,6 +47,7 @@ def graph_of(
 
     Within a budget it raises `TooLong` if the graph has to be built.
     """
+    sources = sorted(sources, key=lambda source: source.name)
     scope = view.call.grant.scope if view.call.grant else None
     key = tuple(source.name for source in sources), scope, as_of, valid_at is None
     kept, time = _kept.setdefault(view.store, {}), now_ms() if valid_at is None else valid_at
@@ -91,12 +92,12 @@ class _Maker:
         mark = Mark.parse(graph.mark)
         if mark and mark.revision > view.revision:
             # Another call has passed this one's snapshot. Its graph has every earlier write too.
-            with index_state.latest(view) as now:
-                return graph if index_state.leads_to(mark, now, VERSION) else None
-        if mark is None or not index_state.leads_to(mark, view, VERSION):
+            with log_marks.latest(view) as now:
+                return graph if log_marks.leads_to(mark, now, VERSION) else None
+        if mark is None or not log_marks.leads_to(mark, view, VERSION):
             return None
         view.graph.spend(8 * (view.revision - mark.revision))
-        ids, purged = index_state.changed_since(mark, view)
+        ids, purged = log_marks.changed_since(mark, view)
         if purged:
             return None
         return graph.follow(view.graph, self.natives, ids, self._valid_at, str(self._mark))
@@ -105,19 +106,19 @@ class _Maker:
         """The saved graph if that can be followed, and else a new one."""
         view = self._view
         name = hashlib.sha256(f"{self._names} {self._scope}".encode()).hexdigest()[:32]
-        graph_files.erase_purged(view)
-        if graph := self.follow(graph_files.load(view, name)):
+        packed_files.erase_purged(view)
+        if graph := self.follow(packed_files.load(view, name)):
             return graph
         if view.call.budget is not None or not saves:
             return self.build(None)
         # One process builds it, and the others that need it wait and read its file.
-        with graph_files.locked(view, name):
-            if graph := self.follow(graph_files.load(view, name)):
+        with packed_files.locked(view, name):
+            if graph := self.follow(packed_files.load(view, name)):
                 return graph
             graph = self.build(None)
-            graph_files.save(view, name, graph)
+            packed_files.save(view, name, graph)
         # The file's pages are shared between processes, and the built graph's are not.
-        return self.follow(graph_files.load(view, name)) or graph
+        return self.follow(packed_files.load(view, name)) or graph
 
     def build(self, as_of: int | None) -> PackedGraph:
         """Parse every note of the sources, as it is or as it was."""

@@ -12,7 +12,7 @@ from notelith import _native
 from notelith.core import file_locks
 from notelith.core.calls import TooLong
 from notelith.engine.view import View
-from notelith.services.search import index_state
+from notelith.lookup import log_marks
 from notelith.store import compaction
 
 FOLDER = "graphs"
@@ -65,8 +65,8 @@ def save(view: View, name: str, graph: _native.PackedGraph) -> None:
     It is not saved if a note has been purged since, or its text could outlast the compaction.
     """
     temporary = _folder(view) / "new"
-    with locked(view, "files") as writable, index_state.latest(view) as now, suppress(OSError):
-        if not writable or index_state.changed_since(index_state.Mark.of(view, ""), now)[1]:
+    with locked(view, "files") as writable, log_marks.latest(view) as now, suppress(OSError):
+        if not writable or log_marks.changed_since(log_marks.Mark.of(view, ""), now)[1]:
             return
         for _, path in [*_files(view, name), *_files(view)[: 1 - _MOST_FILES]]:
             path.unlink(missing_ok=True)
