@@ -29,6 +29,7 @@ STUB_NAMES = {
     "note": "notes",
     "schema": "schemas",
     "pack": "packs",
+    "query": "queries",
     "search": "searches",
 }
 SERVICES_HEADER = '''\
