@@ -21,6 +21,7 @@ if TYPE_CHECKING:
     import notelith.cli.commands.find.context
     import notelith.cli.commands.find.lists
     import notelith.cli.commands.find.search
+    import notelith.cli.commands.find.shell
     import notelith.cli.commands.find.walks
     import notelith.cli.commands.history.changes
     import notelith.cli.commands.history.versions
@@ -82,6 +83,9 @@ GROUPS = {
         "query": Command(
             commands.find.lists.define_query,
             "run a statement, or list notes by type, tag, value or time",
+        ),
+        "shell": Command(
+            commands.find.shell.define_shell, "type statements, with history and completion"
         ),
         "traverse": Command(commands.find.walks.define_traverse, "walk the graph from a note"),
         "path": Command(commands.find.walks.define_path, "find a shortest path between two notes"),

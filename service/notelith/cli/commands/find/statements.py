@@ -1,17 +1,22 @@
-"""`query STATEMENT`."""
+"""`query STATEMENT`, and `query -` for one statement a line."""
 
 import argparse
+import codecs
 import json
-from collections.abc import Iterator, Sequence
+import sys
+from collections.abc import Iterator
 
 from notelith import _native
 from notelith.cli import options
 from notelith.cli.arguments import Args, UsageError, text
-from notelith.cli.json_output import to_document
-from notelith.cli.output import table
+from notelith.cli.commands.find import answers
+from notelith.cli.output import is_terminal
 from notelith.cli.parser import Parser
-from notelith.cli.query_values import to_message, to_plain, to_text
+from notelith.cli.query_values import to_message
 from notelith.cli.session import Session
+from notelith.core import limits
+from notelith.core.errors import NotelithError, Reason
+from notelith.core.statement_text import split_at
 from notelith.v1 import query_service_pb2 as api
 from notelith.v1.note_pb2 import QueryValue
 
@@ -23,13 +28,18 @@ def add_statement_options(parser: Parser) -> None:
         metavar="STATEMENT",
         nargs="?",
         type=text,
-        help="such as 'MATCH (b:book) WHERE b.rating > 6 RETURN b.title'",
+        help="such as 'MATCH (b:book) WHERE b.rating > 6 RETURN b.title'; - reads one a line",
     )
+    add_run_options(parser)
+
+
+def add_run_options(parser: Parser) -> None:
+    """Add the options that say how a statement is run and printed."""
     parser.add_argument(
         "--param",
         dest="parameters",
         metavar="NAME=VALUE",
-        type=_parameter,
+        type=parameter,
         action="append",
         default=[],
         help="the value of $NAME, as JSON or else as a field gives it; may be repeated",
@@ -42,15 +52,17 @@ def add_statement_options(parser: Parser) -> None:
         type=options.duration,
         help="for a statement (default: 30s)",
     )
+    parser.add_argument("--csv", action="store_true", help="print a statement's rows as CSV")
 
 
 def has_statement_options(args: Args) -> bool:
     """Whether an option was given that means nothing without a statement."""
     given = args.revision, args.at, args.valid_at, args.max_time
-    return bool(args.parameters) or any(option is not None for option in given)
+    return bool(args.parameters or args.csv) or any(option is not None for option in given)
 
 
-def _parameter(argument: str) -> tuple[str, QueryValue]:
+def parameter(argument: str) -> tuple[str, QueryValue]:
+    """Parse `NAME=VALUE`, whose value is JSON, or else typed as a field's text is."""
     name, written = options.assignment(argument)
     try:
         return name, to_message(json.loads(written))
@@ -60,12 +72,9 @@ def _parameter(argument: str) -> tuple[str, QueryValue]:
         raise argparse.ArgumentTypeError(f"cannot use the value of {name}: {error}") from None
 
 
-def run_statement(session: Session, args: Args) -> int:
-    """Run a statement, and print its rows and any plan."""
-    if args.all or args.page_token or args.pack or args.order != "stored":
-        raise UsageError("a statement takes no --all, --page-token, --pack or --order")
-    request = api.RunQueryRequest(
-        statement=args.statement,
+def request_of(session: Session, args: Args) -> api.RunQueryRequest:
+    """Build the request that the options describe, with no statement yet."""
+    return api.RunQueryRequest(
         parameters=dict(args.parameters),
         sources=[session.source] if session.source else [],
         all_sources=args.all_sources,
@@ -75,32 +84,81 @@ def run_statement(session: Session, args: Args) -> int:
         max_rows=args.limit,
         max_seconds=args.max_time,
     )
-    first, *rest = session.caller.stream("RunQuery", request, api.RunQueryResponse)
-    rows = [row.values for reply in (first, *rest) for row in reply.rows]
-    if session.out.json:
-        plain = [[*map(to_plain, row)] for row in rows]
-        del first.rows[:]
-        session.out.document(to_document(first) | {"rows": plain})
-        return 0
-    if rows or not first.plan:
-        session.out.lines(table([first.columns, *([*map(to_text, row)] for row in rows)]))
-    session.out.lines([""] * bool(rows and first.plan) + [*_plan_lines(first.plan)])
-    session.out.remarks(map(_notice_line, first.notices))
-    if first.truncated:
-        session.out.tell(f"There are more rows than these {len(rows):,}.")
+
+
+def format_of(args: Args) -> answers.Format:
+    """Return the format that `--csv` or `--json` selects."""
+    if args.csv and args.json:
+        raise UsageError("give --csv or --json, not both")
+    return "csv" if args.csv else "json" if args.json else "table"
+
+
+def run_statement(session: Session, args: Args) -> int:
+    """Run a statement, or each line of standard input, and print the rows and any plan."""
+    if args.all or args.page_token or args.pack or args.order != "stored":
+        raise UsageError("a statement takes no --all, --page-token, --pack or --order")
+    request, format = request_of(session, args), format_of(args)
+    if args.statement == "-":
+        return _run_lines(session, request, format)
+    request.statement = args.statement
+    try:
+        answer = answers.fetch(session, request)
+    except NotelithError as error:
+        answers.show_error(session.out, error, split_at(error, request.statement))
+        return 1
+    answers.show(session.out, answer, format)
     return 0
 
 
-def _notice_line(notice: api.QueryNotice) -> str:
-    place = f"line {notice.line}, column {notice.column}: " if notice.line else ""
-    return f"Notice: {place}{notice.message}"
+def _run_lines(session: Session, request: api.RunQueryRequest, format: answers.Format) -> int:
+    """Answer each line before reading the next. Places are those in the input."""
+    if sys.stdin is None or sys.stdin.closed:
+        raise UsageError("standard input is closed, and should hold the statements")
+    if is_terminal(sys.stdin):
+        session.out.tell("Type one statement a line, then Ctrl-D.")
+    status, gap = 0, ""
+    for number, line in enumerate(_input_lines(), 1):
+        try:
+            request.statement = _decoded(line)
+            if not request.statement.strip():
+                continue
+            answer = answers.fetch(session, request)
+        except NotelithError as error:
+            place = split_at(error, request.statement)
+            answers.show_error(session.out, _on_line(error, number), place)
+            status = 1
+        else:
+            for notice in answer.notices:
+                notice.line = notice.line and number
+            session.out.text(gap)
+            answers.show(session.out, answer, format)
+            gap = {"table": "\n", "csv": "\r\n", "json": ""}[format]
+        session.out.flush()
+    return status
 
 
-def _plan_lines(plan: Sequence[api.QueryPlanStep]) -> Iterator[str]:
-    measured = any(step.HasField("rows") for step in plan)
-    lines = [["step", "estimate", *["rows", "ms"] * measured, ""]] if plan else []
-    for step in plan:
-        estimate = f"{step.estimated_rows:,.0f}" if step.HasField("estimated_rows") else ""
-        figures = [f"{step.rows:,}", f"{step.seconds * 1000:.2f}"] * measured
-        lines.append(["  " * step.depth + step.operator, estimate, *figures, step.detail])
-    return table(lines)
+def _input_lines() -> Iterator[bytes]:
+    """The lines without their ends. Of a huge one, only enough is kept to have it refused."""
+    most = limits.ALL["message_bytes"]
+    while line := sys.stdin.buffer.readline(most):
+        rest = line
+        while len(rest) == most and not rest.endswith(b"\n"):
+            rest = sys.stdin.buffer.readline(most)
+        # Files that were joined have a byte order mark each.
+        yield line.removeprefix(codecs.BOM_UTF8).rstrip(b"\r\n")
+
+
+def _decoded(line: bytes) -> str:
+    limits.check("query_bytes", len(line), "the line's size so far")
+    try:
+        return line.decode()
+    except UnicodeDecodeError as error:
+        message = f"byte {error.start + 1:,} is not valid UTF-8"
+        raise NotelithError(Reason.INVALID_ARGUMENT, message) from None
+
+
+def _on_line(error: NotelithError, number: int) -> NotelithError:
+    """The error of a one-line statement, with the line that it has in the input."""
+    cause = error.message.removeprefix("line 1, ")
+    message = f"line {number}{':' if cause == error.message else ','} {cause}"
+    return NotelithError(error.reason, message, error.findings, **error.metadata | {"line": number})
