@@ -22,6 +22,8 @@ CALLS = {
     "cat": {"identifier": "Open"},
     "build_context": {"url": "memory://kit/*", "depth": 3},
     "traverse": {"identifier": "Open", "depth": 3},
+    "query_graph": {"statement": "MATCH (n) RETURN n, properties(n), [(n)--(m) | m]"},
+    "describe_graph": {},
     "recent_activity": {"type": "entity,observation,relation", "depth": 2, "page_size": 99},
     "tail": {"lines": 99},
     "list_directory": {"depth": 9, "page_size": 99},
@@ -106,6 +108,10 @@ def test_every_tool_has_exactly_the_rights_of_its_token(owner, tmp_path, behind)
         agent = stack.enter_context(over_http(listener.url, limited, mode="legacy"))
         probes = [("search_notes", {"query": "hive", "search_all_projects": True})]
         probes += [("search_notes", {"search_all_projects": True, "page_size": 99})]
+        probes += [
+            (name, CALLS[name] | {"all_projects": True})
+            for name in ("query_graph", "describe_graph")
+        ]
         for name, arguments in [*probes, *CALLS.items()]:
             text, is_error = agent.call(name, arguments)
             assert SECRET not in text, name

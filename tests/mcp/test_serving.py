@@ -53,7 +53,8 @@ HELLO = {
 
 def test_the_tools_have_basic_memorys_parameters(bare):
     tools = bare.tools()
-    assert tools.keys() == {*THEIRS, "traverse", "recall", "remember", "facts"}
+    ours = {"traverse", "query_graph", "describe_graph", "recall", "remember", "facts"}
+    assert tools.keys() == {*THEIRS, *ours}
     for name, words in THEIRS.items():
         theirs = {each for word in words.split() for each in GROUPS.get(word, [word])}
         assert theirs <= tools[name].input_schema["properties"].keys(), name
