@@ -37,7 +37,8 @@ final class FolderTest {
   private static boolean ignores(String rules, String path) {
     boolean isFolder = path.endsWith("/");
     return new Gitignore(null, "", rules.getBytes(UTF_8))
-        .ignores(isFolder ? path.substring(0, path.length() - 1) : path, isFolder);
+        .verdict(isFolder ? path.substring(0, path.length() - 1) : path, isFolder)
+        .orElse(false);
   }
 
   @Test
@@ -101,6 +102,7 @@ final class FolderTest {
     for (String[] each : kept) {
       assertFalse(ignores(each[0], each[1]), each[0]);
     }
-    assertTrue(new Gitignore(null, "", "a.md".getBytes(UTF_16)).ignores("a.md", false));
+    assertTrue(
+        new Gitignore(null, "", "a.md".getBytes(UTF_16)).verdict("a.md", false).orElse(false));
   }
 }
