@@ -10,6 +10,7 @@ JAVAC := $(JAVA_BIN)javac $(BRIEF:%=-J%) --release 17 -encoding UTF-8 -proc:none
 # Folders are listed too, so that a deleted file counts as a change.
 INPUTS := pom.xml $(shell find ../../proto src/generator src/main)
 SOURCES := $(shell find src -name '*.java')
+DRIVER := $(wildcard src/driver/java/*.java)
 # The one Maven run that compiles the generated code writes this last. Every target shares it.
 BUILT := build/maven/paths
 REPOSITORY = $(shell sed -n 1p $(BUILT))
@@ -45,8 +46,8 @@ example: $(BUILT)
 $(BUILT): $(INPUTS)
 	$(MVN) --quiet -Dmaven.test.skip -Dformatter.version=$(FORMATTER) package exec:exec@paths
 
-build/driver: $(BUILT) src/driver/java/Driver.java Makefile
-	@$(JAVAC) -cp '$(CLASSES)' -d build/driver-classes src/driver/java/Driver.java
+build/driver: $(BUILT) $(DRIVER) Makefile
+	@$(JAVAC) -cp '$(CLASSES)' -d build/driver-classes $(DRIVER)
 	@printf '%s\n' '#!/bin/sh' 'export LC_ALL=C.UTF-8' \
 		'exec "$(JAVA_BIN)java" $(BRIEF) $$JAVA_OPTS -cp "$(CURDIR)/build/driver-classes:$(CLASSES)" Driver' > $@
 	chmod +x $@

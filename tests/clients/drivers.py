@@ -75,6 +75,7 @@ def _built(language):
 class Driver:
     def __init__(self, form):
         language, *arguments = FORMS[form]
+        self.language = language
         require(language)
         if (built := _built(language)).returncode:
             pytest.fail(built.stdout, pytrace=False)

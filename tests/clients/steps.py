@@ -21,7 +21,7 @@ class Play:
         self._driver, self._host, self._folder, self._cleanup = driver, host, folder, cleanup
         self._source = uuid.uuid4().hex
         self._names = host.names | {"source": self._source, "server": host.address}
-        self._names["folder"] = str(folder)
+        self._names |= {"folder": str(folder), "language": driver.language}
         self._progress = []
 
     def run(self, steps):
@@ -78,6 +78,9 @@ class Play:
 
     def _do_pages(self, method, request):
         self._driver.send({"op": "pages", "method": method, "request": request})
+
+    def _do_execute(self, statement, **options):
+        self._driver.send({"op": "execute", "request": {"statement": statement, **options}})
 
     def _do_watch(self, request):
         self._driver.send({"op": "watch", "request": request})

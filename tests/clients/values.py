@@ -54,6 +54,8 @@ _MAKERS = {
 def fill(value, look_up):
     """Replace each `$name.key.0`, and each tag that makes a value."""
     match value:
+        case Tagged("language", choices):
+            return fill(choices[look_up("language")], look_up)
         case Tagged(tag, inner):
             inner = fill(inner, look_up)
             return _MAKERS[tag](inner) if tag in _MAKERS else Tagged(tag, inner)

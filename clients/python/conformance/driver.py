@@ -5,6 +5,7 @@ import inspect
 import json
 import sys
 from collections.abc import AsyncIterable, Iterable
+from datetime import UTC, datetime
 from typing import Any
 
 from google.protobuf import descriptor_pool
@@ -13,10 +14,11 @@ from google.protobuf.message import Message
 from google.protobuf.message_factory import GetMessageClass
 
 import notelith_client
-from notelith_client import NotelithError, Progress, aio
+from notelith_client import NotelithError, Progress, aio, to_native
 from notelith_client.v1.history_service_pb2 import WatchRequest
 from notelith_client.v1.note_pb2 import TypeMatch
 from notelith_client.v1.note_service_pb2 import File
+from notelith_client.v1.query_service_pb2 import RunQueryRequest
 
 Json = dict[str, Any]
 
@@ -27,6 +29,42 @@ def say(answer: Json) -> None:
 
 def _plain(message: Message) -> Json:
     return MessageToDict(message, preserving_proto_field_name=True)
+
+
+def shown(value: object) -> object:
+    """A native value in the protocol's form."""
+    match value:
+        case None:
+            return "null"
+        case bool():
+            return f"boolean {str(value).lower()}"
+        case int():
+            return f"integer {value}"
+        case float():
+            return f"real {value}"
+        case str():
+            return f"text {value}"
+        case list() | tuple():
+            return [shown(item) for item in value]
+        case dict():
+            return {key: shown(item) for key, item in value.items()}
+        case notelith_client.GraphNote():
+            return {"note": [value.id, value.source, value.path, value.title, value.type]}
+        case notelith_client.GraphRelationship():
+            ends = [value.from_id, value.type, value.to_id]
+            return {"relationship": ends, "properties": shown(value.properties)}
+        case notelith_client.GraphPath():
+            return {"notes": shown(value.notes), "relationships": shown(value.relationships)}
+        case notelith_client.CalendarDuration():
+            return f"duration {value.months} {value.days} {value.nanoseconds}"
+        case datetime():
+            return f"datetime {value} {value.tzinfo}"
+    return f"{type(value).__name__} {value}"
+
+
+def _match(number: TypeMatch.ValueType) -> str:
+    name = TypeMatch.Name(number or TypeMatch.TYPE_MATCH_CLOSURE)
+    return name.removeprefix("TYPE_MATCH_").lower()
 
 
 async def settled(result: Any) -> Any:
@@ -78,6 +116,30 @@ class Driver:
         call, kind = self._find(method)
         return list(await settled(call.pages(ParseDict(request, kind()))))
 
+    async def do_execute(self, request: Json) -> Json:
+        wanted = ParseDict(request, RunQueryRequest())
+        as_of = wanted.as_of
+        running = self._client.execute(
+            wanted.statement,
+            {name: to_native(value) for name, value in wanted.parameters.items()},
+            sources=wanted.sources,
+            all_sources=wanted.all_sources,
+            match=_match(wanted.type_match),
+            revision=as_of.revision if as_of.HasField("revision") else None,
+            at=as_of.time.ToDatetime(UTC) if as_of.HasField("time") else None,
+            valid_at=wanted.valid_at.ToDatetime(UTC) if wanted.HasField("valid_at") else None,
+            max_rows=wanted.max_rows,
+            max_memory_bytes=wanted.max_memory_bytes,
+            max_seconds=wanted.max_seconds,
+        )
+        result = await settled(running)
+        plain = {key: getattr(result, key) for key in ("columns", "notices", "plan", "truncated")}
+        return plain | {
+            "rows": [shown(list(row)) for row in result],
+            "last": {name: shown(row[name]) for row in result.rows[-1:] for name in result.columns},
+            "revision": str(result.revision),
+        }
+
     async def do_import(
         self, folder: str = "", files: Iterable[Json] = (), pause: bool = False, **options: Any
     ) -> Json:
@@ -104,12 +166,11 @@ class Driver:
 
     async def do_watch(self, request: Json) -> Json:
         wanted = ParseDict(request, WatchRequest())
-        match = TypeMatch.Name(wanted.type_match or TypeMatch.TYPE_MATCH_CLOSURE)
         watch = self._client.watch(
             wanted.after_revision if wanted.HasField("after_revision") else None,
             sources=wanted.sources,
             types=wanted.types,
-            match=match.removeprefix("TYPE_MATCH_").lower(),
+            match=_match(wanted.type_match),
         )
         self._watch = await settled(watch)
         return {}

@@ -11,7 +11,20 @@ import {
   type Message,
   toJson,
 } from "@bufbuild/protobuf";
-import { type Client, connect, NotelithError, type Watch } from "notelith-client";
+import { timestampDate } from "@bufbuild/protobuf/wkt";
+import {
+  CalendarDuration,
+  type Client,
+  connect,
+  GraphNote,
+  GraphPath,
+  GraphRelationship,
+  NotelithError,
+  TemporalText,
+  toNative,
+  type Value,
+  type Watch,
+} from "notelith-client";
 import * as v1 from "notelith-client/v1";
 
 interface Command {
@@ -58,6 +71,32 @@ async function listOf(schema: DescMessage, messages: AsyncIterable<Message>): Pr
   return list;
 }
 
+/** A native value in the protocol's form. */
+function shown(value: Value): unknown {
+  if (value === null) return "null";
+  if (typeof value === "boolean") return `boolean ${value}`;
+  if (typeof value === "string") return `text ${value}`;
+  if (typeof value === "bigint" || Number.isSafeInteger(value)) return `integer ${value}`;
+  if (typeof value === "number") return `real ${value}`;
+  if (Array.isArray(value)) return value.map(shown);
+  if (value instanceof Date) return `Date ${value.toISOString()}`;
+  if (value instanceof TemporalText) return `TemporalText ${value}`;
+  if (value instanceof CalendarDuration) {
+    return `duration ${value.months} ${value.days} ${value.nanoseconds}`;
+  }
+  if (value instanceof GraphNote) {
+    return { note: [value.id, value.source, value.path, value.title, value.type] };
+  }
+  if (value instanceof GraphRelationship) {
+    const relationship = [value.fromId, value.type, value.toId];
+    return { relationship, properties: shown(value.properties) };
+  }
+  if (value instanceof GraphPath) {
+    return { notes: shown(value.notes), relationships: shown(value.relationships) };
+  }
+  return Object.fromEntries(Object.entries(value).map(([key, item]) => [key, shown(item)]));
+}
+
 function find(name: string): [DescMethod, Rpc] {
   const [service = "", rpc] = name.split("/");
   const described = (v1 as Record<string, unknown>)[service] as DescService | undefined;
@@ -97,6 +136,28 @@ const operations = {
   pages({ method: name, request = {} }: Command): unknown {
     const [{ input, output }, rpc] = find(name);
     return listOf(output, rpc.pages(fromJson(input, request)));
+  },
+
+  async execute({ request = {} }: Command): Promise<unknown> {
+    const { statement, parameters, asOf, validAt, ...rest } = fromJson(
+      v1.RunQueryRequestSchema,
+      request,
+    );
+    const natives = Object.entries(parameters).map(([name, value]) => [name, toNative(value)]);
+    const result = await client.execute(statement, Object.fromEntries(natives), {
+      ...rest,
+      asOf: asOf?.point.case === "time" ? timestampDate(asOf.point.value) : asOf?.point.value,
+      validAt: validAt && timestampDate(validAt),
+    });
+    const last = result.rows.at(-1);
+    return {
+      ...result,
+      rows: result.rows.map((row) => shown([...row])),
+      last: last && Object.fromEntries(result.columns.map((name) => [name, shown(last.get(name))])),
+      notices: result.notices.map((notice) => json(v1.QueryNoticeSchema, notice)),
+      plan: result.plan.map((step) => json(v1.QueryPlanStepSchema, step)),
+      revision: String(result.revision),
+    };
   },
 
   async import({ folder, files = [], source, batch_files, pause }: Command): Promise<unknown> {

@@ -9,6 +9,12 @@ import { type ImportOptions, type ImportResult, runImport } from "./importing.js
 import { type CallOptions, type ConnectOptions, settingsOf } from "./options.js";
 import { type Services, servicesOn } from "./services.js";
 import { inspectFolder, patternsOf } from "./settings.js";
+import {
+  type QueryOptions,
+  type QueryParameters,
+  type QueryResult,
+  runStatement,
+} from "./statements.js";
 import { openWatch, type Watch, type WatchInit } from "./watch.js";
 
 export type WriteOptions = CallOptions & {
@@ -28,6 +34,12 @@ export interface Client extends Services {
     data: string | Uint8Array,
     options?: WriteOptions,
   ): Promise<WriteNoteResponse>;
+  /** Runs a statement, such as `MATCH (b:book) WHERE b.rating > $least RETURN b.title`. */
+  execute(
+    statement: string,
+    parameters?: QueryParameters,
+    options?: QueryOptions,
+  ): Promise<QueryResult>;
   /** Imports the notes under a folder. A bad file is listed in `failed`, and the rest go in. */
   importFolder(folder: string | URL, options?: ImportOptions): Promise<ImportResult>;
   /** Imports files as they come. If the iterator throws, what it gave is stored first. */
@@ -62,6 +74,8 @@ export function connect(options: string | ConnectOptions = {}): Client {
           : ({ case: "data", value: data } as const);
       return services.note.writeNote({ ...fields, path, body }, { signal, timeoutMs });
     },
+    execute: (statement, parameters = {}, options = {}) =>
+      runStatement(services, settings.source, statement, parameters, options),
     async importFolder(folder, options = {}) {
       const root = rootOf(folder);
       const inspected = await inspectFolder(services, root, options);

@@ -23,4 +23,7 @@ export {
 export type { ImportOptions, ImportProgress, ImportResult } from "./importing.js";
 export type { CallOptions, ConnectOptions, TlsOptions } from "./options.js";
 export type { Service } from "./services.js";
+export { type QueryOptions, type QueryParameters, type QueryResult, Row } from "./statements.js";
+export { CalendarDuration, type TemporalKind, TemporalText } from "./temporal.js";
+export { GraphNote, GraphPath, GraphRelationship, toNative, type Value } from "./values.js";
 export type { Watch } from "./watch.js";

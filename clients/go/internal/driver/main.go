@@ -85,6 +85,8 @@ func (d *driver) run(ctx context.Context, c command) (any, error) {
 		return call(ctx, d.client, c)
 	case "pages":
 		return pages(ctx, d.client, c)
+	case "execute":
+		return execute(ctx, d.client, c)
 	case "import":
 		return d.runImport(ctx, c)
 	case "watch":

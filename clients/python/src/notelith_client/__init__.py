@@ -4,7 +4,26 @@ from notelith_client import errors
 from notelith_client._client import Client, connect
 from notelith_client._imports import Progress
 from notelith_client._options import DEFAULT_ADDRESS
+from notelith_client._results import QueryResult, Row
+from notelith_client._temporal import CalendarDuration, TemporalText
+from notelith_client._values import GraphNote, GraphPath, GraphRelationship, to_native
 from notelith_client._watch import Watch
 from notelith_client.errors import NotelithError
 
-__all__ = ["DEFAULT_ADDRESS", "Client", "NotelithError", "Progress", "Watch", "connect", "errors"]
+__all__ = [
+    "DEFAULT_ADDRESS",
+    "CalendarDuration",
+    "Client",
+    "GraphNote",
+    "GraphPath",
+    "GraphRelationship",
+    "NotelithError",
+    "Progress",
+    "QueryResult",
+    "Row",
+    "TemporalText",
+    "Watch",
+    "connect",
+    "errors",
+    "to_native",
+]

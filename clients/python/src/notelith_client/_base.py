@@ -9,6 +9,7 @@ from notelith_client import _requests
 from notelith_client._options import Addresses, Options, Settings
 from notelith_client._session import Session
 from notelith_client._watch import Watch
+from notelith_client.v1.query_service_pb2 import RunQueryRequest
 
 P = ParamSpec("P")
 C = TypeVar("C")
@@ -32,6 +33,11 @@ class BaseClient:
     def observe_revision(self, revision: int) -> None:
         """Take in another client's `revision`, so that reads here see its writes too."""
         self._session.reach(revision)
+
+    def _with_source(self, request: RunQueryRequest) -> RunQueryRequest:
+        if self.source and not request.sources and not request.all_sources:
+            request.sources.append(self.source)
+        return request
 
     def _watch(
         self,

@@ -11,6 +11,7 @@ from notelith_client._folders import Walk
 from notelith_client._imports import Import, Progress
 from notelith_client._options import Addresses, FilePath, Options
 from notelith_client._requests import Match, Names
+from notelith_client._results import QueryResult, add_reply
 from notelith_client._services import Services
 from notelith_client._settings import of_older_server, read_settings
 from notelith_client._watch import Watch
@@ -19,6 +20,7 @@ from notelith_client.v1 import graph_service_pb2 as graph
 from notelith_client.v1 import note_service_pb2 as notes
 from notelith_client.v1.finding_pb2 import Finding
 from notelith_client.v1.note_pb2 import Note
+from notelith_client.v1.query_service_pb2 import RunQueryRequest
 from notelith_client.v1.schema_service_pb2 import ValidateNotesRequest
 from notelith_client.v1.search_service_pb2 import SearchRequest, SearchResponse
 
@@ -82,6 +84,14 @@ class Client(BaseClient, Services):
     def query(self, request: graph.QueryNotesRequest) -> Iterator[Note]:
         for page in self.graph.QueryNotes.pages(request):
             yield from page.notes
+
+    @taking(_requests.execute)
+    def execute(self, request: RunQueryRequest) -> QueryResult:
+        result = QueryResult()
+        with self.queries.RunQuery(self._with_source(request)) as replies:
+            for reply in replies:
+                add_reply(result, reply)
+        return result
 
     @taking(_requests.validate)
     def validate(self, request: ValidateNotesRequest) -> list[Finding]:

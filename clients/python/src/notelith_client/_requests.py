@@ -4,12 +4,18 @@ Each lends its parameters and its docstring to the method of its name, in both f
 """
 
 from collections.abc import Iterable, Mapping
+from datetime import datetime
 from typing import Literal, get_args
 
+from google.protobuf.timestamp_pb2 import Timestamp
+
+from notelith_client import _values
+from notelith_client._conditions import Condition, field_filter
 from notelith_client.v1 import graph_service_pb2 as graph
 from notelith_client.v1 import note_service_pb2 as notes
 from notelith_client.v1.history_service_pb2 import WatchRequest
 from notelith_client.v1.note_pb2 import AsOf, TypeMatch
+from notelith_client.v1.query_service_pb2 import RunQueryRequest
 from notelith_client.v1.schema_service_pb2 import ValidateNotesRequest
 from notelith_client.v1.search_service_pb2 import SearchMode, SearchRequest
 
@@ -61,8 +67,12 @@ def traverse(
     max_nodes: int = 0,
     max_edges: int = 0,
     revision: int | None = None,
+    select: Names = (),
 ) -> graph.TraverseRequest:
-    """Walk breadth-first from a note. A limit of zero is the server's default."""
+    """Walk breadth-first from a note. A limit of zero is the server's default.
+
+    `select` names the fields to return in each node's `fields`, which `to_native` reads.
+    """
     return graph.TraverseRequest(
         ref=ref,
         depth=depth,
@@ -73,6 +83,7 @@ def traverse(
         max_nodes=max_nodes,
         max_edges=max_edges,
         as_of=_as_of(revision),
+        fields=_names(select),
     )
 
 
@@ -133,25 +144,67 @@ def query(
     categories: Names = (),
     folder: str = "",
     fields: Mapping[str, str | None] | None = None,
+    where: Iterable[Condition] = (),
+    select: Names = (),
     order: Order | None = None,
     page_size: int = 0,
 ) -> graph.QueryNotesRequest:
     """Every note that passes all the filters, without its content, fetched a page at a time.
 
-    `fields` maps frontmatter keys to values as typed, or to None for any value.
+    `fields` maps the names of fields to values as typed, or to None for any value. `where` has
+    comparisons: `("rating", ">", 6)`, `("status", "in", ["open", "held"])`, `("due", "absent")`.
+    `select` names the fields to return in each note's `fields`, which `to_native` reads.
     """
+    equal = [graph.FieldFilter(key=key, value=value) for key, value in (fields or {}).items()]
     wanted = graph.NoteFilter(
         types=_names(types),
         type_match=_match(match),
         tags=_names(tags),
         categories=_names(categories),
         folder=folder,
-        fields=[graph.FieldFilter(key=k, value=v) for k, v in (fields or {}).items()],
+        fields=[*equal, *map(field_filter, where)],
     )
     return graph.QueryNotesRequest(
         filter=wanted,
         order=graph.NoteOrder.Value(_choice("NOTE_ORDER", order, get_args(Order))),
         page_size=page_size,
+        fields=_names(select),
+    )
+
+
+def execute(
+    statement: str,
+    parameters: Mapping[str, object] | None = None,
+    *,
+    sources: Names = (),
+    all_sources: bool = False,
+    match: Match = "closure",
+    revision: int | None = None,
+    at: datetime | None = None,
+    valid_at: datetime | None = None,
+    max_rows: int = 0,
+    max_memory_bytes: int = 0,
+    max_seconds: float = 0,
+) -> RunQueryRequest:
+    """Run a statement, such as `MATCH (b:book) WHERE b.rating > $least RETURN b.title`.
+
+    `sources` is by default the client's own. `revision` or `at` reads the notes as they were, and
+    `valid_at` is when a memory pack's facts must hold; a time without a zone is in UTC. A limit of
+    zero is the server's default. A parameter that cannot be sent is a `TypeError` or `ValueError`.
+    """
+    if revision is not None and at is not None:
+        raise ValueError("give `revision` or `at`, not both")
+    return RunQueryRequest(
+        statement=statement,
+        parameters=_values.parameters(parameters or {}),
+        sources=_names(sources),
+        all_sources=all_sources,
+        type_match=_match(match),
+        as_of=_as_of(revision) if at is None else AsOf(time=_timestamp(at)),
+        valid_at=None if valid_at is None else _timestamp(valid_at),
+        max_rows=max_rows,
+        max_memory_bytes=max_memory_bytes,
+        max_seconds=max_seconds,
     )
 
 
@@ -181,6 +234,14 @@ def _names(names: Names) -> Iterable[str]:
 
 def _as_of(revision: int | None) -> AsOf | None:
     return None if revision is None else AsOf(revision=revision)
+
+
+def _timestamp(time: datetime) -> Timestamp:
+    if not isinstance(time, datetime):
+        raise TypeError(f"`at` and `valid_at` take a datetime, not {time!r}")
+    stamp = Timestamp()
+    stamp.FromDatetime(time)
+    return stamp
 
 
 def _direction(word: Direction) -> graph.Direction.ValueType:

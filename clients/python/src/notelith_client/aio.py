@@ -12,6 +12,7 @@ from notelith_client._folders import Walk
 from notelith_client._imports import Import, Progress
 from notelith_client._options import Addresses, FilePath, Options
 from notelith_client._requests import Match, Names
+from notelith_client._results import QueryResult, add_reply
 from notelith_client._services import AsyncServices
 from notelith_client._settings import of_older_server, read_settings
 from notelith_client._watch import Watch
@@ -21,6 +22,7 @@ from notelith_client.v1 import note_service_pb2 as notes
 from notelith_client.v1.finding_pb2 import Finding
 from notelith_client.v1.history_service_pb2 import Change
 from notelith_client.v1.note_pb2 import Note
+from notelith_client.v1.query_service_pb2 import RunQueryRequest
 from notelith_client.v1.schema_service_pb2 import ValidateNotesRequest
 from notelith_client.v1.search_service_pb2 import SearchRequest, SearchResponse
 
@@ -121,6 +123,14 @@ class AsyncClient(BaseClient, AsyncServices):
         async for page in self.graph.QueryNotes.pages(request):
             for note in page.notes:
                 yield note
+
+    @taking(_requests.execute)
+    async def execute(self, request: RunQueryRequest) -> QueryResult:
+        result = QueryResult()
+        async with self.queries.RunQuery(self._with_source(request)) as replies:
+            async for reply in replies:
+                add_reply(result, reply)
+        return result
 
     @taking(_requests.validate)
     async def validate(self, request: ValidateNotesRequest) -> list[Finding]:

@@ -16,6 +16,7 @@ import dev.notelith.client.NotelithException;
 import dev.notelith.client.Watch;
 import dev.notelith.v1.Change;
 import dev.notelith.v1.File;
+import dev.notelith.v1.RunQueryRequest;
 import dev.notelith.v1.WatchRequest;
 import java.io.BufferedReader;
 import java.io.IOException;
@@ -69,6 +70,8 @@ public final class Driver {
       case "connect" -> connect(command);
       case "call" -> call(command, "");
       case "pages" -> call(command, "Pages");
+      case "execute" ->
+          Statements.execute(client, parse(command.get("request"), RunQueryRequest.class));
       case "import" -> importNotes(command);
       case "watch" -> watch(command);
       case "changes" -> changes(command.get("count").getAsInt());
@@ -208,7 +211,7 @@ public final class Driver {
     return messages;
   }
 
-  private static JsonElement json(Object messageOrMessages) throws IOException {
+  static JsonElement json(Object messageOrMessages) throws IOException {
     if (messageOrMessages instanceof Message message) {
       return JsonParser.parseString(
           JsonFormat.printer().preservingProtoFieldNames().print(message));

@@ -5,6 +5,7 @@ import dev.notelith.v1.WatchRequest;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
+import java.util.Map;
 import java.util.Objects;
 
 /**
@@ -55,6 +56,30 @@ public final class Notelith extends Rpcs implements AutoCloseable {
       throw Errors.invalid("revision", "a revision cannot be negative: " + revision);
     }
     caller.connection().observe(revision);
+  }
+
+  /** Runs a statement, such as {@code MATCH (b:book) RETURN b.title}. */
+  public QueryResult execute(String statement) {
+    return execute(statement, Map.of());
+  }
+
+  /** Runs a statement with a value for each {@code $name}, and the default options. */
+  public QueryResult execute(String statement, Map<String, ?> parameters) {
+    return execute(statement, parameters, QueryOptions.defaults());
+  }
+
+  /**
+   * Runs a statement, and gives its whole result.
+   *
+   * <p>A parameter may be what {@link QueryValues#toNative} gives, apart from the parts of the
+   * graph; any other integer or float; an Instant, OffsetDateTime, Duration or Period; or a
+   * collection or an array of these.
+   */
+  public QueryResult execute(String statement, Map<String, ?> parameters, QueryOptions options) {
+    var request = options.request(caller.source()).setStatement(statement);
+    try (var replies = runQuery(request.putAllParameters(Parameters.of(parameters)).build())) {
+      return QueryResult.of(replies);
+    }
   }
 
   /** Imports a folder's notes with the default options. */
