@@ -6,6 +6,7 @@ fn main() -> Result<(), Box<dyn std::error::Error>> {
         "notelith/v1/graph_service.proto",
         "notelith/v1/fact.proto",
         "notelith/v1/query_service.proto",
+        "notelith/v1/read_service.proto",
     ];
     let descriptors = protox::compile(services, ["../proto"])?;
     for file in &descriptors.file {
@@ -14,7 +15,7 @@ fn main() -> Result<(), Box<dyn std::error::Error>> {
         }
     }
     prost_build::Config::new()
-        .bytes([".notelith.v1.File.data"])
+        .bytes([".notelith.v1.File.data", ".notelith.v1.Read.request"])
         .btree_map(["."])
         .disable_comments(["."])
         .compile_fds(descriptors)?;

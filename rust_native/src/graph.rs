@@ -12,6 +12,7 @@ use pyo3::prelude::*;
 use pyo3::types::{PyBytes, PyDict, PyTuple};
 use rustc_hash::{FxHashMap, FxHashSet};
 
+use crate::directory::{PageDirectory, Stamp};
 use crate::drafts::{Batch, Draft, Rules};
 use crate::errors::raise;
 use crate::lists::{Listed, NoteIds, Types, encoded, selection};
@@ -27,20 +28,23 @@ type LinkAt = (Id, u32);
 pub struct Graph {
     txn: Py<PyAny>,
     handles: Py<PyTuple>,
-    allowance: Allowance,
+    pub allowance: Allowance,
     scope: Option<Scope>,
+    /// Only for a transaction that reads.
+    pages: Option<(Py<PageDirectory>, Stamp)>,
 }
 
 impl Graph {
     /// The tables as the caller's scope shows them.
-    pub fn tables<'a, 'py>(&'a self, py: Python<'py>) -> ScopedTables<'a, Lmdb<'a, 'py>> {
-        ScopedTables::new(self.unscoped(py), self.scope.as_ref())
+    pub fn tables(&self) -> ScopedTables<'_, Lmdb<'_>> {
+        ScopedTables::new(self.unscoped(), self.scope.as_ref())
     }
 
     /// The tables without the scope, as deriving needs.
-    fn unscoped<'a, 'py>(&'a self, py: Python<'py>) -> Lmdb<'a, 'py> {
-        let (txn, handles) = (self.txn.bind(py), self.handles.bind(py));
-        Lmdb::new(txn, handles, &self.allowance)
+    fn unscoped(&self) -> Lmdb<'_> {
+        let pages = self.pages.as_ref();
+        let addresses = pages.and_then(|(directory, stamp)| directory.get().lend(*stamp));
+        Lmdb::new(&self.txn, &self.handles, &self.allowance, addresses)
     }
 }
 
@@ -51,13 +55,14 @@ fn follow((outward, inward): (Verbs, Verbs)) -> Follow {
 #[pymethods]
 impl Graph {
     #[new]
-    #[pyo3(signature = (txn, handles, budget = None, deadline = None, scope = None))]
+    #[pyo3(signature = (txn, handles, budget = None, deadline = None, scope = None, pages = None))]
     fn new(
         txn: Py<PyAny>,
         handles: Py<PyTuple>,
         budget: Option<usize>,
         deadline: Option<f64>,
         scope: Option<(Vec<String>, Vec<String>, Py<PyAny>)>,
+        pages: Option<(Py<PageDirectory>, Stamp)>,
     ) -> Self {
         let allowance = Allowance {
             spent: AtomicUsize::new(0),
@@ -69,6 +74,7 @@ impl Graph {
             txn,
             handles,
             allowance,
+            pages,
             scope: scope.map(|(sources, lanes, kinds)| Scope {
                 sources,
                 lanes,
@@ -78,106 +84,109 @@ impl Graph {
     }
 
     #[pyo3(signature = (id, as_of = None))]
-    fn hides(&self, py: Python, id: Id, as_of: Option<u64>) -> PyResult<bool> {
-        graph::hides(&self.tables(py), id, as_of).map_err(raise)
+    fn hides(&self, id: Id, as_of: Option<u64>) -> PyResult<bool> {
+        graph::hides(&self.tables(), id, as_of).map_err(raise)
     }
 
-    fn spend(&self, py: Python, reads: usize) -> PyResult<()> {
-        graph::Tables::spend(&self.tables(py), reads).map_err(raise)
+    fn spend(&self, reads: usize) -> PyResult<()> {
+        graph::Tables::spend(&self.tables(), reads).map_err(raise)
     }
 
-    fn id_at(&self, py: Python, source: &str, path: &str) -> PyResult<Option<Id>> {
-        graph::id_at(&self.tables(py), source, path).map_err(raise)
+    fn id_at(&self, source: &str, path: &str) -> PyResult<Option<Id>> {
+        graph::id_at(&self.tables(), source, path).map_err(raise)
     }
 
     #[pyo3(signature = (source, name, linker = ""))]
-    fn look_up(&self, py: Python, source: &str, name: &str, linker: &str) -> PyResult<Vec<Id>> {
-        graph::look_up(&self.tables(py), source, name, linker).map_err(raise)
+    fn look_up(&self, source: &str, name: &str, linker: &str) -> PyResult<Vec<Id>> {
+        graph::look_up(&self.tables(), source, name, linker).map_err(raise)
     }
 
-    fn source_of(&self, py: Python, id: Id) -> PyResult<Option<String>> {
-        let tables = self.tables(py);
+    fn source_of(&self, id: Id) -> PyResult<Option<String>> {
+        let tables = self.tables();
         let source = graph::source_of(&tables, id).map_err(raise)?;
         Ok(source.map(String::from))
     }
 
-    fn note(&self, py: Python, id: Id, with_content: bool) -> PyResult<Option<Vec<u8>>> {
-        let note = graph::note(&self.tables(py), id, with_content).map_err(raise)?;
+    fn note(&self, id: Id, with_content: bool) -> PyResult<Option<Vec<u8>>> {
+        let note = graph::note(&self.tables(), id, with_content).map_err(raise)?;
         Ok(note.map(|note| note.encode_to_vec()))
     }
 
     fn text<'py>(&self, py: Python<'py>, id: Id, revision: u64) -> PyResult<Bound<'py, PyBytes>> {
-        let tables = self.unscoped(py);
+        let tables = self.unscoped();
         let data = graph::text_of(&tables, id, revision).map_err(raise)?;
-        Ok(PyBytes::new(py, data))
+        Ok(PyBytes::new(py, &data))
     }
 
-    fn has_text(&self, py: Python, id: Id, data: &[u8]) -> PyResult<bool> {
-        let tables = self.unscoped(py);
+    fn failing_texts(&self, id: Id) -> PyResult<Vec<u64>> {
+        graph::failing_texts(&self.unscoped(), id).map_err(raise)
+    }
+
+    fn pack_replaced(&self, ids: Vec<Id>, revision: u64) -> PyResult<()> {
+        let mut tables = self.unscoped();
+        let pack = |id| graph::pack_replaced(&mut tables, id, revision);
+        ids.into_iter().try_for_each(pack).map_err(raise)
+    }
+
+    fn has_text(&self, id: Id, data: &[u8]) -> PyResult<bool> {
+        let tables = self.unscoped();
         let found = Head::load(&tables, id).and_then(|head| head.has_text(&tables, id, data));
         found.map_err(raise)
     }
 
-    fn census(&self, py: Python, sources: Vec<String>, wanted: &str) -> PyResult<Vec<u8>> {
-        let ids = graph::census(&self.unscoped(py), &sources, wanted).map_err(raise)?;
+    fn census(&self, sources: Vec<String>, wanted: &str) -> PyResult<Vec<u8>> {
+        let ids = graph::census(&self.unscoped(), &sources, wanted).map_err(raise)?;
         Ok(ids.into_iter().flat_map(Id::to_ne_bytes).collect())
     }
 
-    fn confirm(&self, py: Python, ids: Vec<Id>, source: Option<&str>, now: u64) -> PyResult<()> {
-        graph::confirm(&self.unscoped(py), &ids, source, now).map_err(raise)
+    fn confirm(&self, ids: Vec<Id>, source: Option<&str>, now: u64) -> PyResult<()> {
+        graph::confirm(&self.unscoped(), &ids, source, now).map_err(raise)
     }
 
-    fn verify_index(&self, py: Python, now: u64) -> PyResult<()> {
-        graph::verify_index(&self.unscoped(py), now).map_err(raise)
+    fn verify_index(&self, now: u64) -> PyResult<()> {
+        graph::verify_index(&self.unscoped(), now).map_err(raise)
     }
 
-    fn get(
-        &self,
-        py: Python,
-        rules: &Rules,
-        id: Id,
-        max_backlinks: usize,
-        revision: u64,
-    ) -> PyResult<Vec<u8>> {
-        let mut reply = graph::get(&self.tables(py), &rules.0, id, max_backlinks).map_err(raise)?;
+    fn get(&self, rules: &Rules, id: Id, max_backlinks: usize, revision: u64) -> PyResult<Vec<u8>> {
+        let mut reply = graph::get(&self.tables(), &rules.0, id, max_backlinks).map_err(raise)?;
         reply.revision = revision;
         Ok(reply.encode_to_vec())
     }
 
-    fn get_past(&self, py: Python, rules: &Rules, id: Id, at: u64) -> PyResult<Option<Vec<u8>>> {
-        let reply = graph::past_note(&self.tables(py), &rules.0, id, at).map_err(raise)?;
+    fn get_past(&self, rules: &Rules, id: Id, at: u64) -> PyResult<Option<Vec<u8>>> {
+        let reply = graph::past_note(&self.tables(), &rules.0, id, at).map_err(raise)?;
         Ok(reply.map(|reply| reply.encode_to_vec()))
     }
 
-    fn parsed(&self, py: Python, rules: &Rules, ids: Vec<Id>) -> PyResult<Vec<Vec<u8>>> {
-        let notes = graph::stored_parsed(&self.tables(py), &rules.0, &ids).map_err(raise)?;
+    fn parsed(&self, rules: &Rules, ids: Vec<Id>) -> PyResult<Vec<Vec<u8>>> {
+        let notes = graph::stored_parsed(&self.tables(), &rules.0, &ids).map_err(raise)?;
         Ok(notes.iter().map(Message::encode_to_vec).collect())
     }
 
-    fn survey(&self, py: Python, rules: &Rules, ids: Vec<Id>) -> PyResult<Vec<Surveyed>> {
-        graph::survey(&self.tables(py), &rules.0, &ids).map_err(raise)
+    fn survey(&self, rules: &Rules, ids: Vec<Id>) -> PyResult<Vec<Surveyed>> {
+        graph::survey(&self.tables(), &rules.0, &ids).map_err(raise)
     }
 
-    fn fingerprint(&self, py: Python, source: &str, note_type: &str) -> PyResult<u64> {
-        graph::fingerprint(&self.tables(py), source, note_type).map_err(raise)
+    fn fingerprint(&self, source: &str, note_type: &str) -> PyResult<u64> {
+        graph::fingerprint(&self.tables(), source, note_type).map_err(raise)
     }
 
-    fn sift(&self, py: Python, rules: &Rules, sieve: &Sieve, ids: Vec<Id>) -> PyResult<Vec<Id>> {
-        graph::sift(&self.tables(py), &rules.0, &sieve.0, &ids).map_err(raise)
+    fn sift(&self, rules: &Rules, sieve: &Sieve, ids: Vec<Id>) -> PyResult<Vec<Id>> {
+        graph::sift(&self.tables(), &rules.0, &sieve.0, &ids).map_err(raise)
     }
 
-    fn linkers(&self, py: Python, source: &str, names: Vec<String>) -> PyResult<Vec<Id>> {
-        graph::linkers(&self.tables(py), source, &names).map_err(raise)
+    fn linkers(&self, source: &str, names: Vec<String>) -> PyResult<Vec<Id>> {
+        graph::linkers(&self.tables(), source, &names).map_err(raise)
     }
 
     fn types_of<'py>(&self, py: Python<'py>, ids: Vec<Id>) -> PyResult<Bound<'py, PyDict>> {
-        let tables = self.tables(py);
+        let tables = self.tables();
         let types = graph::types_of(&tables, &ids).map_err(raise)?;
         types.into_pyobject(py)
     }
 
     fn listed_types<'py>(&self, py: Python<'py>, ids: Vec<Id>) -> PyResult<Bound<'py, PyAny>> {
-        let tables = self.tables(py);
+        let tables = self.tables();
         let listed = graph::listed_types(&tables, &ids).map_err(raise)?;
         listed.into_pyobject(py)
     }
@@ -186,7 +195,6 @@ impl Graph {
     #[pyo3(signature = (sources, filter, start = 0, limit = None, within = None, passing = None))]
     fn ids(
         &self,
-        py: Python,
         sources: Types,
         filter: &[u8],
         start: Id,
@@ -195,17 +203,16 @@ impl Graph {
         passing: Option<&NoteIds>,
     ) -> PyResult<Vec<Id>> {
         let selection = selection(sources, filter, passing, within)?;
-        let ids = selection.ids(&self.tables(py), start, limit.unwrap_or(usize::MAX));
+        let ids = selection.ids(&self.tables(), start, limit.unwrap_or(usize::MAX));
         ids.map_err(raise)
     }
 
-    fn with_memory_id(&self, py: Python, source: &str, id: &str) -> PyResult<Vec<Id>> {
-        graph::with_memory_id(&self.tables(py), source, id).map_err(raise)
+    fn with_memory_id(&self, source: &str, id: &str) -> PyResult<Vec<Id>> {
+        graph::with_memory_id(&self.tables(), source, id).map_err(raise)
     }
 
     fn query(
         &self,
-        py: Python,
         listed: Listed,
         order: i32,
         start: &[u8],
@@ -213,7 +220,7 @@ impl Graph {
     ) -> PyResult<(Vec<u8>, Option<Vec<u8>>)> {
         let order = NoteOrder::try_from(order).unwrap_or_default();
         let selection = listed.selection(None)?;
-        encoded(selection.page(&self.tables(py), order, start, limit))
+        encoded(selection.page(&self.tables(), order, start, limit))
     }
 
     #[allow(clippy::too_many_arguments)]
@@ -242,7 +249,7 @@ impl Graph {
             as_of,
             memory: memory.as_ref().map(|memory| standpoint(memory, as_of)),
         };
-        walk.traverse(&self.tables(py)).map_err(raise)
+        py.detach(|| walk.traverse(&self.tables())).map_err(raise)
     }
 
     #[pyo3(signature = (start, depth, verbs, memory = None))]
@@ -264,7 +271,7 @@ impl Graph {
             as_of: None,
             memory: memory.as_ref().map(|memory| standpoint(memory, None)),
         };
-        let ids = walk.reach(&self.tables(py)).map_err(raise)?;
+        let ids = py.detach(|| walk.reach(&self.tables())).map_err(raise)?;
         Ok(ids.into_iter().flat_map(Id::to_ne_bytes).collect())
     }
 
@@ -277,43 +284,41 @@ impl Graph {
         memory: Option<Memory>,
     ) -> PyResult<Vec<u8>> {
         let memory = memory.as_ref().map(|memory| standpoint(memory, None));
-        let reply = graph::shortest_path(&self.tables(py), ends, follow(verbs), max_depth, memory);
+        let verbs = follow(verbs);
+        let reply =
+            py.detach(|| graph::shortest_path(&self.tables(), ends, verbs, max_depth, memory));
         Ok(reply.map_err(raise)?.encode_to_vec())
     }
 
     fn unresolved(
         &self,
-        py: Python,
         source: &str,
         ambiguous_only: bool,
         start: LinkAt,
         limit: usize,
     ) -> PyResult<(Vec<Vec<u8>>, Option<LinkAt>)> {
-        let page = graph::unresolved(&self.tables(py), source, ambiguous_only, start, limit);
+        let page = graph::unresolved(&self.tables(), source, ambiguous_only, start, limit);
         let (links, next) = page.map_err(raise)?;
         Ok((links.iter().map(Message::encode_to_vec).collect(), next))
     }
 
-    fn describe_unresolved(&self, py: Python, links: Vec<LinkAt>) -> PyResult<Vec<Vec<u8>>> {
-        let links = graph::describe_unresolved(&self.tables(py), &links).map_err(raise)?;
+    fn describe_unresolved(&self, links: Vec<LinkAt>) -> PyResult<Vec<Vec<u8>>> {
+        let links = graph::describe_unresolved(&self.tables(), &links).map_err(raise)?;
         Ok(links.iter().map(Message::encode_to_vec).collect())
     }
 
     fn orphans(
         &self,
-        py: Python,
         source: &str,
         start: Id,
         limit: usize,
     ) -> PyResult<(Vec<Vec<u8>>, Option<Id>)> {
-        let (nodes, next) =
-            graph::orphans(&self.tables(py), source, start, limit).map_err(raise)?;
+        let (nodes, next) = graph::orphans(&self.tables(), source, start, limit).map_err(raise)?;
         Ok((nodes.iter().map(Message::encode_to_vec).collect(), next))
     }
 
     fn apply(
         &self,
-        py: Python,
         revision: u64,
         puts: Vec<(Id, Bound<Draft>)>,
         deletes: Vec<Id>,
@@ -323,7 +328,7 @@ impl Graph {
             draft: &draft.get().0,
         });
         let puts: Vec<_> = puts.collect();
-        let mut tables = self.unscoped(py);
+        let mut tables = self.unscoped();
         if let Some(scope) = &self.scope {
             let written = puts.iter().map(|put| (put.id, Some(put.draft.head())));
             for (id, new) in written.chain(deletes.iter().map(|&id| (id, None))) {
@@ -332,7 +337,7 @@ impl Graph {
         }
         self.allowance.open_revision.store(revision, Relaxed);
         let broken = graph::apply(&mut tables, revision, &puts, &deletes).map_err(raise)?;
-        let (tables, mut shown) = (self.tables(py), Vec::new());
+        let (tables, mut shown) = (self.tables(), Vec::new());
         for link in broken {
             let hidden = graph::hides(&tables, link.0, None).map_err(raise)?;
             shown.extend((!hidden).then_some(link));
@@ -342,7 +347,6 @@ impl Graph {
 
     fn store_batch(
         &self,
-        py: Python,
         batch: &Batch,
         revision: u64,
         next_id: Id,
@@ -351,7 +355,7 @@ impl Graph {
         let leave_out = FxHashSet::from_iter(leave_out);
         self.allowance.open_revision.store(revision, Relaxed);
         let stored = batch.0.store(
-            &mut self.unscoped(py),
+            &mut self.unscoped(),
             revision,
             next_id,
             &leave_out,
@@ -365,7 +369,6 @@ impl Graph {
     #[allow(clippy::too_many_arguments)]
     fn rederive(
         &self,
-        py: Python,
         origin: &Self,
         ids: Vec<Id>,
         rules: Vec<Bound<Rules>>,
@@ -379,11 +382,11 @@ impl Graph {
         } else {
             Redrafts::new
         };
-        let redrafts = redraft(&origin.unscoped(py), &ids, &rules).map_err(raise)?;
-        graph::rederive(&mut self.unscoped(py), revision, &redrafts, &gone).map_err(raise)
+        let redrafts = redraft(&origin.unscoped(), &ids, &rules).map_err(raise)?;
+        graph::rederive(&mut self.unscoped(), revision, &redrafts, &gone).map_err(raise)
     }
 
-    fn compare(&self, py: Python, rebuilt: &Self) -> PyResult<(Vec<String>, u64)> {
-        graph::compare(&self.tables(py), &rebuilt.tables(py)).map_err(raise)
+    fn compare(&self, rebuilt: &Self) -> PyResult<(Vec<String>, u64)> {
+        graph::compare(&self.tables(), &rebuilt.tables()).map_err(raise)
     }
 }

@@ -1,6 +1,7 @@
 //! `notelith._native`: the only code that knows Python. `_native.pyi` documents it.
 
 mod crashes;
+mod directory;
 mod drafts;
 mod errors;
 mod files;
@@ -8,6 +9,7 @@ mod graph;
 mod lists;
 mod memory;
 mod query;
+mod reads;
 mod scan;
 mod search;
 mod sieve;
@@ -34,12 +36,14 @@ mod _native {
     #[pymodule_export]
     use crate::{
         crashes::set_crash_report,
+        directory::PageDirectory,
         drafts::{Batch, Draft, Layout, Rules},
         files::{exchange_files, file_system_type, rename_to_new},
         graph::Graph,
         lists::{NoteIds, SortedMatches},
         memory::{FactRules, facts},
         query::{PackedGraph, QuerySource, Statement, typed_text},
+        reads::{ReadBatch, ReadStep},
         scan::Scan,
         search::{Hit, Matches, WordIndex, WordWriter, passages},
         sieve::Sieve,

@@ -83,24 +83,17 @@ impl SortedMatches {
         Self(graph::SortedMatches::default(), order)
     }
 
-    fn read(
-        &mut self,
-        py: Python,
-        graph: &Graph,
-        listed: Listed,
-        changed: Option<Vec<Id>>,
-    ) -> PyResult<()> {
+    fn read(&mut self, graph: &Graph, listed: Listed, changed: Option<Vec<Id>>) -> PyResult<()> {
         let selection = listed.selection(changed)?;
-        (self.0.read(&graph.tables(py), &selection, self.1)).map_err(raise)
+        (self.0.read(&graph.tables(), &selection, self.1)).map_err(raise)
     }
 
     fn page(
         &self,
-        py: Python,
         graph: &Graph,
         start: &[u8],
         limit: usize,
     ) -> PyResult<(Vec<u8>, Option<Vec<u8>>)> {
-        encoded(self.0.page(&graph.tables(py), start, limit))
+        encoded(self.0.page(&graph.tables(), start, limit))
     }
 }

@@ -52,7 +52,6 @@ pub fn standpoint<'a>(memory: &'a Memory, known_at: Option<u64>) -> Standpoint<'
 /// The serialised `Fact`s about a subject.
 #[pyfunction]
 pub fn facts(
-    py: Python,
     graph: &Graph,
     memory: Memory,
     known_at: Option<u64>,
@@ -65,7 +64,7 @@ pub fn facts(
         lane,
         all,
     };
-    let found = graph::facts(&graph.tables(py), standpoint(&memory, known_at), &question);
+    let found = graph::facts(&graph.tables(), standpoint(&memory, known_at), &question);
     let found = found.map_err(raise)?;
     Ok(found.iter().map(Message::encode_to_vec).collect())
 }

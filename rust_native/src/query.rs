@@ -192,7 +192,6 @@ impl Host<'_> {
 impl PackedGraph {
     #[staticmethod]
     fn build(
-        py: Python,
         graph: &Graph,
         sources: Vec<Py<QuerySource>>,
         ids: Vec<Id>,
@@ -200,7 +199,7 @@ impl PackedGraph {
         recipe: String,
         mark: String,
     ) -> PyResult<Self> {
-        let (tables, sources) = (&graph.tables(py), &readings(&sources));
+        let (tables, sources) = (&graph.tables(), &readings(&sources));
         let (as_of, valid_at) = times;
         let reader = Reader {
             tables,
@@ -236,14 +235,13 @@ impl PackedGraph {
 
     fn follow(
         &self,
-        py: Python,
         graph: &Graph,
         sources: Vec<Py<QuerySource>>,
         ids: Vec<Id>,
         valid_at: i64,
         mark: String,
     ) -> PyResult<Option<Self>> {
-        let (tables, sources) = (&graph.tables(py), &readings(&sources));
+        let (tables, sources) = (&graph.tables(), &readings(&sources));
         let reader = Reader {
             tables,
             sources,
@@ -255,18 +253,12 @@ impl PackedGraph {
 
     fn passing(
         &self,
-        py: Python,
         graph: &Graph,
         sources: Vec<Py<QuerySource>>,
         filter: &[u8],
     ) -> PyResult<(NoteIds, Vec<String>)> {
         let (filter, notes) = (decoded::<NoteFilter>(filter)?, self.notes());
-        let found = filters::passing(
-            &notes,
-            &filter.fields,
-            &graph.tables(py),
-            &readings(&sources),
-        );
+        let found = filters::passing(&notes, &filter.fields, &graph.tables(), &readings(&sources));
         let (ids, notices) = found.map_err(raise)?;
         Ok((NoteIds(ids.into()), notices))
     }

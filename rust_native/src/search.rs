@@ -38,8 +38,8 @@ fn entry(tables: &dyn Tables, id: Id) -> PyResult<Option<search::Entry<'_>>> {
 
 /// A note's prose, in pieces for an embedding model.
 #[pyfunction]
-pub fn passages(py: Python, graph: &Graph, id: Id) -> PyResult<Vec<String>> {
-    let tables = graph.tables(py);
+pub fn passages(graph: &Graph, id: Id) -> PyResult<Vec<String>> {
+    let tables = graph.tables();
     let Some(head) = Head::find(&tables, id).map_err(raise)? else {
         return Ok(Vec::new());
     };
@@ -63,8 +63,8 @@ impl WordWriter {
         Ok(Self(Some(writer)))
     }
 
-    fn update(&self, py: Python, graph: &Graph, ids: Vec<Id>) -> PyResult<()> {
-        let (writer, tables) = (self.0.as_ref().ok_or_else(closed)?, graph.tables(py));
+    fn update(&self, graph: &Graph, ids: Vec<Id>) -> PyResult<()> {
+        let (writer, tables) = (self.0.as_ref().ok_or_else(closed)?, graph.tables());
         for id in ids {
             let entry = entry(&tables, id)?;
             on_files(|| writer.update(id, entry))?;
@@ -100,13 +100,12 @@ impl WordIndex {
 
     fn matches(
         &self,
-        py: Python,
         graph: &Graph,
         query: &str,
         sources: Vec<String>,
         categories: Option<Vec<String>>,
     ) -> PyResult<Matches> {
-        let tables = graph.tables(py);
+        let tables = graph.tables();
         let found = on_files(|| {
             self.0
                 .matches(&tables, query, &sources, categories.as_deref())
@@ -132,7 +131,6 @@ impl Matches {
 
     fn rank(
         &mut self,
-        py: Python,
         graph: &Graph,
         listed: Option<Listed>,
         limit: usize,
@@ -141,7 +139,7 @@ impl Matches {
         let wanted = listed.map(|listed| listed.selection(None));
         let ranked = self
             .0
-            .rank(&graph.tables(py), wanted.transpose()?, limit, use_links);
+            .rank(&graph.tables(), wanted.transpose()?, limit, use_links);
         let (hits, more) = ranked.map_err(raise)?;
         let convert = |hit: search::Hit| Hit {
             id: hit.id,

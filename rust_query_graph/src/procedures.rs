@@ -9,7 +9,7 @@ use notelith_query::{
     suggestion,
 };
 
-use crate::record::{BUILT_IN, TAGS, TYPE};
+use crate::record::{BUILT_IN, TAGS};
 use crate::view::NoteGraph;
 
 /// What is asked of the search index.
@@ -66,7 +66,9 @@ fn verbs<'g>(graph: &'g NoteGraph, context: &Context, nodes: &NodeSet) -> Result
             context.budget.spend(4 + ends[0].len() + ends[1].len())?;
             *count += 1;
             for (types, end) in ends.iter_mut().zip([node, hop.node]) {
-                types.extend(Some(graph.property(end, TYPE)).filter(|own| !types.contains(own)));
+                for label in graph.labels(end).into_iter().map(Value::text) {
+                    types.extend(Some(label).filter(|own| !types.contains(own)));
+                }
             }
         }
     }

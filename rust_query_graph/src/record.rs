@@ -352,12 +352,19 @@ impl Sketch {
         let mut tags: Vec<&String> = note.tags.iter().collect();
         let own = FxHashSet::from_iter(&note.tags);
         tags.extend(note.inline_tags.iter().filter(|tag| !own.contains(tag)));
-        let types = [label.note_type]
-            .into_iter()
-            .chain(note.listed_types.iter().map(|name| &**name));
+        // The type of a note that lists several is only their joined text.
+        let lone = note.listed_types.is_empty().then_some(label.note_type);
+        let types = note.listed_types.iter().map(|name| &**name).chain(lone);
         let types: Numbering = types
             .map(|name| format!("{}\0{}", label.source, snake(name)))
             .collect();
+        // A dialect's names for the page, without those of its blocks.
+        let names = note
+            .names
+            .iter()
+            .filter(|name| !name.starts_with("((") && *name != label.title);
+        let names = names.filter(|name| !note.aliases.contains(name));
+        let aliases: Vec<&String> = note.aliases.iter().chain(names).collect();
         for (key, name) in (0..).zip(BUILT_IN) {
             let range = written(&mut self.out, |out| match name {
                 "id" => out.text(&format!("id:{}", bound.id)),
@@ -367,7 +374,7 @@ impl Sketch {
                 "title" => out.text(label.title),
                 "type" => out.text(label.note_type),
                 "tags" => out.texts(&tags),
-                "aliases" => out.texts(&note.aliases),
+                "aliases" => out.texts(&aliases),
                 "permalink" => out.text(&note.permalink),
                 "lane" => out.text(if head.lane.is_empty() {
                     DEFAULT_LANE

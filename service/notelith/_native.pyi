@@ -3,7 +3,7 @@
 What the caller got wrong is raised as `notelith.core.errors.NotelithError`.
 """
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from os import PathLike
 from typing import Protocol, Self, TypeAlias, final
 
@@ -290,12 +290,60 @@ _LinkAt: TypeAlias = tuple[int, int]
 _Scope: TypeAlias = tuple[Sequence[str], Sequence[str], Callable[[str], object]]
 
 @final
+class PageDirectory:
+    """The addresses of records in one environment's map, which spare calls of py-lmdb."""
+
+@final
+class ReadStep:
+    """What one step of a `ReadBatch` did."""
+
+    # A `ReadStreamResponse` with the reads that the kernel answered, and how many they were.
+    reply: bytes
+    gets: int
+    walks: int
+    # The id, method, request and timeout of each that is left to its RPC's handler.
+    left: list[tuple[int, str, bytes, int]]
+
+@final
+class ReadBatch:
+    """A decoded `ReadStreamRequest`. One of more than `most` reads can only be refused."""
+
+    def __new__(cls, request: bytes, most: int) -> Self: ...
+    def __len__(self) -> int:
+        """The reads that have not been taken."""
+
+    @property
+    def consistency(self) -> str: ...
+    @property
+    def cancelled_ids(self) -> list[int]: ...
+    def sources(self) -> list[str]:
+        """The `source` fields of the reads that the kernel may be able to answer."""
+
+    def take_all(self) -> list[tuple[int, str, bytes, int]]:
+        """Take every read, in the form of `ReadStep.left`."""
+
+    def step(
+        self,
+        graph: Graph,
+        sources: Mapping[str, tuple[Rules, _Memory | None]],
+        defaults: tuple[int, int, int, int],
+        revision: int,
+        waited_ms: int,
+    ) -> ReadStep:
+        """Take some reads, without the interpreter's lock. Each has the whole of `graph`'s budget.
+
+        `defaults` is the backlinks, the most depth, the nodes, and the edges for each node.
+        """
+
+@final
 class Graph:
     """The kernel on one py-lmdb transaction, which must have `buffers=True`.
 
     `handles` are the databases named by `TABLES`. Once more than `budget` records have been read,
     every method raises `TooLong`. With a `scope` of sources and lanes, other notes are not found,
     and writing them is refused. A shared entity is read as the events in its lanes describe it.
+    `pages` is only for a read transaction: its environment's directory, the number of its map, and
+    its id.
     """
 
     def __new__(
@@ -305,6 +353,7 @@ class Graph:
         budget: int | None = None,
         deadline: float | None = None,
         scope: _Scope | None = None,
+        pages: tuple[PageDirectory, tuple[int, int]] | None = None,
     ) -> Graph: ...
     def hides(self, id: int, as_of: int | None = None) -> bool:
         """Whether the scope leaves out the note, or the version that it had at a revision."""
@@ -354,6 +403,12 @@ class Graph:
         Like every method that reads a note's bytes, it raises `STORE_DAMAGED` if they fail their
         checksum.
         """
+
+    def failing_texts(self, id: int) -> list[int]:
+        """The revisions of a note's texts that are missing or fail their checksums."""
+
+    def pack_replaced(self, ids: Sequence[int], revision: int) -> None:
+        """Compress the large texts that a revision replaced. The revision must be complete."""
 
     def has_text(self, id: int, data: bytes) -> bool:
         """Whether the note's stored bytes are `data`. It is false if they are damaged."""

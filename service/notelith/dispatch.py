@@ -12,6 +12,7 @@ from typing import Any, Protocol, Self, TypeVar
 
 from google.protobuf.message import DecodeError
 
+from notelith._native import ReadBatch, ReadStep
 from notelith.core import limits
 from notelith.core.calls import Call
 from notelith.core.errors import NotelithError, Reason, invalid
@@ -113,6 +114,13 @@ class Engine:
         with self.store.read(call) as snapshot:
             reply = found.handler(View(self.store, snapshot, call), message)
         return reply if isinstance(reply, bytes) else reply.SerializeToString()
+
+    def read_some(self, batch: ReadBatch, call: Call, waited_ms: int) -> ReadStep:
+        """Run one step of a batch of reads, on one snapshot."""
+        with self.store.read(call) as snapshot:
+            view = View(self.store, snapshot, call)
+            step: ReadStep = METHODS["ReadStream"].handler(view, batch, waited_ms)
+        return step
 
     def stream(self, method: str, request: bytes, call: Call) -> Iterator[bytes | None]:
         """Yield a stream's replies. None means that no more come until the revision changes."""

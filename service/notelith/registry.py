@@ -8,7 +8,16 @@ from typing import TYPE_CHECKING
 
 from notelith.core.lazy_imports import Reference
 from notelith.engine.access import ADMIN, READ, WRITE, Need, Reach
-from notelith.engine.methods import long_read, scan, script, short_read, step, stream, write
+from notelith.engine.methods import (
+    long_read,
+    read_batches,
+    scan,
+    script,
+    short_read,
+    step,
+    stream,
+    write,
+)
 
 if TYPE_CHECKING:
     import notelith.services.access
@@ -51,6 +60,7 @@ if TYPE_CHECKING:
     import notelith.services.pack.suggestions
     import notelith.services.pack.type_graph
     import notelith.services.query.statements
+    import notelith.services.read.batches
     import notelith.services.schema.pack_choice
     import notelith.services.schema.pack_fit
     import notelith.services.schema.packs
@@ -88,6 +98,7 @@ _RPCS = [
     write(services.note.batches.batch_write, _WRITE, services.note.batches.prepare),
     write(services.note.imports.import_notes, _WRITE, services.note.imports.prepare),
     short_read(services.note.reads.get_note, _READ),
+    short_read(services.note.reads.batch_get_notes, _READ),
     short_read(services.note.reads.parse_note, _READ),
     long_read(services.note.dialects.inspect_folder, _READ),
     stream(services.note.exports.export_notes, _READ),
@@ -99,6 +110,8 @@ _RPCS = [
     short_read(services.graph.queries.list_orphans, _READ),
     # QueryService
     scan(services.query.statements.run_query, _READ),
+    # ReadService
+    read_batches(services.read.batches.read_stream, _READ),
     # SearchService
     short_read(services.search.hits.search, _READ),
     write(services.search.indexes.configure_search, _ADMIN_SOURCE),

@@ -82,6 +82,7 @@ def questions(marks):
     ]
     return {
         "GetNote": refs + [ref | at for ref in refs for at in past],
+        "BatchGetNotes": [{"requests": refs}],
         "ParseNote": [{"data": b"[[Clinic]]"}],
         "ExportNotes": sources,
         "Traverse": [ref | at | {"depth": 5} for ref in refs + every for at in [{}, *past]],
@@ -140,6 +141,8 @@ def worlds(tmp_path_factory):
 
 
 _READS = [rpc for rpc, need in NEEDS.items() if need == (access.READ, access.Reach.NOTES)]
+# It carries the others. `rpc/test_read_stream.py` holds it to their answers, for each scope.
+_READS.remove("ReadStream")
 
 
 @pytest.mark.parametrize("rpc", _READS)

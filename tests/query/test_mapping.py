@@ -190,3 +190,31 @@ def test_search_starts_a_pattern_and_finds_like_notes_and_mentions(either_api):
     assert either_api.rows(mentions) == [["Pots", 2, "The OVEN fires them."]]
     with refused("INVALID_ARGUMENT", "no past"):
         either_api.rows(found, as_of={"revision": 0})
+
+
+def test_a_name_outside_prose_is_no_unlinked_mention(api):
+    hidden = "---\nkiln: kiln\n---\nkiln:: 3\n- [kiln] `kiln` #kiln [[Old kiln]] https://a.b/kiln\n"
+    api.load({"Kiln.md": "", "a.md": hidden + "```\nkiln\n```\n", "b.md": hidden + "\nA kiln.\n"})
+    statement = "MATCH (k {title: 'Kiln'}) CALL notes.unlinkedMentions(k) YIELD node, line"
+    assert api.rows(f"{statement} RETURN node.title, line") == [["b", 7]]
+
+
+def test_listed_types_and_links_are_what_an_inventory_and_a_notice_say(api):
+    api.load(
+        {
+            "a.md": '---\ntype: [Park, Shrine]\nkinds: ["[[b]]", "[[no]]"]\n---\n- owner [[b]]\n',
+            "b.md": "",
+        }
+    )
+    assert cell(api, "labels(n)") == ["park", "shrine"]
+    verbs = "CALL notes.verbs() YIELD verb, count, fromTypes RETURN verb, count, fromTypes"
+    assert ["owner", 1, ["park", "shrine"]] in api.rows(f"{verbs} ORDER BY count DESC")
+    for test, advice in {"'b' IN n.kinds": "x.title", "n.owner IS NULL": "-[:owner]->"}.items():
+        (notice,) = next(api.RunQuery(statement=f"MATCH (n) WHERE {test} RETURN n")).notices
+        assert advice in notice.message
+
+
+def test_a_page_has_the_names_of_its_dialect_as_aliases(api):
+    api.CreateSource(source={"name": "g", "dialect": "DIALECT_LOGSEQ"})
+    api.write("pages/a___b.md", "- x\n  id:: 64d3a3a0-1111-4222-8333-444455556666\n", source="g")
+    assert api.rows("MATCH (n) RETURN n.aliases", sources=["g"]) == [[["a/b"]]]

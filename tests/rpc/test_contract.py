@@ -41,7 +41,7 @@ def test_a_method_streams_when_its_rpc_does():
         kind = METHODS[rpc.name].kind
         streams = kind in (Kind.STREAM, Kind.SCAN)
         assert streams == (rpc.server_streaming and not rpc.client_streaming)
-        assert rpc.client_streaming == (rpc.name in ("ImportNotes", "IngestStream"))
+        assert rpc.client_streaming == (rpc.name in ("ImportNotes", "IngestStream", "ReadStream"))
         # The remote caller finds a service through its request.
         assert rpc.input_type.file is rpc.containing_service.file
 

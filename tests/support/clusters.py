@@ -8,10 +8,12 @@ from notelith.cluster.postgres import Log
 from notelith.core.calls import Call
 from notelith.embedded import EmbeddedCaller
 from notelith.rpc.client import RemoteCaller
+from notelith.store.tables import LAST_REVISION
 from support.api import Api
 from support.servers import Server
 from support.stores import opened
 
+_COMPRESSED = b"\0\0\0\0zstd"
 _SAME_BYTES = "versions", "texts", "sources", "packs", "pack_files", "tokens", "log", "heads"
 _PAST_STATES = 4
 
@@ -76,6 +78,11 @@ def contents(api):
     """
     with store_of(api).read(Call()) as snapshot:
         found = {table: dict(snapshot.raw.items(table)) for table in _SAME_BYTES}
+        # Which earlier texts are compressed, and against which, depends on where a node began.
+        for key in [key for key, data in found["texts"].items() if data.startswith(_COMPRESSED)]:
+            id, revision = int.from_bytes(key[:4]), LAST_REVISION - int.from_bytes(key[4:])
+            sharer = next(v for v in snapshot.versions(id) if v.text_revision == revision)
+            found["texts"][key] = snapshot.text(sharer)
         state = found["state"] = snapshot.state
         found["settings"] = snapshot.settings()
         found["requests"] = {key: answer[:2] for key, answer in snapshot.answers()}

@@ -183,6 +183,10 @@ impl<T: Tables> Tables for ScopedTables<'_, T> {
         }
     }
 
+    fn seek_block(&self, table: Table, key: &[u8]) -> Result<Option<(&[u8], &[u8])>> {
+        self.unscoped.seek_block(table, key)
+    }
+
     fn count(&self, table: Table) -> Result<usize> {
         self.unscoped.count(table)
     }

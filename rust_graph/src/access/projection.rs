@@ -217,7 +217,7 @@ impl<'s> Projector<'s> {
             return Ok(known);
         }
         let head = Head::load(tables, companion)?;
-        let (path, data) = (head.label.path, text(tables, companion, &head.stamp)?);
+        let (path, data) = (head.label.path, &*text(tables, companion, &head.stamp)?);
         tables.spend(data.len() / BYTES_PER_READ)?;
         let refused = |refusal| Error::unreadable(path, refusal);
         let text = Text::decode(data).map_err(refused)?;

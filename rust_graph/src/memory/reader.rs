@@ -70,7 +70,7 @@ impl<'t> ClaimReader<'t> {
         if let Some((label, stamp)) = self.version(id)?
             && label.source == rules.source
         {
-            let data = text(self.tables, id, &stamp)?;
+            let data = &*text(self.tables, id, &stamp)?;
             self.tables.spend(data.len() / BYTES_PER_READ)?;
             let reading = rules.read(label.path, data, stamp.written)?;
             let read = Holder::new(id, (label, stamp), reading, self.at.ontology, rules.options);
@@ -107,7 +107,7 @@ impl<'t> ClaimReader<'t> {
             && !self.past_heads.contains_key(&id)
             && let Some((label, stamp)) = self.version(id)?
         {
-            let data = text(self.tables, id, &stamp)?;
+            let data = &*text(self.tables, id, &stamp)?;
             self.tables.spend(data.len() / BYTES_PER_READ)?;
             let reading = self.at.rules.read(label.path, data, stamp.written)?;
             let head = pack_head(label.source, label.path, data, stamp, &reading);

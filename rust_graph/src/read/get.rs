@@ -58,7 +58,7 @@ pub fn past_note(
     else {
         return Ok(None);
     };
-    let data = version.text(tables, id)?;
+    let data = &*version.text(tables, id)?;
     tables.spend(data.len() / BYTES_PER_READ)?;
     let reading = rules.read(version.path, data, version.stamp.written)?;
     let record = pack_head(version.source, version.path, data, version.stamp, &reading);

@@ -7,5 +7,6 @@ pub mod pages;
 pub mod query;
 pub mod shortest_path;
 pub mod sieve;
+pub mod small_reads;
 pub mod survey;
 pub mod walk;

@@ -85,7 +85,7 @@ impl<const K: usize, const V: usize> Blocks<K, V> {
 
     /// The block that holds `key` or would, with its fence.
     pub fn find(self, tables: &dyn Tables, key: Key) -> Result<(Key, &[u8])> {
-        let Some((fence, block)) = tables.seek(self.0, &key.to_be_bytes()[..K])? else {
+        let Some((fence, block)) = tables.seek_block(self.0, &key.to_be_bytes()[..K])? else {
             return Ok((Self::LAST_FENCE, &[]));
         };
         // Otherwise a damaged page would make a reader panic, or seek the same block for ever.

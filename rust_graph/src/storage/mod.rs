@@ -1,6 +1,7 @@
 //! How records are laid out in ordered key-value tables.
 
 pub mod blocks;
+pub mod deltas;
 #[cfg(test)]
 pub mod in_memory;
 pub mod records;

@@ -68,7 +68,7 @@ impl<const K: usize, const V: usize> Set<K, V> {
 
     /// The second table, if anything is in it.
     fn staged(self, tables: &dyn Tables) -> Result<Option<Blocks<K, V>>> {
-        let first = self.stage.map(|stage| tables.seek(stage, &[0]));
+        let first = self.stage.map(|stage| tables.seek_block(stage, &[0; K]));
         Ok(first.transpose()?.flatten().and(self.stage).map(Blocks))
     }
 

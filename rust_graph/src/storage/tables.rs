@@ -71,6 +71,12 @@ pub trait Tables {
     /// The first entry whose key is at least `key`.
     fn seek(&self, table: Table, key: &[u8]) -> Result<Option<(&[u8], &[u8])>>;
 
+    /// `seek` in a table of blocks, whose values begin with a key of the same length. Tables that
+    /// remember where blocks are can answer for every key of a block that they have seen.
+    fn seek_block(&self, table: Table, key: &[u8]) -> Result<Option<(&[u8], &[u8])>> {
+        self.seek(table, key)
+    }
+
     /// The number of entries in the table.
     fn count(&self, table: Table) -> Result<usize>;
 

@@ -142,8 +142,16 @@ impl<'b> Binder<'b, '_> {
         self.scope.iter().rfind(|variable| variable.name == name)
     }
 
+    /// A variable's name. The parser may have been shown another: see `syntax::is_variable`.
+    fn spelling(&self, name: &Name) -> String {
+        match name.kind.escaped {
+            true => name.kind.text.clone(),
+            false => self.source(name.span).into(),
+        }
+    }
+
     fn variable(&self, name: &Name) -> Result<&Variable> {
-        let text = &name.kind.text;
+        let text = &self.spelling(name);
         self.find(text).ok_or_else(|| {
             let hint = suggestion(text, self.scope.iter().map(|variable| &*variable.name));
             let message = format!("the variable `{text}` is not defined here{hint}");
@@ -160,7 +168,7 @@ impl<'b> Binder<'b, '_> {
 
     /// Brings a variable into scope, whose name must be free.
     fn declare(&mut self, name: &Name, types: impl Into<Type>) -> Result<Slot> {
-        let text = &name.kind.text;
+        let text = &self.spelling(name);
         match self.find(text) {
             Some(_) => fail(
                 ErrorKind::Conflict,

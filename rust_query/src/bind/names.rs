@@ -17,7 +17,13 @@ impl<'g> Binder<'_, 'g> {
     fn unknown(&mut self, name: &Name, what: &str, vocabulary: Vocabulary) {
         let text = &name.kind.text;
         self.notice(name.span.start, |binder| {
-            let hint = suggestion(text, binder.context.graph.names(vocabulary));
+            let graph = binder.context.graph;
+            let hint = match vocabulary {
+                Vocabulary::NodeKeys if !graph.verbs(text).is_empty() => {
+                    format!("; it is a relationship, which -[:{text}]-> follows")
+                }
+                _ => suggestion(text, graph.names(vocabulary)),
+            };
             format!("no {what} `{text}`{hint}")
         });
     }
@@ -109,37 +115,53 @@ impl<'g> Binder<'_, 'g> {
 
     /// Gives notice of a comparison between a node's property and a constant of a type that the
     /// property never has. It is null or false for every node, which is seldom what was meant.
-    pub(super) fn check_comparable(&mut self, sides: [&Expr<'g>; 2]) {
-        for [property, other] in [sides, [sides[1], sides[0]]] {
-            let is_node =
-                |slot| (self.scope.iter()).any(|v| v.slot == slot && v.types.own == Types::NODE);
-            if let Some((slot, key)) = property.as_property()
-                && let Some(value) = other.as_constant().filter(|value| !value.is_null())
-                && is_node(slot)
-                && let Some(held) = self.unlike_type(key, value)
-            {
-                let (name, given) = (self.context.graph.key_name(key), Types::of(value));
-                let advice = match held {
-                    Types::LIST => "; use IN to test for a member",
-                    Types::NODE => "; compare one of the node's properties",
-                    _ if Types::MOMENT.overlaps(held) => "; convert with date() or datetime()",
-                    _ => "",
-                };
-                self.notice(property.span.start, |_| {
-                    format!("`{name}` is compared with a value of type {given}, but its values are of type {held}{advice}")
-                });
-            }
+    /// With `members`, the constant is compared with the members of the property's lists.
+    pub(super) fn check_comparable(&mut self, [property, other]: [&Expr<'g>; 2], members: bool) {
+        let is_node =
+            |slot| (self.scope.iter()).any(|v| v.slot == slot && v.types.own == Types::NODE);
+        if let Some((slot, key)) = property.as_property()
+            && let Some(value) = other.as_constant().filter(|value| !value.is_null())
+            && is_node(slot)
+            && let Some(held) = self.unlike_type(key, value, members)
+        {
+            let (name, given) = (self.context.graph.key_name(key), Types::of(value));
+            let advice = match held {
+                Types::LIST => "; use IN to test for a member",
+                Types::NODE if members => "; test their titles: any(x IN … WHERE x.title = …)",
+                Types::NODE => "; compare one of the node's properties",
+                _ if Types::MOMENT.overlaps(held) => "; convert with date() or datetime()",
+                _ => "",
+            };
+            self.notice(property.span.start, |_| {
+                format!("`{name}` is compared with a value of type {given}, but its values are of type {held}{advice}")
+            });
         }
     }
 
-    /// A type of a property's values, if none of them can be compared with `value`.
-    fn unlike_type(&self, key: Key, value: &Value<'g>) -> Option<Types> {
-        let (graph, mut alike) = (self.context.graph, Lookup::all(key));
-        alike.conditions.push((Comparison::SameType, value.clone()));
-        if graph.estimate(&alike)? > 0 {
+    /// A type of a property's values, if none of them can be compared with `value`. Text is not
+    /// compared with links, so that is reported even if some of the links bind no note, and are text.
+    fn unlike_type(&self, key: Key, value: &Value<'g>, members: bool) -> Option<Types> {
+        let graph = self.context.graph;
+        let count = |comparison, value: &Value<'g>| {
+            let mut lookup = Lookup::all(key);
+            lookup.members = members;
+            lookup.conditions.push((comparison, value.clone()));
+            graph.estimate(&lookup)
+        };
+        if value.as_str().is_some()
+            && count(Comparison::SameType, &Value::Node(0))? > 0
+            && count(Comparison::Equal, value)? == 0
+        {
+            return Some(Types::NODE);
+        }
+        if count(Comparison::SameType, value)? > 0 {
             return None;
         }
-        let holder = graph.holders(key).iter().next()?;
-        Some(Types::of(&graph.property(holder, key)))
+        let held = graph.property(graph.holders(key).iter().next()?, key);
+        Some(Types::of(if members {
+            held.members().first()?
+        } else {
+            &held
+        }))
     }
 }

@@ -60,7 +60,8 @@ impl<'g> Binder<'_, 'g> {
         args: Vec<Typed<'g>>,
         span: Span,
     ) -> Result<Typed<'g>> {
-        self.check_comparable([&args[0].0, &args[1].0]);
+        self.check_comparable([&args[0].0, &args[1].0], false);
+        self.check_comparable([&args[1].0, &args[0].0], false);
         self.build(Kind::Compare(comparison), args, Types::BOOL, span)
     }
 
@@ -181,6 +182,7 @@ impl<'g> Binder<'_, 'g> {
 
     fn membership(&mut self, args: Vec<Typed<'g>>, span: Span) -> Result<Typed<'g>> {
         expect(&args[1], Types::LIST, "IN")?;
+        self.check_comparable([&args[1].0, &args[0].0], true);
         let items = args[1].0.as_constant().map_or(&[][..], Value::members);
         let is_plain = |item: &Value| Types::TEXT.or(Types::INT).overlaps(Types::of(item));
         let kind = match items.len() > SHORT_LIST && items.iter().all(is_plain) {

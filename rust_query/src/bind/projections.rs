@@ -91,8 +91,8 @@ impl<'g> Binder<'_, 'g> {
                 continue;
             };
             let (expr, types) = self.expression(expression)?;
-            let given = name_of(&item.kind).map(|name| &*name.kind.text);
-            let name = given.unwrap_or(self.source(expression.span)).to_owned();
+            let given = name_of(&item.kind).map(|name| self.spelling(name));
+            let name = String::from(given.as_deref().unwrap_or(self.source(expression.span)));
             if items.iter().any(|other| other.column.name == name) {
                 return fail(
                     ErrorKind::Conflict,

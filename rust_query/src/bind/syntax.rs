@@ -97,6 +97,28 @@ fn syntax_error(text: &str, tokens: &[Token], found: &Diagnostic) -> Error {
     Error::new(ErrorKind::Syntax, message).at(at)
 }
 
+/// Whether the middle token is a keyword that is used as a variable, as in `ORDER BY count DESC`.
+/// The parser would blame the keyword after it, so it gets another name, and the binder the text.
+fn is_variable(around: &[Token]) -> bool {
+    use Keyword::*;
+    use TokenKind::{Colon, Comma, Dot, LeftBracket, LeftParen};
+    let [before, TokenKind::Keyword(word), TokenKind::Keyword(after)] =
+        [around[0].kind, around[1].kind, around[2].kind]
+    else {
+        return false;
+    };
+    match (before, word, after) {
+        (Dot | Colon | TokenKind::Keyword(As | Union), ..) | (.., Shortest | Path | Paths) => false,
+        // These declare it, which the parser can read.
+        (LeftBracket | LeftParen, _, In | Is | Where) | (Comma, _, In) => false,
+        (LeftParen | TokenKind::Keyword(Return | With), All, _) => false,
+        _ => matches!(
+            word,
+            All | Any | Collect | Count | Exists | None | Reduce | Single | Trim
+        ),
+    }
+}
+
 /// The statement's tree, and whether it is to be run or explained.
 pub fn parse(text: &str) -> Result<(Query, Mode)> {
     // What the parser does not know becomes blanks, so that its offsets hold for the text.
@@ -126,6 +148,10 @@ pub fn parse(text: &str) -> Result<(Query, Mode)> {
             }
             _ => {}
         }
+    }
+    for around in tokens.windows(3).filter(|around| is_variable(around)) {
+        let start = around[1].span.start;
+        source.replace_range(start..start + 1, "_");
     }
     let parsed = open_cypher::parse(&source).map_err(|errors| {
         let errors = || errors.diagnostics().iter().filter(|found| found.is_error());

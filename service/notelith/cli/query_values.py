@@ -3,7 +3,7 @@
 import math
 from typing import Any
 
-from notelith.v1.note_pb2 import QueryMap, QueryRelationship, QueryValue
+from notelith.v1.note_pb2 import QueryEntry, QueryList, QueryMap, QueryRelationship, QueryValue
 
 _NOTE_FIELDS = ("id", "source", "path", "title", "type")
 
@@ -20,10 +20,10 @@ def to_message(value: Any) -> QueryValue:
         case str():
             return QueryValue(text=value)
         case list():
-            return QueryValue(list={"values": [*map(to_message, value)]})
+            return QueryValue(list=QueryList(values=map(to_message, value)))
         case dict():
-            entries = [{"key": key, "value": to_message(own)} for key, own in value.items()]
-            return QueryValue(map={"entries": entries})
+            entries = (QueryEntry(key=key, value=to_message(own)) for key, own in value.items())
+            return QueryValue(map=QueryMap(entries=entries))
     return QueryValue()
 
 

@@ -277,3 +277,4 @@ def _store(change: Change, rows: list[Row], erased: set[int]) -> None:
         part = slice(at, at + REDERIVE_NOTES)
         graph.rederive(graph, ids[part], rules, change.revision, gone[part])
     change.keep_former_names([row.id for row in rows], ended)
+    change.pack_replaced([row.id for row in rows])

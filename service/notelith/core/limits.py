@@ -13,6 +13,7 @@ ALL: dict[str, int] = _native.LIMITS | {
     "open_streams": 1_024,
     "held_bytes": 256 << 20,
     "import_batch_files": 50_000,
+    "batch_reads": 1_000,
     "batch_operations": 10_000,
     "edits_per_request": 1_000,
     "filter_terms": 1_000,

@@ -89,6 +89,12 @@ class Change(View):
                     names += [note.permalink, *note.aliases]
                 self.txn.add_former_names(before, names)
 
+    def pack_replaced(self, ids: Sequence[int]) -> None:
+        """Compress the earlier texts of notes that this change has finished writing."""
+        first_new = self.txn.state.next_id
+        if existed := [id for id in ids if id < first_new]:
+            self.graph.pack_replaced(existed, self.revision)
+
     def store_batch(
         self, batch: _native.Batch, leave_out: Sequence[str]
     ) -> tuple[bytes, list[int]]:
@@ -191,6 +197,7 @@ class Change(View):
         if entry.ids or entry.sources or entry.settings or entry.tokens:
             entry.ids = list(dict.fromkeys(entry.ids))
             self.txn.add_entry(self.revision, entry)
+            self.pack_replaced(entry.ids)
             state = self.txn.state
             self.txn.set_state(
                 state._replace(revision=self.revision, next_id=self._next_id, time=self.time)

@@ -34,6 +34,7 @@ class Kind(Enum):
     STREAM = auto()
     SCAN = auto()
     SCRIPT = auto()
+    READ_BATCHES = auto()
 
 
 @dataclass
@@ -126,6 +127,13 @@ def scan(
 def script(handler: Callable[[Any], Script[Message]], need: Need) -> Method:
     """Declare an RPC made of other calls: see `scripts.py`. A stream runs it for each request."""
     return Method(Kind.SCRIPT, handler, need)
+
+
+def read_batches(
+    handler: Callable[[View, _native.ReadBatch, int], _native.ReadStep], need: Need
+) -> Method:
+    """Declare the stream that carries other reads. Only a server has it."""
+    return Method(Kind.READ_BATCHES, handler, need)
 
 
 def step(method: Method, *, request_of: str = "") -> Method:

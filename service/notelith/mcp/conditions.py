@@ -26,9 +26,7 @@ _ORDERS = {
 }
 OPERATORS = ", ".join(["$in", *_ORDERS, "$between", "$contains", "$exists"])
 _SIGNS = {">": "$gt", ">=": "$gte", "<": "$lt", "<=": "$lte", "!=": "$ne"}
-_PREDICATE = re.compile(
-    r"\s*([^\s<>=!]+)(?:\s*([<>!]?=|<|>)|\s+(in|has|between)\s)(.*)", re.DOTALL
-)
+_PREDICATE = re.compile(r"\s*([^\s<>=!]+)(?:\s*([<>!]?=|<|>)|\s+(in|has|between)\s)(.*)", re.DOTALL)
 
 _INTERVAL = re.compile(r"[\[(][^\[\]()\r\n]*[\])]")
 

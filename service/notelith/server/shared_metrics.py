@@ -95,12 +95,12 @@ class Tally:
     def __init__(self, front: int, rpc: str) -> None:
         self._cells = _front(front)[_RPC_PLACES[rpc] :][:_RPC_CELLS]
 
-    def add(self, code: int, seconds: float) -> None:
-        """Count a finished call, with its gRPC status code and its duration."""
+    def add(self, code: int, seconds: float, calls: int = 1) -> None:
+        """Count finished calls, with the gRPC status code and the duration of each."""
         cells = self._cells
-        cells[bisect_left(BOUNDS, seconds)] += 1
-        cells[_SUM] += seconds
-        cells[_SUM + 1 + code] += 1
+        cells[bisect_left(BOUNDS, seconds)] += calls
+        cells[_SUM] += seconds * calls
+        cells[_SUM + 1 + code] += calls
 
     @classmethod
     def total(cls, fronts: int, rpc: str) -> tuple[list[float], float, list[float]]:

@@ -5,6 +5,7 @@ import json
 from collections import Counter
 from collections.abc import Callable, Iterator
 from enum import Enum, auto
+from functools import lru_cache
 from typing import NamedTuple
 
 from notelith.core.calls import Call
@@ -116,6 +117,8 @@ def _packs(snapshot: Snapshot) -> Iterator[Defect]:
 def _versions(snapshot: Snapshot) -> Iterator[Defect]:
     raw, sources = snapshot.raw, {source.name for source in snapshot.sources()}
     texts, last_id, last_text = 0, 0, b""
+    # Only the kernel can read a compressed text, and it reads all of a note's in one pass.
+    failing = lru_cache(maxsize=1)(snapshot.graph.failing_texts)
     for key, record in raw.items("versions"):
         snapshot.graph.spend(1)
         version = unpack_version(int.from_bytes(key[:4], "big"), record)
@@ -129,7 +132,8 @@ def _versions(snapshot: Snapshot) -> Iterator[Defect]:
         if (text := version_key(version.id, version.text_revision)) != last_text:
             data, last_text = raw.get("texts", text), text
             texts += data is not None
-            if data is None or hashlib.sha256(data).digest() != version.checksum:
+            is_whole = data is not None and hashlib.sha256(data).digest() == version.checksum
+            if not is_whole and (is_current or version.text_revision in failing(version.id)):
                 when = "" if is_current else f"in revision {version.text_revision}, "
                 how = "are missing" if data is None else "fail their checksum"
                 problem = f"{when}the bytes of {version.path} {how} ({id_text(version.id)})"

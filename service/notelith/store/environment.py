@@ -104,7 +104,7 @@ class Store:
             opened = self._opened
             txn, holder = self._begin(opened.env, False)
             try:
-                snapshot = Snapshot(txn, opened.handles, call)
+                snapshot = Snapshot(txn, opened.handles, call, self._map.number)
             except BaseException as error:
                 try:
                     if not isinstance(error, _STATELESS):

@@ -60,6 +60,8 @@ class MapLock:
         self._holders: list[int] = []
         # It takes what `share` returned.
         self.release = self._holders.remove
+        # It rises whenever the map may have been replaced.
+        self.number = 1
         self._closing = False
         self._alone = threading.Lock()
 
@@ -90,6 +92,7 @@ class MapLock:
             raise
 
     def __exit__(self, *_: object) -> None:
+        self.number += 1
         self._closing = False
         self._alone.release()
 

@@ -45,11 +45,15 @@ class Handles(NamedTuple):
 
     by_name: dict[str, Any]
     for_kernel: tuple[Any, ...]
+    # Where the kernel has found records in this environment's map.
+    directory: _native.PageDirectory
 
     @classmethod
     def of(cls, by_name: dict[str, Any]) -> Self:
         """Add the kernel's order to the handles by name."""
-        return cls(by_name, tuple(by_name[name] for name in _native.TABLES))
+        return cls(
+            by_name, tuple(by_name[name] for name in _native.TABLES), _native.PageDirectory()
+        )
 
 
 def name_hash(source: str, name: str) -> bytes:
@@ -67,13 +71,19 @@ class Snapshot:
     # Called as the `with` ends.
     on_exit: Callable[[], None] | None = None
 
-    def __init__(self, txn: Any, handles: Handles, call: Call) -> None:
+    def __init__(
+        self, txn: Any, handles: Handles, call: Call, map_number: int | None = None
+    ) -> None:
+        """`map_number` counts the replacements of the map. Only a transaction that reads has it."""
         self._txn = txn
         self._tables = handles.by_name
         self._handles = handles
         self._call = call
         scope = call.grant and kernel_scope(call, txn, self._tables)
-        self.graph = _native.Graph(txn, handles.for_kernel, call.budget, call.deadline, scope)
+        pages = None if map_number is None else (handles.directory, (map_number, txn.id()))
+        self.graph = _native.Graph(
+            txn, handles.for_kernel, call.budget, call.deadline, scope, pages
+        )
         self.state = State._make(unpack(txn.get(b"state", None, self._tables["meta"])))
 
     def __enter__(self) -> Self:

@@ -20,7 +20,8 @@ The primary records, from which all else can be derived:
     tokens         name                   Token
     log            revision               LogEntry
     versions     * id, ~revision          Version
-    texts        * id, ~revision          a note's bytes, stored once however often it moves
+    texts        * id, ~revision          a note's bytes, stored once however often it moves; those
+                                          of a large earlier version are compressed (`deltas.rs`)
     requests       hash of a request id   [time, hash of the request, reply]
     request_times  time, the same hash    nothing; the order in which requests expire
 

@@ -15,6 +15,7 @@ from notelith_client.v1 import memory_service_pb2
 from notelith_client.v1 import note_service_pb2
 from notelith_client.v1 import pack_service_pb2
 from notelith_client.v1 import query_service_pb2
+from notelith_client.v1 import read_service_pb2
 from notelith_client.v1 import schema_service_pb2
 from notelith_client.v1 import search_service_pb2
 from notelith_client.v1 import store_service_pb2
@@ -128,6 +129,8 @@ class NoteService:
         'Creates a note or replaces its bytes. The first write to a source creates the source.'
         self.GetNote: _calls.Unary[note_service_pb2.GetNoteRequest, note_service_pb2.GetNoteResponse] = _calls.Unary(session, method("NoteService.GetNote"))
         'Returns a note with its statements and backlinks.'
+        self.BatchGetNotes: _calls.Unary[note_service_pb2.BatchGetNotesRequest, note_service_pb2.BatchGetNotesResponse] = _calls.Unary(session, method("NoteService.BatchGetNotes"))
+        'Gets many notes, all at one revision. Each has its own result or error.'
         self.EditNote: _calls.Unary[note_service_pb2.EditNoteRequest, note_service_pb2.EditNoteResponse] = _calls.Unary(session, method("NoteService.EditNote"))
         'Applies edits in order, all or none. It never creates a note.'
         self.MoveNote: _calls.Unary[note_service_pb2.MoveNoteRequest, note_service_pb2.MoveNoteResponse] = _calls.Unary(session, method("NoteService.MoveNote"))
@@ -176,6 +179,12 @@ class QueryService:
     def __init__(self, session: Session) -> None:
         self.RunQuery: _calls.ServerStream[query_service_pb2.RunQueryRequest, query_service_pb2.RunQueryResponse] = _calls.ServerStream(session, method("QueryService.RunQuery"))
         "Runs a statement that only reads. It sees every earlier write. The first reply has everything but rows, and every reply may have rows. A statement that fails sends no reply. A mistake in it is INVALID_ARGUMENT, with `line` and `column` in the error's metadata. One that passes a limit is LIMIT_EXCEEDED, with the limit's name."
+
+
+class ReadService:
+    def __init__(self, session: Session) -> None:
+        self.ReadStream: _calls.Exchange[read_service_pb2.ReadStreamRequest, read_service_pb2.ReadStreamResponse] = _calls.Exchange(session, method("ReadService.ReadStream"))
+        'Answers batches of reads. Each read gets one result, as its own call would have had, and sees every write that was acknowledged before it was sent. A slow read holds up no other, so results may come in any order and grouping. The token is checked for each batch. If it fails, or the server stops, the stream ends with that error, and reads without a result can be sent again. Close a stream that is idle: it counts against the limit open_streams.'
 
 
 class SchemaService:
@@ -254,6 +263,7 @@ class Services:
         self.notes = NoteService(session)
         self.packs = PackService(session)
         self.queries = QueryService(session)
+        self.read = ReadService(session)
         self.schemas = SchemaService(session)
         self.searches = SearchService(session)
         self.store = StoreService(session)
@@ -367,6 +377,8 @@ class AsyncNoteService:
         'Creates a note or replaces its bytes. The first write to a source creates the source.'
         self.GetNote: _async_calls.AsyncUnary[note_service_pb2.GetNoteRequest, note_service_pb2.GetNoteResponse] = _async_calls.AsyncUnary(session, method("NoteService.GetNote"))
         'Returns a note with its statements and backlinks.'
+        self.BatchGetNotes: _async_calls.AsyncUnary[note_service_pb2.BatchGetNotesRequest, note_service_pb2.BatchGetNotesResponse] = _async_calls.AsyncUnary(session, method("NoteService.BatchGetNotes"))
+        'Gets many notes, all at one revision. Each has its own result or error.'
         self.EditNote: _async_calls.AsyncUnary[note_service_pb2.EditNoteRequest, note_service_pb2.EditNoteResponse] = _async_calls.AsyncUnary(session, method("NoteService.EditNote"))
         'Applies edits in order, all or none. It never creates a note.'
         self.MoveNote: _async_calls.AsyncUnary[note_service_pb2.MoveNoteRequest, note_service_pb2.MoveNoteResponse] = _async_calls.AsyncUnary(session, method("NoteService.MoveNote"))
@@ -415,6 +427,12 @@ class AsyncQueryService:
     def __init__(self, session: Session) -> None:
         self.RunQuery: _async_calls.AsyncServerStream[query_service_pb2.RunQueryRequest, query_service_pb2.RunQueryResponse] = _async_calls.AsyncServerStream(session, method("QueryService.RunQuery"))
         "Runs a statement that only reads. It sees every earlier write. The first reply has everything but rows, and every reply may have rows. A statement that fails sends no reply. A mistake in it is INVALID_ARGUMENT, with `line` and `column` in the error's metadata. One that passes a limit is LIMIT_EXCEEDED, with the limit's name."
+
+
+class AsyncReadService:
+    def __init__(self, session: Session) -> None:
+        self.ReadStream: _async_calls.AsyncExchange[read_service_pb2.ReadStreamRequest, read_service_pb2.ReadStreamResponse] = _async_calls.AsyncExchange(session, method("ReadService.ReadStream"))
+        'Answers batches of reads. Each read gets one result, as its own call would have had, and sees every write that was acknowledged before it was sent. A slow read holds up no other, so results may come in any order and grouping. The token is checked for each batch. If it fails, or the server stops, the stream ends with that error, and reads without a result can be sent again. Close a stream that is idle: it counts against the limit open_streams.'
 
 
 class AsyncSchemaService:
@@ -493,6 +511,7 @@ class AsyncServices:
         self.notes = AsyncNoteService(session)
         self.packs = AsyncPackService(session)
         self.queries = AsyncQueryService(session)
+        self.read = AsyncReadService(session)
         self.schemas = AsyncSchemaService(session)
         self.searches = AsyncSearchService(session)
         self.store = AsyncStoreService(session)

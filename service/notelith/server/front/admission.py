@@ -8,6 +8,7 @@ import asyncio
 import resource
 import sys
 from collections import Counter, deque
+from contextlib import nullcontext
 from pathlib import Path
 from typing import Any, Self, cast
 
@@ -120,13 +121,15 @@ class Admission:
 class Admitted:
     """A call's context, which counts the call and its messages during a `with`."""
 
-    __slots__ = ("_admission", "_is_stream", "_requests", "grpc", "peer")
+    __slots__ = ("_admission", "_is_stream", "_requests", "_writing", "grpc", "peer")
 
     def __init__(self, admission: Admission, context: Context, is_stream: bool) -> None:
         self._admission = admission
         self._is_stream = is_stream
         # What is held for each request that has not been answered.
         self._requests: deque[int] = deque()
+        # gRPC takes one message at a time.
+        self._writing = asyncio.Lock() if is_stream else nullcontext()
         self.grpc = context
         self.peer = context.peer()
 
@@ -167,14 +170,26 @@ class Admitted:
         """Check the connection's share before a write, whose reply cannot be refused."""
         self._admission.check_share(self.peer)
 
+    def check_room_for(self, reply: bytes) -> None:
+        """Raise OVERLOADED if `write` would."""
+        if len(reply) > _SMALL_BYTES:
+            self._admission.check_room(self.peer)
+
+    def answered(self) -> None:
+        """Release the oldest request, which needs no further reply."""
+        if held := self._requests.popleft():
+            self._admission.hold(self.peer, -held)
+
     async def write(self, reply: bytes, *, committed: bool = False) -> None:
         """Send one reply of a stream. A reply that reports a commit is never refused."""
         held = self._take(len(reply), may_refuse=not committed)
         held += self._requests.popleft() if committed else 0
         try:
-            await self.grpc.write(reply)
+            async with self._writing:
+                await self.grpc.write(reply)
         finally:
-            self._admission.hold(self.peer, -held)
+            if held:
+                self._admission.hold(self.peer, -held)
 
     def returning(self, reply: bytes, *, committed: bool) -> None:
         """Hold a handler's one reply until gRPC has sent it, which waits for the client."""

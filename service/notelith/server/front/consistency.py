@@ -34,13 +34,18 @@ class Consistency:
 
         It is returned and not raised, because only an authorised caller may be told.
         """
-        wanted: int | None = 0
+        asked = "fastest"
         for key, value in context.invocation_metadata() or ():
             if key == CONSISTENCY_HEADER:
-                try:
-                    wanted = wanted_revision(str(value))
-                except NotelithError as refusal:
-                    return refusal
+                asked = str(value)
+        return await self.reach_value(asked, try_newest=try_newest)
+
+    async def reach_value(self, asked: str, *, try_newest: bool) -> NotelithError | None:
+        """The same, given the header's value."""
+        try:
+            wanted = wanted_revision(asked)
+        except NotelithError as refusal:
+            return refusal
         failure = None
         if self._writes and (try_newest or wanted is NEWEST or not self._has(wanted)):
             failure = await self._follow(self._writes)

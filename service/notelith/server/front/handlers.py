@@ -18,13 +18,14 @@ from notelith.engine import methods
 from notelith.engine.methods import Kind
 from notelith.engine.scripts import Ask, Step, drive
 from notelith.registry import METHODS, RPCS
-from notelith.server.front import interceptor
+from notelith.server.front import interceptor, read_streams
 from notelith.server.front.admission import Admission, Admitted
 from notelith.server.front.authentication import Gate
 from notelith.server.front.consistency import Consistency, Revisions
 from notelith.server.front.worker_pool import Pool
 from notelith.server.front.writer_client import Writes
 from notelith.server.ipc import Channel, Outcome
+from notelith.server.shared_metrics import Tally
 
 # The records that a read may fetch on the event loop, at about a microsecond each.
 INLINE_BUDGET = 5_000
@@ -53,6 +54,10 @@ class Handlers:
         self._pool = pool
         self._revisions = Revisions(engine.revision)
         self._consistency = Consistency(engine.revision, writes if writes.has_log else None)
+        tallies = {name: Tally(admission.front, name) for name in read_streams.METHODS}
+        self._readers = read_streams.Readers(
+            engine, self._consistency, tallies, INLINE_BUDGET, self._read_here, self._long_read
+        )
         self._feeds: set[asyncio.Task[None]] = set()
         self._draining = False
 
@@ -70,7 +75,9 @@ class Handlers:
     def _handler(self, method: MethodDescriptor) -> "grpc.RpcMethodHandler[bytes, bytes]":
         kind = METHODS[method.name].kind
         work: Callable[..., Awaitable[bytes | None]]
-        if method.client_streaming:
+        if kind is Kind.READ_BATCHES:
+            work = self._read_batches
+        elif method.client_streaming:
             work = self._scripts if kind is Kind.SCRIPT else self._import
         elif method.server_streaming:
             work = self._stream if kind is Kind.STREAM else self._scan
@@ -117,16 +124,30 @@ class Handlers:
             Kind.SCRIPT: self._script,
         }[kind]
 
-    async def _short_read(self, method: str, request: bytes, call: Call) -> bytes:
+    def _read_here(self, method: str, request: bytes, call: Call) -> bytes:
+        """Run a read on the event loop. Raises `TooLong` if it is for a worker."""
+        if len(request) > INLINE_REQUEST_BYTES:
+            raise TooLong
         try:
-            if len(request) <= INLINE_REQUEST_BYTES:
-                call.budget = INLINE_BUDGET
-                return limits.reply(self._engine.read(method, request, call))
-        except TooLong:
-            pass
+            call.budget = INLINE_BUDGET
+            return limits.reply(self._engine.read(method, request, call))
         finally:
             call.budget = None
+
+    async def _short_read(self, method: str, request: bytes, call: Call) -> bytes:
+        try:
+            return self._read_here(method, request, call)
+        except TooLong:
+            pass
         return await self._long_read(method, request, call)
+
+    async def _read_batches(self, method: str, context: Admitted) -> None:
+        stream = read_streams.ReadStream(
+            self._readers, context, partial(self._admit, method, context)
+        )
+        ended = asyncio.Event()
+        with self._feeding(stream.serve(), ended.set):
+            await ended.wait()
 
     async def _long_read(self, method: str, request: bytes, call: Call) -> bytes:
         return _reply(await self._pool.read(method, request, call))

@@ -10,6 +10,8 @@ from notelith.lookup.excerpts import excerpt
 from notelith.lookup.revisions import revision_of
 from notelith.lookup.source_packs import with_active_pack
 from notelith.v1.note_service_pb2 import (
+    BatchGetNotesRequest,
+    BatchGetNotesResponse,
     GetNoteRequest,
     GetNoteResponse,
     ParseNoteRequest,
@@ -33,6 +35,28 @@ def get_note(view: View, request: GetNoteRequest) -> GetNoteResponse | bytes:
         source = view.source(own or "")
     reply = refs.marked_note(view, view.graph.get(view.rules(source), id, most, view.revision))
     return _with_excerpt(reply, part, request.ref)
+
+
+def batch_get_notes(view: View, request: BatchGetNotesRequest) -> BatchGetNotesResponse:
+    """Get many notes in one snapshot. One that fails has its error in its place."""
+    limits.check("batch_reads", len(request.requests), "the number of requests")
+    reply, size = BatchGetNotesResponse(revision=view.revision), 0
+    for each in request.requests:
+        view.call.check_deadline()
+        result = reply.results.add()
+        try:
+            got = get_note(view, each)
+        except NotelithError as error:
+            if error.reason is Reason.DEADLINE_EXCEEDED:
+                raise
+            error = view.snapshot.screened(error)
+            result.error.reason, result.error.message = error.reason.name, error.message
+            result.error.metadata.update(error.metadata)
+        else:
+            serialised = got if isinstance(got, bytes) else got.SerializeToString()
+            limits.check("reply_bytes", size := size + len(serialised), "the reply's size")
+            result.response.MergeFromString(serialised)
+    return reply
 
 
 def _get_past(view: View, request: GetNoteRequest, revision: int) -> GetNoteResponse | bytes:

@@ -16,6 +16,14 @@ from notelith.v1.search_service_pb2 import SEARCH_MODE_KEYWORD, SearchRequest
 Found = tuple[int, float, str, int]
 
 _WORD = re.compile(r"\w{3,}")
+# Where a name is no mention that could become a link: frontmatter, code, links, tags and keys.
+_NOT_PROSE = re.compile(
+    r"\A\ufeff?(?P<fence>---|\+\+\+)\r?\n(?s:.*?)^(?:(?P=fence)|\.\.\.)"
+    r"|^ *```(?s:.*?)(?:^ *```|\Z)|`[^`\n]*`"
+    r"|\[\[[^\[\]\n]*\]\]|\[[^\[\]\n]*\]\([^()\n]*\)|https?://\S+"
+    r"|(?<!\S)#[\w/-]+|(?<![\w-])[\w-]+::|^[ \t]*[-*] \[[^\[\]\n]*\]",
+    re.MULTILINE,
+)
 # A note is compared by this many of its words, the commonest first.
 _LIKENESS_WORDS = 48
 _SNIPPET_MARGIN = 100
@@ -47,7 +55,7 @@ class Host:
         return [hit for hit in hits if hit[0] != id][:limit]
 
     def mentions(self, id: int) -> list[Found]:
-        """The other notes that have a note's title or an alias as whole words, in any case."""
+        """The other notes whose prose has a note's title or an alias as whole words."""
         note, found = self._view.note(id), dict[int, Found]()
         for name in filter(str.strip, [note.title, *note.aliases]):
             request = SearchRequest(
@@ -65,9 +73,10 @@ class Host:
             for other, score, _, _ in hits:
                 if other != id and other not in found:
                     text = self._view.note(other, content=True).content
-                    if match := exact.search(text):
+                    prose = _NOT_PROSE.sub(lambda found: "\0" * len(found[0]), text)
+                    if match := exact.search(prose):
                         line = text.count("\n", 0, match.start()) + 1
-                        found[other] = other, score, _around(match), line
+                        found[other] = other, score, _around(text, match), line
         return list(found.values())
 
     def _hits(self, request: SearchRequest) -> tuple[list[Found], bool]:
@@ -91,8 +100,8 @@ def _checked(limit: int) -> int:
     return limits.clamped("limit", limit, limits.DEFAULT_SEARCH_HITS, "search_hits")
 
 
-def _around(match: re.Match[str]) -> str:
+def _around(text: str, match: re.Match[str]) -> str:
     """The match with the nearest part of its line."""
-    before = match.string[max(match.start() - _SNIPPET_MARGIN, 0) : match.start()]
-    after = match.string[match.end() : match.end() + _SNIPPET_MARGIN]
+    before = text[max(match.start() - _SNIPPET_MARGIN, 0) : match.start()]
+    after = text[match.end() : match.end() + _SNIPPET_MARGIN]
     return (before.rpartition("\n")[2] + match[0] + after.partition("\n")[0]).strip()

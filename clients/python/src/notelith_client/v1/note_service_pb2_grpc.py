@@ -56,6 +56,11 @@ class NoteServiceStub:
                 request_serializer=notelith_dot_v1_dot_note__service__pb2.GetNoteRequest.SerializeToString,
                 response_deserializer=notelith_dot_v1_dot_note__service__pb2.GetNoteResponse.FromString,
                 _registered_method=True)
+        self.BatchGetNotes = channel.unary_unary(
+                '/notelith.v1.NoteService/BatchGetNotes',
+                request_serializer=notelith_dot_v1_dot_note__service__pb2.BatchGetNotesRequest.SerializeToString,
+                response_deserializer=notelith_dot_v1_dot_note__service__pb2.BatchGetNotesResponse.FromString,
+                _registered_method=True)
         self.EditNote = channel.unary_unary(
                 '/notelith.v1.NoteService/EditNote',
                 request_serializer=notelith_dot_v1_dot_note__service__pb2.EditNoteRequest.SerializeToString,
@@ -127,6 +132,13 @@ class NoteServiceServicer:
 
     def GetNote(self, request, context):
         """Returns a note with its statements and backlinks.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def BatchGetNotes(self, request, context):
+        """Gets many notes, all at one revision. Each has its own result or error.
         """
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)
         context.set_details('Method not implemented!')
@@ -212,6 +224,11 @@ def add_NoteServiceServicer_to_server(servicer, server):
                     servicer.GetNote,
                     request_deserializer=notelith_dot_v1_dot_note__service__pb2.GetNoteRequest.FromString,
                     response_serializer=notelith_dot_v1_dot_note__service__pb2.GetNoteResponse.SerializeToString,
+            ),
+            'BatchGetNotes': grpc.unary_unary_rpc_method_handler(
+                    servicer.BatchGetNotes,
+                    request_deserializer=notelith_dot_v1_dot_note__service__pb2.BatchGetNotesRequest.FromString,
+                    response_serializer=notelith_dot_v1_dot_note__service__pb2.BatchGetNotesResponse.SerializeToString,
             ),
             'EditNote': grpc.unary_unary_rpc_method_handler(
                     servicer.EditNote,
@@ -325,6 +342,33 @@ class NoteService:
             '/notelith.v1.NoteService/GetNote',
             notelith_dot_v1_dot_note__service__pb2.GetNoteRequest.SerializeToString,
             notelith_dot_v1_dot_note__service__pb2.GetNoteResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def BatchGetNotes(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/notelith.v1.NoteService/BatchGetNotes',
+            notelith_dot_v1_dot_note__service__pb2.BatchGetNotesRequest.SerializeToString,
+            notelith_dot_v1_dot_note__service__pb2.BatchGetNotesResponse.FromString,
             options,
             channel_credentials,
             insecure,

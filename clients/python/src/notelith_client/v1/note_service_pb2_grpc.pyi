@@ -32,6 +32,8 @@ class NoteServiceStub:
     """Creates a note or replaces its bytes. The first write to a source creates the source."""
     GetNote: _grpc.UnaryUnaryMultiCallable[_note_service_pb2.GetNoteRequest, _note_service_pb2.GetNoteResponse]
     """Returns a note with its statements and backlinks."""
+    BatchGetNotes: _grpc.UnaryUnaryMultiCallable[_note_service_pb2.BatchGetNotesRequest, _note_service_pb2.BatchGetNotesResponse]
+    """Gets many notes, all at one revision. Each has its own result or error."""
     EditNote: _grpc.UnaryUnaryMultiCallable[_note_service_pb2.EditNoteRequest, _note_service_pb2.EditNoteResponse]
     """Applies edits in order, all or none. It never creates a note."""
     MoveNote: _grpc.UnaryUnaryMultiCallable[_note_service_pb2.MoveNoteRequest, _note_service_pb2.MoveNoteResponse]
@@ -89,6 +91,14 @@ class NoteServiceServicer(metaclass=_abc_1.ABCMeta):
         context: _grpc.ServicerContext,
     ) -> _note_service_pb2.GetNoteResponse:
         """Returns a note with its statements and backlinks."""
+
+    @_abc_1.abstractmethod
+    def BatchGetNotes(
+        self,
+        request: _note_service_pb2.BatchGetNotesRequest,
+        context: _grpc.ServicerContext,
+    ) -> _note_service_pb2.BatchGetNotesResponse:
+        """Gets many notes, all at one revision. Each has its own result or error."""
 
     @_abc_1.abstractmethod
     def EditNote(

@@ -127,7 +127,8 @@ def _query(session: Session, args: Args) -> int:
             raise UsageError("give a statement or filters, not both")
         return statements.run_statement(session, args)
     if statements.has_statement_options(args):
-        raise UsageError("--param, --revision, --at, --valid-at and --max-time need a statement")
+        named = "--param, --csv, --revision, --at, --valid-at and --max-time"
+        raise UsageError(f"{named} need a statement")
     request = api.QueryNotesRequest(
         source=session.source,
         all_sources=args.all_sources,

@@ -1,0 +1,1 @@
+"""ReadService: batches of small reads."""
