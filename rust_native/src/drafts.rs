@@ -13,6 +13,7 @@ use regex::Regex;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::errors::raise;
+use crate::sieve::Sieve;
 
 /// Below this size, waiting to get the GIL back can cost more than the parse.
 const DETACH_BYTES: usize = 32 << 10;
@@ -230,7 +231,41 @@ impl Batch {
         self.0.revived = ids;
     }
 
-    fn draft(&mut self, py: Python, rules: &Rules, now_ms: i64) {
-        py.detach(|| self.0.draft(&rules.0, now_ms));
+    #[pyo3(signature = (rules, now_ms, sieves = None))]
+    fn draft(&mut self, py: Python, rules: &Rules, now_ms: i64, sieves: Option<SievesByType>) {
+        fn inner(sieve: &Option<Py<Sieve>>) -> Option<&graph::Sieve> {
+            sieve.as_ref().map(|sieve| &sieve.get().0)
+        }
+        let (by_type, for_others) = &sieves.unwrap_or_default();
+        let sieves = graph::Sieves {
+            by_type: by_type.iter().map(|(name, own)| (name.clone(), inner(own))).collect(),
+            for_others: inner(for_others),
+        };
+        py.detach(|| self.0.draft(&rules.0, &sieves, now_ms));
+    }
+}
+
+/// The sieve of each type that is named, and that of any other.
+type SievesByType = (FxHashMap<String, Option<Py<Sieve>>>, Option<Py<Sieve>>);
+
+/// What storing a batch did.
+#[pyclass(frozen, get_all, module = "notelith._native")]
+pub struct Imported {
+    reply: Vec<u8>,
+    ids: Vec<graph::Id>,
+    suspects: Vec<graph::Id>,
+    valid_types: FxHashMap<String, u32>,
+    next_id: graph::Id,
+}
+
+impl From<graph::Imported> for Imported {
+    fn from(stored: graph::Imported) -> Self {
+        Self {
+            reply: stored.reply.encode_to_vec(),
+            ids: stored.ids,
+            suspects: stored.suspects,
+            valid_types: stored.valid_types,
+            next_id: stored.next_id,
+        }
     }
 }

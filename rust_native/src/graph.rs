@@ -5,7 +5,7 @@ use std::sync::atomic::{AtomicU64, AtomicUsize, Ordering::Relaxed};
 use notelith_graph as graph;
 use notelith_graph::Surveyed;
 use notelith_graph::proto::NoteOrder;
-use notelith_graph::{Follow, Head, Id, Put, Redrafts, Scope, ScopedTables, Walk};
+use notelith_graph::{Follow, Head, Id, Put, Rederivation, Scope, ScopedTables, Walk};
 use notelith_parser::snake;
 use prost::Message;
 use pyo3::prelude::*;
@@ -13,7 +13,7 @@ use pyo3::types::{PyBytes, PyDict, PyTuple};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::directory::{PageDirectory, Stamp};
-use crate::drafts::{Batch, Draft, Rules};
+use crate::drafts::{Batch, Draft, Imported, Rules};
 use crate::errors::raise;
 use crate::lists::{Listed, NoteIds, Types, encoded, selection};
 use crate::memory::{Memory, kinds_of, standpoint};
@@ -326,6 +326,7 @@ impl Graph {
         let puts = puts.iter().map(|(id, draft)| Put {
             id: *id,
             draft: &draft.get().0,
+            is_new: false,
         });
         let puts: Vec<_> = puts.collect();
         let mut tables = self.unscoped();
@@ -351,7 +352,7 @@ impl Graph {
         revision: u64,
         next_id: Id,
         leave_out: Vec<String>,
-    ) -> PyResult<(Vec<u8>, Vec<Id>, Id)> {
+    ) -> PyResult<Imported> {
         let leave_out = FxHashSet::from_iter(leave_out);
         self.allowance.open_revision.store(revision, Relaxed);
         let stored = batch.0.store(
@@ -361,8 +362,7 @@ impl Graph {
             &leave_out,
             self.scope.as_ref(),
         );
-        let stored = stored.map_err(raise)?;
-        Ok((stored.reply.encode_to_vec(), stored.ids, stored.next_id))
+        stored.map(Imported::from).map_err(raise)
     }
 
     #[pyo3(signature = (origin, ids, rules, revision, gone = Vec::new(), *, salvage = false))]
@@ -377,13 +377,15 @@ impl Graph {
         salvage: bool,
     ) -> PyResult<usize> {
         let rules: Vec<_> = rules.iter().map(|rules| &rules.get().0).collect();
-        let redraft = if salvage {
-            Redrafts::salvaged
-        } else {
-            Redrafts::new
+        let asked = Rederivation {
+            ids: &ids,
+            rules: &rules,
+            gone: &gone,
+            salvage,
         };
-        let redrafts = redraft(&origin.unscoped(), &ids, &rules).map_err(raise)?;
-        graph::rederive(&mut self.unscoped(), revision, &redrafts, &gone).map_err(raise)
+        let origin = (!std::ptr::eq(origin, self)).then(|| origin.unscoped());
+        let origin = origin.as_ref().map(|own| own as &dyn graph::Tables);
+        asked.run(&mut self.unscoped(), origin, revision).map_err(raise)
     }
 
     fn compare(&self, rebuilt: &Self) -> PyResult<(Vec<String>, u64)> {

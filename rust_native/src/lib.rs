@@ -37,7 +37,7 @@ mod _native {
     use crate::{
         crashes::set_crash_report,
         directory::PageDirectory,
-        drafts::{Batch, Draft, Layout, Rules},
+        drafts::{Batch, Draft, Imported, Layout, Rules},
         files::{exchange_files, file_system_type, rename_to_new},
         graph::Graph,
         lists::{NoteIds, SortedMatches},

@@ -9,7 +9,7 @@ use std::io::{self, Read};
 use std::path::PathBuf;
 use std::time::SystemTime;
 
-use notelith_graph::proto;
+use notelith_graph::{ahead, proto};
 use notelith_parser::{is_note_path, limits::NOTE_BYTES};
 use prost::Message;
 use pyo3::exceptions::PyValueError;
@@ -241,7 +241,7 @@ impl Scan {
             return Ok(None);
         }
         let request = proto::ImportNotesRequest {
-            files: py.detach(|| self.fill(max_bytes, max_files.max(1))),
+            files: py.detach(|| ahead(|| self.fill(max_bytes, max_files.max(1)))),
             ..proto::ImportNotesRequest::default()
         };
         // Nothing else can see the new bytes yet, so they are filled without the GIL.

@@ -1,5 +1,7 @@
 //! The Python class `Sieve`: a fast pre-check for schema validation.
 
+use std::sync::Arc;
+
 use notelith_graph::{self as graph, Demand};
 use pyo3::exceptions::PyValueError;
 use pyo3::prelude::*;
@@ -21,7 +23,7 @@ fn compile(demands: Demands) -> PyResult<Vec<Demand>> {
                 name,
                 required,
                 many,
-                among: among.map(FromIterator::from_iter),
+                among: among.map(|among| Arc::new(among.into_iter().collect())),
                 pattern: pattern.map_err(|error| PyValueError::new_err(error.to_string()))?,
             })
         });

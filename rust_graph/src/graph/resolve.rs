@@ -52,6 +52,8 @@ pub struct Resolver<'t> {
     crowded: FxHashMap<(u64, String, [bool; 2]), Rc<[Slot]>>,
     /// It was given every note, and reads no bucket.
     is_complete: bool,
+    /// Heads that are at hand, and need not be read.
+    known: Option<&'t FxHashMap<Id, &'t Head<'t>>>,
 }
 
 impl<'t> Resolver<'t> {
@@ -64,6 +66,15 @@ impl<'t> Resolver<'t> {
             buckets: FxHashMap::default(),
             crowded: FxHashMap::default(),
             is_complete: false,
+            known: None,
+        }
+    }
+
+    /// The same, given the heads that have just been stored.
+    pub fn knowing(tables: &'t dyn Tables, heads: &'t FxHashMap<Id, &'t Head<'t>>) -> Self {
+        Self {
+            known: Some(heads),
+            ..Self::new(tables)
         }
     }
 
@@ -117,7 +128,10 @@ impl<'t> Resolver<'t> {
         self.notes.resize(first + wanted.len(), Default::default());
         wanted.sort_unstable();
         for (id, slot) in wanted {
-            self.notes[slot] = (id, Head::load(self.tables, id)?);
+            self.notes[slot] = match self.known.and_then(|known| known.get(&id)) {
+                Some(&head) => (id, head.clone()),
+                None => (id, Head::load(self.tables, id)?),
+            };
         }
         for slots in crowds {
             self.notes[slots].sort_unstable_by_key(|(_, head)| head.label.path);
@@ -189,11 +203,25 @@ impl<'t> Resolver<'t> {
         probes: &[Probe],
         avoids_itself: bool,
     ) -> Result<Resolution> {
-        let rounds = [false, true].into_iter();
-        for (last_resort, probe) in rounds.flat_map(|round| probes.iter().map(move |p| (round, p)))
-        {
-            let bucket = probe.bucket();
-            let slots = self.slots(bucket)?;
+        // The second round reads the same buckets, so it skips those that were empty.
+        let mut filled = SmallVec::<[_; 2]>::new();
+        for turn in 0.. {
+            let last_resort = turn >= probes.len();
+            let (probe, bucket, slots) = match probes.get(turn) {
+                Some(probe) => {
+                    let bucket = probe.bucket();
+                    let slots = self.slots(bucket)?;
+                    if slots.is_empty() {
+                        continue;
+                    }
+                    filled.push((probe, bucket, slots.clone()));
+                    (probe, bucket, slots)
+                }
+                None => match filled.get(turn - probes.len()) {
+                    Some(again) => again.clone(),
+                    None => break,
+                },
+            };
             let fits: Rc<[Slot]> = if slots.len() <= 4 {
                 match self.best_fits(probe, slots, last_resort)[..] {
                     [] => continue,

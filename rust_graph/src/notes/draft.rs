@@ -8,13 +8,14 @@ use sha2::{Digest, Sha256};
 use crate::error::{Error, Result};
 use crate::ids::Id;
 use crate::notes::claim_index;
+use crate::notes::names::{Buckets, buckets_of, buckets_tried};
 use crate::notes::paths::check_path;
 use crate::notes::rules::{Reading, Rules};
 use crate::notes::terms::Terms;
 use crate::ontology::is_shared;
-use crate::storage::records::{Footprint, Head, Label, Stamp, Strings, Version};
-use crate::storage::tables::{Table, Tables};
-use crate::storage::texts::stored;
+use crate::storage::records::{Footprint, Head, Label, Link, Stamp, Strings, Version};
+use crate::storage::tables::Tables;
+use crate::storage::texts::{checksum_error, stored};
 
 /// A parsed note, with its head and footprint encoded.
 pub struct Draft {
@@ -22,31 +23,41 @@ pub struct Draft {
     /// A packed `Head`. Of its stamp, only the write time is known yet.
     pub(crate) head: Vec<u8>,
     pub(crate) footprint: Vec<u8>,
+    /// The buckets of its names, and each that a link tries, with the link's ordinal.
+    pub(crate) named: Buckets,
+    pub(crate) tried: Vec<(u64, u32)>,
     pub warnings: Vec<Warning>,
 }
 
 impl Draft {
     /// Checks the path, parses the bytes and encodes the records.
     pub fn new(rules: &Rules, path: &str, data: Bytes, written: Millis) -> Result<Self> {
+        Ok(Self::inspecting(rules, path, data, written, |_| ())?.0)
+    }
+
+    /// The same, with what `inspect` makes of the parsed note.
+    pub(crate) fn inspecting<T>(
+        rules: &Rules,
+        path: &str,
+        data: Bytes,
+        written: Millis,
+        inspect: impl FnOnce(&Reading) -> T,
+    ) -> Result<(Self, T)> {
         check_path(path)?;
         let stamp = Stamp {
             written,
             ..Stamp::default()
         };
-        let draft = Self::stamped(Origin::New, rules, path, &data, stamp)?;
-        Ok(Self { data, ..draft })
+        let reading = rules.read_as(Origin::New, path, &data, written)?;
+        let found = inspect(&reading);
+        let draft = Self::of_reading(rules, path, &data, stamp, reading);
+        Ok((Self { data, ..draft }, found))
     }
 
-    /// A draft without its bytes.
-    fn stamped(
-        origin: Origin,
-        rules: &Rules,
-        path: &str,
-        data: &[u8],
-        stamp: Stamp,
-    ) -> Result<Self> {
-        let reading = rules.read_as(origin, path, data, stamp.written)?;
-        Ok(Self::of_reading(rules, path, data, stamp, reading))
+    /// A draft of a stored note, without its bytes.
+    fn of_stored(rules: &Rules, version: &Version, data: &[u8]) -> Result<Self> {
+        let reading = rules.read_as(Origin::Stored, version.path, data, version.stamp.written)?;
+        Ok(Self::of_reading(rules, version.path, data, version.stamp, reading))
     }
 
     /// A draft of a note whose bytes are damaged, from its version alone. The note keeps its path,
@@ -81,10 +92,13 @@ impl Draft {
             ..Label::default()
         };
         let claims = claim_index::entries(&linker, &reading.note);
+        let head = pack_head(&rules.source, path, data, stamp, &reading);
         Self {
             data: Bytes::new(),
-            head: pack_head(&rules.source, path, data, stamp, &reading),
-            footprint: Footprint::pack(&terms, &links, &claims),
+            named: buckets_of(&Head::unpack(&head).expect("just packed")),
+            tried: tried_by(&linker, &links),
+            head,
+            footprint: Footprint::pack(&linker, &terms, &links, &claims),
             warnings: reading.note.warnings,
         }
     }
@@ -94,10 +108,24 @@ impl Draft {
         Head::unpack(&self.head).expect("packed by this module")
     }
 
+    /// The start of `head`, which is quicker to read.
+    pub(crate) fn label(&self) -> Label<'_> {
+        Label::unpack(&self.head).expect("packed by this module")
+    }
+
     /// The entries that the note will add to the indexes.
     pub(crate) fn footprint(&self) -> Footprint<'_> {
         Footprint::unpack(&self.footprint).expect("packed by this module")
     }
+}
+
+/// Each bucket that one of a note's links tries, with that link's ordinal.
+pub(crate) fn tried_by(linker: &Label, links: &[Link]) -> Vec<(u64, u32)> {
+    let mut tried = Vec::with_capacity(links.len());
+    for (ordinal, link) in (0..).zip(links) {
+        tried.extend(buckets_tried(linker, link).iter().map(|&own| (own, ordinal)));
+    }
+    tried
 }
 
 /// Encodes the `Head` of a parsed note.
@@ -138,23 +166,20 @@ pub(crate) fn pack_head(
     .pack()
 }
 
-/// Stored notes, drafted again from their versions and bytes alone.
-pub struct Redrafts(pub(crate) Vec<(Id, Draft)>);
+/// Copies of stored notes, to be drafted again from their versions and bytes alone. They borrow
+/// nothing of the tables, so those can be written while these are drafted.
+pub(crate) struct Originals<'r> {
+    /// Each note's rules, packed version and bytes.
+    notes: Vec<(Id, &'r Rules, Vec<u8>, Vec<u8>)>,
+    /// Damage is no error: a note whose bytes are damaged gets a placeholder, and one whose version
+    /// cannot be read is left out.
+    salvage: bool,
+}
 
-impl Redrafts {
-    /// Drafts each note of `ids` that exists and whose source has rules in `rules`.
-    pub fn new(tables: &dyn Tables, ids: &[Id], rules: &[&Rules]) -> Result<Self> {
-        Self::drafted(tables, ids, rules, false)
-    }
-
-    /// The same, but damage is no error: a note whose bytes are damaged gets a placeholder, and one
-    /// whose version cannot be read is left out.
-    pub fn salvaged(tables: &dyn Tables, ids: &[Id], rules: &[&Rules]) -> Result<Self> {
-        Self::drafted(tables, ids, rules, true)
-    }
-
-    fn drafted(tables: &dyn Tables, ids: &[Id], rules: &[&Rules], salvage: bool) -> Result<Self> {
-        let mut inputs = Vec::with_capacity(ids.len());
+impl<'r> Originals<'r> {
+    /// Copies each note of `ids` that exists and whose source has rules in `rules`.
+    pub fn read(tables: &dyn Tables, ids: &[Id], rules: &[&'r Rules], salvage: bool) -> Result<Self> {
+        let mut notes = Vec::with_capacity(ids.len());
         for &id in ids {
             let version = match Version::as_of(tables, id, u64::MAX) {
                 Err(Error::Damaged(_)) if salvage => None,
@@ -163,43 +188,27 @@ impl Redrafts {
             if let Some(version) = version
                 && let Some(rules) = rules.iter().find(|rules| rules.source == version.source)
             {
-                let data = stored(tables, id, &version.stamp)?;
-                inputs.push((id, *rules, data.unwrap_or_default(), version));
+                let data = stored(tables, id, &version.stamp)?.unwrap_or_default();
+                notes.push((id, *rules, version.pack(), data.into()));
             }
         }
-        let drafts = inputs.par_iter().map(|(_, rules, data, version)| {
-            Draft::stamped(Origin::Stored, rules, version.path, data, version.stamp)
-        });
-        let drafts: Vec<_> = drafts.collect();
-        let checked = inputs
-            .iter()
-            .zip(drafts)
-            .map(|((id, rules, _, version), draft)| {
-                // Drafting has hashed the bytes across cores, so only a suspect is read again.
-                if !matches!(&draft, Ok(draft) if draft.head().checksum == version.checksum) {
-                    match version.text(tables, *id) {
-                        Err(Error::Refused { .. }) if salvage => {
-                            return Ok((*id, Draft::placeholder(rules, version)?));
-                        }
-                        text => _ = text?,
-                    }
-                }
-                Ok((*id, draft?))
-            });
-        checked.collect::<Result<_>>().map(Self)
+        Ok(Self { notes, salvage })
     }
 
-    /// The drafts that differ from what `tables` holds.
-    pub(crate) fn changed(&self, tables: &dyn Tables) -> Result<Vec<&(Id, Draft)>> {
-        let mut changed = Vec::new();
-        for redraft @ (id, draft) in &self.0 {
-            let key = id.to_be_bytes();
-            if tables.get(Table::Heads, &key)? != Some(&draft.head)
-                || tables.get(Table::Footprints, &key)? != Some(&draft.footprint)
-            {
-                changed.push(redraft);
+    /// Parses them across cores.
+    pub fn draft(&self) -> Result<Vec<(Id, Draft)>> {
+        let drafts = self.notes.par_iter().map(|(id, rules, version, data)| {
+            let version = Version::unpack(version).expect("just packed");
+            let draft = Draft::of_stored(rules, &version, data);
+            // Drafting has hashed the bytes, so only a suspect is hashed again.
+            let is_sound = matches!(&draft, Ok(draft) if draft.head().checksum == version.checksum)
+                || Sha256::digest(data)[..] == *version.checksum;
+            match (is_sound, self.salvage) {
+                (true, _) => Ok((*id, draft?)),
+                (false, true) => Ok((*id, Draft::placeholder(rules, &version)?)),
+                (false, false) => Err(checksum_error(*id, version.path, None)),
             }
-        }
-        Ok(changed)
+        });
+        drafts.collect::<Vec<_>>().into_iter().collect()
     }
 }

@@ -30,8 +30,14 @@ pub fn bucket(source: &str, mut name: &str) -> u64 {
     }
     let mut coarse = SmallVec::<[u8; 128]>::new();
     if name.is_ascii() {
-        let kept = name.bytes().filter(u8::is_ascii_alphanumeric);
-        coarse.extend(kept.map(|byte| byte.to_ascii_lowercase()));
+        // Every byte is written, and only those that are kept move the end, which needs no branch.
+        coarse.resize(name.len(), 0);
+        let (kept, mut end) = (&mut coarse[..], 0);
+        for byte in name.bytes() {
+            kept[end] = byte.to_ascii_lowercase();
+            end += usize::from(byte.is_ascii_alphanumeric());
+        }
+        coarse.truncate(end);
     } else {
         let is_kept = |byte: &u8| byte.is_ascii_alphanumeric() || !byte.is_ascii();
         coarse.extend(slug(&fold(name)).bytes().filter(is_kept));

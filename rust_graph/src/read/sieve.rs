@@ -3,11 +3,13 @@
 //! The service makes the findings. The sieve only picks the notes for it to check, so it may pick a
 //! valid note and must never skip an invalid one.
 
+use std::sync::Arc;
+
 use memchr::memmem;
 use notelith_parser::{Data, Value, snake};
 use rayon::prelude::*;
 use regex::Regex;
-use rustc_hash::FxHashSet;
+use rustc_hash::{FxHashMap, FxHashSet};
 use xxhash_rust::xxh3::xxh3_64_with_seed;
 
 use crate::error::Result;
@@ -15,7 +17,7 @@ use crate::graph::resolve::{Resolution, Resolver};
 use crate::ids::Id;
 use crate::notes::rules::{Reading, Rules};
 use crate::read::query::Selection;
-use crate::storage::records::{Head, Link};
+use crate::storage::records::{Head, Label, Link};
 use crate::storage::tables::Tables;
 
 /// A schema's constraint on the observations in one category, the relations of one verb, or one
@@ -25,7 +27,7 @@ pub struct Demand {
     pub required: bool,
     pub many: bool,
     /// The values that pass. For a verb, the types of its targets, in snake case.
-    pub among: Option<FxHashSet<String>>,
+    pub among: Option<Arc<FxHashSet<String>>>,
     pub pattern: Option<Regex>,
 }
 
@@ -37,6 +39,44 @@ pub struct Sieve {
     /// A note with this frontmatter key, or this ASCII text, is always held back.
     pub key: String,
     pub mark: String,
+}
+
+/// The sieve of each type. `None` means that each note needs full validation.
+#[derive(Default)]
+pub struct Sieves<'s> {
+    /// In snake case.
+    pub by_type: FxHashMap<String, Option<&'s Sieve>>,
+    pub for_others: Option<&'s Sieve>,
+}
+
+impl Sieves<'_> {
+    /// What the note's own text decides.
+    pub(crate) fn verdict(&self, reading: &Reading) -> Verdict {
+        let own = self.by_type.get(&snake(&reading.note_type));
+        let sieve = own.copied().unwrap_or(self.for_others);
+        sieve.filter(|_| reading.note.listed_types.is_empty())?.pass(reading)
+    }
+}
+
+/// If a note's own text passes, the links on which the rest depends.
+pub(crate) type Verdict = Option<Vec<Target>>;
+
+/// Whether the note with this label and verdict is plainly valid.
+pub(crate) fn is_valid(resolver: &mut Resolver, label: &Label, verdict: &Verdict) -> Result<bool> {
+    for target in verdict.iter().flatten() {
+        let link = Link {
+            target: &target.name,
+            whole_target: &target.whole_name,
+            markdown: target.markdown,
+            ..Link::default()
+        };
+        if let Resolution::Bound(slot) = resolver.target(label, &link)?
+            && !target.types.contains(&snake(resolver.note(slot).1.label.note_type))
+        {
+            return Ok(false);
+        }
+    }
+    Ok(verdict.is_some())
 }
 
 /// A hash of the paths and bytes of a source's notes of one type. Zero when it has none.
@@ -77,21 +117,7 @@ pub fn sift(tables: &dyn Tables, rules: &Rules, sieve: &Sieve, ids: &[Id]) -> Re
     let mut resolver = Resolver::new(tables);
     let mut held = Vec::new();
     for ((id, head, _), pass) in notes.iter().zip(passes?) {
-        let mut fits = pass.is_some();
-        for target in pass.iter().flatten() {
-            let link = Link {
-                target: &target.name,
-                whole_target: &target.whole_name,
-                markdown: target.markdown,
-                ..Link::default()
-            };
-            if let Resolution::Bound(slot) = resolver.target(&head.label, &link)? {
-                fits &= target
-                    .types
-                    .contains(&snake(resolver.note(slot).1.label.note_type));
-            }
-        }
-        if !fits {
+        if !is_valid(&mut resolver, &head.label, &pass)? {
             held.push(*id);
         }
     }
@@ -99,16 +125,15 @@ pub fn sift(tables: &dyn Tables, rules: &Rules, sieve: &Sieve, ids: &[Id]) -> Re
 }
 
 /// A link that must bind to nothing, or to a note of one of `types`.
-struct Target<'s> {
+pub(crate) struct Target {
     name: String,
     whole_name: String,
     markdown: bool,
-    types: &'s FxHashSet<String>,
+    types: Arc<FxHashSet<String>>,
 }
 
 impl Sieve {
-    /// If the note's own text passes, the links on which the rest depends.
-    fn pass(&self, reading: &Reading) -> Option<Vec<Target<'_>>> {
+    fn pass(&self, reading: &Reading) -> Verdict {
         let note = &reading.note;
         if note.frontmatter.iter().any(|entry| entry.key == self.key)
             || reading.text.as_str().contains(&self.mark)
@@ -153,7 +178,7 @@ impl Sieve {
                 let needs_more = link.defined_path.is_some() || reading.is_by_name(link);
                 (is_plain && !needs_more && !link.target.is_empty()).then_some(())?;
                 count += 1;
-                targets.extend(demand.among.as_ref().map(|types| Target {
+                targets.extend(demand.among.clone().map(|types| Target {
                     name: link.target.clone(),
                     whole_name: link.whole_target.clone().unwrap_or_default(),
                     markdown: link.form.is_path(),

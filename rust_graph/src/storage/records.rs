@@ -92,6 +92,9 @@ pub struct Head<'a> {
 /// it.
 #[derive(Clone, Debug, Default)]
 pub struct Footprint<'a> {
+    /// With the note's source and path, its links can be bound without reading its head.
+    pub source: &'a str,
+    pub path: &'a str,
     /// Little-endian 64-bit terms, sorted and distinct.
     pub terms: &'a [u8],
     pub links: Vec<Link<'a>>,
@@ -100,7 +103,7 @@ pub struct Footprint<'a> {
 }
 
 /// A relation, reduced to what binding it needs. Empty text stands for none.
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug, Default, PartialEq)]
 pub struct Link<'a> {
     pub target: &'a str,
     /// The target with its `#heading`, which is tried first as a name.
@@ -178,9 +181,13 @@ pub fn source_of(tables: &dyn Tables, id: Id) -> Result<Option<&str>> {
 impl<'a> Label<'a> {
     /// Reads the label of a note that must exist.
     pub fn load(tables: &'a dyn Tables, id: Id) -> Result<Self> {
-        let mut fields = Unpacker(record(tables, Table::Heads, id)?);
-        let label = fields.array().and_then(|_| fields.label());
-        label.ok_or_else(|| damaged(Table::Heads, id))
+        Self::unpack(record(tables, Table::Heads, id)?).ok_or_else(|| damaged(Table::Heads, id))
+    }
+
+    /// Decodes the start of a head's record. `None` if it is malformed.
+    pub fn unpack(record: &'a [u8]) -> Option<Self> {
+        let mut fields = Unpacker(record);
+        fields.array().and_then(|_| fields.label())
     }
 }
 
@@ -343,6 +350,15 @@ impl<'a> Footprint<'a> {
         link.ok_or_else(|| damaged(Table::Footprints, id))
     }
 
+    /// All of the note's label that binding its links needs.
+    pub fn linker(&self) -> Label<'a> {
+        Label {
+            source: self.source,
+            path: self.path,
+            ..Label::default()
+        }
+    }
+
     /// The note's terms, in order.
     pub fn terms(&self) -> impl Iterator<Item = u64> + use<'a> {
         let (terms, _) = self.terms.as_chunks();
@@ -354,6 +370,7 @@ impl<'a> Footprint<'a> {
         let mut fields = Unpacker(record);
         fields.array()?;
         let terms = fields.bytes()?;
+        let (source, path) = (fields.text()?, fields.text()?);
         let count = fields.array()? as usize;
         let mut links = Vec::with_capacity(count.min(record.len()));
         for _ in 0..count {
@@ -365,6 +382,8 @@ impl<'a> Footprint<'a> {
         });
         let claims = claims.collect::<Option<_>>()?;
         Some(Self {
+            source,
+            path,
             terms,
             links,
             claims,
@@ -372,11 +391,12 @@ impl<'a> Footprint<'a> {
     }
 
     /// Encodes a footprint from its parts.
-    pub fn pack(terms: &[u64], links: &[Link], claims: &[ClaimEntry]) -> Vec<u8> {
+    pub fn pack(linker: &Label, terms: &[u64], links: &[Link], claims: &[ClaimEntry]) -> Vec<u8> {
         let terms: SmallVec<[u8; 512]> = terms.iter().flat_map(|t| t.to_le_bytes()).collect();
-        let mut record = Vec::with_capacity(terms.len() + 48 * links.len() + 8);
+        let mut record = Vec::with_capacity(terms.len() + 48 * links.len() + 64);
         let mut out = Packer(&mut record);
-        out.array(3).bytes(&terms).array(links.len() as u32);
+        out.array(5).bytes(&terms).text(linker.source).text(linker.path);
+        out.array(links.len() as u32);
         for link in links {
             out.link(link);
         }
@@ -385,23 +405,6 @@ impl<'a> Footprint<'a> {
             out.array(2).int(run as i64).int(time.into());
         }
         record
-    }
-}
-
-/// Copies of links with their notes' labels, which outlive the next write.
-#[derive(Default)]
-pub struct LinkCopies(Vec<u8>);
-
-impl LinkCopies {
-    /// Appends a copy of a link, with the label of the note that holds it.
-    pub fn add(&mut self, label: &Label, link: &Link) {
-        Packer(&mut self.0).label(label).link(link);
-    }
-
-    /// The copies, in the order in which they were added.
-    pub fn iter(&self) -> impl Iterator<Item = (Label<'_>, Link<'_>)> {
-        let mut rest = Unpacker(&self.0);
-        std::iter::from_fn(move || Some((rest.label()?, rest.link()?)))
     }
 }
 
@@ -480,10 +483,16 @@ impl Packer<'_> {
 struct Unpacker<'a>(&'a [u8]);
 
 impl<'a> Unpacker<'a> {
+    #[inline]
     fn array(&mut self) -> Option<u32> {
+        if let [marker @ 0x90..0xA0, rest @ ..] = self.0 {
+            self.0 = rest;
+            return Some(u32::from(marker & 15));
+        }
         decode::read_array_len(&mut self.0).ok()
     }
 
+    #[inline]
     fn raw_text(&mut self) -> Option<&'a [u8]> {
         if let [marker @ 0xA0..0xC0, rest @ ..] = self.0 {
             self.0 = rest;
@@ -493,8 +502,10 @@ impl<'a> Unpacker<'a> {
         self.0.split_off(..length as usize)
     }
 
+    #[inline]
     fn text(&mut self) -> Option<&'a str> {
         match self.raw_text()? {
+            [] => Some(""),
             // SAFETY: ASCII is UTF-8. For short texts this test is much quicker than the full one.
             text if text.is_ascii() => Some(unsafe { str::from_utf8_unchecked(text) }),
             text => str::from_utf8(text).ok(),
@@ -506,11 +517,18 @@ impl<'a> Unpacker<'a> {
         self.0.split_off(..length as usize)
     }
 
+    #[inline]
     fn flag(&mut self) -> Option<bool> {
-        decode::read_bool(&mut self.0).ok()
+        let marker = *self.0.split_off_first()?;
+        (marker | 1 == 0xC3).then_some(marker == 0xC3)
     }
 
+    #[inline]
     fn int(&mut self) -> Option<i64> {
+        if let [small @ ..0x80, rest @ ..] = self.0 {
+            self.0 = rest;
+            return Some(i64::from(*small));
+        }
         decode::read_int(&mut self.0).ok()
     }
 

@@ -102,22 +102,25 @@ fn refusal(tables: &dyn Tables, id: Id, path: &str, stamp: &Stamp) -> Result<Err
     let latest = Version::as_of(tables, id, u64::MAX)?;
     let is_current =
         latest.is_some_and(|v| !v.deleted && v.stamp.text_revision == stamp.text_revision);
+    Ok(checksum_error(id, path, (!is_current).then_some(stamp.text_revision)))
+}
+
+/// The error for a note's present bytes, or for those of an earlier revision.
+pub(crate) fn checksum_error(id: Id, path: &str, earlier: Option<u64>) -> Error {
     let id = id_text(id);
-    let message = if is_current {
-        format!(
+    let message = match earlier {
+        None => format!(
             "the stored bytes of {path} ({id}) fail their checksum: import its file or write it \
              again, restore an earlier version, or restore a backup"
-        )
-    } else {
-        format!(
-            "the stored bytes of {path} ({id}) in revision {} fail their checksum: restore a \
-             backup, or have `retention` drop that revision",
-            stamp.text_revision
-        )
+        ),
+        Some(revision) => format!(
+            "the stored bytes of {path} ({id}) in revision {revision} fail their checksum: restore \
+             a backup, or have `retention` drop that revision"
+        ),
     };
-    Ok(Error::Refused {
+    Error::Refused {
         reason: "STORE_DAMAGED",
         message,
         metadata: vec![("path", path.into()), ("id", id)],
-    })
+    }
 }

@@ -15,9 +15,14 @@ use crate::notes::names::bucket;
 use crate::notes::parsed_note::millis;
 use crate::notes::rules::Rules;
 use crate::proto::{FailedFile, File, ImportNotesRequest, ImportNotesResponse, Warning};
+use crate::read::sieve::{Sieves, Verdict, is_valid};
 use crate::storage::records::Head;
 use crate::storage::tables::Tables;
 use crate::write::apply::{Put, apply};
+use crate::write::lookahead::ahead;
+
+/// A smaller batch is unlikely to be one of many, and somebody waits for it.
+const LARGE_BATCH_FILES: usize = 1000;
 
 /// An `ImportNotesRequest` on its way into the store.
 pub struct Batch {
@@ -27,7 +32,7 @@ pub struct Batch {
     /// The deleted notes that come back with their ids, by path.
     pub revived: FxHashMap<String, Id>,
     /// One for each of the request's files, once they are drafted.
-    drafts: Vec<std::result::Result<Draft, FailedFile>>,
+    drafts: Vec<std::result::Result<(Draft, Verdict), FailedFile>>,
 }
 
 /// The outcome of storing a batch.
@@ -36,6 +41,10 @@ pub struct Imported {
     pub reply: ImportNotesResponse,
     /// The notes that have a new version.
     pub ids: Vec<Id>,
+    /// Those of them that the sieves did not find plainly valid.
+    pub suspects: Vec<Id>,
+    /// How many of the others have each type.
+    pub valid_types: FxHashMap<String, u32>,
     pub next_id: Id,
 }
 
@@ -80,13 +89,16 @@ impl Batch {
     }
 
     /// Parses every file across cores. `now` is the write time of those that give none.
-    pub fn draft(&mut self, rules: &Rules, now: Millis) {
+    pub fn draft(&mut self, rules: &Rules, sieves: &Sieves, now: Millis) {
         let drafts = self.request.files.par_iter().map(|file| {
-            let written = file.write_time.as_ref().map_or(now, millis);
-            Draft::new(rules, &file.path, file.data.clone(), written)
+            let (written, data) = (file.write_time.as_ref().map_or(now, millis), file.data.clone());
+            Draft::inspecting(rules, &file.path, data, written, |own| sieves.verdict(own))
                 .map_err(|error| failure_from(&file.path, error))
         });
-        self.drafts = drafts.collect();
+        self.drafts = match self.request.files.len() {
+            ..LARGE_BATCH_FILES => drafts.collect(),
+            _ => ahead(|| drafts.collect()),
+        };
     }
 
     /// Stores every file that is new or differs, except those whose path is in `leave_out`. A
@@ -104,11 +116,12 @@ impl Batch {
         let mut seen = FxHashMap::<&str, &Bytes>::default();
         seen.reserve(self.drafts.len());
         let mut resolver = Resolver::new(tables);
-        let labels = self.drafts.iter().flatten().map(|draft| draft.head().label);
-        resolver.read_ahead(labels.map(|l| bucket(l.source, l.path)).collect())?;
+        let drafts = self.drafts.iter().flatten();
+        resolver.read_ahead(drafts.map(|own| own.0.label()).map(|l| bucket(l.source, l.path)).collect())?;
+        let mut verdicts = Vec::with_capacity(self.drafts.len());
         for (file, draft) in self.request.files.iter().zip(&self.drafts) {
             let path = file.path.as_str();
-            let draft = match draft {
+            let (draft, verdict) = match draft {
                 _ if leave_out.contains(path) => continue,
                 Ok(draft) => draft,
                 Err(failed) => {
@@ -165,7 +178,9 @@ impl Batch {
                             message: w.message.clone(),
                             path: path.into(),
                         }));
-                    puts.push(Put { id, draft });
+                    let is_new = known.is_none();
+                    puts.push(Put { id, draft, is_new });
+                    verdicts.push((id, head.label, verdict));
                     (id, revision)
                 }
             };
@@ -182,8 +197,18 @@ impl Batch {
         }
         drop(resolver);
         apply(tables, revision, &puts, &[])?;
+        let (mut resolver, mut suspects) = (Resolver::new(tables), Vec::new());
+        let mut valid_types = FxHashMap::<&str, u32>::default();
+        for (id, label, verdict) in verdicts {
+            match is_valid(&mut resolver, &label, verdict)? {
+                true => *valid_types.entry(label.note_type).or_default() += 1,
+                false => suspects.push(id),
+            }
+        }
         Ok(Imported {
             reply,
+            suspects,
+            valid_types: valid_types.into_iter().map(|(name, count)| (name.into(), count)).collect(),
             ids: puts.iter().map(|put| put.id).collect(),
             next_id,
         })

@@ -95,15 +95,12 @@ class Change(View):
         if existed := [id for id in ids if id < first_new]:
             self.graph.pack_replaced(existed, self.revision)
 
-    def store_batch(
-        self, batch: _native.Batch, leave_out: Sequence[str]
-    ) -> tuple[bytes, list[int]]:
-        """Import a batch. Returns a serialised `ImportNotesResponse` and the changed ids."""
-        reply, ids, self._next_id = self.graph.store_batch(
-            batch, self.revision, self._next_id, leave_out
-        )
-        self.entry.ids += ids
-        return reply, ids
+    def store_batch(self, batch: _native.Batch, leave_out: Sequence[str]) -> _native.Imported:
+        """Import a batch, without the files at these paths."""
+        stored = self.graph.store_batch(batch, self.revision, self._next_id, leave_out)
+        self._next_id = stored.next_id
+        self.entry.ids += stored.ids
+        return stored
 
     def purge(self, ids: Sequence[int]) -> None:
         """Erase notes from the present and from history."""
@@ -172,10 +169,7 @@ class Change(View):
     def rederive(self, ids: Sequence[int], sources: Sequence[Source]) -> int:
         """Recompute notes' derived data under their sources' rules. Returns how many changed."""
         rules = [self.rules(source) for source in sources]
-        return sum(
-            self.graph.rederive(self.graph, ids[at : at + REDERIVE_NOTES], rules, self.revision)
-            for at in range(0, len(ids), REDERIVE_NOTES)
-        )
+        return self.graph.rederive(self.graph, ids, rules, self.revision)
 
     @contextmanager
     def attempt(self) -> Iterator[None]:

@@ -108,6 +108,13 @@ class Catalog:
         """Return the fast pre-check for a type's notes. None if each needs the full check."""
         return (self._plans.get(type) or self._plan(type)).sieve
 
+    @cached_property
+    def sieves(self) -> tuple[dict[str, Sieve | None], Sieve | None]:
+        """The sieve of each type that anything names, in snake form, and that of any other."""
+        limited = (name for own in self.pack.vocabularies.values() for name in own.page_types)
+        names = {DEFAULT_TYPE, SCHEMA_TYPE, *self._described, *self.by_entity, *limited}
+        return {name: self.sieve(name) for name in names | {*self.pack.types}}, self.sieve("")
+
     def for_type(self, type: str) -> Compiled | None:
         """The schema note for a type, else the pack's type with its primitive's fields."""
         return (self._plans.get(type) or self._plan(type)).compiled

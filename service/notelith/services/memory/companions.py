@@ -27,7 +27,7 @@ def store_files(memory: Memory, change: Change, files: Sequence[tuple[str, bytes
         request.files.add(path=path, data=data)
     batch = _native.Batch(request.SerializeToString())
     batch.draft(change.rules(memory.source), change.time)
-    for failed in ImportNotesResponse.FromString(change.store_batch(batch, ())[0]).failed:
+    for failed in ImportNotesResponse.FromString(change.store_batch(batch, ()).reply).failed:
         message = f"{failed.path}: {failed.reason}"
         raise NotelithError(Reason[failed.error_reason], message, path=failed.path)
 

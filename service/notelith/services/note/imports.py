@@ -1,5 +1,6 @@
 """One batch of an import."""
 
+from collections import Counter
 from dataclasses import dataclass, replace
 
 from notelith import _native
@@ -9,6 +10,7 @@ from notelith.core.times import now_ms
 from notelith.engine.change import Change, Drafts
 from notelith.engine.view import Views
 from notelith.lookup.source_packs import apply_active_pack, with_active_pack
+from notelith.schema.catalog import Catalog
 from notelith.services.note.dialects import with_marks
 from notelith.services.schema.validation import catalog_of, check_by_type, group_by_type
 from notelith.store.tables import Folder, Source
@@ -22,10 +24,11 @@ _KEPT_IMPORTS = 1_000
 
 @dataclass(slots=True)
 class Drafted:
-    """A parsed import batch, with the rules that it was parsed under."""
+    """A parsed import batch, with the rules and the schemas that it was parsed under."""
 
     batch: _native.Batch
     rules: _native.Rules
+    catalog: Catalog
 
 
 class _Refused(Exception):
@@ -36,9 +39,10 @@ def prepare(views: Views, batch: _native.Batch, _: Drafts) -> Drafted:
     """Check the batch's size, and parse its files before the write lock is taken."""
     limits.check("import_batch_files", len(batch), "the number of files in the batch")
     with views.open() as view:
-        rules = view.rules(with_marks(view, with_active_pack(view, batch.source), batch))
-    batch.draft(rules, now_ms())
-    return Drafted(batch, rules)
+        source = with_marks(view, with_active_pack(view, batch.source), batch)
+        rules, catalog = view.rules(source), catalog_of(view, source)
+    batch.draft(rules, now_ms(), catalog.sieves)
+    return Drafted(batch, rules, catalog)
 
 
 def import_notes(change: Change, drafted: Drafted) -> ImportNotesResponse:
@@ -47,14 +51,14 @@ def import_notes(change: Change, drafted: Drafted) -> ImportNotesResponse:
     before = apply_active_pack(change, batch.source)
     change.set_source(source := with_marks(change, before, batch))
     if (rules := change.rules(source)) is not drafted.rules:
-        batch.draft(rules, change.time)
+        batch.draft(rules, change.time, drafted.catalog.sieves)
         drafted.rules = rules
     folder = change.snapshot.folder(source.name) if batch.folder else None
     is_foreign = folder is not None and folder.path != batch.folder
     # A write may be run again on a newer state, so both are always set.
     batch.protect(_with_files(change, source, folder, batch) if folder and is_foreign else set())
     batch.revive(_returning(change, source, batch) if folder and not is_foreign else {})
-    reply = (_store_strictly if batch.strict else _store)(change, source, batch)
+    reply = (_store_strictly if batch.strict else _store)(change, source, drafted)
     if source.dialect != before.dialect:
         reply.new_dialect = Dialect.ValueType(source.dialect)
     if source.folder_dialect != before.folder_dialect:
@@ -91,24 +95,26 @@ def _returning(change: Change, source: Source, batch: _native.Batch) -> dict[str
 
 
 def _store(
-    change: Change, source: Source, batch: _native.Batch, leave_out: tuple[str, ...] = ()
+    change: Change, source: Source, drafted: Drafted, leave_out: tuple[str, ...] = ()
 ) -> ImportNotesResponse:
-    serialised, ids = change.store_batch(batch, leave_out)
-    reply = ImportNotesResponse.FromString(serialised)
-    if ids:
+    stored = change.store_batch(drafted.batch, leave_out)
+    reply = ImportNotesResponse.FromString(stored.reply)
+    if reply.created or reply.updated:
         catalog = catalog_of(change, source)
-        by_type = group_by_type(change, catalog, ids)
+        # The batch was sifted as it was parsed, which holds unless the schemas have changed since.
+        is_sifted = catalog is drafted.catalog
+        by_type = group_by_type(change, catalog, stored.suspects if is_sifted else stored.ids)
         reply.findings.extend(check_by_type(change, source, catalog, by_type))
-        for type, typed in by_type.items():
-            if (
-                not catalog.knows(type)
-                and (name := _native.snake(type)) not in source.dismissed_types
-            ):
-                reply.unknown_types[name] += len(typed)
+        counts = Counter(stored.valid_types if is_sifted else ())
+        counts.update({type: len(typed) for type, typed in by_type.items()})
+        for type, count in counts.items():
+            name = _native.snake(type)
+            if not catalog.knows(type) and name not in source.dismissed_types:
+                reply.unknown_types[name] += count
     return reply
 
 
-def _store_strictly(change: Change, source: Source, batch: _native.Batch) -> ImportNotesResponse:
+def _store_strictly(change: Change, source: Source, drafted: Drafted) -> ImportNotesResponse:
     """Store a batch, retrying without the files that have findings.
 
     Notes are validated together, since the batch may hold a note's schema or link targets.
@@ -117,7 +123,7 @@ def _store_strictly(change: Change, source: Source, batch: _native.Batch) -> Imp
     while True:
         try:
             with change.attempt():
-                reply = _store(change, source, batch, tuple(refused))
+                reply = _store(change, source, drafted, tuple(refused))
                 before = len(refused)
                 for finding in reply.findings:
                     refused.setdefault(finding.path, []).append(finding)
