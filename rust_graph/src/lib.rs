@@ -56,5 +56,5 @@ pub use storage::records::{DEFAULT_LANE, Head, source_of};
 pub use storage::tables::{Table, Tables, Visibility, hides};
 pub use storage::texts::{failing_texts, text_of};
 pub use write::apply::{Put, Rederivation, apply};
-pub use write::lookahead::ahead;
 pub use write::import::{Batch, Imported};
+pub use write::lookahead::ahead;

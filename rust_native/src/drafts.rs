@@ -238,7 +238,10 @@ impl Batch {
         }
         let (by_type, for_others) = &sieves.unwrap_or_default();
         let sieves = graph::Sieves {
-            by_type: by_type.iter().map(|(name, own)| (name.clone(), inner(own))).collect(),
+            by_type: by_type
+                .iter()
+                .map(|(name, own)| (name.clone(), inner(own)))
+                .collect(),
             for_others: inner(for_others),
         };
         py.detach(|| self.0.draft(&rules.0, &sieves, now_ms));

@@ -385,7 +385,9 @@ impl Graph {
         };
         let origin = (!std::ptr::eq(origin, self)).then(|| origin.unscoped());
         let origin = origin.as_ref().map(|own| own as &dyn graph::Tables);
-        asked.run(&mut self.unscoped(), origin, revision).map_err(raise)
+        asked
+            .run(&mut self.unscoped(), origin, revision)
+            .map_err(raise)
     }
 
     fn compare(&self, rebuilt: &Self) -> PyResult<(Vec<String>, u64)> {

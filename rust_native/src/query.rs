@@ -49,6 +49,12 @@ fn refusal(error: Error) -> PyErr {
     notelith_error(reason, error.to_string(), metadata)
 }
 
+/// The present, as exactly as notes have their times, and as every SDK's own type can hold it.
+fn now_in_milliseconds() -> engine::Timestamp {
+    let now = engine::Timestamp::now();
+    engine::Timestamp::from_millisecond(now.as_millisecond()).unwrap_or(now)
+}
+
 /// The serialised `QueryValue` that a field with this text has, where no schema declares its type.
 #[pyfunction]
 pub fn typed_text(text: &str) -> Vec<u8> {
@@ -322,7 +328,7 @@ impl PackedGraph {
                     },
                     procedures: procedures::all(&graph, &search),
                     interrupt: &check,
-                    now: engine::Timestamp::now(),
+                    now: now_in_milliseconds(),
                 };
                 messages::replies(&statement.0, &graph, &options)
             };

@@ -240,8 +240,26 @@ class Batch:
     def revive(self, ids: dict[str, int]) -> None:
         """Give a new note at one of these paths the id of a deleted one."""
 
-    def draft(self, rules: Rules, now_ms: int) -> None:
-        """Parse every file, across cores and without the GIL."""
+    def draft(
+        self,
+        rules: Rules,
+        now_ms: int,
+        sieves: tuple[dict[str, Sieve | None], Sieve | None] | None = None,
+    ) -> None:
+        """Parse every file, across cores and without the GIL. `sieves` is `Catalog.sieves`."""
+
+@final
+class Imported:
+    """What storing a batch did."""
+
+    # An `ImportNotesResponse`.
+    reply: bytes
+    # The notes that were written, and those of them that the sieves did not find plainly valid.
+    ids: list[int]
+    suspects: list[int]
+    # How many of the others have each type.
+    valid_types: dict[str, int]
+    next_id: int
 
 # Name, required, many, the values or target types that pass, and a pattern for each whole value.
 _Demand: TypeAlias = tuple[str, bool, bool, Sequence[str] | None, str | None]
@@ -494,11 +512,8 @@ class Graph:
 
     def store_batch(
         self, batch: Batch, revision: int, next_id: int, leave_out: Sequence[str]
-    ) -> tuple[bytes, list[int], int]:
-        """Store a drafted batch.
-
-        Returns an `ImportNotesResponse`, the ids written, and the next free id.
-        """
+    ) -> Imported:
+        """Store a drafted batch."""
 
     def rederive(
         self,

@@ -57,7 +57,13 @@ impl Draft {
     /// A draft of a stored note, without its bytes.
     fn of_stored(rules: &Rules, version: &Version, data: &[u8]) -> Result<Self> {
         let reading = rules.read_as(Origin::Stored, version.path, data, version.stamp.written)?;
-        Ok(Self::of_reading(rules, version.path, data, version.stamp, reading))
+        Ok(Self::of_reading(
+            rules,
+            version.path,
+            data,
+            version.stamp,
+            reading,
+        ))
     }
 
     /// A draft of a note whose bytes are damaged, from its version alone. The note keeps its path,
@@ -123,7 +129,11 @@ impl Draft {
 pub(crate) fn tried_by(linker: &Label, links: &[Link]) -> Vec<(u64, u32)> {
     let mut tried = Vec::with_capacity(links.len());
     for (ordinal, link) in (0..).zip(links) {
-        tried.extend(buckets_tried(linker, link).iter().map(|&own| (own, ordinal)));
+        tried.extend(
+            buckets_tried(linker, link)
+                .iter()
+                .map(|&own| (own, ordinal)),
+        );
     }
     tried
 }
@@ -178,7 +188,12 @@ pub(crate) struct Originals<'r> {
 
 impl<'r> Originals<'r> {
     /// Copies each note of `ids` that exists and whose source has rules in `rules`.
-    pub fn read(tables: &dyn Tables, ids: &[Id], rules: &[&'r Rules], salvage: bool) -> Result<Self> {
+    pub fn read(
+        tables: &dyn Tables,
+        ids: &[Id],
+        rules: &[&'r Rules],
+        salvage: bool,
+    ) -> Result<Self> {
         let mut notes = Vec::with_capacity(ids.len());
         for &id in ids {
             let version = match Version::as_of(tables, id, u64::MAX) {

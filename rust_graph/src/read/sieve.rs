@@ -54,7 +54,9 @@ impl Sieves<'_> {
     pub(crate) fn verdict(&self, reading: &Reading) -> Verdict {
         let own = self.by_type.get(&snake(&reading.note_type));
         let sieve = own.copied().unwrap_or(self.for_others);
-        sieve.filter(|_| reading.note.listed_types.is_empty())?.pass(reading)
+        sieve
+            .filter(|_| reading.note.listed_types.is_empty())?
+            .pass(reading)
     }
 }
 
@@ -71,7 +73,9 @@ pub(crate) fn is_valid(resolver: &mut Resolver, label: &Label, verdict: &Verdict
             ..Link::default()
         };
         if let Resolution::Bound(slot) = resolver.target(label, &link)?
-            && !target.types.contains(&snake(resolver.note(slot).1.label.note_type))
+            && !target
+                .types
+                .contains(&snake(resolver.note(slot).1.label.note_type))
         {
             return Ok(false);
         }

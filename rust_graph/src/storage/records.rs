@@ -395,7 +395,10 @@ impl<'a> Footprint<'a> {
         let terms: SmallVec<[u8; 512]> = terms.iter().flat_map(|t| t.to_le_bytes()).collect();
         let mut record = Vec::with_capacity(terms.len() + 48 * links.len() + 64);
         let mut out = Packer(&mut record);
-        out.array(5).bytes(&terms).text(linker.source).text(linker.path);
+        out.array(5)
+            .bytes(&terms)
+            .text(linker.source)
+            .text(linker.path);
         out.array(links.len() as u32);
         for link in links {
             out.link(link);

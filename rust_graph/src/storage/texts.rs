@@ -102,7 +102,11 @@ fn refusal(tables: &dyn Tables, id: Id, path: &str, stamp: &Stamp) -> Result<Err
     let latest = Version::as_of(tables, id, u64::MAX)?;
     let is_current =
         latest.is_some_and(|v| !v.deleted && v.stamp.text_revision == stamp.text_revision);
-    Ok(checksum_error(id, path, (!is_current).then_some(stamp.text_revision)))
+    Ok(checksum_error(
+        id,
+        path,
+        (!is_current).then_some(stamp.text_revision),
+    ))
 }
 
 /// The error for a note's present bytes, or for those of an earlier revision.

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use super::*;
-use crate::{Redrafts, Table, compare, rederive, unresolved, verify_index};
+use crate::{Rederivation, Table, compare, unresolved, verify_index};
 
 const NOTES: u32 = 12;
 
@@ -124,9 +124,15 @@ fn incremental_tables_equal_a_rebuild() {
     let ids = Vec::from_iter(1..=NOTES);
     for seed in 0..8 {
         run(seed, |store, _| {
-            let redrafts = Redrafts::new(&store.tables, &ids, &[&rules(SOURCE)]).unwrap();
+            let all = Rederivation {
+                ids: &ids,
+                rules: &[&rules(SOURCE)],
+                gone: &[],
+                salvage: false,
+            };
             let mut rebuilt = with_verbs_of(&store.tables);
-            rederive(&mut rebuilt, store.revision, &redrafts, &[]).unwrap();
+            all.run(&mut rebuilt, Some(&store.tables), store.revision)
+                .unwrap();
             assert_eq!(
                 compare(&store.tables, &rebuilt).unwrap().0,
                 [""; 0],
@@ -147,7 +153,11 @@ fn notes_one_at_a_time_in_any_order_equal_one_batch() {
             .collect();
         let mut puts: Vec<_> = drafts
             .iter()
-            .map(|(id, draft)| Put { id: *id, draft })
+            .map(|(id, draft)| Put {
+                id: *id,
+                draft,
+                is_new: false,
+            })
             .collect();
         let mut at_once = with_verbs_of(&store.tables);
         apply(&mut at_once, 1, &puts, &[]).unwrap();

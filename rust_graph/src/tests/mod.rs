@@ -66,7 +66,11 @@ impl Store {
         self.revision += 1;
         let puts: Vec<_> = drafts
             .iter()
-            .map(|(id, draft)| Put { id: *id, draft })
+            .map(|(id, draft)| Put {
+                id: *id,
+                draft,
+                is_new: false,
+            })
             .collect();
         apply(&mut self.tables, self.revision, &puts, deletes).unwrap()
     }

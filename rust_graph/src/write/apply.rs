@@ -61,7 +61,8 @@ impl Rederivation<'_> {
     ) -> Result<usize> {
         let (mut parts, mut gone, mut count) = (self.ids.chunks(REDERIVE_NOTES), self.gone, 0);
         let mut read = |tables: &dyn Tables| {
-            let read = |ids| Originals::read(origin.unwrap_or(tables), ids, self.rules, self.salvage);
+            let read =
+                |ids| Originals::read(origin.unwrap_or(tables), ids, self.rules, self.salvage);
             parts.next().map(read).transpose()
         };
         let mut drafts = read(tables)?.map_or(Ok(Vec::new()), |first| first.draft())?;
@@ -87,7 +88,9 @@ fn replace(
     for (id, draft) in drafts {
         let key = id.to_be_bytes();
         let footprint = tables.get(Table::Footprints, &key)?;
-        if footprint != Some(&draft.footprint) || tables.get(Table::Heads, &key)? != Some(&draft.head) {
+        if footprint != Some(&draft.footprint)
+            || tables.get(Table::Heads, &key)? != Some(&draft.head)
+        {
             let (id, new, is_new) = (*id, Some((draft.head(), draft)), false);
             updates.push(Update { id, new, is_new });
         }

@@ -56,13 +56,26 @@ pub(crate) fn derive(
             old_notes.push((*id, Footprint::load(tables, *id)?));
         }
     }
-    let drafts = || updates.iter().filter_map(|own| Some((own.id, own.new.as_ref()?.1)));
+    let drafts = || {
+        updates
+            .iter()
+            .filter_map(|own| Some((own.id, own.new.as_ref()?.1)))
+    };
     let new_notes: Vec<_> = drafts().map(|(id, own)| (id, own.footprint())).collect();
     // If no name changes, the notes are the same on both sides, and an unchanged link stays bound.
     let mut unchanged = FxHashSet::default();
-    for ((id, old), (_, new)) in old_notes.iter().zip(&new_notes).filter(|_| renamed.is_empty()) {
+    for ((id, old), (_, new)) in old_notes
+        .iter()
+        .zip(&new_notes)
+        .filter(|_| renamed.is_empty())
+    {
         let pairs = (0..).zip(old.links.iter().zip(&new.links));
-        let same = pairs.filter(|(_, (old, new))| Link { line: new.line, ..(*old).clone() } == **new);
+        let same = pairs.filter(|(_, (old, new))| {
+            Link {
+                line: new.line,
+                ..(*old).clone()
+            } == **new
+        });
         unchanged.extend(same.map(|(ordinal, _)| (*id, ordinal)));
     }
     let affected = Affected::by(tables, renamed, updates)?;
@@ -181,7 +194,9 @@ impl Affected {
             let id = of_one_note[0].0;
             let record = tables.get(Table::Footprints, &id.to_be_bytes())?;
             tables.spend(record.unwrap_or_default().len() / 1024)?;
-            affected.records.extend_from_slice(record.unwrap_or_default());
+            affected
+                .records
+                .extend_from_slice(record.unwrap_or_default());
             affected.ends.push((id, affected.records.len()));
         }
         Ok(affected)
@@ -237,7 +252,8 @@ impl IndexDeltas {
         let postings = footprint.terms().map(|term| (hashed(term, id, 0), delta));
         self.postings.extend(postings);
         let claims = footprint.claims.iter();
-        self.claims.extend(claims.map(|&entry| (claim_index::key(entry, id), delta)));
+        self.claims
+            .extend(claims.map(|&entry| (claim_index::key(entry, id), delta)));
         for &(bucket, ordinal) in tried.iter().filter(|own| !unchanged.contains(&(id, own.1))) {
             self.mentions.push((hashed(bucket, id, ordinal), delta));
             buckets.push(bucket);
@@ -258,7 +274,9 @@ impl IndexDeltas {
             match resolver.bind(id, &label, link)? {
                 Some(edge) => self.edges.add(tables, id, &edge, delta)?,
                 None if link.optional => {}
-                None => self.unresolved.push((from_words([id, ordinal, 0, 0]), delta)),
+                None => self
+                    .unresolved
+                    .push((from_words([id, ordinal, 0, 0]), delta)),
             }
         }
         Ok(())

@@ -91,7 +91,10 @@ impl Batch {
     /// Parses every file across cores. `now` is the write time of those that give none.
     pub fn draft(&mut self, rules: &Rules, sieves: &Sieves, now: Millis) {
         let drafts = self.request.files.par_iter().map(|file| {
-            let (written, data) = (file.write_time.as_ref().map_or(now, millis), file.data.clone());
+            let (written, data) = (
+                file.write_time.as_ref().map_or(now, millis),
+                file.data.clone(),
+            );
             Draft::inspecting(rules, &file.path, data, written, |own| sieves.verdict(own))
                 .map_err(|error| failure_from(&file.path, error))
         });
@@ -117,7 +120,12 @@ impl Batch {
         seen.reserve(self.drafts.len());
         let mut resolver = Resolver::new(tables);
         let drafts = self.drafts.iter().flatten();
-        resolver.read_ahead(drafts.map(|own| own.0.label()).map(|l| bucket(l.source, l.path)).collect())?;
+        resolver.read_ahead(
+            drafts
+                .map(|own| own.0.label())
+                .map(|l| bucket(l.source, l.path))
+                .collect(),
+        )?;
         let mut verdicts = Vec::with_capacity(self.drafts.len());
         for (file, draft) in self.request.files.iter().zip(&self.drafts) {
             let path = file.path.as_str();
@@ -208,7 +216,10 @@ impl Batch {
         Ok(Imported {
             reply,
             suspects,
-            valid_types: valid_types.into_iter().map(|(name, count)| (name.into(), count)).collect(),
+            valid_types: valid_types
+                .into_iter()
+                .map(|(name, count)| (name.into(), count))
+                .collect(),
             ids: puts.iter().map(|put| put.id).collect(),
             next_id,
         })

@@ -25,11 +25,17 @@ pub fn ahead<T: Send>(work: impl FnOnce() -> T + Send) -> T {
 }
 
 /// Runs `write` on this thread, and `work` on the pool meanwhile.
-pub(crate) fn beside<W, T: Send>(write: impl FnOnce() -> W, work: impl FnOnce() -> T + Send) -> (W, T) {
+pub(crate) fn beside<W, T: Send>(
+    write: impl FnOnce() -> W,
+    work: impl FnOnce() -> T + Send,
+) -> (W, T) {
     std::thread::scope(|scope| {
         let working = scope.spawn(|| ahead(work));
         let written = write();
         let done = working.join();
-        (written, done.unwrap_or_else(|panic| std::panic::resume_unwind(panic)))
+        (
+            written,
+            done.unwrap_or_else(|panic| std::panic::resume_unwind(panic)),
+        )
     })
 }

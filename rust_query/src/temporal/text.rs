@@ -15,7 +15,7 @@ use crate::temporal::{Duration, Moment};
 use crate::values::Value;
 use crate::values::types::Types;
 
-const DATE: &str = r"(?<year>\d{4})(?:-?(?:(?<month>\d\d)(?:-?(?<day>\d\d))?|W(?<week>\d\d)(?:-?(?<weekday>\d))?|(?<ordinal>\d{3})))?";
+const DATE: &str = r"(?<year>-00\d{4}|-?\d{4})(?:-?(?:(?<month>\d\d)(?:-?(?<day>\d\d))?|W(?<week>\d\d)(?:-?(?<weekday>\d))?|(?<ordinal>\d{3})))?";
 const TIME: &str = r"(?<hour>\d\d)(?::?(?<minute>\d\d)(?::?(?<second>\d\d)(?:[.,](?<fraction>\d{1,9}))?)?)?(?<offset>Z|[+-][\d:]+)?(?:\[(?<zone>[\w/+-]+)\])?";
 
 fn whole_text(pattern: &str) -> Regex {

@@ -27,6 +27,7 @@ MATCH ({title: 'Ana'})-[:knows]->{2}(x) RETURN x.title => 'Cy'
 MATCH (b:book {title: 'Tides'}) RETURN b.read + duration('P1M'), duration.inDays(date('2026-07-01'), b.read).days => '2026-08-20' | 19
 RETURN date('2026-07-20T23:30+02:00'), date.truncate('month', date('2026-07-20')) => '2026-07-20' | '2026-07-01'
 RETURN toLower('ÅS'), split('a,b', ','), coalesce(null, 2), join([1, 'x'], '-'), left('æøå', 2) => 'ås' | ['a', 'b'] | 2 | '1-x' | 'æø'
+RETURN date('-000044-03-15').year, date(toString(date({year: -44}))).year => -44 | -44
 RETURN 1 < 'a', 1 = 1.0, 9007199254740993 > 9007199254740992.0, 1 < 1 + 1 * 1 < 3 => null | true | true | true
 RETURN reduce(s = 0, x IN range(1, 4) | s + x), CASE 2 WHEN 1 THEN 'a' WHEN 2 THEN 'b' END, valueType(1.5) => 10 | 'b' | 'float'
 UNWIND [1, 2] AS x RETURN x UNION RETURN 2 AS x => 1; 2

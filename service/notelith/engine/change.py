@@ -16,7 +16,7 @@ from notelith.store.tables import Folder, FolderMove, LogEntry, Settings, Source
 from notelith.store.transaction import Transaction
 from notelith.v1.note_pb2 import Note, UnresolvedLink
 
-# Notes are derived again this many at a time, which bounds the memory that it takes.
+# Notes are deleted or copied this many at a time, which bounds the memory that it takes.
 REDERIVE_NOTES = 20_000
 MAX_BROKEN_LINKS = 1_000
 

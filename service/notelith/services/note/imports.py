@@ -1,11 +1,12 @@
 """One batch of an import."""
 
 from collections import Counter
+from contextlib import suppress
 from dataclasses import dataclass, replace
 
 from notelith import _native
 from notelith.core import limits
-from notelith.core.errors import Reason
+from notelith.core.errors import NotelithError, Reason
 from notelith.core.times import now_ms
 from notelith.engine.change import Change, Drafts
 from notelith.engine.view import Views
@@ -28,7 +29,12 @@ class Drafted:
 
     batch: _native.Batch
     rules: _native.Rules
-    catalog: Catalog
+    # None if a schema note cannot be read. The batch may be what mends it.
+    catalog: Catalog | None = None
+
+    def parse(self, time: int) -> None:
+        """Parse the files, with this write time for those that give none."""
+        self.batch.draft(self.rules, time, self.catalog.sieves if self.catalog else None)
 
 
 class _Refused(Exception):
@@ -40,9 +46,11 @@ def prepare(views: Views, batch: _native.Batch, _: Drafts) -> Drafted:
     limits.check("import_batch_files", len(batch), "the number of files in the batch")
     with views.open() as view:
         source = with_marks(view, with_active_pack(view, batch.source), batch)
-        rules, catalog = view.rules(source), catalog_of(view, source)
-    batch.draft(rules, now_ms(), catalog.sieves)
-    return Drafted(batch, rules, catalog)
+        drafted = Drafted(batch, view.rules(source))
+        with suppress(NotelithError):
+            drafted.catalog = catalog_of(view, source)
+    drafted.parse(now_ms())
+    return drafted
 
 
 def import_notes(change: Change, drafted: Drafted) -> ImportNotesResponse:
@@ -51,8 +59,8 @@ def import_notes(change: Change, drafted: Drafted) -> ImportNotesResponse:
     before = apply_active_pack(change, batch.source)
     change.set_source(source := with_marks(change, before, batch))
     if (rules := change.rules(source)) is not drafted.rules:
-        batch.draft(rules, change.time, drafted.catalog.sieves)
         drafted.rules = rules
+        drafted.parse(change.time)
     folder = change.snapshot.folder(source.name) if batch.folder else None
     is_foreign = folder is not None and folder.path != batch.folder
     # A write may be run again on a newer state, so both are always set.
