@@ -413,6 +413,248 @@ func (x *GetNoteResponse) GetExcerpt() *Excerpt {
 	return nil
 }
 
+type BatchGetNotesRequest struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// At most the limit batch_reads.
+	Requests      []*GetNoteRequest `protobuf:"bytes,1,rep,name=requests,proto3" json:"requests,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *BatchGetNotesRequest) Reset() {
+	*x = BatchGetNotesRequest{}
+	mi := &file_notelith_v1_note_service_proto_msgTypes[4]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *BatchGetNotesRequest) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*BatchGetNotesRequest) ProtoMessage() {}
+
+func (x *BatchGetNotesRequest) ProtoReflect() protoreflect.Message {
+	mi := &file_notelith_v1_note_service_proto_msgTypes[4]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use BatchGetNotesRequest.ProtoReflect.Descriptor instead.
+func (*BatchGetNotesRequest) Descriptor() ([]byte, []int) {
+	return file_notelith_v1_note_service_proto_rawDescGZIP(), []int{4}
+}
+
+func (x *BatchGetNotesRequest) GetRequests() []*GetNoteRequest {
+	if x != nil {
+		return x.Requests
+	}
+	return nil
+}
+
+type BatchGetNotesResponse struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// One for each request, in order.
+	Results       []*GetNoteResult `protobuf:"bytes,1,rep,name=results,proto3" json:"results,omitempty"`
+	Revision      uint64           `protobuf:"varint,2,opt,name=revision,proto3" json:"revision,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *BatchGetNotesResponse) Reset() {
+	*x = BatchGetNotesResponse{}
+	mi := &file_notelith_v1_note_service_proto_msgTypes[5]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *BatchGetNotesResponse) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*BatchGetNotesResponse) ProtoMessage() {}
+
+func (x *BatchGetNotesResponse) ProtoReflect() protoreflect.Message {
+	mi := &file_notelith_v1_note_service_proto_msgTypes[5]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use BatchGetNotesResponse.ProtoReflect.Descriptor instead.
+func (*BatchGetNotesResponse) Descriptor() ([]byte, []int) {
+	return file_notelith_v1_note_service_proto_rawDescGZIP(), []int{5}
+}
+
+func (x *BatchGetNotesResponse) GetResults() []*GetNoteResult {
+	if x != nil {
+		return x.Results
+	}
+	return nil
+}
+
+func (x *BatchGetNotesResponse) GetRevision() uint64 {
+	if x != nil {
+		return x.Revision
+	}
+	return 0
+}
+
+type GetNoteResult struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// Types that are valid to be assigned to Outcome:
+	//
+	//	*GetNoteResult_Response
+	//	*GetNoteResult_Error
+	Outcome       isGetNoteResult_Outcome `protobuf_oneof:"outcome"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *GetNoteResult) Reset() {
+	*x = GetNoteResult{}
+	mi := &file_notelith_v1_note_service_proto_msgTypes[6]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *GetNoteResult) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*GetNoteResult) ProtoMessage() {}
+
+func (x *GetNoteResult) ProtoReflect() protoreflect.Message {
+	mi := &file_notelith_v1_note_service_proto_msgTypes[6]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use GetNoteResult.ProtoReflect.Descriptor instead.
+func (*GetNoteResult) Descriptor() ([]byte, []int) {
+	return file_notelith_v1_note_service_proto_rawDescGZIP(), []int{6}
+}
+
+func (x *GetNoteResult) GetOutcome() isGetNoteResult_Outcome {
+	if x != nil {
+		return x.Outcome
+	}
+	return nil
+}
+
+func (x *GetNoteResult) GetResponse() *GetNoteResponse {
+	if x != nil {
+		if x, ok := x.Outcome.(*GetNoteResult_Response); ok {
+			return x.Response
+		}
+	}
+	return nil
+}
+
+func (x *GetNoteResult) GetError() *ReadError {
+	if x != nil {
+		if x, ok := x.Outcome.(*GetNoteResult_Error); ok {
+			return x.Error
+		}
+	}
+	return nil
+}
+
+type isGetNoteResult_Outcome interface {
+	isGetNoteResult_Outcome()
+}
+
+type GetNoteResult_Response struct {
+	Response *GetNoteResponse `protobuf:"bytes,1,opt,name=response,proto3,oneof"`
+}
+
+type GetNoteResult_Error struct {
+	Error *ReadError `protobuf:"bytes,2,opt,name=error,proto3,oneof"`
+}
+
+func (*GetNoteResult_Response) isGetNoteResult_Outcome() {}
+
+func (*GetNoteResult_Error) isGetNoteResult_Outcome() {}
+
+// Why one read of a batch failed.
+type ReadError struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// The name of an `ErrorReason`, as a call's `ErrorInfo` has it: `NOTE_NOT_FOUND`.
+	Reason        string            `protobuf:"bytes,1,opt,name=reason,proto3" json:"reason,omitempty"`
+	Message       string            `protobuf:"bytes,2,opt,name=message,proto3" json:"message,omitempty"`
+	Metadata      map[string]string `protobuf:"bytes,3,rep,name=metadata,proto3" json:"metadata,omitempty" protobuf_key:"bytes,1,opt,name=key" protobuf_val:"bytes,2,opt,name=value"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *ReadError) Reset() {
+	*x = ReadError{}
+	mi := &file_notelith_v1_note_service_proto_msgTypes[7]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *ReadError) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*ReadError) ProtoMessage() {}
+
+func (x *ReadError) ProtoReflect() protoreflect.Message {
+	mi := &file_notelith_v1_note_service_proto_msgTypes[7]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use ReadError.ProtoReflect.Descriptor instead.
+func (*ReadError) Descriptor() ([]byte, []int) {
+	return file_notelith_v1_note_service_proto_rawDescGZIP(), []int{7}
+}
+
+func (x *ReadError) GetReason() string {
+	if x != nil {
+		return x.Reason
+	}
+	return ""
+}
+
+func (x *ReadError) GetMessage() string {
+	if x != nil {
+		return x.Message
+	}
+	return ""
+}
+
+func (x *ReadError) GetMetadata() map[string]string {
+	if x != nil {
+		return x.Metadata
+	}
+	return nil
+}
+
 // An edge that ends at the note.
 type Backlink struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
@@ -426,7 +668,7 @@ type Backlink struct {
 
 func (x *Backlink) Reset() {
 	*x = Backlink{}
-	mi := &file_notelith_v1_note_service_proto_msgTypes[4]
+	mi := &file_notelith_v1_note_service_proto_msgTypes[8]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -438,7 +680,7 @@ func (x *Backlink) String() string {
 func (*Backlink) ProtoMessage() {}
 
 func (x *Backlink) ProtoReflect() protoreflect.Message {
-	mi := &file_notelith_v1_note_service_proto_msgTypes[4]
+	mi := &file_notelith_v1_note_service_proto_msgTypes[8]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -451,7 +693,7 @@ func (x *Backlink) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Backlink.ProtoReflect.Descriptor instead.
 func (*Backlink) Descriptor() ([]byte, []int) {
-	return file_notelith_v1_note_service_proto_rawDescGZIP(), []int{4}
+	return file_notelith_v1_note_service_proto_rawDescGZIP(), []int{8}
 }
 
 func (x *Backlink) GetNote() *Node {
@@ -485,7 +727,7 @@ type Excerpt struct {
 
 func (x *Excerpt) Reset() {
 	*x = Excerpt{}
-	mi := &file_notelith_v1_note_service_proto_msgTypes[5]
+	mi := &file_notelith_v1_note_service_proto_msgTypes[9]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -497,7 +739,7 @@ func (x *Excerpt) String() string {
 func (*Excerpt) ProtoMessage() {}
 
 func (x *Excerpt) ProtoReflect() protoreflect.Message {
-	mi := &file_notelith_v1_note_service_proto_msgTypes[5]
+	mi := &file_notelith_v1_note_service_proto_msgTypes[9]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -510,7 +752,7 @@ func (x *Excerpt) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Excerpt.ProtoReflect.Descriptor instead.
 func (*Excerpt) Descriptor() ([]byte, []int) {
-	return file_notelith_v1_note_service_proto_rawDescGZIP(), []int{5}
+	return file_notelith_v1_note_service_proto_rawDescGZIP(), []int{9}
 }
 
 func (x *Excerpt) GetContent() string {
@@ -542,7 +784,7 @@ type EditNoteRequest struct {
 
 func (x *EditNoteRequest) Reset() {
 	*x = EditNoteRequest{}
-	mi := &file_notelith_v1_note_service_proto_msgTypes[6]
+	mi := &file_notelith_v1_note_service_proto_msgTypes[10]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -554,7 +796,7 @@ func (x *EditNoteRequest) String() string {
 func (*EditNoteRequest) ProtoMessage() {}
 
 func (x *EditNoteRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_notelith_v1_note_service_proto_msgTypes[6]
+	mi := &file_notelith_v1_note_service_proto_msgTypes[10]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -567,7 +809,7 @@ func (x *EditNoteRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use EditNoteRequest.ProtoReflect.Descriptor instead.
 func (*EditNoteRequest) Descriptor() ([]byte, []int) {
-	return file_notelith_v1_note_service_proto_rawDescGZIP(), []int{6}
+	return file_notelith_v1_note_service_proto_rawDescGZIP(), []int{10}
 }
 
 func (x *EditNoteRequest) GetSource() string {
@@ -632,7 +874,7 @@ type EditNoteResponse struct {
 
 func (x *EditNoteResponse) Reset() {
 	*x = EditNoteResponse{}
-	mi := &file_notelith_v1_note_service_proto_msgTypes[7]
+	mi := &file_notelith_v1_note_service_proto_msgTypes[11]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -644,7 +886,7 @@ func (x *EditNoteResponse) String() string {
 func (*EditNoteResponse) ProtoMessage() {}
 
 func (x *EditNoteResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_notelith_v1_note_service_proto_msgTypes[7]
+	mi := &file_notelith_v1_note_service_proto_msgTypes[11]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -657,7 +899,7 @@ func (x *EditNoteResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use EditNoteResponse.ProtoReflect.Descriptor instead.
 func (*EditNoteResponse) Descriptor() ([]byte, []int) {
-	return file_notelith_v1_note_service_proto_rawDescGZIP(), []int{7}
+	return file_notelith_v1_note_service_proto_rawDescGZIP(), []int{11}
 }
 
 func (x *EditNoteResponse) GetNote() *Note {
@@ -717,7 +959,7 @@ type MoveNoteRequest struct {
 
 func (x *MoveNoteRequest) Reset() {
 	*x = MoveNoteRequest{}
-	mi := &file_notelith_v1_note_service_proto_msgTypes[8]
+	mi := &file_notelith_v1_note_service_proto_msgTypes[12]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -729,7 +971,7 @@ func (x *MoveNoteRequest) String() string {
 func (*MoveNoteRequest) ProtoMessage() {}
 
 func (x *MoveNoteRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_notelith_v1_note_service_proto_msgTypes[8]
+	mi := &file_notelith_v1_note_service_proto_msgTypes[12]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -742,7 +984,7 @@ func (x *MoveNoteRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use MoveNoteRequest.ProtoReflect.Descriptor instead.
 func (*MoveNoteRequest) Descriptor() ([]byte, []int) {
-	return file_notelith_v1_note_service_proto_rawDescGZIP(), []int{8}
+	return file_notelith_v1_note_service_proto_rawDescGZIP(), []int{12}
 }
 
 func (x *MoveNoteRequest) GetSource() string {
@@ -823,7 +1065,7 @@ type MoveNoteResponse struct {
 
 func (x *MoveNoteResponse) Reset() {
 	*x = MoveNoteResponse{}
-	mi := &file_notelith_v1_note_service_proto_msgTypes[9]
+	mi := &file_notelith_v1_note_service_proto_msgTypes[13]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -835,7 +1077,7 @@ func (x *MoveNoteResponse) String() string {
 func (*MoveNoteResponse) ProtoMessage() {}
 
 func (x *MoveNoteResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_notelith_v1_note_service_proto_msgTypes[9]
+	mi := &file_notelith_v1_note_service_proto_msgTypes[13]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -848,7 +1090,7 @@ func (x *MoveNoteResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use MoveNoteResponse.ProtoReflect.Descriptor instead.
 func (*MoveNoteResponse) Descriptor() ([]byte, []int) {
-	return file_notelith_v1_note_service_proto_rawDescGZIP(), []int{9}
+	return file_notelith_v1_note_service_proto_rawDescGZIP(), []int{13}
 }
 
 func (x *MoveNoteResponse) GetNote() *Note {
@@ -901,7 +1143,7 @@ type MoveFolderRequest struct {
 
 func (x *MoveFolderRequest) Reset() {
 	*x = MoveFolderRequest{}
-	mi := &file_notelith_v1_note_service_proto_msgTypes[10]
+	mi := &file_notelith_v1_note_service_proto_msgTypes[14]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -913,7 +1155,7 @@ func (x *MoveFolderRequest) String() string {
 func (*MoveFolderRequest) ProtoMessage() {}
 
 func (x *MoveFolderRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_notelith_v1_note_service_proto_msgTypes[10]
+	mi := &file_notelith_v1_note_service_proto_msgTypes[14]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -926,7 +1168,7 @@ func (x *MoveFolderRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use MoveFolderRequest.ProtoReflect.Descriptor instead.
 func (*MoveFolderRequest) Descriptor() ([]byte, []int) {
-	return file_notelith_v1_note_service_proto_rawDescGZIP(), []int{10}
+	return file_notelith_v1_note_service_proto_rawDescGZIP(), []int{14}
 }
 
 func (x *MoveFolderRequest) GetSource() string {
@@ -984,7 +1226,7 @@ type MoveFolderResponse struct {
 
 func (x *MoveFolderResponse) Reset() {
 	*x = MoveFolderResponse{}
-	mi := &file_notelith_v1_note_service_proto_msgTypes[11]
+	mi := &file_notelith_v1_note_service_proto_msgTypes[15]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -996,7 +1238,7 @@ func (x *MoveFolderResponse) String() string {
 func (*MoveFolderResponse) ProtoMessage() {}
 
 func (x *MoveFolderResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_notelith_v1_note_service_proto_msgTypes[11]
+	mi := &file_notelith_v1_note_service_proto_msgTypes[15]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1009,7 +1251,7 @@ func (x *MoveFolderResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use MoveFolderResponse.ProtoReflect.Descriptor instead.
 func (*MoveFolderResponse) Descriptor() ([]byte, []int) {
-	return file_notelith_v1_note_service_proto_rawDescGZIP(), []int{11}
+	return file_notelith_v1_note_service_proto_rawDescGZIP(), []int{15}
 }
 
 func (x *MoveFolderResponse) GetRevision() uint64 {
@@ -1061,7 +1303,7 @@ type DeleteNoteRequest struct {
 
 func (x *DeleteNoteRequest) Reset() {
 	*x = DeleteNoteRequest{}
-	mi := &file_notelith_v1_note_service_proto_msgTypes[12]
+	mi := &file_notelith_v1_note_service_proto_msgTypes[16]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1073,7 +1315,7 @@ func (x *DeleteNoteRequest) String() string {
 func (*DeleteNoteRequest) ProtoMessage() {}
 
 func (x *DeleteNoteRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_notelith_v1_note_service_proto_msgTypes[12]
+	mi := &file_notelith_v1_note_service_proto_msgTypes[16]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1086,7 +1328,7 @@ func (x *DeleteNoteRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use DeleteNoteRequest.ProtoReflect.Descriptor instead.
 func (*DeleteNoteRequest) Descriptor() ([]byte, []int) {
-	return file_notelith_v1_note_service_proto_rawDescGZIP(), []int{12}
+	return file_notelith_v1_note_service_proto_rawDescGZIP(), []int{16}
 }
 
 func (x *DeleteNoteRequest) GetSource() string {
@@ -1146,7 +1388,7 @@ type DeleteNoteResponse struct {
 
 func (x *DeleteNoteResponse) Reset() {
 	*x = DeleteNoteResponse{}
-	mi := &file_notelith_v1_note_service_proto_msgTypes[13]
+	mi := &file_notelith_v1_note_service_proto_msgTypes[17]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1158,7 +1400,7 @@ func (x *DeleteNoteResponse) String() string {
 func (*DeleteNoteResponse) ProtoMessage() {}
 
 func (x *DeleteNoteResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_notelith_v1_note_service_proto_msgTypes[13]
+	mi := &file_notelith_v1_note_service_proto_msgTypes[17]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1171,7 +1413,7 @@ func (x *DeleteNoteResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use DeleteNoteResponse.ProtoReflect.Descriptor instead.
 func (*DeleteNoteResponse) Descriptor() ([]byte, []int) {
-	return file_notelith_v1_note_service_proto_rawDescGZIP(), []int{13}
+	return file_notelith_v1_note_service_proto_rawDescGZIP(), []int{17}
 }
 
 func (x *DeleteNoteResponse) GetNote() *Note {
@@ -1215,7 +1457,7 @@ type BatchWriteRequest struct {
 
 func (x *BatchWriteRequest) Reset() {
 	*x = BatchWriteRequest{}
-	mi := &file_notelith_v1_note_service_proto_msgTypes[14]
+	mi := &file_notelith_v1_note_service_proto_msgTypes[18]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1227,7 +1469,7 @@ func (x *BatchWriteRequest) String() string {
 func (*BatchWriteRequest) ProtoMessage() {}
 
 func (x *BatchWriteRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_notelith_v1_note_service_proto_msgTypes[14]
+	mi := &file_notelith_v1_note_service_proto_msgTypes[18]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1240,7 +1482,7 @@ func (x *BatchWriteRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use BatchWriteRequest.ProtoReflect.Descriptor instead.
 func (*BatchWriteRequest) Descriptor() ([]byte, []int) {
-	return file_notelith_v1_note_service_proto_rawDescGZIP(), []int{14}
+	return file_notelith_v1_note_service_proto_rawDescGZIP(), []int{18}
 }
 
 func (x *BatchWriteRequest) GetOperations() []*Operation {
@@ -1279,7 +1521,7 @@ type Operation struct {
 
 func (x *Operation) Reset() {
 	*x = Operation{}
-	mi := &file_notelith_v1_note_service_proto_msgTypes[15]
+	mi := &file_notelith_v1_note_service_proto_msgTypes[19]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1291,7 +1533,7 @@ func (x *Operation) String() string {
 func (*Operation) ProtoMessage() {}
 
 func (x *Operation) ProtoReflect() protoreflect.Message {
-	mi := &file_notelith_v1_note_service_proto_msgTypes[15]
+	mi := &file_notelith_v1_note_service_proto_msgTypes[19]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1304,7 +1546,7 @@ func (x *Operation) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Operation.ProtoReflect.Descriptor instead.
 func (*Operation) Descriptor() ([]byte, []int) {
-	return file_notelith_v1_note_service_proto_rawDescGZIP(), []int{15}
+	return file_notelith_v1_note_service_proto_rawDescGZIP(), []int{19}
 }
 
 func (x *Operation) GetKind() isOperation_Kind {
@@ -1390,7 +1632,7 @@ type BatchWriteResponse struct {
 
 func (x *BatchWriteResponse) Reset() {
 	*x = BatchWriteResponse{}
-	mi := &file_notelith_v1_note_service_proto_msgTypes[16]
+	mi := &file_notelith_v1_note_service_proto_msgTypes[20]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1402,7 +1644,7 @@ func (x *BatchWriteResponse) String() string {
 func (*BatchWriteResponse) ProtoMessage() {}
 
 func (x *BatchWriteResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_notelith_v1_note_service_proto_msgTypes[16]
+	mi := &file_notelith_v1_note_service_proto_msgTypes[20]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1415,7 +1657,7 @@ func (x *BatchWriteResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use BatchWriteResponse.ProtoReflect.Descriptor instead.
 func (*BatchWriteResponse) Descriptor() ([]byte, []int) {
-	return file_notelith_v1_note_service_proto_rawDescGZIP(), []int{16}
+	return file_notelith_v1_note_service_proto_rawDescGZIP(), []int{20}
 }
 
 func (x *BatchWriteResponse) GetResults() []*OperationResult {
@@ -1454,7 +1696,7 @@ type OperationResult struct {
 
 func (x *OperationResult) Reset() {
 	*x = OperationResult{}
-	mi := &file_notelith_v1_note_service_proto_msgTypes[17]
+	mi := &file_notelith_v1_note_service_proto_msgTypes[21]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1466,7 +1708,7 @@ func (x *OperationResult) String() string {
 func (*OperationResult) ProtoMessage() {}
 
 func (x *OperationResult) ProtoReflect() protoreflect.Message {
-	mi := &file_notelith_v1_note_service_proto_msgTypes[17]
+	mi := &file_notelith_v1_note_service_proto_msgTypes[21]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1479,7 +1721,7 @@ func (x *OperationResult) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use OperationResult.ProtoReflect.Descriptor instead.
 func (*OperationResult) Descriptor() ([]byte, []int) {
-	return file_notelith_v1_note_service_proto_rawDescGZIP(), []int{17}
+	return file_notelith_v1_note_service_proto_rawDescGZIP(), []int{21}
 }
 
 func (x *OperationResult) GetKind() isOperationResult_Kind {
@@ -1573,7 +1815,7 @@ type File struct {
 
 func (x *File) Reset() {
 	*x = File{}
-	mi := &file_notelith_v1_note_service_proto_msgTypes[18]
+	mi := &file_notelith_v1_note_service_proto_msgTypes[22]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1585,7 +1827,7 @@ func (x *File) String() string {
 func (*File) ProtoMessage() {}
 
 func (x *File) ProtoReflect() protoreflect.Message {
-	mi := &file_notelith_v1_note_service_proto_msgTypes[18]
+	mi := &file_notelith_v1_note_service_proto_msgTypes[22]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1598,7 +1840,7 @@ func (x *File) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use File.ProtoReflect.Descriptor instead.
 func (*File) Descriptor() ([]byte, []int) {
-	return file_notelith_v1_note_service_proto_rawDescGZIP(), []int{18}
+	return file_notelith_v1_note_service_proto_rawDescGZIP(), []int{22}
 }
 
 func (x *File) GetPath() string {
@@ -1671,7 +1913,7 @@ type ImportNotesRequest struct {
 
 func (x *ImportNotesRequest) Reset() {
 	*x = ImportNotesRequest{}
-	mi := &file_notelith_v1_note_service_proto_msgTypes[19]
+	mi := &file_notelith_v1_note_service_proto_msgTypes[23]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1683,7 +1925,7 @@ func (x *ImportNotesRequest) String() string {
 func (*ImportNotesRequest) ProtoMessage() {}
 
 func (x *ImportNotesRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_notelith_v1_note_service_proto_msgTypes[19]
+	mi := &file_notelith_v1_note_service_proto_msgTypes[23]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1696,7 +1938,7 @@ func (x *ImportNotesRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ImportNotesRequest.ProtoReflect.Descriptor instead.
 func (*ImportNotesRequest) Descriptor() ([]byte, []int) {
-	return file_notelith_v1_note_service_proto_rawDescGZIP(), []int{19}
+	return file_notelith_v1_note_service_proto_rawDescGZIP(), []int{23}
 }
 
 func (x *ImportNotesRequest) GetSource() string {
@@ -1756,7 +1998,7 @@ type FolderMarks struct {
 
 func (x *FolderMarks) Reset() {
 	*x = FolderMarks{}
-	mi := &file_notelith_v1_note_service_proto_msgTypes[20]
+	mi := &file_notelith_v1_note_service_proto_msgTypes[24]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1768,7 +2010,7 @@ func (x *FolderMarks) String() string {
 func (*FolderMarks) ProtoMessage() {}
 
 func (x *FolderMarks) ProtoReflect() protoreflect.Message {
-	mi := &file_notelith_v1_note_service_proto_msgTypes[20]
+	mi := &file_notelith_v1_note_service_proto_msgTypes[24]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1781,7 +2023,7 @@ func (x *FolderMarks) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use FolderMarks.ProtoReflect.Descriptor instead.
 func (*FolderMarks) Descriptor() ([]byte, []int) {
-	return file_notelith_v1_note_service_proto_rawDescGZIP(), []int{20}
+	return file_notelith_v1_note_service_proto_rawDescGZIP(), []int{24}
 }
 
 func (x *FolderMarks) GetDialect() Dialect {
@@ -1824,7 +2066,7 @@ type ImportNotesResponse struct {
 
 func (x *ImportNotesResponse) Reset() {
 	*x = ImportNotesResponse{}
-	mi := &file_notelith_v1_note_service_proto_msgTypes[21]
+	mi := &file_notelith_v1_note_service_proto_msgTypes[25]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1836,7 +2078,7 @@ func (x *ImportNotesResponse) String() string {
 func (*ImportNotesResponse) ProtoMessage() {}
 
 func (x *ImportNotesResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_notelith_v1_note_service_proto_msgTypes[21]
+	mi := &file_notelith_v1_note_service_proto_msgTypes[25]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1849,7 +2091,7 @@ func (x *ImportNotesResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ImportNotesResponse.ProtoReflect.Descriptor instead.
 func (*ImportNotesResponse) Descriptor() ([]byte, []int) {
-	return file_notelith_v1_note_service_proto_rawDescGZIP(), []int{21}
+	return file_notelith_v1_note_service_proto_rawDescGZIP(), []int{25}
 }
 
 func (x *ImportNotesResponse) GetRevision() uint64 {
@@ -1952,7 +2194,7 @@ type InspectFolderRequest struct {
 
 func (x *InspectFolderRequest) Reset() {
 	*x = InspectFolderRequest{}
-	mi := &file_notelith_v1_note_service_proto_msgTypes[22]
+	mi := &file_notelith_v1_note_service_proto_msgTypes[26]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1964,7 +2206,7 @@ func (x *InspectFolderRequest) String() string {
 func (*InspectFolderRequest) ProtoMessage() {}
 
 func (x *InspectFolderRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_notelith_v1_note_service_proto_msgTypes[22]
+	mi := &file_notelith_v1_note_service_proto_msgTypes[26]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1977,7 +2219,7 @@ func (x *InspectFolderRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use InspectFolderRequest.ProtoReflect.Descriptor instead.
 func (*InspectFolderRequest) Descriptor() ([]byte, []int) {
-	return file_notelith_v1_note_service_proto_rawDescGZIP(), []int{22}
+	return file_notelith_v1_note_service_proto_rawDescGZIP(), []int{26}
 }
 
 func (x *InspectFolderRequest) GetSource() string {
@@ -2020,7 +2262,7 @@ type InspectFolderResponse struct {
 
 func (x *InspectFolderResponse) Reset() {
 	*x = InspectFolderResponse{}
-	mi := &file_notelith_v1_note_service_proto_msgTypes[23]
+	mi := &file_notelith_v1_note_service_proto_msgTypes[27]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2032,7 +2274,7 @@ func (x *InspectFolderResponse) String() string {
 func (*InspectFolderResponse) ProtoMessage() {}
 
 func (x *InspectFolderResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_notelith_v1_note_service_proto_msgTypes[23]
+	mi := &file_notelith_v1_note_service_proto_msgTypes[27]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2045,7 +2287,7 @@ func (x *InspectFolderResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use InspectFolderResponse.ProtoReflect.Descriptor instead.
 func (*InspectFolderResponse) Descriptor() ([]byte, []int) {
-	return file_notelith_v1_note_service_proto_rawDescGZIP(), []int{23}
+	return file_notelith_v1_note_service_proto_rawDescGZIP(), []int{27}
 }
 
 func (x *InspectFolderResponse) GetMarks() *FolderMarks {
@@ -2105,7 +2347,7 @@ type SkipRule struct {
 
 func (x *SkipRule) Reset() {
 	*x = SkipRule{}
-	mi := &file_notelith_v1_note_service_proto_msgTypes[24]
+	mi := &file_notelith_v1_note_service_proto_msgTypes[28]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2117,7 +2359,7 @@ func (x *SkipRule) String() string {
 func (*SkipRule) ProtoMessage() {}
 
 func (x *SkipRule) ProtoReflect() protoreflect.Message {
-	mi := &file_notelith_v1_note_service_proto_msgTypes[24]
+	mi := &file_notelith_v1_note_service_proto_msgTypes[28]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2130,7 +2372,7 @@ func (x *SkipRule) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use SkipRule.ProtoReflect.Descriptor instead.
 func (*SkipRule) Descriptor() ([]byte, []int) {
-	return file_notelith_v1_note_service_proto_rawDescGZIP(), []int{24}
+	return file_notelith_v1_note_service_proto_rawDescGZIP(), []int{28}
 }
 
 func (x *SkipRule) GetPattern() string {
@@ -2167,7 +2409,7 @@ type FailedFile struct {
 
 func (x *FailedFile) Reset() {
 	*x = FailedFile{}
-	mi := &file_notelith_v1_note_service_proto_msgTypes[25]
+	mi := &file_notelith_v1_note_service_proto_msgTypes[29]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2179,7 +2421,7 @@ func (x *FailedFile) String() string {
 func (*FailedFile) ProtoMessage() {}
 
 func (x *FailedFile) ProtoReflect() protoreflect.Message {
-	mi := &file_notelith_v1_note_service_proto_msgTypes[25]
+	mi := &file_notelith_v1_note_service_proto_msgTypes[29]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2192,7 +2434,7 @@ func (x *FailedFile) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use FailedFile.ProtoReflect.Descriptor instead.
 func (*FailedFile) Descriptor() ([]byte, []int) {
-	return file_notelith_v1_note_service_proto_rawDescGZIP(), []int{25}
+	return file_notelith_v1_note_service_proto_rawDescGZIP(), []int{29}
 }
 
 func (x *FailedFile) GetPath() string {
@@ -2231,7 +2473,7 @@ type ExportNotesRequest struct {
 
 func (x *ExportNotesRequest) Reset() {
 	*x = ExportNotesRequest{}
-	mi := &file_notelith_v1_note_service_proto_msgTypes[26]
+	mi := &file_notelith_v1_note_service_proto_msgTypes[30]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2243,7 +2485,7 @@ func (x *ExportNotesRequest) String() string {
 func (*ExportNotesRequest) ProtoMessage() {}
 
 func (x *ExportNotesRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_notelith_v1_note_service_proto_msgTypes[26]
+	mi := &file_notelith_v1_note_service_proto_msgTypes[30]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2256,7 +2498,7 @@ func (x *ExportNotesRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ExportNotesRequest.ProtoReflect.Descriptor instead.
 func (*ExportNotesRequest) Descriptor() ([]byte, []int) {
-	return file_notelith_v1_note_service_proto_rawDescGZIP(), []int{26}
+	return file_notelith_v1_note_service_proto_rawDescGZIP(), []int{30}
 }
 
 func (x *ExportNotesRequest) GetSource() string {
@@ -2302,7 +2544,7 @@ type ExportNotesResponse struct {
 
 func (x *ExportNotesResponse) Reset() {
 	*x = ExportNotesResponse{}
-	mi := &file_notelith_v1_note_service_proto_msgTypes[27]
+	mi := &file_notelith_v1_note_service_proto_msgTypes[31]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2314,7 +2556,7 @@ func (x *ExportNotesResponse) String() string {
 func (*ExportNotesResponse) ProtoMessage() {}
 
 func (x *ExportNotesResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_notelith_v1_note_service_proto_msgTypes[27]
+	mi := &file_notelith_v1_note_service_proto_msgTypes[31]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2327,7 +2569,7 @@ func (x *ExportNotesResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ExportNotesResponse.ProtoReflect.Descriptor instead.
 func (*ExportNotesResponse) Descriptor() ([]byte, []int) {
-	return file_notelith_v1_note_service_proto_rawDescGZIP(), []int{27}
+	return file_notelith_v1_note_service_proto_rawDescGZIP(), []int{31}
 }
 
 func (x *ExportNotesResponse) GetFiles() []*File {
@@ -2369,7 +2611,7 @@ type ParseNoteRequest struct {
 
 func (x *ParseNoteRequest) Reset() {
 	*x = ParseNoteRequest{}
-	mi := &file_notelith_v1_note_service_proto_msgTypes[28]
+	mi := &file_notelith_v1_note_service_proto_msgTypes[32]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2381,7 +2623,7 @@ func (x *ParseNoteRequest) String() string {
 func (*ParseNoteRequest) ProtoMessage() {}
 
 func (x *ParseNoteRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_notelith_v1_note_service_proto_msgTypes[28]
+	mi := &file_notelith_v1_note_service_proto_msgTypes[32]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2394,7 +2636,7 @@ func (x *ParseNoteRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ParseNoteRequest.ProtoReflect.Descriptor instead.
 func (*ParseNoteRequest) Descriptor() ([]byte, []int) {
-	return file_notelith_v1_note_service_proto_rawDescGZIP(), []int{28}
+	return file_notelith_v1_note_service_proto_rawDescGZIP(), []int{32}
 }
 
 func (x *ParseNoteRequest) GetSource() string {
@@ -2427,7 +2669,7 @@ type ParseNoteResponse struct {
 
 func (x *ParseNoteResponse) Reset() {
 	*x = ParseNoteResponse{}
-	mi := &file_notelith_v1_note_service_proto_msgTypes[29]
+	mi := &file_notelith_v1_note_service_proto_msgTypes[33]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2439,7 +2681,7 @@ func (x *ParseNoteResponse) String() string {
 func (*ParseNoteResponse) ProtoMessage() {}
 
 func (x *ParseNoteResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_notelith_v1_note_service_proto_msgTypes[29]
+	mi := &file_notelith_v1_note_service_proto_msgTypes[33]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2452,7 +2694,7 @@ func (x *ParseNoteResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ParseNoteResponse.ProtoReflect.Descriptor instead.
 func (*ParseNoteResponse) Descriptor() ([]byte, []int) {
-	return file_notelith_v1_note_service_proto_rawDescGZIP(), []int{29}
+	return file_notelith_v1_note_service_proto_rawDescGZIP(), []int{33}
 }
 
 func (x *ParseNoteResponse) GetParsed() *ParsedNote {
@@ -2500,7 +2742,23 @@ const file_notelith_v1_note_service_proto_rawDesc = "" +
 	"\x06parsed\x18\x03 \x01(\v2\x17.notelith.v1.ParsedNoteR\x06parsed\x123\n" +
 	"\tbacklinks\x18\x04 \x03(\v2\x15.notelith.v1.BacklinkR\tbacklinks\x12/\n" +
 	"\x13backlinks_truncated\x18\x05 \x01(\bR\x12backlinksTruncated\x12.\n" +
-	"\aexcerpt\x18\x06 \x01(\v2\x14.notelith.v1.ExcerptR\aexcerpt\"a\n" +
+	"\aexcerpt\x18\x06 \x01(\v2\x14.notelith.v1.ExcerptR\aexcerpt\"O\n" +
+	"\x14BatchGetNotesRequest\x127\n" +
+	"\brequests\x18\x01 \x03(\v2\x1b.notelith.v1.GetNoteRequestR\brequests\"i\n" +
+	"\x15BatchGetNotesResponse\x124\n" +
+	"\aresults\x18\x01 \x03(\v2\x1a.notelith.v1.GetNoteResultR\aresults\x12\x1a\n" +
+	"\brevision\x18\x02 \x01(\x04R\brevision\"\x86\x01\n" +
+	"\rGetNoteResult\x12:\n" +
+	"\bresponse\x18\x01 \x01(\v2\x1c.notelith.v1.GetNoteResponseH\x00R\bresponse\x12.\n" +
+	"\x05error\x18\x02 \x01(\v2\x16.notelith.v1.ReadErrorH\x00R\x05errorB\t\n" +
+	"\aoutcome\"\xbc\x01\n" +
+	"\tReadError\x12\x16\n" +
+	"\x06reason\x18\x01 \x01(\tR\x06reason\x12\x18\n" +
+	"\amessage\x18\x02 \x01(\tR\amessage\x12@\n" +
+	"\bmetadata\x18\x03 \x03(\v2$.notelith.v1.ReadError.MetadataEntryR\bmetadata\x1a;\n" +
+	"\rMetadataEntry\x12\x10\n" +
+	"\x03key\x18\x01 \x01(\tR\x03key\x12\x14\n" +
+	"\x05value\x18\x02 \x01(\tR\x05value:\x028\x01\"a\n" +
 	"\bBacklink\x12%\n" +
 	"\x04note\x18\x01 \x01(\v2\x11.notelith.v1.NodeR\x04note\x12\x12\n" +
 	"\x04type\x18\x02 \x01(\tR\x04type\x12\x1a\n" +
@@ -2674,10 +2932,11 @@ const file_notelith_v1_note_service_proto_rawDesc = "" +
 	"\x04path\x18\x02 \x01(\tR\x04path\x12\x12\n" +
 	"\x04data\x18\x03 \x01(\fR\x04data\"D\n" +
 	"\x11ParseNoteResponse\x12/\n" +
-	"\x06parsed\x18\x01 \x01(\v2\x17.notelith.v1.ParsedNoteR\x06parsed2\x80\a\n" +
+	"\x06parsed\x18\x01 \x01(\v2\x17.notelith.v1.ParsedNoteR\x06parsed2\xdd\a\n" +
 	"\vNoteService\x12J\n" +
 	"\tWriteNote\x12\x1d.notelith.v1.WriteNoteRequest\x1a\x1e.notelith.v1.WriteNoteResponse\x12I\n" +
-	"\aGetNote\x12\x1b.notelith.v1.GetNoteRequest\x1a\x1c.notelith.v1.GetNoteResponse\"\x03\x90\x02\x01\x12G\n" +
+	"\aGetNote\x12\x1b.notelith.v1.GetNoteRequest\x1a\x1c.notelith.v1.GetNoteResponse\"\x03\x90\x02\x01\x12[\n" +
+	"\rBatchGetNotes\x12!.notelith.v1.BatchGetNotesRequest\x1a\".notelith.v1.BatchGetNotesResponse\"\x03\x90\x02\x01\x12G\n" +
 	"\bEditNote\x12\x1c.notelith.v1.EditNoteRequest\x1a\x1d.notelith.v1.EditNoteResponse\x12G\n" +
 	"\bMoveNote\x12\x1c.notelith.v1.MoveNoteRequest\x1a\x1d.notelith.v1.MoveNoteResponse\x12M\n" +
 	"\n" +
@@ -2704,140 +2963,152 @@ func file_notelith_v1_note_service_proto_rawDescGZIP() []byte {
 	return file_notelith_v1_note_service_proto_rawDescData
 }
 
-var file_notelith_v1_note_service_proto_msgTypes = make([]protoimpl.MessageInfo, 31)
+var file_notelith_v1_note_service_proto_msgTypes = make([]protoimpl.MessageInfo, 36)
 var file_notelith_v1_note_service_proto_goTypes = []any{
 	(*WriteNoteRequest)(nil),      // 0: notelith.v1.WriteNoteRequest
 	(*WriteNoteResponse)(nil),     // 1: notelith.v1.WriteNoteResponse
 	(*GetNoteRequest)(nil),        // 2: notelith.v1.GetNoteRequest
 	(*GetNoteResponse)(nil),       // 3: notelith.v1.GetNoteResponse
-	(*Backlink)(nil),              // 4: notelith.v1.Backlink
-	(*Excerpt)(nil),               // 5: notelith.v1.Excerpt
-	(*EditNoteRequest)(nil),       // 6: notelith.v1.EditNoteRequest
-	(*EditNoteResponse)(nil),      // 7: notelith.v1.EditNoteResponse
-	(*MoveNoteRequest)(nil),       // 8: notelith.v1.MoveNoteRequest
-	(*MoveNoteResponse)(nil),      // 9: notelith.v1.MoveNoteResponse
-	(*MoveFolderRequest)(nil),     // 10: notelith.v1.MoveFolderRequest
-	(*MoveFolderResponse)(nil),    // 11: notelith.v1.MoveFolderResponse
-	(*DeleteNoteRequest)(nil),     // 12: notelith.v1.DeleteNoteRequest
-	(*DeleteNoteResponse)(nil),    // 13: notelith.v1.DeleteNoteResponse
-	(*BatchWriteRequest)(nil),     // 14: notelith.v1.BatchWriteRequest
-	(*Operation)(nil),             // 15: notelith.v1.Operation
-	(*BatchWriteResponse)(nil),    // 16: notelith.v1.BatchWriteResponse
-	(*OperationResult)(nil),       // 17: notelith.v1.OperationResult
-	(*File)(nil),                  // 18: notelith.v1.File
-	(*ImportNotesRequest)(nil),    // 19: notelith.v1.ImportNotesRequest
-	(*FolderMarks)(nil),           // 20: notelith.v1.FolderMarks
-	(*ImportNotesResponse)(nil),   // 21: notelith.v1.ImportNotesResponse
-	(*InspectFolderRequest)(nil),  // 22: notelith.v1.InspectFolderRequest
-	(*InspectFolderResponse)(nil), // 23: notelith.v1.InspectFolderResponse
-	(*SkipRule)(nil),              // 24: notelith.v1.SkipRule
-	(*FailedFile)(nil),            // 25: notelith.v1.FailedFile
-	(*ExportNotesRequest)(nil),    // 26: notelith.v1.ExportNotesRequest
-	(*ExportNotesResponse)(nil),   // 27: notelith.v1.ExportNotesResponse
-	(*ParseNoteRequest)(nil),      // 28: notelith.v1.ParseNoteRequest
-	(*ParseNoteResponse)(nil),     // 29: notelith.v1.ParseNoteResponse
-	nil,                           // 30: notelith.v1.ImportNotesResponse.UnknownTypesEntry
-	(*NoteFields)(nil),            // 31: notelith.v1.NoteFields
-	(*Note)(nil),                  // 32: notelith.v1.Note
-	(ChangeKind)(0),               // 33: notelith.v1.ChangeKind
-	(*Finding)(nil),               // 34: notelith.v1.Finding
-	(*Warning)(nil),               // 35: notelith.v1.Warning
-	(*AsOf)(nil),                  // 36: notelith.v1.AsOf
-	(*ParsedNote)(nil),            // 37: notelith.v1.ParsedNote
-	(*Node)(nil),                  // 38: notelith.v1.Node
-	(*Edit)(nil),                  // 39: notelith.v1.Edit
-	(*UnresolvedLink)(nil),        // 40: notelith.v1.UnresolvedLink
-	(*timestamppb.Timestamp)(nil), // 41: google.protobuf.Timestamp
-	(Dialect)(0),                  // 42: notelith.v1.Dialect
-	(*PageNaming)(nil),            // 43: notelith.v1.PageNaming
+	(*BatchGetNotesRequest)(nil),  // 4: notelith.v1.BatchGetNotesRequest
+	(*BatchGetNotesResponse)(nil), // 5: notelith.v1.BatchGetNotesResponse
+	(*GetNoteResult)(nil),         // 6: notelith.v1.GetNoteResult
+	(*ReadError)(nil),             // 7: notelith.v1.ReadError
+	(*Backlink)(nil),              // 8: notelith.v1.Backlink
+	(*Excerpt)(nil),               // 9: notelith.v1.Excerpt
+	(*EditNoteRequest)(nil),       // 10: notelith.v1.EditNoteRequest
+	(*EditNoteResponse)(nil),      // 11: notelith.v1.EditNoteResponse
+	(*MoveNoteRequest)(nil),       // 12: notelith.v1.MoveNoteRequest
+	(*MoveNoteResponse)(nil),      // 13: notelith.v1.MoveNoteResponse
+	(*MoveFolderRequest)(nil),     // 14: notelith.v1.MoveFolderRequest
+	(*MoveFolderResponse)(nil),    // 15: notelith.v1.MoveFolderResponse
+	(*DeleteNoteRequest)(nil),     // 16: notelith.v1.DeleteNoteRequest
+	(*DeleteNoteResponse)(nil),    // 17: notelith.v1.DeleteNoteResponse
+	(*BatchWriteRequest)(nil),     // 18: notelith.v1.BatchWriteRequest
+	(*Operation)(nil),             // 19: notelith.v1.Operation
+	(*BatchWriteResponse)(nil),    // 20: notelith.v1.BatchWriteResponse
+	(*OperationResult)(nil),       // 21: notelith.v1.OperationResult
+	(*File)(nil),                  // 22: notelith.v1.File
+	(*ImportNotesRequest)(nil),    // 23: notelith.v1.ImportNotesRequest
+	(*FolderMarks)(nil),           // 24: notelith.v1.FolderMarks
+	(*ImportNotesResponse)(nil),   // 25: notelith.v1.ImportNotesResponse
+	(*InspectFolderRequest)(nil),  // 26: notelith.v1.InspectFolderRequest
+	(*InspectFolderResponse)(nil), // 27: notelith.v1.InspectFolderResponse
+	(*SkipRule)(nil),              // 28: notelith.v1.SkipRule
+	(*FailedFile)(nil),            // 29: notelith.v1.FailedFile
+	(*ExportNotesRequest)(nil),    // 30: notelith.v1.ExportNotesRequest
+	(*ExportNotesResponse)(nil),   // 31: notelith.v1.ExportNotesResponse
+	(*ParseNoteRequest)(nil),      // 32: notelith.v1.ParseNoteRequest
+	(*ParseNoteResponse)(nil),     // 33: notelith.v1.ParseNoteResponse
+	nil,                           // 34: notelith.v1.ReadError.MetadataEntry
+	nil,                           // 35: notelith.v1.ImportNotesResponse.UnknownTypesEntry
+	(*NoteFields)(nil),            // 36: notelith.v1.NoteFields
+	(*Note)(nil),                  // 37: notelith.v1.Note
+	(ChangeKind)(0),               // 38: notelith.v1.ChangeKind
+	(*Finding)(nil),               // 39: notelith.v1.Finding
+	(*Warning)(nil),               // 40: notelith.v1.Warning
+	(*AsOf)(nil),                  // 41: notelith.v1.AsOf
+	(*ParsedNote)(nil),            // 42: notelith.v1.ParsedNote
+	(*Node)(nil),                  // 43: notelith.v1.Node
+	(*Edit)(nil),                  // 44: notelith.v1.Edit
+	(*UnresolvedLink)(nil),        // 45: notelith.v1.UnresolvedLink
+	(*timestamppb.Timestamp)(nil), // 46: google.protobuf.Timestamp
+	(Dialect)(0),                  // 47: notelith.v1.Dialect
+	(*PageNaming)(nil),            // 48: notelith.v1.PageNaming
 }
 var file_notelith_v1_note_service_proto_depIdxs = []int32{
-	31, // 0: notelith.v1.WriteNoteRequest.fields:type_name -> notelith.v1.NoteFields
-	32, // 1: notelith.v1.WriteNoteResponse.note:type_name -> notelith.v1.Note
-	33, // 2: notelith.v1.WriteNoteResponse.kind:type_name -> notelith.v1.ChangeKind
-	34, // 3: notelith.v1.WriteNoteResponse.findings:type_name -> notelith.v1.Finding
-	35, // 4: notelith.v1.WriteNoteResponse.warnings:type_name -> notelith.v1.Warning
-	36, // 5: notelith.v1.GetNoteRequest.as_of:type_name -> notelith.v1.AsOf
-	32, // 6: notelith.v1.GetNoteResponse.note:type_name -> notelith.v1.Note
-	37, // 7: notelith.v1.GetNoteResponse.parsed:type_name -> notelith.v1.ParsedNote
-	4,  // 8: notelith.v1.GetNoteResponse.backlinks:type_name -> notelith.v1.Backlink
-	5,  // 9: notelith.v1.GetNoteResponse.excerpt:type_name -> notelith.v1.Excerpt
-	38, // 10: notelith.v1.Backlink.note:type_name -> notelith.v1.Node
-	39, // 11: notelith.v1.EditNoteRequest.edits:type_name -> notelith.v1.Edit
-	32, // 12: notelith.v1.EditNoteResponse.note:type_name -> notelith.v1.Note
-	33, // 13: notelith.v1.EditNoteResponse.kind:type_name -> notelith.v1.ChangeKind
-	34, // 14: notelith.v1.EditNoteResponse.findings:type_name -> notelith.v1.Finding
-	35, // 15: notelith.v1.EditNoteResponse.warnings:type_name -> notelith.v1.Warning
-	32, // 16: notelith.v1.MoveNoteResponse.note:type_name -> notelith.v1.Note
-	38, // 17: notelith.v1.MoveNoteResponse.rewritten:type_name -> notelith.v1.Node
-	40, // 18: notelith.v1.MoveNoteResponse.broken_links:type_name -> notelith.v1.UnresolvedLink
-	34, // 19: notelith.v1.MoveNoteResponse.findings:type_name -> notelith.v1.Finding
-	38, // 20: notelith.v1.MoveFolderResponse.moved:type_name -> notelith.v1.Node
-	38, // 21: notelith.v1.MoveFolderResponse.rewritten:type_name -> notelith.v1.Node
-	40, // 22: notelith.v1.MoveFolderResponse.broken_links:type_name -> notelith.v1.UnresolvedLink
-	34, // 23: notelith.v1.MoveFolderResponse.findings:type_name -> notelith.v1.Finding
-	32, // 24: notelith.v1.DeleteNoteResponse.note:type_name -> notelith.v1.Note
-	40, // 25: notelith.v1.DeleteNoteResponse.broken_links:type_name -> notelith.v1.UnresolvedLink
-	15, // 26: notelith.v1.BatchWriteRequest.operations:type_name -> notelith.v1.Operation
-	0,  // 27: notelith.v1.Operation.write:type_name -> notelith.v1.WriteNoteRequest
-	6,  // 28: notelith.v1.Operation.edit:type_name -> notelith.v1.EditNoteRequest
-	8,  // 29: notelith.v1.Operation.move:type_name -> notelith.v1.MoveNoteRequest
-	12, // 30: notelith.v1.Operation.delete:type_name -> notelith.v1.DeleteNoteRequest
-	17, // 31: notelith.v1.BatchWriteResponse.results:type_name -> notelith.v1.OperationResult
-	34, // 32: notelith.v1.BatchWriteResponse.findings:type_name -> notelith.v1.Finding
-	1,  // 33: notelith.v1.OperationResult.write:type_name -> notelith.v1.WriteNoteResponse
-	7,  // 34: notelith.v1.OperationResult.edit:type_name -> notelith.v1.EditNoteResponse
-	9,  // 35: notelith.v1.OperationResult.move:type_name -> notelith.v1.MoveNoteResponse
-	13, // 36: notelith.v1.OperationResult.delete:type_name -> notelith.v1.DeleteNoteResponse
-	41, // 37: notelith.v1.File.write_time:type_name -> google.protobuf.Timestamp
-	18, // 38: notelith.v1.ImportNotesRequest.files:type_name -> notelith.v1.File
-	20, // 39: notelith.v1.ImportNotesRequest.marks:type_name -> notelith.v1.FolderMarks
-	42, // 40: notelith.v1.FolderMarks.dialect:type_name -> notelith.v1.Dialect
-	43, // 41: notelith.v1.FolderMarks.page_naming:type_name -> notelith.v1.PageNaming
-	25, // 42: notelith.v1.ImportNotesResponse.failed:type_name -> notelith.v1.FailedFile
-	34, // 43: notelith.v1.ImportNotesResponse.findings:type_name -> notelith.v1.Finding
-	35, // 44: notelith.v1.ImportNotesResponse.warnings:type_name -> notelith.v1.Warning
-	18, // 45: notelith.v1.ImportNotesResponse.stored:type_name -> notelith.v1.File
-	30, // 46: notelith.v1.ImportNotesResponse.unknown_types:type_name -> notelith.v1.ImportNotesResponse.UnknownTypesEntry
-	42, // 47: notelith.v1.ImportNotesResponse.new_dialect:type_name -> notelith.v1.Dialect
-	42, // 48: notelith.v1.ImportNotesResponse.suggested_dialect:type_name -> notelith.v1.Dialect
-	18, // 49: notelith.v1.InspectFolderRequest.settings:type_name -> notelith.v1.File
-	25, // 50: notelith.v1.InspectFolderRequest.unreadable:type_name -> notelith.v1.FailedFile
-	20, // 51: notelith.v1.InspectFolderResponse.marks:type_name -> notelith.v1.FolderMarks
-	42, // 52: notelith.v1.InspectFolderResponse.dialect:type_name -> notelith.v1.Dialect
-	24, // 53: notelith.v1.InspectFolderResponse.skip_rules:type_name -> notelith.v1.SkipRule
-	25, // 54: notelith.v1.InspectFolderResponse.failed:type_name -> notelith.v1.FailedFile
-	35, // 55: notelith.v1.InspectFolderResponse.warnings:type_name -> notelith.v1.Warning
-	18, // 56: notelith.v1.ExportNotesResponse.files:type_name -> notelith.v1.File
-	25, // 57: notelith.v1.ExportNotesResponse.failed:type_name -> notelith.v1.FailedFile
-	37, // 58: notelith.v1.ParseNoteResponse.parsed:type_name -> notelith.v1.ParsedNote
-	0,  // 59: notelith.v1.NoteService.WriteNote:input_type -> notelith.v1.WriteNoteRequest
-	2,  // 60: notelith.v1.NoteService.GetNote:input_type -> notelith.v1.GetNoteRequest
-	6,  // 61: notelith.v1.NoteService.EditNote:input_type -> notelith.v1.EditNoteRequest
-	8,  // 62: notelith.v1.NoteService.MoveNote:input_type -> notelith.v1.MoveNoteRequest
-	10, // 63: notelith.v1.NoteService.MoveFolder:input_type -> notelith.v1.MoveFolderRequest
-	12, // 64: notelith.v1.NoteService.DeleteNote:input_type -> notelith.v1.DeleteNoteRequest
-	14, // 65: notelith.v1.NoteService.BatchWrite:input_type -> notelith.v1.BatchWriteRequest
-	19, // 66: notelith.v1.NoteService.ImportNotes:input_type -> notelith.v1.ImportNotesRequest
-	22, // 67: notelith.v1.NoteService.InspectFolder:input_type -> notelith.v1.InspectFolderRequest
-	26, // 68: notelith.v1.NoteService.ExportNotes:input_type -> notelith.v1.ExportNotesRequest
-	28, // 69: notelith.v1.NoteService.ParseNote:input_type -> notelith.v1.ParseNoteRequest
-	1,  // 70: notelith.v1.NoteService.WriteNote:output_type -> notelith.v1.WriteNoteResponse
-	3,  // 71: notelith.v1.NoteService.GetNote:output_type -> notelith.v1.GetNoteResponse
-	7,  // 72: notelith.v1.NoteService.EditNote:output_type -> notelith.v1.EditNoteResponse
-	9,  // 73: notelith.v1.NoteService.MoveNote:output_type -> notelith.v1.MoveNoteResponse
-	11, // 74: notelith.v1.NoteService.MoveFolder:output_type -> notelith.v1.MoveFolderResponse
-	13, // 75: notelith.v1.NoteService.DeleteNote:output_type -> notelith.v1.DeleteNoteResponse
-	16, // 76: notelith.v1.NoteService.BatchWrite:output_type -> notelith.v1.BatchWriteResponse
-	21, // 77: notelith.v1.NoteService.ImportNotes:output_type -> notelith.v1.ImportNotesResponse
-	23, // 78: notelith.v1.NoteService.InspectFolder:output_type -> notelith.v1.InspectFolderResponse
-	27, // 79: notelith.v1.NoteService.ExportNotes:output_type -> notelith.v1.ExportNotesResponse
-	29, // 80: notelith.v1.NoteService.ParseNote:output_type -> notelith.v1.ParseNoteResponse
-	70, // [70:81] is the sub-list for method output_type
-	59, // [59:70] is the sub-list for method input_type
-	59, // [59:59] is the sub-list for extension type_name
-	59, // [59:59] is the sub-list for extension extendee
-	0,  // [0:59] is the sub-list for field type_name
+	36, // 0: notelith.v1.WriteNoteRequest.fields:type_name -> notelith.v1.NoteFields
+	37, // 1: notelith.v1.WriteNoteResponse.note:type_name -> notelith.v1.Note
+	38, // 2: notelith.v1.WriteNoteResponse.kind:type_name -> notelith.v1.ChangeKind
+	39, // 3: notelith.v1.WriteNoteResponse.findings:type_name -> notelith.v1.Finding
+	40, // 4: notelith.v1.WriteNoteResponse.warnings:type_name -> notelith.v1.Warning
+	41, // 5: notelith.v1.GetNoteRequest.as_of:type_name -> notelith.v1.AsOf
+	37, // 6: notelith.v1.GetNoteResponse.note:type_name -> notelith.v1.Note
+	42, // 7: notelith.v1.GetNoteResponse.parsed:type_name -> notelith.v1.ParsedNote
+	8,  // 8: notelith.v1.GetNoteResponse.backlinks:type_name -> notelith.v1.Backlink
+	9,  // 9: notelith.v1.GetNoteResponse.excerpt:type_name -> notelith.v1.Excerpt
+	2,  // 10: notelith.v1.BatchGetNotesRequest.requests:type_name -> notelith.v1.GetNoteRequest
+	6,  // 11: notelith.v1.BatchGetNotesResponse.results:type_name -> notelith.v1.GetNoteResult
+	3,  // 12: notelith.v1.GetNoteResult.response:type_name -> notelith.v1.GetNoteResponse
+	7,  // 13: notelith.v1.GetNoteResult.error:type_name -> notelith.v1.ReadError
+	34, // 14: notelith.v1.ReadError.metadata:type_name -> notelith.v1.ReadError.MetadataEntry
+	43, // 15: notelith.v1.Backlink.note:type_name -> notelith.v1.Node
+	44, // 16: notelith.v1.EditNoteRequest.edits:type_name -> notelith.v1.Edit
+	37, // 17: notelith.v1.EditNoteResponse.note:type_name -> notelith.v1.Note
+	38, // 18: notelith.v1.EditNoteResponse.kind:type_name -> notelith.v1.ChangeKind
+	39, // 19: notelith.v1.EditNoteResponse.findings:type_name -> notelith.v1.Finding
+	40, // 20: notelith.v1.EditNoteResponse.warnings:type_name -> notelith.v1.Warning
+	37, // 21: notelith.v1.MoveNoteResponse.note:type_name -> notelith.v1.Note
+	43, // 22: notelith.v1.MoveNoteResponse.rewritten:type_name -> notelith.v1.Node
+	45, // 23: notelith.v1.MoveNoteResponse.broken_links:type_name -> notelith.v1.UnresolvedLink
+	39, // 24: notelith.v1.MoveNoteResponse.findings:type_name -> notelith.v1.Finding
+	43, // 25: notelith.v1.MoveFolderResponse.moved:type_name -> notelith.v1.Node
+	43, // 26: notelith.v1.MoveFolderResponse.rewritten:type_name -> notelith.v1.Node
+	45, // 27: notelith.v1.MoveFolderResponse.broken_links:type_name -> notelith.v1.UnresolvedLink
+	39, // 28: notelith.v1.MoveFolderResponse.findings:type_name -> notelith.v1.Finding
+	37, // 29: notelith.v1.DeleteNoteResponse.note:type_name -> notelith.v1.Note
+	45, // 30: notelith.v1.DeleteNoteResponse.broken_links:type_name -> notelith.v1.UnresolvedLink
+	19, // 31: notelith.v1.BatchWriteRequest.operations:type_name -> notelith.v1.Operation
+	0,  // 32: notelith.v1.Operation.write:type_name -> notelith.v1.WriteNoteRequest
+	10, // 33: notelith.v1.Operation.edit:type_name -> notelith.v1.EditNoteRequest
+	12, // 34: notelith.v1.Operation.move:type_name -> notelith.v1.MoveNoteRequest
+	16, // 35: notelith.v1.Operation.delete:type_name -> notelith.v1.DeleteNoteRequest
+	21, // 36: notelith.v1.BatchWriteResponse.results:type_name -> notelith.v1.OperationResult
+	39, // 37: notelith.v1.BatchWriteResponse.findings:type_name -> notelith.v1.Finding
+	1,  // 38: notelith.v1.OperationResult.write:type_name -> notelith.v1.WriteNoteResponse
+	11, // 39: notelith.v1.OperationResult.edit:type_name -> notelith.v1.EditNoteResponse
+	13, // 40: notelith.v1.OperationResult.move:type_name -> notelith.v1.MoveNoteResponse
+	17, // 41: notelith.v1.OperationResult.delete:type_name -> notelith.v1.DeleteNoteResponse
+	46, // 42: notelith.v1.File.write_time:type_name -> google.protobuf.Timestamp
+	22, // 43: notelith.v1.ImportNotesRequest.files:type_name -> notelith.v1.File
+	24, // 44: notelith.v1.ImportNotesRequest.marks:type_name -> notelith.v1.FolderMarks
+	47, // 45: notelith.v1.FolderMarks.dialect:type_name -> notelith.v1.Dialect
+	48, // 46: notelith.v1.FolderMarks.page_naming:type_name -> notelith.v1.PageNaming
+	29, // 47: notelith.v1.ImportNotesResponse.failed:type_name -> notelith.v1.FailedFile
+	39, // 48: notelith.v1.ImportNotesResponse.findings:type_name -> notelith.v1.Finding
+	40, // 49: notelith.v1.ImportNotesResponse.warnings:type_name -> notelith.v1.Warning
+	22, // 50: notelith.v1.ImportNotesResponse.stored:type_name -> notelith.v1.File
+	35, // 51: notelith.v1.ImportNotesResponse.unknown_types:type_name -> notelith.v1.ImportNotesResponse.UnknownTypesEntry
+	47, // 52: notelith.v1.ImportNotesResponse.new_dialect:type_name -> notelith.v1.Dialect
+	47, // 53: notelith.v1.ImportNotesResponse.suggested_dialect:type_name -> notelith.v1.Dialect
+	22, // 54: notelith.v1.InspectFolderRequest.settings:type_name -> notelith.v1.File
+	29, // 55: notelith.v1.InspectFolderRequest.unreadable:type_name -> notelith.v1.FailedFile
+	24, // 56: notelith.v1.InspectFolderResponse.marks:type_name -> notelith.v1.FolderMarks
+	47, // 57: notelith.v1.InspectFolderResponse.dialect:type_name -> notelith.v1.Dialect
+	28, // 58: notelith.v1.InspectFolderResponse.skip_rules:type_name -> notelith.v1.SkipRule
+	29, // 59: notelith.v1.InspectFolderResponse.failed:type_name -> notelith.v1.FailedFile
+	40, // 60: notelith.v1.InspectFolderResponse.warnings:type_name -> notelith.v1.Warning
+	22, // 61: notelith.v1.ExportNotesResponse.files:type_name -> notelith.v1.File
+	29, // 62: notelith.v1.ExportNotesResponse.failed:type_name -> notelith.v1.FailedFile
+	42, // 63: notelith.v1.ParseNoteResponse.parsed:type_name -> notelith.v1.ParsedNote
+	0,  // 64: notelith.v1.NoteService.WriteNote:input_type -> notelith.v1.WriteNoteRequest
+	2,  // 65: notelith.v1.NoteService.GetNote:input_type -> notelith.v1.GetNoteRequest
+	4,  // 66: notelith.v1.NoteService.BatchGetNotes:input_type -> notelith.v1.BatchGetNotesRequest
+	10, // 67: notelith.v1.NoteService.EditNote:input_type -> notelith.v1.EditNoteRequest
+	12, // 68: notelith.v1.NoteService.MoveNote:input_type -> notelith.v1.MoveNoteRequest
+	14, // 69: notelith.v1.NoteService.MoveFolder:input_type -> notelith.v1.MoveFolderRequest
+	16, // 70: notelith.v1.NoteService.DeleteNote:input_type -> notelith.v1.DeleteNoteRequest
+	18, // 71: notelith.v1.NoteService.BatchWrite:input_type -> notelith.v1.BatchWriteRequest
+	23, // 72: notelith.v1.NoteService.ImportNotes:input_type -> notelith.v1.ImportNotesRequest
+	26, // 73: notelith.v1.NoteService.InspectFolder:input_type -> notelith.v1.InspectFolderRequest
+	30, // 74: notelith.v1.NoteService.ExportNotes:input_type -> notelith.v1.ExportNotesRequest
+	32, // 75: notelith.v1.NoteService.ParseNote:input_type -> notelith.v1.ParseNoteRequest
+	1,  // 76: notelith.v1.NoteService.WriteNote:output_type -> notelith.v1.WriteNoteResponse
+	3,  // 77: notelith.v1.NoteService.GetNote:output_type -> notelith.v1.GetNoteResponse
+	5,  // 78: notelith.v1.NoteService.BatchGetNotes:output_type -> notelith.v1.BatchGetNotesResponse
+	11, // 79: notelith.v1.NoteService.EditNote:output_type -> notelith.v1.EditNoteResponse
+	13, // 80: notelith.v1.NoteService.MoveNote:output_type -> notelith.v1.MoveNoteResponse
+	15, // 81: notelith.v1.NoteService.MoveFolder:output_type -> notelith.v1.MoveFolderResponse
+	17, // 82: notelith.v1.NoteService.DeleteNote:output_type -> notelith.v1.DeleteNoteResponse
+	20, // 83: notelith.v1.NoteService.BatchWrite:output_type -> notelith.v1.BatchWriteResponse
+	25, // 84: notelith.v1.NoteService.ImportNotes:output_type -> notelith.v1.ImportNotesResponse
+	27, // 85: notelith.v1.NoteService.InspectFolder:output_type -> notelith.v1.InspectFolderResponse
+	31, // 86: notelith.v1.NoteService.ExportNotes:output_type -> notelith.v1.ExportNotesResponse
+	33, // 87: notelith.v1.NoteService.ParseNote:output_type -> notelith.v1.ParseNoteResponse
+	76, // [76:88] is the sub-list for method output_type
+	64, // [64:76] is the sub-list for method input_type
+	64, // [64:64] is the sub-list for extension type_name
+	64, // [64:64] is the sub-list for extension extendee
+	0,  // [0:64] is the sub-list for field type_name
 }
 
 func init() { file_notelith_v1_note_service_proto_init() }
@@ -2854,13 +3125,17 @@ func file_notelith_v1_note_service_proto_init() {
 		(*WriteNoteRequest_Data)(nil),
 		(*WriteNoteRequest_Fields)(nil),
 	}
-	file_notelith_v1_note_service_proto_msgTypes[15].OneofWrappers = []any{
+	file_notelith_v1_note_service_proto_msgTypes[6].OneofWrappers = []any{
+		(*GetNoteResult_Response)(nil),
+		(*GetNoteResult_Error)(nil),
+	}
+	file_notelith_v1_note_service_proto_msgTypes[19].OneofWrappers = []any{
 		(*Operation_Write)(nil),
 		(*Operation_Edit)(nil),
 		(*Operation_Move)(nil),
 		(*Operation_Delete)(nil),
 	}
-	file_notelith_v1_note_service_proto_msgTypes[17].OneofWrappers = []any{
+	file_notelith_v1_note_service_proto_msgTypes[21].OneofWrappers = []any{
 		(*OperationResult_Write)(nil),
 		(*OperationResult_Edit)(nil),
 		(*OperationResult_Move)(nil),
@@ -2872,7 +3147,7 @@ func file_notelith_v1_note_service_proto_init() {
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_notelith_v1_note_service_proto_rawDesc), len(file_notelith_v1_note_service_proto_rawDesc)),
 			NumEnums:      0,
-			NumMessages:   31,
+			NumMessages:   36,
 			NumExtensions: 0,
 			NumServices:   1,
 		},

@@ -21,6 +21,7 @@ const _ = grpc.SupportPackageIsVersion9
 const (
 	NoteService_WriteNote_FullMethodName     = "/notelith.v1.NoteService/WriteNote"
 	NoteService_GetNote_FullMethodName       = "/notelith.v1.NoteService/GetNote"
+	NoteService_BatchGetNotes_FullMethodName = "/notelith.v1.NoteService/BatchGetNotes"
 	NoteService_EditNote_FullMethodName      = "/notelith.v1.NoteService/EditNote"
 	NoteService_MoveNote_FullMethodName      = "/notelith.v1.NoteService/MoveNote"
 	NoteService_MoveFolder_FullMethodName    = "/notelith.v1.NoteService/MoveFolder"
@@ -53,6 +54,8 @@ type NoteServiceClient interface {
 	WriteNote(ctx context.Context, in *WriteNoteRequest, opts ...grpc.CallOption) (*WriteNoteResponse, error)
 	// Returns a note with its statements and backlinks.
 	GetNote(ctx context.Context, in *GetNoteRequest, opts ...grpc.CallOption) (*GetNoteResponse, error)
+	// Gets many notes, all at one revision. Each has its own result or error.
+	BatchGetNotes(ctx context.Context, in *BatchGetNotesRequest, opts ...grpc.CallOption) (*BatchGetNotesResponse, error)
 	// Applies edits in order, all or none. It never creates a note.
 	EditNote(ctx context.Context, in *EditNoteRequest, opts ...grpc.CallOption) (*EditNoteResponse, error)
 	// Moves or retitles a note, keeping its id and permalink, and rewrites the links to it.
@@ -100,6 +103,16 @@ func (c *noteServiceClient) GetNote(ctx context.Context, in *GetNoteRequest, opt
 	cOpts := append([]grpc.CallOption{grpc.StaticMethod()}, opts...)
 	out := new(GetNoteResponse)
 	err := c.cc.Invoke(ctx, NoteService_GetNote_FullMethodName, in, out, cOpts...)
+	if err != nil {
+		return nil, err
+	}
+	return out, nil
+}
+
+func (c *noteServiceClient) BatchGetNotes(ctx context.Context, in *BatchGetNotesRequest, opts ...grpc.CallOption) (*BatchGetNotesResponse, error) {
+	cOpts := append([]grpc.CallOption{grpc.StaticMethod()}, opts...)
+	out := new(BatchGetNotesResponse)
+	err := c.cc.Invoke(ctx, NoteService_BatchGetNotes_FullMethodName, in, out, cOpts...)
 	if err != nil {
 		return nil, err
 	}
@@ -229,6 +242,8 @@ type NoteServiceServer interface {
 	WriteNote(context.Context, *WriteNoteRequest) (*WriteNoteResponse, error)
 	// Returns a note with its statements and backlinks.
 	GetNote(context.Context, *GetNoteRequest) (*GetNoteResponse, error)
+	// Gets many notes, all at one revision. Each has its own result or error.
+	BatchGetNotes(context.Context, *BatchGetNotesRequest) (*BatchGetNotesResponse, error)
 	// Applies edits in order, all or none. It never creates a note.
 	EditNote(context.Context, *EditNoteRequest) (*EditNoteResponse, error)
 	// Moves or retitles a note, keeping its id and permalink, and rewrites the links to it.
@@ -267,6 +282,9 @@ func (UnimplementedNoteServiceServer) WriteNote(context.Context, *WriteNoteReque
 }
 func (UnimplementedNoteServiceServer) GetNote(context.Context, *GetNoteRequest) (*GetNoteResponse, error) {
 	return nil, status.Error(codes.Unimplemented, "method GetNote not implemented")
+}
+func (UnimplementedNoteServiceServer) BatchGetNotes(context.Context, *BatchGetNotesRequest) (*BatchGetNotesResponse, error) {
+	return nil, status.Error(codes.Unimplemented, "method BatchGetNotes not implemented")
 }
 func (UnimplementedNoteServiceServer) EditNote(context.Context, *EditNoteRequest) (*EditNoteResponse, error) {
 	return nil, status.Error(codes.Unimplemented, "method EditNote not implemented")
@@ -348,6 +366,24 @@ func _NoteService_GetNote_Handler(srv interface{}, ctx context.Context, dec func
 	}
 	handler := func(ctx context.Context, req interface{}) (interface{}, error) {
 		return srv.(NoteServiceServer).GetNote(ctx, req.(*GetNoteRequest))
+	}
+	return interceptor(ctx, in, info, handler)
+}
+
+func _NoteService_BatchGetNotes_Handler(srv interface{}, ctx context.Context, dec func(interface{}) error, interceptor grpc.UnaryServerInterceptor) (interface{}, error) {
+	in := new(BatchGetNotesRequest)
+	if err := dec(in); err != nil {
+		return nil, err
+	}
+	if interceptor == nil {
+		return srv.(NoteServiceServer).BatchGetNotes(ctx, in)
+	}
+	info := &grpc.UnaryServerInfo{
+		Server:     srv,
+		FullMethod: NoteService_BatchGetNotes_FullMethodName,
+	}
+	handler := func(ctx context.Context, req interface{}) (interface{}, error) {
+		return srv.(NoteServiceServer).BatchGetNotes(ctx, req.(*BatchGetNotesRequest))
 	}
 	return interceptor(ctx, in, info, handler)
 }
@@ -510,6 +546,10 @@ var NoteService_ServiceDesc = grpc.ServiceDesc{
 		{
 			MethodName: "GetNote",
 			Handler:    _NoteService_GetNote_Handler,
+		},
+		{
+			MethodName: "BatchGetNotes",
+			Handler:    _NoteService_BatchGetNotes_Handler,
 		},
 		{
 			MethodName: "EditNote",
