@@ -41,7 +41,7 @@ def test_a_token_learns_nothing_of_the_headings_of_a_note_that_it_cannot_see(not
             "b.md": "---\nlane: shut\n---\n[[a#Secret]] ![](secret.png)\n",
         }
     )
-    secret = notelith.json("token create reader --role read --lane open")["secret"]
+    secret = notelith.json("token create reader --role read --lanes open")["secret"]
     notelith.files({"token": secret})
     links = notelith.json("--token-file token links --headings")["links"]
     assert [link["heading"] for link in links] == ["Lost"]

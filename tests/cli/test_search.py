@@ -80,5 +80,5 @@ def test_a_page_is_found_by_its_name_in_the_dialect_while_that_is_set(notelith):
     notelith("source set main --dialect logseq")
     assert notelith.paths("search 'Mar 4th'", "hits") == ["journals/2026_03_04.md"]
     assert "hot" in notelith("context 'Mar 4th, 2026'").out
-    notelith("undo", str(notelith.json("status")["revision"]))
+    notelith("source set main --dialect plain")
     assert notelith.paths("search 'Mar 4th'", "hits") == []

@@ -84,6 +84,7 @@ def questions(marks):
         "GetNote": refs + [ref | at for ref in refs for at in past],
         "BatchGetNotes": [{"requests": refs}],
         "ParseNote": [{"data": b"[[Clinic]]"}],
+        "InspectFolder": sources,
         "ExportNotes": sources,
         "Traverse": [ref | at | {"depth": 5} for ref in refs + every for at in [{}, *past]],
         "FindPath": [{"from_ref": "Garden", "to_ref": name} for name in names],

@@ -48,7 +48,8 @@ def test_purged_text_is_in_no_file(either_api, store, tmp_path):
     assert api.rows("MATCH (n) RETURN n", all_sources=True)
     api.assert_sound()
     before = files_holding(store, *WORDS)
-    assert {name.partition("/")[0] for name in before} == {"data.mdb", "query-log", LEDGERS}
+    places = {name.partition("/")[0] for name in before}
+    assert places == {"data.mdb", "graphs", "query-log", LEDGERS}
     segments = index_files(store)
     assert segments
 

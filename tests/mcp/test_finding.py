@@ -230,7 +230,9 @@ def test_find(agent):
             '  {"cost": "30"}',
         ]
     assert agent.find(name="v*", depth=2).endswith("deeper than depth.")
-    assert "none of KEY=VALUE" in agent.refusal("find", meta=["cost!=3"])
+    assert "none of KEY=VALUE" in agent.refusal("find", meta=["cost~3"])
+    assert agent.find(meta=["cost!=30"]).startswith("kit/Smoker.md")
+    assert "did you mean `cost`" in agent.find(meta=["cots>3"])
 
 
 def test_a_title_cannot_forge_a_line(agent):
