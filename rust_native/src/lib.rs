@@ -45,7 +45,7 @@ mod _native {
         query::{PackedGraph, QuerySource, Statement, typed_text},
         reads::{ReadBatch, ReadStep},
         scan::Scan,
-        search::{Hit, Matches, WordIndex, WordWriter, passages},
+        search::{Hit, Matches, WordIndex, passages},
         sieve::Sieve,
         text::{display_width, unified_diff},
     };

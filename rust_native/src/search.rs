@@ -1,9 +1,8 @@
 //! Python bindings for the keyword index.
 
-use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::path::PathBuf;
 
-use notelith_graph::{DEFAULT_LANE, Head, Id, Tables};
+use notelith_graph::{Head, Id};
 use notelith_search as search;
 use pyo3::exceptions::PyOSError;
 use pyo3::prelude::*;
@@ -12,28 +11,11 @@ use crate::errors::raise;
 use crate::graph::Graph;
 use crate::lists::Listed;
 
-/// Tantivy panics on some damaged files, and those too should lead to a rebuild.
-fn on_files<T>(work: impl FnOnce() -> Result<T, search::IndexError>) -> PyResult<T> {
-    match catch_unwind(AssertUnwindSafe(work)) {
-        Ok(outcome) => outcome.map_err(|error| PyOSError::new_err(error.to_string())),
-        Err(_) => Err(PyOSError::new_err("the index is damaged")),
+fn failure(error: search::IndexError) -> PyErr {
+    match error {
+        search::IndexError::Files(error) => PyOSError::new_err(error.to_string()),
+        search::IndexError::Store(error) => raise(error),
     }
-}
-
-fn entry(tables: &dyn Tables, id: Id) -> PyResult<Option<search::Entry<'_>>> {
-    let Some(head) = Head::find(tables, id).map_err(raise)? else {
-        return Ok(None);
-    };
-    Ok(Some(search::Entry {
-        source: head.label.source,
-        lane: (!head.shared).then_some(match head.lane {
-            "" => DEFAULT_LANE,
-            lane => lane,
-        }),
-        path: head.label.path,
-        names: head.names.iter().collect(),
-        data: head.unchecked_text(tables, id).map_err(raise)?,
-    }))
 }
 
 /// A note's prose, in pieces for an embedding model.
@@ -47,42 +29,7 @@ pub fn passages(graph: &Graph, id: Id) -> PyResult<Vec<String>> {
     Ok(search::prose(head.label.path, data))
 }
 
-/// The keyword index's writer. It holds `None` once it is closed.
-#[pyclass(module = "notelith._native")]
-pub struct WordWriter(Option<search::WordWriter>);
-
-fn closed() -> PyErr {
-    PyOSError::new_err("the writer is closed")
-}
-
-#[pymethods]
-impl WordWriter {
-    #[new]
-    fn new(folder: PathBuf, fresh: bool, notes: usize) -> PyResult<Self> {
-        let writer = on_files(|| search::WordWriter::open(&folder, fresh, notes))?;
-        Ok(Self(Some(writer)))
-    }
-
-    fn update(&self, graph: &Graph, ids: Vec<Id>) -> PyResult<()> {
-        let (writer, tables) = (self.0.as_ref().ok_or_else(closed)?, graph.tables());
-        for id in ids {
-            let entry = entry(&tables, id)?;
-            on_files(|| writer.update(id, entry))?;
-        }
-        Ok(())
-    }
-
-    fn commit(&mut self, py: Python, mark: &str, erase: bool) -> PyResult<()> {
-        let writer = self.0.take().ok_or_else(closed)?;
-        py.detach(|| on_files(|| writer.commit(mark, erase)))
-    }
-
-    fn close(&mut self) {
-        self.0 = None;
-    }
-}
-
-/// The keyword index at one commit.
+/// The keyword index at one revision.
 #[pyclass(frozen, module = "notelith._native")]
 pub struct WordIndex(search::WordIndex);
 
@@ -90,12 +37,40 @@ pub struct WordIndex(search::WordIndex);
 impl WordIndex {
     #[new]
     fn new(folder: PathBuf, previous: Option<&Self>) -> PyResult<Self> {
-        on_files(|| search::WordIndex::open(&folder, previous.map(|index| &index.0))).map(Self)
+        let opened = search::WordIndex::open(&folder, previous.map(|index| &index.0));
+        opened.map(Self).map_err(|error| failure(error.into()))
+    }
+
+    #[staticmethod]
+    fn empty() -> Self {
+        Self(search::WordIndex::default())
     }
 
     #[getter]
     fn mark(&self) -> &str {
         &self.0.mark
+    }
+
+    fn is_from_latest_commit(&self, folder: PathBuf) -> bool {
+        self.0.is_from_latest_commit(&folder)
+    }
+
+    fn with_changes(&self, graph: &Graph, ids: Vec<Id>, mark: &str) -> PyResult<Option<Self>> {
+        let changed = self.0.with_changes(&graph.tables(), &ids, mark);
+        Ok(changed.map_err(raise)?.map(Self))
+    }
+
+    fn commit(
+        &self,
+        py: Python,
+        folder: PathBuf,
+        graph: &Graph,
+        ids: Vec<Id>,
+        mark: &str,
+        erase: bool,
+    ) -> PyResult<()> {
+        let commit = || self.0.commit(&folder, &graph.tables(), &ids, mark, erase);
+        py.detach(|| commit().map_err(failure))
     }
 
     fn matches(
@@ -105,11 +80,8 @@ impl WordIndex {
         sources: Vec<String>,
         categories: Option<Vec<String>>,
     ) -> PyResult<Matches> {
-        let tables = graph.tables();
-        let found = on_files(|| {
-            self.0
-                .matches(&tables, query, &sources, categories.as_deref())
-        })?;
+        let (tables, categories) = (graph.tables(), categories.as_deref());
+        let found = self.0.matches(&tables, query, &sources, categories);
         found.map(Matches).map_err(raise)
     }
 }
@@ -130,7 +102,7 @@ impl Matches {
     }
 
     fn rank(
-        &mut self,
+        &self,
         graph: &Graph,
         listed: Option<Listed>,
         limit: usize,

@@ -77,6 +77,15 @@ pub fn parse_as(
     })
 }
 
+/// Reads only what the frontmatter and the path say, which is much quicker than `parse`.
+pub fn parse_frontmatter(path: &str, text: &Text, options: &Options) -> Result<Note, Refusal> {
+    let source = lines::without_lone_cr(text.as_str());
+    let lines = lines::Lines::new(&source);
+    let mut reader = reader::Reader::new(&source, &lines, options);
+    frontmatter::read(&mut reader, path)?;
+    Ok(reader.finish())
+}
+
 fn read(
     origin: Origin,
     only_dashes: bool,

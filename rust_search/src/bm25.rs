@@ -1,19 +1,15 @@
 //! BM25 over every match. For each clause a note scores its best passage, and its title.
 
-use notelith_graph::{Id, Marks, Tables, hides};
-use rustc_hash::{FxHashMap, FxHashSet};
-use tantivy::fieldnorm::FieldNormReader;
-use tantivy::postings::Postings;
-use tantivy::schema::{Field, IndexRecordOption};
-use tantivy::{DocId, DocSet, InvertedIndexReader, Result, TERMINATED, Term};
+use notelith_graph::{Id, Marks, Result, Tables, hides};
+use rustc_hash::FxHashSet;
 
-use crate::index::{Segment, Totals, WordIndex, add_totals};
+use crate::documents::{Column, Field, LENGTHS, SHARED_NAME, category_hash, name_hash};
+use crate::index::WordIndex;
+use crate::occurrences::occurrences;
+use crate::postings::{BLOCK, Doc};
 use crate::query::{Pattern, Query};
-use crate::tally::Tally;
-use crate::words::UNSTEMMED;
-use crate::writer::{
-    FIRST_OBSERVATION, OBSERVATION, SHARED_NAME, TEXT, TITLE, category_hash, name_hash,
-};
+use crate::scores::{Match, Scores};
+use crate::segment::{LiveSegment, Totals};
 
 const K1: f32 = 1.2;
 /// Below the usual 0.75, because passages are all short.
@@ -22,29 +18,12 @@ const TITLE_WEIGHT: f32 = 1.5;
 /// Postings that cost about as much as one read of the store.
 const POSTINGS_PER_READ: usize = 128;
 
-/// A note, or one of its observations, that matches a query, with its scores.
-#[derive(Clone, Copy, Default)]
-pub struct Match {
-    pub id: Id,
-    /// The observation, or the passage whose embedding is nearest.
-    pub ordinal: u32,
-    pub keyword: f32,
-    pub semantic: f32,
-}
-
-impl Match {
-    /// The sum of the keyword and semantic scores.
-    pub fn score(&self) -> f32 {
-        self.keyword + self.semantic
-    }
-}
-
 /// Every match of a query, before the filter and the ranking.
 pub struct Matches {
     pub(crate) query: Query,
     /// Each clause's weight times its rarity.
     pub(crate) weights: Vec<f32>,
-    pub(crate) found: Vec<Match>,
+    pub(crate) found: Scores,
     pub(crate) observations: bool,
     /// A phrase is required, so nothing may be added for its meaning.
     closed: bool,
@@ -52,13 +31,37 @@ pub struct Matches {
 
 /// What the searched sources hold of a segment.
 struct Part<'a> {
-    segment: &'a Segment,
+    live: &'a LiveSegment,
+    /// For each group, whether it is searched.
     wanted: Vec<bool>,
     /// Likewise, whether its documents are the names of shared entities.
     shared: Vec<bool>,
     /// For a caller with only some lanes, the shared entities that it sees.
     entities: Marks,
-    first_document: usize,
+    /// Every document is searched.
+    is_whole: bool,
+    /// The key of its first observation. A note's key is its id.
+    first_key: usize,
+}
+
+/// How one field's counts become shares of a clause's weight.
+struct Weighting {
+    field: Field,
+    boost: f32,
+    /// By a document's length.
+    damping: [f32; 256],
+}
+
+impl Weighting {
+    fn new(field: Field, boost: f32, totals: &Totals) -> Self {
+        let (documents, terms) = totals[field as usize];
+        let mean = (terms as f32 / documents.max(1) as f32).max(1.0);
+        Self {
+            field,
+            boost,
+            damping: LENGTHS.map(|length| K1 * (1.0 - B + B * length as f32 / mean)),
+        }
+    }
 }
 
 impl WordIndex {
@@ -70,153 +73,253 @@ impl WordIndex {
         text: &str,
         sources: &[String],
         categories: Option<&[String]>,
-    ) -> Result<notelith_graph::Result<Matches>> {
+    ) -> Result<Matches> {
         let mut query = Query::parse(text);
-        let (parts, totals, documents) = match self.parts(tables, sources) {
-            Ok(found) => found,
-            Err(stop) => return Ok(Err(stop)),
-        };
+        let (parts, totals) = self.parts(tables, sources)?;
         let observations = categories.is_some();
-        let categories: Vec<_> = categories.into_iter().flatten().collect();
-        let categories: Vec<_> = categories.iter().map(|c| category_hash(c)).collect();
-        let last_id = parts.iter().map(|part| part.segment.last_id).max();
-        let (fields, keys): (&[_], _) = match observations {
-            true => (&[(OBSERVATION, 1.0)], documents),
-            false => (
-                &[(TITLE, TITLE_WEIGHT), (TEXT, 1.0)],
-                last_id.unwrap_or(0) as usize + 1,
-            ),
+        let (field, counted) = match observations {
+            true => (Field::Observation, Field::Observation),
+            false => (Field::Text, Field::Title),
         };
-        let population = totals[fields[0].0.field_id() as usize].0 as f32;
+        let population = totals[counted as usize].0 as f32;
+        let body = Weighting::new(field, 1.0, &totals);
+        let title = (!observations).then(|| Weighting::new(Field::Title, TITLE_WEIGHT, &totals));
+        let keys = parts.iter().map(|part| part.keys(field)).max().unwrap_or(0);
+        let mut required = query.clauses.iter().filter(|c| c.required).count() as u8;
 
-        let mut tally = Tally::new(keys);
-        let mut weights = Vec::new();
+        let (mut scores, mut weights) = (vec![0.0_f32; keys], Vec::new());
+        // How many of the required clauses each key has.
+        let mut met = vec![0_u8; if required > 0 { keys } else { 0 }];
+        let (mut shares, mut in_titles) = (Vec::new(), Vec::new());
         for clause in &query.clauses {
-            for (side, &(field, boost)) in fields.iter().enumerate() {
-                let at = field.field_id() as usize;
-                let mean = (totals[at].1 as f32 / totals[at].0.max(1) as f32).max(1.0);
-                let damping: [f32; 256] = std::array::from_fn(|length| {
-                    let length = FieldNormReader::id_to_fieldnorm(length as u8);
-                    K1 * (1.0 - B + B * length as f32 / mean)
-                });
-                for part in &parts {
-                    let (segment, lengths) = (part.segment, &part.segment.lengths[at]);
-                    let work = occurrences(segment, field, &clause.pattern, |docs, counts| {
-                        for (&doc, &count) in docs.iter().zip(counts) {
-                            let (id, source) = segment.documents[doc as usize];
-                            let is_name = part.shared[source as usize] && part.entities.has(id);
-                            if part.wanted[source as usize] || is_name {
-                                let key = match observations {
-                                    true => part.first_document + doc as usize,
-                                    false => id as usize,
-                                };
-                                let damping = damping[lengths.fieldnorm_id(doc) as usize];
-                                let count = count as f32;
-                                tally.offer(key, side, boost * (count / (count + damping)));
-                            }
-                        }
-                    })?;
-                    if let Err(stop) = tables.spend(1 + work / POSTINGS_PER_READ) {
-                        return Ok(Err(stop));
-                    }
+            shares.clear();
+            for part in &parts {
+                let start = shares.len();
+                let mut work = part.add_shares(&body, &clause.pattern, &mut shares);
+                if let Some(title) = &title {
+                    in_titles.clear();
+                    work += part.add_shares(title, &clause.pattern, &mut in_titles);
+                    combine(&mut shares, start, &in_titles);
                 }
+                tables.spend(1 + work / POSTINGS_PER_READ)?;
             }
-            let having = tally.touched.len as f32;
+            let having = shares.len() as f32;
             let weight = clause.weight * ((population - having + 0.5) / (having + 0.5)).ln_1p();
             weights.push(weight);
-            tally.end_clause(weight, clause.required);
+            for &(key, share) in &shares {
+                scores[key as usize] += (weight * share).max(f32::MIN_POSITIVE);
+            }
+            if clause.required {
+                shares.iter().for_each(|&(key, _)| met[key as usize] += 1);
+            }
         }
 
-        let observation = |key: usize| {
-            let part = &parts[parts.partition_point(|part| part.first_document <= key) - 1];
-            let (segment, doc) = (part.segment, (key - part.first_document) as DocId);
-            let ordinal = (segment.places.get_val(doc) - FIRST_OBSERVATION) as u32;
-            (categories.is_empty() || categories.contains(&segment.categories.get_val(doc)))
-                .then_some((segment.documents[doc as usize].0, ordinal))
+        let collect = |scores: Vec<f32>| match categories {
+            Some(categories) => Scores::of_observations(observed(&parts, &scores, categories)),
+            None => Scores::of_notes(scores),
         };
-        let having = |required: u8| {
-            let mut found = Vec::with_capacity(tally.matched.len);
-            for key in tally
-                .matched
-                .iter()
-                .filter(|&key| tally.required[key] >= required)
-            {
-                let place = match observations {
-                    true => observation(key),
-                    false => Some((key as Id, 0)),
-                };
-                found.extend(place.map(|(id, ordinal)| Match {
-                    id,
-                    ordinal,
-                    keyword: tally.scores[key],
-                    semantic: 0.0,
-                }));
+        let strict = (required > 0).then(|| {
+            let kept = |(&score, &met)| if met >= required { score } else { 0.0 };
+            collect(scores.iter().zip(&met).map(kept).collect())
+        });
+        let found = match strict {
+            Some(found) if !(query.loose && found.is_empty()) => found,
+            Some(_) => {
+                let notice = "nothing has all that is in quotes, so its words were sought apart";
+                query.notices.push(notice.into());
+                required = 0;
+                collect(scores)
             }
-            found
+            None => collect(scores),
         };
-        let mut required = query.clauses.iter().filter(|c| c.required).count() as u8;
-        let mut found = having(required);
-        if required > 0 && query.loose && found.is_empty() {
-            let notice = "nothing has all that is in quotes, so its words were sought apart";
-            query.notices.push(notice.into());
-            (required, found) = (0, having(0));
-        }
-        let best = found.iter().map(|m| m.keyword).fold(f32::MIN, f32::max);
-        found.iter_mut().for_each(|m| m.keyword /= best);
-        Ok(Ok(Matches {
+        Ok(Matches {
             closed: required > 0 || query.clauses.is_empty(),
             query,
             weights,
             found,
             observations,
-        }))
+        })
     }
 
-    fn parts(
-        &self,
-        tables: &dyn Tables,
-        sources: &[String],
-    ) -> notelith_graph::Result<(Vec<Part<'_>>, Totals, usize)> {
+    fn parts(&self, tables: &dyn Tables, sources: &[String]) -> Result<(Vec<Part<'_>>, Totals)> {
         let hashes = |names: &[String]| FxHashSet::from_iter(names.iter().map(|n| name_hash(n)));
         let lanes = tables.visibility().map(|visible| hashes(visible.lanes()));
         let (sources, lanes) = (hashes(sources), lanes.unwrap_or_default());
-        let (mut parts, mut totals, mut documents) = (Vec::new(), Totals::default(), 0);
-        for segment in &self.segments {
+        let (mut parts, mut totals, mut first_key) = (Vec::new(), Totals::default(), 0);
+        for live in &self.segments {
             let (mut wanted, mut shared) = (Vec::new(), Vec::new());
-            for (hashes, own) in &segment.sources {
-                let lane = hashes.filter(|h| sources.contains(&h.0)).map(|h| h.1);
+            for (&(source, lane), own) in live.segment.documents.groups.iter().zip(&live.totals) {
+                let lane = sources.contains(&source).then_some(lane);
                 let whole = lane.is_some_and(|lane| match lanes.is_empty() {
                     true => lane != SHARED_NAME,
                     false => lanes.contains(&lane),
                 });
-                if whole {
-                    add_totals(&mut totals, own);
+                for (sum, own) in totals.iter_mut().zip(own).filter(|_| whole) {
+                    *sum = (sum.0 + own.0, sum.1 + own.1);
                 }
                 wanted.push(whole);
                 shared.push(!lanes.is_empty() && lane == Some(SHARED_NAME));
             }
-            let mut entities = Marks::default();
-            if shared.contains(&true) {
-                for (doc, &(id, source)) in (0..).zip(&segment.documents) {
-                    if shared[source as usize] && !hides(tables, id, None)? {
-                        entities.add(id);
-                        add_totals(&mut totals, &segment.totals_of(doc));
-                    }
-                }
-            }
             if wanted.contains(&true) || shared.contains(&true) {
-                parts.push(Part {
-                    segment,
+                let mut part = Part {
+                    is_whole: live.dropped.is_empty() && !wanted.contains(&false),
+                    live,
                     wanted,
                     shared,
-                    entities,
-                    first_document: documents,
-                });
-                documents += segment.documents.len();
+                    entities: Marks::default(),
+                    first_key,
+                };
+                if part.shared.contains(&true) {
+                    part.add_entities(tables, &mut totals)?;
+                }
+                first_key = part.keys(Field::Observation);
+                parts.push(part);
             }
         }
-        Ok((parts, totals, documents))
+        Ok((parts, totals))
     }
+}
+
+impl Part<'_> {
+    fn column(&self, field: Field) -> &Column {
+        &self.live.segment.documents.columns[field as usize]
+    }
+
+    /// One more than the highest key of its documents in a field.
+    fn keys(&self, field: Field) -> usize {
+        let ids = &self.column(field).ids;
+        match field {
+            Field::Observation => self.first_key + ids.len(),
+            _ => ids.last().map_or(0, |&id| id as usize + 1),
+        }
+    }
+
+    /// Finds the shared entities that the caller sees, and adds their names to `totals`.
+    fn add_entities(&mut self, tables: &dyn Tables, totals: &mut Totals) -> Result<()> {
+        for field in [Field::Title, Field::Text] {
+            let column = &self.live.segment.documents.columns[field as usize];
+            for (doc, (&id, &group)) in (0..).zip(column.ids.iter().zip(&column.groups)) {
+                if !(self.shared[group as usize] && self.live.is_live(field, doc)) {
+                    continue;
+                }
+                if field == Field::Title && !hides(tables, id, None)? {
+                    self.entities.add(id);
+                }
+                if self.entities.has(id) {
+                    let (count, terms) = &mut totals[field as usize];
+                    *count += 1;
+                    *terms += u64::from(LENGTHS[column.lengths[doc as usize] as usize]);
+                }
+            }
+        }
+        Ok(())
+    }
+
+    #[inline(always)]
+    fn searches(&self, field: Field, doc: Doc) -> bool {
+        let column = self.column(field);
+        let group = column.groups[doc as usize] as usize;
+        let is_name = self.shared[group] && self.entities.has(column.ids[doc as usize]);
+        (self.wanted[group] | is_name) & self.live.is_live(field, doc)
+    }
+
+    /// Appends each key that has the pattern in a field, in order, with its best document's share.
+    /// Returns the work done.
+    fn add_shares(&self, by: &Weighting, pattern: &Pattern, shares: &mut Vec<Share>) -> usize {
+        let (column, start) = (self.column(by.field), shares.len());
+        let (mut kept_docs, mut kept_counts) = ([0; BLOCK], [0; BLOCK]);
+        let (mut keys, mut parts) = ([0; BLOCK], [0.0; BLOCK]);
+        let mut best = [(0, 0.0); BLOCK + 1];
+        // Each step is a loop of its own without a branch, since none could be predicted.
+        occurrences(&self.live.segment, by.field, pattern, |docs, counts| {
+            let (mut docs, mut counts) = (docs, counts);
+            if !self.is_whole {
+                let mut kept = 0;
+                for (&doc, &count) in docs.iter().zip(counts) {
+                    (kept_docs[kept], kept_counts[kept]) = (doc, count);
+                    kept += usize::from(self.searches(by.field, doc));
+                }
+                (docs, counts) = (&kept_docs[..kept], &kept_counts[..kept]);
+            }
+            for ((&doc, key), part) in docs.iter().zip(&mut keys).zip(&mut parts) {
+                *key = column.ids[doc as usize];
+                *part = by.damping[column.lengths[doc as usize] as usize];
+            }
+            for (part, &count) in parts.iter_mut().zip(counts) {
+                let count = count as i32 as f32;
+                *part = by.boost * (count / (count + *part));
+            }
+            if by.field == Field::Observation {
+                let keys = docs.iter().map(|doc| self.first_key as u32 + doc);
+                return shares.extend(keys.zip(parts));
+            }
+            // A note's passages may go on from the block before. Positive floats order as their
+            // bits do.
+            let open = if shares.len() > start {
+                shares.pop()
+            } else {
+                None
+            };
+            let (mut last, mut most) = open.map_or((Id::MAX, 0), |(id, s)| (id, s.to_bits()));
+            let mut at = 0;
+            best[0] = (last, f32::from_bits(most));
+            for (&key, part) in keys[..docs.len()].iter().zip(&parts) {
+                let is_new = key != last;
+                at += usize::from(is_new);
+                most = part.to_bits().max(most & u32::from(is_new).wrapping_sub(1));
+                (best[at], last) = ((key, f32::from_bits(most)), key);
+            }
+            shares.extend_from_slice(&best[usize::from(open.is_none())..=at]);
+        })
+    }
+}
+
+/// A key, and its share of a clause's weight.
+type Share = (u32, f32);
+
+/// Adds `more` to the shares from `start` on, appending those of other keys. Both are in order.
+fn combine(shares: &mut Vec<Share>, mut start: usize, more: &[Share]) {
+    const STRIDE: usize = 32;
+    let end = shares.len();
+    for &(key, share) in more {
+        while start + STRIDE < end && shares[start + STRIDE].0 <= key {
+            start += STRIDE;
+        }
+        while start < end && shares[start].0 < key {
+            start += 1;
+        }
+        match shares[start..end].first_mut() {
+            Some(same) if same.0 == key => same.1 += share,
+            _ => shares.push((key, share)),
+        }
+    }
+}
+
+/// The observations that have a score, and one of the categories if there are any.
+fn observed(parts: &[Part], scores: &[f32], categories: &[String]) -> Vec<Match> {
+    let categories = Vec::from_iter(categories.iter().map(|name| category_hash(name)));
+    let mut found = Vec::new();
+    for part in parts {
+        let ids = &part.column(Field::Observation).ids;
+        let hashes = &part.live.segment.documents.categories;
+        for (doc, &keyword) in scores[part.first_key..][..ids.len()].iter().enumerate() {
+            if keyword > 0.0 && (categories.is_empty() || categories.contains(&hashes[doc])) {
+                // A note's observations are neighbours, so the search for its first starts nearby.
+                let mut reach = 8;
+                while reach < doc && ids[doc - reach] == ids[doc] {
+                    reach *= 8;
+                }
+                let before = &ids[doc.saturating_sub(reach)..doc];
+                found.push(Match {
+                    id: ids[doc],
+                    ordinal: (before.len() - before.partition_point(|&id| id < ids[doc])) as u32,
+                    keyword,
+                    semantic: 0.0,
+                });
+            }
+        }
+    }
+    found
 }
 
 impl Matches {
@@ -228,95 +331,9 @@ impl Matches {
     /// Adds semantic scores, given as (note, passage, score). Observations that match share their
     /// note's score.
     pub fn add_likeness(&mut self, notes: &[(Id, u32, f32)]) {
-        let mut alike: FxHashMap<_, _> = notes.iter().map(|note| (note.0, *note)).collect();
-        for found in &mut self.found {
-            if let Some(&(_, passage, score)) = alike.get(&found.id) {
-                found.semantic = score;
-                if !self.observations {
-                    found.ordinal = passage;
-                    alike.remove(&found.id);
-                }
-            }
-        }
-        if !self.observations && !self.closed {
-            let new = alike.into_values().map(|(id, ordinal, semantic)| Match {
-                id,
-                ordinal,
-                keyword: 0.0,
-                semantic,
-            });
-            self.found.extend(new);
+        match self.observations {
+            true => self.found.add_to_observations(notes),
+            false => self.found.add_to_notes(notes, !self.closed),
         }
     }
-}
-
-/// Calls `visit` with the documents that have the pattern, and how often. Returns the work done.
-fn occurrences(
-    segment: &Segment,
-    field: Field,
-    pattern: &Pattern,
-    mut visit: impl FnMut(&[DocId], &[u32]),
-) -> Result<usize> {
-    let index = segment.reader.inverted_index(field)?;
-    let terms = match pattern {
-        Pattern::Terms(terms) if terms.len() > 1 => return phrase(&index, field, terms, visit),
-        Pattern::Terms(terms) => Vec::from_iter(index.terms().get(&terms[0])?),
-        Pattern::Prefix(prefix) => {
-            let mut found = Vec::new();
-            for start in [prefix.clone(), format!("{UNSTEMMED}{prefix}")] {
-                let mut stream = index.terms().range().ge(&start).into_stream()?;
-                while stream.advance() && stream.key().starts_with(start.as_bytes()) {
-                    found.push(stream.value().clone());
-                }
-            }
-            found
-        }
-    };
-    let mut work = 0;
-    for term in terms {
-        let mut block =
-            index.read_block_postings_from_terminfo(&term, IndexRecordOption::WithFreqs)?;
-        while !block.docs().is_empty() {
-            visit(block.docs(), block.freqs());
-            block.advance();
-        }
-        work += term.doc_freq as usize + POSTINGS_PER_READ;
-    }
-    Ok(work)
-}
-
-fn phrase(
-    index: &InvertedIndexReader,
-    field: Field,
-    terms: &[String],
-    mut visit: impl FnMut(&[DocId], &[u32]),
-) -> Result<usize> {
-    let mut lists = Vec::new();
-    for term in terms.iter().map(|text| Term::from_field_text(field, text)) {
-        match index.read_postings(&term, IndexRecordOption::WithFreqsAndPositions)? {
-            Some(list) => lists.push(list),
-            None => return Ok(0),
-        }
-    }
-    let (mut doc, mut work) = (0, 0);
-    let (mut starts, mut positions) = (Vec::new(), Vec::new());
-    'documents: while doc != TERMINATED {
-        for list in &mut lists {
-            work += 4;
-            if list.doc() > doc || list.seek(doc) > doc {
-                doc = list.doc();
-                continue 'documents;
-            }
-        }
-        lists[0].positions(&mut starts);
-        for (offset, list) in (1..).zip(&mut lists[1..]) {
-            list.positions(&mut positions);
-            starts.retain(|start| positions.binary_search(&(start + offset)).is_ok());
-        }
-        if !starts.is_empty() {
-            visit(&[doc], &[starts.len() as u32]);
-        }
-        doc += 1;
-    }
-    Ok(work)
 }

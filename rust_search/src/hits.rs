@@ -1,11 +1,12 @@
 //! The choice of hits among the matches: applies the filter, adds a score for links, and keeps the
 //! best.
 
-use notelith_graph::{Adjacency, Follow, Head, Id, Marks, Result, Selection, Tables, hides};
+use notelith_graph::{Adjacency, Follow, Head, Id, Result, Selection, Tables, hides};
 use rustc_hash::FxHashMap;
 
-use crate::bm25::{Match, Matches};
+use crate::bm25::Matches;
 use crate::passages::NoteText;
+use crate::scores::{Match, Scores};
 use crate::snippets::Snippet;
 
 /// How many of the best matches pass a share of their score to linked notes.
@@ -15,7 +16,6 @@ const LENDERS: usize = 50;
 const SHARE: f32 = 1.0 / 3.0;
 /// More links than this in one direction make an index or a hub, and say little of each note.
 const MOST_LINKS: usize = 64;
-const SAMPLE_PER_HIT: usize = 32;
 const BYTES_PER_READ: usize = 100;
 
 /// A search result. `label` is its source, path, title and type.
@@ -54,20 +54,20 @@ impl Candidate {
 impl Matches {
     /// The best `limit` hits, and whether there are more.
     pub fn rank(
-        &mut self,
+        &self,
         tables: &dyn Tables,
         selection: Option<Selection>,
         limit: usize,
         use_links: bool,
     ) -> Result<(Vec<Hit>, bool)> {
         let mut filter = Filter { tables, selection };
-        let best = filter.best(&mut self.found, limit.max(LENDERS) + 1)?;
+        let best = filter.best(&self.found, limit.max(LENDERS) + 1)?;
         let mut candidates: Vec<_> = best.iter().copied().map(Candidate::new).collect();
         if use_links && !self.observations {
             // What the filter hides may still vouch for its neighbours.
             let mut lenders = clear_leaders(&best).to_vec();
             if filter.selection.is_some() {
-                lenders.extend(clear_leaders(order_best(&mut self.found, LENDERS + 1)));
+                lenders.extend(clear_leaders(&self.found.best(LENDERS + 1)));
             }
             lenders.sort_unstable_by_key(|lender| lender.id);
             lenders.dedup_by_key(|lender| lender.id);
@@ -114,10 +114,7 @@ impl Matches {
             }
         }
         // Only a note that matches can gain: a link alone is no reason to be found.
-        let mut marks = Marks::default();
-        beside.keys().for_each(|&id| marks.add(id));
-        let reached = self.found.iter().filter(|found| marks.has(found.id));
-        let mut reached: Vec<_> = reached.copied().collect();
+        let mut reached = Vec::from_iter(beside.keys().filter_map(|&id| self.found.of(id)));
         filter.retain(&mut reached)?;
         reached.extend(best);
         reached.sort_unstable_by_key(|found| found.id);
@@ -153,7 +150,11 @@ impl Matches {
         };
         let (label, data) = (&head.label, head.text(tables, own.id)?);
         tables.spend(data.len() / BYTES_PER_READ)?;
-        let snippet = NoteText::new(label.path, data).and_then(|note| self.snippet(&note, &own));
+        let reading = match self.observations {
+            true => NoteText::new(label.path, data),
+            false => NoteText::without_statements(label.path, data),
+        };
+        let snippet = reading.and_then(|note| self.snippet(&note, &own));
         Ok(snippet.map(|snippet| Hit {
             id: own.id,
             label: [label.source, label.path, label.title, label.note_type].map(String::from),
@@ -164,32 +165,6 @@ impl Matches {
             neighbour: candidate.neighbour,
         }))
     }
-}
-
-/// Moves the best `count` to the front, in order.
-fn order_best(found: &mut [Match], count: usize) -> &[Match] {
-    let order = |a: &Match, b: &Match| {
-        let place = || (a.id, a.ordinal).cmp(&(b.id, b.ordinal));
-        b.score().total_cmp(&a.score()).then_with(place)
-    };
-    // The best of a sample set a bar that few others reach, and only those need comparing.
-    let mut contenders = found.len();
-    if let Some(sample) = found.get_mut(..count.saturating_mul(SAMPLE_PER_HIT)) {
-        let bar = sample.select_nth_unstable_by(count, order).1.score();
-        contenders = 0;
-        for at in 0..found.len() {
-            if found[at].score() >= bar {
-                found.swap(contenders, at);
-                contenders += 1;
-            }
-        }
-    }
-    if count < contenders {
-        found[..contenders].select_nth_unstable_by(count, order);
-    }
-    let count = count.min(found.len());
-    found[..count].sort_unstable_by(order);
-    &found[..count]
 }
 
 /// The first `LENDERS`, without those that tie with the next: ids must not decide who lends.
@@ -217,13 +192,19 @@ impl Filter<'_> {
     }
 
     /// The best `count` that pass. It asks about ever more matches until it has them.
-    fn best(&mut self, found: &mut [Match], count: usize) -> Result<Vec<Match>> {
+    fn best(&mut self, found: &Scores, count: usize) -> Result<Vec<Match>> {
         let (mut best, mut asked, mut step) = (Vec::new(), 0, count);
-        while best.len() < count && asked < found.len() {
-            let mut next = order_best(&mut found[asked..], step).to_vec();
+        while best.len() < count {
+            let mut next = found.best(asked + step).split_off(asked);
+            let are_all = next.len() < step;
             (asked, step) = (asked + step, step * 8);
-            self.retain(&mut next)?;
+            if !next.is_empty() {
+                self.retain(&mut next)?;
+            }
             best.extend(next);
+            if are_all {
+                break;
+            }
         }
         best.truncate(count);
         Ok(best)

@@ -1,143 +1,160 @@
-//! The keyword index, opened for reading at one commit and checked for damage.
+//! The keyword index at one revision: a commit, and the changes since that are kept in memory.
 
+use std::io;
 use std::path::Path;
 use std::sync::Arc;
 
-use notelith_graph::Id;
-use rustc_hash::FxHashMap;
-use tantivy::columnar::ColumnValues;
-use tantivy::fieldnorm::FieldNormReader;
-use tantivy::index::SegmentComponent;
-use tantivy::{DocId, Index, ReloadPolicy, Result, SegmentReader, TantivyError};
+use notelith_graph::{Id, Result, Tables};
 
-use crate::writer::{COLUMNS, FIRST_OBSERVATION, FIRST_PASSAGE, OBSERVATION, TEXT, TITLE, schema};
+use crate::builder::{BYTES_PER_NOTE, Entry, build};
+use crate::commits::{Commit, Stamp, latest_stamp};
+use crate::segment::LiveSegment;
 
-/// For each text field: how many documents have it, and their terms in all.
-pub type Totals = [(u64, u64); 3];
+/// The most weight that is indexed in memory at once. That takes a few milliseconds.
+const STEP_WEIGHT: usize = 256 << 10;
+/// The most weight that is kept in memory.
+const MEMORY_WEIGHT: usize = 4 << 20;
+/// This many segments of about one weight are built again as one.
+const SEGMENTS_PER_TIER: usize = 4;
 
-/// A Tantivy segment, with the columns and statistics that scoring needs.
-pub struct Segment {
-    pub reader: SegmentReader,
-    /// Each document's note, and its place in `sources`. Dropped documents have the place 0.
-    pub documents: Vec<(Id, u32)>,
-    /// By the hashes of a source and a lane.
-    pub sources: Vec<(Option<(u64, u64)>, Totals)>,
-    pub lengths: Vec<FieldNormReader>,
-    pub places: Arc<dyn ColumnValues<u64>>,
-    pub categories: Arc<dyn ColumnValues<u64>>,
-    pub last_id: Id,
-}
-
-/// The keyword index at one commit. `mark` is the text that the writer stored with it.
+/// The keyword index at one revision. `mark` is the text that was given with its last changes.
+#[derive(Clone, Default)]
 pub struct WordIndex {
     pub mark: String,
-    pub(crate) segments: Vec<Arc<Segment>>,
-}
-
-fn damaged(problem: &str) -> TantivyError {
-    TantivyError::InternalError(problem.into())
+    pub(crate) segments: Vec<Arc<LiveSegment>>,
+    stamp: Option<Stamp>,
 }
 
 impl WordIndex {
     /// Opens the latest commit. Segments that `previous` has verified are not verified again.
-    pub fn open(folder: &Path, previous: Option<&Self>) -> Result<Self> {
-        let index = Index::open_in_dir(folder)?;
-        if index.schema() != schema() {
-            return Err(damaged("the index has other fields"));
-        }
-        // Read first, so that a commit meanwhile makes the mark too early and never too late.
-        let mark = index.load_metas()?.payload.unwrap_or_default();
-        let builder = index.reader_builder().reload_policy(ReloadPolicy::Manual);
-        let searcher = builder.try_into()?.searcher();
-        let known = previous.map_or(&[][..], |previous| &previous.segments);
-        let load = |reader: &SegmentReader| {
-            let mut known = known.iter();
-            match known.find(|old| old.reader.segment_id() == reader.segment_id()) {
-                Some(old) if old.reader.delete_opstamp() == reader.delete_opstamp() => {
-                    return Ok(old.clone());
-                }
-                Some(_) => {}
-                None => verify(&index, reader)?,
+    pub fn open(folder: &Path, previous: Option<&Self>) -> io::Result<Self> {
+        loop {
+            let (commit, stamp) = Commit::read(folder)?;
+            match Self::at(commit, stamp, folder, previous) {
+                // A newer commit has removed files of this one.
+                Err(_) if latest_stamp(folder) != Some(stamp) => {}
+                outcome => return outcome,
             }
-            Segment::load(reader.clone()).map(Arc::new)
-        };
-        let segments = searcher.segment_readers().iter().map(load);
-        let segments = segments.collect::<Result<_>>()?;
-        Ok(Self { mark, segments })
-    }
-}
-
-fn verify(index: &Index, reader: &SegmentReader) -> Result<()> {
-    use SegmentComponent::{Delete, FastFields, FieldNorms, Positions, Postings, Terms};
-    let mut meta = index.new_segment_meta(reader.segment_id(), reader.max_doc());
-    let mut parts = vec![Postings, Positions, Terms, FastFields, FieldNorms];
-    if let Some(stamp) = reader.delete_opstamp() {
-        meta = meta.with_delete_meta(reader.num_deleted_docs(), stamp);
-        parts.push(Delete);
-    }
-    for path in parts.into_iter().map(|part| meta.relative_path(part)) {
-        if !index.directory().validate_checksum(&path)? {
-            return Err(damaged("a file's checksum is wrong"));
         }
     }
-    Ok(())
-}
 
-/// Adds `more` to `sum`, field by field.
-pub fn add_totals(sum: &mut Totals, more: &Totals) {
-    for (sum, more) in sum.iter_mut().zip(more) {
-        *sum = (sum.0 + more.0, sum.1 + more.1);
-    }
-}
-
-fn totals_of(places: &dyn ColumnValues<u64>, lengths: &[FieldNormReader], doc: DocId) -> Totals {
-    let fields: &[_] = match places.get_val(doc) {
-        FIRST_PASSAGE => &[TITLE, TEXT],
-        FIRST_OBSERVATION.. => &[OBSERVATION],
-        _ => &[TEXT],
-    };
-    let mut totals = Totals::default();
-    for at in fields.iter().map(|field| field.field_id() as usize) {
-        totals[at] = (1, lengths[at].fieldnorm(doc).into());
-    }
-    totals
-}
-
-impl Segment {
-    /// One document's contribution to the totals.
-    pub fn totals_of(&self, doc: DocId) -> Totals {
-        totals_of(&*self.places, &self.lengths, doc)
-    }
-
-    fn load(reader: SegmentReader) -> Result<Self> {
-        let column = |at: usize| -> Result<_> {
-            let column = reader.fast_fields().u64(COLUMNS[at])?;
-            Ok(column.first_or_default_col(0))
-        };
-        let (ids, hashes, places, categories) = (column(0)?, column(1)?, column(2)?, column(3)?);
-        let lanes = column(4)?;
-        let lengths = [TITLE, TEXT, OBSERVATION].map(|field| reader.get_fieldnorms_reader(field));
-        let lengths = lengths.into_iter().collect::<Result<Vec<_>>>()?;
-        let mut documents = vec![(0, 0); reader.max_doc() as usize];
-        let mut sources = vec![(None, Totals::default())];
-        let mut numbers = FxHashMap::default();
-        for doc in reader.doc_ids_alive() {
-            let hash = (hashes.get_val(doc), lanes.get_val(doc));
-            let number = *numbers.entry(hash).or_insert_with(|| {
-                sources.push((Some(hash), Totals::default()));
-                sources.len() - 1
-            });
-            documents[doc as usize] = (ids.get_val(doc) as Id, number as u32);
-            add_totals(&mut sources[number].1, &totals_of(&*places, &lengths, doc));
+    fn at(commit: Commit, stamp: Stamp, folder: &Path, old: Option<&Self>) -> io::Result<Self> {
+        let mut segments = Vec::new();
+        for (files, dropped) in commit.segments {
+            let mut known = old.iter().flat_map(|old| &old.segments);
+            let mut live = match known.find(|live| live.segment.files.as_ref() == Some(&files)) {
+                Some(live) if dropped.starts_with(&live.dropped) => live.clone(),
+                Some(live) => Arc::new(LiveSegment::new(live.segment.clone())),
+                None => Arc::new(LiveSegment::new(Arc::new(files.open(folder)?))),
+            };
+            for &id in &dropped[live.dropped.len()..] {
+                Arc::make_mut(&mut live).drop_note(id);
+            }
+            segments.push(live);
         }
         Ok(Self {
-            last_id: documents.iter().map(|(id, _)| *id).max().unwrap_or(0),
-            reader,
-            documents,
-            sources,
-            lengths,
-            places,
-            categories,
+            mark: commit.mark,
+            segments,
+            stamp: Some(stamp),
         })
     }
+
+    /// Whether the folder's last commit is still the one that this was opened at.
+    pub fn is_from_latest_commit(&self, folder: &Path) -> bool {
+        self.stamp.is_some() && latest_stamp(folder) == self.stamp
+    }
+
+    /// The index with these notes as `tables` have them, without writing anything. `None` if they
+    /// are too much for that, and should be committed.
+    pub fn with_changes(
+        &self,
+        tables: &dyn Tables,
+        ids: &[Id],
+        mark: &str,
+    ) -> Result<Option<Self>> {
+        let in_memory = |live: &LiveSegment| live.segment.files.is_none();
+        let held = self.segments.iter().filter(|live| in_memory(live));
+        let held: usize = held.map(|live| live.weight + live.dropped_weight).sum();
+        let weight = weigh(tables, ids, STEP_WEIGHT)?;
+        if weight > STEP_WEIGHT || held + weight > MEMORY_WEIGHT {
+            return Ok(None);
+        }
+        let (mut next, mut ids) = (self.without(ids), ids.to_vec());
+        next.take_peers(&mut ids, weight, STEP_WEIGHT, in_memory);
+        let entries = ids
+            .iter()
+            .filter_map(|&id| Entry::find(tables, id).transpose());
+        let added = LiveSegment::new(Arc::new(build(&entries.collect::<Result<Vec<_>>>()?)));
+        next.segments
+            .extend((added.weight > 0).then(|| Arc::new(added)));
+        next.mark = mark.into();
+        Ok(Some(next))
+    }
+
+    /// The index without these notes.
+    pub(crate) fn without(&self, ids: &[Id]) -> Self {
+        let mut next = self.clone();
+        for live in &mut next.segments {
+            for &id in ids {
+                if live.has(id) {
+                    Arc::make_mut(live).drop_note(id);
+                }
+            }
+        }
+        next.segments.retain(|live| live.weight > 0);
+        next
+    }
+
+    /// Removes the segments that `is_taken` chooses, and adds their notes to `ids`. Returns their
+    /// weight. Segments are never merged: their notes are indexed again, which is about as quick.
+    pub(crate) fn take(
+        &mut self,
+        ids: &mut Vec<Id>,
+        is_taken: impl Fn(&LiveSegment) -> bool,
+    ) -> usize {
+        let taken = self.segments.extract_if(.., |live| is_taken(live));
+        let weights = taken.map(|live| {
+            ids.extend(live.ids());
+            live.weight
+        });
+        weights.sum()
+    }
+
+    /// Takes segments that are no larger than a new one of `weight` would be, where there are
+    /// several and all fit in `most`. That keeps the number of segments logarithmic. Sorts `ids`.
+    pub(crate) fn take_peers(
+        &mut self,
+        ids: &mut Vec<Id>,
+        mut weight: usize,
+        most: usize,
+        may_take: impl Fn(&LiveSegment) -> bool,
+    ) {
+        let tier = |weight: usize| weight.max(1).ilog(SEGMENTS_PER_TIER);
+        let mut level = tier(weight);
+        while level < tier(most) {
+            let is_peer = |live: &LiveSegment| may_take(live) && tier(live.weight) <= level;
+            let peers = self.segments.iter().filter(|live| is_peer(live));
+            let weights = Vec::from_iter(peers.map(|live| live.weight));
+            let total = weight + weights.iter().sum::<usize>();
+            if weights.len() + 1 >= SEGMENTS_PER_TIER && total <= most && tier(total) > level {
+                weight += self.take(ids, is_peer);
+            }
+            level += 1;
+        }
+        ids.sort_unstable();
+        ids.dedup();
+    }
+}
+
+/// The weight of these notes, or any number above `most` if it is more. A note that is gone counts
+/// too, since dropping it is work.
+pub fn weigh(tables: &dyn Tables, ids: &[Id], most: usize) -> Result<usize> {
+    let mut weight = 0;
+    for &id in ids {
+        weight += Entry::find(tables, id)?.map_or(BYTES_PER_NOTE, |entry| entry.weight());
+        if weight > most {
+            break;
+        }
+    }
+    Ok(weight)
 }

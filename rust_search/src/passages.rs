@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use notelith_parser::{Data, Note, Options, Text, Value, parse};
+use notelith_parser::{Data, Note, Options, Text, Value, parse, parse_frontmatter};
 
 /// About what a small embedding model reads at once.
 const PASSAGE_BYTES: usize = 1200;
@@ -19,6 +19,15 @@ impl<'a> NoteText<'a> {
         let text = Text::decode(data).ok()?;
         let note = parse(path, &text, &Options::default()).unwrap_or_default();
         Some(Self { text, note })
+    }
+
+    /// The same as `new`, but without the statements of the body, which take most of the time.
+    pub fn without_statements(path: &str, data: &'a [u8]) -> Option<Self> {
+        let text = Text::decode(data).ok()?;
+        match parse_frontmatter(path, &text, &Options::default()) {
+            Ok(note) => Some(Self { text, note }),
+            Err(_) => Self::new(path, data),
+        }
     }
 
     /// The decoded text.

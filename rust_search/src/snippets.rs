@@ -5,9 +5,10 @@ use std::sync::LazyLock;
 
 use regex::Regex;
 
-use crate::bm25::{Match, Matches};
+use crate::bm25::Matches;
 use crate::passages::NoteText;
 use crate::query::Pattern;
+use crate::scores::Match;
 use crate::words::{Word, fold, pair_up, stem, words};
 
 const SNIPPET_BYTES: usize = 300;

@@ -548,34 +548,37 @@ def passages(graph: Graph, id: int) -> list[str]:
     """A note's prose in pieces that a model can read whole. A missing note has none."""
 
 @final
-class WordWriter:
-    """The keyword index's one writer. What goes wrong with its files is raised as OSError."""
-
-    def __new__(cls, folder: str, fresh: bool, notes: int) -> WordWriter:
-        """`fresh` makes an index in an empty folder. `notes` is about how many will be updated."""
-
-    def update(self, graph: Graph, ids: Sequence[int]) -> None:
-        """Index these notes as they are now, and drop those that are gone."""
-
-    def commit(self, mark: str, erase: bool) -> None:
-        """Commit, storing `mark` with the commit, and close.
-
-        With `erase`, nothing that was ever dropped stays in the files.
-        """
-
-    def close(self) -> None:
-        """Close, discarding what has not been committed."""
-
-@final
 class WordIndex:
-    """The keyword index's latest commit. Raises OSError if it is missing or damaged."""
+    """The keyword index at one revision: a commit, and the changes since that are in memory."""
 
     def __new__(cls, folder: str, previous: WordIndex | None) -> WordIndex:
-        """What `previous` has already checked and loaded is used again."""
+        """Open the latest commit. Raises OSError if it is missing or damaged.
+
+        What `previous` has already checked and loaded is used again.
+        """
+
+    @staticmethod
+    def empty() -> WordIndex:
+        """An index of nothing, from which to make a first commit."""
 
     @property
     def mark(self) -> str:
-        """The text that the writer stored with this commit."""
+        """The text that was given with the last changes."""
+
+    def is_from_latest_commit(self, folder: str) -> bool:
+        """Whether the folder's commit is still the one that this was opened at."""
+
+    def with_changes(self, graph: Graph, ids: Sequence[int], mark: str) -> WordIndex | None:
+        """An index that has these notes as they are now, or lacks them if they are gone.
+
+        Nothing is written. None if they are too much for that, and should be committed.
+        """
+
+    def commit(self, folder: str, graph: Graph, ids: Sequence[int], mark: str, erase: bool) -> None:
+        """Write the same changes to the folder. What goes wrong with its files raises OSError.
+
+        With `erase`, nothing that was ever dropped stays in the files.
+        """
 
     def matches(
         self, graph: Graph, query: str, sources: Sequence[str], categories: Sequence[str] | None

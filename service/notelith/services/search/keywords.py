@@ -1,8 +1,11 @@
-"""Keeping the keyword index up to date with the store."""
+"""Keeping the keyword index up to date with the store.
+
+A search adds the latest few changes in its own process's memory. Only many changes, a purge or the
+server's indexer lead to a commit, which every process then goes on from.
+"""
 
 import os
 import shutil
-from contextlib import closing
 from typing import NamedTuple
 from weakref import WeakKeyDictionary
 
@@ -19,11 +22,12 @@ from notelith.store.tables import DERIVATION
 VERSION = f"{_native.INDEX_FORMAT}.{DERIVATION}"
 
 _NAME = "words"
-_NOTES_PER_STEP = 500
+# Reading more of the log than this would hold up an event loop, and so leads to a commit.
+_MOST_REVISIONS_IN_A_STEP = 500
 
 
 class Index(NamedTuple):
-    """One commit of the index. Both parts are None if it is lost or damaged."""
+    """The index at one revision. Both parts are None if it is lost or damaged."""
 
     words: _native.WordIndex | None = None
     mark: Mark | None = None
@@ -42,26 +46,34 @@ def current(view: View, *, allow_stale: bool = False) -> Index:
     index = _opened.get(view.store)
     if index and index.mark == Mark.of(view, VERSION):
         return index
-    index = _open(view)
+    if not (index and index.words and index.words.is_from_latest_commit(_path(view))):
+        index = _open(view)
     with log_marks.latest(view) as now:
         if not log_marks.leads_to(index.mark, now, VERSION):
-            index = Index()
-    if allow_stale or (index.words and index.revision >= view.revision):
-        return index
+            # The log may have been trimmed, or the store restored, since the last search.
+            index = _open(view)
+            if not log_marks.leads_to(index.mark, now, VERSION):
+                index = Index()
+        if allow_stale or (index.words and index.revision >= view.revision):
+            return index
+        if changed := _with_changes(index, now):
+            _opened[view.store] = changed
+            return changed
     if view.call.budget is not None:
         raise TooLong
     return catch_up(view)
 
 
 def catch_up(view: View, *, rebuild: bool = False) -> Index:
-    """Bring the index up to date, rebuilding it if asked to or if it cannot be updated."""
+    """Commit every change to the index, rebuilding it if asked to or if it cannot be updated."""
     with index_state.sole_writer(view, _NAME), log_marks.latest(view) as now:
         index = _open(now)
-        if not rebuild and index.mark and log_marks.leads_to(index.mark, now, VERSION):
+        is_usable = not rebuild and log_marks.leads_to(index.mark, now, VERSION)
+        if is_usable and index.words and index.mark:
             if index.revision == now.revision:
                 return index
             try:
-                return _write(now, *log_marks.changed_since(index.mark, now), fresh=False)
+                return _commit(now, index.words, *log_marks.changed_since(index.mark, now))
             except OSError as error:
                 # Unless the disk is full, the index may have damage that opening it does not
                 # detect.
@@ -72,7 +84,7 @@ def catch_up(view: View, *, rebuild: bool = False) -> Index:
             shutil.rmtree(folder, ignore_errors=True)
             folder.mkdir(exist_ok=True)
             ids = now.graph.ids([(source.name, ()) for source in now.sources()], b"")
-            return _write(now, ids, purged=False, fresh=True)
+            return _commit(now, _native.WordIndex.empty(), ids, purged=False)
         except OSError as error:
             raise index_state.unwritable(now, error) from error
 
@@ -91,12 +103,21 @@ def _open(view: View) -> Index:
     return index
 
 
-def _write(view: View, ids: list[int], purged: bool, *, fresh: bool) -> Index:
-    with closing(_native.WordWriter(_path(view), fresh, len(ids))) as writer:
-        for at in range(0, len(ids), _NOTES_PER_STEP):
-            index_state.check_deadline(view.call)
-            writer.update(view.graph, ids[at : at + _NOTES_PER_STEP])
-        writer.commit(str(Mark.of(view, VERSION)), purged)
+def _with_changes(index: Index, view: View) -> Index | None:
+    """The index brought up to `view` in memory, or None if that takes a commit."""
+    if not (index.words and index.mark):
+        return None
+    if view.revision - index.revision > _MOST_REVISIONS_IN_A_STEP:
+        return None
+    ids, purged = log_marks.changed_since(index.mark, view)
+    mark = Mark.of(view, VERSION)
+    words = None if purged else index.words.with_changes(view.graph, ids, str(mark))
+    return Index(words, mark) if words else None
+
+
+def _commit(view: View, words: _native.WordIndex, ids: list[int], purged: bool) -> Index:
+    index_state.check_deadline(view.call)
+    words.commit(_path(view), view.graph, ids, str(Mark.of(view, VERSION)), purged)
     index = _open(view)
     if index.words is None:
         raise OSError("what was written cannot be read")

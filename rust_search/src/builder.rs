@@ -1,0 +1,192 @@
+//! Builds a segment from notes: reads them into tokens, then sorts the tokens by term.
+
+use notelith_graph::{DEFAULT_LANE, Head, Id, Result, Tables};
+use rustc_hash::FxHashMap;
+
+use crate::documents::{Documents, FIELDS, Field, Group, SHARED, SHARED_NAME};
+use crate::documents::{category_hash, name_hash};
+use crate::passages::NoteText;
+use crate::postings::{Doc, PostingsWriter};
+use crate::segment::{Bytes, Location, Segment, encode_terms};
+use crate::vocabulary::{GAP, SAME_POSITION, Token, Vocabulary};
+use crate::words::UNSTEMMED;
+
+/// What any note costs to index, in bytes of text that cost as much.
+pub const BYTES_PER_NOTE: usize = 256;
+
+/// A note to index.
+pub struct Entry<'t> {
+    id: Id,
+    group: Group,
+    path: &'t str,
+    /// What its source's dialect calls it or its blocks.
+    names: Vec<&'t str>,
+    data: &'t [u8],
+}
+
+impl<'t> Entry<'t> {
+    /// The note as it is now. `None` if it is gone.
+    pub fn find(tables: &'t dyn Tables, id: Id) -> Result<Option<Self>> {
+        let Some(head) = Head::find(tables, id)? else {
+            return Ok(None);
+        };
+        let lane = match head.lane {
+            _ if head.shared => SHARED,
+            "" => name_hash(DEFAULT_LANE),
+            lane => name_hash(lane),
+        };
+        Ok(Some(Self {
+            id,
+            group: (name_hash(head.label.source), lane),
+            path: head.label.path,
+            names: head.names.iter().filter(|name| !is_id(name)).collect(),
+            data: head.unchecked_text(tables, id)?,
+        }))
+    }
+
+    /// What it costs to index, in bytes of text.
+    pub fn weight(&self) -> usize {
+        BYTES_PER_NOTE + self.data.len()
+    }
+}
+
+/// Whether a name is the UUID of a block or page. Many of those would drown a title's words.
+fn is_id(name: &str) -> bool {
+    matches!(name.len(), 32 | 36) && name.bytes().all(|b| b.is_ascii_hexdigit() || b == b'-')
+}
+
+/// Builds a segment in memory. The entries must be in the order of their ids.
+pub fn build(entries: &[Entry]) -> Segment {
+    let mut builder = Builder::default();
+    entries.iter().for_each(|entry| builder.add_note(entry));
+    builder.finish()
+}
+
+/// The tokens of one field's documents, one document after another.
+#[derive(Default)]
+struct Stream {
+    tokens: Vec<Token>,
+    ends: Vec<usize>,
+}
+
+#[derive(Default)]
+struct Builder {
+    vocabulary: Vocabulary,
+    streams: [Stream; FIELDS],
+    documents: Documents,
+    groups: FxHashMap<Group, u32>,
+}
+
+impl Builder {
+    fn add_note(&mut self, entry: &Entry) {
+        let Some(reading) = NoteText::new(entry.path, entry.data) else {
+            return;
+        };
+        let (text, note) = (reading.text(), &reading.note);
+        let (id, group) = (entry.id, self.number(entry.group));
+        self.documents.notes.push((id, entry.weight() as u32));
+        let names = [&note.title].into_iter().chain(&note.aliases);
+        let names = names.map(String::as_str).chain(entry.names.iter().copied());
+        self.add(Field::Title, id, group, names);
+        let mut values = reading.values();
+        for span in reading.passages() {
+            let values = values.drain(..).map(|(value, _)| value);
+            let texts = [&text[span]].into_iter().chain(values);
+            self.add(Field::Text, id, group, texts);
+        }
+        for observation in &note.observations {
+            let category = observation.category.as_deref().unwrap_or_default();
+            self.documents.categories.push(category_hash(category));
+            let said = text.get(observation.span.clone()).unwrap_or_default();
+            self.add(Field::Observation, id, group, [said]);
+        }
+        if let (source, SHARED) = entry.group {
+            let group = self.number((source, SHARED_NAME));
+            self.add(Field::Title, id, group, [note.title.as_str()]);
+            self.add(Field::Text, id, group, [note.title.as_str()]);
+        }
+    }
+
+    fn number(&mut self, group: Group) -> u32 {
+        *self.groups.entry(group).or_insert_with(|| {
+            self.documents.groups.push(group);
+            self.documents.groups.len() as u32 - 1
+        })
+    }
+
+    /// Adds a document that is made of these texts.
+    fn add<'a>(
+        &mut self,
+        field: Field,
+        id: Id,
+        group: u32,
+        texts: impl IntoIterator<Item = &'a str>,
+    ) {
+        let (Stream { tokens, ends }, mut terms) = (&mut self.streams[field as usize], 0);
+        for (at, text) in texts.into_iter().enumerate() {
+            tokens.extend((at > 0).then_some(GAP));
+            let start = tokens.len();
+            self.vocabulary.read(text, tokens);
+            terms += tokens.len() - start;
+        }
+        ends.push(tokens.len());
+        self.documents.columns[field as usize].push(id, group, terms);
+    }
+
+    fn finish(self) -> Segment {
+        let terms = self.vocabulary.into_terms();
+        let mut locations = vec![[Location::default(); FIELDS]; terms.len()];
+        let (mut writer, mut places) = (PostingsWriter::new(), Vec::new());
+        for (field, stream) in self.streams.into_iter().enumerate() {
+            let bounds = stream.sort_into(&mut places, terms.len());
+            for ((term, token), locations) in terms.iter().zip(&mut locations) {
+                let places = &places[bounds[*token as usize]..bounds[*token as usize + 1]];
+                if !places.is_empty() {
+                    locations[field] = Location {
+                        documents: writer.documents.len(),
+                        positions: writer.positions.len(),
+                        // Only a prefix finds a word as written, and that needs no positions.
+                        document_count: writer.write(places, !term.starts_with(UNSTEMMED)),
+                    };
+                }
+            }
+        }
+        let terms = terms.iter().map(|(term, _)| &**term).zip(locations);
+        Segment {
+            terms: Bytes::Owned(encode_terms(terms)),
+            postings: Bytes::Owned(writer.documents),
+            positions: Bytes::Owned(writer.positions),
+            documents: self.documents,
+            files: None,
+        }
+    }
+}
+
+impl Stream {
+    /// Fills `places` with the document and position of each token, by a counting sort. Those of
+    /// the token `n` lie between the returned numbers `n` and `n + 1`.
+    fn sort_into(self, places: &mut Vec<(Doc, u32)>, terms: usize) -> Vec<usize> {
+        let mut bounds = vec![0; terms + 2];
+        for &token in self.tokens.iter().filter(|&&token| token != GAP) {
+            bounds[(token & !SAME_POSITION) as usize + 2] += 1;
+        }
+        for at in 1..bounds.len() {
+            bounds[at] += bounds[at - 1];
+        }
+        places.resize(places.len().max(self.tokens.len()), (0, 0));
+        let mut start = 0;
+        for (doc, end) in (0..).zip(self.ends) {
+            let mut position = 0;
+            for &token in &self.tokens[start..end] {
+                position += u32::from(token & SAME_POSITION == 0);
+                if token != GAP {
+                    let next = &mut bounds[(token & !SAME_POSITION) as usize + 1];
+                    places[*next] = (doc, position);
+                    *next += 1;
+                }
+            }
+            start = end;
+        }
+        bounds
+    }
+}
