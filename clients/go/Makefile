@@ -10,12 +10,15 @@ export GOFLAGS := $(shell go env GOFLAGS) -trimpath -gcflags=all=-dwarf=false -l
 export CGO_ENABLED := 0
 export GOWORK := off
 
-.PHONY: stubs driver test lint format example
+.PHONY: stubs driver load test lint format example
 
 stubs: $(PLUGINS)
 	$(BUF) generate $(PROTO)
 
 driver: build/driver
+
+# The program that bench/ times small reads with.
+load: build/load
 
 test:
 	go test -vet=off ./...
@@ -36,8 +39,8 @@ format:
 example: build/tools/pack
 	tools/run-example
 
-build/driver: $(SOURCES)
-	go build -o $@ ./internal/driver
+build/driver build/load: build/%: $(SOURCES)
+	go build -o $@ ./internal/$*
 	@touch $@
 
 build/tools/pack: tools/pack/main.go tools/go.mod

@@ -38,11 +38,17 @@ type channel struct {
 type node struct {
 	name string
 	conn *grpc.ClientConn
+	// reads is nil if small reads are plain calls.
+	reads *gatherer
 }
 
 func newChannel(config Config) (*channel, error) {
 	if c := config.Consistency; c != ReadYourWrites && c != Fastest && c != Newest {
 		return nil, invalid("consistency", "the consistency %q is neither %q nor %q", c, Fastest, Newest)
+	}
+	gathers, err := config.gathers()
+	if err != nil {
+		return nil, err
 	}
 	addresses, err := config.addresses()
 	if err != nil {
@@ -82,7 +88,11 @@ func newChannel(config Config) (*channel, error) {
 			ch.close()
 			return nil, invalid("address", "cannot use the address %q: %w", address.name, err)
 		}
-		ch.nodes = append(ch.nodes, node{address.name, conn})
+		next := node{name: address.name, conn: conn}
+		if gathers {
+			next.reads = &gatherer{channel: ch, conn: conn}
+		}
+		ch.nodes = append(ch.nodes, next)
 	}
 	return ch, nil
 }
@@ -94,18 +104,41 @@ func (ch *channel) Invoke(ctx context.Context, method string, request, reply any
 		defer cancel()
 	}
 	request = withDefaults(request, ch.source)
-	retry := retrier{channel: ch, never: !repeatable(method)}
+	retry := retrier{channel: ch}
 	for {
 		turn := ch.turn.Load()
-		err := ch.node(turn).conn.Invoke(ch.withHeaders(ctx), method, request, reply, options...)
+		err := ch.attempt(ctx, ch.node(turn), method, request, reply, options)
 		if err == nil {
 			ch.noteRevision(reply)
 			return nil
 		}
+		retry.never = !repeatable(method)
 		if err := retry.after(ctx, ch.failure(ctx, turn, request, err)); err != nil {
 			return err
 		}
 	}
+}
+
+// attempt gathers a small read with others if it can, and else makes a plain call.
+func (ch *channel) attempt(ctx context.Context, to node, method string, request, reply any, options []grpc.CallOption) error {
+	if name := smallReads[method]; name != "" && to.reads != nil && isOrdinary(ctx, options) {
+		if err := to.reads.invoke(ctx, name, request, reply); err != errNotGathered {
+			return err
+		}
+	}
+	return to.conn.Invoke(ch.withHeaders(ctx), method, request, reply, options...)
+}
+
+// isOrdinary says that a call has no headers or options of its own, which a batch could not carry.
+func isOrdinary(ctx context.Context, options []grpc.CallOption) bool {
+	for _, option := range options {
+		// Generated clients add this one to every call.
+		if _, static := option.(grpc.StaticMethodCallOption); !static {
+			return false
+		}
+	}
+	headers, _ := metadata.FromOutgoingContext(ctx)
+	return len(headers) == 0
 }
 
 func (ch *channel) node(turn uint64) node { return ch.nodes[turn%uint64(len(ch.nodes))] }
@@ -124,8 +157,12 @@ func (ch *channel) withHeaders(ctx context.Context) context.Context {
 	for key, value := range ch.headers {
 		offer(key, value)
 	}
-	offer("notelith-consistency", cmp.Or(string(ch.consistency), strconv.FormatUint(ch.revision.Load(), 10)))
+	offer("notelith-consistency", ch.wantedConsistency())
 	return metadata.NewOutgoingContext(ctx, headers)
+}
+
+func (ch *channel) wantedConsistency() string {
+	return cmp.Or(string(ch.consistency), strconv.FormatUint(ch.revision.Load(), 10))
 }
 
 // failure explains what gRPC reported of a call made at this turn, and moves on from a node that is

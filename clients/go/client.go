@@ -23,6 +23,7 @@ type Client struct {
 	Notes   pb.NoteServiceClient
 	Packs   pb.PackServiceClient
 	Queries pb.QueryServiceClient
+	Reads   pb.ReadServiceClient
 	Schemas pb.SchemaServiceClient
 	Search  pb.SearchServiceClient
 	Store   pb.StoreServiceClient
@@ -47,6 +48,7 @@ func NewClient(config Config) (*Client, error) {
 		Notes:   pb.NewNoteServiceClient(ch),
 		Packs:   pb.NewPackServiceClient(ch),
 		Queries: pb.NewQueryServiceClient(ch),
+		Reads:   pb.NewReadServiceClient(ch),
 		Schemas: pb.NewSchemaServiceClient(ch),
 		Search:  pb.NewSearchServiceClient(ch),
 		Store:   pb.NewStoreServiceClient(ch),

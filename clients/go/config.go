@@ -54,6 +54,8 @@ type Config struct {
 	Timeout time.Duration
 	// Consistency says how fresh a node must be to answer.
 	Consistency Consistency
+	// GatherReads says whether small reads travel together on one stream, which is much faster.
+	GatherReads Gathering
 
 	// DialOptions are applied after the client's own, for tracing and the like.
 	DialOptions []grpc.DialOption
@@ -70,6 +72,29 @@ const (
 	// Newest asks for every write that any node has acknowledged.
 	Newest Consistency = "newest"
 )
+
+// Gathering says whether small reads travel together on one stream.
+type Gathering string
+
+const (
+	// GatherByDefault gathers unless there are DialOptions. Those may hold interceptors, credentials
+	// or tracing that must see each read as a call.
+	GatherByDefault Gathering = ""
+	// GatherAlways gathers even with DialOptions, which then see the stream and not its reads.
+	GatherAlways Gathering = "always"
+	// GatherNever makes each read a plain call.
+	GatherNever Gathering = "never"
+)
+
+func (c Config) gathers() (bool, error) {
+	switch c.GatherReads {
+	case GatherByDefault:
+		return len(c.DialOptions) == 0, nil
+	case GatherAlways, GatherNever:
+		return c.GatherReads == GatherAlways, nil
+	}
+	return false, invalid("gather_reads", "GatherReads is %q, not %q or %q", c.GatherReads, GatherAlways, GatherNever)
+}
 
 type address struct {
 	name, target string

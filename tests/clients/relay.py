@@ -11,16 +11,21 @@ from google.rpc.status_pb2 import Status
 from notelith.rpc import descriptors as catalog
 
 RPCS = {f"{s.name}/{rpc.name}": rpc for s in catalog.services() for rpc in s.methods}
+READ_STREAM = "ReadService/ReadStream"
 _SIZES = [("grpc.max_receive_message_length", -1)]
 # gRPC gives a call without a deadline centuries.
 _NO_DEADLINE_SECONDS = 1e6
 
 
 class Relay(grpc.GenericRpcHandler):
-    """Each of `faults` is spent on the next call of its `method`."""
+    """Each of `faults` is spent on the next call of its `method`.
+
+    It starts as a server too old for read streams, so that each read is a call that it can break.
+    """
 
     def __init__(self, upstream):
         self.calls, self.faults = [], []
+        self.knows_read_streams = False
         options = [*_SIZES, ("grpc.enable_http_proxy", 0), ("grpc.use_local_subchannel_pool", 1)]
         self._channel = grpc.insecure_channel(upstream, options)
         self._threads = ThreadPoolExecutor(8)
@@ -65,6 +70,8 @@ class Relay(grpc.GenericRpcHandler):
             if "after_replies" not in fault:
                 next(recorded(), None)
                 _refuse(context, fault)
+        if method == READ_STREAM and not self.knows_read_streams:
+            _refuse(context, {"code": "UNIMPLEMENTED"})
         replies = self._channel.stream_stream(path)(recorded(), metadata=headers)
         context.add_callback(replies.cancel)
         try:

@@ -6,7 +6,7 @@ import uuid
 from contextlib import closing
 from functools import cached_property
 
-from clients.relay import RPCS, Relay
+from clients.relay import READ_STREAM, RPCS, Relay
 from clients.values import Tagged, differences, fill
 from notelith.v1.note_service_pb2 import ExportNotesRequest, ExportNotesResponse
 from support.servers import paused
@@ -22,7 +22,7 @@ class Play:
         self._source = uuid.uuid4().hex
         self._names = host.names | {"source": self._source, "server": host.address}
         self._names |= {"folder": str(folder), "language": driver.language}
-        self._progress = []
+        self._progress, self._times = [], 0
 
     def run(self, steps):
         self._driver.ask(op="connect", address=self._host.address, source=self._source)
@@ -67,6 +67,11 @@ class Play:
         while "progress" in (answer := self._driver.receive()):
             self._progress.append(answer["progress"])
             self._driver.send({})
+        if times := self._times:
+            # Each repeat of a call must have had the same answer.
+            self._times, once = 0, answer["ok"][: len(answer["ok"]) // times]
+            assert answer["ok"] == once * times
+            return {"ok": once}
         return answer
 
     def _do_connect(self, options):
@@ -75,6 +80,11 @@ class Play:
 
     def _do_call(self, method, **body):
         self._driver.send({"op": "call", "method": method, **(body or {"request": {}})})
+
+    def _do_together(self, calls, times):
+        self._times = times
+        commands = [{"op": "call", **call} for call in calls]
+        self._driver.send({"op": "together", "commands": commands * times})
 
     def _do_pages(self, method, request):
         self._driver.send({"op": "pages", "method": method, "request": request})
@@ -123,6 +133,14 @@ class Play:
     def _do_faults(self, faults):
         self._relay.faults += faults
         return {"ok": {}}
+
+    def _do_relay_read_streams(self, _):
+        self._relay.knows_read_streams = True
+        return {"ok": {}}
+
+    def _do_last_batch(self, _):
+        streams = [call for call in self._relay.calls if call["method"] == READ_STREAM]
+        return {"ok": streams[-1]["requests"][-1]}
 
     def _do_relayed(self, method):
         calls = [call for call in self._relay.calls if call["method"] == method]

@@ -5,6 +5,7 @@ import inspect
 import json
 import sys
 from collections.abc import AsyncIterable, Iterable
+from concurrent.futures import ThreadPoolExecutor
 from datetime import UTC, datetime
 from typing import Any
 
@@ -86,8 +87,16 @@ class Driver:
         if self._client:
             await settled(self._client.close())
 
+    async def answer(self, command: Json) -> Json:
+        try:
+            return {"ok": await getattr(self, f"do_{command.pop('op')}")(**command)}
+        except NotelithError as error:
+            described = {name: getattr(error, name) for name in ("reason", "metadata", "findings")}
+            return {"error": described | {"type": type(error).__name__, "code": error.code.name}}
+
     async def do_connect(self, address: str, timeout_ms: int = 0, **options: Any) -> Json:
         await self.close()
+        options["gather_reads"] = not options.pop("plain_reads", False)
         if timeout_ms:
             options["timeout"] = timeout_ms / 1000
         self._client = self._form.connect(address, **options)
@@ -111,6 +120,12 @@ class Driver:
         else:
             result = await settled(call([ParseDict(each, kind()) for each in requests]))
         return result if isinstance(result, Message) else list(result)
+
+    async def do_together(self, commands: list[Json]) -> list[Json]:
+        if self._form is aio:
+            return await asyncio.gather(*map(self.answer, commands))
+        with ThreadPoolExecutor(len(commands)) as threads:
+            return list(threads.map(lambda command: asyncio.run(self.answer(command)), commands))
 
     async def do_pages(self, method: str, request: Json) -> list[Message]:
         call, kind = self._find(method)
@@ -184,12 +199,7 @@ class Driver:
 async def main() -> None:
     driver = Driver(aio if "--asyncio" in sys.argv else notelith_client)
     while line := sys.stdin.buffer.readline():
-        command = json.loads(line)
-        try:
-            say({"ok": await getattr(driver, f"do_{command.pop('op')}")(**command)})
-        except NotelithError as error:
-            described = {name: getattr(error, name) for name in ("reason", "metadata", "findings")}
-            say({"error": described | {"type": type(error).__name__, "code": error.code.name}})
+        say(await driver.answer(json.loads(line)))
     await driver.close()
 
 

@@ -28,7 +28,7 @@ import {
 import * as v1 from "notelith-client/v1";
 
 interface Command {
-  op: keyof typeof operations;
+  op: "connect" | "call" | "together" | "pages" | "execute" | "import" | "watch" | "changes";
   address?: string;
   source?: string;
   actor?: string;
@@ -38,6 +38,8 @@ interface Command {
   key_file?: string;
   timeout_ms?: number;
   consistency?: "fastest" | "newest";
+  plain_reads?: boolean;
+  commands: Command[];
   method: string;
   request?: JsonValue;
   requests?: JsonValue[];
@@ -123,6 +125,7 @@ const operations = {
       consistency,
       tls,
       timeoutMs: command.timeout_ms,
+      gatherReads: !command.plain_reads,
     });
     return {};
   },
@@ -184,6 +187,8 @@ const operations = {
     };
   },
 
+  together: ({ commands }: Command): Promise<unknown> => Promise.all(commands.map(answer)),
+
   async watch({ request = {} }: Command): Promise<unknown> {
     watch?.close();
     watch = await client.watch(fromJson(v1.WatchRequestSchema, request));
@@ -197,19 +202,19 @@ const operations = {
   },
 };
 
-async function answer(command: Command): Promise<void> {
+async function answer(command: Command): Promise<unknown> {
   try {
-    say({ ok: await operations[command.op](command) });
+    return { ok: await operations[command.op](command) };
   } catch (error) {
     if (!(error instanceof NotelithError)) throw error;
     const { name: type, code, reason, metadata } = error;
     const findings = error.findings.map((finding) => json(v1.FindingSchema, finding));
-    say({ error: { type, code, reason, metadata, findings } });
+    return { error: { type, code, reason, metadata, findings } };
   }
 }
 
 async function main(): Promise<void> {
-  for await (const line of lines) await answer(JSON.parse(line));
+  for await (const line of lines) say(await answer(JSON.parse(line)));
   client?.close();
 }
 

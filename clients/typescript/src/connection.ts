@@ -3,6 +3,8 @@
 import { type DescMethod, fromBinary, type Message } from "@bufbuild/protobuf";
 import * as grpc from "@grpc/grpc-js";
 import { errorOf, invalid, messageOf, type NotelithError } from "./errors.js";
+import { Gatherer } from "./gatherer.js";
+import { ReadService } from "./gen/v1.js";
 import { type CallOptions, checkTimeout, type Settings, type TlsOptions } from "./options.js";
 import { Scope } from "./scope.js";
 import { fromStatus } from "./status.js";
@@ -31,6 +33,7 @@ export interface Stream {
 interface Server {
   readonly address: string;
   readonly client: grpc.Client;
+  readonly reads: Gatherer;
 }
 
 export class Connection {
@@ -46,7 +49,10 @@ export class Connection {
     this.#servers = settings.addresses.map(({ text, isLoopback }) => {
       // A proxy would carry a token that was meant for loopback off the machine.
       const options = { ...CHANNEL_OPTIONS, "grpc.enable_http_proxy": isLoopback ? 0 : 1 };
-      return { address: text, client: new grpc.Client(`dns:${text}`, credentials, options) };
+      const client = new grpc.Client(`dns:${text}`, credentials, options);
+      const path = pathOf(ReadService.method.readStream);
+      const open = () => client.makeBidiStreamRequest(path, asBuffer, asBuffer, this.#headers());
+      return { address: text, client, reads: new Gatherer(open, () => this.#consistency()) };
     });
   }
 
@@ -60,12 +66,22 @@ export class Connection {
 
   close(): void {
     this.#closing.abort(errorOf("CANCELLED", "the client is closed"));
-    for (const { client } of this.#servers) client.close();
+    for (const { client, reads } of this.#servers) {
+      reads.close();
+      client.close();
+    }
   }
 
   async unary(method: DescMethod, request: Uint8Array, scope: Scope): Promise<Message> {
     scope.throwIfEnded();
     const server = this.#server();
+    const gathered = this.settings.gatherReads && server.reads.read(method, request, scope);
+    if (gathered) {
+      const outcome = await gathered;
+      scope.throwIfEnded();
+      if (outcome instanceof Uint8Array) return this.#decode(method, outcome);
+      if (outcome) throw this.#failure(server, outcome);
+    }
     const answered = new Promise<Buffer>((resolve, reject) => {
       const call = server.client.makeUnaryRequest(
         pathOf(method),
@@ -135,11 +151,15 @@ export class Connection {
   #headers(): grpc.Metadata {
     const headers = new grpc.Metadata();
     for (const [name, value] of Object.entries(this.settings.headers)) headers.set(name, value);
-    headers.set("notelith-consistency", this.settings.consistency ?? String(this.revision));
+    headers.set("notelith-consistency", this.#consistency());
     return headers;
   }
 
-  #decode(method: DescMethod, bytes: Buffer): Message {
+  #consistency(): string {
+    return this.settings.consistency ?? String(this.revision);
+  }
+
+  #decode(method: DescMethod, bytes: Uint8Array): Message {
     const reply = fromBinary(method.output, bytes);
     if ("revision" in reply) this.advanceTo(reply.revision);
     return reply;

@@ -23,6 +23,8 @@ export interface ConnectOptions {
   timeoutMs?: number | undefined;
   /** By default, a read sees everything up to the client's `revision`. */
   consistency?: "fastest" | "newest" | undefined;
+  /** `false` makes each small read a call of its own, for a proxy or tracer that must see it. */
+  gatherReads?: boolean | undefined;
 }
 
 /** Each is the content of a PEM file. */
@@ -51,6 +53,7 @@ export interface Settings {
   readonly source: string;
   readonly timeoutMs: number;
   readonly consistency: string | undefined;
+  readonly gatherReads: boolean;
 }
 
 const DEFAULT_ADDRESS = "127.0.0.1:17461";
@@ -81,7 +84,8 @@ export function settingsOf(options: ConnectOptions): Settings {
     throw invalid("consistency", `consistency must be fastest or newest, not ${consistency}`);
   }
   const timeoutMs = checkTimeout(options.timeoutMs ?? DEFAULT_TIMEOUT_MS);
-  return { addresses, tls, headers, source: options.source ?? "", timeoutMs, consistency };
+  const { source = "", gatherReads = true } = options;
+  return { addresses, tls, headers, source, timeoutMs, consistency, gatherReads };
 }
 
 export function checkTimeout(timeoutMs: number): number {

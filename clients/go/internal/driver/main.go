@@ -12,6 +12,7 @@ import (
 	"maps"
 	"os"
 	"strconv"
+	"sync"
 	"time"
 
 	"google.golang.org/genproto/googleapis/rpc/code"
@@ -31,6 +32,9 @@ type command struct {
 	KeyFile                       string `json:"key_file"`
 	TimeoutMS                     int    `json:"timeout_ms"`
 	Consistency                   notelith.Consistency
+	PlainReads                    bool `json:"plain_reads"`
+
+	Commands []command
 
 	Method   string
 	Request  json.RawMessage
@@ -62,12 +66,26 @@ func main() {
 		}
 		var c command
 		must(json.Unmarshal(line, &c))
-		if result, err := d.run(context.Background(), c); err != nil {
-			must(d.out.Encode(object{"error": describe(err)}))
-		} else {
-			must(d.out.Encode(object{"ok": result}))
-		}
+		must(d.out.Encode(d.answer(c)))
 	}
+}
+
+func (d *driver) answer(c command) object {
+	result, err := d.run(context.Background(), c)
+	if err != nil {
+		return object{"error": describe(err)}
+	}
+	return object{"ok": result}
+}
+
+func (d *driver) together(commands []command) []object {
+	answers := make([]object, len(commands))
+	var running sync.WaitGroup
+	for at, c := range commands {
+		running.Go(func() { answers[at] = d.answer(c) })
+	}
+	running.Wait()
+	return answers
 }
 
 // must is for faults of the harness, which no scenario should take for an SDK's error.
@@ -83,6 +101,8 @@ func (d *driver) run(ctx context.Context, c command) (any, error) {
 		return object{}, d.connect(c)
 	case "call":
 		return call(ctx, d.client, c)
+	case "together":
+		return d.together(c.Commands), nil
 	case "pages":
 		return pages(ctx, d.client, c)
 	case "execute":
@@ -106,6 +126,10 @@ func (d *driver) connect(c command) (err error) {
 	if d.client != nil {
 		must(d.client.Close())
 	}
+	gathering := notelith.GatherByDefault
+	if c.PlainReads {
+		gathering = notelith.GatherNever
+	}
 	d.client, err = notelith.NewClient(notelith.Config{
 		Addresses:   []string{c.Address},
 		Source:      c.Source,
@@ -116,6 +140,7 @@ func (d *driver) connect(c command) (err error) {
 		KeyFile:     c.KeyFile,
 		Timeout:     time.Duration(c.TimeoutMS) * time.Millisecond,
 		Consistency: c.Consistency,
+		GatherReads: gathering,
 	})
 	return err
 }

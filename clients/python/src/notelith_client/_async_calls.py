@@ -22,6 +22,7 @@ import grpc
 
 from notelith_client import _rpcs
 from notelith_client._calls import Exchange, Reply, Request, Rpc, ServerStream
+from notelith_client._gatherer import NotGatheredError, Read
 from notelith_client._session import Metadata
 from notelith_client.errors import from_rpc_error
 
@@ -127,6 +128,8 @@ class AsyncUnary(Rpc, Generic[Request, Reply]):
                 try:
                     reply: Reply = await _result(attempts.start(request))
                     return attempts.received(reply)
+                except NotGatheredError:
+                    attempts.gathers = False
                 except grpc.RpcError as failure:
                     await asyncio.sleep(attempts.pause_after(from_rpc_error(failure)))
         finally:
@@ -142,7 +145,10 @@ async def _result(future: Any) -> Any:
             loop.call_soon_threadsafe(done.set)
 
     future.add_done_callback(wake)
-    await done.wait()
+    left = future.time_remaining() if isinstance(future, Read) else None
+    with suppress(TimeoutError):
+        async with asyncio.timeout(left):
+            await done.wait()
     return future.result()
 
 

@@ -6,6 +6,7 @@ from typing import Any, Generic, Self, TypeVar
 import grpc
 
 from notelith_client import _rpcs
+from notelith_client._gatherer import NotGatheredError
 from notelith_client._session import Attempts, Metadata, Method, Session
 from notelith_client.errors import NotelithError, from_rpc_error
 
@@ -93,6 +94,8 @@ def _answer(attempts: Attempts, request: Any, future: Any = None) -> Any:
             return attempts.received(attempts.run(request) if future is None else future.result())
         except grpc.FutureCancelledError:
             raise attempts.cancellation() from None
+        except NotGatheredError:
+            attempts.gathers = False
         except grpc.RpcError as failure:
             attempts.wait_after(from_rpc_error(failure))
         if future is not None:

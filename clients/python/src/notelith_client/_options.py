@@ -39,6 +39,8 @@ class Options(TypedDict, total=False):
     """Seconds for which failures in a row are retried. The default is 30."""
     consistency: Literal["fastest", "newest"] | None
     """None reads this client's own writes, on any node."""
+    gather_reads: bool
+    """False makes each small read a call of its own, for a proxy or tracer that must see it."""
 
 
 class Settings:
@@ -50,6 +52,7 @@ class Settings:
         self.source = options.get("source", "")
         self.timeout = options.get("timeout", 60.0)
         self.retry_for = options.get("retry_for", 30.0)
+        self.gather_reads = options.get("gather_reads", True)
         self.consistency = options.get("consistency")
         if self.consistency not in (None, "fastest", "newest"):
             raise ValueError(f"consistency is {self.consistency!r}, not 'fastest' or 'newest'")

@@ -12,6 +12,7 @@ from google.protobuf.descriptor import MethodDescriptor
 from google.protobuf.message_factory import GetMessageClass
 
 from notelith_client import _rpcs
+from notelith_client._gatherer import SMALL_READS, Gatherer, Read
 from notelith_client._options import Settings, is_local
 from notelith_client.errors import NotelithError, Unavailable
 
@@ -66,6 +67,10 @@ class Session:
         self.place = 0
         self.closed = False
         self.channels = [_open(address, settings.credentials) for address in settings.addresses]
+        self.gatherers = [
+            Gatherer(channel, lambda: self.headers(None), self.consistency)
+            for channel in self.channels
+        ]
         self._lock = threading.Lock()
 
     def close(self) -> None:
@@ -83,9 +88,11 @@ class Session:
         with self._lock:
             self.revision = max(self.revision, revision)
 
+    def consistency(self) -> str:
+        return self.settings.consistency or str(self.revision)
+
     def headers(self, own: Metadata) -> tuple[tuple[str, str | bytes], ...]:
-        consistency = self.settings.consistency or str(self.revision)
-        ours = self.settings.headers | {"notelith-consistency": consistency}
+        ours = self.settings.headers | {"notelith-consistency": self.consistency()}
         theirs = tuple(own or ())
         for name, _ in theirs:
             ours.pop(name, None)
@@ -119,6 +126,10 @@ class Attempts:
         self.patience = session.settings.retry_for if repeatable else 0.0
         self._method = method
         self._metadata = tuple(metadata or ())
+        # A batch cannot carry a call's own headers.
+        self.gathers = (
+            session.settings.gather_reads and method.path in SMALL_READS and not self._metadata
+        )
         self._deadline = None if timeout is None else time.monotonic() + timeout
         self._cancelled = threading.Event()
         self._call: Any = None
@@ -153,6 +164,8 @@ class Attempts:
         kind, *how = self._method
         left = None if self._deadline is None else self._deadline - time.monotonic()
         try:
+            if self.gathers and (read := self._gather(argument)):
+                return read.result() if blocking else read
             rpc = getattr(self.session.channels[self._place], kind)(*how)
             rpc = rpc.future if kind == "unary_unary" and not blocking else rpc
             return rpc(argument, timeout=left, metadata=self.session.headers(self._metadata))
@@ -160,6 +173,13 @@ class Attempts:
             if self.session.closed:
                 raise self.cancellation() from None
             raise
+
+    def _gather(self, request: Any) -> Read | None:
+        _, path, serializer, deserializer = self._method
+        if not (serializer and deserializer):
+            return None
+        read = Read(path, serializer(request), deserializer, self._deadline)
+        return read if self.session.gatherers[self._place].add(read) else None
 
     def received(self, reply: T) -> T:
         self._failing_since, self._pause = None, _FIRST_PAUSE_SECONDS

@@ -34,6 +34,7 @@ import java.util.Iterator;
 import java.util.List;
 import java.util.Locale;
 import java.util.Optional;
+import java.util.concurrent.CompletableFuture;
 
 /** Speaks the protocol of clients/conformance, through the SDK's public API. */
 public final class Driver {
@@ -44,24 +45,39 @@ public final class Driver {
 
   private Driver() {}
 
-  public static void main(String[] arguments) throws IOException, ReflectiveOperationException {
+  public static void main(String[] arguments) throws IOException {
     var driver = new Driver();
     for (String line; (line = driver.input.readLine()) != null; ) {
-      try {
-        driver.say("ok", driver.run(JsonParser.parseString(line).getAsJsonObject()));
-      } catch (NotelithException error) {
-        driver.say("error", describe(error));
-      }
+      driver.output.println(driver.answer(JsonParser.parseString(line)));
     }
     if (driver.client != null) {
       driver.client.close();
     }
   }
 
-  private void say(String key, JsonElement value) {
+  private JsonElement answer(JsonElement command) {
     var line = new JsonObject();
-    line.add(key, value);
-    output.println(line);
+    try {
+      try {
+        line.add("ok", run(command.getAsJsonObject()));
+      } catch (NotelithException error) {
+        line.add("error", describe(error));
+      }
+    } catch (IOException | ReflectiveOperationException fault) {
+      throw new IllegalStateException(fault);
+    }
+    return line;
+  }
+
+  private JsonElement together(JsonArray commands) {
+    var running = new ArrayList<CompletableFuture<JsonElement>>();
+    for (JsonElement command : commands) {
+      running.add(
+          CompletableFuture.supplyAsync(() -> answer(command), work -> new Thread(work).start()));
+    }
+    var answers = new JsonArray();
+    running.forEach(each -> answers.add(each.join()));
+    return answers;
   }
 
   private JsonElement run(JsonObject command) throws IOException, ReflectiveOperationException {
@@ -69,6 +85,7 @@ public final class Driver {
     return switch (op) {
       case "connect" -> connect(command);
       case "call" -> call(command, "");
+      case "together" -> together(command.getAsJsonArray("commands"));
       case "pages" -> call(command, "Pages");
       case "execute" ->
           Statements.execute(client, parse(command.get("request"), RunQueryRequest.class));
@@ -96,6 +113,7 @@ public final class Driver {
     }
     text(command, "consistency")
         .ifPresent(name -> builder.consistency(Consistency.valueOf(name.toUpperCase(Locale.ROOT))));
+    builder.gatherReads(!command.has("plain_reads"));
     Notelith next = builder.connect();
     if (client != null) {
       client.close();

@@ -34,7 +34,10 @@ record Caller(Connection connection, String source, Duration timeout) {
     try (var scope = new Scope(connection, deadline)) {
       while (true) {
         try {
-          return onlyReply(scope.attempt(method).sendOnly(filled)::next);
+          R gathered = Gatherer.isSmall(method, filled) ? scope.gather(method, filled) : null;
+          return gathered != null
+              ? gathered
+              : onlyReply(scope.attempt(method).sendOnly(filled)::next);
         } catch (NotelithException error) {
           if (!Fields.mayRetry(method)) {
             throw error;

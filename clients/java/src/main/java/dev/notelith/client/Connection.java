@@ -18,11 +18,15 @@ import java.util.concurrent.atomic.AtomicLong;
 final class Connection {
   private static final Metadata.Key<String> CONSISTENCY = header("notelith-consistency");
 
-  /** A stay at one server. Calls that fail together have the same turn, and move the ring once. */
-  record Route(long turn, Address address, ManagedChannel channel) {}
+  /**
+   * A stay at one server. Calls that fail together have the same turn, and move the ring once. The
+   * gatherer is null if small reads are plain calls.
+   */
+  record Route(long turn, Address address, ManagedChannel channel, Gatherer gatherer) {}
 
   private final List<Address> addresses;
   private final List<ManagedChannel> channels = new ArrayList<>();
+  private final List<Gatherer> gatherers = new ArrayList<>();
   private final Metadata headers;
   private final Consistency consistency;
   private final AtomicLong turn = new AtomicLong();
@@ -34,11 +38,13 @@ final class Connection {
       List<Address> addresses,
       ChannelCredentials credentials,
       Metadata headers,
-      Consistency consistency) {
+      Consistency consistency,
+      boolean gatherReads) {
     this.addresses = addresses;
     this.headers = headers;
     this.consistency = consistency;
     for (Address address : addresses) {
+      gatherers.add(gatherReads ? new Gatherer() : null);
       try {
         channels.add(channel(address, credentials));
       } catch (IllegalArgumentException | IllegalStateException error) {
@@ -80,7 +86,7 @@ final class Connection {
     if (channel.getState(false) == ConnectivityState.TRANSIENT_FAILURE) {
       channel.enterIdle();
     }
-    return new Route(now, addresses.get(at), channel);
+    return new Route(now, addresses.get(at), channel, gatherers.get(at));
   }
 
   void leave(Route route) {
@@ -90,12 +96,14 @@ final class Connection {
   Metadata headers() {
     var sent = new Metadata();
     sent.merge(headers);
-    sent.put(
-        CONSISTENCY,
-        consistency == Consistency.SESSION
-            ? Long.toString(revision())
-            : consistency.name().toLowerCase(Locale.ROOT));
+    sent.put(CONSISTENCY, consistency());
     return sent;
+  }
+
+  String consistency() {
+    return consistency == Consistency.SESSION
+        ? Long.toString(revision())
+        : consistency.name().toLowerCase(Locale.ROOT);
   }
 
   long revision() {

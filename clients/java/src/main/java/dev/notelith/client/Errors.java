@@ -54,6 +54,19 @@ final class Errors {
     return error;
   }
 
+  /** The failure of a read in a batch, from its serialised status. */
+  static NotelithException remote(byte[] details, Address address) {
+    var trailers = new Metadata();
+    trailers.put(DETAILS, details);
+    try {
+      var status = com.google.rpc.Status.parseFrom(details);
+      Status code = Status.fromCodeValue(status.getCode());
+      return remote(code.withDescription(status.getMessage()), trailers, address);
+    } catch (InvalidProtocolBufferException damaged) {
+      return remote(Status.INTERNAL, trailers, address);
+    }
+  }
+
   static NotelithException local(Status.Code code, String message) {
     return typed(new Facts(code, message, "", Map.of(), List.of()));
   }

@@ -20,6 +20,7 @@ public final class NotelithBuilder {
   private String actor = "";
   private Duration timeout = Duration.ofSeconds(60);
   private Consistency consistency = Consistency.SESSION;
+  private boolean gatherReads = true;
   private boolean tls;
   private boolean allowInsecureToken;
   private Path caFile;
@@ -98,6 +99,12 @@ public final class NotelithBuilder {
     return this;
   }
 
+  /** False makes each small read a call of its own, for a proxy or tracer that must see it. */
+  public NotelithBuilder gatherReads(boolean gatherReads) {
+    this.gatherReads = gatherReads;
+    return this;
+  }
+
   /**
    * Makes the client. It connects in the background, so a server that is down fails the first call.
    *
@@ -108,7 +115,7 @@ public final class NotelithBuilder {
     Metadata headers = headers(addresses);
     ChannelCredentials credentials =
         tls ? Tls.credentials(caFile, certFile, keyFile) : InsecureChannelCredentials.create();
-    var connection = new Connection(addresses, credentials, headers, consistency);
+    var connection = new Connection(addresses, credentials, headers, consistency, gatherReads);
     return new Notelith(new Caller(connection, source, timeout));
   }
 

@@ -5,6 +5,7 @@ import static java.util.concurrent.TimeUnit.NANOSECONDS;
 import static java.util.concurrent.TimeUnit.SECONDS;
 
 import com.google.protobuf.Message;
+import dev.notelith.v1.ReadResult;
 import io.grpc.CallOptions;
 import io.grpc.ClientCall;
 import io.grpc.Context;
@@ -13,7 +14,9 @@ import io.grpc.Deadline;
 import io.grpc.MethodDescriptor;
 import io.grpc.Status;
 import java.util.concurrent.CountDownLatch;
+import java.util.concurrent.ExecutionException;
 import java.util.concurrent.ThreadLocalRandom;
+import java.util.concurrent.TimeoutException;
 
 /**
  * The life of one operation, over all its attempts and the pauses between them. One thread runs it,
@@ -55,6 +58,55 @@ final class Scope implements AutoCloseable {
       return new Attempt<>(this, connection, route, call);
     } finally {
       context.detach(outer);
+    }
+  }
+
+  /** Makes one attempt at a small read, with others. Null means that it must be a plain call. */
+  <R extends Message> R gather(MethodDescriptor<?, R> method, Message request) {
+    throwIfEnded();
+    Connection.Route route = connection.route();
+    if (route.gatherer() == null) {
+      return null;
+    }
+    var read = new ReadStream.Pending(method.getBareMethodName(), request.toByteString(), deadline);
+    ReadStream stream = route.gatherer().add(connection, route, read);
+    ReadResult result = stream == null ? null : await(stream, read);
+    if (result == null) {
+      return null;
+    } else if (!result.hasResponse()) {
+      NotelithException error = Errors.remote(result.getStatus().toByteArray(), route.address());
+      if (error.code() == Status.Code.UNAVAILABLE) {
+        connection.leave(route);
+      }
+      throw error;
+    }
+    R reply = method.parseResponse(result.getResponse().newInput());
+    connection.observe(Fields.revision(reply));
+    return reply;
+  }
+
+  private ReadResult await(ReadStream stream, ReadStream.Pending read) {
+    Context.CancellationListener stop = cancelled -> read.result.complete(null);
+    context.addListener(stop, Runnable::run);
+    try {
+      try {
+        return read.result.get(ReadStream.LONGEST_HOLD, NANOSECONDS);
+      } catch (TimeoutException held) {
+        stream.hurry(read);
+        return read.result.get(deadline.timeRemaining(NANOSECONDS), NANOSECONDS);
+      }
+    } catch (TimeoutException late) {
+      throw Errors.local(Status.Code.DEADLINE_EXCEEDED, "the deadline passed before a reply came");
+    } catch (ExecutionException failed) {
+      throwIfEnded();
+      throw (NotelithException) failed.getCause();
+    } catch (InterruptedException interrupt) {
+      interrupted();
+      // The plain call that follows finds the scope ended.
+      return null;
+    } finally {
+      context.removeListener(stop);
+      stream.withdraw(read);
     }
   }
 
