@@ -2,14 +2,17 @@
 
 import asyncio
 from contextlib import AsyncExitStack, closing
-from itertools import count
+from itertools import count, cycle
 
 import grpc
 import uvloop
 
-from bench.driving import beside, notelith, stub
+from bench.driving import beside, notelith, sizes, stub
+from notelith.embedded import EmbeddedCaller
 from notelith.rpc.client import RemoteCaller
 from notelith.v1.note_service_pb2 import (
+    EditNoteRequest,
+    EditNoteResponse,
     File,
     ImportNotesRequest,
     WriteNoteRequest,
@@ -75,3 +78,27 @@ def test_one_more_link_to_a_hub(benchmark, server, channel, corpus, rounds):
     beside(benchmark, lambda: write(linking.pop()), lambda: write(ordinary.pop()), calls)
     reached = notelith("traverse", last, "--direction", "out", "--server", server.address)
     assert "The Hub.md" in [node["path"] for node in reached["nodes"]]
+
+
+def test_appends_to_a_long_note(benchmark, corpus, workspace, rounds):
+    """One line at a time, to a note of 10 MB of the corpus's prose."""
+    paragraphs = cycle(corpus.note(n).text.split("\n\n")[1] for n in range(corpus.count))
+    lines, size = [], 0
+    while size < 10_000_000:
+        lines.append(next(paragraphs).replace("[[", "").replace("]]", "") + "\n\n")
+        size += len(lines[-1])
+    with closing(EmbeddedCaller(workspace / "store", "bench")) as caller:
+        request = WriteNoteRequest(path="Log.md", content="".join(lines))
+        caller.call("WriteNote", request, WriteNoteResponse)
+        numbers = count()
+
+        def append():
+            edit = EditNoteRequest(ref="Log", edits=[{"append": f"Day {next(numbers)}"}])
+            return caller.call("EditNote", edit, EditNoteResponse)
+
+        benchmark.pedantic(append, rounds=rounds(200))
+    assert notelith("get", "Log", "--store", workspace / "store")["note"]["content"].endswith(
+        f"Day {rounds(200) - 1}\n"
+    )
+    stored = sizes(workspace / "store", workspace)["store_bytes"]
+    benchmark.extra_info.update(store_bytes=stored, source_bytes=size)

@@ -76,8 +76,8 @@ _FASTER = [
     ("Parse: speed against bare pulldown-cmark", _speed("parse"), 0.35),
     ("Parse real vaults: speed against bare pulldown-cmark", _speed("parse_real_vaults"), 0.35),
     ("Parse: speed against Basic Memory", _per_note("parse_basic_memory", "parse"), 100),
-    ("Import, embedded: speed against SQLite", _speed("import_embedded"), 1),
-    ("Import over gRPC: speed against SQLite", _speed("import_over_grpc"), 1),
+    ("Import, embedded: speed against SQLite", _speed("import_embedded"), 1.6),
+    ("Import over gRPC: speed against SQLite", _speed("import_over_grpc"), 1.6),
     (
         "Import, embedded: speed against Basic Memory",
         _per_note("import_basic_memory", "import_embedded"),
@@ -88,15 +88,18 @@ _FASTER = [
         _per_note("import_basic_memory", "import_over_grpc"),
         3_000,
     ),
-    ("Three hops: speed against SQLite", _speed("three_hops_sqlite"), 20),
-    ("Three hops: speed against ladybug", _speed("three_hops_ladybug"), 10),
+    ("Gets from 64 callers: rate against PostgreSQL", _speed("many_callers[get]"), 0.4),
+    ("One hop from 64 callers: rate against PostgreSQL", _speed("many_callers[hop]"), 0.7),
+    ("Gets from one caller: rate against a call for each", _speed("one_caller"), 2),
+    ("Three hops: speed against SQLite", _speed("three_hops_sqlite"), 60),
+    ("Three hops: speed against ladybug", _speed("three_hops_ladybug"), 20),
     ("Statements, look-ups after a write: speed against ladybug", _speed("look_ups"), 5),
     ("Statements, joins and grouping: speed against ladybug", _speed("joins"), 1),
     ("Statements, LSQB's shapes: speed against ladybug", _speed("lsqb_shapes"), 1),
     ("PageRank: speed against rustworkx", _speed("page_rank"), 1),
     ("Writes from 64 clients: rate against one client", _speed("writes_from_64_clients"), 3),
-    ("Search, two words: speed against FTS5", _speed("search_in_process"), 5),
-    ("Import until searchable: rate against FTS5", _speed("until_searchable"), 0.8),
+    ("Search, two words: speed against FTS5", _speed("search_in_process"), 60),
+    ("Import until searchable: rate against FTS5", _speed("until_searchable"), 1.3),
     ("Events, streamed: rate against notes", _per_note("import_over_grpc", "ingest_stream"), 0.25),
     *(
         (f"Import, {sdk} SDK: rate against the command", _speed(f"import_sdk_{sdk.lower()}"), 0.8)
@@ -125,6 +128,7 @@ _CHEAPER = [
     ("Detect types: cost against an import", _whole("detect_types", "import_embedded"), 1),
     ("A subject's 10,000th fact: cost against its first", _cost("one_more_fact"), 1.5),
     ("Current value: cost against an empty RPC", _cost("current_value"), 2),
+    ("Recall then observe: cost against each alone", _cost("agent_turn"), 1.5),
     ("Get with a token: cost against without", _cost("get_with_a_token"), 1.1),
     ("The same with a limited token", _cost("get_with_a_limited_token"), 1.1),
     ("Get on a cluster's node: cost against a lone server", _cost("get_on_a_node"), 1.1),
@@ -133,7 +137,7 @@ _CHEAPER = [
         _cost("write_visible_on_another_node"),
         5,
     ),
-    ("Import at scale: cost per note", _import_at_scale, 1.5),
+    ("Import at scale: cost per note", _import_at_scale, 1.3),
     ("One hop at scale: cost", _cost("one_hop_at_scale"), 1.5),
 ]
 
@@ -143,6 +147,12 @@ TARGETS = [
     Target("Import at scale: memory against 1 GiB", _memory_at_scale, at_most=1, unit="B"),
     Target("Store on disk, against the source", _disk("import_embedded"), at_most=3, unit="B"),
     Target("The same with the keyword index", _disk("until_searchable"), at_most=4, unit="B"),
+    Target(
+        "200 appends to a 10 MB note: store against the note",
+        _disk("appends_to_a_long_note"),
+        at_most=5,
+        unit="B",
+    ),
     *(
         Target(f"Recall at 10, {name}", _recall(name), at_least=bound, unit="")
         for name, bound in [("keyword", 0.69), ("hybrid", 0.74), ("reranked", 0.79)]
