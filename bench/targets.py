@@ -89,6 +89,7 @@ _FASTER = [
         3_000,
     ),
     ("Gets from 64 callers: rate against PostgreSQL", _speed("many_callers[get]"), 0.4),
+    ("The same with `note_only`, as PostgreSQL has it", _speed("many_callers[text]"), 0.4),
     ("One hop from 64 callers: rate against PostgreSQL", _speed("many_callers[hop]"), 0.7),
     ("Gets from one caller: rate against a call for each", _speed("one_caller"), 2),
     ("Three hops: speed against SQLite", _speed("three_hops_sqlite"), 60),

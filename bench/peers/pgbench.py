@@ -21,6 +21,7 @@ CREATE INDEX ON edges (object) INCLUDE (subject, verb);
 # Each finds its note by number, where Notelith resolves a title.
 READS = {
     "get": "SELECT * FROM notes WHERE id = :id",
+    "text": "SELECT * FROM notes WHERE id = :id",
     "hop": """SELECT verb, n.id, path, title, type FROM (
         SELECT object AS id, verb FROM edges WHERE subject = :id
         UNION ALL SELECT subject, verb FROM edges WHERE object = :id LIMIT 1000

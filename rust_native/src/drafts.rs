@@ -1,5 +1,7 @@
 //! Python classes for the work that needs no store: rules, and notes parsed under them.
 
+use std::sync::{LazyLock, Mutex, PoisonError};
+
 use bytes::Bytes;
 use notelith_graph as graph;
 use notelith_graph::{FieldLink, Inference};
@@ -24,6 +26,20 @@ fn detach_if_large<T: Send>(py: Python, size: usize, work: impl FnOnce() -> T + 
     } else {
         py.detach(work)
     }
+}
+
+/// Compiles a cue once for all the sources that have it. Its program is most of their rules' cost.
+fn shared_pattern(cue: &str) -> Result<Regex, regex::Error> {
+    const MOST_KEPT: usize = 4096;
+    static KEPT: LazyLock<Mutex<FxHashMap<String, Regex>>> = LazyLock::new(Mutex::default);
+    let mut kept = KEPT.lock().unwrap_or_else(PoisonError::into_inner);
+    if !kept.contains_key(cue) {
+        if kept.len() == MOST_KEPT {
+            kept.clear();
+        }
+        kept.insert(cue.into(), Regex::new(cue)?);
+    }
+    Ok(kept[cue].clone())
 }
 
 type Optional = Option<String>;
@@ -103,7 +119,7 @@ impl Rules {
             });
         }
         for (verb, cue, page_type, target_type) in inferences {
-            let cue = cue.as_deref().map(Regex::new).transpose();
+            let cue = cue.as_deref().map(shared_pattern).transpose();
             rules.inferences.push(Inference {
                 verb,
                 cue: cue.map_err(|error| PyValueError::new_err(error.to_string()))?,

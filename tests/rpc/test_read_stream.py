@@ -106,6 +106,7 @@ def test_random_reads_get_the_answers_of_plain_calls(served, scope):
         if chance.random() < 0.1:
             asked["as_of"] = {"revision": chance.randrange(4)}
         if chance.random() < 0.5:
+            asked["note_only"] = chance.random() < 0.3
             return "GetNote", asked | {"max_backlinks": chance.choice([0, 0, 1, -1, 10**6])}
         rare = {"depth": [2, 3, -1, 101], "direction": [1, 2, 3, 9], "relations": [["likes"]]}
         rare |= {"max_nodes": [2, -1, 5000], "max_edges": [1, -1, 10**7], "types": [["note"]]}
@@ -118,6 +119,17 @@ def test_random_reads_get_the_answers_of_plain_calls(served, scope):
         expected = [plain_outcome(Api(caller), *each) for each in reads]
     assert sum(not isinstance(each, tuple) for each in expected) > 50
     assert served.stream(token).ask(*reads) == expected
+
+
+def test_a_get_can_leave_out_all_but_the_note(served):
+    served.owner.load({"a.md": "# Top\n[[b]]\n", "b.md": "[[a]]"})
+    for asked in ({"ref": "a"}, {"ref": "a#Top"}, {"ref": "a", "as_of": {"revision": 1}}):
+        whole = served.owner.GetNote(**asked)
+        assert whole.parsed.relations
+        whole.ClearField("parsed")
+        whole.ClearField("backlinks")
+        assert served.owner.GetNote(**asked, note_only=True) == whole
+        assert served.stream().ask(("GetNote", asked | {"note_only": True})) == [whole]
 
 
 def test_each_read_sees_earlier_writes_and_is_counted(served):

@@ -11,8 +11,8 @@ use crate::graph::resolve::look_up;
 use crate::ids::Id;
 use crate::memory::standpoint::Standpoint;
 use crate::notes::rules::Rules;
-use crate::proto::{Direction, GetNoteRequest, TraverseRequest, TraverseResponse};
-use crate::read::get::get;
+use crate::proto::{Direction, GetNoteRequest, GetNoteResponse, TraverseRequest, TraverseResponse};
+use crate::read::get::{get, note};
 use crate::read::walk::Walk;
 use crate::storage::records::source_of;
 use crate::storage::tables::Tables;
@@ -111,7 +111,13 @@ impl SmallRead {
                 let Some(most) = bounded(request.max_backlinks, most, most) else {
                     return Ok(None);
                 };
-                let mut reply = get(tables, source.rules, id, most)?;
+                let mut reply = match request.note_only {
+                    true => GetNoteResponse {
+                        note: note(tables, id, true)?,
+                        ..GetNoteResponse::default()
+                    },
+                    false => get(tables, source.rules, id, most)?,
+                };
                 reply.revision = revision;
                 Ok(Some(reply.encode_to_vec()))
             }

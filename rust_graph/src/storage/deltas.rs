@@ -21,7 +21,7 @@ const MAGIC: &[u8; 8] = b"\0\0\0\0zstd";
 const LEAST_BYTES: usize = 4096;
 /// Reading a version applies at most this many deltas.
 const LONGEST_CHAIN: u64 = 128;
-const LEVEL: i32 = 1;
+const LEVEL: i32 = zstd::DEFAULT_COMPRESSION_LEVEL;
 /// Beyond this size, Zstandard's ordinary search sees only the end of a base.
 const FAR_BYTES: usize = 32 << 10;
 /// Decompressing this many bytes takes about as long as one read.

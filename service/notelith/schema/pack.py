@@ -88,6 +88,10 @@ class Pack:
 
     def to_json(self) -> str:
         """Serialise the pack as the store keeps it."""
+        return self._json
+
+    @cached_property
+    def _json(self) -> str:
         kept = {"identity": self.identity, "lineage": self.lineage, "manifest": self.manifest}
         return json.dumps(kept, ensure_ascii=False, separators=(",", ":"))
 

@@ -119,10 +119,13 @@ class GetNoteRequest(_message.Message):
     REF_FIELD_NUMBER: _builtins.int
     AS_OF_FIELD_NUMBER: _builtins.int
     MAX_BACKLINKS_FIELD_NUMBER: _builtins.int
+    NOTE_ONLY_FIELD_NUMBER: _builtins.int
     source: _builtins.str
     ref: _builtins.str
     max_backlinks: _builtins.int
     """Zero means 100. Traverse gives more."""
+    note_only: _builtins.bool
+    """Leave out `parsed` and `backlinks`, which are most of a Get's cost."""
     @_builtins.property
     def as_of(self) -> _note_pb2.AsOf:
         """A past version comes without backlinks, and its relations without their notes."""
@@ -134,10 +137,11 @@ class GetNoteRequest(_message.Message):
         ref: _builtins.str = ...,
         as_of: _note_pb2.AsOf | None = ...,
         max_backlinks: _builtins.int = ...,
+        note_only: _builtins.bool = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["as_of", b"as_of"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["as_of", b"as_of", "max_backlinks", b"max_backlinks", "ref", b"ref", "source", b"source"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["as_of", b"as_of", "max_backlinks", b"max_backlinks", "note_only", b"note_only", "ref", b"ref", "source", b"source"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 

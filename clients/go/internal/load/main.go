@@ -22,7 +22,7 @@ import (
 
 var (
 	address = flag.String("address", "", "the server")
-	kind    = flag.String("read", "get", "get or hop")
+	kind    = flag.String("read", "get", "get, text or hop")
 	callers = flag.Int("callers", 64, "how many goroutines share the client")
 	length  = flag.Duration("time", 2*time.Second, "how long to count for, after a fifth as long to warm up")
 	plain   = flag.Bool("plain", false, "make each read a call of its own")
@@ -33,6 +33,10 @@ var (
 var reads = map[string]func(*notelith.Client, string) (title string, err error){
 	"get": func(client *notelith.Client, ref string) (string, error) {
 		reply, err := client.Notes.GetNote(context.Background(), &pb.GetNoteRequest{Ref: ref})
+		return reply.GetNote().GetTitle(), err
+	},
+	"text": func(client *notelith.Client, ref string) (string, error) {
+		reply, err := client.Notes.GetNote(context.Background(), &pb.GetNoteRequest{Ref: ref, NoteOnly: true})
 		return reply.GetNote().GetTitle(), err
 	},
 	"hop": func(client *notelith.Client, ref string) (string, error) {
@@ -48,7 +52,7 @@ func main() {
 	flag.Parse()
 	read := reads[*kind]
 	if read == nil {
-		log.Fatalf("-read is %q, not get or hop", *kind)
+		log.Fatalf("-read is %q, not get, text or hop", *kind)
 	}
 	input, err := io.ReadAll(os.Stdin)
 	must(err)

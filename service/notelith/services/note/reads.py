@@ -22,6 +22,16 @@ from notelith.v1.parsed_note_pb2 import ParsedNote
 
 def get_note(view: View, request: GetNoteRequest) -> GetNoteResponse | bytes:
     """Read a note, now or at a past revision. The response may be returned already serialised."""
+    reply = _get(view, request)
+    if not request.note_only:
+        return reply
+    whole = GetNoteResponse.FromString(reply) if isinstance(reply, bytes) else reply
+    for field in ("parsed", "backlinks", "backlinks_truncated"):
+        whole.ClearField(field)
+    return whole
+
+
+def _get(view: View, request: GetNoteRequest) -> GetNoteResponse | bytes:
     if request.HasField("as_of"):
         revision = revision_of(view.snapshot, request.as_of)
         if revision is not None:
@@ -33,6 +43,8 @@ def get_note(view: View, request: GetNoteRequest) -> GetNoteResponse | bytes:
     id, part = refs.find_part(view, source.name, request.ref)
     if (own := view.graph.source_of(id)) != source.name:
         source = view.source(own or "")
+    if request.note_only and not part:
+        return GetNoteResponse(note=view.note(id, content=True), revision=view.revision)
     reply = refs.marked_note(view, view.graph.get(view.rules(source), id, most, view.revision))
     return _with_excerpt(reply, part, request.ref)
 

@@ -264,7 +264,9 @@ type GetNoteRequest struct {
 	// A past version comes without backlinks, and its relations without their notes.
 	AsOf *AsOf `protobuf:"bytes,3,opt,name=as_of,json=asOf,proto3" json:"as_of,omitempty"`
 	// Zero means 100. Traverse gives more.
-	MaxBacklinks  int32 `protobuf:"varint,4,opt,name=max_backlinks,json=maxBacklinks,proto3" json:"max_backlinks,omitempty"`
+	MaxBacklinks int32 `protobuf:"varint,4,opt,name=max_backlinks,json=maxBacklinks,proto3" json:"max_backlinks,omitempty"`
+	// Leave out `parsed` and `backlinks`, which are most of a Get's cost.
+	NoteOnly      bool `protobuf:"varint,5,opt,name=note_only,json=noteOnly,proto3" json:"note_only,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -325,6 +327,13 @@ func (x *GetNoteRequest) GetMaxBacklinks() int32 {
 		return x.MaxBacklinks
 	}
 	return 0
+}
+
+func (x *GetNoteRequest) GetNoteOnly() bool {
+	if x != nil {
+		return x.NoteOnly
+	}
+	return false
 }
 
 type GetNoteResponse struct {
@@ -2730,12 +2739,13 @@ const file_notelith_v1_note_service_proto_rawDesc = "" +
 	"\brevision\x18\x02 \x01(\x04R\brevision\x12+\n" +
 	"\x04kind\x18\x03 \x01(\x0e2\x17.notelith.v1.ChangeKindR\x04kind\x120\n" +
 	"\bfindings\x18\x04 \x03(\v2\x14.notelith.v1.FindingR\bfindings\x120\n" +
-	"\bwarnings\x18\x05 \x03(\v2\x14.notelith.v1.WarningR\bwarnings\"\x87\x01\n" +
+	"\bwarnings\x18\x05 \x03(\v2\x14.notelith.v1.WarningR\bwarnings\"\xa4\x01\n" +
 	"\x0eGetNoteRequest\x12\x16\n" +
 	"\x06source\x18\x01 \x01(\tR\x06source\x12\x10\n" +
 	"\x03ref\x18\x02 \x01(\tR\x03ref\x12&\n" +
 	"\x05as_of\x18\x03 \x01(\v2\x11.notelith.v1.AsOfR\x04asOf\x12#\n" +
-	"\rmax_backlinks\x18\x04 \x01(\x05R\fmaxBacklinks\"\x9b\x02\n" +
+	"\rmax_backlinks\x18\x04 \x01(\x05R\fmaxBacklinks\x12\x1b\n" +
+	"\tnote_only\x18\x05 \x01(\bR\bnoteOnly\"\x9b\x02\n" +
 	"\x0fGetNoteResponse\x12%\n" +
 	"\x04note\x18\x01 \x01(\v2\x11.notelith.v1.NoteR\x04note\x12\x1a\n" +
 	"\brevision\x18\x02 \x01(\x04R\brevision\x12/\n" +
