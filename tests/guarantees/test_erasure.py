@@ -25,7 +25,7 @@ PATH = "health/xqzvtitle.md"
 
 
 def index_files(store):
-    """They encode their words, which no scan finds, and never change: each must be gone."""
+    """They hold words as stems, which a scan may miss, and never change: each must be gone."""
     return set(store.glob("search/words/*.term"))
 
 
@@ -49,7 +49,7 @@ def test_purged_text_is_in_no_file(either_api, store, tmp_path):
     api.assert_sound()
     before = files_holding(store, *WORDS)
     places = {name.partition("/")[0] for name in before}
-    assert places == {"data.mdb", "graphs", "query-log", LEDGERS}
+    assert places == {"data.mdb", "graphs", "query-log", "search", LEDGERS}
     segments = index_files(store)
     assert segments
 

@@ -94,6 +94,7 @@ REFUSED = {
     "message_bytes": lambda api, n: api.write("a.md", bytes(n)),
     "import_batch_files": lambda api, n: api.load({f"{at}.md": "" for at in range(n)}),
     "batch_operations": lambda api, n: api.BatchWrite(operations=[{"delete": {"ref": "hub"}}] * n),
+    "batch_reads": lambda api, n: api.BatchGetNotes(requests=[{"ref": "hub"}] * n),
     "edits_per_request": lambda api, n: api.EditNote(ref="hub", edits=[{"append": "a"}] * n),
     "filter_terms": lambda api, n: api.found(tags=["t"] * n),
     "ref_bytes": lambda api, n: api.GetNote(ref="a" * n),

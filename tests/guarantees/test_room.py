@@ -86,11 +86,20 @@ def test_a_full_disk_fails_cleanly(small_disk, run, tmp_path):
         assert "Traceback" not in server.log
 
 
+def test_a_search_finds_a_small_write_without_room_on_the_disk(small_disk):
+    with opened(small_disk / "store") as api:
+        api.write("a.md", "heron")
+        api.Search(query="heron")
+        api.write("b.md", "heron")
+        fill(small_disk / "ballast", 0)
+        assert len(api.Search(query="heron").hits) == 2
+
+
 def test_a_full_disk_leaves_the_index_for_a_search_that_does_not_wait(small_disk):
     with opened(small_disk / "store") as api:
         api.write("a.md", "heron")
         api.Search(query="heron")
-        api.write("b.md", "heron " + " ".join(f"w{number}" for number in range(20_000)))
+        api.write("b.md", "heron " + " ".join(f"w{number}" for number in range(50_000)))
         fill(small_disk / "ballast", 0)
         with refused("UNAVAILABLE", "search index"):
             api.Search(query="heron")
