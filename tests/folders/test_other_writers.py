@@ -9,6 +9,7 @@ import pytest
 from notelith import _native
 from notelith.folders import files as files_module
 from notelith.folders.files import Files
+from notelith.folders.sync import Pairing
 from support.folders import done, record, running
 from support.servers import eventually
 
@@ -95,3 +96,29 @@ def test_a_files_attributes_are_kept_or_reported(api, folder, bind, tmp_path):
         True
     ] * 2
     assert (folder / "fixed.md").read_text() == (folder / "kept.md").read_text() == "old"
+
+
+@pytest.mark.parametrize("change", ["deleted", "edited"])
+def test_a_file_put_back_after_a_pass_was_killed_keeps_its_text(
+    api, folder, sync, bind, monkeypatch, change
+):
+    """As when a git branch is left and entered again. The pass stored the change, but no ledger."""
+    folder.put({"a.md": "the first text", "b.md": "", "c.md": ""})
+    sync()
+    (folder / "a.md").unlink()
+    folder.put({"a.md": "another text"} if change == "edited" else {})
+
+    save, revision = Pairing._save, api.GetStatus().revision
+
+    def save_or_die(pairing, report):
+        if api.GetStatus().revision > revision:
+            raise KeyboardInterrupt
+        save(pairing, report)
+
+    with monkeypatch.context() as patch:
+        patch.setattr(Pairing, "_save", save_or_die)
+        with pytest.raises(KeyboardInterrupt):
+            sync()
+    folder.put({"a.md": "the first text"})
+    bind()
+    assert folder.files()["a.md"] == b"the first text"

@@ -107,6 +107,7 @@ def test_a_copy_of_the_folder_costs_neither_one_a_text(api, folder, sync, bind, 
     (clone / "n001.md").write_text("a text that the store never saw")
     report = sync(clone)
     assert (done(report), report.kept) == ({"updated": ["n001.md"]}, ["n000.md", "uncommitted.md"])
+    assert [(each.path, "copy" in each.message) for each in report.warnings] == [("n001.md", True)]
     before = folder.files()
     (copy,) = done(bind())["conflicted"]
     assert folder.files() == before | {copy: b"a text that the store never saw"}

@@ -255,7 +255,7 @@ class World:
                 self.log("move", place.name, new.name)
                 place.rename(new)
 
-    def bind(self, place, stopped, allow_deletes=False):
+    def bind(self, place, stopped, allow_deletes=False, adopt=False):
         """Returns the reports."""
         reports = []
 
@@ -265,7 +265,7 @@ class World:
                 "  pass", place.name, *map(" ".join, report.steps), *report.held, *report.failed
             )
 
-        with self.pairing(place) as pairing:
+        with self.pairing(place, adopt=adopt) as pairing:
             listener = SimpleNamespace(passed=passed, troubled=self.log)
             binding.Binding(pairing, listener).run(stopped, allow_deletes=allow_deletes)
         return reports
@@ -279,6 +279,10 @@ class World:
             for place in self.places():
                 with suppress(OtherFolder):
                     reports += self.bind(place, lambda: True, allow_deletes=True)
+                    # A folder that was moved and then mounted over is known by the wrong disk.
+                    # The real one is back now, so its owner does as the message says.
+                    if any("--adopt" in why for why in reports[-1].held):
+                        reports += self.bind(place, lambda: True, allow_deletes=True, adopt=True)
             if not any(report.steps for report in reports):
                 return
         raise AssertionError("the folders never settle")

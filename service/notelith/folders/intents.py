@@ -1,14 +1,27 @@
-"""A write-ahead record of a pass's file changes, in case it is killed before saving its ledger.
+"""A write-ahead record of a pass's changes, in case it is killed before saving its ledger.
 
-Otherwise the next pass would take those files for the user's changes, and let them win.
+Otherwise the next pass would take the files that it wrote for the user's changes, and let them
+win. And it would take what it stored for changes in the store, which a file that has since been
+put back as it was would have to follow.
 """
 
 from pathlib import Path
 
 from notelith.folders.files import Files
 from notelith.folders.ledger import Agreed, Ledger, LedgerFile, path_hash
+from notelith.folders.mirror import Mirror
 from notelith.folders.plan import Plan
 from notelith.folders.survey import Survey
+
+
+def stored_paths(plan: Plan, ledger: Ledger) -> list[str]:
+    """The agreed paths whose notes the plan replaces or deletes."""
+    planned = (*plan.uploads, *plan.clashes, *plan.deletes)
+    return [path for path in planned if path in ledger.agreed]
+
+
+def _stored_key(path: str) -> str:
+    return path_hash(f"/{path}")
 
 
 class Intents:
@@ -30,6 +43,7 @@ class Intents:
         # What the files hold now may be found set aside, after the ledger has forgotten it.
         replaced = filter(None, map(ledger.agreed.get, (*plan.writes, *plan.removals)))
         hidden[path_hash("")] = [part for agreed in replaced for part in agreed[:2]]
+        hidden |= {_stored_key(path): [] for path in stored_paths(plan, ledger)}
         LedgerFile(self._path).save(Ledger(revision=revision, hidden=hidden))
 
     def clear_temporaries(self, files: Files, survey: Survey, ledger: Ledger) -> None:
@@ -39,12 +53,16 @@ class Intents:
             safe.update(agreed.checksum for agreed in ledger.agreed.values())
             files.clear_temporaries(survey.folders, safe)
 
-    def recover(self, survey: Survey, ledger: Ledger, revision: int) -> None:
-        """Enter in the ledger whatever was done. `revision` is the store's."""
+    def recover(self, survey: Survey, ledger: Ledger, mirror: Mirror) -> None:
+        """Enter in the ledger whatever was done."""
         intended = LedgerFile(self._path).load()
         # A store that was put back from a backup never had those versions.
-        if intended is None or intended.revision > revision:
+        if intended is None or intended.revision > mirror.revision:
             return
+        for path, agreed in list(ledger.agreed.items()):
+            has_changed = mirror.notes.get(path, ())[:2] != agreed[:2]
+            if has_changed and _stored_key(path) in intended.hidden:
+                del ledger.agreed[path]
         before = ledger.agreed.copy()
         planned = {
             path: list(zip(entry[::2], entry[1::2], strict=True))

@@ -155,7 +155,7 @@ class Recognition:
         # Hard links have the same inodes at both places, and are a copy.
         if is_most(sum(os.path.lexists(old_root / path) for path in ledger.agreed), moved):
             return None
-        Intents(file.path).recover(self.survey, ledger, self.mirror.revision)
+        Intents(file.path).recover(self.survey, ledger, self.mirror)
         return replace(ledger, root=self.survey.root)
 
     def _adopted(self, owner: str) -> Recognised:

@@ -13,7 +13,7 @@ from notelith.engine.caller import Caller
 from notelith.folders import guard, inspection
 from notelith.folders.attachments import Attachments
 from notelith.folders.files import Files
-from notelith.folders.intents import Intents
+from notelith.folders.intents import Intents, stored_paths
 from notelith.folders.inward import Inward
 from notelith.folders.ledger import Ledger, LedgerFile
 from notelith.folders.locks import PATIENCE_SECONDS, Locks, is_bound
@@ -174,6 +174,9 @@ class Pairing:
             report.kept += plan.skipped
             plan.missing.difference_update(plan.skipped)
             plan.leave_out(plan.skipped)
+        for replaced in claim.replaced if claim else ():
+            why = "this folder is a copy, and its file differs: the other version stays in history"
+            report.warn(self.mirror.paths[replaced.id], why)
         if claim and mode is SyncMode.OVERWRITE:
             claim.replaced += _overwritten(plan, ledger)
         if self._is_stand_in:
@@ -201,9 +204,10 @@ class Pairing:
         try:
             if not self._is_stand_in:
                 self._intents.clear_temporaries(files, survey, ledger)
-            if plan.changes_files:
+            if plan.changes_files or (stored_paths(plan, ledger) and not self._is_stand_in):
                 # Intents are read against the saved ledger, and replace those of an earlier pass.
-                self._save(report)
+                if plan.changes_files or step.claim or self._intents.exist():
+                    self._save(report)
                 self._intents.record(plan, ledger, self.mirror.revision)
             inward.move()
             if step.mode is SyncMode.BOUND and not plan.is_held and (folder := self.record.folder):
@@ -320,7 +324,7 @@ class Pairing:
             self._is_claimed = False
         if not self._is_claimed:
             if ledger := self._loaded and self._loaded.copy():
-                self._intents.recover(survey, ledger, self.mirror.revision)
+                self._intents.recover(survey, ledger, self.mirror)
             found = recognition.at_start(ledger)
             self.ledger, self._is_stand_in = found.ledger, found.is_stand_in
             survey.use(found.ledger)
@@ -330,7 +334,7 @@ class Pairing:
             raise Unbound(self.root, f"the source {self.mirror.source} {now}")
         recognition.check_unchanged(self.ledger)
         if not self._is_stand_in:
-            self._intents.recover(survey, self.ledger, self.mirror.revision)
+            self._intents.recover(survey, self.ledger, self.mirror)
         return None
 
     def _claim(self, claim: Recognised) -> None:
