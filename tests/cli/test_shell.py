@@ -3,6 +3,7 @@
 import json
 import os
 import re
+import signal
 import stat
 import sys
 from contextlib import ExitStack, closing, contextmanager
@@ -64,6 +65,8 @@ def shell(*options, leave=CONTROL_D):
         encoding="utf-8",
         timeout=PATIENCE_SECONDS,
         dimensions=(40, 200),
+        # A background job ignores Ctrl-C, and so would its children.
+        preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
     )
     with closing(child):
         yield Terminal(child)

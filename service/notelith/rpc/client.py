@@ -1,6 +1,9 @@
 """The gRPC client through which the command line and the MCP tools call a server."""
 
-from collections.abc import Iterable, Iterator
+import signal
+import threading
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import ExitStack, contextmanager
 from copy import copy
 from typing import Self, TypeVar
 from urllib.parse import quote
@@ -107,13 +110,19 @@ class RemoteCaller:
         """Call a server-streaming RPC. Closing the iterator cancels it."""
         rpc: grpc.UnaryStreamMultiCallable[bytes, bytes]
         rpc = self._channel.unary_stream(_path(method, type(request)))
-        replies = rpc(request.SerializeToString(), metadata=self._headers)
-        try:
-            yield from map(reply.FromString, replies)
-        except grpc.RpcError as failure:
-            raise self._refusal(method, failure) from None
-        finally:
-            replies.cancel()
+        with ExitStack() as ending:
+            with _deferred_interrupt():
+                replies = rpc(request.SerializeToString(), metadata=self._headers)
+                ending.callback(replies.cancel)
+            while True:
+                try:
+                    with _deferred_interrupt(replies.cancel):
+                        data = next(replies, None)
+                except grpc.RpcError as failure:
+                    raise self._refusal(method, failure) from None
+                if data is None:
+                    return
+                yield reply.FromString(data)
 
     def call_each(self, method: str, requests: Iterable[Message], reply: type[M]) -> Iterator[M]:
         """Call a bidirectional RPC, which gives one reply for each request."""
@@ -187,3 +196,28 @@ def _cause(details: str) -> str:
         if sign in cause:
             return plain
     return cause.rpartition(": ")[2]
+
+
+@contextmanager
+def _deferred_interrupt(cancel: Callable[[], object] = lambda: None) -> Iterator[None]:
+    """On Ctrl-C, have another thread `cancel`, and raise only when the `with` ends.
+
+    Raised inside gRPC, it can leave a lock held, and every later call of the shell would hang.
+    """
+    is_main = threading.current_thread() is threading.main_thread()
+    if not is_main or signal.getsignal(signal.SIGINT) is not signal.default_int_handler:
+        yield
+        return
+    interrupts: list[int] = []
+
+    def interrupt(number: int, _: object) -> None:
+        interrupts.append(number)
+        threading.Thread(target=cancel, daemon=True).start()
+
+    signal.signal(signal.SIGINT, interrupt)
+    try:
+        yield
+    finally:
+        signal.signal(signal.SIGINT, signal.default_int_handler)
+        if interrupts:
+            raise KeyboardInterrupt
