@@ -78,6 +78,12 @@ impl Error {
         Self::new(ErrorKind::Argument, message)
     }
 
+    /// The same error, with advice after its message.
+    pub(crate) fn advising(mut self, advice: &str) -> Self {
+        self.0.message += &format!("; {advice}");
+        self
+    }
+
     /// An error that names a limit and its value.
     pub fn limit(name: &'static str, most: impl fmt::Display, advice: &str) -> Self {
         let message = format!("the statement is over the limit {name} ({most}): {advice}");

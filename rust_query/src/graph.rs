@@ -177,6 +177,16 @@ pub trait Graph {
     /// returns false. Equal members of one list count once.
     fn seek(&self, lookup: &Lookup, descending: bool, visit: &mut dyn FnMut(NodeId) -> bool);
 
+    /// A property of a text, where the text stands for a node that does not exist.
+    fn text_property<'v>(&self, _text: &Value<'v>, _name: &str) -> Option<Value<'v>> {
+        None
+    }
+
+    /// What to ask instead, if no node has this text as a property but some have it in another way.
+    fn advice(&self, _key: Key, _text: &str) -> Option<String> {
+        None
+    }
+
     /// The names of one kind, for suggestions and for negated labels.
     fn names(&self, vocabulary: Vocabulary) -> Vec<&str>;
 }

@@ -260,6 +260,15 @@ fn passing_one(
             "no value of `{}` can be compared with `{text}`",
             filter.key
         )),
+        Some(Operand { text, .. }) if is_equality && passing.is_empty() => {
+            match text.chars().next() {
+                Some(sign @ ('<' | '>')) => Some(format!(
+                    "no `{}` is the text `{text}`; did you mean `{sign}=`?",
+                    filter.key
+                )),
+                _ => (place.property).and_then(|key| graph.advice(key, link_target(text))),
+            }
+        }
         _ => None,
     };
     if operator == Absent {

@@ -114,9 +114,10 @@ impl PackedGraph {
 
     /// The notes that state a relationship, in order.
     pub(crate) fn staters(&self, rel: RelId) -> &[Id] {
-        self.staters
-            .get(&rel)
-            .map_or_else(|| self.base.staters(rel), |own| own)
+        match self.staters.get(&rel) {
+            Some(own) => own,
+            None => self.base.staters(rel),
+        }
     }
 
     /// Puts a note's new record in the overlay, or with `None` removes the note.

@@ -42,6 +42,7 @@ pub const PATH: Key = 2;
 pub const TITLE: Key = 4;
 pub const TYPE: Key = 5;
 pub const TAGS: Key = 6;
+pub const ALIASES: Key = 7;
 const OBSERVATIONS: Key = 12;
 pub const FRONTMATTER: Key = 14;
 /// Each of its types in snake form, after its source and a NUL.
@@ -363,8 +364,12 @@ impl Sketch {
             .names
             .iter()
             .filter(|name| !name.starts_with("((") && *name != label.title);
-        let names = names.filter(|name| !note.aliases.contains(name));
-        let aliases: Vec<&String> = note.aliases.iter().chain(names).collect();
+        let mut aliases: Vec<&String> = note.aliases.iter().collect();
+        for name in names {
+            if !aliases.contains(&name) {
+                aliases.push(name);
+            }
+        }
         for (key, name) in (0..).zip(BUILT_IN) {
             let range = written(&mut self.out, |out| match name {
                 "id" => out.text(&format!("id:{}", bound.id)),

@@ -7,14 +7,16 @@ use std::rc::Rc;
 use notelith_graph::Id;
 use notelith_parser::snake;
 use notelith_query::{
-    Direction, Graph, Hop, Key, Lookup, NodeSet, RelId, Relationship, Text, Value, Verb, VerbUse,
-    Vocabulary, order,
+    Comparison, Direction, Graph, Hop, Key, Lookup, NodeSet, RelId, Relationship, Text, Value,
+    Verb, VerbUse, Vocabulary, order,
 };
 use rustc_hash::FxHashMap;
 
 use crate::encoding::{decode, members};
 use crate::packed::PackedGraph;
-use crate::record::{ATTRIBUTES, BUILT_IN, LINKS, Links, TYPES, is_indexed, is_public};
+use crate::record::{
+    ALIASES, ATTRIBUTES, BUILT_IN, LINKS, Links, TITLE, TYPE, TYPES, is_indexed, is_public,
+};
 
 /// The properties of every relationship. Its first line's attributes come besides.
 const RELATIONSHIP_KEYS: [&str; 5] = ["context", "tags", "inferred", "line", "statements"];
@@ -285,6 +287,40 @@ impl Graph for NoteGraph<'_> {
 
     fn holders(&self, key: Key) -> NodeSet {
         self.set(key, None)
+    }
+
+    /// A link that binds no note is its target as text. It reads as a note with only that title.
+    fn text_property<'v>(&self, text: &Value<'v>, name: &str) -> Option<Value<'v>> {
+        let is_title = self.key(name)? == TITLE;
+        Some(if is_title { text.clone() } else { Value::Null })
+    }
+
+    fn advice(&self, key: Key, text: &str) -> Option<String> {
+        let is_held = |key| {
+            let (mut lookup, mut is_found) = (Lookup::all(key), false);
+            lookup.members = true;
+            lookup
+                .conditions
+                .push((Comparison::Equal, Value::text(text)));
+            self.seek(&lookup, false, &mut |_| {
+                is_found = true;
+                false
+            });
+            is_found
+        };
+        match key {
+            TITLE if !is_held(TITLE) && is_held(ALIASES) => Some(format!(
+                "no note has the title `{text}`, but one has it among its `aliases`"
+            )),
+            TYPE if !is_held(TYPE) && self.types().contains_key(&*snake(text)) => {
+                let label = snake(text);
+                Some(format!(
+                    "no note's own `type` is `{text}`; the label :{label}, or a filter by type, \
+                     also finds other spellings and lists of types"
+                ))
+            }
+            _ => None,
+        }
     }
 
     fn estimate(&self, lookup: &Lookup) -> Option<usize> {

@@ -218,3 +218,50 @@ def test_a_page_has_the_names_of_its_dialect_as_aliases(api):
     api.CreateSource(source={"name": "g", "dialect": "DIALECT_LOGSEQ"})
     api.write("pages/a___b.md", "- x\n  id:: 64d3a3a0-1111-4222-8333-444455556666\n", source="g")
     assert api.rows("MATCH (n) RETURN n.aliases", sources=["g"]) == [[["a/b"]]]
+
+
+def test_a_link_that_binds_no_note_reads_as_a_note_with_only_a_title(api):
+    api.load({"a.md": '---\nby: ["[[Ana]]", "[[Bo]]"]\n---\n', "Ana.md": "- [age] 40\n"})
+    assert cell(api, "[x IN n.by | [x.title, x.age]]") == [["Ana", 40], ["Bo", None]]
+    with refused("INVALID_ARGUMENT", "has no `year`"):
+        cell(api, "n.by[1].year")
+
+
+MISTAKEN = {
+    "a.md": "---\ntype: [Park, Shrine]\naliases: [Al]\nseen: 2024-05-06\nstars: 7\n"
+    'by: ["[[b]]"]\n---\n',
+    "b.md": '---\nseen: "{{date}}"\nstars: none\n---\n',
+}
+
+
+@pytest.mark.parametrize(
+    ("match", "advice"),
+    [
+        ("(n) WHERE n.seen > '2023-01-01'", "date()"),
+        ("(n) WHERE n.stars > '6'", "quotes"),
+        ("(n) WHERE n.by = 'b'", "x.title"),
+        ("(n) WHERE n.type = 'Shrine'", ":shrine"),
+        ("(n) WHERE n.title = 'Al'", "`aliases`"),
+        ("(n {title: 'Al'})", "`aliases`"),
+        ("(n {title: 'a'}) WHERE n.seen <> '{{date}}' AND n.type <> 'note'", None),
+    ],
+)
+def test_a_comparison_that_misses_what_was_meant_gets_a_notice(api, match, advice):
+    api.load(MISTAKEN)
+    notices = next(api.RunQuery(statement=f"MATCH {match} RETURN n")).notices
+    assert [advice in notice.message for notice in notices] == [True] * bool(advice)
+
+
+@pytest.mark.parametrize(
+    ("key", "value", "advice"),
+    [("title", "Al", "`aliases`"), ("type", "shrine", ":shrine"), ("stars", ">6", "`>=`")],
+)
+def test_a_filter_that_misses_what_was_meant_gets_a_notice(api, key, value, advice):
+    api.load(MISTAKEN)
+    reply = api.QueryNotes(filter={"fields": [{"key": key, "value": value}]})
+    assert (list(reply.notes), [advice in notice for notice in reply.notices]) == ([], [True])
+
+
+def test_a_procedure_that_takes_a_node_says_how_to_give_one(api):
+    with refused("INVALID_ARGUMENT", "MATCH (n {title: …}) CALL notes.similar(n)"):
+        api.rows("CALL notes.similar('Kiln')")

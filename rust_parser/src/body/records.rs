@@ -95,7 +95,10 @@ impl Body<'_, '_> {
             if *kind == Kind::Tag {
                 self.reader.add_inline_tag(span.clone());
             } else if is_logseq && *kind == Kind::Wikilink && is_bracketed_tag(source, span) {
-                self.reader.add_inline_tag(span.start + 2..span.end - 2);
+                // A tag ends with its line, though a link may be wrapped.
+                if !source[span.clone()].contains(['\n', '\r']) {
+                    self.reader.add_inline_tag(span.start + 2..span.end - 2);
+                }
             }
         }
     }

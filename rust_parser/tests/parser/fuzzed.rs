@@ -15,3 +15,8 @@ fn an_entry_starts_at_its_own_key_even_one_that_is_absent_or_an_alias() {
         assert_eq!(found, entries);
     }
 }
+
+#[test]
+fn a_bracketed_tag_holds_no_line_end() {
+    invariants::check(b"#[[a\nb]]");
+}

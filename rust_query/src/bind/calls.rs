@@ -169,11 +169,13 @@ impl<'g> Binder<'_, 'g> {
         };
         check_arity(name, args.len(), (required.count(), parameters.len()), span)?;
         for (arg, parameter) in args.iter().zip(parameters) {
-            expect(
-                arg,
-                parameter.takes(),
-                &format!("`{}` of {name}()", parameter.name),
-            )?;
+            let user = format!("`{}` of {name}()", parameter.name);
+            expect(arg, parameter.takes(), &user).map_err(|error| {
+                match parameter.takes().overlaps(Types::NODE) {
+                    true => error.advising(&format!("write MATCH (n {{title: …}}) CALL {name}(n)")),
+                    false => error,
+                }
+            })?;
         }
         Ok(args.into_iter().map(|arg| arg.0).collect())
     }

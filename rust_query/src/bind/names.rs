@@ -119,16 +119,26 @@ impl<'g> Binder<'_, 'g> {
     pub(super) fn check_comparable(&mut self, [property, other]: [&Expr<'g>; 2], members: bool) {
         let is_node =
             |slot| (self.scope.iter()).any(|v| v.slot == slot && v.types.own == Types::NODE);
-        if let Some((slot, key)) = property.as_property()
-            && let Some(value) = other.as_constant().filter(|value| !value.is_null())
-            && is_node(slot)
-            && let Some(held) = self.unlike_type(key, value, members)
-        {
-            let (name, given) = (self.context.graph.key_name(key), Types::of(value));
+        let Some((slot, key)) = property.as_property() else {
+            return;
+        };
+        let constant = other.as_constant().filter(|value| !value.is_null());
+        let Some(value) = constant.filter(|_| is_node(slot)) else {
+            return;
+        };
+        let graph = self.context.graph;
+        if let Some(advice) = value.as_str().and_then(|text| graph.advice(key, text)) {
+            self.notice(property.span.start, |_| advice);
+        } else if let Some(held) = self.unlike_type(key, value, members) {
+            let (name, given) = (graph.key_name(key), Types::of(value));
+            let are_links = |own| own == Types::NODE && value.as_str().is_some();
             let advice = match held {
+                _ if self.unlike_type(key, value, true).is_some_and(are_links) => {
+                    "; test their titles: any(x IN … WHERE x.title = …)"
+                }
                 Types::LIST => "; use IN to test for a member",
-                Types::NODE if members => "; test their titles: any(x IN … WHERE x.title = …)",
                 Types::NODE => "; compare one of the node's properties",
+                Types::INT if given == Types::TEXT => "; leave out the quotes",
                 _ if Types::MOMENT.overlaps(held) => "; convert with date() or datetime()",
                 _ => "",
             };
@@ -138,8 +148,8 @@ impl<'g> Binder<'_, 'g> {
         }
     }
 
-    /// A type of a property's values, if none of them can be compared with `value`. Text is not
-    /// compared with links, so that is reported even if some of the links bind no note, and are text.
+    /// A type of a property's values, if none of them can be compared with `value`. Links, dates and
+    /// numbers are reported even if a few values are text, as a template's or an unbound link's are.
     fn unlike_type(&self, key: Key, value: &Value<'g>, members: bool) -> Option<Types> {
         let graph = self.context.graph;
         let count = |comparison, value: &Value<'g>| {
@@ -148,11 +158,19 @@ impl<'g> Binder<'_, 'g> {
             lookup.conditions.push((comparison, value.clone()));
             graph.estimate(&lookup)
         };
-        if value.as_str().is_some()
-            && count(Comparison::SameType, &Value::Node(0))? > 0
+        if let Some(text) = value.as_str()
             && count(Comparison::Equal, value)? == 0
         {
-            return Some(Types::NODE);
+            let starts_with_year = text.get(..4).is_some_and(|own| own.parse::<u16>().is_ok());
+            let meant = [
+                Some(Value::Node(0)),
+                starts_with_year.then(|| Value::Date(Default::default())),
+                text.parse::<f64>().is_ok().then_some(Value::Int(0)),
+            ];
+            let is_held = |own: &Value<'g>| count(Comparison::SameType, own).is_some_and(|n| n > 0);
+            if let Some(own) = meant.into_iter().flatten().find(is_held) {
+                return Some(Types::of(&own));
+            }
         }
         if count(Comparison::SameType, value)? > 0 {
             return None;

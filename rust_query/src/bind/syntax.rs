@@ -67,6 +67,18 @@ fn check_shape(tokens: &[Token]) -> Result<()> {
     Ok(())
 }
 
+/// What people who know SQL write, and what to write instead.
+const SQL_WORDS: [(&str, &str); 5] = [
+    ("SELECT", "write MATCH (n) WHERE … RETURN …"),
+    (
+        "GROUP",
+        "RETURN groups by each column that is not an aggregate",
+    ),
+    ("HAVING", "filter aggregates with WITH … WHERE"),
+    ("LIKE", "use CONTAINS, STARTS WITH, ENDS WITH or =~"),
+    ("BETWEEN", "write low <= x <= high"),
+];
+
 fn syntax_error(text: &str, tokens: &[Token], found: &Diagnostic) -> Error {
     const LONGEST: usize = 120;
     let at = found.primary_span.start;
@@ -93,7 +105,16 @@ fn syntax_error(text: &str, tokens: &[Token], found: &Diagnostic) -> Error {
         .filter_map(|token| token.text(text))
         .filter(|word| word.len() > 2);
     let mut hints = words.map(|word| suggestion(word, KEYWORDS.split(' ')));
-    message += &hints.find(|hint| !hint.is_empty()).unwrap_or_default();
+    let near = tokens.iter().take(next + 1).rev().take(2);
+    let from_sql = near.filter_map(|token| token.text(text)).find_map(|word| {
+        let known = SQL_WORDS
+            .iter()
+            .find(|own| own.0.eq_ignore_ascii_case(word));
+        known.map(|own| format!("; {}", own.1))
+    });
+    let start = || (next == 0).then(|| "; a statement starts like MATCH (n) RETURN n".into());
+    let hint = from_sql.or_else(|| hints.find(|hint| !hint.is_empty()));
+    message += &hint.or_else(start).unwrap_or_default();
     Error::new(ErrorKind::Syntax, message).at(at)
 }
 

@@ -55,9 +55,11 @@ pub const ALL: &[Function] = &[
     })
     .taking_null(),
     function("nullIf", &[T::ANY, T::ANY], T::ANY, |_, args| {
-        Ok((args[0] != args[1])
-            .then(|| args[0].clone())
-            .unwrap_or_default())
+        Ok(if args[0] == args[1] {
+            Value::Null
+        } else {
+            args[0].clone()
+        })
     })
     .taking_null(),
     function("valueType", &[T::ANY], T::TEXT, |_, args| {
@@ -102,6 +104,10 @@ pub fn property<'g>(graph: &'g dyn Graph, value: &Value<'g>, name: &str) -> Resu
         Value::Node(node) => (graph.key(name)).map_or(Value::Null, |key| graph.property(node, key)),
         Value::Rel(rel) => graph.relationship_property(rel, name),
         Value::Map(_) => value.get(name).cloned().unwrap_or_default(),
+        Value::Text(_) => match graph.text_property(value, name) {
+            Some(found) => found,
+            None => component(value, name)?,
+        },
         _ => component(value, name)?,
     })
 }

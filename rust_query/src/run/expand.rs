@@ -182,7 +182,7 @@ impl<'p, 'g> Machine<'p, 'g> {
         visit: &mut dyn FnMut(&mut Self, NodeId, [RelId; 2]) -> Flow,
     ) -> Flow {
         let graph = self.context.graph;
-        let mut lists: [SmallVec<[(&Way, &[Hop]); 4]>; 2] = Default::default();
+        let mut lists = [(); 2].map(|()| SmallVec::<[(&Way, &[Hop]); 4]>::new());
         for (origin, lists) in origins.iter().zip(&mut lists) {
             for way in origin.ways {
                 by_verb(hops_by(graph, origin.node, way)).for_each(|list| lists.push((way, list)));

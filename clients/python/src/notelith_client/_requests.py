@@ -46,9 +46,9 @@ def write(
     )
 
 
-def get(ref: str, *, revision: int | None = None) -> notes.GetNoteRequest:
-    """A note with its statements and backlinks, now or as of a revision."""
-    return notes.GetNoteRequest(ref=ref, as_of=_as_of(revision))
+def get(ref: str, *, revision: int | None = None, note_only: bool = False) -> notes.GetNoteRequest:
+    """A note, now or as of a revision. `note_only` leaves out its statements and backlinks."""
+    return notes.GetNoteRequest(ref=ref, as_of=_as_of(revision), note_only=note_only)
 
 
 def delete(ref: str, *, etag: str = "", request_id: str = "") -> notes.DeleteNoteRequest:
