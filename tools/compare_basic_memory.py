@@ -139,6 +139,7 @@ def _link_facts(link: Relation, text: str) -> set[str]:
         ("in frontmatter", link.form == LinkForm.LINK_FORM_FRONTMATTER or not link.span.end),
         ("markdown", link.form == LinkForm.LINK_FORM_MARKDOWN),
         ("inferred", link.inferred),
+        ("tag", link.form == LinkForm.LINK_FORM_TAG),
         (
             "label first",
             link.label and re.match(rf"!?\[\[\s*{re.escape(link.label)}\s*\\?\|", text),
@@ -179,9 +180,11 @@ def _relations(note: Note, theirs: list[list[str]], facts: set[str]) -> Iterator
         if link.target != other[1]:
             yield difference._replace(field="target", ours=link.target, theirs=other[1], text=text)
     for other in left.values():
-        yield _only_theirs(
-            note, "link", other, re.split(r"[ /]", other[1].removeprefix("./"))[0], facts
-        )
+        path = other[1].removeprefix("./")
+        definition = re.search(rf"(?m)^\[([^]]+)\]: <?(\./)?{re.escape(path)}", note.text)
+        is_named = definition and f"[[{definition[1].lower()}]]" in note.text.lower()
+        here = facts | _facts(("defines a wikilink", is_named))
+        yield _only_theirs(note, "link", other, re.split(r"[ /]", path)[0], here)
 
 
 def _edges(notes: dict[str, Note], edges: Iterable[peer.Edge]) -> Iterator[Difference]:
