@@ -132,6 +132,7 @@ _rule(
     "Hashtags after a relation", "verb", lambda d: d.theirs[0] == "links_to" and _has(r"\]\] #")(d)
 )
 _rule("Several targets", "verb", lambda d: d.theirs[0] == "links_to" and _has(r"\]\],\s*\[\[")(d))
+_rule("Prose and headings", "verb", lambda d: d.ours[0] == "links_to" and _has(r"^\s*- #+ ")(d))
 _rule("Decorated verbs", "verb", _undecorated)
 _rule(
     "Signs as verbs",

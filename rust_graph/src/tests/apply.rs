@@ -44,7 +44,7 @@ impl Note {
 }
 
 /// The edges and the number of unresolved links. A link binds to the only note of its name, or
-/// else to the only one in the linker's folder.
+/// else to the only one in the linker's folder, unless that is the linker itself.
 fn expected(model: &Model) -> (Edges, usize) {
     let (mut edges, mut unresolved) = (Edges::new(), 0);
     for (&from, note) in model {
@@ -54,6 +54,11 @@ fn expected(model: &Model) -> (Edges, usize) {
             let mut fits: Vec<_> = model.iter().filter(named).collect();
             if fits.len() > 1 {
                 fits.retain(|(_, other)| other.folder == note.folder);
+                fits = Vec::from_iter(
+                    fits.iter()
+                        .copied()
+                        .filter(|own| fits.len() > 1 || *own.0 != from),
+                );
             }
             match fits[..] {
                 [(&to, _)] => _ = edges.insert((from, verb.to_string(), to)),

@@ -90,7 +90,7 @@ fn no_module_imports_a_later_layer() {
 #[test]
 fn imports_have_no_cycle() {
     let mut left = imports();
-    assert!(left["write::apply"].contains(&"graph::resolve".into()));
+    assert!(left["write::derivation"].contains(&"graph::resolve".into()));
     let is_leaf = |left: &BTreeMap<_, Vec<_>>, module: &String| {
         !left[module].iter().any(|target| left.contains_key(target))
     };

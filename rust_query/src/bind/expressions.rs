@@ -248,7 +248,7 @@ impl<'g> Binder<'_, 'g> {
                 let mut args = self.expressions([&*fold.initial, &fold.list])?;
                 self.nested(|binder| {
                     let total = binder.shadow(&fold.accumulator.kind.text, Types::ANY);
-                    let item = binder.shadow(&fold.variable.kind.text, args[1].1.items);
+                    let item = binder.shadow(&binder.spelling(&fold.variable), args[1].1.items);
                     args.push(binder.expression(&fold.expression)?);
                     binder.build(Kind::Reduce(total, item), args, Types::ANY, span)
                 })
@@ -334,7 +334,7 @@ impl<'g> Binder<'_, 'g> {
     ) -> Result<Typed<'g>> {
         let list = self.expression(list)?;
         self.nested(|binder| {
-            let slot = binder.shadow(&variable.kind.text, list.1.items);
+            let slot = binder.shadow(&binder.spelling(variable), list.1.items);
             let condition = binder.conditions(condition.as_slice())?.pop();
             let mut args = vec![list, condition.unwrap_or(constant(Value::Bool(true), span))];
             if kind != Loop::Collect {

@@ -192,7 +192,7 @@ impl<'g> Binder<'_, 'g> {
 
     /// The slot of a variable that is already in scope, which must be able to have these types.
     fn known(&self, name: Option<&Name>, types: Types, declares: bool) -> Result<Option<Slot>> {
-        let Some(name) = name.filter(|name| !declares || self.find(&name.kind.text).is_some())
+        let Some(name) = name.filter(|name| !declares || self.find(&self.spelling(name)).is_some())
         else {
             return Ok(None);
         };
@@ -209,7 +209,7 @@ impl<'g> Binder<'_, 'g> {
 
     fn fresh(&mut self, name: Option<&Name>, types: impl Into<Type>) -> Slot {
         match name {
-            Some(name) => self.shadow(&name.kind.text, types),
+            Some(name) => self.shadow(&self.spelling(name), types),
             None => self.new_slot(),
         }
     }

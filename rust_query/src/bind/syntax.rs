@@ -122,7 +122,7 @@ fn syntax_error(text: &str, tokens: &[Token], found: &Diagnostic) -> Error {
 /// The parser would blame the keyword after it, so it gets another name, and the binder the text.
 fn is_variable(around: &[Token]) -> bool {
     use Keyword::*;
-    use TokenKind::{Colon, Comma, Dot, LeftBracket, LeftParen};
+    use TokenKind::{Colon, Dot, LeftBracket, LeftParen};
     let [before, TokenKind::Keyword(word), TokenKind::Keyword(after)] =
         [around[0].kind, around[1].kind, around[2].kind]
     else {
@@ -130,8 +130,8 @@ fn is_variable(around: &[Token]) -> bool {
     };
     match (before, word, after) {
         (Dot | Colon | TokenKind::Keyword(As | Union), ..) | (.., Shortest | Path | Paths) => false,
-        // These declare it, which the parser can read.
-        (LeftBracket | LeftParen, _, In | Is | Where) | (Comma, _, In) => false,
+        // These declare it in a pattern, which the parser can read.
+        (LeftBracket | LeftParen, _, Where) => false,
         (LeftParen | TokenKind::Keyword(Return | With), All, _) => false,
         _ => matches!(
             word,

@@ -8,6 +8,7 @@ const CASES: &str = r"
 MATCH (b:book)-[:author]->(a) WHERE b.rating > 6 RETURN b.title, a.title ORDER BY b.rating DESC => 'Tides' | 'Ana'; 'Kilns' | 'Bo'
 MATCH (b:book) RETURN sum(b.rating), count(b.rating), avg(b.rating), min(b.title) => 17 | 2 | 8.5 | 'Dust'
 MATCH (b:book) WITH count(*) AS count WHERE count IS NOT NULL AND count > 1 RETURN count ORDER BY count DESC LIMIT 1 => 3
+WITH 1 AS count RETURN (count IN [1]), [count IS NULL], any(all IN [1] WHERE all > 0), reduce(a = 0, any IN [2] | a + any) => true | [false] | true | 2
 UNWIND [1, 2] AS all WITH all, all AS single RETURN [count IN [single] WHERE count IS NOT NULL], all ORDER BY all DESC, single ASC SKIP 1 => [1] | 1
 MATCH (b:book) RETURN b.title ORDER BY b.rating DESC LIMIT 2 => 'Dust'; 'Tides'
 MATCH (b) WHERE 'sea' IN b.tags RETURN b.title ORDER BY b.title => 'Kilns'; 'Tides'
