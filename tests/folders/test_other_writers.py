@@ -122,3 +122,28 @@ def test_a_file_put_back_after_a_pass_was_killed_keeps_its_text(
     folder.put({"a.md": "the first text"})
     bind()
     assert folder.files()["a.md"] == b"the first text"
+
+
+@pytest.mark.parametrize("change", ["moved", "deleted"])
+def test_a_new_file_where_a_killed_pass_took_one_away_is_no_edit_of_its_note(
+    api, folder, bind, monkeypatch, change
+):
+    folder.put({"a.md": "the first text", "b.md": "", "c.md": ""})
+    bind()
+    gone = api.MoveNote(ref="a", path="z.md", path_only=True) if change == "moved" else None
+    gone = gone or api.DeleteNote(ref="a")
+    save = Pairing._save
+
+    def save_or_die(pairing, report):
+        if not (folder / "a.md").exists():
+            raise KeyboardInterrupt
+        save(pairing, report)
+
+    with monkeypatch.context() as patch:
+        patch.setattr(Pairing, "_save", save_or_die)
+        with pytest.raises(KeyboardInterrupt):
+            bind()
+    api.UndoRevision(revision=gone.revision)
+    folder.put({"a.md": "another file"})
+    bind()
+    assert {b"the first text", b"another file"} <= set(folder.files().values())

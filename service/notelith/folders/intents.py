@@ -76,6 +76,19 @@ class Intents:
                     ledger.agreed[path] = Agreed(id, checksum)
                 elif not checksum and path not in survey.stamps:
                     ledger.agreed.pop(path, None)
+        # Where a file was to go, another may have come since. That is no edit of its note, unless
+        # the file is still waiting to be renamed.
+        arrived = {
+            agreed.id for path, agreed in ledger.agreed.items() if agreed != before.get(path)
+        }
+        entries = (entry for key, entry in intended.hidden.items() if key != path_hash(""))
+        awaited = {id for entry in entries for id in entry[::2]} - arrived
+        for path, states in planned.items():
+            was = before.get(path)
+            if not was or was.id in awaited or ledger.agreed.get(path) != was:
+                continue
+            if not states[0][1] and was.checksum != survey.checksums.get(path):
+                del ledger.agreed[path]
         # A file that has left its old path and is at its new one was renamed, and edited since.
         left = {before[path][:2] for path in before.keys() - ledger.agreed.keys()}
         for path, states in planned.items():
