@@ -58,7 +58,7 @@ class World:
         self._open = []
 
     def begin(self):
-        for name in ("places/0", "trash", "stash", "away", "others"):
+        for name in ("places/0", "trash", "stash", "away", "others", "synced"):
             (self.home / name).mkdir(parents=True)
         (self.home / "written").touch()
         for path, text in ANCHORS.items():
@@ -76,7 +76,12 @@ class World:
 
     def sync(self, place):
         with self.pairing(place) as pairing:
-            return pairing.sync()
+            report = pairing.sync()
+        self.mark_synced(place)
+        return report
+
+    def mark_synced(self, place):
+        (self.home / "synced" / place.name).write_text("")
 
     def log(self, *what):
         with (self.home / "log").open("a") as file:
@@ -177,7 +182,9 @@ class World:
         """The disk goes, and leaves a mount point with nothing, a stray file or an old copy."""
         if self.can_mount and self.rng.random() < 0.5:
             subprocess.run(["mount", "-t", "tmpfs", "tmpfs", place], check=True)
-            for path, text in ANCHORS.items() if self.rng.random() < 0.5 else ():
+            # At a place that was never synced, an old copy is by design the folder on a new disk.
+            has_copy = self.rng.random() < 0.5 and (self.home / "synced" / place.name).exists()
+            for path, text in ANCHORS.items() if has_copy else ():
                 put(place / path, text)
         else:
             place.rename(self.home / "away" / place.name)
@@ -255,17 +262,18 @@ class World:
                 self.log("move", place.name, new.name)
                 place.rename(new)
 
-    def bind(self, place, stopped, allow_deletes=False, adopt=False):
+    def bind(self, place, stopped, allow_deletes=False):
         """Returns the reports."""
         reports = []
 
         def passed(report):
             reports.append(report)
+            self.mark_synced(place)
             self.log(
                 "  pass", place.name, *map(" ".join, report.steps), *report.held, *report.failed
             )
 
-        with self.pairing(place, adopt=adopt) as pairing:
+        with self.pairing(place) as pairing:
             listener = SimpleNamespace(passed=passed, troubled=self.log)
             binding.Binding(pairing, listener).run(stopped, allow_deletes=allow_deletes)
         return reports
@@ -279,10 +287,6 @@ class World:
             for place in self.places():
                 with suppress(OtherFolder):
                     reports += self.bind(place, lambda: True, allow_deletes=True)
-                    # A folder that was moved and then mounted over is known by the wrong disk.
-                    # The real one is back now, so its owner does as the message says.
-                    if any("--adopt" in why for why in reports[-1].held):
-                        reports += self.bind(place, lambda: True, allow_deletes=True, adopt=True)
             if not any(report.steps for report in reports):
                 return
         raise AssertionError("the folders never settle")

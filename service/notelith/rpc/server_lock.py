@@ -5,7 +5,6 @@ dies, however it dies, so files left by a killed server mean nothing.
 """
 
 import os
-import socket
 import stat
 import time
 from collections.abc import Iterator
@@ -147,6 +146,9 @@ def _is_folder_of(user: int, folder: Path) -> bool:
 
 
 def _accepts(path: Path) -> bool:
+    # Imported late, since most commands start with no server, and it takes 3 ms.
+    import socket
+
     with socket.socket(socket.AF_UNIX) as probe:
         probe.settimeout(1)
         return probe.connect_ex(os.fsencode(path)) == 0

@@ -1,7 +1,6 @@
 """An open store, and running transactions on it."""
 
 import shutil
-import tempfile
 import threading
 import time
 import weakref
@@ -255,6 +254,8 @@ class Store:
 
     def temporary_folder(self) -> Path:
         """Where a copy of the store may go: its own folder if that can spare the room."""
+        import tempfile
+
         folders = [self.folder] if files.may_write(self.folder) else []
         if folders and _free_bytes(self.folder) > self.file_bytes() + _SPARE_BYTES:
             return self.folder
@@ -266,6 +267,8 @@ class Store:
     @contextmanager
     def scratch(self) -> Iterator["Store"]:
         """Open an empty temporary store. Its files are unlinked, so they go with the process."""
+        import tempfile
+
         place = self.temporary_folder()
 
         def refusal(reason: Reason, cause: str) -> NotelithError:

@@ -1,7 +1,6 @@
 """Opening a store's folder: creating, upgrading or finishing a replacement, as it needs."""
 
 import os
-import tempfile
 from collections.abc import Iterator
 from contextlib import AbstractContextManager, contextmanager, nullcontext
 from functools import partial
@@ -210,6 +209,8 @@ def _upgraded_copy(
     env: Any, tables: dict[str, Any], folder: Path, map_bytes: int, refusal: NotelithError
 ) -> Opened:
     """Open an upgraded copy of a store that cannot be written. Its files go with the process."""
+    import tempfile
+
     try:
         with tempfile.TemporaryDirectory(prefix=files.SCRATCH) as place:
             copy, commit = Path(place, "store"), env.info()["last_txnid"]
