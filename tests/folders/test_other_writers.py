@@ -8,7 +8,7 @@ import pytest
 
 from notelith import _native
 from notelith.folders import files as files_module
-from notelith.folders.files import Files
+from notelith.folders.files import Files, conflict_path
 from notelith.folders.sync import Pairing
 from support.folders import done, record, running
 from support.servers import eventually
@@ -147,3 +147,16 @@ def test_a_new_file_where_a_killed_pass_took_one_away_is_no_edit_of_its_note(
     folder.put({"a.md": "another file"})
     bind()
     assert {b"the first text", b"another file"} <= set(folder.files().values())
+
+
+@pytest.mark.parametrize("change", ["deleted", "rewritten"])
+def test_a_conflict_copy_is_not_lost_with_an_earlier_file_of_its_name(api, folder, bind, change):
+    copy = conflict_path("A.md", b"the store's text")
+    folder.put({"A.md": "one", copy: "the store's text", "b.md": "", "c.md": ""})
+    bind()
+    api.write("A.md", "the store's text")
+    api.DeleteNote(ref=copy) if change == "deleted" else api.write(copy, "later")
+    folder.put({"A.md": "the file's text"})
+    bind()
+    bind()
+    assert {b"the store's text", b"the file's text"} <= set(folder.files().values())

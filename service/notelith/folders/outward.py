@@ -45,22 +45,27 @@ class Outward:
     def write(self, checksums: dict[str, str]) -> None:
         """Write and remove files as planned. `checksums` are of the files that the plan found."""
         plan, clashes = self._plan, set(self._plan.clashes)
+        copies: set[str] = set()
         try:
             wanted = {path: plan.notes[path] for path in (*plan.writes, *clashes)}
             for path, data in self._mirror.fetch(wanted.copy()):
                 if data is None:
                     self._report.fail(path, _DAMAGED, Reason.STORE_DAMAGED.name)
                     continue
+                if path in copies:
+                    continue
                 with self._attempt(path):
                     if path in clashes:
-                        self._files.keep_beside(path, data)
+                        # The copy may be a file that is there already, and was to go or to change.
+                        copies.add(copy := self._files.keep_beside(path, data))
+                        self._agreed.pop(copy, None)
                         plan.uploads.append(path)
                     else:
                         self._put(path, data, checksums.get(path))
                     self._agreed[path] = Agreed(*wanted.pop(path)[:2])
             for path in plan.removals:
                 # A moved note's old file stays until the new one is there.
-                if self._has_arrived(self._agreed[path].id):
+                if path not in copies and self._has_arrived(self._agreed[path].id):
                     with self._attempt(path):
                         self._files.remove(path, checksums[path])
                         del self._agreed[path]
