@@ -35,7 +35,7 @@ def test_both_forms_have_the_same_methods():
         return {name: list(inspect.signature(f).parameters) for name, f in found if name[0] != "_"}
 
     assert methods(notelith_client.Client) == methods(aio.AsyncClient)
-    assert methods(aio.AsyncClient)["get"] == ["self", "ref", "revision"]
+    assert methods(aio.AsyncClient)["get"] == ["self", "ref", "revision", "note_only"]
 
 
 def test_a_request_is_completed_in_a_copy():
