@@ -101,14 +101,15 @@ class EmbeddedCaller:
     def stream(self, method: str, request: Message, reply: type[M]) -> Iterator[M]:
         """Yield a streaming RPC's replies, checking the token again before each."""
         # Read before each step, so that a commit during the step ends the wait at once.
-        seen = self._engine.revision()
+        may_wait = METHODS[method].kind is Kind.STREAM
+        seen = self._engine.revision() if may_wait else 0
         for item in self._engine.stream(method, request.SerializeToString(), self._admit(method)):
             self._admit(method)
             if item is None:
                 self._wait_past(seen)
             else:
                 yield reply.FromString(item)
-            seen = self._engine.revision()
+            seen = self._engine.revision() if may_wait else 0
 
     def import_batches(self, batches: Iterable[bytes]) -> Iterator[ImportNotesResponse]:
         """Commit each serialised `ImportNotesRequest` while a thread prepares the next."""

@@ -37,6 +37,8 @@ class FolderNode:
         files = [rest for rest, _ in rests if "/" not in rest]
         # Dendron's levels are the parts of a file's name.
         dotted = self.prefix.endswith(".") or 2 * sum(f.count(".") > 1 for f in files) > len(files)
+        if len(files) == len(rests) and not dotted:
+            return []
         for rest, note in rests:
             mark = "/" if "/" in rest else "." if dotted and rest.count(".") > 1 else ""
             if (
@@ -63,6 +65,8 @@ class FolderNode:
 
     def without(self, others: Sequence["FolderNode"]) -> "FolderNode":
         """A copy of this folder without the notes of `others`."""
+        if not others:
+            return self
         taken = {note.id for other in others for note in other.notes}
         rest = [note for note in self.notes if note.id not in taken]
         return FolderNode(self.name, self.prefix, self.depth, rest)

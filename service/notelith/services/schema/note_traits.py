@@ -49,12 +49,16 @@ class Seen(NamedTuple):
     @property
     def shape(self) -> list[str]:
         """Its keys, categories and verbs, but for those that any note may have."""
-        common = name_hints.known()["common_keys"]
-        return [t for t in self.traits if t[0] in "cr" or (t[0] == "k" and t[1:] not in common)]
+        return _shaping(self.traits)
 
     def has(self, sign: Sign) -> bool:
         """Whether the note has every trait of the sign."""
         return all(f"\n{trait}\n" in self.packed for trait in sign)
+
+
+def _shaping(traits: Iterable[str]) -> list[str]:
+    common = name_hints.known()["common_keys"]
+    return [t for t in traits if t[0] in "cr" or (t[0] == "k" and t[1:] not in common)]
 
 
 def survey(view: View, source: Source, pack: Pack, ids: Sequence[int] | None = None) -> list[Seen]:
@@ -81,8 +85,9 @@ def sample(items: Sequence[T], most: int) -> Sequence[T]:
 def shares(notes: Sequence[Seen]) -> dict[str, float]:
     """The fraction of the notes that have each key, category and verb, the commonest first."""
     some = sample(notes, _PROFILED)
-    counts = Counter(trait for note in some for trait in note.shape)
-    return {t: n / len(some) for t, n in sorted(counts.items(), key=lambda e: (-e[1], e[0]))}
+    counts = Counter("\n".join([note.packed for note in some]).split("\n"))
+    traits = sorted(_shaping(filter(None, counts)), key=lambda trait: (-counts[trait], trait))
+    return {trait: counts[trait] / len(some) for trait in traits}
 
 
 def profile(notes: Sequence[Seen]) -> frozenset[str]:
