@@ -21,6 +21,7 @@ mod encoding;
 mod fields;
 pub mod filters;
 pub mod messages;
+mod numbering;
 mod packed;
 pub mod procedures;
 mod reader;

@@ -11,7 +11,8 @@ use notelith_query::{Direction, Hop, Key, NodeSet, RelId, Relationship};
 use rustc_hash::FxHashMap;
 
 use crate::base::Base;
-use crate::record::{LINKS, Links, Numbering, PATH, Record, Sketch};
+use crate::numbering::Numbering;
+use crate::record::{LINKS, Links, PATH, Record, Sketch};
 
 /// The graph of some sources for one scope, at one revision. A clone shares all but the overlay's
 /// tables, so a statement keeps its graph while a newer one is made.

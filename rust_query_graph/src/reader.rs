@@ -14,8 +14,9 @@ use rayon::prelude::*;
 use crate::base::{Base, Directory};
 use crate::encoding::members;
 use crate::fields::Schemas;
+use crate::numbering::Numbering;
 use crate::packed::PackedGraph;
-use crate::record::{BUILT_IN, NAMES, Numbering, SUBJECTS, Sketch};
+use crate::record::{BUILT_IN, NAMES, SUBJECTS, Sketch};
 
 /// Notes are parsed this many at a time, which bounds the memory that it takes.
 const NOTES_AT_ONCE: usize = 2048;

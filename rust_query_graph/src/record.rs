@@ -7,10 +7,11 @@ use notelith_graph::proto::Fact;
 use notelith_graph::{BoundNote, DEFAULT_LANE, Id, name_marks};
 use notelith_parser::{self as parser, Data, Observation, Options, Task, TaskStatus, snake};
 use notelith_query::{Key, Relationship, Verb};
-use rustc_hash::{FxHashMap, FxHashSet};
+use rustc_hash::FxHashSet;
 
 use crate::encoding::Writer;
 use crate::fields::{Declared, FieldType, Typist};
+use crate::numbering::Numbering;
 use crate::reader::{Source, id_in};
 
 /// The first keys of every graph, in the order of their numbers. Those that begin with a NUL are
@@ -63,37 +64,6 @@ pub fn is_indexed(key: Key) -> bool {
 /// Whether statements can name a key.
 pub fn is_public(key: Key) -> bool {
     !(TYPES..=LINKS).contains(&key)
-}
-
-/// Names, numbered in the order in which they were met.
-#[derive(Clone, Default)]
-pub struct Numbering {
-    pub names: Vec<String>,
-    numbers: FxHashMap<String, u32>,
-}
-
-impl Numbering {
-    pub fn get(&self, name: &str) -> Option<u32> {
-        self.numbers.get(name).copied()
-    }
-
-    pub fn number(&mut self, name: &str) -> u32 {
-        self.get(name).unwrap_or_else(|| {
-            self.numbers.insert(name.into(), self.names.len() as u32);
-            self.names.push(name.into());
-            self.names.len() as u32 - 1
-        })
-    }
-}
-
-impl<S: AsRef<str>> FromIterator<S> for Numbering {
-    fn from_iter<I: IntoIterator<Item = S>>(names: I) -> Self {
-        let mut numbering = Self::default();
-        names
-            .into_iter()
-            .for_each(|name| _ = numbering.number(name.as_ref()));
-        numbering
-    }
 }
 
 /// A line that states a relationship, and where its map starts after the table.

@@ -8,7 +8,8 @@ use notelith_parser::{Text, parse};
 use notelith_query::{Graph, MemoryGraph, Options, Statement, Value};
 
 use crate::base::{Base, Directory};
-use crate::record::{BUILT_IN, Numbering, Sketch};
+use crate::numbering::Numbering;
+use crate::record::{BUILT_IN, Sketch};
 use crate::{NoteGraph, PackNames, PackedGraph, Schemas, Source};
 
 const NOTES: Id = 40;
