@@ -179,21 +179,41 @@ def test_a_limited_process_follows_a_growing_store(filled):
     assert done.stdout.split() == ["True"] * 4, done.stderr
 
 
-@linux_only
-@pytest.mark.parametrize("mebibytes", [200, 400])
-def test_a_server_without_memory_says_so(store, mebibytes):
+@contextmanager
+def limited_server(store, mebibytes):
     line = f'ulimit -v {mebibytes << 10}; exec "$@"'
     serve = [sys.executable, "-m", "notelith.cli", "--store", store, "serve"]
-    done = subprocess.run(
-        ["sh", "-c", line, "sh", *serve, "--listen", "127.0.0.1:0"],
-        capture_output=True,
-        text=True,
-        check=False,
-        timeout=120,
-    )
-    assert done.returncode == 1
-    assert "memory" in done.stderr
-    assert f"limited to {mebibytes} MiB: raise `ulimit -v`" in done.stderr
+    words = ["sh", "-c", line, "sh", *serve, "--listen", "127.0.0.1:0"]
+    with subprocess.Popen(words, stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True) as run:
+        try:
+            yield run
+        finally:
+            run.terminate()
+
+
+def assert_says_why(server, mebibytes):
+    _, errors = server.communicate(timeout=120)
+    assert server.returncode == 1
+    assert "memory" in errors
+    assert f"limited to {mebibytes} MiB: raise `ulimit -v`" in errors
+
+
+@linux_only
+def test_a_server_without_memory_says_so(store):
+    with limited_server(store, 200) as server:
+        assert_says_why(server, 200)
+
+
+@linux_only
+def test_a_server_on_the_edge_of_its_memory_serves_or_says_why_not(filled):
+    """Whether it fits depends on timing: the allocator reserves 64 MiB for each busy thread."""
+    with limited_server(filled, 400) as server:
+        if announced := server.stdout.readline():
+            got = command("--server", announced.split()[-1], "get", "b")
+            if got.returncode == 0:
+                assert "too" in got.stdout
+                return
+        assert_says_why(server, 400)
 
 
 def test_growing_the_map_ends_no_snapshot(store):
