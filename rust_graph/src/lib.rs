@@ -9,6 +9,7 @@
 
 mod access;
 mod check;
+mod cores;
 mod error;
 mod graph;
 mod ids;
@@ -26,6 +27,7 @@ pub use access::filter::ScopedTables;
 pub use access::scope::{KindsOf, Scope};
 pub use check::compare::compare;
 pub use check::integrity::{census, confirm, verify_index};
+pub use cores::ahead;
 pub use error::{Error, Result};
 pub use graph::edges::{Adjacency, Follow};
 pub use graph::resolve::{id_at, look_up};
@@ -34,6 +36,7 @@ pub use memory::facts::{Question, facts};
 pub use memory::standpoint::Standpoint;
 pub use notes::draft::Draft;
 pub use notes::inference::Inference;
+pub use notes::outline::Outline;
 pub use notes::parsed_note::{parse, value};
 pub use notes::paths::{LIMITS, check_path};
 pub use notes::rules::{FieldLink, Rules};
@@ -57,4 +60,3 @@ pub use storage::tables::{Table, Tables, Visibility, hides};
 pub use storage::texts::{failing_texts, text_of};
 pub use write::apply::{Put, Rederivation, apply};
 pub use write::import::{Batch, Imported};
-pub use write::lookahead::ahead;

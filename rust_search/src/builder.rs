@@ -1,6 +1,6 @@
 //! Builds a segment from notes: reads them into tokens, then sorts the tokens by term.
 
-use notelith_graph::{DEFAULT_LANE, Head, Id, Result, Tables};
+use notelith_graph::{DEFAULT_LANE, Head, Id, Outline, Result, Tables};
 use rustc_hash::FxHashMap;
 
 use crate::documents::{Documents, FIELDS, Field, Group, SHARED, SHARED_NAME};
@@ -18,10 +18,10 @@ pub const BYTES_PER_NOTE: usize = 256;
 pub struct Entry<'t> {
     id: Id,
     group: Group,
-    path: &'t str,
-    /// What its source's dialect calls it or its blocks.
+    /// Its title, then its aliases and what its source's dialect calls it or its blocks.
     names: Vec<&'t str>,
     data: &'t [u8],
+    outline: &'t [u8],
 }
 
 impl<'t> Entry<'t> {
@@ -38,9 +38,11 @@ impl<'t> Entry<'t> {
         Ok(Some(Self {
             id,
             group: (name_hash(head.label.source), lane),
-            path: head.label.path,
-            names: head.names.iter().filter(|name| !is_id(name)).collect(),
+            names: (std::iter::once(head.label.title).chain(head.aliases.iter()))
+                .chain(head.names.iter().filter(|name| !is_id(name)))
+                .collect(),
             data: head.unchecked_text(tables, id)?,
+            outline: Outline::packed(tables, id)?,
         }))
     }
 
@@ -79,31 +81,26 @@ struct Builder {
 
 impl Builder {
     fn add_note(&mut self, entry: &Entry) {
-        let Some(reading) = NoteText::new(entry.path, entry.data) else {
+        let Some(reading) = NoteText::new(entry.data, entry.outline) else {
             return;
         };
-        let (text, note) = (reading.text(), &reading.note);
-        let (id, group) = (entry.id, self.number(entry.group));
+        let (text, id, group) = (reading.text(), entry.id, self.number(entry.group));
         self.documents.notes.push((id, entry.weight() as u32));
-        let names = [&note.title].into_iter().chain(&note.aliases);
-        let names = names.map(String::as_str).chain(entry.names.iter().copied());
-        self.add(Field::Title, id, group, names);
+        self.add(Field::Title, id, group, entry.names.iter().copied());
         let mut values = reading.values();
         for span in reading.passages() {
-            let values = values.drain(..).map(|(value, _)| value);
-            let texts = [&text[span]].into_iter().chain(values);
+            let texts = [&text[span]].into_iter().chain(&mut values);
             self.add(Field::Text, id, group, texts);
         }
-        for observation in &note.observations {
-            let category = observation.category.as_deref().unwrap_or_default();
+        for (span, category) in &reading.outline.observations {
             self.documents.categories.push(category_hash(category));
-            let said = text.get(observation.span.clone()).unwrap_or_default();
+            let said = text.get(span.clone()).unwrap_or_default();
             self.add(Field::Observation, id, group, [said]);
         }
         if let (source, SHARED) = entry.group {
             let group = self.number((source, SHARED_NAME));
-            self.add(Field::Title, id, group, [note.title.as_str()]);
-            self.add(Field::Text, id, group, [note.title.as_str()]);
+            self.add(Field::Title, id, group, [entry.names[0]]);
+            self.add(Field::Text, id, group, [entry.names[0]]);
         }
     }
 

@@ -1,7 +1,7 @@
 //! The choice of hits among the matches: applies the filter, adds a score for links, and keeps the
 //! best.
 
-use notelith_graph::{Adjacency, Follow, Head, Id, Result, Selection, Tables, hides};
+use notelith_graph::{Adjacency, Follow, Head, Id, Outline, Result, Selection, Tables, hides};
 use rustc_hash::FxHashMap;
 
 use crate::bm25::Matches;
@@ -150,11 +150,8 @@ impl Matches {
         };
         let (label, data) = (&head.label, head.text(tables, own.id)?);
         tables.spend(data.len() / BYTES_PER_READ)?;
-        let reading = match self.observations {
-            true => NoteText::new(label.path, data),
-            false => NoteText::without_statements(label.path, data),
-        };
-        let snippet = reading.and_then(|note| self.snippet(&note, &own));
+        let reading = NoteText::new(data, Outline::packed(tables, own.id)?);
+        let snippet = reading.and_then(|note| self.snippet(label.title, &note, &own));
         Ok(snippet.map(|snippet| Hit {
             id: own.id,
             label: [label.source, label.path, label.title, label.note_type].map(String::from),

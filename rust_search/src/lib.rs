@@ -29,4 +29,4 @@ pub use writer::IndexError;
 
 /// The version of the index's format. Raise it when the same note would be indexed differently. An
 /// index in another format is rebuilt.
-pub const FORMAT: u32 = 3;
+pub const FORMAT: u32 = 4;

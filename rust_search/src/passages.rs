@@ -2,32 +2,24 @@
 
 use std::ops::Range;
 
-use notelith_parser::{Data, Note, Options, Text, Value, parse, parse_frontmatter};
+use notelith_graph::Outline;
+use notelith_parser::{Options, Text, parse};
 
 /// About what a small embedding model reads at once.
 const PASSAGE_BYTES: usize = 1200;
 
-/// A note's decoded text and its parse. Neither depends on the source's pack.
+/// A note's decoded text, and the places of its parts.
 pub struct NoteText<'a> {
     text: Text<'a>,
-    pub note: Note,
+    pub outline: Outline<'a>,
 }
 
 impl<'a> NoteText<'a> {
-    /// Parses a note. `None` if its bytes are not text.
-    pub fn new(path: &str, data: &'a [u8]) -> Option<Self> {
+    /// A note from its bytes and its packed outline. `None` if the bytes are not text.
+    pub fn new(data: &'a [u8], outline: &'a [u8]) -> Option<Self> {
         let text = Text::decode(data).ok()?;
-        let note = parse(path, &text, &Options::default()).unwrap_or_default();
-        Some(Self { text, note })
-    }
-
-    /// The same as `new`, but without the statements of the body, which take most of the time.
-    pub fn without_statements(path: &str, data: &'a [u8]) -> Option<Self> {
-        let text = Text::decode(data).ok()?;
-        match parse_frontmatter(path, &text, &Options::default()) {
-            Ok(note) => Some(Self { text, note }),
-            Err(_) => Self::new(path, data),
-        }
+        let outline = Outline::unpack(outline).unwrap_or_default();
+        Some(Self { text, outline })
     }
 
     /// The decoded text.
@@ -37,7 +29,7 @@ impl<'a> NoteText<'a> {
 
     /// The offset of the first byte after the frontmatter.
     pub fn body_start(&self) -> usize {
-        self.note.frontmatter_span.as_ref().map_or(0, |s| s.end)
+        self.text().floor_char_boundary(self.outline.body_start)
     }
 
     /// The body in pieces, cut between paragraphs where it can be. There is at least one.
@@ -59,29 +51,24 @@ impl<'a> NoteText<'a> {
         found
     }
 
-    /// The frontmatter's values without its keys, which every note of a kind shares.
-    pub fn values(&self) -> Vec<(&str, Range<usize>)> {
-        let mut pending: Vec<&Value> = self.note.frontmatter.iter().map(|e| &e.value).collect();
-        let mut found = Vec::new();
-        while let Some(value) = pending.pop() {
-            match &value.data {
-                Data::Null => {}
-                Data::Text(text) => found.push((text.as_str(), value.span.clone())),
-                Data::List(items) => pending.extend(items),
-                Data::Map(entries) => pending.extend(entries.iter().map(|e| &e.value)),
-            }
-        }
-        found.reverse();
-        found
+    /// What each value of the frontmatter says.
+    pub fn values(&self) -> impl Iterator<Item = &str> {
+        self.outline.values.iter().map(|(span, said)| match *said {
+            "" => self.text().get(span.clone()).unwrap_or_default(),
+            said => said,
+        })
     }
 }
 
 /// Each passage as a model should read it: under its title, without the lines that only link.
 pub fn prose(path: &str, data: &[u8]) -> Vec<String> {
-    let Some(reading) = NoteText::new(path, data) else {
+    let Ok(text) = Text::decode(data) else {
         return Vec::new();
     };
-    let (text, note) = (reading.text(), &reading.note);
+    let note = parse(path, &text, &Options::default()).unwrap_or_default();
+    let outline = Outline::of(text.as_str(), &note);
+    let reading = NoteText { text, outline };
+    let text = reading.text();
     let typed = note.relations.iter().filter(|link| link.verb.is_some());
     let mut links: Vec<usize> = typed.map(|link| link.span.start).collect();
     links.sort_unstable();

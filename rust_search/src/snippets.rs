@@ -25,10 +25,16 @@ pub struct Snippet {
 
 impl Matches {
     /// The excerpt for a match. `None` if the note no longer has the observation.
-    pub(crate) fn snippet(&self, reading: &NoteText, found: &Match) -> Option<Snippet> {
+    pub(crate) fn snippet(
+        &self,
+        title: &str,
+        reading: &NoteText,
+        found: &Match,
+    ) -> Option<Snippet> {
         let (text, mut ordinal) = (reading.text(), found.ordinal as usize);
         let span = if self.observations {
-            let span = reading.note.observations.get(ordinal)?.span.clone();
+            let span = reading.outline.observations.get(ordinal)?.0.clone();
+            text.get(span.clone())?;
             let best = self.best_line(text, lines(text, span.clone()));
             best.unwrap_or_else(|| around(text, span.clone(), span.start))
         } else {
@@ -37,12 +43,8 @@ impl Matches {
                 true => reading.body_start()..text.len(),
                 false => passages.get(ordinal).unwrap_or(&passages[0]).clone(),
             };
-            let values = || {
-                reading
-                    .values()
-                    .into_iter()
-                    .flat_map(|(_, s)| lines(text, s))
-            };
+            let values =
+                || (reading.outline.values.iter()).flat_map(|(s, _)| lines(text, s.clone()));
             let first = |span| {
                 lines(text, span)
                     .next()
@@ -65,7 +67,7 @@ impl Matches {
         let ends = before.matches(['\n', '\r']).count() - before.matches("\r\n").count();
         Some(Snippet {
             text: match text[span].trim() {
-                "" => reading.note.title.clone(),
+                "" => title.into(),
                 shown => shown.into(),
             },
             line: ends as u32 + 1,

@@ -1,11 +1,9 @@
 """The `Engine`, which runs RPC handlers on a store: serialised requests in, replies out."""
 
-import gc
 import hashlib
 import logging
 import time
 from collections.abc import Callable, Generator, Iterator, Sequence
-from contextlib import contextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, Protocol, Self, TypeVar
@@ -16,6 +14,7 @@ from notelith._native import ReadBatch, ReadStep
 from notelith.core import limits
 from notelith.core.calls import Call
 from notelith.core.errors import NotelithError, Reason, invalid
+from notelith.core.garbage import without_collection
 from notelith.core.names import shown
 from notelith.engine import methods
 from notelith.engine.change import Change, Drafts
@@ -178,7 +177,7 @@ class Engine:
             return outcomes
 
         try:
-            with _without_collection():
+            with without_collection():
                 if self._log:
                     return self._log.write(self.store, run_all)
                 return self.store.write(run_all)
@@ -245,18 +244,6 @@ def one_ahead(batches: Iterator[T]) -> Generator[T, None, None]:
         while (batch := ahead.result()) is not None:
             ahead = reader.submit(lambda: next(batches, None))
             yield batch
-
-
-@contextmanager
-def _without_collection() -> Iterator[None]:
-    """Pause garbage collection, which would trace a large write's many objects repeatedly."""
-    was_enabled = gc.isenabled()
-    gc.disable()
-    try:
-        yield
-    finally:
-        if was_enabled:
-            gc.enable()
 
 
 def _decode(method: Method, request: bytes) -> Any:

@@ -95,22 +95,22 @@ impl EdgeDeltas {
             tables.put(Table::Verbs, &number.to_be_bytes(), verb.as_bytes())?;
         }
         for (set, history) in [(OUT, Table::EndedOut), (IN, Table::EndedIn)] {
-            let mut ended = Vec::new();
-            set.update(tables, &mut self.deltas, |key, old, delta| {
+            let ended = set.update(tables, &mut self.deltas, |old, &delta| {
                 let (count, born) = match old {
                     Some(value) => (big_endian(&value[..4]), big_endian(&value[4..])),
                     None => (0, revision),
                 };
                 let count = count.saturating_add_signed(delta.into()) as u32;
-                if count == 0 && born < revision {
-                    ended.push([&key.to_be_bytes()[..], &born.to_be_bytes()].concat());
-                }
                 let mut value = [0; 12];
                 value[..4].copy_from_slice(&count.to_be_bytes());
                 value[4..].copy_from_slice(&born.to_be_bytes());
                 (count > 0).then_some(value)
             })?;
-            for key in ended {
+            for (key, value) in ended
+                .iter()
+                .filter(|own| big_endian(&own.1[4..]) < revision)
+            {
+                let key = [&key.to_be_bytes()[..], &value[4..]].concat();
                 tables.put(history, &key, &revision.to_be_bytes())?;
             }
             for (key, _) in &mut self.deltas {

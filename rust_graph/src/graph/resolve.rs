@@ -3,11 +3,14 @@
 
 use std::ops::Range;
 use std::rc::Rc;
+use std::sync::Arc;
 
 use notelith_parser::snake;
+use rayon::prelude::*;
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
+use crate::cores;
 use crate::error::Result;
 use crate::ids::Id;
 use crate::notes::names::{
@@ -15,14 +18,17 @@ use crate::notes::names::{
     literal_tier, slug_tier, target_probes,
 };
 use crate::notes::paths::folder_of;
-use crate::storage::records::{Head, Label, Link};
+use crate::storage::records::{Head, Label, Link, LinkAt};
 use crate::storage::sets::{NAMES, Reader};
-use crate::storage::tables::Tables;
+use crate::storage::tables::{NoTables, Tables};
 
 /// A larger tie is not searched for an original, which keeps each link's cost constant.
 const MOST_COPIES: usize = 32;
 
-/// A note's place in `Resolver::notes`.
+/// Fewer links are not worth another thread.
+const LINKS_PER_THREAD: usize = 2_048;
+
+/// A note's place in `Candidates::notes`.
 type Slot = usize;
 
 /// The outcome of resolving a name: no note, one, or a tie.
@@ -41,17 +47,29 @@ pub struct Binding<'a> {
     pub inferred: bool,
 }
 
+/// A link to bind, with the id and label of the note that holds it.
+pub type Placed<'a> = (LinkAt, Label<'a>, &'a Link<'a>);
+
+/// The buckets that have been read, and their notes.
+#[derive(Clone, Default)]
+struct Candidates<'t> {
+    notes: Vec<(Id, Head<'t>)>,
+    buckets: FxHashMap<u64, Range<Slot>>,
+}
+
 /// Resolves names against one state of the store, reading each bucket once.
 pub struct Resolver<'t> {
     tables: &'t dyn Tables,
     names: Reader<'t, 12, 0>,
-    notes: Vec<(Id, Head<'t>)>,
-    buckets: FxHashMap<u64, Range<Slot>>,
+    /// Shared only during `bind_all`.
+    read: Arc<Candidates<'t>>,
     /// The best fits of a name in a crowded bucket, so that many links to many notes of one name
     /// cost their sum and not their product.
     crowded: FxHashMap<(u64, String, [bool; 2]), Rc<[Slot]>>,
     /// It was given every note, and reads no bucket.
     is_complete: bool,
+    /// Such a resolver was asked for a bucket that it was not given.
+    has_missed: bool,
     /// Heads that are at hand, and need not be read.
     known: Option<&'t FxHashMap<Id, &'t Head<'t>>>,
 }
@@ -62,10 +80,10 @@ impl<'t> Resolver<'t> {
         Self {
             tables,
             names: NAMES.reader(tables),
-            notes: Vec::new(),
-            buckets: FxHashMap::default(),
+            read: Arc::default(),
             crowded: FxHashMap::default(),
             is_complete: false,
+            has_missed: false,
             known: None,
         }
     }
@@ -85,29 +103,37 @@ impl<'t> Resolver<'t> {
             filed.extend(buckets_of(&note.1).into_iter().map(|bucket| (bucket, note)));
         }
         filed.sort_unstable_by_key(|(bucket, note)| (*bucket, note.1.label.path));
-        let mut resolver = Self::new(tables);
-        resolver.is_complete = true;
+        let mut read = Candidates::default();
         for run in filed.chunk_by(|a, b| a.0 == b.0) {
-            let start = resolver.notes.len();
-            resolver.buckets.insert(run[0].0, start..start + run.len());
-            resolver.notes.extend(run.iter().map(|own| own.1.clone()));
+            let start = read.notes.len();
+            read.buckets.insert(run[0].0, start..start + run.len());
+            read.notes.extend(run.iter().map(|own| own.1.clone()));
         }
-        resolver
+        Self::given(tables, Arc::new(read))
+    }
+
+    fn given(tables: &'t dyn Tables, read: Arc<Candidates<'t>>) -> Self {
+        Self {
+            read,
+            is_complete: true,
+            ..Self::new(tables)
+        }
     }
 
     /// The id and head of the note in a slot that a `Resolution` gave.
     pub fn note(&self, slot: Slot) -> &(Id, Head<'t>) {
-        &self.notes[slot]
+        &self.read.notes[slot]
     }
 
     /// Reads buckets ahead, and their notes, each in the order of its table. For a batch that is
     /// several times quicker than reading them as links happen to need them.
     pub fn read_ahead(&mut self, mut buckets: Vec<u64>) -> Result<()> {
+        let read = Arc::make_mut(&mut self.read);
         buckets.sort_unstable();
         buckets.dedup();
-        buckets.retain(|bucket| !self.buckets.contains_key(bucket));
-        self.buckets.reserve(buckets.len());
-        let first = self.notes.len();
+        buckets.retain(|bucket| !read.buckets.contains_key(bucket));
+        read.buckets.reserve(buckets.len());
+        let first = read.notes.len();
         let mut wanted: Vec<(Id, Slot)> = Vec::with_capacity(buckets.len());
         let mut crowds = Vec::new();
         for bucket in buckets {
@@ -123,37 +149,38 @@ impl<'t> Resolver<'t> {
             }
             let slots = start..first + wanted.len();
             crowds.extend((slots.len() > 1).then(|| slots.clone()));
-            self.buckets.insert(bucket, slots);
+            read.buckets.insert(bucket, slots);
         }
-        self.notes.resize(first + wanted.len(), Default::default());
+        read.notes.resize(first + wanted.len(), Default::default());
         wanted.sort_unstable();
         for (id, slot) in wanted {
-            self.notes[slot] = match self.known.and_then(|known| known.get(&id)) {
+            read.notes[slot] = match self.known.and_then(|known| known.get(&id)) {
                 Some(&head) => (id, head.clone()),
                 None => (id, Head::load(self.tables, id)?),
             };
         }
         for slots in crowds {
-            self.notes[slots].sort_unstable_by_key(|(_, head)| head.label.path);
+            read.notes[slots].sort_unstable_by_key(|(_, head)| head.label.path);
         }
         Ok(())
     }
 
     fn slots(&mut self, bucket: u64) -> Result<Range<Slot>> {
-        if let Some(slots) = self.buckets.get(&bucket) {
+        if let Some(slots) = self.read.buckets.get(&bucket) {
             return Ok(slots.clone());
         }
         if self.is_complete {
+            self.has_missed = true;
             return Ok(0..0);
         }
         self.read_ahead(vec![bucket])?;
-        Ok(self.buckets[&bucket].clone())
+        Ok(self.read.buckets[&bucket].clone())
     }
 
     /// The note whose path is exactly `path`, byte for byte.
     pub fn at(&mut self, source: &str, path: &str) -> Result<Option<&(Id, Head<'t>)>> {
         let slots = self.slots(bucket(source, path))?;
-        let notes = &self.notes[slots];
+        let notes = &self.read.notes[slots];
         let from = notes.partition_point(|(_, head)| head.label.path < path);
         let mut same_path = notes[from..].iter().take_while(|n| n.1.label.path == path);
         Ok(same_path.find(|(_, head)| head.label.source == source))
@@ -181,7 +208,7 @@ impl<'t> Resolver<'t> {
         probe: &Probe,
         slots: Range<Slot>,
     ) -> SmallVec<[Slot; 2]> {
-        let head = |slot: Slot| &self.notes[slot].1;
+        let head = |slot: Slot| &self.read.notes[slot].1;
         let (mut best, mut fits) = (None, SmallVec::new());
         for slot in slots.filter(|&slot| head(slot).label.source == probe.source) {
             let tier = tier_of(probe, head(slot));
@@ -266,7 +293,7 @@ impl<'t> Resolver<'t> {
     }
 
     fn path(&self, slot: Slot) -> &'t str {
-        self.notes[slot].1.label.path
+        self.read.notes[slot].1.label.path
     }
 
     /// The file that has the name, if the others are only copies of it such as `Plan 2.md`.
@@ -282,7 +309,7 @@ impl<'t> Resolver<'t> {
 
     /// Narrows `fits` to those that share the most folders with the note at `path`.
     fn nearest(&self, fits: Rc<[Slot]>, path: &str) -> Resolution {
-        let path_of = |slot: &Slot| self.notes[*slot].1.label.path;
+        let path_of = |slot: &Slot| self.read.notes[*slot].1.label.path;
         let mut folder = folder_of(path);
         loop {
             let start = fits.partition_point(|slot| path_of(slot) < folder);
@@ -312,7 +339,7 @@ impl<'t> Resolver<'t> {
     pub fn verb<'a>(&self, link: &Link<'a>, target: Option<Slot>) -> (&'a str, bool) {
         let mut inferences = link.inferences.iter();
         while let (Some(verb), Some(wanted)) = (inferences.next(), inferences.next()) {
-            let has_type = |slot: Slot| snake(self.notes[slot].1.label.note_type) == wanted;
+            let has_type = |slot: Slot| snake(self.read.notes[slot].1.label.note_type) == wanted;
             if wanted.is_empty() || target.is_some_and(has_type) {
                 return (verb, true);
             }
@@ -333,11 +360,11 @@ impl<'t> Resolver<'t> {
         let subject = match link.subject {
             "" => id,
             name => match self.name(linker, name)? {
-                Resolution::Bound(slot) => self.notes[slot].0,
+                Resolution::Bound(slot) => self.read.notes[slot].0,
                 _ => return Ok(None),
             },
         };
-        let object = self.notes[target].0;
+        let object = self.read.notes[target].0;
         let (verb, inferred) = self.verb(link, Some(target));
         let (from, to) = match link.inbound {
             true => (object, subject),
@@ -349,6 +376,29 @@ impl<'t> Resolver<'t> {
             verb,
             inferred,
         }))
+    }
+
+    /// Binds each link, across cores if there are many. Only this thread may use the tables, so the
+    /// others work from the buckets that have been read ahead, and leave it the links that need more.
+    pub fn bind_all<'a>(&mut self, links: &[Placed<'a>]) -> Result<Vec<Option<Binding<'a>>>> {
+        let mut bound = Vec::new();
+        if links.len() >= 2 * LINKS_PER_THREAD && cores::are_spare() {
+            let read = &self.read;
+            let start = || Resolver::given(&NoTables, read.clone());
+            let bind = |own: &mut Resolver, ((id, _), label, link): &Placed<'a>| {
+                let found = own.bind(*id, label, link).ok();
+                let has_missed = std::mem::take(&mut own.has_missed);
+                found.filter(|_| !has_missed)
+            };
+            let links = links.par_iter().with_min_len(LINKS_PER_THREAD);
+            bound = links.map_init(start, bind).collect();
+        }
+        bound.resize_with(links.len(), || None);
+        let each = bound.into_iter().zip(links);
+        each.map(|(found, ((id, _), label, link))| {
+            found.map_or_else(|| self.bind(*id, label, link), Ok)
+        })
+        .collect()
     }
 
     /// The notes that fit best: none, one, or those that tie.

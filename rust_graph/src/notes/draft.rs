@@ -9,6 +9,7 @@ use crate::error::{Error, Result};
 use crate::ids::Id;
 use crate::notes::claim_index;
 use crate::notes::names::{Buckets, buckets_of, buckets_tried};
+use crate::notes::outline::Outline;
 use crate::notes::paths::check_path;
 use crate::notes::rules::{Reading, Rules};
 use crate::notes::terms::Terms;
@@ -98,13 +99,14 @@ impl Draft {
             ..Label::default()
         };
         let claims = claim_index::entries(&linker, &reading.note);
+        let outline = Outline::of(reading.text.as_str(), &reading.note).pack();
         let head = pack_head(&rules.source, path, data, stamp, &reading);
         Self {
             data: Bytes::new(),
             named: buckets_of(&Head::unpack(&head).expect("just packed")),
             tried: tried_by(&linker, &links),
             head,
-            footprint: Footprint::pack(&linker, &terms, &links, &claims),
+            footprint: Footprint::pack(&linker, &terms, &outline, &links, &claims),
             warnings: reading.note.warnings,
         }
     }

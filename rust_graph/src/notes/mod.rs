@@ -5,6 +5,7 @@ pub mod draft;
 pub mod inference;
 pub mod messages;
 pub mod names;
+pub mod outline;
 pub mod parsed_note;
 pub mod paths;
 pub mod rules;

@@ -6,11 +6,19 @@
 
 use std::collections::VecDeque;
 
+use rayon::prelude::*;
+
+use crate::cores;
 use crate::error::Result;
 use crate::storage::tables::{Table, Tables, malformed};
 
 /// The most bytes in a block: a 4,096-byte LMDB overflow page, less its header.
 pub const BLOCK_BYTES: usize = 4080;
+
+/// Blocks are merged this many at a time, so that they are still in the cache when they are stored.
+const BLOCKS_AT_ONCE: usize = 512;
+/// Fewer blocks are not worth waking another thread for.
+const BLOCKS_PER_THREAD: usize = 32;
 
 /// A record's key, big-endian and aligned to the left, so that it sorts as its bytes do.
 pub type Key = u128;
@@ -112,46 +120,69 @@ impl<const K: usize, const V: usize> Blocks<K, V> {
     }
 
     /// Applies sorted, distinct changes. `merge` turns each change, with its key's old value, into
-    /// the new value. `divert` first sees the changes for each block, and skips the block by
-    /// returning true.
-    pub fn update<C>(
+    /// the new value, or into none. `divert` first sees the changes for each block, and skips the
+    /// block by returning true. Returns the records that were removed.
+    ///
+    /// Only this thread may use `tables`. It finds a run of blocks, has them merged across cores, and
+    /// stores them.
+    pub fn update<C: Sync>(
         self,
         tables: &mut dyn Tables,
         mut changes: &[(Key, C)],
         mut divert: impl FnMut(&[u8], &[(Key, C)]) -> bool,
-        mut merge: impl FnMut(Key, Option<&[u8; V]>, &C) -> Option<[u8; V]>,
-    ) -> Result<()> {
-        let mut merged = Vec::new();
-        while let Some(&(first, _)) = changes.first() {
-            let (fence, mut block) = self.find(tables, first)?;
-            let count = changes
-                .iter()
-                .take_while(|change| change.0 <= fence)
-                .count();
-            let share = &changes[..count];
-            changes = &changes[count..];
-            if divert(block, share) {
-                continue;
-            }
-            merged.clear();
-            for (key, change) in share {
-                let (before, from_key) = block.split_at(Self::position(block, *key));
-                merged.extend_from_slice(before);
-                block = from_key;
-                let mut old = None;
-                if !block.is_empty() && Self::key(block) == *key {
-                    old = block[K..].first_chunk();
-                    block = &block[Self::WIDTH..];
-                }
-                if let Some(value) = merge(*key, old, change) {
-                    merged.extend_from_slice(&key.to_be_bytes()[..K]);
-                    merged.extend_from_slice(&value);
+        merge: impl Fn(Option<&[u8; V]>, &C) -> Option<[u8; V]> + Sync,
+    ) -> Result<Vec<(Key, [u8; V])>> {
+        let mut removed = Vec::new();
+        while !changes.is_empty() {
+            let mut run = Vec::new();
+            while let Some(&(first, _)) = changes.first().filter(|_| run.len() < BLOCKS_AT_ONCE) {
+                let (fence, block) = self.find(tables, first)?;
+                let count = changes.iter().take_while(|own| own.0 <= fence).count();
+                let share;
+                (share, changes) = changes.split_at(count);
+                if !divert(block, share) {
+                    run.push((fence, block, share));
                 }
             }
-            merged.extend_from_slice(block);
-            self.store(tables, fence, &merged)?;
+            let merge = |&(fence, block, share): &_| (fence, Self::merged(block, share, &merge));
+            let merged: Vec<_> = match run.len() >= 2 * BLOCKS_PER_THREAD && cores::are_spare() {
+                false => run.iter().map(merge).collect(),
+                true => (run.par_iter().with_min_len(BLOCKS_PER_THREAD).map(merge)).collect(),
+            };
+            for (fence, (records, gone)) in merged {
+                self.store(tables, fence, &records)?;
+                removed.extend(gone);
+            }
         }
-        Ok(())
+        Ok(removed)
+    }
+
+    /// A block's records after its share of the changes, and those that were removed.
+    fn merged<C>(
+        mut block: &[u8],
+        share: &[(Key, C)],
+        merge: impl Fn(Option<&[u8; V]>, &C) -> Option<[u8; V]>,
+    ) -> (Vec<u8>, Vec<(Key, [u8; V])>) {
+        let mut records = Vec::with_capacity(block.len() + share.len() * Self::WIDTH);
+        let mut removed = Vec::new();
+        for (key, change) in share {
+            let (before, from_key) = block.split_at(Self::position(block, *key));
+            records.extend_from_slice(before);
+            block = from_key;
+            let mut old = None;
+            if !block.is_empty() && Self::key(block) == *key {
+                old = block[K..].first_chunk();
+                block = &block[Self::WIDTH..];
+            }
+            if let Some(value) = merge(old, change) {
+                records.extend_from_slice(&key.to_be_bytes()[..K]);
+                records.extend_from_slice(&value);
+            } else {
+                removed.extend(old.map(|old| (*key, *old)));
+            }
+        }
+        records.extend_from_slice(block);
+        (records, removed)
     }
 
     /// Stores records under `fence`, split evenly if they do not fit one block.

@@ -4,7 +4,7 @@ pub mod blocks;
 pub mod deltas;
 #[cfg(test)]
 pub mod in_memory;
-mod msgpack;
+pub(crate) mod msgpack;
 pub mod records;
 pub mod sets;
 pub mod tables;

@@ -344,6 +344,12 @@ impl<'a> Footprint<'a> {
         Ok(found.is_ok())
     }
 
+    /// The packed `Outline` in a record. It does not decode the links.
+    pub fn outline(record: &[u8]) -> Option<&[u8]> {
+        let mut fields = Unpacker(record);
+        fields.array().and(fields.bytes()).and(fields.bytes())
+    }
+
     /// The link at `ordinal`. `id` names the note in the error if there is none.
     pub fn link(&self, id: Id, ordinal: u32) -> Result<&Link<'a>> {
         let link = self.links.get(ordinal as usize);
@@ -369,7 +375,7 @@ impl<'a> Footprint<'a> {
     pub fn unpack(record: &'a [u8]) -> Option<Self> {
         let mut fields = Unpacker(record);
         fields.array()?;
-        let terms = fields.bytes()?;
+        let (terms, _outline) = (fields.bytes()?, fields.bytes()?);
         let (source, path) = (fields.text()?, fields.text()?);
         let count = fields.array()? as usize;
         let mut links = Vec::with_capacity(count.min(record.len()));
@@ -391,12 +397,19 @@ impl<'a> Footprint<'a> {
     }
 
     /// Encodes a footprint from its parts.
-    pub fn pack(linker: &Label, terms: &[u64], links: &[Link], claims: &[ClaimEntry]) -> Vec<u8> {
+    pub fn pack(
+        linker: &Label,
+        terms: &[u64],
+        outline: &[u8],
+        links: &[Link],
+        claims: &[ClaimEntry],
+    ) -> Vec<u8> {
         let terms: SmallVec<[u8; 512]> = terms.iter().flat_map(|t| t.to_le_bytes()).collect();
-        let mut record = Vec::with_capacity(terms.len() + 48 * links.len() + 64);
+        let mut record = Vec::with_capacity(terms.len() + outline.len() + 48 * links.len() + 64);
         let mut out = Packer(&mut record);
-        out.array(5)
+        out.array(6)
             .bytes(&terms)
+            .bytes(outline)
             .text(linker.source)
             .text(linker.path);
         out.array(links.len() as u32);

@@ -4,6 +4,9 @@
 //! make every batch cost as much as the set is large. So those go to a small second table, and each
 //! batch merges the next slice of that into the first. A key is in one of the two, never both.
 
+use rayon::prelude::*;
+
+use crate::cores;
 use crate::error::Result;
 use crate::ids::Id;
 use crate::storage::blocks::{Blocks, Cursor, Key};
@@ -15,6 +18,8 @@ const STAGE_FROM_BLOCKS: usize = if cfg!(test) { 50 } else { 6_000 };
 const STAGE_FROM_RECORDS: usize = 256;
 /// This many new records are worth the rewriting of their block.
 const RECORDS_PER_REWRITE: usize = 8;
+/// Fewer deltas are not worth another thread to sort them.
+const DELTAS_PER_THREAD: usize = 4_096;
 
 /// Records to add (+1) and remove (-1), in any order.
 pub type Deltas = Vec<(Key, i32)>;
@@ -82,21 +87,25 @@ impl<const K: usize, const V: usize> Set<K, V> {
     }
 
     /// Sums the deltas of each key, and lets `merge` turn the key's old value and that sum into
-    /// its new value. `deltas` is left sorted and summed, without the sums of zero.
+    /// its new value. `deltas` is left sorted and summed, without the sums of zero. Returns the
+    /// records that were removed.
     pub fn update(
         self,
         tables: &mut dyn Tables,
         deltas: &mut Deltas,
-        mut merge: impl FnMut(Key, Option<&[u8; V]>, i32) -> Option<[u8; V]>,
-    ) -> Result<()> {
-        deltas.sort_unstable_by_key(|delta| delta.0);
+        merge: impl Fn(Option<&[u8; V]>, &i32) -> Option<[u8; V]> + Sync,
+    ) -> Result<Vec<(Key, [u8; V])>> {
+        match deltas.len() >= 2 * DELTAS_PER_THREAD && cores::are_spare() {
+            false => deltas.sort_unstable_by_key(|delta| delta.0),
+            true => deltas.par_sort_unstable_by_key(|delta| delta.0),
+        }
         deltas.dedup_by(|next, kept| {
             kept.1 += if kept.0 == next.0 { next.1 } else { 0 };
             kept.0 == next.0
         });
         deltas.retain(|delta| delta.1 != 0);
         if deltas.is_empty() {
-            return Ok(());
+            return Ok(Vec::new());
         }
         // A set without values is only ever given keys that it lacks.
         let is_new = |delta: i32| V == 0 && delta > 0;
@@ -125,15 +134,14 @@ impl<const K: usize, const V: usize> Set<K, V> {
             for_stage.extend(if few { share } else { &[] });
             few
         };
-        let mut merge = |key, old: Option<&_>, delta: &i32| merge(key, old, *delta);
-        self.main.update(tables, for_main, divert, &mut merge)?;
+        let mut removed = self.main.update(tables, for_main, divert, &merge)?;
 
         if let Some(stage) = self.stage.map(Blocks) {
             for_stage.sort_by_key(|delta| delta.0);
-            stage.update(tables, &for_stage, |_, _| false, &mut merge)?;
+            removed.extend(stage.update(tables, &for_stage, |_, _| false, &merge)?);
             self.drain(tables, stage, for_stage.len() - already_staged)?;
         }
-        Ok(())
+        Ok(removed)
     }
 
     /// Moves staged blocks into the main table, in rotation, until the staging table is down to its
@@ -171,15 +179,18 @@ impl<const K: usize, const V: usize> Set<K, V> {
             tables.put(Table::Drains, name, &from.to_be_bytes())?;
         }
         records.sort_by_key(|record| record.0);
-        let keep = |_, _: Option<&_>, value: &[u8; V]| Some(*value);
-        self.main.update(tables, &records, |_, _| false, keep)
+        let keep = |_: Option<&_>, value: &[u8; V]| Some(*value);
+        self.main
+            .update(tables, &records, |_, _| false, keep)
+            .map(drop)
     }
 }
 
 impl<const K: usize> Set<K, 0> {
     /// Adds the keys whose deltas sum above zero, and removes those below.
     pub fn toggle(self, tables: &mut dyn Tables, deltas: &mut Deltas) -> Result<()> {
-        self.update(tables, deltas, |_, _, delta| (delta > 0).then_some([]))
+        self.update(tables, deltas, |_, &delta| (delta > 0).then_some([]))
+            .map(drop)
     }
 }
 

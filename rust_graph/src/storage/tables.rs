@@ -108,6 +108,39 @@ pub trait Tables {
     }
 }
 
+/// Tables that hold nothing and take no write, for a thread that may not use the transaction.
+pub(crate) struct NoTables;
+
+impl Tables for NoTables {
+    fn get(&self, _: Table, _: &[u8]) -> Result<Option<&[u8]>> {
+        Ok(None)
+    }
+
+    fn seek(&self, _: Table, _: &[u8]) -> Result<Option<(&[u8], &[u8])>> {
+        Ok(None)
+    }
+
+    fn count(&self, _: Table) -> Result<usize> {
+        Ok(0)
+    }
+
+    fn put(&mut self, table: Table, _: &[u8], _: &[u8]) -> Result<()> {
+        Err(malformed(table))
+    }
+
+    fn append(&mut self, table: Table, _: &[u8], _: &[u8]) -> Result<()> {
+        Err(malformed(table))
+    }
+
+    fn delete(&mut self, table: Table, _: &[u8]) -> Result<()> {
+        Err(malformed(table))
+    }
+
+    fn spend(&self, _: usize) -> Result<()> {
+        Ok(())
+    }
+}
+
 /// Which notes a caller may see. `access` implements it; readers below that layer know only this.
 pub trait Visibility {
     /// Whether the note is hidden, now or as of the revision `at`.

@@ -197,3 +197,28 @@ fn a_deletion_reports_the_links_that_it_breaks() {
     assert_eq!(store.write(&[], &[2]), [(1, 1)]);
     assert_eq!(store.put(4, "B.md", ""), []);
 }
+
+#[test]
+fn a_batch_that_is_bound_and_merged_across_cores_equals_small_writes() {
+    const NOTES: u32 = 6_000;
+    let mut random = Random(5);
+    let mut note = |id: Id| {
+        // Some names are missing, some are shared, and some links name their subject.
+        let mut link = || format!("[[N{}]]", random.below(NOTES + 500));
+        let (one, two, three, subject) = (link(), link(), link(), link());
+        let text = format!("{one} {two}\n- knows {three} {{subject={subject}}}\n");
+        let path = format!("f{}/N{}.md", id % 7, id % (NOTES - 300));
+        (id, draft(SOURCE, &path, &text))
+    };
+    let (first, second): (Vec<_>, Vec<_>) = (1..=NOTES).map(&mut note).partition(|n| n.0 % 2 == 0);
+    let (mut large, mut small) = (Store::default(), Store::default());
+    for drafts in [first, second] {
+        large.write(&drafts, &[]);
+        drafts
+            .chunks(50)
+            .for_each(|some| _ = small.write(some, &[]));
+    }
+    let found = edges(&large.tables, NOTES, None);
+    assert!(found.len() > 2 * NOTES as usize);
+    assert_eq!(found, edges(&small.tables, NOTES, None));
+}

@@ -7,9 +7,9 @@ use std::path::Path;
 use regex::Regex;
 
 /// The top-level modules. Each may import only itself and those before it.
-const LAYERS: [&str; 12] = [
-    "error", "ids", "ontology", "proto", "storage", "notes", "graph", "memory", "access", "read",
-    "write", "check",
+const LAYERS: [&str; 13] = [
+    "cores", "error", "ids", "ontology", "proto", "storage", "notes", "graph", "memory", "access",
+    "read", "write", "check",
 ];
 
 /// Each module's path, such as `storage::sets`, with its source up to its unit tests.

@@ -1,5 +1,6 @@
 //! Stores notes' versions, and has all else derived from them.
 
+use crate::cores;
 use crate::error::Result;
 use crate::ids::Id;
 use crate::notes::draft::{Draft, Originals};
@@ -8,7 +9,6 @@ use crate::storage::records::{Head, LinkAt, Stamp, Version, version_key};
 use crate::storage::tables::{Table, Tables};
 use crate::storage::texts::stored;
 use crate::write::derivation::{Update, derive};
-use crate::write::lookahead;
 
 /// Notes are derived again this many at a time, which bounds the memory that it takes.
 const REDERIVE_NOTES: usize = 10_000;
@@ -71,7 +71,7 @@ impl Rederivation<'_> {
                 return Ok(count + replace(tables, revision, &drafts, gone)?);
             };
             let (replaced, drafted) =
-                lookahead::beside(|| replace(tables, revision, &drafts, gone), || next.draft());
+                cores::beside(|| replace(tables, revision, &drafts, gone), || next.draft());
             (count, drafts, gone) = (count + replaced?, drafted?, &[]);
         }
     }

@@ -8,12 +8,12 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::error::Result;
 use crate::graph::edges::EdgeDeltas;
-use crate::graph::resolve::Resolver;
+use crate::graph::resolve::{Placed, Resolver};
 use crate::ids::Id;
 use crate::notes::claim_index;
 use crate::notes::draft::{Draft, tried_by};
 use crate::notes::names::{bucket, buckets_of, ranked_names};
-use crate::storage::records::{Footprint, Head, Label, Link, LinkAt, damaged};
+use crate::storage::records::{Footprint, Head, Link, LinkAt, damaged};
 use crate::storage::sets::{
     CLAIMS, Deltas, MENTIONS, NAMES, POSTINGS, UNRESOLVED, from_words, hashed, words,
 };
@@ -27,9 +27,6 @@ pub(crate) struct Update<'a> {
     /// It is known to have none yet.
     pub is_new: bool,
 }
-
-/// A link to resolve, with the label of the note that holds it.
-type Placed<'a> = (LinkAt, Label<'a>, &'a Link<'a>);
 
 /// Applies the updates, and returns the other notes' links that they broke.
 pub(crate) fn derive(
@@ -270,8 +267,10 @@ impl IndexDeltas {
         delta: i32,
     ) -> Result<()> {
         resolver.read_ahead(buckets)?;
-        for ((id, ordinal), label, link) in links {
-            match resolver.bind(id, &label, link)? {
+        let links = Vec::from_iter(links);
+        for (found, &((id, ordinal), _, link)) in resolver.bind_all(&links)?.into_iter().zip(&links)
+        {
+            match found {
                 Some(edge) => self.edges.add(tables, id, &edge, delta)?,
                 None if link.optional => {}
                 None => self

@@ -7,6 +7,7 @@ use rayon::prelude::*;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::access::scope::Scope;
+use crate::cores::ahead;
 use crate::error::{Error, Result};
 use crate::graph::resolve::Resolver;
 use crate::ids::{Id, etag, hex, id_text};
@@ -19,7 +20,6 @@ use crate::read::sieve::{Sieves, Verdict, is_valid};
 use crate::storage::records::Head;
 use crate::storage::tables::Tables;
 use crate::write::apply::{Put, apply};
-use crate::write::lookahead::ahead;
 
 /// A smaller batch is unlikely to be one of many, and somebody waits for it.
 const LARGE_BATCH_FILES: usize = 1000;

@@ -3,4 +3,3 @@
 pub mod apply;
 pub mod derivation;
 pub mod import;
-pub mod lookahead;

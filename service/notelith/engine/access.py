@@ -10,6 +10,7 @@ import re
 from enum import Enum
 from functools import lru_cache
 from typing import NamedTuple
+from weakref import WeakKeyDictionary
 
 from notelith.core.calls import Call, Grant
 from notelith.core.errors import NotelithError, Reason
@@ -48,10 +49,38 @@ def digest(secret: str) -> bytes:
     return hashlib.sha256(secret.encode()).digest()
 
 
+class _Tokens(NamedTuple):
+    """What has been read of a store's tokens since its last commit."""
+
+    commit: object
+    any: bool
+    by_name: dict[str, Token]
+
+
+# Every call asks, and a snapshot of its own for that would cost as much as a small read's.
+_tokens: WeakKeyDictionary[Store, _Tokens] = WeakKeyDictionary()
+
+
+def _tokens_of(store: Store) -> _Tokens:
+    commit, known = store.last_commit(), _tokens.get(store)
+    if known is None or known.commit != commit:
+        with store.read(_OWNER) as snapshot:
+            known = _tokens[store] = _Tokens(commit, snapshot.has_tokens(), {})
+    return known
+
+
+def _token(store: Store, name: str) -> Token | None:
+    known = _tokens_of(store).by_name
+    if name not in known:
+        with store.read(_OWNER) as snapshot:
+            if token := snapshot.token(name):
+                known[name] = token
+    return known.get(name)
+
+
 def is_closed(store: Store) -> bool:
     """Return whether the store has tokens, so that every caller but the owner needs one."""
-    with store.read(_OWNER) as snapshot:
-        return snapshot.has_tokens()
+    return _tokens_of(store).any
 
 
 def authenticate(store: Store, secret: str | None) -> Grant | None:
@@ -64,10 +93,7 @@ def authenticate(store: Store, secret: str | None) -> Grant | None:
             message = "this store needs a token: send the header `authorization: Bearer SECRET`"
             raise NotelithError(Reason.UNAUTHENTICATED, message)
         return None
-    token = None
-    if named := _SECRET.fullmatch(secret):
-        with store.read(_OWNER) as snapshot:
-            token = snapshot.token(named[1])
+    token = _token(store, named[1]) if (named := _SECRET.fullmatch(secret)) else None
     if token is None or not hmac.compare_digest(token.digest, digest(secret)):
         raise NotelithError(Reason.UNAUTHENTICATED, "the token is not one of this store's")
     if token.revoked:

@@ -97,6 +97,14 @@ class Store:
         info = self._opened.env.info()
         return (info["last_pgno"] + 1) * self._opened.page_bytes, info["map_size"]
 
+    def last_commit(self) -> object:
+        """A value that changes with every commit of any process. It begins no transaction."""
+        opened, holder = self._opened, self._map.share()
+        try:
+            return opened.id, opened.file, opened.env.info()["last_txnid"]
+        finally:
+            self._map.release(holder)
+
     def read(self, call: Call) -> Snapshot:
         """Begin a snapshot. Use it in a `with`, and never hold it while waiting for a client."""
         while True:

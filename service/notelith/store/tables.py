@@ -28,7 +28,7 @@ The primary records, from which all else can be derived:
 The present graph. `notelith check` compares it with a rebuild:
 
     heads        * id                     the note's summary
-    footprints   * id                     the terms and links that it put into the sets below
+    footprints   * id                     its outline, and what it put into the sets below
     verbs        * number                 the verb
     edges_out    + from, to, verb, asserter -> links that state it, revision that bound it
     edges_in     + to, from, verb, asserter -> the same

@@ -14,7 +14,7 @@ from typing import Any, Self, cast
 
 from notelith.core import limits
 from notelith.core.errors import NotelithError, Reason, invalid
-from notelith.server.front.authentication import Context
+from notelith.server.front.authentication import Context, Envelope
 from notelith.server.shared_metrics import Load
 
 _MAX_CALLS = limits.ALL["concurrent_calls"]
@@ -28,6 +28,7 @@ _CROWDED_BYTES = 512 << 20
 _SLOW_ARRIVALS = 2
 _SWEEP_SECONDS = 0.02
 _OWN_FILES = 1_024
+_NO_LOCK = nullcontext()
 _STATM = Path("/proc/self/statm")
 
 OPTIONS = [
@@ -121,7 +122,7 @@ class Admission:
 class Admitted:
     """A call's context, which counts the call and its messages during a `with`."""
 
-    __slots__ = ("_admission", "_is_stream", "_requests", "_writing", "grpc", "peer")
+    __slots__ = ("_admission", "_is_stream", "_requests", "_writing", "envelope", "grpc", "peer")
 
     def __init__(self, admission: Admission, context: Context, is_stream: bool) -> None:
         self._admission = admission
@@ -129,9 +130,10 @@ class Admitted:
         # What is held for each request that has not been answered.
         self._requests: deque[int] = deque()
         # gRPC takes one message at a time.
-        self._writing = asyncio.Lock() if is_stream else nullcontext()
+        self._writing = asyncio.Lock() if is_stream else _NO_LOCK
         self.grpc = context
-        self.peer = context.peer()
+        self.envelope = Envelope.of(context)
+        self.peer = self.envelope.peer
 
     def __enter__(self) -> Self:
         load = self._admission.load

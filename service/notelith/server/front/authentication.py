@@ -1,7 +1,7 @@
 """Authentication: identifying a caller from a call's headers and peer address."""
 
 import time
-from typing import TypeAlias
+from typing import Any, NamedTuple, Self, TypeAlias
 from urllib.parse import unquote_to_bytes
 
 import grpc
@@ -11,13 +11,43 @@ from notelith.core.calls import Call, Grant
 from notelith.core.errors import NotelithError, Reason, invalid
 from notelith.engine import access
 from notelith.registry import NEEDS
-from notelith.rpc.address import ACTOR_HEADER, STRANGER, TOKEN_HEADER, is_local_peer
+from notelith.rpc.address import (
+    ACTOR_HEADER,
+    CONSISTENCY_HEADER,
+    STRANGER,
+    TOKEN_HEADER,
+    is_local_peer,
+)
 from notelith.server import offline_limit
 from notelith.store.environment import Store
 
 Context: TypeAlias = "grpc.aio.ServicerContext[bytes, bytes]"
 
 _BEARER = "bearer "
+
+
+class Envelope(NamedTuple):
+    """What a call says besides its messages. It is read from gRPC once, which is slow to ask."""
+
+    peer: str
+    authorization: str | None = None
+    actor: str = ""
+    consistency: str = "fastest"
+    # By `time.time()`.
+    deadline: float | None = None
+
+    @classmethod
+    def of(cls, context: Context) -> Self:
+        """Read a gRPC call's address, headers and deadline."""
+        headers: dict[str, Any] = dict(context.invocation_metadata() or ())
+        remaining = context.time_remaining()
+        return cls(
+            context.peer(),
+            headers.get(TOKEN_HEADER),
+            headers.get(ACTOR_HEADER, ""),
+            headers.get(CONSISTENCY_HEADER, "fastest"),
+            None if remaining is None else time.time() + remaining,
+        )
 
 
 class Gate:
@@ -27,30 +57,27 @@ class Gate:
         self._store = store
         self._is_node = offline_limit.is_needed()
 
-    def admit(self, rpc: str, context: Context) -> Call:
+    def admit(self, rpc: str, envelope: Envelope) -> Call:
         """Check that the caller may use this RPC, and return its `Call`.
 
         A stream asks again before each message, so that revocation or a lapsed lease ends it.
         """
-        authorization, actor = _headers(context)
-        grant, local = self._identify(authorization, context)
+        grant, local = self._identify(envelope)
         access.authorise(grant, rpc, NEEDS.get(rpc))
-        remaining = context.time_remaining()
-        deadline = None if remaining is None else time.time() + remaining
-        actor = access.actor_of(grant, actor and _decoded(actor))
-        return Call(actor, local, deadline, None, grant)
+        actor = envelope.actor and _decoded(envelope.actor)
+        return Call(access.actor_of(grant, actor), local, envelope.deadline, None, grant)
 
     def authenticate(self, context: Context) -> None:
         """Check the token alone, for services that any token may use."""
-        self._identify(_headers(context)[0], context)
+        self._identify(Envelope.of(context))
 
-    def _identify(self, authorization: str | None, context: Context) -> tuple[Grant | None, bool]:
+    def _identify(self, envelope: Envelope) -> tuple[Grant | None, bool]:
         """The grant, and whether the caller is the owner on this machine."""
-        if authorization is None:
+        if (authorization := envelope.authorization) is None:
             # Only the store's owner can reach the private socket.
-            if (peer := context.peer()).startswith("unix:"):
+            if envelope.peer.startswith("unix:"):
                 return None, True
-            return access.authenticate(self._store, None), is_local_peer(peer)
+            return access.authenticate(self._store, None), is_local_peer(envelope.peer)
         if authorization == STRANGER:
             return access.authenticate(self._store, None), False
         if authorization[: len(_BEARER)].lower() != _BEARER:
@@ -59,16 +86,6 @@ class Gate:
         if self._is_node:
             offline_limit.check()
         return access.authenticate(self._store, authorization[len(_BEARER) :].strip()), False
-
-
-def _headers(context: Context) -> tuple[str | None, str]:
-    authorization, actor = None, ""
-    for key, value in context.invocation_metadata() or ():
-        if key == TOKEN_HEADER:
-            authorization = str(value)
-        elif key == ACTOR_HEADER:
-            actor = str(value)
-    return authorization, actor
 
 
 def _decoded(header: str) -> str:

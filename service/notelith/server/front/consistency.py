@@ -5,9 +5,8 @@ from collections.abc import Callable
 
 from notelith.core.calls import Call
 from notelith.core.errors import NotelithError, Reason
-from notelith.rpc.address import CONSISTENCY_HEADER, NEWEST, wanted_revision
+from notelith.rpc.address import NEWEST, wanted_revision
 from notelith.server import ipc
-from notelith.server.front.authentication import Context
 from notelith.server.front.writer_client import Writes
 
 # A commit through this front wakes its streams at once. This bounds the delay for any other.
@@ -29,19 +28,11 @@ class Consistency:
         self._looking: asyncio.Task[NotelithError | None] | None = None
         self._next: asyncio.Task[NotelithError | None] | None = None
 
-    async def reach(self, context: Context, *, try_newest: bool) -> NotelithError | None:
-        """Wait for the revision that the caller asks for, and return the error if that fails.
+    async def reach(self, asked: str, *, try_newest: bool) -> NotelithError | None:
+        """Wait for the revision that a header's value asks for, and return the error if that fails.
 
         It is returned and not raised, because only an authorised caller may be told.
         """
-        asked = "fastest"
-        for key, value in context.invocation_metadata() or ():
-            if key == CONSISTENCY_HEADER:
-                asked = str(value)
-        return await self.reach_value(asked, try_newest=try_newest)
-
-    async def reach_value(self, asked: str, *, try_newest: bool) -> NotelithError | None:
-        """The same, given the header's value."""
         try:
             wanted = wanted_revision(asked)
         except NotelithError as refusal:

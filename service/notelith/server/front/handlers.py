@@ -89,7 +89,10 @@ class Handlers:
 
         async def answer(context: Admitted) -> bytes | None:
             # First, since the caller's token may be among what this node has yet to apply.
-            if refusal := await reach(context.grpc, try_newest=try_newest):
+            asked = context.envelope.consistency
+            if (try_newest or asked != "fastest") and (
+                refusal := await reach(asked, try_newest=try_newest)
+            ):
                 self._admit(name, context)
                 raise refusal
             return await work(name, context)
@@ -101,7 +104,7 @@ class Handlers:
 
         Only the store's owner, on the private socket, has no cap.
         """
-        call = self._gate.admit(method, context.grpc)
+        call = self._gate.admit(method, context.envelope)
         if not (call.local and context.peer.startswith("unix:")):
             latest = time.time() + self._call_seconds
             if call.deadline is None or call.deadline > latest:
@@ -229,12 +232,12 @@ class Handlers:
             feed.cancel()
 
     async def _stream(self, method: str, context: Admitted) -> None:
-        call = self._gate.admit(method, context.grpc)
+        call = self._gate.admit(method, context.envelope)
         request = await context.request()
         # Read before the item is, so that a commit between the two cannot be slept through.
         seen = self._engine.revision()
         for item in self._engine.stream(method, request, call):
-            self._gate.admit(method, context.grpc)
+            self._gate.admit(method, context.envelope)
             if item is None:
                 await self._revisions.wait(seen)
             else:

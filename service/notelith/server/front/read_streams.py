@@ -71,7 +71,7 @@ class ReadStream:
                 task.cancel()
         refusal = None
         if wanted := batch.consistency:
-            refusal = await readers.consistency.reach_value(wanted, try_newest=False)
+            refusal = await readers.consistency.reach(wanted, try_newest=False)
         call = self._admit()
         if refusal:
             reads = batch.take_all()

@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
+from notelith.core.garbage import without_collection
 from notelith.engine.view import View
 from notelith.lookup.source_packs import active_pack
 from notelith.schema import inference, nodes
@@ -256,6 +257,7 @@ def add_manifest(reply: api.DetectTypesResponse, pack: Pack) -> None:
         reply.manifest = manifest_text.edited(start, edits, pack, settings)
 
 
+@without_collection()
 def detect(view: View, source: Source) -> tuple[api.DetectTypesResponse, list[Seen]]:
     """Detect a source's types. Returns the response and the surveyed notes."""
     detection = _Detection(view, source)

@@ -32,31 +32,27 @@ class FolderNode:
     @cached_property
     def children(self) -> list["FolderNode"]:
         """The folders and dotted levels directly below this one, sorted by prefix."""
-        start, found = len(self.prefix), dict[str, FolderNode]()
-        rests = [(note.path[start:], note) for note in self.notes] if self.depth < _DEEPEST else []
-        files = [rest for rest, _ in rests if "/" not in rest]
+        start, files = len(self.prefix), list[Seen]()
+        below: defaultdict[str, list[Seen]] = defaultdict(list)
+        for note in self.notes if self.depth < _DEEPEST else ():
+            end = note.path.find("/", start)
+            (files if end < 0 else below[note.path[start : end + 1]]).append(note)
         # Dendron's levels are the parts of a file's name.
-        dotted = self.prefix.endswith(".") or 2 * sum(f.count(".") > 1 for f in files) > len(files)
-        if len(files) == len(rests) and not dotted:
-            return []
-        for rest, note in rests:
-            mark = "/" if "/" in rest else "." if dotted and rest.count(".") > 1 else ""
-            if (
-                mark
-                and len(prefix := self.prefix + (name := rest.partition(mark)[0]) + mark)
-                <= _LONGEST_PREFIX
-            ):
-                child = found.get(prefix) or found.setdefault(
-                    prefix, FolderNode(name, prefix, self.depth + 1)
-                )
-                child.notes.append(note)
-        # The note that heads a level starts as those below it do.
-        for rest, note in rests if dotted else ():
-            if rest.count(".") == 1 and (
-                head := found.get(f"{self.prefix}{rest.partition('.')[0]}.")
-            ):
-                head.notes.append(note)
-        return sorted(found.values(), key=lambda child: child.prefix)
+        dots = [note.path.count(".", start) for note in files]
+        if self.prefix.endswith(".") or 2 * (len(dots) - dots.count(1)) > len(dots):
+            levels = [note.path[start : note.path.find(".", start) + 1] for note in files]
+            for note, level, count in zip(files, levels, dots, strict=True):
+                if count > 1:
+                    below[level].append(note)
+            # The note that heads a level starts as those below it do.
+            for note, level, count in zip(files, levels, dots, strict=True):
+                if count == 1 and level in below:
+                    below[level].append(note)
+        return [
+            FolderNode(rest[:-1], self.prefix + rest, self.depth + 1, notes)
+            for rest, notes in sorted(below.items())
+            if start + len(rest) <= _LONGEST_PREFIX
+        ]
 
     @cached_property
     def profile(self) -> frozenset[str]:

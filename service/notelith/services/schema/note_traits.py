@@ -3,6 +3,7 @@
 import random
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
+from functools import lru_cache
 from typing import Any, NamedTuple, TypeVar
 
 from notelith._native import snake
@@ -53,7 +54,12 @@ class Seen(NamedTuple):
 
     def has(self, sign: Sign) -> bool:
         """Whether the note has every trait of the sign."""
-        return all(f"\n{trait}\n" in self.packed for trait in sign)
+        return all(map(self.packed.__contains__, _as_lines(sign)))
+
+
+@lru_cache(maxsize=1024)
+def _as_lines(sign: Sign) -> list[str]:
+    return [f"\n{trait}\n" for trait in sign]
 
 
 def _shaping(traits: Iterable[str]) -> list[str]:
@@ -85,7 +91,8 @@ def sample(items: Sequence[T], most: int) -> Sequence[T]:
 def shares(notes: Sequence[Seen]) -> dict[str, float]:
     """The fraction of the notes that have each key, category and verb, the commonest first."""
     some = sample(notes, _PROFILED)
-    counts = Counter("\n".join([note.packed for note in some]).split("\n"))
+    # Traits are sorted, so the many values come last.
+    counts = Counter("".join([note.packed.partition("\nv")[0] for note in some]).split("\n"))
     traits = sorted(_shaping(filter(None, counts)), key=lambda trait: (-counts[trait], trait))
     return {trait: counts[trait] / len(some) for trait in traits}
 
