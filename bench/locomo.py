@@ -6,10 +6,12 @@ import re
 from collections import Counter
 from collections.abc import Callable
 from dataclasses import dataclass, field
+from datetime import datetime
 from pathlib import Path
 
 # The fifth category's questions have no answer.
 _CATEGORIES = (1, 2, 3, 4)
+_TIME = "%I:%M %p on %d %B, %Y %z"
 TOP = 10
 
 
@@ -19,6 +21,8 @@ class Conversation:
     # By path.
     notes: dict[str, str] = field(default_factory=dict)
     turns: dict[str, str] = field(default_factory=dict)
+    # The turns as chat events. An id is its note's path.
+    events: list[dict[str, object]] = field(default_factory=list)
     # Each with the paths of its evidence.
     questions: list[tuple[str, set[str]]] = field(default_factory=list)
 
@@ -34,6 +38,11 @@ def read(file: Path) -> list[Conversation]:
                 name = turn["dia_id"].replace(":", "-")
                 said = f"{turn['speaker']}: {turn['text']} {turn.get('blip_caption', '')}".strip()
                 talk.turns[f"{name}.md"] = said
+                time = datetime.strptime(f"{parts[f'{part}_date_time']} +0000", _TIME)
+                text = said.removeprefix(f"{turn['speaker']}: ")
+                talk.events.append(
+                    {"id": f"{name}.md", "speaker": turn["speaker"], "time": time, "text": text}
+                )
                 talk.notes[f"{name}.md"] = f"---\ntype: turn\n---\n{said}\n\n{links}"
                 links = f"- part_of [[{part}]]\n- follows [[{name}]]\n"
         for asked in sample["qa"]:

@@ -5,6 +5,8 @@ pub struct Ontology {
     /// Each with whether it is singular.
     pub slots: Vec<(String, bool)>,
     pub relations: Vec<String>,
+    /// Each relation that says what a slot does, with that slot.
+    pub twins: Vec<(String, String)>,
     /// The type of the notes that hold what was derived from an event.
     pub companion_type: String,
     /// The profile of a line that was typed into any other note.
@@ -27,15 +29,15 @@ pub struct EntityKinds {
 }
 
 /// The frontmatter keys of an entity as ingestion writes it.
-const ENTITY_KEYS: [&str; 3] = ["title", "type", "sub_kind"];
+const ENTITY_KEYS: [&str; 4] = ["title", "type", "sub_kind", "aliases"];
 
-/// Whether this is an entity as ingestion writes it: a name and a kind, which belong to no lane.
+/// Whether this is an entity as ingestion writes it: names and a kind, which belong to no lane.
 pub(crate) fn is_shared(path: &str, data: &[u8]) -> bool {
     let is_part = |line: &str| {
         let key = line.split_once(": ").map(|(key, _)| key);
         line == "---" || key.is_some_and(|key| ENTITY_KEYS.contains(&key))
     };
-    let is_bare = |text: &str| text.starts_with("---") && text.lines().take(6).all(is_part);
+    let is_bare = |text: &str| text.starts_with("---") && text.lines().take(7).all(is_part);
     path.contains("/entities/")
-        && str::from_utf8(data).is_ok_and(|text| is_bare(text) && text.lines().nth(5).is_none())
+        && str::from_utf8(data).is_ok_and(|text| is_bare(text) && text.lines().nth(6).is_none())
 }

@@ -101,6 +101,10 @@ impl Graph {
         graph::look_up(&self.tables(), source, name, linker).map_err(raise)
     }
 
+    fn namesakes(&self, source: &str, name: &str) -> PyResult<Vec<Id>> {
+        graph::namesakes(&self.tables(), source, name).map_err(raise)
+    }
+
     fn source_of(&self, id: Id) -> PyResult<Option<String>> {
         let tables = self.tables();
         let source = graph::source_of(&tables, id).map_err(raise)?;

@@ -41,7 +41,7 @@ mod _native {
         files::{exchange_files, file_system_type, rename_to_new},
         graph::Graph,
         lists::{NoteIds, SortedMatches},
-        memory::{FactRules, facts},
+        memory::{FactRules, Turn, events, facts, turns},
         query::{PackedGraph, QuerySource, Statement, typed_text},
         reads::{ReadBatch, ReadStep},
         scan::Scan,

@@ -19,6 +19,7 @@ impl FactRules {
     fn new(
         slots: Vec<(String, bool)>,
         relations: Vec<String>,
+        twins: Vec<(String, String)>,
         companion_type: String,
         typed_profile: String,
         kinds: (String, String, String),
@@ -27,6 +28,7 @@ impl FactRules {
         Self(graph::Ontology {
             slots,
             relations,
+            twins,
             companion_type,
             typed_profile,
             fact_kind,
@@ -67,6 +69,46 @@ pub fn facts(
     let found = graph::facts(&graph.tables(), standpoint(&memory, known_at), &question);
     let found = found.map_err(raise)?;
     Ok(found.iter().map(Message::encode_to_vec).collect())
+}
+
+/// An event, with the turns around it.
+#[pyclass(frozen, get_all, module = "notelith._native")]
+pub struct Turn {
+    time: i64,
+    speaker: String,
+    profile: String,
+    thread: String,
+    before: Vec<Id>,
+    after: Vec<Id>,
+}
+
+/// Each event with up to `reach` turns on each side.
+#[pyfunction]
+pub fn turns(graph: &Graph, ids: Vec<Id>, reach: usize) -> PyResult<Vec<Option<Turn>>> {
+    let tables = graph.tables();
+    let convert = |turn: graph::Turn| Turn {
+        time: turn.time,
+        speaker: turn.speaker,
+        profile: turn.profile,
+        thread: turn.thread,
+        before: turn.before,
+        after: turn.after,
+    };
+    let each = ids.into_iter().map(|id| graph::turn(&tables, id, reach));
+    each.map(|turn| Ok(turn.map_err(raise)?.map(convert)))
+        .collect()
+}
+
+/// The events of a lane, profile and thread.
+#[pyfunction]
+pub fn events(
+    graph: &Graph,
+    source: &str,
+    lane: &str,
+    profile: &str,
+    thread: &str,
+) -> PyResult<Vec<Id>> {
+    graph::events(&graph.tables(), source, [lane, profile, thread]).map_err(raise)
 }
 
 /// Wraps a Python function that gives a source's entity kinds.

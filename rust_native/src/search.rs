@@ -97,6 +97,15 @@ impl Matches {
         self.0.notices().to_vec()
     }
 
+    fn best(&self, graph: &Graph, listed: Listed, count: usize) -> PyResult<Vec<Id>> {
+        let found = self.0.best(&graph.tables(), listed.selection(None)?, count);
+        found.map_err(raise)
+    }
+
+    fn scores(&self, ids: Vec<Id>) -> Vec<f32> {
+        ids.into_iter().map(|id| self.0.score(id)).collect()
+    }
+
     fn add_likeness(&mut self, notes: Vec<(Id, u32, f32)>) {
         self.0.add_likeness(&notes);
     }

@@ -1,22 +1,24 @@
 //! BM25 over every match. For each clause a note scores its best passage, and its title.
 
-use notelith_graph::{Id, Marks, Result, Tables, hides};
-use rustc_hash::FxHashSet;
+use notelith_graph::{Id, Result, Tables};
 
-use crate::documents::{Column, Field, LENGTHS, SHARED_NAME, category_hash, name_hash};
+use crate::documents::{Field, LENGTHS, category_hash};
 use crate::index::WordIndex;
+use crate::languages::{FOREIGN, Language};
 use crate::occurrences::occurrences;
-use crate::postings::{BLOCK, Doc};
+use crate::postings::BLOCK;
 use crate::query::{Pattern, Query};
+use crate::scope::{POSTINGS_PER_READ, Part};
 use crate::scores::{Match, Scores};
-use crate::segment::{LiveSegment, Totals};
+use crate::segment::Totals;
+use crate::typos;
 
 const K1: f32 = 1.2;
 /// Below the usual 0.75, because passages are all short.
 const B: f32 = 0.5;
 const TITLE_WEIGHT: f32 = 1.5;
-/// Postings that cost about as much as one read of the store.
-const POSTINGS_PER_READ: usize = 128;
+/// A guess at a misspelt word counts for less than a word that was found as it is.
+const CORRECTED_WEIGHT: f32 = 0.5;
 
 /// Every match of a query, before the filter and the ranking.
 pub struct Matches {
@@ -25,23 +27,11 @@ pub struct Matches {
     pub(crate) weights: Vec<f32>,
     pub(crate) found: Scores,
     pub(crate) observations: bool,
-    /// A phrase is required, so nothing may be added for its meaning.
-    closed: bool,
-}
-
-/// What the searched sources hold of a segment.
-struct Part<'a> {
-    live: &'a LiveSegment,
-    /// For each group, whether it is searched.
-    wanted: Vec<bool>,
-    /// Likewise, whether its documents are the names of shared entities.
-    shared: Vec<bool>,
-    /// For a caller with only some lanes, the shared entities that it sees.
-    entities: Marks,
-    /// Every document is searched.
-    is_whole: bool,
-    /// The key of its first observation. A note's key is its id.
-    first_key: usize,
+    /// A phrase is required, so nothing may be added for its meaning or its name.
+    pub(crate) closed: bool,
+    /// What was searched.
+    pub(crate) index: WordIndex,
+    pub(crate) sources: Vec<String>,
 }
 
 /// How one field's counts become shares of a clause's weight.
@@ -91,17 +81,36 @@ impl WordIndex {
         // How many of the required clauses each key has.
         let mut met = vec![0_u8; if required > 0 { keys } else { 0 }];
         let (mut shares, mut in_titles) = (Vec::new(), Vec::new());
-        for clause in &query.clauses {
+        let mut find = |pattern: &Pattern, shares: &mut Vec<Share>| {
             shares.clear();
             for part in &parts {
                 let start = shares.len();
-                let mut work = part.add_shares(&body, &clause.pattern, &mut shares);
+                let mut work = part.add_shares(&body, pattern, shares);
                 if let Some(title) = &title {
                     in_titles.clear();
-                    work += part.add_shares(title, &clause.pattern, &mut in_titles);
-                    combine(&mut shares, start, &in_titles);
+                    work += part.add_shares(title, pattern, &mut in_titles);
+                    combine(shares, start, &in_titles);
                 }
                 tables.spend(1 + work / POSTINGS_PER_READ)?;
+            }
+            Result::Ok(())
+        };
+        let languages = languages_in(&parts);
+        for clause in &mut query.clauses {
+            if let (Some(word), Pattern::Terms(terms)) = (&clause.word, &clause.pattern)
+                && !languages.is_empty()
+            {
+                let others = languages.iter().map(|language| language.term(word));
+                clause.pattern = Pattern::Any(terms.iter().cloned().chain(others).collect());
+            }
+            find(&clause.pattern, &mut shares)?;
+            if let Some(word) = clause.word.as_ref().filter(|_| shares.is_empty())
+                && let Some(meant) = typos::correction(tables, &parts, field, word)?
+            {
+                let notice = format!("nothing has “{word}”, so “{}” was sought", meant.word);
+                query.notices.push(notice);
+                (clause.pattern, clause.weight) = (meant.pattern, CORRECTED_WEIGHT);
+                find(&clause.pattern, &mut shares)?;
             }
             let having = shares.len() as f32;
             let weight = clause.weight * ((population - having + 0.5) / (having + 0.5)).ln_1p();
@@ -138,91 +147,13 @@ impl WordIndex {
             weights,
             found,
             observations,
+            index: self.clone(),
+            sources: sources.into(),
         })
-    }
-
-    fn parts(&self, tables: &dyn Tables, sources: &[String]) -> Result<(Vec<Part<'_>>, Totals)> {
-        let hashes = |names: &[String]| FxHashSet::from_iter(names.iter().map(|n| name_hash(n)));
-        let lanes = tables.visibility().map(|visible| hashes(visible.lanes()));
-        let (sources, lanes) = (hashes(sources), lanes.unwrap_or_default());
-        let (mut parts, mut totals, mut first_key) = (Vec::new(), Totals::default(), 0);
-        for live in &self.segments {
-            let (mut wanted, mut shared) = (Vec::new(), Vec::new());
-            for (&(source, lane), own) in live.segment.documents.groups.iter().zip(&live.totals) {
-                let lane = sources.contains(&source).then_some(lane);
-                let whole = lane.is_some_and(|lane| match lanes.is_empty() {
-                    true => lane != SHARED_NAME,
-                    false => lanes.contains(&lane),
-                });
-                for (sum, own) in totals.iter_mut().zip(own).filter(|_| whole) {
-                    *sum = (sum.0 + own.0, sum.1 + own.1);
-                }
-                wanted.push(whole);
-                shared.push(!lanes.is_empty() && lane == Some(SHARED_NAME));
-            }
-            if wanted.contains(&true) || shared.contains(&true) {
-                let mut part = Part {
-                    is_whole: live.dropped.is_empty() && !wanted.contains(&false),
-                    live,
-                    wanted,
-                    shared,
-                    entities: Marks::default(),
-                    first_key,
-                };
-                if part.shared.contains(&true) {
-                    part.add_entities(tables, &mut totals)?;
-                }
-                first_key = part.keys(Field::Observation);
-                parts.push(part);
-            }
-        }
-        Ok((parts, totals))
     }
 }
 
 impl Part<'_> {
-    fn column(&self, field: Field) -> &Column {
-        &self.live.segment.documents.columns[field as usize]
-    }
-
-    /// One more than the highest key of its documents in a field.
-    fn keys(&self, field: Field) -> usize {
-        let ids = &self.column(field).ids;
-        match field {
-            Field::Observation => self.first_key + ids.len(),
-            _ => ids.last().map_or(0, |&id| id as usize + 1),
-        }
-    }
-
-    /// Finds the shared entities that the caller sees, and adds their names to `totals`.
-    fn add_entities(&mut self, tables: &dyn Tables, totals: &mut Totals) -> Result<()> {
-        for field in [Field::Title, Field::Text] {
-            let column = &self.live.segment.documents.columns[field as usize];
-            for (doc, (&id, &group)) in (0..).zip(column.ids.iter().zip(&column.groups)) {
-                if !(self.shared[group as usize] && self.live.is_live(field, doc)) {
-                    continue;
-                }
-                if field == Field::Title && !hides(tables, id, None)? {
-                    self.entities.add(id);
-                }
-                if self.entities.has(id) {
-                    let (count, terms) = &mut totals[field as usize];
-                    *count += 1;
-                    *terms += u64::from(LENGTHS[column.lengths[doc as usize] as usize]);
-                }
-            }
-        }
-        Ok(())
-    }
-
-    #[inline(always)]
-    fn searches(&self, field: Field, doc: Doc) -> bool {
-        let column = self.column(field);
-        let group = column.groups[doc as usize] as usize;
-        let is_name = self.shared[group] && self.entities.has(column.ids[doc as usize]);
-        (self.wanted[group] | is_name) & self.live.is_live(field, doc)
-    }
-
     /// Appends each key that has the pattern in a field, in order, with its best document's share.
     /// Returns the work done.
     fn add_shares(&self, by: &Weighting, pattern: &Pattern, shares: &mut Vec<Share>) -> usize {
@@ -272,6 +203,18 @@ impl Part<'_> {
             shares.extend_from_slice(&best[usize::from(open.is_none())..=at]);
         })
     }
+}
+
+/// The languages other than English that any of the segments has.
+fn languages_in(parts: &[Part]) -> Vec<Language> {
+    let under = |part: &Part, start: &str| part.live.segment.terms_under(start).next().is_some();
+    let foreign = Vec::from_iter(
+        parts
+            .iter()
+            .filter(|part| under(part, &FOREIGN.to_string())),
+    );
+    let is_there = |own: &Language| foreign.iter().any(|part| under(part, &own.prefix()));
+    Language::all().filter(is_there).collect()
 }
 
 /// A key, and its share of a clause's weight.
@@ -326,6 +269,11 @@ impl Matches {
     /// Messages for the user about how the query was read.
     pub fn notices(&self) -> &[String] {
         &self.query.notices
+    }
+
+    /// A note's score, which is zero if it does not match. Not for observations.
+    pub fn score(&self, id: Id) -> f32 {
+        self.found.of(id).map_or(0.0, |found| found.score())
     }
 
     /// Adds semantic scores, given as (note, passage, score). Observations that match share their

@@ -5,11 +5,13 @@ use rustc_hash::FxHashMap;
 
 use crate::documents::{Documents, FIELDS, Field, Group, SHARED, SHARED_NAME};
 use crate::documents::{category_hash, name_hash};
+use crate::languages::{Language, Tally};
+use crate::mentions::name_terms;
 use crate::passages::NoteText;
 use crate::postings::{Doc, PostingsWriter};
 use crate::segment::{Bytes, Location, Segment, encode_terms};
 use crate::vocabulary::{GAP, SAME_POSITION, Token, Vocabulary};
-use crate::words::UNSTEMMED;
+use crate::words::is_in_phrases;
 
 /// What any note costs to index, in bytes of text that cost as much.
 pub const BYTES_PER_NOTE: usize = 256;
@@ -20,6 +22,7 @@ pub struct Entry<'t> {
     group: Group,
     /// Its title, then its aliases and what its source's dialect calls it or its blocks.
     names: Vec<&'t str>,
+    heading: &'t str,
     data: &'t [u8],
     outline: &'t [u8],
 }
@@ -41,6 +44,7 @@ impl<'t> Entry<'t> {
             names: (std::iter::once(head.label.title).chain(head.aliases.iter()))
                 .chain(head.names.iter().filter(|name| !is_id(name)))
                 .collect(),
+            heading: head.heading,
             data: head.unchecked_text(tables, id)?,
             outline: Outline::packed(tables, id)?,
         }))
@@ -86,22 +90,35 @@ impl Builder {
         };
         let (text, id, group) = (reading.text(), entry.id, self.number(entry.group));
         self.documents.notes.push((id, entry.weight() as u32));
-        self.add(Field::Title, id, group, entry.names.iter().copied());
-        let mut values = reading.values();
+        let (mut values, mut language) = (Vec::from_iter(reading.values()), None);
         for span in reading.passages() {
-            let texts = [&text[span]].into_iter().chain(&mut values);
-            self.add(Field::Text, id, group, texts);
+            values.insert(0, &text[span]);
+            language = self.add_passage(id, group, &values).or(language);
+            values.clear();
         }
+        self.add(Field::Title, id, group, language, &entry.names);
+        self.add_names(entry.names.iter().chain([&entry.heading]));
         for (span, category) in &reading.outline.observations {
             self.documents.categories.push(category_hash(category));
             let said = text.get(span.clone()).unwrap_or_default();
-            self.add(Field::Observation, id, group, [said]);
+            self.add(Field::Observation, id, group, language, &[said]);
         }
         if let (source, SHARED) = entry.group {
             let group = self.number((source, SHARED_NAME));
-            self.add(Field::Title, id, group, [entry.names[0]]);
-            self.add(Field::Text, id, group, [entry.names[0]]);
+            self.add(Field::Title, id, group, None, &entry.names[..1]);
+            self.add_names(&entry.names[..1]);
+            self.add(Field::Text, id, group, None, &entry.names[..1]);
         }
+    }
+
+    /// Gives the last title the terms by which other text mentions it. They add nothing to its length.
+    fn add_names<'a>(&mut self, names: impl IntoIterator<Item = &'a &'a str>) {
+        let Stream { tokens, ends } = &mut self.streams[Field::Title as usize];
+        for term in names.into_iter().flat_map(|name| name_terms(name)) {
+            tokens.push(self.vocabulary.token(&term) | SAME_POSITION);
+        }
+        ends.pop();
+        ends.push(tokens.len());
     }
 
     fn number(&mut self, group: Group) -> u32 {
@@ -111,22 +128,48 @@ impl Builder {
         })
     }
 
+    /// Adds a passage, and returns its language. Only reading it tells that, so one that is not in
+    /// English is read twice.
+    fn add_passage(&mut self, id: Id, group: u32, texts: &[&str]) -> Option<Language> {
+        let start = self.streams[Field::Text as usize].tokens.len();
+        let (terms, tally) = self.read(Field::Text, None, texts);
+        let language = tally.language(terms);
+        if language.is_some() {
+            self.streams[Field::Text as usize].tokens.truncate(start);
+            self.read(Field::Text, language, texts);
+        }
+        self.close(Field::Text, id, group, terms);
+        language
+    }
+
     /// Adds a document that is made of these texts.
-    fn add<'a>(
+    fn add(
         &mut self,
         field: Field,
         id: Id,
         group: u32,
-        texts: impl IntoIterator<Item = &'a str>,
+        language: Option<Language>,
+        texts: &[&str],
     ) {
-        let (Stream { tokens, ends }, mut terms) = (&mut self.streams[field as usize], 0);
-        for (at, text) in texts.into_iter().enumerate() {
+        let (terms, _) = self.read(field, language, texts);
+        self.close(field, id, group, terms);
+    }
+
+    fn read(&mut self, field: Field, language: Option<Language>, texts: &[&str]) -> (usize, Tally) {
+        let (tokens, mut tally) = (&mut self.streams[field as usize].tokens, Tally::default());
+        let mut terms = 0;
+        for (at, text) in texts.iter().enumerate() {
             tokens.extend((at > 0).then_some(GAP));
             let start = tokens.len();
-            self.vocabulary.read(text, tokens);
+            self.vocabulary.read(text, language, tokens, &mut tally);
             terms += tokens.len() - start;
         }
-        ends.push(tokens.len());
+        (terms, tally)
+    }
+
+    fn close(&mut self, field: Field, id: Id, group: u32, terms: usize) {
+        let stream = &mut self.streams[field as usize];
+        stream.ends.push(stream.tokens.len());
         self.documents.columns[field as usize].push(id, group, terms);
     }
 
@@ -142,8 +185,7 @@ impl Builder {
                     locations[field] = Location {
                         documents: writer.documents.len(),
                         positions: writer.positions.len(),
-                        // Only a prefix finds a word as written, and that needs no positions.
-                        document_count: writer.write(places, !term.starts_with(UNSTEMMED)),
+                        document_count: writer.write(places, is_in_phrases(term)),
                     };
                 }
             }
@@ -154,6 +196,7 @@ impl Builder {
             postings: Bytes::Owned(writer.documents),
             positions: Bytes::Owned(writer.positions),
             documents: self.documents,
+            name_starts: Default::default(),
             files: None,
         }
     }

@@ -70,6 +70,7 @@ impl Files {
             postings: map(1)?,
             positions: map(2)?,
             documents: Documents::decode(&map(3)?),
+            name_starts: Default::default(),
             files: Some(self.clone()),
         })
     }

@@ -1,10 +1,11 @@
-//! The choice of hits among the matches: applies the filter, adds a score for links, and keeps the
-//! best.
+//! The choice of hits among the matches: applies the filter, adds a score for links and
+//! mentions, and keeps the best.
 
 use notelith_graph::{Adjacency, Follow, Head, Id, Outline, Result, Selection, Tables, hides};
 use rustc_hash::FxHashMap;
 
 use crate::bm25::Matches;
+use crate::mentions::Mentions;
 use crate::passages::NoteText;
 use crate::scores::{Match, Scores};
 use crate::snippets::Snippet;
@@ -16,6 +17,12 @@ const LENDERS: usize = 50;
 const SHARE: f32 = 1.0 / 3.0;
 /// More links than this in one direction make an index or a hub, and say little of each note.
 const MOST_LINKS: usize = 64;
+/// One or two words are a look-up, whose hits should have them. Only a longer query follows mentions.
+const LEAST_WORDS_TO_FOLLOW: usize = 3;
+/// How many of the best hits pass a share of their score to the notes that they name.
+const NAMERS: usize = 3;
+/// The most that a note gains by being named.
+const MENTION_SHARE: f32 = 0.7;
 const BYTES_PER_READ: usize = 100;
 
 /// A search result. `label` is its source, path, title and type.
@@ -72,6 +79,9 @@ impl Matches {
             lenders.sort_unstable_by_key(|lender| lender.id);
             lenders.dedup_by_key(|lender| lender.id);
             candidates = self.spread(&mut filter, &best, &lenders)?;
+            if self.query.words >= LEAST_WORDS_TO_FOLLOW {
+                self.follow_mentions(&mut filter, &mut candidates)?;
+            }
         }
         candidates.sort_by(|a, b| b.score().total_cmp(&a.score()));
         let mut hits = Vec::new();
@@ -85,6 +95,13 @@ impl Matches {
         let score = |hit: &Hit| hit.parts.iter().sum::<f32>();
         hits.sort_by(|a, b| score(b).total_cmp(&score(a)).then(a.label.cmp(&b.label)));
         Ok((hits, rest.next().is_some()))
+    }
+
+    /// The ids of the best `count` matches that pass the filter, by their own scores.
+    pub fn best(&self, tables: &dyn Tables, selection: Selection, count: usize) -> Result<Vec<Id>> {
+        let selection = Some(selection);
+        let best = Filter { tables, selection }.best(&self.found, count)?;
+        Ok(best.iter().map(|found| found.id).collect())
     }
 
     fn spread(
@@ -113,7 +130,7 @@ impl Matches {
                 }
             }
         }
-        // Only a note that matches can gain: a link alone is no reason to be found.
+        // Only a note that matches can gain: most links are far from what was asked.
         let mut reached = Vec::from_iter(beside.keys().filter_map(|&id| self.found.of(id)));
         filter.retain(&mut reached)?;
         reached.extend(best);
@@ -141,17 +158,82 @@ impl Matches {
         Ok(candidates)
     }
 
+    /// Raises the notes that the query names, and then those that the best hits name.
+    fn follow_mentions(&self, filter: &mut Filter, candidates: &mut Vec<Candidate>) -> Result<()> {
+        let tables = filter.tables;
+        let (parts, _) = self.index.parts(tables, &self.sources)?;
+        let mut mentions = Mentions::new(tables, &parts);
+        let asked = mentions.of(&self.query.text, false)?;
+        let gains = asked
+            .iter()
+            .map(|&(id, rarity)| (id, MENTION_SHARE * rarity, None));
+        self.raise(filter, candidates, gains.collect())?;
+
+        candidates.sort_by(|a, b| b.score().total_cmp(&a.score()));
+        let floor = candidates.get(NAMERS).map_or(0.0, Candidate::score);
+        let (highest, mut gains) = (candidates.first().map_or(1.0, Candidate::score), Vec::new());
+        // Ids must not decide among ties.
+        for namer in candidates.iter().take_while(|own| own.score() > floor) {
+            let Some((_, reading)) = read(tables, namer.own.id)? else {
+                continue;
+            };
+            let (text, passages) = (reading.text(), reading.passages());
+            let best = match passages.len() {
+                1 => 0,
+                _ => self
+                    .snippet("", &reading, &namer.own)
+                    .map_or(0, |own| own.ordinal),
+            };
+            let share = MENTION_SHARE * (namer.score() / highest).sqrt();
+            for (id, rarity) in mentions.of(&text[passages[best as usize].clone()], true)? {
+                if id != namer.own.id && asked.iter().all(|own| own.0 != id) {
+                    gains.push((id, share * rarity, Some(namer.own.id)));
+                }
+            }
+        }
+        self.raise(filter, candidates, gains)
+    }
+
+    /// Gives notes their best gain, unless links have given them more. A note that does not match
+    /// becomes a candidate too.
+    fn raise(
+        &self,
+        filter: &mut Filter,
+        candidates: &mut Vec<Candidate>,
+        gains: Vec<(Id, f32, Option<Id>)>,
+    ) -> Result<()> {
+        let unmatched = |id| Match {
+            id,
+            ..Match::default()
+        };
+        let own = |id| self.found.of(id).or((!self.closed).then(|| unmatched(id)));
+        let mut named = Vec::from_iter(gains.iter().filter_map(|gain| own(gain.0)));
+        filter.retain(&mut named)?;
+        for (id, gain, namer) in gains {
+            let Some(&own) = named.iter().find(|own| own.id == id) else {
+                continue;
+            };
+            let at = candidates.iter().position(|known| known.own.id == id);
+            let at = at.unwrap_or_else(|| {
+                candidates.push(Candidate::new(own));
+                candidates.len() - 1
+            });
+            let candidate = &mut candidates[at];
+            if gain > candidate.gain {
+                (candidate.gain, candidate.neighbour) = (gain, namer.or(candidate.neighbour));
+            }
+        }
+        Ok(())
+    }
+
     /// `None` if the index is at another revision than `tables`, and they lack the match.
     fn hit(&self, tables: &dyn Tables, candidate: &Candidate) -> Result<Option<Hit>> {
         let own = candidate.own;
-        let hidden = hides(tables, own.id, None)?;
-        let Some(head) = Head::find(tables, own.id)?.filter(|_| !hidden) else {
+        let Some((head, reading)) = read(tables, own.id)? else {
             return Ok(None);
         };
-        let (label, data) = (&head.label, head.text(tables, own.id)?);
-        tables.spend(data.len() / BYTES_PER_READ)?;
-        let reading = NoteText::new(data, Outline::packed(tables, own.id)?);
-        let snippet = reading.and_then(|note| self.snippet(label.title, &note, &own));
+        let label = &head.label;
+        let snippet = self.snippet(label.title, &reading, &own);
         Ok(snippet.map(|snippet| Hit {
             id: own.id,
             label: [label.source, label.path, label.title, label.note_type].map(String::from),
@@ -162,6 +244,17 @@ impl Matches {
             neighbour: candidate.neighbour,
         }))
     }
+}
+
+/// A note's head and text. `None` if it is gone or hidden, or is not text.
+fn read(tables: &dyn Tables, id: Id) -> Result<Option<(Head<'_>, NoteText<'_>)>> {
+    let hidden = hides(tables, id, None)?;
+    let Some(head) = Head::find(tables, id)?.filter(|_| !hidden) else {
+        return Ok(None);
+    };
+    let data = head.text(tables, id)?;
+    tables.spend(data.len() / BYTES_PER_READ)?;
+    Ok(NoteText::new(data, Outline::packed(tables, id)?).map(|reading| (head, reading)))
 }
 
 /// The first `LENDERS`, without those that tie with the next: ids must not decide who lends.

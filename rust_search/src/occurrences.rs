@@ -24,7 +24,21 @@ pub fn occurrences(
             return postings.map_or(0, |postings| each_block(postings, visit));
         }
         Pattern::Terms(terms) => found.phrase(segment, field, terms),
-        Pattern::Prefix(prefix) => found.prefix(segment, field, prefix),
+        Pattern::Prefix(prefix) => {
+            let starts = [prefix.clone(), format!("{UNSTEMMED}{prefix}")];
+            let terms = starts.iter().flat_map(|start| {
+                let terms = segment.terms_from(start, field);
+                terms.take_while(|(term, _)| term.starts_with(start.as_bytes()))
+            });
+            found.any(segment, field, terms.filter_map(|(_, postings)| postings));
+        }
+        Pattern::Any(terms) => {
+            let all = Vec::from_iter(terms.iter().filter_map(|t| segment.postings(t, field)));
+            if let [only] = all[..] {
+                return each_block(only, visit);
+            }
+            found.any(segment, field, all.into_iter());
+        }
     }
     for (docs, counts) in found.docs.chunks(BLOCK).zip(found.counts.chunks(BLOCK)) {
         visit(docs, counts);
@@ -49,20 +63,21 @@ struct Found {
 }
 
 impl Found {
-    /// A document counts the word with the prefix that it has most often.
-    fn prefix(&mut self, segment: &Segment, field: Field, prefix: &str) {
+    /// A document counts the term that it has most often.
+    fn any<'s>(
+        &mut self,
+        segment: &Segment,
+        field: Field,
+        terms: impl Iterator<Item = Postings<'s>>,
+    ) {
         let mut most = Vec::new();
-        for start in [prefix, &format!("{UNSTEMMED}{prefix}")] {
-            let terms = segment.terms_from(start, field);
-            let terms = terms.take_while(|(term, _)| term.starts_with(start.as_bytes()));
-            for postings in terms.filter_map(|(_, postings)| postings) {
-                most.resize(segment.documents.columns[field as usize].ids.len(), 0);
-                self.work += each_block(postings, |docs, counts| {
-                    for (&doc, &count) in docs.iter().zip(counts) {
-                        most[doc as usize] = count.max(most[doc as usize]);
-                    }
-                });
-            }
+        for postings in terms {
+            most.resize(segment.documents.columns[field as usize].ids.len(), 0);
+            self.work += each_block(postings, |docs, counts| {
+                for (&doc, &count) in docs.iter().zip(counts) {
+                    most[doc as usize] = count.max(most[doc as usize]);
+                }
+            });
         }
         (self.docs, self.counts) = (0..).zip(most).filter(|&(_, count)| count > 0).unzip();
     }

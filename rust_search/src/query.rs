@@ -1,5 +1,9 @@
 //! The parser of search queries. It refuses nothing: any text is a query.
 
+use std::sync::LazyLock;
+
+use rustc_hash::FxHashSet;
+
 use crate::words::{Word, fold, is_han, pair_up, stem, words};
 
 const MOST_BYTES: usize = 8192;
@@ -14,12 +18,22 @@ const STOP_WORDS: &str = "a about after all also am an and any are as at be beca
     some such t than that the their them then there these they this those to ve was we were what \
     when where which while who whom whose why will with would you your";
 
+const ASKING: &str = "who whom whose what when where which why how";
+
+/// Whether a folded word is too common to search for.
+pub fn is_stop_word(folded: &str) -> bool {
+    static WORDS: LazyLock<FxHashSet<&str>> = LazyLock::new(|| STOP_WORDS.split(' ').collect());
+    WORDS.contains(folded)
+}
+
 /// What a clause matches: a word, a phrase or a prefix.
 #[derive(Clone, Debug, PartialEq)]
 pub enum Pattern {
     /// Terms at consecutive positions. Most have one.
     Terms(Vec<String>),
     Prefix(String),
+    /// One word, by its English stem and then by its stems in other languages.
+    Any(Vec<String>),
 }
 
 /// A pattern, with its weight and whether a hit must have it.
@@ -28,27 +42,42 @@ pub struct Clause {
     pub pattern: Pattern,
     pub weight: f32,
     pub required: bool,
+    /// The word as it is written, if the clause is one word outside quotes.
+    pub word: Option<String>,
 }
 
 /// A parsed query, with notices for the user about how it was read.
 #[derive(Default)]
 pub struct Query {
+    pub text: String,
     pub clauses: Vec<Clause>,
     pub notices: Vec<String>,
     /// Some words stand outside quotes.
     pub loose: bool,
-    words: usize,
+    /// How many words it has, stop words included.
+    pub words: usize,
+    /// It asks something, so what is in quotes is a title or a saying, which the answer may lack.
+    is_question: bool,
     cut: bool,
     /// Stop words, which count only if there is nothing else.
     spare: Vec<String>,
 }
 
 impl Query {
-    /// Splits text into clauses. Phrases in quotes are required.
+    /// Splits text into clauses. Phrases in quotes are required, except in a question.
     pub fn parse(whole: &str) -> Self {
         let text = &whole[..whole.floor_char_boundary(MOST_BYTES)];
-        let mut query = Self::default();
+        let mut query = Self {
+            text: text.into(),
+            ..Self::default()
+        };
         let pieces: Vec<_> = text.split(['"', '“', '”', '„']).collect();
+        let mut outside = pieces.iter().step_by(2);
+        let opening = pieces[0].split_whitespace().next().unwrap_or_default();
+        query.is_question = outside.any(|piece| piece.contains(['?', '？']))
+            || ASKING
+                .split(' ')
+                .any(|word| word.eq_ignore_ascii_case(opening));
         for (at, piece) in pieces.iter().enumerate() {
             let quoted = at % 2 == 1 && at + 1 < pieces.len();
             query.read(piece, quoted);
@@ -86,7 +115,7 @@ impl Query {
             text[word.span.end..].starts_with('*') && !text[..word.span.start].ends_with('*')
         };
         if quoted && !found.iter().any(starred) {
-            self.add(phrase(&found), 1.0, true);
+            self.add(phrase(&found), 1.0, !self.is_question);
         }
         // A name such as `config.toml` counts for more where its parts stand together.
         let joined = |a: &Word, b: &Word| {
@@ -117,10 +146,14 @@ impl Query {
                     && !matches!(written, "AND" | "OR");
                 if starred(word) {
                     self.add(Pattern::Prefix(plain), 1.0, false);
-                } else if !acronym && STOP_WORDS.split(' ').any(|stop| stop == plain) {
+                } else if !acronym && is_stop_word(&plain) {
                     self.spare.push(stem(&plain));
                 } else {
+                    let before = self.clauses.len();
                     self.add(Pattern::Terms(vec![stem(&plain)]), 1.0, false);
+                    if let Some(new) = self.clauses.get_mut(before).filter(|_| !quoted) {
+                        new.word = Some(written.into());
+                    }
                 }
             }
         }
@@ -135,6 +168,7 @@ impl Query {
                 pattern,
                 weight,
                 required,
+                word: None,
             });
         }
     }

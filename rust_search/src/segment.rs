@@ -1,10 +1,11 @@
 //! A segment: the terms and postings of some notes, which never change once they are built.
 
 use std::ops::Deref;
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
 use memmap2::Mmap;
 use notelith_graph::Id;
+use rustc_hash::FxHashSet;
 
 use crate::commits::Files;
 use crate::documents::{Documents, FIELDS, Field, LENGTHS};
@@ -63,6 +64,8 @@ pub struct Segment {
     pub postings: Bytes,
     pub positions: Bytes,
     pub documents: Documents,
+    /// The hashes of how its notes' names start, once `mentions` has needed them.
+    pub name_starts: OnceLock<FxHashSet<u32>>,
     /// `None` if it is only in memory.
     pub files: Option<Files>,
 }
@@ -87,6 +90,12 @@ impl Segment {
             let each = std::iter::repeat_with(|| self.take_postings(&mut locations));
             (term, each.take(field as usize + 1).last().flatten())
         })
+    }
+
+    /// The terms that start with `start`.
+    pub fn terms_under<'s>(&'s self, start: &str) -> impl Iterator<Item = &'s [u8]> {
+        let terms = self.terms_from(start, Field::Title).map(|(term, _)| term);
+        terms.take_while(move |term| term.starts_with(start.as_bytes()))
     }
 
     /// A term's postings in a field.

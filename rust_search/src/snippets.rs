@@ -6,6 +6,7 @@ use std::sync::LazyLock;
 use regex::Regex;
 
 use crate::bm25::Matches;
+use crate::languages::Language;
 use crate::passages::NoteText;
 use crate::query::Pattern;
 use crate::scores::Match;
@@ -134,6 +135,10 @@ fn starts(pattern: &Pattern, text: &str, words: &[Word], folded: &mut String) ->
     };
     match pattern {
         Pattern::Prefix(prefix) => fits(0, prefix, true),
+        Pattern::Any(terms) => terms.iter().any(|term| match Language::of_term(term) {
+            Some(language) => language.term(&text[words[0].span.clone()]) == *term,
+            None => fits(0, term, false),
+        }),
         Pattern::Terms(terms) => {
             let mut each = terms.iter().enumerate();
             terms.len() <= words.len() && each.all(|(at, term)| fits(at, term, false))

@@ -4,6 +4,7 @@ use std::ops::Range;
 
 use rustc_hash::FxHashMap;
 
+use crate::languages::{Language, Signs, Tally, signs};
 use crate::words::{UNSTEMMED, fold, pair_up, stem, words};
 
 /// A term's number, in the order in which terms were first met.
@@ -13,8 +14,9 @@ pub const SAME_POSITION: Token = 1 << 31;
 /// A position without a term, which keeps a phrase from spanning two values.
 pub const GAP: Token = SAME_POSITION - 1;
 
-/// A word's stem, and the word itself or `GAP` if that is the same.
-type Forms = [Token; 2];
+/// A word's stem, and the word itself or `GAP` if that is the same; and the languages that it is a
+/// sign of.
+type Forms = ([Token; 2], Signs);
 
 /// Turns text into tokens.
 #[derive(Default)]
@@ -22,14 +24,21 @@ pub struct Vocabulary {
     /// The words that `short_key` has a key for, which are nearly all.
     short_words: FxHashMap<(u64, u64), Forms>,
     other_words: FxHashMap<Box<str>, Forms>,
+    foreign_words: FxHashMap<Language, FxHashMap<Box<str>, Token>>,
     terms: FxHashMap<Box<str>, Token>,
     folded: String,
 }
 
 impl Vocabulary {
     /// Appends each word's stem. At the same position it adds the word itself if that differs, or
-    /// in unspaced text the pair that the character starts.
-    pub fn read(&mut self, text: &str, tokens: &mut Vec<Token>) {
+    /// in unspaced text the pair that the character starts; and its stem in `language`.
+    pub fn read(
+        &mut self,
+        text: &str,
+        language: Option<Language>,
+        tokens: &mut Vec<Token>,
+        tally: &mut Tally,
+    ) {
         let mut previous = None;
         for word in words(text) {
             if word.unspaced {
@@ -41,12 +50,29 @@ impl Vocabulary {
                 previous = Some(word);
                 continue;
             }
-            let [stem, written] = self.forms(text, word.span);
+            let ([stem, written], signs) = self.forms(text, word.span.clone());
+            tally.add(signs);
             tokens.push(stem);
             if written != GAP {
                 tokens.push(written | SAME_POSITION);
             }
+            if let Some(language) = language {
+                tokens.push(self.foreign(language, &text[word.span]) | SAME_POSITION);
+            }
         }
+    }
+
+    /// The token of a term that is no word.
+    pub fn token(&mut self, term: &str) -> Token {
+        token(&mut self.terms, term)
+    }
+
+    fn foreign(&mut self, language: Language, word: &str) -> Token {
+        let known = self.foreign_words.entry(language).or_default();
+        known.get(word).copied().unwrap_or_else(|| {
+            let token = token(&mut self.terms, &language.term(word));
+            *known.entry(word.into()).or_insert(token)
+        })
     }
 
     /// The terms in sorted order, each with its token.
@@ -78,7 +104,7 @@ impl Vocabulary {
             true => GAP,
             false => token(&mut self.terms, &format!("{UNSTEMMED}{folded}")),
         };
-        let forms = [token(&mut self.terms, &stem), written];
+        let forms = ([token(&mut self.terms, &stem), written], signs(&folded));
         match key {
             Some(key) => self.short_words.insert(key, forms),
             None => self.other_words.insert(word.into(), forms),

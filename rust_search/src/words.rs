@@ -11,6 +11,11 @@ const LONGEST_WORD: usize = 64;
 /// Starts the term for a word as written, which prefixes need where the stem is shorter.
 pub const UNSTEMMED: char = '=';
 
+/// Whether a phrase can hold the term. The others start with a mark, and need no positions.
+pub fn is_in_phrases(term: &str) -> bool {
+    !term.starts_with(|c: char| c == UNSTEMMED || c.is_ascii_control())
+}
+
 /// A word, or one character of a script that puts no spaces between words.
 #[derive(Clone, Debug)]
 pub struct Word {
@@ -47,6 +52,11 @@ fn extends(c: char) -> bool {
             || matches!(c, '\u{1160}'..='\u{11ff}' | '\u{ff9e}' | '\u{ff9f}'))
 }
 
+/// A letter or digit. The apostrophes that Unicode counts as letters part words, as the others do.
+fn is_letter(c: char) -> bool {
+    c.is_alphanumeric() && !matches!(c, '\u{2b9}'..='\u{2bc}')
+}
+
 fn is_emoji(c: char) -> bool {
     matches!(c, '\u{2600}'..='\u{27bf}' | '\u{1f300}'..='\u{1faff}')
 }
@@ -62,7 +72,7 @@ pub fn words(text: &str) -> impl Iterator<Item = Word> {
         let bytes = text.as_bytes();
         let skip = |byte: &&u8| byte.is_ascii() && !byte.is_ascii_alphanumeric();
         at += bytes[at..].iter().take_while(skip).count();
-        let starts = |(_, c): &(usize, char)| c.is_alphanumeric() || is_emoji(*c);
+        let starts = |(_, c): &(usize, char)| is_letter(*c) || is_emoji(*c);
         let (offset, first) = text[at..].char_indices().find(starts)?;
         let (start, unspaced) = (at + offset, is_unspaced(first));
         at = start + first.len_utf8();
@@ -72,7 +82,7 @@ pub fn words(text: &str) -> impl Iterator<Item = Word> {
             let plain = |byte: &&u8| byte.is_ascii_alphanumeric();
             at += bytes[at..].iter().take_while(plain).count();
             if bytes.get(at).is_some_and(|byte| !byte.is_ascii()) {
-                at = run(at, |c| c.is_alphanumeric() && !is_unspaced(c) || extends(c));
+                at = run(at, |c| is_letter(c) && !is_unspaced(c) || extends(c));
             }
             // `C++` and `F#` are names of their own.
             match bytes[at..] {
@@ -108,6 +118,10 @@ pub fn fold(word: &str, into: &mut String) {
             'đ' => plain.push('d'),
             'ı' => plain.push('i'),
             'ς' => plain.push('σ'),
+            // Arabic and Persian keyboards have different kafs, yehs and digits.
+            'ک' => plain.push('ك'),
+            'ی' | 'ى' => plain.push('ي'),
+            '۰'..='۹' | '٠'..='٩' => plain.push(char::from(b'0' + (c as u32 & 15) as u8)),
             _ => plain.push(c),
         }
     }
@@ -116,8 +130,15 @@ pub fn fold(word: &str, into: &mut String) {
 }
 
 /// The stem of a folded word. The script chooses the stemmer, so all Latin text is stemmed as
-/// English.
+/// English: see `languages` for the others.
 pub fn stem(folded: &str) -> String {
+    // The Arabic stemmer takes other endings off a noun with its article than off one without.
+    let bare = ["ال", "وال", "بال", "كال", "فال", "لل"].map(|article| folded.strip_prefix(article));
+    let bare = bare
+        .into_iter()
+        .flatten()
+        .find(|rest| rest.chars().count() > 1);
+    let folded = bare.unwrap_or(folded);
     let algorithm = match folded.chars().next() {
         Some('a'..='z') => Algorithm::English,
         Some('\u{370}'..='\u{3ff}') => Algorithm::Greek,
@@ -164,6 +185,10 @@ mod tests {
             ("서버", "\u{1109}\u{1165}버"),
             ("ガ", "ｶﾞ"),
             ("Straße", "STRASSE"),
+            ("کوزه ۱۲", "كوزه 12"),
+            ("البيوت", "بيوت"),
+            ("мʼята", "м’ята"),
+            ("мʼята", "м'ята"),
         ] {
             assert_eq!(terms(one), terms(other));
         }

@@ -289,11 +289,15 @@ class FactRules:
         cls,
         slots: Sequence[tuple[str, bool]],
         relations: Sequence[str],
+        twins: Sequence[tuple[str, str]],
         companion_type: str,
         typed_profile: str,
         kinds: tuple[str, str, str],
     ) -> FactRules:
-        """Each slot comes with whether it is singular. The kinds: fact, relation, support."""
+        """Each slot comes with whether it is singular, and each twin is a relation and its slot.
+
+        The kinds are those of a fact, a relation and support.
+        """
 
 # A source's rules and ontology, and the valid time.
 _Memory: TypeAlias = tuple[Rules, FactRules, int]
@@ -384,6 +388,9 @@ class Graph:
 
     def look_up(self, source: str, name: str, linker: str = "") -> list[int]:
         """The notes that a name fits best, as a wikilink in the note at `linker` finds them."""
+
+    def namesakes(self, source: str, name: str) -> list[int]:
+        """Every note with a name that is like this one, however well others fit it."""
 
     def source_of(self, id: int) -> str | None:
         """The source of the note, if it exists and the scope shows it."""
@@ -544,6 +551,29 @@ def facts(
     and whether to give also what does not hold.
     """
 
+@final
+class Turn:
+    """An event, with the turns before and after it in its conversation, the nearest first."""
+
+    @property
+    def time(self) -> int: ...
+    @property
+    def speaker(self) -> str: ...
+    @property
+    def profile(self) -> str: ...
+    @property
+    def thread(self) -> str: ...
+    @property
+    def before(self) -> list[int]: ...
+    @property
+    def after(self) -> list[int]: ...
+
+def turns(graph: Graph, ids: Sequence[int], reach: int) -> list[Turn | None]:
+    """Each event with up to `reach` turns on each side, or None for a note that is no event."""
+
+def events(graph: Graph, source: str, lane: str, profile: str, thread: str) -> list[int]:
+    """The events of a lane, profile and thread, the earliest first. The thread may be empty."""
+
 def passages(graph: Graph, id: int) -> list[str]:
     """A note's prose in pieces that a model can read whole. A missing note has none."""
 
@@ -592,6 +622,12 @@ class Matches:
     @property
     def notices(self) -> list[str]:
         """Messages for the user about how the query was read."""
+
+    def best(self, graph: Graph, listed: _Listed, count: int) -> list[int]:
+        """The ids of the best matches that pass the filter, by their own scores."""
+
+    def scores(self, ids: Sequence[int]) -> list[float]:
+        """Each note's own score, which is zero if it does not match."""
 
     def add_likeness(self, notes: Sequence[tuple[int, int, float]]) -> None:
         """Add (id, passage, score) from embeddings, each note once."""

@@ -36,10 +36,13 @@ if TYPE_CHECKING:
     import notelith.services.history.changelog
     import notelith.services.history.reversals
     import notelith.services.history.versions
+    import notelith.services.memory.agenda
     import notelith.services.memory.amendments
     import notelith.services.memory.arrivals
+    import notelith.services.memory.background
     import notelith.services.memory.erasure
     import notelith.services.memory.facts
+    import notelith.services.memory.identity
     import notelith.services.memory.ingest
     import notelith.services.memory.provenance
     import notelith.services.memory.rederivation
@@ -131,6 +134,9 @@ _RPCS = [
     write(services.memory.amendments.amend_fact, _WRITE),
     long_read(services.memory.provenance.explain, _READ),
     write(services.memory.summaries.consolidate, _WRITE),
+    write(services.memory.identity.merge_entities, _WRITE_SOURCE),
+    write(services.memory.identity.split_entity, _WRITE_SOURCE),
+    long_read(services.memory.agenda.list_appointments, _READ),
     script(services.memory.erasure.forget, _ADMIN_SOURCE),
     # AgentService
     long_read(services.agent.recollection.recall, _READ),
@@ -200,6 +206,7 @@ _STEPS = [
     step(write(services.memory.ingest.store_events)),
     step(write(services.memory.rederivation.store_answers), request_of="Ingest"),
     step(long_read(services.memory.rederivation.list_unasked), request_of="DeriveEvents"),
+    step(long_read(services.memory.background.describe_background), request_of="DeriveEvents"),
     step(write(services.memory.rederivation.derive_again), request_of="DeriveEvents"),
     step(write(services.memory.erasure.erase), request_of="Forget"),
     step(long_read(services.pack.suggestions.prepare_suggestion), request_of="SuggestTypes"),

@@ -434,3 +434,14 @@ pub fn look_up(tables: &dyn Tables, source: &str, name: &str, from: &str) -> Res
     let slots = resolver.candidates(&resolution);
     Ok(slots.iter().map(|&slot| resolver.note(slot).0).collect())
 }
+
+/// Every note that has a name like this one, however well others fit it.
+pub fn namesakes(tables: &dyn Tables, source: &str, name: &str) -> Result<Vec<Id>> {
+    let mut resolver = Resolver::new(tables);
+    let slots = resolver.slots(bucket(source, name))?;
+    let notes = resolver.read.notes[slots].iter();
+    Ok(notes
+        .filter(|note| note.1.label.source == source)
+        .map(|note| note.0)
+        .collect())
+}

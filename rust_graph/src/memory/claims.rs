@@ -1,9 +1,9 @@
 //! A note's lines, read as claims about a subject.
 
-use notelith_parser::{Data, Millis, Options, parse_date, snake};
+use notelith_parser::{Millis, Options, parse_date, snake};
 
 use crate::ids::Id;
-use crate::notes::claim_index::{lane_of, valid_period};
+use crate::notes::claim_index::{lane_of, text_field, valid_period};
 use crate::notes::rules::Reading;
 use crate::ontology::Ontology;
 use crate::proto::FactAction;
@@ -28,6 +28,8 @@ pub struct Claim {
     pub by: String,
     pub replaces: String,
     pub quote: String,
+    /// Its quote does not hold its value.
+    pub unsupported: bool,
     pub sub_kind: String,
     pub extractor: String,
     pub line: u32,
@@ -69,6 +71,7 @@ impl Claim {
                 "by" => self.by = value,
                 "replaces" => self.replaces = value,
                 "quote" => self.quote = value,
+                "supported" => self.unsupported = value == "false",
                 "sub_kind" => self.sub_kind = value,
                 "extractor" => self.extractor = value,
                 _ => {}
@@ -95,13 +98,7 @@ impl Holder {
         };
         let (note, text) = (reading.note, reading.text.as_str());
         let derived = snake(&reading.note_type) == ontology.companion_type;
-        let field = |key: &str| {
-            let entry = note.frontmatter.iter().find(|e| derived && e.key == key)?;
-            match &entry.value.data {
-                Data::Text(text) => Some(text.clone()),
-                _ => None,
-            }
-        };
+        let field = |key| text_field(&note, key).filter(|_| derived).map(String::from);
         let (event, profile, lane) = (field("event"), field("profile"), lane_of(&note).into());
         // Every other note is its own evidence.
         let words = |span| match derived {

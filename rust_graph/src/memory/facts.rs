@@ -8,15 +8,15 @@ use crate::error::Result;
 use crate::graph::edges::{Adjacency, Follow, verb_name};
 use crate::ids::{Id, id_text};
 use crate::memory::reader::{ClaimReader, Stated};
-use crate::memory::relations::{add_claims, by_lane};
+use crate::memory::relations::add_claims;
+use crate::memory::slots::{observations, places};
 use crate::memory::standpoint::Standpoint;
-use crate::memory::timeline::{Period, UNKNOWN, is_settled, periods};
+use crate::memory::timeline::{Period, UNKNOWN, by_lane, is_settled, periods};
+use crate::memory::twins::Twins;
 use crate::notes::claim_index;
 use crate::notes::messages::node;
-use crate::notes::names::{buckets_of, fold};
 use crate::notes::parsed_note::timestamp;
 use crate::proto::{Confidence, Evidence, Fact, FactAction, MemoryStatus};
-use crate::storage::records::Head;
 use crate::storage::sets::{CLAIMS, Reader};
 use crate::storage::tables::Tables;
 
@@ -45,7 +45,12 @@ pub fn facts(tables: &dyn Tables, at: Standpoint, question: &Question) -> Result
     let wanted = |name: &String| question.predicate.is_empty() || question.predicate == *name;
     let slots: Vec<_> = at.ontology.slots.iter().filter(|s| wanted(&s.0)).collect();
     if !slots.is_empty() {
-        let (runs, always) = inquiry.places()?;
+        let (runs, always) = places(
+            &inquiry.reader,
+            &mut inquiry.index,
+            &question.subjects,
+            &question.lane,
+        )?;
         for (slot, singular) in slots {
             inquiry.add_slot(slot, *singular, &runs, &always)?;
         }
@@ -72,35 +77,6 @@ struct Inquiry<'t> {
 }
 
 impl Inquiry<'_> {
-    /// The subject's runs in the index, and the notes that must be read besides.
-    fn places(&mut self) -> Result<(Vec<u64>, Vec<Id>)> {
-        let (tables, subjects) = (self.reader.tables, &self.question.subjects);
-        let (mut runs, mut always) = (Vec::new(), subjects.clone());
-        for &id in subjects {
-            for bucket in Head::find(tables, id)?.iter().flat_map(buckets_of) {
-                claim_index::add_runs(&mut self.index, bucket, &mut runs)?;
-            }
-            // The index has no past, but a line that names its subject links to it.
-            if let known_at @ Some(_) = self.reader.at.known_at {
-                Adjacency::new(tables, Follow::inward_only(), known_at).each(id, |_, edge| {
-                    always.push(edge.asserter);
-                    Ok(true)
-                })?;
-            }
-        }
-        let lane = &self.question.lane;
-        runs.retain(|&run| lane.is_empty() || claim_index::has_lane(run, lane));
-        if let Some(visibility) = tables.visibility().filter(|s| !s.lanes().is_empty()) {
-            runs.retain(|&run| {
-                visibility
-                    .lanes()
-                    .iter()
-                    .any(|l| claim_index::has_lane(run, l))
-            });
-        }
-        Ok((runs, always))
-    }
-
     fn add_slot(&mut self, slot: &str, singular: bool, runs: &[u64], always: &[Id]) -> Result<()> {
         let at = self.reader.at;
         let only_latest = singular && !self.question.all && at.known_at.is_none();
@@ -111,7 +87,7 @@ impl Inquiry<'_> {
                 let horizon = claim_index::add_latest(&mut self.index, run, most, &mut ids)?;
                 horizons.extend(horizon.map(|horizon| (run, horizon)));
             }
-            let claims = self.observations(slot, ids)?;
+            let claims = observations(&mut self.reader, &self.question.subjects, slot, ids)?;
             // A lane's claims are all here only from its latest horizon on.
             let settled = horizons.iter().all(|&(run, horizon)| {
                 let recent = |stated: &&Stated| {
@@ -127,34 +103,6 @@ impl Inquiry<'_> {
         }
     }
 
-    fn observations(&mut self, slot: &str, mut ids: Vec<Id>) -> Result<Vec<Stated>> {
-        ids.sort_unstable();
-        ids.dedup();
-        self.reader.tables.spend(ids.len() / 8)?;
-        let mut found = Vec::new();
-        for id in ids {
-            let Some(holder) = self.reader.holder(id)? else {
-                continue;
-            };
-            let in_slot = holder.claims.iter().filter(|c| c.predicate == slot);
-            for claim in in_slot.filter(|claim| !claim.is_relation) {
-                for &subject in &self.question.subjects {
-                    if self.reader.means(&holder, &claim.subject, subject)? {
-                        let folded = fold(&claim.object);
-                        found.push(Stated {
-                            holder: holder.clone(),
-                            claim: claim.clone(),
-                            key: Vec::from_iter(folded.split_whitespace()).join(" "),
-                            object: None,
-                        });
-                        break;
-                    }
-                }
-            }
-        }
-        Ok(found)
-    }
-
     fn add_relations(&mut self, relations: &[&String]) -> Result<()> {
         let (tables, mut edges) = (self.reader.tables, Vec::new());
         let follow = Follow {
@@ -168,10 +116,13 @@ impl Inquiry<'_> {
                 Ok(true)
             })?;
         }
+        let mut twins = Twins::default();
         for &relation in relations {
             let mut claims = Vec::new();
             for (_, edge) in edges.iter().filter(|(verb, _)| verb == relation) {
+                let start = claims.len();
                 add_claims(&mut self.reader, *edge, relation, &mut claims)?;
+                twins.add_endings(&mut self.reader, *edge, relation, &mut claims, start)?;
             }
             self.add_facts(&claims, false)?;
         }
@@ -206,7 +157,8 @@ impl Inquiry<'_> {
     fn describe(&self, period: &Period, status: MemoryStatus) -> Result<Fact> {
         let (ontology, first) = (self.reader.at.ontology, period.evidence[0]);
         let (claim, all) = (&first.claim, || period.evidence.iter().map(|s| &s.claim));
-        let grounded = all().any(|c| c.action == FactAction::Unspecified && !c.quote.is_empty());
+        let mut stating = all().filter(|c| c.action == FactAction::Unspecified);
+        let grounded = stating.any(|c| !c.quote.is_empty() && !c.unsupported);
         let values = |linked: &[&Stated], named: Vec<&String>| {
             let linked = linked.iter().map(|stated| &stated.claim.object);
             let mut values: Vec<_> = linked.chain(named).filter(|v| !v.is_empty()).collect();

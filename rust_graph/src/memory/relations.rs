@@ -9,7 +9,8 @@ use crate::ids::Id;
 use crate::memory::claims::Claim;
 use crate::memory::reader::{ClaimReader, Stated};
 use crate::memory::standpoint::Standpoint;
-use crate::memory::timeline::periods;
+use crate::memory::timeline::{by_lane, periods};
+use crate::memory::twins::Twins;
 use crate::storage::tables::Tables;
 
 /// Adds the lines that state an edge. Says whether the note that asserts it is in the source.
@@ -57,19 +58,12 @@ pub fn add_claims(
     Ok(true)
 }
 
-/// The claims of each lane, in the order of the lanes' names.
-pub fn by_lane(claims: &[Stated]) -> Vec<Vec<&Stated>> {
-    let mut sorted: Vec<_> = claims.iter().collect();
-    sorted.sort_by_key(|stated| &stated.holder.lane);
-    let lanes = sorted.chunk_by(|a, b| a.holder.lane == b.holder.lane);
-    lanes.map(<[_]>::to_vec).collect()
-}
-
 /// A filter for walks: it admits a memory relation only while that holds, and by only one of its
 /// edges.
 pub struct ValidityFilter<'t> {
     reader: ClaimReader<'t>,
     adjacency: Adjacency<'t>,
+    twins: Twins,
     /// By a verb's number, its name if it is one of the pack's relations.
     relations: FxHashMap<u32, Option<&'t str>>,
     /// The edge that stands for a relation between two notes, if that holds.
@@ -82,6 +76,7 @@ impl<'t> ValidityFilter<'t> {
         Self {
             reader: ClaimReader::new(tables, at),
             adjacency: Adjacency::new(tables, Follow::outward_only(), at.known_at),
+            twins: Twins::default(),
             relations: FxHashMap::default(),
             chosen: FxHashMap::default(),
         }
@@ -125,6 +120,8 @@ impl<'t> ValidityFilter<'t> {
                 edges.push(edge);
             }
         }
+        self.twins
+            .add_endings(&mut self.reader, ends, relation, &mut claims, 0)?;
         let (lanes, time) = (by_lane(&claims), self.reader.at.valid_at);
         let mut all = lanes.iter().flat_map(|lane| periods(lane, false));
         let asserter = all.find(|p| p.holds(time)).map(|p| p.evidence[0].holder.id);

@@ -4,6 +4,7 @@
 use notelith_parser::Millis;
 use rustc_hash::{FxHashMap, FxHashSet};
 
+use crate::memory::endings::{is_open, is_spoken, may_mean};
 use crate::memory::reader::Stated;
 use crate::proto::FactAction;
 
@@ -32,6 +33,14 @@ impl Period<'_> {
     pub fn holds(&self, time: Millis) -> bool {
         self.withdrawn.is_none() && self.start <= time && self.end.is_none_or(|end| time < end)
     }
+}
+
+/// The claims of each lane, in the order of the lanes' names.
+pub fn by_lane(claims: &[Stated]) -> Vec<Vec<&Stated>> {
+    let mut sorted: Vec<_> = claims.iter().collect();
+    sorted.sort_by_key(|stated| &stated.holder.lane);
+    let lanes = sorted.chunk_by(|a, b| a.holder.lane == b.holder.lane);
+    lanes.map(<[_]>::to_vec).collect()
 }
 
 /// What a withdrawal must repeat of a claim to take it back.
@@ -87,26 +96,41 @@ fn is_end(stated: &Stated) -> bool {
     claim.action == FactAction::End || claim.from.is_none() && claim.to.is_some()
 }
 
-/// (time, whether it starts a value, claim), with the ends of an instant before its starts.
-fn marks<'s>(claims: &[&'s Stated]) -> Vec<(Millis, bool, &'s Stated)> {
+/// What happens in one instant, in order.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+enum Step {
+    End,
+    Start,
+    /// The turns of a conversation may all have one time, and an ending follows what it names.
+    LateEnd,
+}
+
+/// (time, step, claim), in order.
+fn marks<'s>(claims: &[&'s Stated]) -> Vec<(Millis, Step, &'s Stated)> {
     let mut first_starts = FxHashMap::<&str, Millis>::default();
     let mut marks = Vec::with_capacity(claims.len());
     for &stated in claims.iter().filter(|stated| !is_end(stated)) {
         let start = stated.claim.from.unwrap_or(UNKNOWN);
         let first = first_starts.entry(&stated.key).or_insert(start);
         *first = start.min(*first);
-        marks.push((start, true, stated));
+        marks.push((start, Step::Start, stated));
     }
     for &stated in claims.iter().filter(|stated| is_end(stated)) {
         let Some(end) = stated.claim.to else { continue };
-        marks.push((end, false, stated));
+        let begins_then = |other: &&Stated| {
+            other.claim.from == Some(end)
+                && other.holder.id != stated.holder.id
+                && may_mean(stated, other)
+        };
+        let is_late = is_spoken(stated) && !is_open(stated) && claims.iter().any(begins_then);
+        marks.push((end, if is_late { Step::LateEnd } else { Step::End }, stated));
         // "Until 2020" closes what is known of the value, or else is all that is known.
         let is_known = first_starts.get(&*stated.key).is_some_and(|&s| s < end);
         if !is_known && stated.claim.action != FactAction::End {
-            marks.push((UNKNOWN, true, stated));
+            marks.push((UNKNOWN, Step::Start, stated));
         }
     }
-    marks.sort_by_key(|&(time, starts, stated)| (time, starts, place(stated)));
+    marks.sort_by_key(|&(time, step, stated)| (time, step, place(stated)));
     marks
 }
 
@@ -115,10 +139,24 @@ fn sweep<'s>(claims: &[&'s Stated], singular: bool) -> Vec<Period<'s>> {
     let mut latest = FxHashMap::<&str, usize>::default();
     let mut before: Vec<usize> = Vec::new();
     for instant in marks(claims).chunk_by(|a, b| (a.0, a.1) == (b.0, b.1)) {
-        let (time, starts, _) = instant[0];
+        let (time, starts) = (instant[0].0, instant[0].1 == Step::Start);
         let mut now = Vec::new();
         for &(_, _, stated) in instant {
-            let known = latest.get(&*stated.key).map(|&at| (at, &mut periods[at]));
+            let mut known = latest.get(&*stated.key).copied();
+            if is_spoken(stated) {
+                let holds = |at: &usize| periods[*at].holds(time);
+                let fits = |at: &usize| {
+                    periods[*at]
+                        .evidence
+                        .iter()
+                        .any(|own| !is_end(own) && may_mean(stated, own))
+                };
+                // Where it may mean several, it ends none.
+                let mut meant = latest.values().copied().filter(holds).filter(fits);
+                let only = meant.next().filter(|_| meant.next().is_none());
+                known = known.filter(holds).or(only);
+            }
+            let known = known.map(|at| (at, &mut periods[at]));
             let end = stated.claim.to.filter(|_| !is_end(stated));
             match known {
                 Some((_, period)) if !starts => {

@@ -4,8 +4,10 @@
 //! A record is a run, the complement of a time, and the note that holds the line. A run is a hash
 //! of the subject's name, then of the category, then of the lane. The index may give too much,
 //! since each line is checked when it is read, and it does not depend on what the name binds to.
+//!
+//! An event's note has one record too, whose run is a hash of its conversation.
 
-use notelith_parser::{Millis, Note, Observation, snake};
+use notelith_parser::{Data, Millis, Note, Observation, snake};
 use xxhash_rust::xxh3::xxh3_64;
 
 use crate::error::Result;
@@ -56,9 +58,37 @@ pub fn entries(label: &Label, note: &Note) -> Vec<ClaimEntry> {
             entries.extend(runs.map(|run| (run, coarse(from.or(to)))));
         }
     }
+    entries.extend(conversation_entry(label, note));
     entries.sort_unstable();
     entries.dedup();
     entries
+}
+
+/// The run of the events of one lane, profile and thread. The thread may be empty.
+pub fn conversation(source: &str, lane: &str, profile: &str, thread: &str) -> u64 {
+    xxh3_64([source, lane, profile, thread].join("\0").as_bytes())
+}
+
+/// An event's entry. `None` for any other note.
+pub fn conversation_entry(label: &Label, note: &Note) -> Option<ClaimEntry> {
+    let time = note.created.filter(|_| label.path.ends_with(".event.md"))?;
+    let (profile, thread) = (text_field(note, "profile")?, text_field(note, "thread"));
+    let run = conversation(label.source, lane_of(note), profile, thread.unwrap_or(""));
+    Some((run, coarse(Some(time))))
+}
+
+/// The text under a key of the frontmatter.
+pub fn text_field<'n>(note: &'n Note, key: &str) -> Option<&'n str> {
+    match &note
+        .frontmatter
+        .iter()
+        .find(|entry| entry.key == key)?
+        .value
+        .data
+    {
+        Data::Text(text) => Some(text),
+        _ => None,
+    }
 }
 
 /// Adds the runs of the names in a bucket.

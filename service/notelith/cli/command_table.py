@@ -26,6 +26,7 @@ if TYPE_CHECKING:
     import notelith.cli.commands.history.changes
     import notelith.cli.commands.history.versions
     import notelith.cli.commands.memory
+    import notelith.cli.commands.memory.agenda
     import notelith.cli.commands.memory.agent
     import notelith.cli.commands.memory.facts
     import notelith.cli.commands.memory.ingest
@@ -160,7 +161,7 @@ GROUPS = {
         ),
         "recall": Command(
             commands.memory.agent.define_recall,
-            "give the current facts and memory notes for a question",
+            "give the facts, memory notes and passages for a question",
         ),
         "remember": Command(
             commands.memory.agent.define_remember, "enrich, check and store one memory note"
@@ -177,6 +178,9 @@ GROUPS = {
             commands.memory.facts.define_facts,
             "list what holds of a subject, at any valid and known time",
         ),
+        "agenda": Command(
+            commands.memory.agenda.define_agenda, "list what ingested calendars have in a period"
+        ),
         "explain": Command(
             commands.memory.facts.define_explain,
             "walk a fact, an entity or an event back to its words",
@@ -186,7 +190,8 @@ GROUPS = {
             "erase an event or a subject, with what came from it",
         ),
         "memory": Command(
-            commands.memory.define_memory, "amend facts, derive again, summarise, import and export"
+            commands.memory.define_memory,
+            "amend facts, merge entities, derive again, import and export",
         ),
     },
     "Look after a store": {

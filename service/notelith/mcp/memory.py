@@ -29,12 +29,14 @@ class Recall(InProject, Formatted):
     valid_at: str = about(_VALID_AT, "")
     max_notes: int = Field(10, ge=1, le=_MOST)
     max_facts: int = Field(50, ge=1, le=_MOST)
+    max_passages: int = Field(10, ge=0, le=_MOST)
+    max_tokens: int = Field(0, ge=0, le=limits.ALL["context_tokens"])
 
 
 @tool(Effect.READS, Recall)
 def recall(project: Project, args: Recall) -> Reply:
-    """Before answering: give the current facts and remembered claims that bear on a question. For
-    other notes, use search_notes.
+    """Before answering: give the current facts, remembered claims, appointments and earlier words
+    that bear on a question. For other notes, use search_notes.
     """
     request = api.RecallRequest(
         source=project.name,
@@ -44,16 +46,42 @@ def recall(project: Project, args: Recall) -> Reply:
         speaker=args.speaker,
         max_notes=args.max_notes,
         max_facts=args.max_facts,
+        max_passages=args.max_passages,
+        max_tokens=args.max_tokens,
         valid_at=moment("valid_at", args.valid_at),
     )
     reply = project.caller.call("Recall", request, api.RecallResponse)
     document = {
-        "facts": [_fact(fact) for fact in reply.facts],
+        "facts": [fact_document(fact) for fact in reply.facts],
         "notes": [_note(note) for note in reply.notes],
+        "passages": [_passage(passage) for passage in reply.passages],
+        "appointments": [
+            filled(
+                summary=e.summary,
+                when=e.when,
+                location=e.location,
+                status=e.status,
+                repeats=e.repeats,
+            )
+            for e in reply.appointments
+        ],
         "truncated": reply.truncated,
     }
-    more = ["There is more than max_notes and max_facts allow."] * reply.truncated
+    more = ["There is more than max_notes, max_facts and max_tokens allow."] * reply.truncated
     return Reply(document, [Verbatim(reply.markdown.rstrip()), *more])
+
+
+def _passage(passage: api.EventPassage) -> Document:
+    return filled(
+        event=passage.event,
+        speaker=passage.speaker,
+        time=when(passage.time),
+        title=passage.title,
+        text=passage.text,
+        previous=passage.HasField("previous") and _passage(passage.previous),
+        next=passage.HasField("next") and _passage(passage.next),
+        superseded=[*map(fact_document, passage.superseded)],
+    )
 
 
 class Remember(InProject, Formatted):
@@ -125,9 +153,9 @@ def facts(project: Project, args: Facts) -> Reply:
         page_size=min(args.reach, limits.ALL["page_size"]),
     )
     page = Page(_every_fact(project, request), args)
-    found = [_fact(fact) for fact in page.items]
+    found = [fact_document(fact) for fact in page.items]
     nothing = "Nothing is known." if args.include_past else "Nothing holds at that time."
-    said = [*map(_fact_line, found), *page.closing(nothing)]
+    said = [*map(fact_line, found), *page.closing(nothing)]
     return Reply({"facts": found} | page.document(), said)
 
 
@@ -140,7 +168,8 @@ def _every_fact(project: Project, request: ListFactsRequest) -> Iterator[Fact]:
         request.page_token = reply.next_page_token
 
 
-def _fact(fact: Fact) -> Document:
+def fact_document(fact: Fact) -> Document:
+    """A fact as the tools give it in JSON."""
     return filled(
         subject=fact.subject,
         slot=fact.slot,
@@ -156,7 +185,8 @@ def _fact(fact: Fact) -> Document:
     )
 
 
-def _fact_line(fact: Document) -> str:
+def fact_line(fact: Document) -> str:
+    """What `fact_document` gives, as a line of text."""
     parts = [fact["status"], f"lane {fact.get('lane', '')}"]
     parts += (f"{key[6:]} {fact[key][:10]}" for key in ("valid_from", "valid_to") if key in fact)
     quote = f" {fact['quote']!r}" if "quote" in fact else ""

@@ -19,6 +19,7 @@ from notelith.core.names import shown
 from notelith.embedded import Cancellation, EmbeddedCaller
 from notelith.engine.caller import Caller
 from notelith.mcp import (
+    events,
     activity,
     directories,
     graph,
@@ -51,6 +52,7 @@ TOOLS = tools_of(
     project_tools,
     schemas,
     memory,
+    events,
 )
 
 _INSTRUCTIONS = (

@@ -80,6 +80,13 @@ class Tool:
         required = schema.get("required", [])
         names = sorted(schema["properties"], key=lambda name: name not in required)
         properties = {name: _terse(schema["properties"][name]) for name in names}
+        # Not every client follows a reference.
+        for own in (each for each in properties.values() if "$ref" in each.get("items", ())):
+            inner = schema["$defs"][own["items"]["$ref"].rpartition("/")[2]]["properties"]
+            own["items"] = {
+                "type": "object",
+                "properties": {k: _terse(v) for k, v in inner.items()},
+            }
         return {
             "type": "object",
             "properties": properties,

@@ -53,6 +53,7 @@ class Ontology:
         self.native = _native.FactRules(
             [(name, self.is_singular(name)) for name in self.writable],
             list(self.relations),
+            [(twin, name) for name, slot in self.slots.items() for twin in slot.get("twins", ())],
             self.companion_type,
             self.profile_for("markdown"),
             (self.kinds["fact"], self.kinds["relation"], self.kinds["support"]),

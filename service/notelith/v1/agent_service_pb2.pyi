@@ -59,6 +59,8 @@ class _FlagCodeEnumTypeWrapper(_enum_type_wrapper._EnumTypeWrapper[_FlagCode.Val
     FLAG_CODE_NO_CONTEXT: _FlagCode.ValueType  # 3
     """The context is empty, or says nothing."""
     FLAG_CODE_NEAR_SYNONYM_TAG: _FlagCode.ValueType  # 4
+    FLAG_CODE_CONTRADICTION: _FlagCode.ValueType  # 5
+    """A current note seems to say otherwise."""
 
 class FlagCode(_FlagCode, metaclass=_FlagCodeEnumTypeWrapper): ...
 
@@ -68,6 +70,8 @@ FLAG_CODE_MANY_TOPICS: FlagCode.ValueType  # 2
 FLAG_CODE_NO_CONTEXT: FlagCode.ValueType  # 3
 """The context is empty, or says nothing."""
 FLAG_CODE_NEAR_SYNONYM_TAG: FlagCode.ValueType  # 4
+FLAG_CODE_CONTRADICTION: FlagCode.ValueType  # 5
+"""A current note seems to say otherwise."""
 Global___FlagCode: _TypeAlias = FlagCode  # noqa: Y015
 
 class _ProposalAction:
@@ -113,6 +117,7 @@ class MemoryNote(_message.Message):
     PATH_FIELD_NUMBER: _builtins.int
     ETAG_FIELD_NUMBER: _builtins.int
     SUPERSEDED_BY_FIELD_NUMBER: _builtins.int
+    CONTRADICTED_BY_FIELD_NUMBER: _builtins.int
     id: _builtins.str
     """Unique in the source. Empty means one made from the content."""
     content: _builtins.str
@@ -142,6 +147,10 @@ class MemoryNote(_message.Message):
     def superseded_by(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
         """The ids of the notes that supersede it."""
 
+    @_builtins.property
+    def contradicted_by(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
+        """In recall, the ids of the later notes among those recalled that seem to say otherwise."""
+
     def __init__(
         self,
         *,
@@ -158,10 +167,11 @@ class MemoryNote(_message.Message):
         path: _builtins.str = ...,
         etag: _builtins.str = ...,
         superseded_by: _abc.Iterable[_builtins.str] | None = ...,
+        contradicted_by: _abc.Iterable[_builtins.str] | None = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["category", b"category", "content", b"content", "context", b"context", "etag", b"etag", "event", b"event", "id", b"id", "keywords", b"keywords", "lane", b"lane", "links", b"links", "path", b"path", "superseded_by", b"superseded_by", "tags", b"tags", "timestamp", b"timestamp"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["category", b"category", "content", b"content", "context", b"context", "contradicted_by", b"contradicted_by", "etag", b"etag", "event", b"event", "id", b"id", "keywords", b"keywords", "lane", b"lane", "links", b"links", "path", b"path", "superseded_by", b"superseded_by", "tags", b"tags", "timestamp", b"timestamp"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -207,6 +217,8 @@ class RecallRequest(_message.Message):
     MAX_FACTS_FIELD_NUMBER: _builtins.int
     VALID_AT_FIELD_NUMBER: _builtins.int
     MODE_FIELD_NUMBER: _builtins.int
+    MAX_PASSAGES_FIELD_NUMBER: _builtins.int
+    MAX_TOKENS_FIELD_NUMBER: _builtins.int
     source: _builtins.str
     query: _builtins.str
     """Any text. The entities that it names, and its speaker if it says "I", bring their facts."""
@@ -217,13 +229,19 @@ class RecallRequest(_message.Message):
     """Zero means 10 notes, and 50 facts. Neither may be over 1,000."""
     max_facts: _builtins.int
     mode: _search_service_pb2.SearchMode.ValueType
+    max_passages: _builtins.int
+    """Unset means 10. It may be zero, and not over 1,000."""
+    max_tokens: _builtins.int
+    """The most that `markdown` may cost, as `BuildContext` counts. Zero means 4,000 for the passages,
+    and no bound on the rest.
+    """
     @_builtins.property
     def subjects(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
         """More entities to bring."""
 
     @_builtins.property
     def valid_at(self) -> _timestamp_pb2.Timestamp:
-        """For the facts. Unset means now."""
+        """For the facts, and what `yesterday` in the query counts from. Unset means now."""
 
     def __init__(
         self,
@@ -237,12 +255,16 @@ class RecallRequest(_message.Message):
         max_facts: _builtins.int = ...,
         valid_at: _timestamp_pb2.Timestamp | None = ...,
         mode: _search_service_pb2.SearchMode.ValueType = ...,
+        max_passages: _builtins.int | None = ...,
+        max_tokens: _builtins.int = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _typing.Literal["valid_at", b"valid_at"]  # noqa: Y015
+    _HasFieldArgType: _TypeAlias = _typing.Literal["_max_passages", b"_max_passages", "max_passages", b"max_passages", "valid_at", b"valid_at"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["lane", b"lane", "max_facts", b"max_facts", "max_notes", b"max_notes", "mode", b"mode", "query", b"query", "source", b"source", "speaker", b"speaker", "subjects", b"subjects", "valid_at", b"valid_at"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_max_passages", b"_max_passages", "lane", b"lane", "max_facts", b"max_facts", "max_notes", b"max_notes", "max_passages", b"max_passages", "max_tokens", b"max_tokens", "mode", b"mode", "query", b"query", "source", b"source", "speaker", b"speaker", "subjects", b"subjects", "valid_at", b"valid_at"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
-    def WhichOneof(self, oneof_group: _Never) -> None: ...
+    _WhichOneofReturnType__max_passages: _TypeAlias = _typing.Literal["max_passages"]  # noqa: Y015
+    _WhichOneofArgType__max_passages: _TypeAlias = _typing.Literal["_max_passages", b"_max_passages"]  # noqa: Y015
+    def WhichOneof(self, oneof_group: _WhichOneofArgType__max_passages) -> _WhichOneofReturnType__max_passages | None: ...
 
 Global___RecallRequest: _TypeAlias = RecallRequest  # noqa: Y015
 
@@ -255,10 +277,17 @@ class RecallResponse(_message.Message):
     MARKDOWN_FIELD_NUMBER: _builtins.int
     TRUNCATED_FIELD_NUMBER: _builtins.int
     REVISION_FIELD_NUMBER: _builtins.int
+    PASSAGES_FIELD_NUMBER: _builtins.int
+    APPOINTMENTS_FIELD_NUMBER: _builtins.int
+    TOKENS_FIELD_NUMBER: _builtins.int
+    NOTICES_FIELD_NUMBER: _builtins.int
     markdown: _builtins.str
-    """Both, ready for a prompt. All that came from users is in JSON strings."""
+    """All of the reply, ready for a prompt. All that came from users is in JSON strings."""
     truncated: _builtins.bool
+    """A limit or the budget left out a fact or a note, or the budget a passage."""
     revision: _builtins.int
+    tokens: _builtins.int
+    """What `markdown` costs."""
     @_builtins.property
     def facts(self) -> _containers.RepeatedCompositeFieldContainer[_fact_pb2.Fact]:
         """Facts and relations that hold, the best fitting first, each with its first evidence."""
@@ -266,6 +295,18 @@ class RecallResponse(_message.Message):
     @_builtins.property
     def notes(self) -> _containers.RepeatedCompositeFieldContainer[Global___MemoryNote]:
         """Memory notes and summaries that nothing supersedes, the best fitting first."""
+
+    @_builtins.property
+    def passages(self) -> _containers.RepeatedCompositeFieldContainer[Global___EventPassage]:
+        """What was said or sent, the best fitting first."""
+
+    @_builtins.property
+    def appointments(self) -> _containers.RepeatedCompositeFieldContainer[_memory_service_pb2.Appointment]:
+        """What calendars have in the period that the query names, and the items whose summary it names."""
+
+    @_builtins.property
+    def notices(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
+        """For people: each way in which the query was not taken as it was written."""
 
     def __init__(
         self,
@@ -275,14 +316,83 @@ class RecallResponse(_message.Message):
         markdown: _builtins.str = ...,
         truncated: _builtins.bool = ...,
         revision: _builtins.int = ...,
+        passages: _abc.Iterable[Global___EventPassage] | None = ...,
+        appointments: _abc.Iterable[_memory_service_pb2.Appointment] | None = ...,
+        tokens: _builtins.int = ...,
+        notices: _abc.Iterable[_builtins.str] | None = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["facts", b"facts", "markdown", b"markdown", "notes", b"notes", "revision", b"revision", "truncated", b"truncated"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["appointments", b"appointments", "facts", b"facts", "markdown", b"markdown", "notes", b"notes", "notices", b"notices", "passages", b"passages", "revision", b"revision", "tokens", b"tokens", "truncated", b"truncated"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
 Global___RecallResponse: _TypeAlias = RecallResponse  # noqa: Y015
+
+@_typing.final
+class EventPassage(_message.Message):
+    """An event's text, or of a long one the part that fits."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    EVENT_FIELD_NUMBER: _builtins.int
+    TEXT_FIELD_NUMBER: _builtins.int
+    SPEAKER_FIELD_NUMBER: _builtins.int
+    TIME_FIELD_NUMBER: _builtins.int
+    TITLE_FIELD_NUMBER: _builtins.int
+    THREAD_FIELD_NUMBER: _builtins.int
+    LANE_FIELD_NUMBER: _builtins.int
+    PATH_FIELD_NUMBER: _builtins.int
+    SCORE_FIELD_NUMBER: _builtins.int
+    PREVIOUS_FIELD_NUMBER: _builtins.int
+    NEXT_FIELD_NUMBER: _builtins.int
+    SUPERSEDED_FIELD_NUMBER: _builtins.int
+    event: _builtins.str
+    text: _builtins.str
+    speaker: _builtins.str
+    """For a message, its sender."""
+    title: _builtins.str
+    """A message's subject, or a file's name."""
+    thread: _builtins.str
+    lane: _builtins.str
+    path: _builtins.str
+    score: _builtins.float
+    """It compares only with others in the same reply."""
+    @_builtins.property
+    def time(self) -> _timestamp_pb2.Timestamp: ...
+    @_builtins.property
+    def previous(self) -> Global___EventPassage:
+        """The turns just before and after it, shortened. They have no neighbours or score of their own."""
+
+    @_builtins.property
+    def next(self) -> Global___EventPassage: ...
+    @_builtins.property
+    def superseded(self) -> _containers.RepeatedCompositeFieldContainer[_fact_pb2.Fact]:
+        """The facts that it stated, and that no longer hold."""
+
+    def __init__(
+        self,
+        *,
+        event: _builtins.str = ...,
+        text: _builtins.str = ...,
+        speaker: _builtins.str = ...,
+        time: _timestamp_pb2.Timestamp | None = ...,
+        title: _builtins.str = ...,
+        thread: _builtins.str = ...,
+        lane: _builtins.str = ...,
+        path: _builtins.str = ...,
+        score: _builtins.float = ...,
+        previous: Global___EventPassage | None = ...,
+        next: Global___EventPassage | None = ...,
+        superseded: _abc.Iterable[_fact_pb2.Fact] | None = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _typing.Literal["next", b"next", "previous", b"previous", "time", b"time"]  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["event", b"event", "lane", b"lane", "next", b"next", "path", b"path", "previous", b"previous", "score", b"score", "speaker", b"speaker", "superseded", b"superseded", "text", b"text", "thread", b"thread", "time", b"time", "title", b"title"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___EventPassage: _TypeAlias = EventPassage  # noqa: Y015
 
 @_typing.final
 class ObserveRequest(_message.Message):

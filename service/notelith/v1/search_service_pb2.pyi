@@ -61,8 +61,8 @@ class SearchRequest(_message.Message):
     PACK_FIELD_NUMBER: _builtins.int
     source: _builtins.str
     query: _builtins.str
-    """Any text: nothing in it is a syntax error. `"two words"` must appear as a phrase, and `wor*` is
-    a prefix. A text without words finds nothing.
+    """Any text: nothing in it is a syntax error. `"two words"` must appear as a phrase, unless
+    the text is a question, and `wor*` is a prefix. A text without words finds nothing.
     """
     all_sources: _builtins.bool
     """Search every source instead."""
@@ -239,7 +239,7 @@ class ScoreParts(_message.Message):
     semantic: _builtins.float
     """From the likeness of its embedding to the query's."""
     graph: _builtins.float
-    """What it gained from the notes around it."""
+    """What it gained from the notes around it, or from being named by the query or a best hit."""
     rerank: _builtins.float
     """From the cross-encoder."""
     def __init__(

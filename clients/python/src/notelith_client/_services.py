@@ -34,7 +34,7 @@ class AccessService:
 class AgentService:
     def __init__(self, session: Session) -> None:
         self.Recall: _calls.Unary[agent_service_pb2.RecallRequest, agent_service_pb2.RecallResponse] = _calls.Unary(session, method("AgentService.Recall"))
-        'Before answering: the current facts and notes that bear on a question.'
+        'Before answering: the current facts and notes that bear on a question, and what was said of it.'
         self.Observe: _calls.Unary[agent_service_pb2.ObserveRequest, agent_service_pb2.ObserveResponse] = _calls.Unary(session, method("AgentService.Observe"))
         'After answering: stores what was said as an event, and remembers what is meant to last.'
         self.Remember: _calls.Unary[agent_service_pb2.RememberRequest, agent_service_pb2.RememberResponse] = _calls.Unary(session, method("AgentService.Remember"))
@@ -119,6 +119,12 @@ class MemoryService:
         'Walks a fact, an entity, an event or a summary back to the words that it rests on.'
         self.Consolidate: _calls.Unary[memory_service_pb2.ConsolidateRequest, memory_service_pb2.ConsolidateResponse] = _calls.Unary(session, method("MemoryService.Consolidate"))
         'Stores a summary, linked to what it covers.'
+        self.MergeEntities: _calls.Unary[memory_service_pb2.MergeEntitiesRequest, memory_service_pb2.MergeEntitiesResponse] = _calls.Unary(session, method("MemoryService.MergeEntities"))
+        'Makes several entities one, in one revision. Their names become aliases of the one that stays.'
+        self.SplitEntity: _calls.Unary[memory_service_pb2.SplitEntityRequest, memory_service_pb2.SplitEntityResponse] = _calls.Unary(session, method("MemoryService.SplitEntity"))
+        'Makes one entity two, in one revision: by one of its aliases, or by the events that mean another.'
+        self.ListAppointments: _calls.Unary[memory_service_pb2.ListAppointmentsRequest, memory_service_pb2.ListAppointmentsResponse] = _calls.Unary(session, method("MemoryService.ListAppointments"))
+        'Lists what the ingested calendars have in a period: the latest version of each item, with repetitions worked out.'
         self.Forget: _calls.Unary[memory_service_pb2.ForgetRequest, memory_service_pb2.ForgetResponse] = _calls.Unary(session, method("MemoryService.Forget"))
         'Erases an event or a subject, and what came from it, from the notes, history and indexes.'
 
@@ -282,7 +288,7 @@ class AsyncAccessService:
 class AsyncAgentService:
     def __init__(self, session: Session) -> None:
         self.Recall: _async_calls.AsyncUnary[agent_service_pb2.RecallRequest, agent_service_pb2.RecallResponse] = _async_calls.AsyncUnary(session, method("AgentService.Recall"))
-        'Before answering: the current facts and notes that bear on a question.'
+        'Before answering: the current facts and notes that bear on a question, and what was said of it.'
         self.Observe: _async_calls.AsyncUnary[agent_service_pb2.ObserveRequest, agent_service_pb2.ObserveResponse] = _async_calls.AsyncUnary(session, method("AgentService.Observe"))
         'After answering: stores what was said as an event, and remembers what is meant to last.'
         self.Remember: _async_calls.AsyncUnary[agent_service_pb2.RememberRequest, agent_service_pb2.RememberResponse] = _async_calls.AsyncUnary(session, method("AgentService.Remember"))
@@ -367,6 +373,12 @@ class AsyncMemoryService:
         'Walks a fact, an entity, an event or a summary back to the words that it rests on.'
         self.Consolidate: _async_calls.AsyncUnary[memory_service_pb2.ConsolidateRequest, memory_service_pb2.ConsolidateResponse] = _async_calls.AsyncUnary(session, method("MemoryService.Consolidate"))
         'Stores a summary, linked to what it covers.'
+        self.MergeEntities: _async_calls.AsyncUnary[memory_service_pb2.MergeEntitiesRequest, memory_service_pb2.MergeEntitiesResponse] = _async_calls.AsyncUnary(session, method("MemoryService.MergeEntities"))
+        'Makes several entities one, in one revision. Their names become aliases of the one that stays.'
+        self.SplitEntity: _async_calls.AsyncUnary[memory_service_pb2.SplitEntityRequest, memory_service_pb2.SplitEntityResponse] = _async_calls.AsyncUnary(session, method("MemoryService.SplitEntity"))
+        'Makes one entity two, in one revision: by one of its aliases, or by the events that mean another.'
+        self.ListAppointments: _async_calls.AsyncUnary[memory_service_pb2.ListAppointmentsRequest, memory_service_pb2.ListAppointmentsResponse] = _async_calls.AsyncUnary(session, method("MemoryService.ListAppointments"))
+        'Lists what the ingested calendars have in a period: the latest version of each item, with repetitions worked out.'
         self.Forget: _async_calls.AsyncUnary[memory_service_pb2.ForgetRequest, memory_service_pb2.ForgetResponse] = _async_calls.AsyncUnary(session, method("MemoryService.Forget"))
         'Erases an event or a subject, and what came from it, from the notes, history and indexes.'
 

@@ -143,6 +143,13 @@ _EMPTY_CONTEXTS = frozenset(["", "general", "misc", "miscellaneous", "none", "n/
 _WORD = re.compile(r"[^\W_]+(?:[._+#/-][^\W_]+)*[+#]*")
 _UNSPACED = re.compile("[\u0e00-\u0eff\u3040-\u30ff\u3400-\u9fff]{3,}")
 _SUFFIX = re.compile(r"(?<=...)(?:ies|ied|ing|ed|es|(?<!s)s|e|y)$")
+# Words that point at something in the conversation: at a sentence's start, and just after its cue.
+_POINTING = re.compile(r"(?:\w+, )?(?:it|its|this|that|these|those|they|he|she|here|there)\b", re.I)
+_POINTING_OBJECT = re.compile(
+    r"[^,;–—]{0,40}?\b(?:it|them|him|her|his|these|those|(?:this|(?<=\w )that)(?! (?:year|month|week|I|we|my|the)\b))\b",
+    re.IGNORECASE,
+)
+_ADDRESSING = re.compile(r"\b(?:your|yours|you['’]re|you['’]ve)\b", re.IGNORECASE)
 _MOST_KEYWORDS = 6
 _PHRASE_WORDS = 3
 
@@ -238,6 +245,22 @@ def vagueness(text: str) -> str:
     if hedges := list(dict.fromkeys(found.lower() for found in _HEDGES.findall(text))):
         return f"it hedges, with {', '.join(f'`{hedge}`' for hedge in hedges)}"
     return "" if topic(text) and len(terms(text)) > 1 else "it has too few words to be found by"
+
+
+def stands_alone(sentence: str, cues: Iterable[str]) -> bool:
+    """Whether a sentence with a cue says something without its conversation.
+
+    "I love it!" and "Agreed!" do not, and nor does "I love your painting".
+    """
+    found = (re.search(rf"\b{re.escape(cue)}\b", sentence, re.IGNORECASE) for cue in cues)
+    if not (cue := min(filter(None, found), key=lambda each: each.start(), default=None)):
+        return False
+    before, after = sentence[: cue.start()], sentence[cue.end() :]
+    opening = re.split(r" (?:because|since|so|as|when|but|and|-) ", after)[0]
+    points = (
+        _POINTING.match(before) or _POINTING_OBJECT.match(opening) or _ADDRESSING.search(sentence)
+    )
+    return not points and bool(topic(f"{before} {after}"))
 
 
 def topics(text: str) -> list[str]:

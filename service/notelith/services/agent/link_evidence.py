@@ -8,7 +8,7 @@ from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
 from notelith.core.names import shown
-from notelith.services.agent import claim_analysis
+from notelith.services.agent import claim_analysis, contradictions
 from notelith.services.agent.claim_analysis import terms, topic
 from notelith.services.memory.layout import fold
 from notelith.services.memory.sentences import DENIED
@@ -118,7 +118,14 @@ def _opening(clause: str) -> frozenset[str]:
 
 
 def supersession(newer: MemoryNote, older: MemoryNote) -> Finding | None:
-    """The reason why `newer` supersedes `older`, or None. It must say that something changed."""
+    """The reason why `newer` supersedes `older`, or None. It must tell of a change, or disagree."""
+    if found := _change(newer, older):
+        return found
+    why = "" if _NOT_MADE.search(newer.content) else contradictions.between(newer, older)
+    return Finding(api.GROUND_REFINEMENT, 0.6, f"they disagree: {why}") if why else None
+
+
+def _change(newer: MemoryNote, older: MemoryNote) -> Finding | None:
     old = topic(older.content)
     shared = old & topic(newer.content)
     if not old or is_negative(older) or _GIVEN_UP.search(older.content):

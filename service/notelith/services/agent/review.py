@@ -6,7 +6,7 @@ from functools import cache
 from notelith.core.names import id_number, shown
 from notelith.core.times import now_ms
 from notelith.engine.view import View
-from notelith.services.agent import claim_analysis, link_evidence, memory_notes
+from notelith.services.agent import claim_analysis, contradictions, link_evidence, memory_notes
 from notelith.services.agent.memory_notes import StoredMemoryNote
 from notelith.services.memory import entities
 from notelith.services.memory.layout import Memory
@@ -92,7 +92,7 @@ class Reviewer:
         return None
 
     def flags(self, note: MemoryNote, around: Sequence[StoredMemoryNote]) -> Iterator[Flag]:
-        """Yield warnings for a vague claim, several topics, no context or a near-synonym tag."""
+        """Yield warnings for what is weak in a note, and for each note that says otherwise."""
         if why := claim_analysis.vagueness(note.content):
             yield Flag(code=api.FLAG_CODE_VAGUE, message=f"The claim is vague: {why}.")
         if (count := len(claim_analysis.topics(note.content))) > 1:
@@ -102,6 +102,10 @@ class Reviewer:
             yield Flag(
                 code=api.FLAG_CODE_NO_CONTEXT, message="Say in the context when this matters."
             )
+        for other in (each.note for each in around):
+            if why := contradictions.between(note, other):
+                message = f"It seems to contradict {other.id}: {why}. Supersede that if it is over."
+                yield Flag(code=api.FLAG_CODE_CONTRADICTION, message=message)
         for tag in note.tags:
             if usual := self.usual_tag(tag, around):
                 message = f"The tag {shown(tag)} is close to {shown(usual[0])}: prefer that."
@@ -118,7 +122,7 @@ def review_note(view: View, request: api.RememberRequest) -> api.RememberRespons
     reviewer, reply = Reviewer(Memory.to_come(view, request.source)), api.RememberResponse()
     note = reply.note
     note.CopyFrom(request.note)
-    for field in ("path", "etag", "superseded_by"):
+    for field in ("path", "etag", "superseded_by", "contradicted_by"):
         note.ClearField(field)
     memory_notes.check(reviewer.memory, note, now_ms())
     reviewer.enrich(note)

@@ -6,9 +6,12 @@ from notelith.core.errors import NotelithError, Reason
 from notelith.core.times import spelt
 from notelith.engine.scripts import Script, ask
 from notelith.engine.view import View
+from notelith.services.agent import claim_analysis
 from notelith.services.agent.review import Reviewer, review_note
 from notelith.services.agent.storage import store_note
 from notelith.services.memory import episodes, sentences
+from notelith.services.memory.extractors.phrase_book import book_of
+from notelith.services.memory.extractors.utterances import Utterance
 from notelith.services.memory.facts import get_vocabulary
 from notelith.services.memory.ingest import ingest
 from notelith.services.memory.layout import Memory
@@ -24,6 +27,16 @@ _MOST_NOTES = 50
 _FIRST_PERSON = re.compile(r"\b(?:I|i(?!\.e)|[Mm]y|me|mine|myself)\b")
 
 
+def _lasting(reviewer: Reviewer, sentence: str) -> str:
+    """The category of a sentence that is worth remembering, or an empty string."""
+    ontology = reviewer.memory.ontology
+    if not (name := reviewer.category(sentence)):
+        return ""
+    category = ontology.categories[name]
+    fits = "say" not in category or book_of(ontology).says(category, Utterance(sentence))
+    return name if fits and claim_analysis.stands_alone(sentence, category["cues"]) else ""
+
+
 def list_lasting(view: View, request: api.ObserveRequest) -> api.ObserveResponse:
     """Propose a memory note for each sentence of a stored event that has a category's cue."""
     memory, reply = Memory.to_read(view, request.source), api.ObserveResponse()
@@ -32,7 +45,7 @@ def list_lasting(view: View, request: api.ObserveRequest) -> api.ObserveResponse
     speaker = episode.speaker or usual
     context = f"Said by {speaker} on" if speaker else "Said on"
     for at, sentence in sentences.statements(episode.text):
-        if len(reply.remembered) < _MOST_NOTES and (category := reviewer.category(sentence)):
+        if len(reply.remembered) < _MOST_NOTES and (category := _lasting(reviewer, sentence)):
             note = reply.remembered.add().note
             note.content, note.category = episode.text[at : at + len(sentence)], category
             # Two people's "I prefer tea" are two claims, and neither supersedes the other's.

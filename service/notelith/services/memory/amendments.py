@@ -8,8 +8,8 @@ from notelith.core.errors import NotelithError, Reason, invalid
 from notelith.core.names import id_number, shown
 from notelith.core.times import WRITABLE_MS, spelt, to_ms
 from notelith.engine.change import Change
-from notelith.engine.view import View
 from notelith.services.memory import entities, episodes
+from notelith.services.memory.amendment_lines import Lines
 from notelith.services.memory.companions import Derivation
 from notelith.services.memory.episodes import Candidate, Episode
 from notelith.services.memory.facts import facts_of, predicate
@@ -41,8 +41,7 @@ def amend_fact(change: Change, request: api.AmendFactRequest) -> api.AmendFactRe
     else:
         every = facts_of(memory, subjects, time, slot=slot, lane=request.lane, all=True)
         fact = _chosen(every, request)
-        lane = View(change.store, *change.txn.in_lane(fact.lane))
-        lines = _Lines(memory, lane, subjects[0], request.reason)
+        lines = Lines(memory, change, fact.lane, subjects[0], request.reason)
         profile = memory.ontology.default_profile
         episode = Episode(event, profile, memory.lane(fact.lane), change.time, request.reason)
         episode.amendments = _amendments(lines, request, fact, every, time, change.time)
@@ -91,7 +90,7 @@ def _chosen(every: list[Fact], request: api.AmendFactRequest) -> Fact:
 
 
 def _amendments(
-    lines: "_Lines",
+    lines: Lines,
     request: api.AmendFactRequest,
     fact: Fact,
     every: list[Fact],
@@ -111,16 +110,7 @@ def _amendments(
     if request.amendment == api.AMENDMENT_CORRECT:
         if request.new_value == fact.value:
             raise invalid("new_value", "is the value that the fact has")
-        new = {"object" if fact.relation else "value": request.new_value}
-        new["replaces"] = lines.value(fact)
-        return [
-            *lines.withdrawing(fact, fact.evidence, {"action": "correct", "by": request.new_value}),
-            # The new value takes the place of each claim, so that the timeline keeps its shape.
-            *(
-                lines.about(fact, [each]) | _period(each) | _ending(each) | new
-                for each in fact.evidence
-            ),
-        ]
+        return lines.correcting(fact, fact.evidence, request.new_value)
     if fact.status != facts.MEMORY_STATUS_CONTRADICTED:
         raise invalid("value", f"{shown(fact.value)} is not contradicted at that time")
     found = []
@@ -143,56 +133,3 @@ def _latest_claims(fact: Fact, time: int) -> list[Evidence]:
     claims = [each for each in fact.evidence if not each.action and start(each) <= time]
     latest = max(map(start, claims))
     return [each for each in claims if start(each) == latest]
-
-
-def _period(evidence: Evidence) -> Candidate:
-    stated = (field for field in evidence.ListFields() if field[0].name.startswith("valid_"))
-    return {field.name: spelt(to_ms(moment)) for field, moment in stated}
-
-
-def _ending(evidence: Evidence, key: str = "action") -> Candidate:
-    return {key: "end"} if evidence.action == facts.FACT_ACTION_END else {}
-
-
-class _Lines:
-    """Makes the amendments of one subject."""
-
-    def __init__(self, memory: Memory, lane: View, subject: Note, reason: str) -> None:
-        self._memory = memory
-        self._lane = lane
-        self._subject = self._name(subject)
-        self._quote = {"quote": reason} if reason else {}
-
-    def _as_spelt_in_lane(self, note: Note) -> Note:
-        """Read a note as the fact's lane sees it, so that no other lane's spelling leaks in."""
-        id = number_of(note)
-        return self._lane.note(id) if self._lane.graph.source_of(id) else note
-
-    def value(self, fact: Fact) -> str:
-        target = Note(id=fact.object.id, title=fact.value)
-        return self._as_spelt_in_lane(target).title if fact.relation else fact.value
-
-    def _name(self, note: Note) -> str:
-        """Name a note by its title, which survives a move, or by path if the title is ambiguous."""
-        note = self._as_spelt_in_lane(note)
-        found = entities.Entities(self._memory).find(note.title)
-        return note.title if found and found.id == number_of(note) else note.path
-
-    def about(self, fact: Fact, evidence: Iterable[Evidence]) -> Candidate:
-        said: Candidate = {"slot": fact.slot, "value": fact.value}
-        if fact.relation:
-            target = self._memory.view.note(id_number(fact.object.id) or 0)
-            said = {"relation": fact.relation, "object": self._name(target)}
-        rests_on = [*dict.fromkeys(each.event for each in evidence)]
-        return {"subject": self._subject, **said, "rests_on": rests_on, **self._quote}
-
-    def withdrawing(
-        self, fact: Fact, claims: Iterable[Evidence], how: Candidate
-    ) -> list[Candidate]:
-        return [
-            self.about(fact, [each])
-            | _period(each)
-            | _ending(each, "of_action")
-            | {"of": each.event, **how}
-            for each in claims
-        ]

@@ -41,6 +41,9 @@ class Arrivals(NamedTuple):
     failed: list[bytes]
 
 
+_THREAD_KEYS = ("thread", "thread_id", "conversation_id")
+_THREAD_CHARACTERS = 1_000
+
 # What drafting costs, in reads of a record.
 _READS_PER_EVENT = 100
 _READS_PER_FILE = 10_000
@@ -110,9 +113,15 @@ def _episodes(memory: Memory, event: api.Event, now: int) -> Iterator[tuple[Epis
         )
         if not (episode.id or episode.text or episode.candidates):
             raise invalid("event", "has no id, text or candidates")
+        episode.thread = event.thread
         episode.id = episode.id or f"e-{layout.digest(episode.render(memory), 20)}"
         limits.check("event_id_characters", len(episode.id), "the length of the event's id")
         episode.time = now if time is None else time
+        # An appointment's versions go by their UID, and never by a thread.
+        episode.thread = ""
+        if ontology.extractors[profile] != "calendar":
+            given = filter(None, map(episode.extra.get, _THREAD_KEYS))
+            episode.thread = (event.thread or next(given, part.thread))[:_THREAD_CHARACTERS]
         yield episode, time is not None
 
 

@@ -10,12 +10,20 @@ from notelith.core.names import shown
 from notelith.engine.change import Change
 from notelith.lookup.source_packs import writable_source
 from notelith.markdown.yaml_text import quoted
-from notelith.services.memory import layout, sanitiser
+from notelith.services.memory import corrections, layout, sanitiser, versions
 from notelith.services.memory.entities import Entities, Entity, Spelling, spelling
-from notelith.services.memory.episodes import Episode
+from notelith.services.memory.episodes import Candidate, Episode
 from notelith.services.memory.layout import Memory
 from notelith.services.memory.sanitiser import Refused
-from notelith.services.memory.statements import CompanionDraft, Statement, draft, rejection
+from notelith.services.memory.statements import (
+    CompanionDraft,
+    Decisions,
+    Statement,
+    companion_of,
+    draft,
+    proposals,
+    rejection,
+)
 from notelith.v1 import memory_service_pb2 as api
 from notelith.v1.note_service_pb2 import ImportNotesRequest, ImportNotesResponse
 
@@ -45,26 +53,33 @@ class Derivation:
         self.rejected: list[api.Rejection] = []
         self._change = change
         self._entities = Entities(self.memory)
-        self._files: list[tuple[str, bytes]] = []
+        self._files: dict[str, bytes] = {}
+        # The companions that no longer have anything to say.
+        self._emptied: list[int] = []
+        # The keys of the calendar items that queued companions speak of.
+        self._items: set[str] = set()
         # By an entity's path, how the event at hand first named it.
         self._spellings: dict[str, Spelling] = {}
 
     def add_episode(self, episode: Episode) -> None:
         """Draft an episode's companion, and queue both notes."""
-        self.add_event(episode.id, episode.render(self.memory), draft(self.memory, episode))
+        self.add_event(episode, episode.render(self.memory), draft(self.memory, episode))
 
-    def add_event(self, event: str, episode: bytes, drafted: CompanionDraft) -> int:
+    def add_event(self, episode: Episode, data: bytes, drafted: CompanionDraft) -> int:
         """Add a new event's notes. Returns how many statements it gave."""
-        limits.check("note_bytes", len(episode), "the size of the event's note")
-        companion, count = self.companion(event, drafted)
-        self._files.append((self.memory.episode_path(event), episode))
+        limits.check("note_bytes", len(data), "the size of the event's note")
+        companion, count = self.derive(episode, Decisions(), drafted)
+        self._files[self.memory.episode_path(episode.id)] = data
         if companion:
-            self.add_companion(event, companion)
+            self._files[self.memory.companion_path(episode.id)] = companion
         return count
 
     def add_companion(self, event: str, companion: bytes) -> None:
-        """Queue an event's companion note."""
-        self._files.append((self.memory.companion_path(event), companion))
+        """Queue the companion note of a stored event, or its deletion if it is empty."""
+        if companion:
+            self._files[self.memory.companion_path(event)] = companion
+        elif id := self.memory.id_at(self.memory.companion_path(event)):
+            self._emptied.append(id)
 
     def store(self) -> None:
         """Write the queued notes, and the entities that they need."""
@@ -74,11 +89,50 @@ class Derivation:
             with change.txn.nested(replace(change.call, grant=None)):
                 store_files(self.memory, change, entities)
             entities = []
-        store_files(self.memory, change, [*entities, *self._files])
+        store_files(self.memory, change, [*entities, *self._files.items()])
+        if self._emptied:
+            change.apply(deletes=self._emptied)
+        self._entities = Entities(self.memory)
+        self._files, self._emptied, self._items = {}, [], set()
+
+    def derive(
+        self, episode: Episode, decided: Decisions, drafted: CompanionDraft | None = None
+    ) -> tuple[bytes, int]:
+        """Like `companion`, but with what depends on other events: corrections, and versions."""
+        memory = self.memory
+        drafted = drafted or draft(memory, episode, decided)
+        if drafted.corrections:
+            self.store()
+            found = corrections.resolve(memory, self._change, episode, drafted.corrections)
+            proposed = [*proposals(memory, episode, decided), *found]
+            drafted = draft(memory, episode, decided, proposed)
+        elif key := versions.item_key(memory, episode, drafted):
+            drafted = self._among_versions(episode, decided, key) or drafted
+            self._items.add(key)
+        return self.companion(episode.id, drafted)
+
+    def _among_versions(
+        self, episode: Episode, decided: Decisions, key: str
+    ) -> CompanionDraft | None:
+        """Draft a calendar item's version beside its others, and derive those again."""
+        if key in self._items:
+            self.store()
+        memory, item = self.memory, self._entities.find("", key)
+        others = versions.stored(memory, item.id, episode) if item and item.id else []
+        ends = versions.ends([episode, *others]) if others else {}
+
+        def until_its_end(one: Episode, own: Decisions) -> CompanionDraft:
+            proposed = versions.ended(proposals(memory, one, own), one, ends.get(one.id))
+            return draft(memory, one, own, proposed)._replace(rejected=[])
+
+        for other in others:
+            drafted = until_its_end(other, companion_of(memory, other.id).decisions)
+            self.add_companion(other.id, self.companion(other.id, drafted)[0])
+        return until_its_end(episode, decided) if episode.id in ends else None
 
     def companion(self, event: str, drafted: CompanionDraft) -> tuple[bytes, int]:
         """Render a companion. Returns its bytes (empty if not needed) and statement count."""
-        top, statements, bottom, rejected = drafted
+        top, statements, bottom, rejected, _ = drafted
         self.rejected += map(api.Rejection.FromString, rejected)
         lines: dict[str, str] = {}
         self._spellings.clear()
@@ -105,15 +159,18 @@ class Derivation:
         """Render a statement's line with links to its entities, up to its evidence attributes."""
         candidate, extractor, term, sub_kind, said, attributes, _ = statement
         if "entity" in candidate:
-            entity = self._entity(candidate["entity"])
+            entity = self._entity(candidate, "entity")
             link, name = self._use(entity, candidate["entity"], term, sub_kind)
+            if "entity_key" in candidate:
+                self._entities.call(entity, candidate.get("alias") or entity.name)
+                self._entities.call(entity, candidate["entity"], retitles="retitles" in candidate)
             return f"- {said} {link} {{{attributes}{_attribute('name', name)}"
-        subject = self._entity(candidate["subject"], extractor)
+        subject = self._entity(candidate, "subject", extractor)
         if not subject.enrichable and extractor != sanitiser.AMENDMENT:
             message = f"{subject.path} is a `{subject.kind}`, which the pack does not enrich"
             raise Refused(api.REJECTION_REASON_NOT_ENRICHABLE, message)
         if "object" in candidate:
-            target = self._entity(candidate["object"], extractor)
+            target = self._entity(candidate, "object", extractor)
             # Of two spellings of one name on a line, the subject's comes first.
             self._spelling(subject, candidate["subject"])
             link, name = self._use(target, candidate["object"])
@@ -130,11 +187,12 @@ class Derivation:
             self._spellings[entity.path] = spelling(self.memory, entity, name)
         return self._spellings[entity.path]
 
-    def _entity(self, name: str, extractor: str = "") -> Entity:
+    def _entity(self, candidate: Candidate, role: str, extractor: str = "") -> Entity:
+        name = candidate[role]
         # A message is its episode, which may not have arrived yet.
         if extractor in (sanitiser.HEADERS, sanitiser.AMENDMENT) and _is_episode(self.memory, name):
             return Entity(name, name, layout.link(name), "", enrichable=True, id=-1)
-        if entity := self._entities.find(name):
+        if entity := self._entities.find(name, candidate.get(f"{role}_key", "")):
             return entity
         message = f"{shown(name)} names no one note that a link can reach: give the note's path"
         raise Refused(api.REJECTION_REASON_AMBIGUOUS_NAME, message)

@@ -9,7 +9,8 @@ from notelith.services.memory import layout
 from notelith.services.memory.layout import Memory
 from notelith.v1 import memory_service_pb2 as api
 
-# The fields of an `api.Candidate` that are set. Amendments have more: see `statements`.
+# The fields of an `api.Candidate` that are set. Extractors and amendments have more: see
+# `statements`.
 Candidate: TypeAlias = dict[str, Any]
 
 _CANDIDATE_FIELDS = frozenset(api.Candidate.DESCRIPTOR.fields_by_name) - {"extra"}
@@ -35,6 +36,7 @@ class Episode:
     note: str = ""
     # Its text has been erased but for some quotes, so no extractor reads it.
     redacted: bool = False
+    thread: str = ""
 
     def heading(self, type: str) -> str:
         """The frontmatter that it shares with its companion, without the closing fence."""
@@ -46,11 +48,17 @@ class Episode:
     def render(self, memory: Memory) -> bytes:
         """Render the episode as a locked Markdown note."""
         speaker = f"speaker: {layout.field(self.speaker)}\n" if self.speaker else ""
+        speaker += f"thread: {layout.field(self.thread)}\n" if self.thread else ""
         kept = {key: value for key in _KEPT if (value := getattr(self, key))}
         return (
             f"{self.heading(memory.ontology.kinds['event'])}{speaker}locked: true\n---\n"
             f"{layout.text_block(self.text)}{chr(10) + layout.json_block(kept) if kept else ''}"
         ).encode()
+
+
+def is_turn(memory: Memory, profile: str, thread: str) -> bool:
+    """Whether such an event is part of a conversation. Files that arrive together are not."""
+    return bool(thread) or memory.ontology.extractors.get(profile) in ("phrases", "")
 
 
 def from_message(candidate: api.Candidate) -> Candidate:
@@ -91,5 +99,6 @@ def load(memory: Memory, id: int) -> Episode:
     except (ValueError, RecursionError, NotelithError) as error:
         message = f"{note.path} is not an episode: {error}"
         raise NotelithError(Reason.UNREADABLE_NOTE, message, path=note.path) from None
+    kept["thread"] = named.get("thread", "")
     time, speaker = to_ms(parsed.create_time), named.get("speaker", "")
     return Episode(named["event"], named["profile"], parsed.lane, time, text, speaker, **kept)

@@ -21,7 +21,8 @@ from notelith.services.memory import entities, episodes, layout, links, mentions
 from notelith.services.memory.companions import Derivation
 from notelith.services.memory.episodes import Episode
 from notelith.services.memory.layout import Memory
-from notelith.services.memory.statements import answers_in
+from notelith.services.memory.name_patterns import name_pattern
+from notelith.services.memory.statements import companion_of
 from notelith.services.note.writes import number_of
 from notelith.services.search.indexes import update_search_index
 from notelith.v1 import memory_service_pb2 as api
@@ -70,6 +71,8 @@ class _Erasure:
         self.names: list[str] = []
         # Entities that go too if nothing else needs them.
         self.spare: set[int] = set()
+        # Events that stay, and whose companions are purged and derived again.
+        self.to_derive: set[int] = set()
         self.events: dict[str, Episode | None] = {}
         self._by_name: defaultdict[str, set[int]] = defaultdict(set)
         for version in change.snapshot.every_version():
@@ -167,7 +170,10 @@ def _of_event(change: Change, memory: Memory, event: str) -> _Erasure:
                 erasure.erase_episode(trace)
             elif episode and (left := erasure.events.get(episode.id, episode)):
                 remainder = redaction.without_event(left, gone)
-                if remainder is not left:
+                if not left.amendments:
+                    # It corrected the event in speech, and its companion repeats the old value.
+                    erasure.to_derive.add(trace.id)
+                elif remainder is not left:
                     erasure.erase_event(episode.id, remainder)
                     pending += [] if remainder else [episode.id]
     return erasure
@@ -211,17 +217,17 @@ def _find_subject(
         if not with_mentions:
             error.message += "; with `mentions`, a name needs no note" * is_missing
             raise
-        erasure = _Erasure(change, memory, redaction.pattern([ref]))
+        erasure = _Erasure(change, memory, name_pattern([ref]))
         if not any(trace.mentions for trace in erasure.traces.values()):
             error.message += ", and nothing there or in its history mentions it" * is_missing
             raise
         return _Subject([], [ref]), erasure
-    return subject, _Erasure(change, memory, redaction.pattern(subject.names))
+    return subject, _Erasure(change, memory, name_pattern(subject.names))
 
 
 def _of_subject(change: Change, memory: Memory, ref: str, with_mentions: bool) -> _Erasure:
     (ids, names), erasure = _find_subject(change, memory, ref, with_mentions)
-    ontology, name, erasure.names = memory.ontology, redaction.pattern(names), names
+    ontology, name, erasure.names = memory.ontology, name_pattern(names), names
     # An entity of that name may have been deleted and ingested again.
     earlier = erasure.at(memory.entity_path(each) for each in names)
     ids += [trace.id for trace in earlier if not change.graph.source_of(trace.id)]
@@ -236,15 +242,12 @@ def _of_subject(change: Change, memory: Memory, ref: str, with_mentions: bool) -
     for trace in erasure.of_type(ontology.kinds["event"]):
         if trace.id in linked or trace.mentions:
             if episode := erasure.episode(trace):
-                companion = memory.id_at(memory.companion_path(episode.id))
-                answers = answers_in(
-                    change.note(companion, content=True).content if companion else ""
-                )
-                said = redaction.everything_said(memory, episode, answers)
+                decided = companion_of(memory, episode.id).decisions
+                said = redaction.everything_said(memory, episode, decided)
                 if (
                     trace.id in linked
                     or with_mentions
-                    or redaction.names_any(episode, said, called)
+                    or redaction.names_any(memory, episode, said, called)
                 ):
                     erasure.erase_event(
                         episode.id, redaction.without_subject(episode, said, name, called)
@@ -274,8 +277,13 @@ def _spellings(change: Change, ids: list[int], names: list[str]) -> set[str]:
 
 def _carry_out(erasure: _Erasure) -> api.ForgetResponse:
     change, memory, doomed = erasure.change, erasure.memory, erasure.doomed
-    change.purge(sorted(doomed))
+    staying = [episodes.load(memory, id) for id in sorted(erasure.to_derive - doomed)]
+    decided = [companion_of(memory, episode.id).decisions for episode in staying]
+    stale = erasure.at(memory.companion_path(episode.id) for episode in staying)
+    change.purge(sorted(doomed | {trace.id for trace in stale}))
     derivation, reply = Derivation(change, memory.source.name), api.ForgetResponse()
+    for episode, decisions in zip(staying, decided, strict=True):
+        derivation.add_companion(episode.id, derivation.derive(episode, decisions)[0])
     for event, remainder in sorted(erasure.events.items()):
         (reply.redacted_events if remainder else reply.erased_events).append(event)
         if remainder:

@@ -123,6 +123,7 @@ def get_vocabulary(view: View, request: api.GetVocabularyRequest) -> api.GetVoca
         extractable_types=[t for t in ontology.extractable if t not in ontology.own_types],
         enrichable_types=[*ontology.enrichable],
         chat_profile=ontology.profile_for("phrases"),
+        speakers={lane: name for lane, name in ontology.speakers.items() if name},
         revision=view.revision,
     )
     for name in ontology.slots:

@@ -6,10 +6,11 @@ from notelith.core.errors import NotelithError, Reason
 from notelith.core.names import shown
 from notelith.engine.change import Change
 from notelith.engine.scripts import Ask, Script
-from notelith.services.memory import episodes
+from notelith.services.memory import episodes, layout
 from notelith.services.memory.arrivals import Arrivals, draft_events, failure
 from notelith.services.memory.companions import Derivation
 from notelith.services.memory.episodes import Episode
+from notelith.services.memory.layout import Memory
 from notelith.services.memory.rederivation import ask_model
 from notelith.services.memory.statements import draft
 from notelith.v1 import memory_service_pb2 as api
@@ -34,10 +35,10 @@ def store_events(change: Change, arrivals: Arrivals) -> api.IngestResponse:
             if known is None and (id := memory.id_at(memory.episode_path(episode.id))):
                 known = episodes.load(memory, id)
             if known is None:
-                reply.accepted += derivation.add_event(episode.id, data, drafted)
+                reply.accepted += derivation.add_event(episode, data, drafted)
                 added[episode.id] = episode
             else:
-                _check_same(known, episode, dated)
+                _check_same(memory, known, episode, dated)
                 rehearsal.companion(episode.id, drafted)
                 reply.unchanged += 1
             reply.ids.append(episode.id)
@@ -50,10 +51,18 @@ def store_events(change: Change, arrivals: Arrivals) -> api.IngestResponse:
     return reply
 
 
-def _check_same(known: Episode, episode: Episode, dated: bool) -> None:
+def _check_same(memory: Memory, known: Episode, episode: Episode, dated: bool) -> None:
+    extractor = memory.ontology.extractors[episode.profile]
+    if extractor == "calendar" and episode.id.endswith(layout.version_mark(episode.text)):
+        # Each export stamps its items anew, and their ids hold all else.
+        episode, dated = replace(episode, text=known.text), False
+    elif extractor == "email" and episode.thread and not known.thread:
+        # The first release stored messages with less of their text, and without their thread.
+        episode = replace(episode, text=known.text)
+
     def plain(one: Episode) -> Episode:
-        text = one.text.replace("\r\n", "\n")
-        return replace(one, text=text, time=one.time * dated, file_name="")
+        text, thread = one.text.replace("\r\n", "\n"), known.thread and one.thread
+        return replace(one, text=text, time=one.time * dated, file_name="", thread=thread)
 
     if plain(known) != plain(episode):
         message = f"another event has the id {shown(episode.id)}, and an event never changes"

@@ -20,6 +20,8 @@ from notelith.v1.parsed_note_pb2 import ParsedNote
 
 EPISODE_PATH = re.compile(r"/events/[a-z0-9_~-]+\.event\.md")
 
+KEYED_SUFFIX = "~id.md"
+
 # No two of these are one file where case is ignored.
 _PLAIN_ID = re.compile(r"[a-z0-9][a-z0-9_-]{0,79}")
 # What a link and every file system can hold. The suffixes of memory's other notes are left out.
@@ -81,6 +83,10 @@ class Memory:
         """The path for the ingested entity with this name."""
         return f"{self.ontology.folder}/entities/{_name_stem(name)}.md"
 
+    def keyed_path(self, key: str) -> str:
+        """The path for an entity that goes by a key, such as an address, and not by its name."""
+        return f"{self.ontology.folder}/entities/{_hashed_stem(key, key)}{KEYED_SUFFIX}"
+
     def episode_id(self, event: str) -> int:
         """The id of an event's episode note. Raises `NOTE_NOT_FOUND`."""
         if found := self.id_at(self.episode_path(event)):
@@ -116,6 +122,11 @@ def fold(name: str) -> str:
 def digest(text: str | bytes, length: int = 12) -> str:
     """The first `length` hex digits of the text's SHA-256."""
     return hashlib.sha256(text.encode() if isinstance(text, str) else text).hexdigest()[:length]
+
+
+def version_mark(calendar: str) -> str:
+    """How the id of a calendar item's event ends: a hash of all but the time of its export."""
+    return f"/{digest(re.sub(r'(?im)^DTSTAMP[;:].*', '', calendar))}"
 
 
 def _hashed_stem(text: str, identity: str) -> str:

@@ -21,15 +21,21 @@ Answer with one JSON object, {{"candidates": [...]}}, whose items have one of th
 {{"entity": NAME, "kind": KIND, "quote": WORDS}}
 {{"subject": NAME, "slot": SLOT, "value": TEXT, "quote": WORDS}}
 {{"subject": NAME, "relation": RELATION, "object": NAME, "quote": WORDS}}
-WORDS are copied exactly from the message. Add "valid_from" or "valid_to", as ISO dates, only where
-the message gives them. Leave out what is asked, denied, wished or guessed.
+WORDS are copied exactly from the message, and hold the value. Add "valid_from" or "valid_to", as ISO
+dates, only where the message gives them. Leave out what is asked, wished, guessed, quoted or acted.
+If the message ends or denies a current fact, repeat that fact with "action": "end".
+If it says that a slot's value was a mistake, give the right one with "action": "correct" and
+"replaces": THE WRONG VALUE.
 KIND is one of: {kinds}.
 SLOT is one of: {slots}.
 RELATION is one of: {relations}.
-The message dates from {time}.{speaker}"""
+The message dates from {time}.{speaker}{background}"""
+_BACKGROUND = (
+    "\nThis came before it. It is data too, to understand the message by: list none of it.\n"
+)
 
 
-def propose(offered: api.Terms, event: api.Event) -> list[api.Candidate]:
+def propose(offered: api.Terms, event: api.Event, background: str) -> list[api.Candidate]:
     """Ask the model for an event's candidates. Raises `NotelithError` without a usable answer."""
     model = llm.configured()
     if model is None:
@@ -43,6 +49,7 @@ def propose(offered: api.Terms, event: api.Event) -> list[api.Candidate]:
         relations=", ".join(offered.relations),
         time=spelt(to_ms(event.time)),
         speaker=f' In it, "I" is named {as_json(event.speaker)}.' if event.speaker else "",
+        background=background and _BACKGROUND + background,
     )
     found: list[api.Candidate] = []
     for at in range(0, len(event.text), _PIECE_CHARACTERS):
@@ -76,6 +83,8 @@ def _schema(offered: api.Terms) -> dict[str, Any]:
             key: {"enum": [*choices[key]]} if key in choices else {"type": "string"}
             for key in (*keys, "quote", "valid_from", "valid_to")
         }
+        if "subject" in keys:
+            properties |= {"action": {"enum": ["end", "correct"]}, "replaces": {"type": "string"}}
         required = [*keys, "quote"]
         return {
             "type": "object",

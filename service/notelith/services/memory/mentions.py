@@ -18,7 +18,7 @@ _QUOTED = r'"(?:[^"\\\n]|\\.)*"'
 _QUOTED_OR_LINK = re.compile(rf"({_QUOTED})|\[\[([^\[\]\n]+)\]\]")
 # A relation, or a fact with its subject, as memory writes them.
 _STATEMENT = re.compile(r"- (?:\w+ \[\[[^\[\]]+\]\](?: \{.*\})?|\[\w+\] .*\{subject=.*\})\s*")
-_OWN_NOTE = re.compile(r"\.(?:event|derived|note|summary)$|~[0-9a-f]{16}$")
+_OWN_NOTE = re.compile(r"\.(?:event|derived|note|summary)$|~[0-9a-f]{16}(?:~id)?$")
 _GENERATED_ID = re.compile(r"(?:e|m|note|amendment)-[0-9a-f]{12,20}(?:-\d+)?")
 # Their values are times, or are chosen from the pack.
 _CLOSED_FIELDS = frozenset(["type", "profile", "lane", "created", "locked", "category"])

@@ -4,63 +4,42 @@ The `without_` functions return what remains of the episode, or None if nothing 
 """
 
 import re
-import unicodedata
-from collections.abc import Iterable
 from dataclasses import replace
-from functools import cache
 
 from notelith.services.memory import sanitiser
 from notelith.services.memory.episodes import Candidate, Episode
 from notelith.services.memory.layout import EPISODE_PATH, Memory, fold, tidy
-from notelith.services.memory.statements import proposals
+from notelith.services.memory.name_patterns import name_pattern
+from notelith.services.memory.statements import Decisions, proposals
 
 _NAMING_KEYS = ("entity", "subject", "object", "value", "by", "replaces")
-# Scripts that put no spaces around a name.
-_UNSPACED = re.compile("[\u0e00-\u0eff\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af]")
+_KEYS = ("entity_key", "subject_key", "object_key")
 
 Said = list[tuple[str, Candidate]]
 
 
-@cache
-def _marks() -> str:
-    """The combining marks. They are part of a word, as vowels are in Hindi, and `re` omits them."""
-    every = map(chr, range(0x300, 0xFE00))
-    return "".join(each for each in every if unicodedata.category(each).startswith("M"))
-
-
-def pattern(names: Iterable[str]) -> re.Pattern[str]:
-    """Compile a pattern that finds any of the names as whole words, in any case."""
-
-    def one(name: str) -> str:
-        words = r"\s+".join(map(re.escape, tidy(name).split()))
-        if _UNSPACED.search(name):
-            return words
-        # In NFC, a mark beside a name in plain Latin letters is too rare to pay for.
-        marks = "" if name.isascii() else _marks()
-        before, after = (f"(?<![{marks}])", f"(?![{marks}])") if marks else ("", "")
-        if "@" in name[1:]:
-            # One address may be the end or the start of another.
-            words = rf"(?<![\w.+-]){words}(?![\w-]|\.\w)"
-        return rf"(?<![^\W_]){before}{words}(?![^\W_]){after}"
-
-    return re.compile(
-        "|".join(one(name) for name in names if name.strip()) or "(?!)", re.IGNORECASE
-    )
-
-
-def everything_said(memory: Memory, episode: Episode, answers: list[Candidate] | None) -> Said:
+def everything_said(memory: Memory, episode: Episode, decided: Decisions) -> Said:
     """All of an episode's candidates, each with the name of its extractor."""
-    found = proposals(memory, episode, answers)
+    found = proposals(memory, episode, decided)
     return [(extractor, each) for extractor, candidates in found for each in candidates]
 
 
 def _names(candidate: Candidate) -> set[str]:
-    return {fold(candidate[key]) for key in _NAMING_KEYS if key in candidate}
+    return {fold(candidate[key]) for key in (*_NAMING_KEYS, *_KEYS) if key in candidate}
 
 
-def names_any(episode: Episode, said: Said, called: set[str]) -> bool:
-    """Whether the speaker or any candidate has one of the folded names in `called`."""
-    return fold(episode.speaker) in called or any(called & _names(each) for _, each in said)
+def names_any(memory: Memory, episode: Episode, said: Said, called: set[str]) -> bool:
+    """Whether the speaker or any candidate has one of the folded names in `called`.
+
+    An entity with a key is known by its path alone, since strangers may share its name.
+    """
+
+    def names(each: Candidate) -> set[str]:
+        if each.keys().isdisjoint(_KEYS):
+            return _names(each)
+        return {fold(memory.keyed_path(each[key])) for key in _KEYS if key in each}
+
+    return fold(episode.speaker) in called or any(called & names(each) for _, each in said)
 
 
 def without_subject(
@@ -75,7 +54,7 @@ def without_subject(
     erased = [each for _, each in said if tells(each)]
     # Its address, say, which would give it away as well as its name.
     values = {fold(each["value"]) for each in erased if "value" in each}
-    secret = pattern([*values, *(each["quote"] for each in erased if "quote" in each)])
+    secret = name_pattern([*values, *(each["quote"] for each in erased if "quote" in each)])
 
     def cleaned(candidate: Candidate) -> Candidate:
         quote = tidy(candidate.get("quote", ""))
@@ -85,7 +64,8 @@ def without_subject(
     kept = [
         (extractor, cleaned(each))
         for extractor, each in said
-        if "subject" in each
+        if ("slot" in each or "relation" in each)
+        and "subject" in each
         and not tells(each)
         and fold(each["subject"]) not in values
         and not any(map(EPISODE_PATH.search, _names(each)))
@@ -102,6 +82,7 @@ def without_subject(
         candidates=[each for by, each in kept if by != sanitiser.AMENDMENT],
         amendments=[each for by, each in kept if by == sanitiser.AMENDMENT],
         redacted=True,
+        thread="" if name.search(episode.thread) else episode.thread,
     )
 
 

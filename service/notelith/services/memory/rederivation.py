@@ -1,28 +1,27 @@
 """Deriving stored events again, with or without new answers from a model."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from functools import partial
 
 from notelith.core import limits
 from notelith.core.errors import NotelithError, Reason
-from notelith.core.times import to_timestamp
+from notelith.core.times import to_ms, to_timestamp
 from notelith.engine.change import Change
 from notelith.engine.pagination import Pager
-from notelith.engine.scripts import Script, ask, wait
-from notelith.engine.view import View, note_bytes
+from notelith.engine.scripts import Ask, Script, ask, wait
+from notelith.engine.view import View
 from notelith.services.memory import entities, episodes
 from notelith.services.memory.arrivals import failure
+from notelith.services.memory.background import describe_background
 from notelith.services.memory.companions import Derivation
 from notelith.services.memory.episodes import Candidate, Episode
 from notelith.services.memory.facts import get_vocabulary
 from notelith.services.memory.layout import Memory
 from notelith.services.memory.links import is_linked, targets
-from notelith.services.memory.statements import MODEL, answers_in, draft
+from notelith.services.memory.statements import MODEL, Decisions, companion_of, draft
 from notelith.v1 import memory_service_pb2 as api
 from notelith.v1.graph_service_pb2 import NoteFilter
 
-# The model's answers are stored this many at a time, so that few are lost if the call is cut off.
-_ANSWERS_PER_WRITE = 20
 # After this many failures in a row, the model is taken to be down.
 _PATIENCE = 2
 
@@ -36,15 +35,6 @@ def _page(memory: Memory, request: api.DeriveEventsRequest) -> tuple[list[int], 
     wanted = NoteFilter(folder=memory.ontology.folder).SerializeToString()
     ids = memory.view.graph.ids(scope, wanted, pager.numbers(1)[0], pager.size + 1)
     return ids[: pager.size], pager.number_token(ids[-1]) if len(ids) > pager.size else ""
-
-
-def _companion(memory: Memory, episode: Episode) -> tuple[int | None, bytes]:
-    id = memory.id_at(memory.companion_path(episode.id))
-    return id, note_bytes(memory.view.note(id, content=True)) if id else b""
-
-
-def _answers(companion: bytes) -> list[Candidate] | None:
-    return answers_in(companion.decode(errors="replace"))
 
 
 def _readable(memory: Memory, ids: list[int], failed: list[api.FailedEvent]) -> Iterator[Episode]:
@@ -61,7 +51,7 @@ def list_unasked(view: View, request: api.DeriveEventsRequest) -> api.IngestRequ
     if memory.ontology.kinds["event"] in memory.ontology.extractable:
         for episode in _readable(memory, _page(memory, request)[0], []):
             is_own = episode.amendments or episode.redacted or not episode.text.strip()
-            if not is_own and _answers(_companion(memory, episode)[1]) is None:
+            if not is_own and companion_of(memory, episode.id).decisions.answers is None:
                 speaker = episode.speaker or memory.ontology.speakers[episode.lane]
                 time = to_timestamp(episode.time)
                 reply.events.add(id=episode.id, text=episode.text, speaker=speaker, time=time)
@@ -94,42 +84,55 @@ def _derive(
     change: Change, derivation: Derivation, ids: list[int], answers: dict[str, list[Candidate]]
 ) -> api.DeriveEventsResponse:
     """Rebuild the episodes' companions. With `answers`, `accepted` counts only what they add."""
+
+    def decide(episode: Episode, known: Decisions) -> Decisions:
+        if episode.redacted and episode.id in answers:
+            raise NotelithError(Reason.NOTE_NOT_FOUND, "the event has been forgotten")
+        return known._replace(answers=answers.get(episode.id, known.answers))
+
+    return rebuild(change, derivation, ids, decide, counts_all=not answers)[0]
+
+
+def rebuild(
+    change: Change,
+    derivation: Derivation,
+    ids: list[int],
+    decide: Callable[[Episode, Decisions], Decisions] = lambda _, known: known,
+    *,
+    counts_all: bool = True,
+) -> tuple[api.DeriveEventsResponse, list[str]]:
+    """Rebuild the episodes' companions, and delete the entities that nothing names any more.
+
+    Returns the counts, and the events that changed.
+    """
     memory, reply = derivation.memory, api.DeriveEventsResponse()
     failed: list[api.FailedEvent] = []
-    emptied, once_named = [], set[int]()
+    changed, once_named = [], set[int]()
     for episode in _readable(memory, ids, failed):
-        id, old = _companion(memory, episode)
-        known = _answers(old)
+        old = companion_of(memory, episode.id)
+        named = targets(memory, old.id) if old.id else ()
         try:
-            if episode.redacted and episode.id in answers:
-                raise NotelithError(Reason.NOTE_NOT_FOUND, "the event has been forgotten")
-            new, count = derivation.companion(
-                episode.id, draft(memory, episode, answers.get(episode.id, known))
-            )
+            new, count = derivation.derive(episode, decide(episode, old.decisions))
         except NotelithError as error:
             failed.append(failure(0, episode.id, error))
             continue
-        if new == old:
+        if new == old.data:
             reply.unchanged += 1
             continue
-        reply.changed += 1
-        reply.accepted += count
-        if answers:
-            reply.accepted -= Derivation(change, memory.source.name).companion(
-                episode.id, draft(memory, episode)
-            )[1]
-        once_named.update(targets(memory, id) if id else ())
-        if new:
-            derivation.add_companion(episode.id, new)
-        elif id:
-            emptied.append(id)
+        changed.append(episode.id)
+        if not counts_all:
+            rehearsal = Derivation(change, memory.source.name)
+            count -= rehearsal.companion(episode.id, draft(memory, episode))[1]
+        reply.accepted += max(count, 0)
+        once_named.update(named)
+        derivation.add_companion(episode.id, new)
     derivation.store()
-    change.apply(deletes=emptied)
     if change.call.has_all_lanes:
         unnamed = (id for id in sorted(once_named) if not is_linked(memory, id))
         change.apply(deletes=[id for id in unnamed if entities.is_bare(memory, id)])
+    reply.changed = len(changed)
     reply.failed.extend(failed)
-    return reply
+    return reply, changed
 
 
 def derive_events(request: api.DeriveEventsRequest) -> Script[api.DeriveEventsResponse]:
@@ -144,32 +147,35 @@ def derive_events(request: api.DeriveEventsRequest) -> Script[api.DeriveEventsRe
 
 
 def ask_model(request: api.DeriveEventsRequest) -> Script[api.DeriveEventsResponse]:
-    """Ask the model about each event that it has not read, and store its answers in batches."""
+    """Ask the model about each event that it has not read, in order, and store each answer.
+
+    It is shown the facts so far, which include its answer about the turn before.
+    """
     from notelith.llm import Nonsense
     from notelith.services.memory import llm_extraction
 
     asked = api.GetVocabularyRequest(source=request.source)
     offered = (yield from ask(get_vocabulary, asked, api.GetVocabularyResponse)).offered
     events = (yield from ask(list_unasked, request, api.IngestRequest)).events
-    total, answers = api.DeriveEventsResponse(), api.IngestRequest(source=request.source)
+    total = api.DeriveEventsResponse()
     outages: list[NotelithError] = []
-    for index, event in enumerate(events):
+    for index, event in sorted(enumerate(events), key=lambda each: to_ms(each[1].time)):
         try:
             if len(outages) >= _PATIENCE:
                 raise outages[-1]
-            candidates = yield from wait(partial(llm_extraction.propose, offered, event))
-            answers.events.add(id=event.id, candidates=candidates)
+            one = api.DeriveEventsRequest(source=request.source, events=[event.id])
+            known = (yield Ask(describe_background, one.SerializeToString())).decode()
+            found = yield from wait(partial(llm_extraction.propose, offered, event, known))
             outages.clear()
         except NotelithError as error:
             total.model_failures.append(failure(index, event.id, error))
             outages = [] if isinstance(error, Nonsense) else [*outages[-_PATIENCE:], error]
-        if answers.events and (
-            len(answers.events) == _ANSWERS_PER_WRITE or index + 1 == len(events)
-        ):
-            stored = yield from ask(store_answers, answers, api.DeriveEventsResponse)
-            stored.changed += total.changed
-            stored.accepted += total.accepted
-            total.MergeFrom(stored)
-            total.model_failures.extend(stored.failed)
-            del answers.events[:]
+            continue
+        answer = api.IngestRequest(source=request.source)
+        answer.events.add(id=event.id, candidates=found)
+        stored = yield from ask(store_answers, answer, api.DeriveEventsResponse)
+        stored.changed += total.changed
+        stored.accepted += total.accepted
+        total.MergeFrom(stored)
+        total.model_failures.extend(stored.failed)
     return total

@@ -11,12 +11,17 @@ from notelith.core.times import WRITABLE_MS
 from notelith.schema.memory_sections import CANDIDATE_KEYS, EMAIL, RESERVED
 from notelith.schema.ontology import Ontology
 from notelith.services.memory.episodes import Candidate, Episode
-from notelith.services.memory.layout import tidy
+from notelith.services.memory.layout import fold, tidy
 from notelith.v1 import memory_service_pb2 as api
 
 # The extractors that may use restricted relations, which free text may not give.
 HEADERS = "email"
 AMENDMENT = "amendment"
+PHRASES = "phrases"
+
+END, CORRECT = "end", "correct"
+# The value of an ending that names none. The kernel knows it too.
+ANY_VALUE = "*"
 
 ENTITY, FACT, RELATION = "entity", "slot", "relation"
 _FORMS = {
@@ -25,6 +30,9 @@ _FORMS = {
     frozenset(("subject", "relation", "object")): RELATION,
 }
 _NAMES = {ENTITY: ("entity",), FACT: ("subject",), RELATION: ("subject", "object")}
+_AMENDABLE = {END: (FACT, RELATION), CORRECT: (FACT,)}
+_WORD = re.compile(r"\d+|[^\W\d_]+")
+_STEM_LETTERS = 4
 _LONGEST_NAME = limits.ALL["entity_name_characters"]
 _KEYS = frozenset(CANDIDATE_KEYS)
 _CONTROL = re.compile("[\x00-\x08\x0e-\x1b\x7f]")
@@ -51,8 +59,18 @@ class Passed(NamedTuple):
 
 def check(ontology: Ontology, episode: Episode, candidate: Candidate, extractor: str) -> Passed:
     """Validate and normalise one candidate. Raises `Refused`."""
-    form, sub_kind = _form(candidate), ""
-    if form == FACT:
+    action = candidate.get("action", "") if extractor != AMENDMENT else ""
+    if action == END and "slot" in candidate and "value" not in candidate:
+        candidate = candidate | {"value": ANY_VALUE}
+    # Speech may correct a value without saying what it is a value of.
+    is_bare = action == CORRECT and extractor == PHRASES and "slot" not in candidate
+    form, sub_kind = FACT if is_bare else _form(candidate), ""
+    if action and form not in _AMENDABLE.get(action, ()):
+        message = "action must be `end`, for a slot or a relation, or `correct`, for a slot"
+        raise Refused(api.REJECTION_REASON_MALFORMED_CANDIDATE, message)
+    if is_bare:
+        term = ""
+    elif form == FACT:
         if (term := _snake(candidate["slot"])) not in ontology.writable:
             message = f"{shown(candidate['slot'])} is not one of the pack's writable slots"
             raise Refused(api.REJECTION_REASON_SLOT_NOT_WRITABLE, message)
@@ -69,7 +87,29 @@ def check(ontology: Ontology, episode: Episode, candidate: Candidate, extractor:
     end = None
     if "valid_from" in candidate or "valid_to" in candidate or extractor == AMENDMENT:
         start, end = _period(episode, candidate, extractor)
+    if action == END:
+        start, end = None, episode.time if end is None else end
     return Passed(form, term, candidate.get("sub_kind", sub_kind), start, end)
+
+
+def is_supported(candidate: Candidate) -> bool:
+    """Whether the quote holds at least half of the value's words, or of one end of a relation.
+
+    Words are compared by their starts, so that "allergic to peanuts" supports "peanut allergy".
+    """
+    quote = candidate.get("quote", "")
+    values = [candidate[key] for key in ("value", "object") if key in candidate]
+    values += [candidate["subject"]] if "object" in candidate else []
+    if not values or any(value in quote for value in values):
+        return True
+    quote = fold(quote)
+
+    def has(word: str) -> bool:
+        start = re.escape(word.lstrip("0")[:_STEM_LETTERS])
+        return bool(re.search(rf"\b0*{start}", quote)) or (not word.isascii() and word in quote)
+
+    every = (_WORD.findall(fold(value)) for value in values)
+    return any(words and 2 * sum(map(has, words)) >= len(words) for words in every)
 
 
 _tidied = lru_cache(maxsize=1)(tidy)
@@ -114,6 +154,10 @@ def _period(
                 return found
             problem = "it is not in the years 1 to 9999"
         except ValueError as error:
+            from notelith.core import spoken_times  # Its patterns are slow to compile.
+
+            if spoken := spoken_times.read(text, episode.time):
+                return spoken.start
             problem = str(error)
         raise Refused(api.REJECTION_REASON_INVALID_TIME, f"{key} cannot be read: {problem}")
 

@@ -2,11 +2,15 @@
 
 import re
 from collections.abc import Iterator
+from functools import cache
+
+from notelith.services.memory import english
 
 # Code, block quotes and quotations are not the speaker's own words.
 _NOT_OWN = re.compile(
-    r"^ {0,3}(?:```|~~~).*?(?:^ {0,3}(?:```|~~~)|\Z)"
-    r"|^ {0,3}>[^\n]*|`[^`\n]*`|\"[^\"\n]*\"|“[^“”\n]*”",
+    r'^ {0,3}(?:```|~~~).*?(?:^ {0,3}(?:```|~~~)|\Z)|""".*?(?:"""|\Z)'
+    r"|^ {0,3}>[^\n]*|`[^`\n]*`|\"[^\"\n]*\"|“[^“”]{0,2000}”|„[^“”\n]*[“”]|«[^«»]{0,2000}»"
+    r"|(?<![\w'’])['‘](?=\w)(?:[^'‘’\n]|(?<=\w)['’](?=\w)){1,500}+['’](?!\w)",
     re.MULTILINE | re.DOTALL,
 )
 _SENTENCE = re.compile(
@@ -22,17 +26,47 @@ _UNSURE = re.compile(
     re.IGNORECASE,
 )
 DENIED = re.compile(r"\b(?:not|never|no|nor|neither|false|untrue|lied?)\b|n['’]t\b", re.IGNORECASE)
+# As in "Translate that into French."
+_POINTING_BACK = re.compile(r" (?:this|that|it|the above)\b[^:\n\0]{0,50}\s*", re.IGNORECASE)
 _LONGEST = 1_000
+# A sentence this short may be only a remark on the one before.
+_ASIDE = 30
+
+
+@cache
+def _handover() -> re.Pattern[str]:
+    asking = r"(?:(?:please|pls|now|ok|okay|hey|hi|(?:can|could|would|will) you|help me|i (?:want|need|would like) you to),? )*"
+    instruction = rf"(?:^|[.!?,;:—–-] +){asking}{english.choice('handover')}(?![\w-])"
+    introduction = rf"\b{english.choice('text_noun')}\b[^.!:\n]{{0,50}}:(?:\s|$)"
+    return re.compile(
+        rf"(?P<instruction>{instruction})|{introduction}", re.IGNORECASE | re.MULTILINE
+    )
+
+
+def _own_words(text: str) -> str:
+    """The text without what is handed over to be worked on or acted, and with quotations blanked."""
+    own = _NOT_OWN.sub(lambda found: re.sub("[^\n]", "\0", found[0]), text)
+    if not (handed := _handover().search(own)):
+        return own
+    looks_back = handed["instruction"] and _POINTING_BACK.fullmatch(own, handed.end())
+    return "" if looks_back else own[: handed.start() + (own[handed.start()] in ".!?")]
+
+
+def own_sentences(text: str) -> Iterator[tuple[int, str]]:
+    """Yield the offset and text of each sentence that is the speaker's own, and is not taken back.
+
+    Code and quotations in it are blanked with NULs.
+    """
+    found = [*_SENTENCE.finditer(_own_words(text))]
+    for at, match in enumerate(found):
+        sentence = match[0].lstrip(" \t\r-*")
+        after = "".join(each[0] for each in found[at + 1 : at + 2] if len(each[0]) < _ASIDE)
+        if len(sentence) <= _LONGEST and sentence.strip("\0 \r"):
+            taken_back = english.pattern("retraction").search(f"{sentence} {after}", 1)
+            if not (taken_back or english.pattern("fiction").search(sentence)):
+                yield match.end() - len(sentence), sentence.rstrip()
 
 
 def statements(text: str) -> Iterator[tuple[int, str]]:
-    """Yield the offset and text of each sentence that is no question, supposition or report.
-
-    Code and quotations in it are blanked with NULs, as they are not the speaker's own words.
-    """
-    own = _NOT_OWN.sub(lambda found: re.sub("[^\n]", "\0", found[0]), text)
-    for found in _SENTENCE.finditer(own):
-        sentence = found[0].lstrip(" \t\r-*")
-        is_sure = len(sentence) <= _LONGEST and "?" not in sentence and not _UNSURE.search(sentence)
-        if is_sure and sentence.strip("\0 \r"):
-            yield found.end() - len(sentence), sentence.rstrip()
+    """Yield those of `own_sentences` that are no question, supposition or report in any part."""
+    return ((at, s) for at, s in own_sentences(text) if "?" not in s and not _UNSURE.search(s))

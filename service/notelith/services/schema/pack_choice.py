@@ -12,7 +12,7 @@ from notelith.lookup import source_packs
 from notelith.schema.bundled import base_pack
 from notelith.schema.catalog import Catalog
 from notelith.schema.lint import lint
-from notelith.schema.memory_sections import CLOSED
+from notelith.schema.memory_sections import CLOSED, vocabulary
 from notelith.schema.pack import DEFAULT_TYPE, Pack
 from notelith.services.schema.packs import resolve_request, summary
 from notelith.services.schema.validation import MODES, catalog_of, check
@@ -105,7 +105,7 @@ def _check_version(change: Change, pack: Pack) -> None:
     known = source_packs.kept_pack(change, pack.name) or source_packs.bundled_pack(pack.name)
     if known and known.version == pack.version:
         for section in CLOSED:
-            if known.section(section) != pack.section(section):
+            if vocabulary(known.section(section)) != vocabulary(pack.section(section)):
                 message = (
                     f"{pack.name} {pack.version} is already known with other `{section}`: "
                     "give the pack a new version"

@@ -32,6 +32,39 @@ def find_hits(view: View, request: SearchRequest) -> SearchResponse:
     Within a budget it raises `TooLong` if an index must catch up or a model must run.
     """
     limit = _limit(request)
+    wanted, reply, matches = _match(view, request)
+    if matches is None:
+        return reply
+    sources, query = wanted.sources, request.query[: limits.QUERY_CHARACTERS]
+    selection = wanted.selection if wanted.selection.filter else None
+    depth = max(limit, limits.RERANKED_HITS) if request.rerank else limit
+    found, reply.truncated = matches.rank(view.graph, selection, depth, not request.ignore_graph)
+    if selection and not found:
+        reply.notices.extend(wanted.why_empty())
+    _add_hits(view, reply, found, request.observations)
+    if request.rerank:
+        from notelith.services.search import models
+
+        models.rerank(view, semantic_extra.rerank_model(sources[0]), query, reply.hits, found)
+        reply.hits.sort(key=lambda hit: -hit.score)
+        reply.truncated |= len(reply.hits) > limit
+        del reply.hits[limit:]
+    return reply
+
+
+def find_matches(
+    view: View, request: SearchRequest, most: int
+) -> tuple[_native.Matches, list[int]]:
+    """Every match with its own score, and the ids of the best that pass the request's filter."""
+    wanted, _, matches = _match(view, request)
+    assert matches, "only `allow_stale` goes without an index"
+    return matches, matches.best(view.graph, wanted.selection, most)
+
+
+def _match(
+    view: View, request: SearchRequest
+) -> tuple[Filter, SearchResponse, _native.Matches | None]:
+    """Score every note. The reply has all but its hits."""
     wanted = Filter(view, _sources(view, request), request.filter, request.pack)
     sources = wanted.sources
     hybrid = _is_hybrid(request, sources)
@@ -47,36 +80,23 @@ def find_hits(view: View, request: SearchRequest) -> SearchResponse:
     )
     if index.words is None:
         reply.notices.append("the keyword index has not been made yet")
-        return reply
+        return wanted, reply, None
 
     categories = list(request.filter.categories) if request.observations else None
     query = request.query[: limits.QUERY_CHARACTERS]
     if len(query) < len(request.query):
         reply.notices.append(f"only the query's first {len(query):,} characters were used")
     matches = index.words.matches(view.graph, query, wanted.names, categories)
-    selection = wanted.selection if wanted.selection.filter else None
     reply.notices.extend(matches.notices)
     if hybrid:
         from notelith.services.search import vectors
 
         seconds = 0 if request.allow_stale else vectors.STEP_SECONDS
         reply.unembedded_notes = vectors.embed_some(view, sources, seconds)
-        screened = selection is not None or not view.call.has_all_lanes
+        screened = bool(wanted.selection.filter) or not view.call.has_all_lanes
         allowed = wanted.ids() if screened else None
         matches.add_likeness(vectors.nearest(view, sources, query, allowed))
-    depth = max(limit, limits.RERANKED_HITS) if request.rerank else limit
-    found, reply.truncated = matches.rank(view.graph, selection, depth, not request.ignore_graph)
-    if selection and not found:
-        reply.notices.extend(wanted.why_empty())
-    _add_hits(view, reply, found, request.observations)
-    if request.rerank:
-        from notelith.services.search import models
-
-        models.rerank(view, semantic_extra.rerank_model(sources[0]), query, reply.hits, found)
-        reply.hits.sort(key=lambda hit: -hit.score)
-        reply.truncated |= len(reply.hits) > limit
-        del reply.hits[limit:]
-    return reply
+    return wanted, reply, matches
 
 
 def _limit(request: SearchRequest) -> int:

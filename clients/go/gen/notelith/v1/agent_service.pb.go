@@ -88,6 +88,8 @@ const (
 	// The context is empty, or says nothing.
 	FlagCode_FLAG_CODE_NO_CONTEXT       FlagCode = 3
 	FlagCode_FLAG_CODE_NEAR_SYNONYM_TAG FlagCode = 4
+	// A current note seems to say otherwise.
+	FlagCode_FLAG_CODE_CONTRADICTION FlagCode = 5
 )
 
 // Enum value maps for FlagCode.
@@ -98,6 +100,7 @@ var (
 		2: "FLAG_CODE_MANY_TOPICS",
 		3: "FLAG_CODE_NO_CONTEXT",
 		4: "FLAG_CODE_NEAR_SYNONYM_TAG",
+		5: "FLAG_CODE_CONTRADICTION",
 	}
 	FlagCode_value = map[string]int32{
 		"FLAG_CODE_UNSPECIFIED":      0,
@@ -105,6 +108,7 @@ var (
 		"FLAG_CODE_MANY_TOPICS":      2,
 		"FLAG_CODE_NO_CONTEXT":       3,
 		"FLAG_CODE_NEAR_SYNONYM_TAG": 4,
+		"FLAG_CODE_CONTRADICTION":    5,
 	}
 )
 
@@ -216,9 +220,11 @@ type MemoryNote struct {
 	Path string `protobuf:"bytes,11,opt,name=path,proto3" json:"path,omitempty"`
 	Etag string `protobuf:"bytes,12,opt,name=etag,proto3" json:"etag,omitempty"`
 	// The ids of the notes that supersede it.
-	SupersededBy  []string `protobuf:"bytes,13,rep,name=superseded_by,json=supersededBy,proto3" json:"superseded_by,omitempty"`
-	unknownFields protoimpl.UnknownFields
-	sizeCache     protoimpl.SizeCache
+	SupersededBy []string `protobuf:"bytes,13,rep,name=superseded_by,json=supersededBy,proto3" json:"superseded_by,omitempty"`
+	// In recall, the ids of the later notes among those recalled that seem to say otherwise.
+	ContradictedBy []string `protobuf:"bytes,14,rep,name=contradicted_by,json=contradictedBy,proto3" json:"contradicted_by,omitempty"`
+	unknownFields  protoimpl.UnknownFields
+	sizeCache      protoimpl.SizeCache
 }
 
 func (x *MemoryNote) Reset() {
@@ -342,6 +348,13 @@ func (x *MemoryNote) GetSupersededBy() []string {
 	return nil
 }
 
+func (x *MemoryNote) GetContradictedBy() []string {
+	if x != nil {
+		return x.ContradictedBy
+	}
+	return nil
+}
+
 type MemoryLink struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	// The id of another memory note.
@@ -417,9 +430,14 @@ type RecallRequest struct {
 	// Zero means 10 notes, and 50 facts. Neither may be over 1,000.
 	MaxNotes int32 `protobuf:"varint,6,opt,name=max_notes,json=maxNotes,proto3" json:"max_notes,omitempty"`
 	MaxFacts int32 `protobuf:"varint,7,opt,name=max_facts,json=maxFacts,proto3" json:"max_facts,omitempty"`
-	// For the facts. Unset means now.
-	ValidAt       *timestamppb.Timestamp `protobuf:"bytes,8,opt,name=valid_at,json=validAt,proto3" json:"valid_at,omitempty"`
-	Mode          SearchMode             `protobuf:"varint,9,opt,name=mode,proto3,enum=notelith.v1.SearchMode" json:"mode,omitempty"`
+	// For the facts, and what `yesterday` in the query counts from. Unset means now.
+	ValidAt *timestamppb.Timestamp `protobuf:"bytes,8,opt,name=valid_at,json=validAt,proto3" json:"valid_at,omitempty"`
+	Mode    SearchMode             `protobuf:"varint,9,opt,name=mode,proto3,enum=notelith.v1.SearchMode" json:"mode,omitempty"`
+	// Unset means 10. It may be zero, and not over 1,000.
+	MaxPassages *int32 `protobuf:"varint,10,opt,name=max_passages,json=maxPassages,proto3,oneof" json:"max_passages,omitempty"`
+	// The most that `markdown` may cost, as `BuildContext` counts. Zero means 4,000 for the passages,
+	// and no bound on the rest.
+	MaxTokens     int32 `protobuf:"varint,11,opt,name=max_tokens,json=maxTokens,proto3" json:"max_tokens,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -517,16 +535,39 @@ func (x *RecallRequest) GetMode() SearchMode {
 	return SearchMode_SEARCH_MODE_UNSPECIFIED
 }
 
+func (x *RecallRequest) GetMaxPassages() int32 {
+	if x != nil && x.MaxPassages != nil {
+		return *x.MaxPassages
+	}
+	return 0
+}
+
+func (x *RecallRequest) GetMaxTokens() int32 {
+	if x != nil {
+		return x.MaxTokens
+	}
+	return 0
+}
+
 type RecallResponse struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	// Facts and relations that hold, the best fitting first, each with its first evidence.
 	Facts []*Fact `protobuf:"bytes,1,rep,name=facts,proto3" json:"facts,omitempty"`
 	// Memory notes and summaries that nothing supersedes, the best fitting first.
 	Notes []*MemoryNote `protobuf:"bytes,2,rep,name=notes,proto3" json:"notes,omitempty"`
-	// Both, ready for a prompt. All that came from users is in JSON strings.
-	Markdown      string `protobuf:"bytes,3,opt,name=markdown,proto3" json:"markdown,omitempty"`
-	Truncated     bool   `protobuf:"varint,4,opt,name=truncated,proto3" json:"truncated,omitempty"`
-	Revision      uint64 `protobuf:"varint,5,opt,name=revision,proto3" json:"revision,omitempty"`
+	// All of the reply, ready for a prompt. All that came from users is in JSON strings.
+	Markdown string `protobuf:"bytes,3,opt,name=markdown,proto3" json:"markdown,omitempty"`
+	// A limit or the budget left out a fact or a note, or the budget a passage.
+	Truncated bool   `protobuf:"varint,4,opt,name=truncated,proto3" json:"truncated,omitempty"`
+	Revision  uint64 `protobuf:"varint,5,opt,name=revision,proto3" json:"revision,omitempty"`
+	// What was said or sent, the best fitting first.
+	Passages []*EventPassage `protobuf:"bytes,6,rep,name=passages,proto3" json:"passages,omitempty"`
+	// What calendars have in the period that the query names, and the items whose summary it names.
+	Appointments []*Appointment `protobuf:"bytes,7,rep,name=appointments,proto3" json:"appointments,omitempty"`
+	// What `markdown` costs.
+	Tokens uint32 `protobuf:"varint,8,opt,name=tokens,proto3" json:"tokens,omitempty"`
+	// For people: each way in which the query was not taken as it was written.
+	Notices       []string `protobuf:"bytes,9,rep,name=notices,proto3" json:"notices,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -596,6 +637,172 @@ func (x *RecallResponse) GetRevision() uint64 {
 	return 0
 }
 
+func (x *RecallResponse) GetPassages() []*EventPassage {
+	if x != nil {
+		return x.Passages
+	}
+	return nil
+}
+
+func (x *RecallResponse) GetAppointments() []*Appointment {
+	if x != nil {
+		return x.Appointments
+	}
+	return nil
+}
+
+func (x *RecallResponse) GetTokens() uint32 {
+	if x != nil {
+		return x.Tokens
+	}
+	return 0
+}
+
+func (x *RecallResponse) GetNotices() []string {
+	if x != nil {
+		return x.Notices
+	}
+	return nil
+}
+
+// An event's text, or of a long one the part that fits.
+type EventPassage struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	Event string                 `protobuf:"bytes,1,opt,name=event,proto3" json:"event,omitempty"`
+	Text  string                 `protobuf:"bytes,2,opt,name=text,proto3" json:"text,omitempty"`
+	// For a message, its sender.
+	Speaker string                 `protobuf:"bytes,3,opt,name=speaker,proto3" json:"speaker,omitempty"`
+	Time    *timestamppb.Timestamp `protobuf:"bytes,4,opt,name=time,proto3" json:"time,omitempty"`
+	// A message's subject, or a file's name.
+	Title  string `protobuf:"bytes,5,opt,name=title,proto3" json:"title,omitempty"`
+	Thread string `protobuf:"bytes,6,opt,name=thread,proto3" json:"thread,omitempty"`
+	Lane   string `protobuf:"bytes,7,opt,name=lane,proto3" json:"lane,omitempty"`
+	Path   string `protobuf:"bytes,8,opt,name=path,proto3" json:"path,omitempty"`
+	// It compares only with others in the same reply.
+	Score float32 `protobuf:"fixed32,9,opt,name=score,proto3" json:"score,omitempty"`
+	// The turns just before and after it, shortened. They have no neighbours or score of their own.
+	Previous *EventPassage `protobuf:"bytes,10,opt,name=previous,proto3" json:"previous,omitempty"`
+	Next     *EventPassage `protobuf:"bytes,11,opt,name=next,proto3" json:"next,omitempty"`
+	// The facts that it stated, and that no longer hold.
+	Superseded    []*Fact `protobuf:"bytes,12,rep,name=superseded,proto3" json:"superseded,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *EventPassage) Reset() {
+	*x = EventPassage{}
+	mi := &file_notelith_v1_agent_service_proto_msgTypes[4]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *EventPassage) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*EventPassage) ProtoMessage() {}
+
+func (x *EventPassage) ProtoReflect() protoreflect.Message {
+	mi := &file_notelith_v1_agent_service_proto_msgTypes[4]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use EventPassage.ProtoReflect.Descriptor instead.
+func (*EventPassage) Descriptor() ([]byte, []int) {
+	return file_notelith_v1_agent_service_proto_rawDescGZIP(), []int{4}
+}
+
+func (x *EventPassage) GetEvent() string {
+	if x != nil {
+		return x.Event
+	}
+	return ""
+}
+
+func (x *EventPassage) GetText() string {
+	if x != nil {
+		return x.Text
+	}
+	return ""
+}
+
+func (x *EventPassage) GetSpeaker() string {
+	if x != nil {
+		return x.Speaker
+	}
+	return ""
+}
+
+func (x *EventPassage) GetTime() *timestamppb.Timestamp {
+	if x != nil {
+		return x.Time
+	}
+	return nil
+}
+
+func (x *EventPassage) GetTitle() string {
+	if x != nil {
+		return x.Title
+	}
+	return ""
+}
+
+func (x *EventPassage) GetThread() string {
+	if x != nil {
+		return x.Thread
+	}
+	return ""
+}
+
+func (x *EventPassage) GetLane() string {
+	if x != nil {
+		return x.Lane
+	}
+	return ""
+}
+
+func (x *EventPassage) GetPath() string {
+	if x != nil {
+		return x.Path
+	}
+	return ""
+}
+
+func (x *EventPassage) GetScore() float32 {
+	if x != nil {
+		return x.Score
+	}
+	return 0
+}
+
+func (x *EventPassage) GetPrevious() *EventPassage {
+	if x != nil {
+		return x.Previous
+	}
+	return nil
+}
+
+func (x *EventPassage) GetNext() *EventPassage {
+	if x != nil {
+		return x.Next
+	}
+	return nil
+}
+
+func (x *EventPassage) GetSuperseded() []*Fact {
+	if x != nil {
+		return x.Superseded
+	}
+	return nil
+}
+
 type ObserveRequest struct {
 	state  protoimpl.MessageState `protogen:"open.v1"`
 	Source string                 `protobuf:"bytes,1,opt,name=source,proto3" json:"source,omitempty"`
@@ -608,7 +815,7 @@ type ObserveRequest struct {
 
 func (x *ObserveRequest) Reset() {
 	*x = ObserveRequest{}
-	mi := &file_notelith_v1_agent_service_proto_msgTypes[4]
+	mi := &file_notelith_v1_agent_service_proto_msgTypes[5]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -620,7 +827,7 @@ func (x *ObserveRequest) String() string {
 func (*ObserveRequest) ProtoMessage() {}
 
 func (x *ObserveRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_notelith_v1_agent_service_proto_msgTypes[4]
+	mi := &file_notelith_v1_agent_service_proto_msgTypes[5]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -633,7 +840,7 @@ func (x *ObserveRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ObserveRequest.ProtoReflect.Descriptor instead.
 func (*ObserveRequest) Descriptor() ([]byte, []int) {
-	return file_notelith_v1_agent_service_proto_rawDescGZIP(), []int{4}
+	return file_notelith_v1_agent_service_proto_rawDescGZIP(), []int{5}
 }
 
 func (x *ObserveRequest) GetSource() string {
@@ -669,7 +876,7 @@ type ObserveResponse struct {
 
 func (x *ObserveResponse) Reset() {
 	*x = ObserveResponse{}
-	mi := &file_notelith_v1_agent_service_proto_msgTypes[5]
+	mi := &file_notelith_v1_agent_service_proto_msgTypes[6]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -681,7 +888,7 @@ func (x *ObserveResponse) String() string {
 func (*ObserveResponse) ProtoMessage() {}
 
 func (x *ObserveResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_notelith_v1_agent_service_proto_msgTypes[5]
+	mi := &file_notelith_v1_agent_service_proto_msgTypes[6]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -694,7 +901,7 @@ func (x *ObserveResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ObserveResponse.ProtoReflect.Descriptor instead.
 func (*ObserveResponse) Descriptor() ([]byte, []int) {
-	return file_notelith_v1_agent_service_proto_rawDescGZIP(), []int{5}
+	return file_notelith_v1_agent_service_proto_rawDescGZIP(), []int{6}
 }
 
 func (x *ObserveResponse) GetIngested() *IngestResponse {
@@ -731,7 +938,7 @@ type RememberRequest struct {
 
 func (x *RememberRequest) Reset() {
 	*x = RememberRequest{}
-	mi := &file_notelith_v1_agent_service_proto_msgTypes[6]
+	mi := &file_notelith_v1_agent_service_proto_msgTypes[7]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -743,7 +950,7 @@ func (x *RememberRequest) String() string {
 func (*RememberRequest) ProtoMessage() {}
 
 func (x *RememberRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_notelith_v1_agent_service_proto_msgTypes[6]
+	mi := &file_notelith_v1_agent_service_proto_msgTypes[7]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -756,7 +963,7 @@ func (x *RememberRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use RememberRequest.ProtoReflect.Descriptor instead.
 func (*RememberRequest) Descriptor() ([]byte, []int) {
-	return file_notelith_v1_agent_service_proto_rawDescGZIP(), []int{6}
+	return file_notelith_v1_agent_service_proto_rawDescGZIP(), []int{7}
 }
 
 func (x *RememberRequest) GetSource() string {
@@ -797,7 +1004,7 @@ type RememberResponse struct {
 
 func (x *RememberResponse) Reset() {
 	*x = RememberResponse{}
-	mi := &file_notelith_v1_agent_service_proto_msgTypes[7]
+	mi := &file_notelith_v1_agent_service_proto_msgTypes[8]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -809,7 +1016,7 @@ func (x *RememberResponse) String() string {
 func (*RememberResponse) ProtoMessage() {}
 
 func (x *RememberResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_notelith_v1_agent_service_proto_msgTypes[7]
+	mi := &file_notelith_v1_agent_service_proto_msgTypes[8]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -822,7 +1029,7 @@ func (x *RememberResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use RememberResponse.ProtoReflect.Descriptor instead.
 func (*RememberResponse) Descriptor() ([]byte, []int) {
-	return file_notelith_v1_agent_service_proto_rawDescGZIP(), []int{7}
+	return file_notelith_v1_agent_service_proto_rawDescGZIP(), []int{8}
 }
 
 func (x *RememberResponse) GetNote() *MemoryNote {
@@ -878,7 +1085,7 @@ type Flag struct {
 
 func (x *Flag) Reset() {
 	*x = Flag{}
-	mi := &file_notelith_v1_agent_service_proto_msgTypes[8]
+	mi := &file_notelith_v1_agent_service_proto_msgTypes[9]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -890,7 +1097,7 @@ func (x *Flag) String() string {
 func (*Flag) ProtoMessage() {}
 
 func (x *Flag) ProtoReflect() protoreflect.Message {
-	mi := &file_notelith_v1_agent_service_proto_msgTypes[8]
+	mi := &file_notelith_v1_agent_service_proto_msgTypes[9]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -903,7 +1110,7 @@ func (x *Flag) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Flag.ProtoReflect.Descriptor instead.
 func (*Flag) Descriptor() ([]byte, []int) {
-	return file_notelith_v1_agent_service_proto_rawDescGZIP(), []int{8}
+	return file_notelith_v1_agent_service_proto_rawDescGZIP(), []int{9}
 }
 
 func (x *Flag) GetCode() FlagCode {
@@ -933,7 +1140,7 @@ type Neighbour struct {
 
 func (x *Neighbour) Reset() {
 	*x = Neighbour{}
-	mi := &file_notelith_v1_agent_service_proto_msgTypes[9]
+	mi := &file_notelith_v1_agent_service_proto_msgTypes[10]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -945,7 +1152,7 @@ func (x *Neighbour) String() string {
 func (*Neighbour) ProtoMessage() {}
 
 func (x *Neighbour) ProtoReflect() protoreflect.Message {
-	mi := &file_notelith_v1_agent_service_proto_msgTypes[9]
+	mi := &file_notelith_v1_agent_service_proto_msgTypes[10]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -958,7 +1165,7 @@ func (x *Neighbour) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Neighbour.ProtoReflect.Descriptor instead.
 func (*Neighbour) Descriptor() ([]byte, []int) {
-	return file_notelith_v1_agent_service_proto_rawDescGZIP(), []int{9}
+	return file_notelith_v1_agent_service_proto_rawDescGZIP(), []int{10}
 }
 
 func (x *Neighbour) GetNote() *MemoryNote {
@@ -998,7 +1205,7 @@ type EvolveRequest struct {
 
 func (x *EvolveRequest) Reset() {
 	*x = EvolveRequest{}
-	mi := &file_notelith_v1_agent_service_proto_msgTypes[10]
+	mi := &file_notelith_v1_agent_service_proto_msgTypes[11]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1010,7 +1217,7 @@ func (x *EvolveRequest) String() string {
 func (*EvolveRequest) ProtoMessage() {}
 
 func (x *EvolveRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_notelith_v1_agent_service_proto_msgTypes[10]
+	mi := &file_notelith_v1_agent_service_proto_msgTypes[11]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1023,7 +1230,7 @@ func (x *EvolveRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use EvolveRequest.ProtoReflect.Descriptor instead.
 func (*EvolveRequest) Descriptor() ([]byte, []int) {
-	return file_notelith_v1_agent_service_proto_rawDescGZIP(), []int{10}
+	return file_notelith_v1_agent_service_proto_rawDescGZIP(), []int{11}
 }
 
 func (x *EvolveRequest) GetSource() string {
@@ -1073,7 +1280,7 @@ type EvolveResponse struct {
 
 func (x *EvolveResponse) Reset() {
 	*x = EvolveResponse{}
-	mi := &file_notelith_v1_agent_service_proto_msgTypes[11]
+	mi := &file_notelith_v1_agent_service_proto_msgTypes[12]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1085,7 +1292,7 @@ func (x *EvolveResponse) String() string {
 func (*EvolveResponse) ProtoMessage() {}
 
 func (x *EvolveResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_notelith_v1_agent_service_proto_msgTypes[11]
+	mi := &file_notelith_v1_agent_service_proto_msgTypes[12]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1098,7 +1305,7 @@ func (x *EvolveResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use EvolveResponse.ProtoReflect.Descriptor instead.
 func (*EvolveResponse) Descriptor() ([]byte, []int) {
-	return file_notelith_v1_agent_service_proto_rawDescGZIP(), []int{11}
+	return file_notelith_v1_agent_service_proto_rawDescGZIP(), []int{12}
 }
 
 func (x *EvolveResponse) GetProposals() []*Proposal {
@@ -1146,7 +1353,7 @@ type Proposal struct {
 
 func (x *Proposal) Reset() {
 	*x = Proposal{}
-	mi := &file_notelith_v1_agent_service_proto_msgTypes[12]
+	mi := &file_notelith_v1_agent_service_proto_msgTypes[13]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1158,7 +1365,7 @@ func (x *Proposal) String() string {
 func (*Proposal) ProtoMessage() {}
 
 func (x *Proposal) ProtoReflect() protoreflect.Message {
-	mi := &file_notelith_v1_agent_service_proto_msgTypes[12]
+	mi := &file_notelith_v1_agent_service_proto_msgTypes[13]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1171,7 +1378,7 @@ func (x *Proposal) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Proposal.ProtoReflect.Descriptor instead.
 func (*Proposal) Descriptor() ([]byte, []int) {
-	return file_notelith_v1_agent_service_proto_rawDescGZIP(), []int{12}
+	return file_notelith_v1_agent_service_proto_rawDescGZIP(), []int{13}
 }
 
 func (x *Proposal) GetAction() ProposalAction {
@@ -1263,7 +1470,7 @@ type ApplyProposalsRequest struct {
 
 func (x *ApplyProposalsRequest) Reset() {
 	*x = ApplyProposalsRequest{}
-	mi := &file_notelith_v1_agent_service_proto_msgTypes[13]
+	mi := &file_notelith_v1_agent_service_proto_msgTypes[14]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1275,7 +1482,7 @@ func (x *ApplyProposalsRequest) String() string {
 func (*ApplyProposalsRequest) ProtoMessage() {}
 
 func (x *ApplyProposalsRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_notelith_v1_agent_service_proto_msgTypes[13]
+	mi := &file_notelith_v1_agent_service_proto_msgTypes[14]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1288,7 +1495,7 @@ func (x *ApplyProposalsRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ApplyProposalsRequest.ProtoReflect.Descriptor instead.
 func (*ApplyProposalsRequest) Descriptor() ([]byte, []int) {
-	return file_notelith_v1_agent_service_proto_rawDescGZIP(), []int{13}
+	return file_notelith_v1_agent_service_proto_rawDescGZIP(), []int{14}
 }
 
 func (x *ApplyProposalsRequest) GetSource() string {
@@ -1330,7 +1537,7 @@ type ApplyProposalsResponse struct {
 
 func (x *ApplyProposalsResponse) Reset() {
 	*x = ApplyProposalsResponse{}
-	mi := &file_notelith_v1_agent_service_proto_msgTypes[14]
+	mi := &file_notelith_v1_agent_service_proto_msgTypes[15]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1342,7 +1549,7 @@ func (x *ApplyProposalsResponse) String() string {
 func (*ApplyProposalsResponse) ProtoMessage() {}
 
 func (x *ApplyProposalsResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_notelith_v1_agent_service_proto_msgTypes[14]
+	mi := &file_notelith_v1_agent_service_proto_msgTypes[15]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1355,7 +1562,7 @@ func (x *ApplyProposalsResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ApplyProposalsResponse.ProtoReflect.Descriptor instead.
 func (*ApplyProposalsResponse) Descriptor() ([]byte, []int) {
-	return file_notelith_v1_agent_service_proto_rawDescGZIP(), []int{14}
+	return file_notelith_v1_agent_service_proto_rawDescGZIP(), []int{15}
 }
 
 func (x *ApplyProposalsResponse) GetNotes() []*MemoryNote {
@@ -1384,7 +1591,7 @@ type ImportMemoryNotesRequest struct {
 
 func (x *ImportMemoryNotesRequest) Reset() {
 	*x = ImportMemoryNotesRequest{}
-	mi := &file_notelith_v1_agent_service_proto_msgTypes[15]
+	mi := &file_notelith_v1_agent_service_proto_msgTypes[16]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1396,7 +1603,7 @@ func (x *ImportMemoryNotesRequest) String() string {
 func (*ImportMemoryNotesRequest) ProtoMessage() {}
 
 func (x *ImportMemoryNotesRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_notelith_v1_agent_service_proto_msgTypes[15]
+	mi := &file_notelith_v1_agent_service_proto_msgTypes[16]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1409,7 +1616,7 @@ func (x *ImportMemoryNotesRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ImportMemoryNotesRequest.ProtoReflect.Descriptor instead.
 func (*ImportMemoryNotesRequest) Descriptor() ([]byte, []int) {
-	return file_notelith_v1_agent_service_proto_rawDescGZIP(), []int{15}
+	return file_notelith_v1_agent_service_proto_rawDescGZIP(), []int{16}
 }
 
 func (x *ImportMemoryNotesRequest) GetSource() string {
@@ -1447,7 +1654,7 @@ type ImportMemoryNotesResponse struct {
 
 func (x *ImportMemoryNotesResponse) Reset() {
 	*x = ImportMemoryNotesResponse{}
-	mi := &file_notelith_v1_agent_service_proto_msgTypes[16]
+	mi := &file_notelith_v1_agent_service_proto_msgTypes[17]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1459,7 +1666,7 @@ func (x *ImportMemoryNotesResponse) String() string {
 func (*ImportMemoryNotesResponse) ProtoMessage() {}
 
 func (x *ImportMemoryNotesResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_notelith_v1_agent_service_proto_msgTypes[16]
+	mi := &file_notelith_v1_agent_service_proto_msgTypes[17]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1472,7 +1679,7 @@ func (x *ImportMemoryNotesResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ImportMemoryNotesResponse.ProtoReflect.Descriptor instead.
 func (*ImportMemoryNotesResponse) Descriptor() ([]byte, []int) {
-	return file_notelith_v1_agent_service_proto_rawDescGZIP(), []int{16}
+	return file_notelith_v1_agent_service_proto_rawDescGZIP(), []int{17}
 }
 
 func (x *ImportMemoryNotesResponse) GetCreated() uint32 {
@@ -1521,7 +1728,7 @@ type ListMemoryNotesRequest struct {
 
 func (x *ListMemoryNotesRequest) Reset() {
 	*x = ListMemoryNotesRequest{}
-	mi := &file_notelith_v1_agent_service_proto_msgTypes[17]
+	mi := &file_notelith_v1_agent_service_proto_msgTypes[18]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1533,7 +1740,7 @@ func (x *ListMemoryNotesRequest) String() string {
 func (*ListMemoryNotesRequest) ProtoMessage() {}
 
 func (x *ListMemoryNotesRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_notelith_v1_agent_service_proto_msgTypes[17]
+	mi := &file_notelith_v1_agent_service_proto_msgTypes[18]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1546,7 +1753,7 @@ func (x *ListMemoryNotesRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ListMemoryNotesRequest.ProtoReflect.Descriptor instead.
 func (*ListMemoryNotesRequest) Descriptor() ([]byte, []int) {
-	return file_notelith_v1_agent_service_proto_rawDescGZIP(), []int{17}
+	return file_notelith_v1_agent_service_proto_rawDescGZIP(), []int{18}
 }
 
 func (x *ListMemoryNotesRequest) GetSource() string {
@@ -1583,7 +1790,7 @@ type ListMemoryNotesResponse struct {
 
 func (x *ListMemoryNotesResponse) Reset() {
 	*x = ListMemoryNotesResponse{}
-	mi := &file_notelith_v1_agent_service_proto_msgTypes[18]
+	mi := &file_notelith_v1_agent_service_proto_msgTypes[19]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1595,7 +1802,7 @@ func (x *ListMemoryNotesResponse) String() string {
 func (*ListMemoryNotesResponse) ProtoMessage() {}
 
 func (x *ListMemoryNotesResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_notelith_v1_agent_service_proto_msgTypes[18]
+	mi := &file_notelith_v1_agent_service_proto_msgTypes[19]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1608,7 +1815,7 @@ func (x *ListMemoryNotesResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ListMemoryNotesResponse.ProtoReflect.Descriptor instead.
 func (*ListMemoryNotesResponse) Descriptor() ([]byte, []int) {
-	return file_notelith_v1_agent_service_proto_rawDescGZIP(), []int{18}
+	return file_notelith_v1_agent_service_proto_rawDescGZIP(), []int{19}
 }
 
 func (x *ListMemoryNotesResponse) GetNotes() []*MemoryNote {
@@ -1643,7 +1850,7 @@ var File_notelith_v1_agent_service_proto protoreflect.FileDescriptor
 
 const file_notelith_v1_agent_service_proto_rawDesc = "" +
 	"\n" +
-	"\x1fnotelith/v1/agent_service.proto\x12\vnotelith.v1\x1a\x1fgoogle/protobuf/timestamp.proto\x1a\x16notelith/v1/fact.proto\x1a notelith/v1/memory_service.proto\x1a notelith/v1/search_service.proto\"\xe0\x02\n" +
+	"\x1fnotelith/v1/agent_service.proto\x12\vnotelith.v1\x1a\x1fgoogle/protobuf/timestamp.proto\x1a\x16notelith/v1/fact.proto\x1a notelith/v1/memory_service.proto\x1a notelith/v1/search_service.proto\"\x89\x03\n" +
 	"\n" +
 	"MemoryNote\x12\x0e\n" +
 	"\x02id\x18\x01 \x01(\tR\x02id\x12\x18\n" +
@@ -1659,14 +1866,15 @@ const file_notelith_v1_agent_service_proto_rawDesc = "" +
 	" \x01(\tR\x05event\x12\x12\n" +
 	"\x04path\x18\v \x01(\tR\x04path\x12\x12\n" +
 	"\x04etag\x18\f \x01(\tR\x04etag\x12#\n" +
-	"\rsuperseded_by\x18\r \x03(\tR\fsupersededBy\"q\n" +
+	"\rsuperseded_by\x18\r \x03(\tR\fsupersededBy\x12'\n" +
+	"\x0fcontradicted_by\x18\x0e \x03(\tR\x0econtradictedBy\"q\n" +
 	"\n" +
 	"MemoryLink\x12\x16\n" +
 	"\x06target\x18\x01 \x01(\tR\x06target\x12+\n" +
 	"\x06ground\x18\x02 \x01(\x0e2\x13.notelith.v1.GroundR\x06ground\x12\x1e\n" +
 	"\n" +
 	"supersedes\x18\x03 \x01(\bR\n" +
-	"supersedes\"\xa5\x02\n" +
+	"supersedes\"\xfd\x02\n" +
 	"\rRecallRequest\x12\x16\n" +
 	"\x06source\x18\x01 \x01(\tR\x06source\x12\x14\n" +
 	"\x05query\x18\x02 \x01(\tR\x05query\x12\x1a\n" +
@@ -1676,13 +1884,38 @@ const file_notelith_v1_agent_service_proto_rawDesc = "" +
 	"\tmax_notes\x18\x06 \x01(\x05R\bmaxNotes\x12\x1b\n" +
 	"\tmax_facts\x18\a \x01(\x05R\bmaxFacts\x125\n" +
 	"\bvalid_at\x18\b \x01(\v2\x1a.google.protobuf.TimestampR\avalidAt\x12+\n" +
-	"\x04mode\x18\t \x01(\x0e2\x17.notelith.v1.SearchModeR\x04mode\"\xbe\x01\n" +
+	"\x04mode\x18\t \x01(\x0e2\x17.notelith.v1.SearchModeR\x04mode\x12&\n" +
+	"\fmax_passages\x18\n" +
+	" \x01(\x05H\x00R\vmaxPassages\x88\x01\x01\x12\x1d\n" +
+	"\n" +
+	"max_tokens\x18\v \x01(\x05R\tmaxTokensB\x0f\n" +
+	"\r_max_passages\"\xe5\x02\n" +
 	"\x0eRecallResponse\x12'\n" +
 	"\x05facts\x18\x01 \x03(\v2\x11.notelith.v1.FactR\x05facts\x12-\n" +
 	"\x05notes\x18\x02 \x03(\v2\x17.notelith.v1.MemoryNoteR\x05notes\x12\x1a\n" +
 	"\bmarkdown\x18\x03 \x01(\tR\bmarkdown\x12\x1c\n" +
 	"\ttruncated\x18\x04 \x01(\bR\ttruncated\x12\x1a\n" +
-	"\brevision\x18\x05 \x01(\x04R\brevision\"o\n" +
+	"\brevision\x18\x05 \x01(\x04R\brevision\x125\n" +
+	"\bpassages\x18\x06 \x03(\v2\x19.notelith.v1.EventPassageR\bpassages\x12<\n" +
+	"\fappointments\x18\a \x03(\v2\x18.notelith.v1.AppointmentR\fappointments\x12\x16\n" +
+	"\x06tokens\x18\b \x01(\rR\x06tokens\x12\x18\n" +
+	"\anotices\x18\t \x03(\tR\anotices\"\x87\x03\n" +
+	"\fEventPassage\x12\x14\n" +
+	"\x05event\x18\x01 \x01(\tR\x05event\x12\x12\n" +
+	"\x04text\x18\x02 \x01(\tR\x04text\x12\x18\n" +
+	"\aspeaker\x18\x03 \x01(\tR\aspeaker\x12.\n" +
+	"\x04time\x18\x04 \x01(\v2\x1a.google.protobuf.TimestampR\x04time\x12\x14\n" +
+	"\x05title\x18\x05 \x01(\tR\x05title\x12\x16\n" +
+	"\x06thread\x18\x06 \x01(\tR\x06thread\x12\x12\n" +
+	"\x04lane\x18\a \x01(\tR\x04lane\x12\x12\n" +
+	"\x04path\x18\b \x01(\tR\x04path\x12\x14\n" +
+	"\x05score\x18\t \x01(\x02R\x05score\x125\n" +
+	"\bprevious\x18\n" +
+	" \x01(\v2\x19.notelith.v1.EventPassageR\bprevious\x12-\n" +
+	"\x04next\x18\v \x01(\v2\x19.notelith.v1.EventPassageR\x04next\x121\n" +
+	"\n" +
+	"superseded\x18\f \x03(\v2\x11.notelith.v1.FactR\n" +
+	"superseded\"o\n" +
 	"\x0eObserveRequest\x12\x16\n" +
 	"\x06source\x18\x01 \x01(\tR\x06source\x12(\n" +
 	"\x05event\x18\x02 \x01(\v2\x12.notelith.v1.EventR\x05event\x12\x1b\n" +
@@ -1777,13 +2010,14 @@ const file_notelith_v1_agent_service_proto_rawDesc = "" +
 	"\x14GROUND_SHARED_ENTITY\x10\x01\x12\x16\n" +
 	"\x12GROUND_CONSEQUENCE\x10\x02\x12\x15\n" +
 	"\x11GROUND_REFINEMENT\x10\x03\x12\x1a\n" +
-	"\x16GROUND_JOINT_RETRIEVAL\x10\x04*\x8f\x01\n" +
+	"\x16GROUND_JOINT_RETRIEVAL\x10\x04*\xac\x01\n" +
 	"\bFlagCode\x12\x19\n" +
 	"\x15FLAG_CODE_UNSPECIFIED\x10\x00\x12\x13\n" +
 	"\x0fFLAG_CODE_VAGUE\x10\x01\x12\x19\n" +
 	"\x15FLAG_CODE_MANY_TOPICS\x10\x02\x12\x18\n" +
 	"\x14FLAG_CODE_NO_CONTEXT\x10\x03\x12\x1e\n" +
-	"\x1aFLAG_CODE_NEAR_SYNONYM_TAG\x10\x04*\x9f\x01\n" +
+	"\x1aFLAG_CODE_NEAR_SYNONYM_TAG\x10\x04\x12\x1b\n" +
+	"\x17FLAG_CODE_CONTRADICTION\x10\x05*\x9f\x01\n" +
 	"\x0eProposalAction\x12\x1f\n" +
 	"\x1bPROPOSAL_ACTION_UNSPECIFIED\x10\x00\x12\x17\n" +
 	"\x13PROPOSAL_ACTION_ADD\x10\x01\x12\x18\n" +
@@ -1813,7 +2047,7 @@ func file_notelith_v1_agent_service_proto_rawDescGZIP() []byte {
 }
 
 var file_notelith_v1_agent_service_proto_enumTypes = make([]protoimpl.EnumInfo, 3)
-var file_notelith_v1_agent_service_proto_msgTypes = make([]protoimpl.MessageInfo, 19)
+var file_notelith_v1_agent_service_proto_msgTypes = make([]protoimpl.MessageInfo, 20)
 var file_notelith_v1_agent_service_proto_goTypes = []any{
 	(Ground)(0),                       // 0: notelith.v1.Ground
 	(FlagCode)(0),                     // 1: notelith.v1.FlagCode
@@ -1822,74 +2056,82 @@ var file_notelith_v1_agent_service_proto_goTypes = []any{
 	(*MemoryLink)(nil),                // 4: notelith.v1.MemoryLink
 	(*RecallRequest)(nil),             // 5: notelith.v1.RecallRequest
 	(*RecallResponse)(nil),            // 6: notelith.v1.RecallResponse
-	(*ObserveRequest)(nil),            // 7: notelith.v1.ObserveRequest
-	(*ObserveResponse)(nil),           // 8: notelith.v1.ObserveResponse
-	(*RememberRequest)(nil),           // 9: notelith.v1.RememberRequest
-	(*RememberResponse)(nil),          // 10: notelith.v1.RememberResponse
-	(*Flag)(nil),                      // 11: notelith.v1.Flag
-	(*Neighbour)(nil),                 // 12: notelith.v1.Neighbour
-	(*EvolveRequest)(nil),             // 13: notelith.v1.EvolveRequest
-	(*EvolveResponse)(nil),            // 14: notelith.v1.EvolveResponse
-	(*Proposal)(nil),                  // 15: notelith.v1.Proposal
-	(*ApplyProposalsRequest)(nil),     // 16: notelith.v1.ApplyProposalsRequest
-	(*ApplyProposalsResponse)(nil),    // 17: notelith.v1.ApplyProposalsResponse
-	(*ImportMemoryNotesRequest)(nil),  // 18: notelith.v1.ImportMemoryNotesRequest
-	(*ImportMemoryNotesResponse)(nil), // 19: notelith.v1.ImportMemoryNotesResponse
-	(*ListMemoryNotesRequest)(nil),    // 20: notelith.v1.ListMemoryNotesRequest
-	(*ListMemoryNotesResponse)(nil),   // 21: notelith.v1.ListMemoryNotesResponse
-	(*timestamppb.Timestamp)(nil),     // 22: google.protobuf.Timestamp
-	(SearchMode)(0),                   // 23: notelith.v1.SearchMode
-	(*Fact)(nil),                      // 24: notelith.v1.Fact
-	(*Event)(nil),                     // 25: notelith.v1.Event
-	(*IngestResponse)(nil),            // 26: notelith.v1.IngestResponse
-	(*FailedEvent)(nil),               // 27: notelith.v1.FailedEvent
+	(*EventPassage)(nil),              // 7: notelith.v1.EventPassage
+	(*ObserveRequest)(nil),            // 8: notelith.v1.ObserveRequest
+	(*ObserveResponse)(nil),           // 9: notelith.v1.ObserveResponse
+	(*RememberRequest)(nil),           // 10: notelith.v1.RememberRequest
+	(*RememberResponse)(nil),          // 11: notelith.v1.RememberResponse
+	(*Flag)(nil),                      // 12: notelith.v1.Flag
+	(*Neighbour)(nil),                 // 13: notelith.v1.Neighbour
+	(*EvolveRequest)(nil),             // 14: notelith.v1.EvolveRequest
+	(*EvolveResponse)(nil),            // 15: notelith.v1.EvolveResponse
+	(*Proposal)(nil),                  // 16: notelith.v1.Proposal
+	(*ApplyProposalsRequest)(nil),     // 17: notelith.v1.ApplyProposalsRequest
+	(*ApplyProposalsResponse)(nil),    // 18: notelith.v1.ApplyProposalsResponse
+	(*ImportMemoryNotesRequest)(nil),  // 19: notelith.v1.ImportMemoryNotesRequest
+	(*ImportMemoryNotesResponse)(nil), // 20: notelith.v1.ImportMemoryNotesResponse
+	(*ListMemoryNotesRequest)(nil),    // 21: notelith.v1.ListMemoryNotesRequest
+	(*ListMemoryNotesResponse)(nil),   // 22: notelith.v1.ListMemoryNotesResponse
+	(*timestamppb.Timestamp)(nil),     // 23: google.protobuf.Timestamp
+	(SearchMode)(0),                   // 24: notelith.v1.SearchMode
+	(*Fact)(nil),                      // 25: notelith.v1.Fact
+	(*Appointment)(nil),               // 26: notelith.v1.Appointment
+	(*Event)(nil),                     // 27: notelith.v1.Event
+	(*IngestResponse)(nil),            // 28: notelith.v1.IngestResponse
+	(*FailedEvent)(nil),               // 29: notelith.v1.FailedEvent
 }
 var file_notelith_v1_agent_service_proto_depIdxs = []int32{
 	4,  // 0: notelith.v1.MemoryNote.links:type_name -> notelith.v1.MemoryLink
 	0,  // 1: notelith.v1.MemoryLink.ground:type_name -> notelith.v1.Ground
-	22, // 2: notelith.v1.RecallRequest.valid_at:type_name -> google.protobuf.Timestamp
-	23, // 3: notelith.v1.RecallRequest.mode:type_name -> notelith.v1.SearchMode
-	24, // 4: notelith.v1.RecallResponse.facts:type_name -> notelith.v1.Fact
+	23, // 2: notelith.v1.RecallRequest.valid_at:type_name -> google.protobuf.Timestamp
+	24, // 3: notelith.v1.RecallRequest.mode:type_name -> notelith.v1.SearchMode
+	25, // 4: notelith.v1.RecallResponse.facts:type_name -> notelith.v1.Fact
 	3,  // 5: notelith.v1.RecallResponse.notes:type_name -> notelith.v1.MemoryNote
-	25, // 6: notelith.v1.ObserveRequest.event:type_name -> notelith.v1.Event
-	26, // 7: notelith.v1.ObserveResponse.ingested:type_name -> notelith.v1.IngestResponse
-	10, // 8: notelith.v1.ObserveResponse.remembered:type_name -> notelith.v1.RememberResponse
-	3,  // 9: notelith.v1.RememberRequest.note:type_name -> notelith.v1.MemoryNote
-	3,  // 10: notelith.v1.RememberResponse.note:type_name -> notelith.v1.MemoryNote
-	11, // 11: notelith.v1.RememberResponse.flags:type_name -> notelith.v1.Flag
-	12, // 12: notelith.v1.RememberResponse.duplicates:type_name -> notelith.v1.Neighbour
-	12, // 13: notelith.v1.RememberResponse.neighbours:type_name -> notelith.v1.Neighbour
-	1,  // 14: notelith.v1.Flag.code:type_name -> notelith.v1.FlagCode
-	3,  // 15: notelith.v1.Neighbour.note:type_name -> notelith.v1.MemoryNote
-	0,  // 16: notelith.v1.Neighbour.ground:type_name -> notelith.v1.Ground
-	3,  // 17: notelith.v1.EvolveRequest.observations:type_name -> notelith.v1.MemoryNote
-	15, // 18: notelith.v1.EvolveResponse.proposals:type_name -> notelith.v1.Proposal
-	2,  // 19: notelith.v1.Proposal.action:type_name -> notelith.v1.ProposalAction
-	3,  // 20: notelith.v1.Proposal.note:type_name -> notelith.v1.MemoryNote
-	0,  // 21: notelith.v1.Proposal.ground:type_name -> notelith.v1.Ground
-	15, // 22: notelith.v1.ApplyProposalsRequest.proposals:type_name -> notelith.v1.Proposal
-	3,  // 23: notelith.v1.ApplyProposalsResponse.notes:type_name -> notelith.v1.MemoryNote
-	27, // 24: notelith.v1.ImportMemoryNotesResponse.failed:type_name -> notelith.v1.FailedEvent
-	3,  // 25: notelith.v1.ListMemoryNotesResponse.notes:type_name -> notelith.v1.MemoryNote
-	5,  // 26: notelith.v1.AgentService.Recall:input_type -> notelith.v1.RecallRequest
-	7,  // 27: notelith.v1.AgentService.Observe:input_type -> notelith.v1.ObserveRequest
-	9,  // 28: notelith.v1.AgentService.Remember:input_type -> notelith.v1.RememberRequest
-	13, // 29: notelith.v1.AgentService.Evolve:input_type -> notelith.v1.EvolveRequest
-	16, // 30: notelith.v1.AgentService.ApplyProposals:input_type -> notelith.v1.ApplyProposalsRequest
-	18, // 31: notelith.v1.AgentService.ImportMemoryNotes:input_type -> notelith.v1.ImportMemoryNotesRequest
-	20, // 32: notelith.v1.AgentService.ListMemoryNotes:input_type -> notelith.v1.ListMemoryNotesRequest
-	6,  // 33: notelith.v1.AgentService.Recall:output_type -> notelith.v1.RecallResponse
-	8,  // 34: notelith.v1.AgentService.Observe:output_type -> notelith.v1.ObserveResponse
-	10, // 35: notelith.v1.AgentService.Remember:output_type -> notelith.v1.RememberResponse
-	14, // 36: notelith.v1.AgentService.Evolve:output_type -> notelith.v1.EvolveResponse
-	17, // 37: notelith.v1.AgentService.ApplyProposals:output_type -> notelith.v1.ApplyProposalsResponse
-	19, // 38: notelith.v1.AgentService.ImportMemoryNotes:output_type -> notelith.v1.ImportMemoryNotesResponse
-	21, // 39: notelith.v1.AgentService.ListMemoryNotes:output_type -> notelith.v1.ListMemoryNotesResponse
-	33, // [33:40] is the sub-list for method output_type
-	26, // [26:33] is the sub-list for method input_type
-	26, // [26:26] is the sub-list for extension type_name
-	26, // [26:26] is the sub-list for extension extendee
-	0,  // [0:26] is the sub-list for field type_name
+	7,  // 6: notelith.v1.RecallResponse.passages:type_name -> notelith.v1.EventPassage
+	26, // 7: notelith.v1.RecallResponse.appointments:type_name -> notelith.v1.Appointment
+	23, // 8: notelith.v1.EventPassage.time:type_name -> google.protobuf.Timestamp
+	7,  // 9: notelith.v1.EventPassage.previous:type_name -> notelith.v1.EventPassage
+	7,  // 10: notelith.v1.EventPassage.next:type_name -> notelith.v1.EventPassage
+	25, // 11: notelith.v1.EventPassage.superseded:type_name -> notelith.v1.Fact
+	27, // 12: notelith.v1.ObserveRequest.event:type_name -> notelith.v1.Event
+	28, // 13: notelith.v1.ObserveResponse.ingested:type_name -> notelith.v1.IngestResponse
+	11, // 14: notelith.v1.ObserveResponse.remembered:type_name -> notelith.v1.RememberResponse
+	3,  // 15: notelith.v1.RememberRequest.note:type_name -> notelith.v1.MemoryNote
+	3,  // 16: notelith.v1.RememberResponse.note:type_name -> notelith.v1.MemoryNote
+	12, // 17: notelith.v1.RememberResponse.flags:type_name -> notelith.v1.Flag
+	13, // 18: notelith.v1.RememberResponse.duplicates:type_name -> notelith.v1.Neighbour
+	13, // 19: notelith.v1.RememberResponse.neighbours:type_name -> notelith.v1.Neighbour
+	1,  // 20: notelith.v1.Flag.code:type_name -> notelith.v1.FlagCode
+	3,  // 21: notelith.v1.Neighbour.note:type_name -> notelith.v1.MemoryNote
+	0,  // 22: notelith.v1.Neighbour.ground:type_name -> notelith.v1.Ground
+	3,  // 23: notelith.v1.EvolveRequest.observations:type_name -> notelith.v1.MemoryNote
+	16, // 24: notelith.v1.EvolveResponse.proposals:type_name -> notelith.v1.Proposal
+	2,  // 25: notelith.v1.Proposal.action:type_name -> notelith.v1.ProposalAction
+	3,  // 26: notelith.v1.Proposal.note:type_name -> notelith.v1.MemoryNote
+	0,  // 27: notelith.v1.Proposal.ground:type_name -> notelith.v1.Ground
+	16, // 28: notelith.v1.ApplyProposalsRequest.proposals:type_name -> notelith.v1.Proposal
+	3,  // 29: notelith.v1.ApplyProposalsResponse.notes:type_name -> notelith.v1.MemoryNote
+	29, // 30: notelith.v1.ImportMemoryNotesResponse.failed:type_name -> notelith.v1.FailedEvent
+	3,  // 31: notelith.v1.ListMemoryNotesResponse.notes:type_name -> notelith.v1.MemoryNote
+	5,  // 32: notelith.v1.AgentService.Recall:input_type -> notelith.v1.RecallRequest
+	8,  // 33: notelith.v1.AgentService.Observe:input_type -> notelith.v1.ObserveRequest
+	10, // 34: notelith.v1.AgentService.Remember:input_type -> notelith.v1.RememberRequest
+	14, // 35: notelith.v1.AgentService.Evolve:input_type -> notelith.v1.EvolveRequest
+	17, // 36: notelith.v1.AgentService.ApplyProposals:input_type -> notelith.v1.ApplyProposalsRequest
+	19, // 37: notelith.v1.AgentService.ImportMemoryNotes:input_type -> notelith.v1.ImportMemoryNotesRequest
+	21, // 38: notelith.v1.AgentService.ListMemoryNotes:input_type -> notelith.v1.ListMemoryNotesRequest
+	6,  // 39: notelith.v1.AgentService.Recall:output_type -> notelith.v1.RecallResponse
+	9,  // 40: notelith.v1.AgentService.Observe:output_type -> notelith.v1.ObserveResponse
+	11, // 41: notelith.v1.AgentService.Remember:output_type -> notelith.v1.RememberResponse
+	15, // 42: notelith.v1.AgentService.Evolve:output_type -> notelith.v1.EvolveResponse
+	18, // 43: notelith.v1.AgentService.ApplyProposals:output_type -> notelith.v1.ApplyProposalsResponse
+	20, // 44: notelith.v1.AgentService.ImportMemoryNotes:output_type -> notelith.v1.ImportMemoryNotesResponse
+	22, // 45: notelith.v1.AgentService.ListMemoryNotes:output_type -> notelith.v1.ListMemoryNotesResponse
+	39, // [39:46] is the sub-list for method output_type
+	32, // [32:39] is the sub-list for method input_type
+	32, // [32:32] is the sub-list for extension type_name
+	32, // [32:32] is the sub-list for extension extendee
+	0,  // [0:32] is the sub-list for field type_name
 }
 
 func init() { file_notelith_v1_agent_service_proto_init() }
@@ -1900,13 +2142,14 @@ func file_notelith_v1_agent_service_proto_init() {
 	file_notelith_v1_fact_proto_init()
 	file_notelith_v1_memory_service_proto_init()
 	file_notelith_v1_search_service_proto_init()
+	file_notelith_v1_agent_service_proto_msgTypes[2].OneofWrappers = []any{}
 	type x struct{}
 	out := protoimpl.TypeBuilder{
 		File: protoimpl.DescBuilder{
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_notelith_v1_agent_service_proto_rawDesc), len(file_notelith_v1_agent_service_proto_rawDesc)),
 			NumEnums:      3,
-			NumMessages:   19,
+			NumMessages:   20,
 			NumExtensions: 0,
 			NumServices:   1,
 		},

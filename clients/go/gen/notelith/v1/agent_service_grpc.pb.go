@@ -36,7 +36,7 @@ const (
 //
 // A source needs a pack with memory vocabularies, as for `MemoryService`. No call needs a model.
 type AgentServiceClient interface {
-	// Before answering: the current facts and notes that bear on a question.
+	// Before answering: the current facts and notes that bear on a question, and what was said of it.
 	Recall(ctx context.Context, in *RecallRequest, opts ...grpc.CallOption) (*RecallResponse, error)
 	// After answering: stores what was said as an event, and remembers what is meant to last.
 	Observe(ctx context.Context, in *ObserveRequest, opts ...grpc.CallOption) (*ObserveResponse, error)
@@ -138,7 +138,7 @@ func (c *agentServiceClient) ListMemoryNotes(ctx context.Context, in *ListMemory
 //
 // A source needs a pack with memory vocabularies, as for `MemoryService`. No call needs a model.
 type AgentServiceServer interface {
-	// Before answering: the current facts and notes that bear on a question.
+	// Before answering: the current facts and notes that bear on a question, and what was said of it.
 	Recall(context.Context, *RecallRequest) (*RecallResponse, error)
 	// After answering: stores what was said as an event, and remembers what is meant to last.
 	Observe(context.Context, *ObserveRequest) (*ObserveResponse, error)

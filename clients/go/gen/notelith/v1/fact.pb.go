@@ -85,7 +85,7 @@ type Confidence int32
 
 const (
 	Confidence_CONFIDENCE_UNSPECIFIED Confidence = 0
-	// Some of its evidence has a quote.
+	// Some of its evidence has a quote that holds its value.
 	Confidence_CONFIDENCE_GROUNDED    Confidence = 1
 	Confidence_CONFIDENCE_PROVISIONAL Confidence = 2
 	// These two follow the status.
@@ -406,7 +406,7 @@ type Evidence struct {
 	Profile string `protobuf:"bytes,5,opt,name=profile,proto3" json:"profile,omitempty"`
 	// The extractor that proposed it. Empty for the caller.
 	Extractor string `protobuf:"bytes,6,opt,name=extractor,proto3" json:"extractor,omitempty"`
-	// The name that was offered, where the pack remapped it.
+	// The name that was offered, where the pack remapped it; or a value's kind, such as a pet's.
 	SubKind string `protobuf:"bytes,7,opt,name=sub_kind,json=subKind,proto3" json:"sub_kind,omitempty"`
 	// As the line states them.
 	ValidFrom *timestamppb.Timestamp `protobuf:"bytes,8,opt,name=valid_from,json=validFrom,proto3" json:"valid_from,omitempty"`

@@ -229,7 +229,10 @@ type Event struct {
 	// The name of that file.
 	FileName string `protobuf:"bytes,11,opt,name=file_name,json=fileName,proto3" json:"file_name,omitempty"`
 	// Instead of `text`: a ref to a stored note, whose type the pack must mark as extractable.
-	Note          string `protobuf:"bytes,12,opt,name=note,proto3" json:"note,omitempty"`
+	Note string `protobuf:"bytes,12,opt,name=note,proto3" json:"note,omitempty"`
+	// Names its conversation, whose turns are neighbours in recall. Empty means the `thread` or
+	// `conversation_id` of `extra`, or a message's own thread. Without any, turns go by time.
+	Thread        string `protobuf:"bytes,13,opt,name=thread,proto3" json:"thread,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -348,6 +351,13 @@ func (x *Event) GetNote() string {
 	return ""
 }
 
+func (x *Event) GetThread() string {
+	if x != nil {
+		return x.Thread
+	}
+	return ""
+}
+
 // A proposal: `entity` and `kind`; `subject`, `slot` and `value`; or `subject`, `relation` and
 // `object`. A name that no note has makes an entity.
 type Candidate struct {
@@ -359,14 +369,20 @@ type Candidate struct {
 	Value    string                 `protobuf:"bytes,5,opt,name=value,proto3" json:"value,omitempty"`
 	Relation string                 `protobuf:"bytes,6,opt,name=relation,proto3" json:"relation,omitempty"`
 	Object   string                 `protobuf:"bytes,7,opt,name=object,proto3" json:"object,omitempty"`
-	// Words of the event. Without them the statement is provisional.
+	// Words of the event. Without them, or if they do not hold the value, the statement is provisional.
 	Quote string `protobuf:"bytes,8,opt,name=quote,proto3" json:"quote,omitempty"`
-	// Dates, as in frontmatter; `yesterday` counts from the event. The end is excluded. An empty
+	// Dates, as in frontmatter; `last Tuesday` counts from the event. The end is excluded. An empty
 	// start is the event's time, or unknown if the end is no later than that.
 	ValidFrom string `protobuf:"bytes,9,opt,name=valid_from,json=validFrom,proto3" json:"valid_from,omitempty"`
 	ValidTo   string `protobuf:"bytes,10,opt,name=valid_to,json=validTo,proto3" json:"valid_to,omitempty"`
 	// Kept with the event, and not read.
-	Extra         map[string]string `protobuf:"bytes,11,rep,name=extra,proto3" json:"extra,omitempty" protobuf_key:"bytes,1,opt,name=key" protobuf_val:"bytes,2,opt,name=value"`
+	Extra map[string]string `protobuf:"bytes,11,rep,name=extra,proto3" json:"extra,omitempty" protobuf_key:"bytes,1,opt,name=key" protobuf_val:"bytes,2,opt,name=value"`
+	// Empty states it. `end` says that it stopped being true at `valid_to`, or else at the event's time;
+	// a slot's `value` may then be left out if the slot has only one. `correct` says that the slot's
+	// value was `value` all along.
+	Action string `protobuf:"bytes,12,opt,name=action,proto3" json:"action,omitempty"`
+	// For `correct`, the value that was wrong. It may be left out if the slot has only one.
+	Replaces      string `protobuf:"bytes,13,opt,name=replaces,proto3" json:"replaces,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -476,6 +492,20 @@ func (x *Candidate) GetExtra() map[string]string {
 		return x.Extra
 	}
 	return nil
+}
+
+func (x *Candidate) GetAction() string {
+	if x != nil {
+		return x.Action
+	}
+	return ""
+}
+
+func (x *Candidate) GetReplaces() string {
+	if x != nil {
+		return x.Replaces
+	}
+	return ""
 }
 
 // A candidate that the sanitiser refused. Its event is stored all the same.
@@ -1127,7 +1157,9 @@ type GetVocabularyResponse struct {
 	EnrichableTypes  []string `protobuf:"bytes,12,rep,name=enrichable_types,json=enrichableTypes,proto3" json:"enrichable_types,omitempty"`
 	Revision         uint64   `protobuf:"varint,13,opt,name=revision,proto3" json:"revision,omitempty"`
 	// The profile whose events are read for plain first-person statements.
-	ChatProfile   string `protobuf:"bytes,14,opt,name=chat_profile,json=chatProfile,proto3" json:"chat_profile,omitempty"`
+	ChatProfile string `protobuf:"bytes,14,opt,name=chat_profile,json=chatProfile,proto3" json:"chat_profile,omitempty"`
+	// By lane, who "I" is in an event that names no speaker.
+	Speakers      map[string]string `protobuf:"bytes,15,rep,name=speakers,proto3" json:"speakers,omitempty" protobuf_key:"bytes,1,opt,name=key" protobuf_val:"bytes,2,opt,name=value"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -1258,6 +1290,13 @@ func (x *GetVocabularyResponse) GetChatProfile() string {
 		return x.ChatProfile
 	}
 	return ""
+}
+
+func (x *GetVocabularyResponse) GetSpeakers() map[string]string {
+	if x != nil {
+		return x.Speakers
+	}
+	return nil
 }
 
 type Terms struct {
@@ -2332,6 +2371,607 @@ func (x *ConsolidateResponse) GetRevision() uint64 {
 	return 0
 }
 
+type MergeEntitiesRequest struct {
+	state  protoimpl.MessageState `protogen:"open.v1"`
+	Source string                 `protobuf:"bytes,1,opt,name=source,proto3" json:"source,omitempty"`
+	// The entity or note that stays.
+	Subject string `protobuf:"bytes,2,opt,name=subject,proto3" json:"subject,omitempty"`
+	// Entities that ingestion made, and to which nobody has added text. Their notes are deleted.
+	Others        []string `protobuf:"bytes,3,rep,name=others,proto3" json:"others,omitempty"`
+	ValidateOnly  bool     `protobuf:"varint,4,opt,name=validate_only,json=validateOnly,proto3" json:"validate_only,omitempty"`
+	RequestId     string   `protobuf:"bytes,5,opt,name=request_id,json=requestId,proto3" json:"request_id,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *MergeEntitiesRequest) Reset() {
+	*x = MergeEntitiesRequest{}
+	mi := &file_notelith_v1_memory_service_proto_msgTypes[25]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *MergeEntitiesRequest) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*MergeEntitiesRequest) ProtoMessage() {}
+
+func (x *MergeEntitiesRequest) ProtoReflect() protoreflect.Message {
+	mi := &file_notelith_v1_memory_service_proto_msgTypes[25]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use MergeEntitiesRequest.ProtoReflect.Descriptor instead.
+func (*MergeEntitiesRequest) Descriptor() ([]byte, []int) {
+	return file_notelith_v1_memory_service_proto_rawDescGZIP(), []int{25}
+}
+
+func (x *MergeEntitiesRequest) GetSource() string {
+	if x != nil {
+		return x.Source
+	}
+	return ""
+}
+
+func (x *MergeEntitiesRequest) GetSubject() string {
+	if x != nil {
+		return x.Subject
+	}
+	return ""
+}
+
+func (x *MergeEntitiesRequest) GetOthers() []string {
+	if x != nil {
+		return x.Others
+	}
+	return nil
+}
+
+func (x *MergeEntitiesRequest) GetValidateOnly() bool {
+	if x != nil {
+		return x.ValidateOnly
+	}
+	return false
+}
+
+func (x *MergeEntitiesRequest) GetRequestId() string {
+	if x != nil {
+		return x.RequestId
+	}
+	return ""
+}
+
+type MergeEntitiesResponse struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	Note  *Note                  `protobuf:"bytes,1,opt,name=note,proto3" json:"note,omitempty"`
+	// The events that were derived again.
+	Events        []string `protobuf:"bytes,2,rep,name=events,proto3" json:"events,omitempty"`
+	Revision      uint64   `protobuf:"varint,3,opt,name=revision,proto3" json:"revision,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *MergeEntitiesResponse) Reset() {
+	*x = MergeEntitiesResponse{}
+	mi := &file_notelith_v1_memory_service_proto_msgTypes[26]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *MergeEntitiesResponse) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*MergeEntitiesResponse) ProtoMessage() {}
+
+func (x *MergeEntitiesResponse) ProtoReflect() protoreflect.Message {
+	mi := &file_notelith_v1_memory_service_proto_msgTypes[26]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use MergeEntitiesResponse.ProtoReflect.Descriptor instead.
+func (*MergeEntitiesResponse) Descriptor() ([]byte, []int) {
+	return file_notelith_v1_memory_service_proto_rawDescGZIP(), []int{26}
+}
+
+func (x *MergeEntitiesResponse) GetNote() *Note {
+	if x != nil {
+		return x.Note
+	}
+	return nil
+}
+
+func (x *MergeEntitiesResponse) GetEvents() []string {
+	if x != nil {
+		return x.Events
+	}
+	return nil
+}
+
+func (x *MergeEntitiesResponse) GetRevision() uint64 {
+	if x != nil {
+		return x.Revision
+	}
+	return 0
+}
+
+type SplitEntityRequest struct {
+	state   protoimpl.MessageState `protogen:"open.v1"`
+	Source  string                 `protobuf:"bytes,1,opt,name=source,proto3" json:"source,omitempty"`
+	Subject string                 `protobuf:"bytes,2,opt,name=subject,proto3" json:"subject,omitempty"`
+	// Without `events`, one of the subject's aliases, which becomes an entity again. With them, the
+	// name of the one that they mean.
+	Name string `protobuf:"bytes,3,opt,name=name,proto3" json:"name,omitempty"`
+	// Events that name the subject, and mean somebody or something else.
+	Events        []string `protobuf:"bytes,4,rep,name=events,proto3" json:"events,omitempty"`
+	ValidateOnly  bool     `protobuf:"varint,5,opt,name=validate_only,json=validateOnly,proto3" json:"validate_only,omitempty"`
+	RequestId     string   `protobuf:"bytes,6,opt,name=request_id,json=requestId,proto3" json:"request_id,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *SplitEntityRequest) Reset() {
+	*x = SplitEntityRequest{}
+	mi := &file_notelith_v1_memory_service_proto_msgTypes[27]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *SplitEntityRequest) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*SplitEntityRequest) ProtoMessage() {}
+
+func (x *SplitEntityRequest) ProtoReflect() protoreflect.Message {
+	mi := &file_notelith_v1_memory_service_proto_msgTypes[27]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use SplitEntityRequest.ProtoReflect.Descriptor instead.
+func (*SplitEntityRequest) Descriptor() ([]byte, []int) {
+	return file_notelith_v1_memory_service_proto_rawDescGZIP(), []int{27}
+}
+
+func (x *SplitEntityRequest) GetSource() string {
+	if x != nil {
+		return x.Source
+	}
+	return ""
+}
+
+func (x *SplitEntityRequest) GetSubject() string {
+	if x != nil {
+		return x.Subject
+	}
+	return ""
+}
+
+func (x *SplitEntityRequest) GetName() string {
+	if x != nil {
+		return x.Name
+	}
+	return ""
+}
+
+func (x *SplitEntityRequest) GetEvents() []string {
+	if x != nil {
+		return x.Events
+	}
+	return nil
+}
+
+func (x *SplitEntityRequest) GetValidateOnly() bool {
+	if x != nil {
+		return x.ValidateOnly
+	}
+	return false
+}
+
+func (x *SplitEntityRequest) GetRequestId() string {
+	if x != nil {
+		return x.RequestId
+	}
+	return ""
+}
+
+type SplitEntityResponse struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// The one that was split off.
+	Note *Note `protobuf:"bytes,1,opt,name=note,proto3" json:"note,omitempty"`
+	// The events that now name it.
+	Events        []string `protobuf:"bytes,2,rep,name=events,proto3" json:"events,omitempty"`
+	Revision      uint64   `protobuf:"varint,3,opt,name=revision,proto3" json:"revision,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *SplitEntityResponse) Reset() {
+	*x = SplitEntityResponse{}
+	mi := &file_notelith_v1_memory_service_proto_msgTypes[28]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *SplitEntityResponse) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*SplitEntityResponse) ProtoMessage() {}
+
+func (x *SplitEntityResponse) ProtoReflect() protoreflect.Message {
+	mi := &file_notelith_v1_memory_service_proto_msgTypes[28]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use SplitEntityResponse.ProtoReflect.Descriptor instead.
+func (*SplitEntityResponse) Descriptor() ([]byte, []int) {
+	return file_notelith_v1_memory_service_proto_rawDescGZIP(), []int{28}
+}
+
+func (x *SplitEntityResponse) GetNote() *Note {
+	if x != nil {
+		return x.Note
+	}
+	return nil
+}
+
+func (x *SplitEntityResponse) GetEvents() []string {
+	if x != nil {
+		return x.Events
+	}
+	return nil
+}
+
+func (x *SplitEntityResponse) GetRevision() uint64 {
+	if x != nil {
+		return x.Revision
+	}
+	return 0
+}
+
+type ListAppointmentsRequest struct {
+	state  protoimpl.MessageState `protogen:"open.v1"`
+	Source string                 `protobuf:"bytes,1,opt,name=source,proto3" json:"source,omitempty"`
+	// Unset means now, and a week after the start.
+	StartTime *timestamppb.Timestamp `protobuf:"bytes,2,opt,name=start_time,json=startTime,proto3" json:"start_time,omitempty"`
+	EndTime   *timestamppb.Timestamp `protobuf:"bytes,3,opt,name=end_time,json=endTime,proto3" json:"end_time,omitempty"`
+	// Instead of those: a period in words, such as `next week` or `in March`.
+	Period string `protobuf:"bytes,4,opt,name=period,proto3" json:"period,omitempty"`
+	// Empty means every lane.
+	Lane string `protobuf:"bytes,5,opt,name=lane,proto3" json:"lane,omitempty"`
+	// Zero means 100, and one above 1,000 is clamped.
+	Limit         int32 `protobuf:"varint,6,opt,name=limit,proto3" json:"limit,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *ListAppointmentsRequest) Reset() {
+	*x = ListAppointmentsRequest{}
+	mi := &file_notelith_v1_memory_service_proto_msgTypes[29]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *ListAppointmentsRequest) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*ListAppointmentsRequest) ProtoMessage() {}
+
+func (x *ListAppointmentsRequest) ProtoReflect() protoreflect.Message {
+	mi := &file_notelith_v1_memory_service_proto_msgTypes[29]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use ListAppointmentsRequest.ProtoReflect.Descriptor instead.
+func (*ListAppointmentsRequest) Descriptor() ([]byte, []int) {
+	return file_notelith_v1_memory_service_proto_rawDescGZIP(), []int{29}
+}
+
+func (x *ListAppointmentsRequest) GetSource() string {
+	if x != nil {
+		return x.Source
+	}
+	return ""
+}
+
+func (x *ListAppointmentsRequest) GetStartTime() *timestamppb.Timestamp {
+	if x != nil {
+		return x.StartTime
+	}
+	return nil
+}
+
+func (x *ListAppointmentsRequest) GetEndTime() *timestamppb.Timestamp {
+	if x != nil {
+		return x.EndTime
+	}
+	return nil
+}
+
+func (x *ListAppointmentsRequest) GetPeriod() string {
+	if x != nil {
+		return x.Period
+	}
+	return ""
+}
+
+func (x *ListAppointmentsRequest) GetLane() string {
+	if x != nil {
+		return x.Lane
+	}
+	return ""
+}
+
+func (x *ListAppointmentsRequest) GetLimit() int32 {
+	if x != nil {
+		return x.Limit
+	}
+	return 0
+}
+
+type ListAppointmentsResponse struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// Those that overlap the period, the earliest first.
+	Appointments []*Appointment         `protobuf:"bytes,1,rep,name=appointments,proto3" json:"appointments,omitempty"`
+	Truncated    bool                   `protobuf:"varint,2,opt,name=truncated,proto3" json:"truncated,omitempty"`
+	StartTime    *timestamppb.Timestamp `protobuf:"bytes,3,opt,name=start_time,json=startTime,proto3" json:"start_time,omitempty"`
+	EndTime      *timestamppb.Timestamp `protobuf:"bytes,4,opt,name=end_time,json=endTime,proto3" json:"end_time,omitempty"`
+	// For people: each item whose repetitions could not be worked out.
+	Notices       []string `protobuf:"bytes,5,rep,name=notices,proto3" json:"notices,omitempty"`
+	Revision      uint64   `protobuf:"varint,6,opt,name=revision,proto3" json:"revision,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *ListAppointmentsResponse) Reset() {
+	*x = ListAppointmentsResponse{}
+	mi := &file_notelith_v1_memory_service_proto_msgTypes[30]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *ListAppointmentsResponse) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*ListAppointmentsResponse) ProtoMessage() {}
+
+func (x *ListAppointmentsResponse) ProtoReflect() protoreflect.Message {
+	mi := &file_notelith_v1_memory_service_proto_msgTypes[30]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use ListAppointmentsResponse.ProtoReflect.Descriptor instead.
+func (*ListAppointmentsResponse) Descriptor() ([]byte, []int) {
+	return file_notelith_v1_memory_service_proto_rawDescGZIP(), []int{30}
+}
+
+func (x *ListAppointmentsResponse) GetAppointments() []*Appointment {
+	if x != nil {
+		return x.Appointments
+	}
+	return nil
+}
+
+func (x *ListAppointmentsResponse) GetTruncated() bool {
+	if x != nil {
+		return x.Truncated
+	}
+	return false
+}
+
+func (x *ListAppointmentsResponse) GetStartTime() *timestamppb.Timestamp {
+	if x != nil {
+		return x.StartTime
+	}
+	return nil
+}
+
+func (x *ListAppointmentsResponse) GetEndTime() *timestamppb.Timestamp {
+	if x != nil {
+		return x.EndTime
+	}
+	return nil
+}
+
+func (x *ListAppointmentsResponse) GetNotices() []string {
+	if x != nil {
+		return x.Notices
+	}
+	return nil
+}
+
+func (x *ListAppointmentsResponse) GetRevision() uint64 {
+	if x != nil {
+		return x.Revision
+	}
+	return 0
+}
+
+// One occurrence of a calendar's item. A task occurs when it is due.
+type Appointment struct {
+	state   protoimpl.MessageState `protogen:"open.v1"`
+	Summary string                 `protobuf:"bytes,1,opt,name=summary,proto3" json:"summary,omitempty"`
+	// A day, or a time without a zone, is taken as UTC.
+	StartTime *timestamppb.Timestamp `protobuf:"bytes,2,opt,name=start_time,json=startTime,proto3" json:"start_time,omitempty"`
+	EndTime   *timestamppb.Timestamp `protobuf:"bytes,3,opt,name=end_time,json=endTime,proto3" json:"end_time,omitempty"`
+	// Both as the calendar has them, in ISO 8601 with its zone's offset.
+	When     string `protobuf:"bytes,4,opt,name=when,proto3" json:"when,omitempty"`
+	Location string `protobuf:"bytes,5,opt,name=location,proto3" json:"location,omitempty"`
+	// `cancelled`, `tentative`, `completed`, or empty.
+	Status string `protobuf:"bytes,6,opt,name=status,proto3" json:"status,omitempty"`
+	// Its rule of repetition, as in RFC 5545.
+	Repeats string `protobuf:"bytes,7,opt,name=repeats,proto3" json:"repeats,omitempty"`
+	// Names, or else addresses.
+	Attendees []string `protobuf:"bytes,8,rep,name=attendees,proto3" json:"attendees,omitempty"`
+	Declined  []string `protobuf:"bytes,9,rep,name=declined,proto3" json:"declined,omitempty"`
+	Uid       string   `protobuf:"bytes,10,opt,name=uid,proto3" json:"uid,omitempty"`
+	// The event of the version that it is from.
+	Event         string `protobuf:"bytes,11,opt,name=event,proto3" json:"event,omitempty"`
+	Lane          string `protobuf:"bytes,12,opt,name=lane,proto3" json:"lane,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *Appointment) Reset() {
+	*x = Appointment{}
+	mi := &file_notelith_v1_memory_service_proto_msgTypes[31]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *Appointment) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*Appointment) ProtoMessage() {}
+
+func (x *Appointment) ProtoReflect() protoreflect.Message {
+	mi := &file_notelith_v1_memory_service_proto_msgTypes[31]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use Appointment.ProtoReflect.Descriptor instead.
+func (*Appointment) Descriptor() ([]byte, []int) {
+	return file_notelith_v1_memory_service_proto_rawDescGZIP(), []int{31}
+}
+
+func (x *Appointment) GetSummary() string {
+	if x != nil {
+		return x.Summary
+	}
+	return ""
+}
+
+func (x *Appointment) GetStartTime() *timestamppb.Timestamp {
+	if x != nil {
+		return x.StartTime
+	}
+	return nil
+}
+
+func (x *Appointment) GetEndTime() *timestamppb.Timestamp {
+	if x != nil {
+		return x.EndTime
+	}
+	return nil
+}
+
+func (x *Appointment) GetWhen() string {
+	if x != nil {
+		return x.When
+	}
+	return ""
+}
+
+func (x *Appointment) GetLocation() string {
+	if x != nil {
+		return x.Location
+	}
+	return ""
+}
+
+func (x *Appointment) GetStatus() string {
+	if x != nil {
+		return x.Status
+	}
+	return ""
+}
+
+func (x *Appointment) GetRepeats() string {
+	if x != nil {
+		return x.Repeats
+	}
+	return ""
+}
+
+func (x *Appointment) GetAttendees() []string {
+	if x != nil {
+		return x.Attendees
+	}
+	return nil
+}
+
+func (x *Appointment) GetDeclined() []string {
+	if x != nil {
+		return x.Declined
+	}
+	return nil
+}
+
+func (x *Appointment) GetUid() string {
+	if x != nil {
+		return x.Uid
+	}
+	return ""
+}
+
+func (x *Appointment) GetEvent() string {
+	if x != nil {
+		return x.Event
+	}
+	return ""
+}
+
+func (x *Appointment) GetLane() string {
+	if x != nil {
+		return x.Lane
+	}
+	return ""
+}
+
 type ForgetRequest struct {
 	state  protoimpl.MessageState `protogen:"open.v1"`
 	Source string                 `protobuf:"bytes,1,opt,name=source,proto3" json:"source,omitempty"`
@@ -2349,7 +2989,7 @@ type ForgetRequest struct {
 
 func (x *ForgetRequest) Reset() {
 	*x = ForgetRequest{}
-	mi := &file_notelith_v1_memory_service_proto_msgTypes[25]
+	mi := &file_notelith_v1_memory_service_proto_msgTypes[32]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2361,7 +3001,7 @@ func (x *ForgetRequest) String() string {
 func (*ForgetRequest) ProtoMessage() {}
 
 func (x *ForgetRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_notelith_v1_memory_service_proto_msgTypes[25]
+	mi := &file_notelith_v1_memory_service_proto_msgTypes[32]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2374,7 +3014,7 @@ func (x *ForgetRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ForgetRequest.ProtoReflect.Descriptor instead.
 func (*ForgetRequest) Descriptor() ([]byte, []int) {
-	return file_notelith_v1_memory_service_proto_rawDescGZIP(), []int{25}
+	return file_notelith_v1_memory_service_proto_rawDescGZIP(), []int{32}
 }
 
 func (x *ForgetRequest) GetSource() string {
@@ -2431,7 +3071,7 @@ type ForgetResponse struct {
 
 func (x *ForgetResponse) Reset() {
 	*x = ForgetResponse{}
-	mi := &file_notelith_v1_memory_service_proto_msgTypes[26]
+	mi := &file_notelith_v1_memory_service_proto_msgTypes[33]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2443,7 +3083,7 @@ func (x *ForgetResponse) String() string {
 func (*ForgetResponse) ProtoMessage() {}
 
 func (x *ForgetResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_notelith_v1_memory_service_proto_msgTypes[26]
+	mi := &file_notelith_v1_memory_service_proto_msgTypes[33]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2456,7 +3096,7 @@ func (x *ForgetResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ForgetResponse.ProtoReflect.Descriptor instead.
 func (*ForgetResponse) Descriptor() ([]byte, []int) {
-	return file_notelith_v1_memory_service_proto_rawDescGZIP(), []int{26}
+	return file_notelith_v1_memory_service_proto_rawDescGZIP(), []int{33}
 }
 
 func (x *ForgetResponse) GetErasedPaths() []string {
@@ -2505,7 +3145,7 @@ var File_notelith_v1_memory_service_proto protoreflect.FileDescriptor
 
 const file_notelith_v1_memory_service_proto_rawDesc = "" +
 	"\n" +
-	" notelith/v1/memory_service.proto\x12\vnotelith.v1\x1a\x1fgoogle/protobuf/timestamp.proto\x1a\x16notelith/v1/fact.proto\x1a\x16notelith/v1/note.proto\"\xc1\x03\n" +
+	" notelith/v1/memory_service.proto\x12\vnotelith.v1\x1a\x1fgoogle/protobuf/timestamp.proto\x1a\x16notelith/v1/fact.proto\x1a\x16notelith/v1/note.proto\"\xd9\x03\n" +
 	"\x05Event\x12\x0e\n" +
 	"\x02id\x18\x01 \x01(\tR\x02id\x12\x18\n" +
 	"\aprofile\x18\x02 \x01(\tR\aprofile\x12\x12\n" +
@@ -2521,11 +3161,12 @@ const file_notelith_v1_memory_service_proto_rawDesc = "" +
 	"\x06format\x18\n" +
 	" \x01(\x0e2\x18.notelith.v1.EventFormatR\x06format\x12\x1b\n" +
 	"\tfile_name\x18\v \x01(\tR\bfileName\x12\x12\n" +
-	"\x04note\x18\f \x01(\tR\x04note\x1a8\n" +
+	"\x04note\x18\f \x01(\tR\x04note\x12\x16\n" +
+	"\x06thread\x18\r \x01(\tR\x06thread\x1a8\n" +
 	"\n" +
 	"ExtraEntry\x12\x10\n" +
 	"\x03key\x18\x01 \x01(\tR\x03key\x12\x14\n" +
-	"\x05value\x18\x02 \x01(\tR\x05value:\x028\x01\"\xf2\x02\n" +
+	"\x05value\x18\x02 \x01(\tR\x05value:\x028\x01\"\xa6\x03\n" +
 	"\tCandidate\x12\x16\n" +
 	"\x06entity\x18\x01 \x01(\tR\x06entity\x12\x12\n" +
 	"\x04kind\x18\x02 \x01(\tR\x04kind\x12\x18\n" +
@@ -2539,7 +3180,9 @@ const file_notelith_v1_memory_service_proto_rawDesc = "" +
 	"valid_from\x18\t \x01(\tR\tvalidFrom\x12\x19\n" +
 	"\bvalid_to\x18\n" +
 	" \x01(\tR\avalidTo\x127\n" +
-	"\x05extra\x18\v \x03(\v2!.notelith.v1.Candidate.ExtraEntryR\x05extra\x1a8\n" +
+	"\x05extra\x18\v \x03(\v2!.notelith.v1.Candidate.ExtraEntryR\x05extra\x12\x16\n" +
+	"\x06action\x18\f \x01(\tR\x06action\x12\x1a\n" +
+	"\breplaces\x18\r \x01(\tR\breplaces\x1a8\n" +
 	"\n" +
 	"ExtraEntry\x12\x10\n" +
 	"\x03key\x18\x01 \x01(\tR\x03key\x12\x14\n" +
@@ -2589,7 +3232,7 @@ const file_notelith_v1_memory_service_proto_rawDesc = "" +
 	"\x0fnext_page_token\x18\a \x01(\tR\rnextPageToken\x12\x1a\n" +
 	"\brevision\x18\b \x01(\x04R\brevision\".\n" +
 	"\x14GetVocabularyRequest\x12\x16\n" +
-	"\x06source\x18\x01 \x01(\tR\x06source\"\x8d\x04\n" +
+	"\x06source\x18\x01 \x01(\tR\x06source\"\x98\x05\n" +
 	"\x15GetVocabularyResponse\x12\x12\n" +
 	"\x04pack\x18\x01 \x01(\tR\x04pack\x12,\n" +
 	"\aoffered\x18\x02 \x01(\v2\x12.notelith.v1.TermsR\aoffered\x12.\n" +
@@ -2607,7 +3250,11 @@ const file_notelith_v1_memory_service_proto_rawDesc = "" +
 	"\x11extractable_types\x18\v \x03(\tR\x10extractableTypes\x12)\n" +
 	"\x10enrichable_types\x18\f \x03(\tR\x0fenrichableTypes\x12\x1a\n" +
 	"\brevision\x18\r \x01(\x04R\brevision\x12!\n" +
-	"\fchat_profile\x18\x0e \x01(\tR\vchatProfile\"^\n" +
+	"\fchat_profile\x18\x0e \x01(\tR\vchatProfile\x12L\n" +
+	"\bspeakers\x18\x0f \x03(\v20.notelith.v1.GetVocabularyResponse.SpeakersEntryR\bspeakers\x1a;\n" +
+	"\rSpeakersEntry\x12\x10\n" +
+	"\x03key\x18\x01 \x01(\tR\x03key\x12\x14\n" +
+	"\x05value\x18\x02 \x01(\tR\x05value:\x028\x01\"^\n" +
 	"\x05Terms\x12!\n" +
 	"\fentity_kinds\x18\x01 \x03(\tR\ventityKinds\x12\x14\n" +
 	"\x05slots\x18\x02 \x03(\tR\x05slots\x12\x1c\n" +
@@ -2702,7 +3349,61 @@ const file_notelith_v1_memory_service_proto_rawDesc = "" +
 	"request_id\x18\a \x01(\tR\trequestId\"X\n" +
 	"\x13ConsolidateResponse\x12%\n" +
 	"\x04note\x18\x01 \x01(\v2\x11.notelith.v1.NoteR\x04note\x12\x1a\n" +
-	"\brevision\x18\x02 \x01(\x04R\brevision\"\x98\x01\n" +
+	"\brevision\x18\x02 \x01(\x04R\brevision\"\xa4\x01\n" +
+	"\x14MergeEntitiesRequest\x12\x16\n" +
+	"\x06source\x18\x01 \x01(\tR\x06source\x12\x18\n" +
+	"\asubject\x18\x02 \x01(\tR\asubject\x12\x16\n" +
+	"\x06others\x18\x03 \x03(\tR\x06others\x12#\n" +
+	"\rvalidate_only\x18\x04 \x01(\bR\fvalidateOnly\x12\x1d\n" +
+	"\n" +
+	"request_id\x18\x05 \x01(\tR\trequestId\"r\n" +
+	"\x15MergeEntitiesResponse\x12%\n" +
+	"\x04note\x18\x01 \x01(\v2\x11.notelith.v1.NoteR\x04note\x12\x16\n" +
+	"\x06events\x18\x02 \x03(\tR\x06events\x12\x1a\n" +
+	"\brevision\x18\x03 \x01(\x04R\brevision\"\xb6\x01\n" +
+	"\x12SplitEntityRequest\x12\x16\n" +
+	"\x06source\x18\x01 \x01(\tR\x06source\x12\x18\n" +
+	"\asubject\x18\x02 \x01(\tR\asubject\x12\x12\n" +
+	"\x04name\x18\x03 \x01(\tR\x04name\x12\x16\n" +
+	"\x06events\x18\x04 \x03(\tR\x06events\x12#\n" +
+	"\rvalidate_only\x18\x05 \x01(\bR\fvalidateOnly\x12\x1d\n" +
+	"\n" +
+	"request_id\x18\x06 \x01(\tR\trequestId\"p\n" +
+	"\x13SplitEntityResponse\x12%\n" +
+	"\x04note\x18\x01 \x01(\v2\x11.notelith.v1.NoteR\x04note\x12\x16\n" +
+	"\x06events\x18\x02 \x03(\tR\x06events\x12\x1a\n" +
+	"\brevision\x18\x03 \x01(\x04R\brevision\"\xe5\x01\n" +
+	"\x17ListAppointmentsRequest\x12\x16\n" +
+	"\x06source\x18\x01 \x01(\tR\x06source\x129\n" +
+	"\n" +
+	"start_time\x18\x02 \x01(\v2\x1a.google.protobuf.TimestampR\tstartTime\x125\n" +
+	"\bend_time\x18\x03 \x01(\v2\x1a.google.protobuf.TimestampR\aendTime\x12\x16\n" +
+	"\x06period\x18\x04 \x01(\tR\x06period\x12\x12\n" +
+	"\x04lane\x18\x05 \x01(\tR\x04lane\x12\x14\n" +
+	"\x05limit\x18\x06 \x01(\x05R\x05limit\"\x9e\x02\n" +
+	"\x18ListAppointmentsResponse\x12<\n" +
+	"\fappointments\x18\x01 \x03(\v2\x18.notelith.v1.AppointmentR\fappointments\x12\x1c\n" +
+	"\ttruncated\x18\x02 \x01(\bR\ttruncated\x129\n" +
+	"\n" +
+	"start_time\x18\x03 \x01(\v2\x1a.google.protobuf.TimestampR\tstartTime\x125\n" +
+	"\bend_time\x18\x04 \x01(\v2\x1a.google.protobuf.TimestampR\aendTime\x12\x18\n" +
+	"\anotices\x18\x05 \x03(\tR\anotices\x12\x1a\n" +
+	"\brevision\x18\x06 \x01(\x04R\brevision\"\xf1\x02\n" +
+	"\vAppointment\x12\x18\n" +
+	"\asummary\x18\x01 \x01(\tR\asummary\x129\n" +
+	"\n" +
+	"start_time\x18\x02 \x01(\v2\x1a.google.protobuf.TimestampR\tstartTime\x125\n" +
+	"\bend_time\x18\x03 \x01(\v2\x1a.google.protobuf.TimestampR\aendTime\x12\x12\n" +
+	"\x04when\x18\x04 \x01(\tR\x04when\x12\x1a\n" +
+	"\blocation\x18\x05 \x01(\tR\blocation\x12\x16\n" +
+	"\x06status\x18\x06 \x01(\tR\x06status\x12\x18\n" +
+	"\arepeats\x18\a \x01(\tR\arepeats\x12\x1c\n" +
+	"\tattendees\x18\b \x03(\tR\tattendees\x12\x1a\n" +
+	"\bdeclined\x18\t \x03(\tR\bdeclined\x12\x10\n" +
+	"\x03uid\x18\n" +
+	" \x01(\tR\x03uid\x12\x14\n" +
+	"\x05event\x18\v \x01(\tR\x05event\x12\x12\n" +
+	"\x04lane\x18\f \x01(\tR\x04lane\"\x98\x01\n" +
 	"\rForgetRequest\x12\x16\n" +
 	"\x06source\x18\x01 \x01(\tR\x06source\x12\x14\n" +
 	"\x05event\x18\x02 \x01(\tR\x05event\x12\x18\n" +
@@ -2736,7 +3437,7 @@ const file_notelith_v1_memory_service_proto_rawDesc = "" +
 	"\rAMENDMENT_END\x10\x01\x12\x15\n" +
 	"\x11AMENDMENT_CORRECT\x10\x02\x12\x15\n" +
 	"\x11AMENDMENT_ARCHIVE\x10\x03\x12\x15\n" +
-	"\x11AMENDMENT_RESOLVE\x10\x042\xda\x05\n" +
+	"\x11AMENDMENT_RESOLVE\x10\x042\xea\a\n" +
 	"\rMemoryService\x12[\n" +
 	"\rGetVocabulary\x12!.notelith.v1.GetVocabularyRequest\x1a\".notelith.v1.GetVocabularyResponse\"\x03\x90\x02\x01\x12A\n" +
 	"\x06Ingest\x12\x1a.notelith.v1.IngestRequest\x1a\x1b.notelith.v1.IngestResponse\x12W\n" +
@@ -2745,7 +3446,10 @@ const file_notelith_v1_memory_service_proto_rawDesc = "" +
 	"\tListFacts\x12\x1d.notelith.v1.ListFactsRequest\x1a\x1e.notelith.v1.ListFactsResponse\"\x03\x90\x02\x01\x12J\n" +
 	"\tAmendFact\x12\x1d.notelith.v1.AmendFactRequest\x1a\x1e.notelith.v1.AmendFactResponse\x12I\n" +
 	"\aExplain\x12\x1b.notelith.v1.ExplainRequest\x1a\x1c.notelith.v1.ExplainResponse\"\x03\x90\x02\x01\x12P\n" +
-	"\vConsolidate\x12\x1f.notelith.v1.ConsolidateRequest\x1a .notelith.v1.ConsolidateResponse\x12A\n" +
+	"\vConsolidate\x12\x1f.notelith.v1.ConsolidateRequest\x1a .notelith.v1.ConsolidateResponse\x12V\n" +
+	"\rMergeEntities\x12!.notelith.v1.MergeEntitiesRequest\x1a\".notelith.v1.MergeEntitiesResponse\x12P\n" +
+	"\vSplitEntity\x12\x1f.notelith.v1.SplitEntityRequest\x1a .notelith.v1.SplitEntityResponse\x12d\n" +
+	"\x10ListAppointments\x12$.notelith.v1.ListAppointmentsRequest\x1a%.notelith.v1.ListAppointmentsResponse\"\x03\x90\x02\x01\x12A\n" +
 	"\x06Forget\x12\x1a.notelith.v1.ForgetRequest\x1a\x1b.notelith.v1.ForgetResponseBE\n" +
 	"\x0fdev.notelith.v1P\x01Z0notelith.dev/notelith/gen/notelith/v1;notelithv1b\x06proto3"
 
@@ -2762,55 +3466,63 @@ func file_notelith_v1_memory_service_proto_rawDescGZIP() []byte {
 }
 
 var file_notelith_v1_memory_service_proto_enumTypes = make([]protoimpl.EnumInfo, 3)
-var file_notelith_v1_memory_service_proto_msgTypes = make([]protoimpl.MessageInfo, 29)
+var file_notelith_v1_memory_service_proto_msgTypes = make([]protoimpl.MessageInfo, 37)
 var file_notelith_v1_memory_service_proto_goTypes = []any{
-	(EventFormat)(0),              // 0: notelith.v1.EventFormat
-	(RejectionReason)(0),          // 1: notelith.v1.RejectionReason
-	(Amendment)(0),                // 2: notelith.v1.Amendment
-	(*Event)(nil),                 // 3: notelith.v1.Event
-	(*Candidate)(nil),             // 4: notelith.v1.Candidate
-	(*Rejection)(nil),             // 5: notelith.v1.Rejection
-	(*FailedEvent)(nil),           // 6: notelith.v1.FailedEvent
-	(*IngestRequest)(nil),         // 7: notelith.v1.IngestRequest
-	(*IngestResponse)(nil),        // 8: notelith.v1.IngestResponse
-	(*IngestStreamRequest)(nil),   // 9: notelith.v1.IngestStreamRequest
-	(*IngestStreamResponse)(nil),  // 10: notelith.v1.IngestStreamResponse
-	(*DeriveEventsRequest)(nil),   // 11: notelith.v1.DeriveEventsRequest
-	(*DeriveEventsResponse)(nil),  // 12: notelith.v1.DeriveEventsResponse
-	(*GetVocabularyRequest)(nil),  // 13: notelith.v1.GetVocabularyRequest
-	(*GetVocabularyResponse)(nil), // 14: notelith.v1.GetVocabularyResponse
-	(*Terms)(nil),                 // 15: notelith.v1.Terms
-	(*Slot)(nil),                  // 16: notelith.v1.Slot
-	(*MemoryRelation)(nil),        // 17: notelith.v1.MemoryRelation
-	(*ListFactsRequest)(nil),      // 18: notelith.v1.ListFactsRequest
-	(*ListFactsResponse)(nil),     // 19: notelith.v1.ListFactsResponse
-	(*AmendFactRequest)(nil),      // 20: notelith.v1.AmendFactRequest
-	(*AmendFactResponse)(nil),     // 21: notelith.v1.AmendFactResponse
-	(*ExplainRequest)(nil),        // 22: notelith.v1.ExplainRequest
-	(*ExplainResponse)(nil),       // 23: notelith.v1.ExplainResponse
-	(*MemoryObject)(nil),          // 24: notelith.v1.MemoryObject
-	(*Provenance)(nil),            // 25: notelith.v1.Provenance
-	(*ConsolidateRequest)(nil),    // 26: notelith.v1.ConsolidateRequest
-	(*ConsolidateResponse)(nil),   // 27: notelith.v1.ConsolidateResponse
-	(*ForgetRequest)(nil),         // 28: notelith.v1.ForgetRequest
-	(*ForgetResponse)(nil),        // 29: notelith.v1.ForgetResponse
-	nil,                           // 30: notelith.v1.Event.ExtraEntry
-	nil,                           // 31: notelith.v1.Candidate.ExtraEntry
-	(*timestamppb.Timestamp)(nil), // 32: google.protobuf.Timestamp
-	(*AsOf)(nil),                  // 33: notelith.v1.AsOf
-	(*Fact)(nil),                  // 34: notelith.v1.Fact
-	(*Node)(nil),                  // 35: notelith.v1.Node
-	(MemoryStatus)(0),             // 36: notelith.v1.MemoryStatus
-	(Confidence)(0),               // 37: notelith.v1.Confidence
-	(*Evidence)(nil),              // 38: notelith.v1.Evidence
-	(*Note)(nil),                  // 39: notelith.v1.Note
+	(EventFormat)(0),                 // 0: notelith.v1.EventFormat
+	(RejectionReason)(0),             // 1: notelith.v1.RejectionReason
+	(Amendment)(0),                   // 2: notelith.v1.Amendment
+	(*Event)(nil),                    // 3: notelith.v1.Event
+	(*Candidate)(nil),                // 4: notelith.v1.Candidate
+	(*Rejection)(nil),                // 5: notelith.v1.Rejection
+	(*FailedEvent)(nil),              // 6: notelith.v1.FailedEvent
+	(*IngestRequest)(nil),            // 7: notelith.v1.IngestRequest
+	(*IngestResponse)(nil),           // 8: notelith.v1.IngestResponse
+	(*IngestStreamRequest)(nil),      // 9: notelith.v1.IngestStreamRequest
+	(*IngestStreamResponse)(nil),     // 10: notelith.v1.IngestStreamResponse
+	(*DeriveEventsRequest)(nil),      // 11: notelith.v1.DeriveEventsRequest
+	(*DeriveEventsResponse)(nil),     // 12: notelith.v1.DeriveEventsResponse
+	(*GetVocabularyRequest)(nil),     // 13: notelith.v1.GetVocabularyRequest
+	(*GetVocabularyResponse)(nil),    // 14: notelith.v1.GetVocabularyResponse
+	(*Terms)(nil),                    // 15: notelith.v1.Terms
+	(*Slot)(nil),                     // 16: notelith.v1.Slot
+	(*MemoryRelation)(nil),           // 17: notelith.v1.MemoryRelation
+	(*ListFactsRequest)(nil),         // 18: notelith.v1.ListFactsRequest
+	(*ListFactsResponse)(nil),        // 19: notelith.v1.ListFactsResponse
+	(*AmendFactRequest)(nil),         // 20: notelith.v1.AmendFactRequest
+	(*AmendFactResponse)(nil),        // 21: notelith.v1.AmendFactResponse
+	(*ExplainRequest)(nil),           // 22: notelith.v1.ExplainRequest
+	(*ExplainResponse)(nil),          // 23: notelith.v1.ExplainResponse
+	(*MemoryObject)(nil),             // 24: notelith.v1.MemoryObject
+	(*Provenance)(nil),               // 25: notelith.v1.Provenance
+	(*ConsolidateRequest)(nil),       // 26: notelith.v1.ConsolidateRequest
+	(*ConsolidateResponse)(nil),      // 27: notelith.v1.ConsolidateResponse
+	(*MergeEntitiesRequest)(nil),     // 28: notelith.v1.MergeEntitiesRequest
+	(*MergeEntitiesResponse)(nil),    // 29: notelith.v1.MergeEntitiesResponse
+	(*SplitEntityRequest)(nil),       // 30: notelith.v1.SplitEntityRequest
+	(*SplitEntityResponse)(nil),      // 31: notelith.v1.SplitEntityResponse
+	(*ListAppointmentsRequest)(nil),  // 32: notelith.v1.ListAppointmentsRequest
+	(*ListAppointmentsResponse)(nil), // 33: notelith.v1.ListAppointmentsResponse
+	(*Appointment)(nil),              // 34: notelith.v1.Appointment
+	(*ForgetRequest)(nil),            // 35: notelith.v1.ForgetRequest
+	(*ForgetResponse)(nil),           // 36: notelith.v1.ForgetResponse
+	nil,                              // 37: notelith.v1.Event.ExtraEntry
+	nil,                              // 38: notelith.v1.Candidate.ExtraEntry
+	nil,                              // 39: notelith.v1.GetVocabularyResponse.SpeakersEntry
+	(*timestamppb.Timestamp)(nil),    // 40: google.protobuf.Timestamp
+	(*AsOf)(nil),                     // 41: notelith.v1.AsOf
+	(*Fact)(nil),                     // 42: notelith.v1.Fact
+	(*Node)(nil),                     // 43: notelith.v1.Node
+	(MemoryStatus)(0),                // 44: notelith.v1.MemoryStatus
+	(Confidence)(0),                  // 45: notelith.v1.Confidence
+	(*Evidence)(nil),                 // 46: notelith.v1.Evidence
+	(*Note)(nil),                     // 47: notelith.v1.Note
 }
 var file_notelith_v1_memory_service_proto_depIdxs = []int32{
-	32, // 0: notelith.v1.Event.time:type_name -> google.protobuf.Timestamp
+	40, // 0: notelith.v1.Event.time:type_name -> google.protobuf.Timestamp
 	4,  // 1: notelith.v1.Event.candidates:type_name -> notelith.v1.Candidate
-	30, // 2: notelith.v1.Event.extra:type_name -> notelith.v1.Event.ExtraEntry
+	37, // 2: notelith.v1.Event.extra:type_name -> notelith.v1.Event.ExtraEntry
 	0,  // 3: notelith.v1.Event.format:type_name -> notelith.v1.EventFormat
-	31, // 4: notelith.v1.Candidate.extra:type_name -> notelith.v1.Candidate.ExtraEntry
+	38, // 4: notelith.v1.Candidate.extra:type_name -> notelith.v1.Candidate.ExtraEntry
 	1,  // 5: notelith.v1.Rejection.reason:type_name -> notelith.v1.RejectionReason
 	4,  // 6: notelith.v1.Rejection.candidate:type_name -> notelith.v1.Candidate
 	3,  // 7: notelith.v1.IngestRequest.events:type_name -> notelith.v1.Event
@@ -2826,49 +3538,65 @@ var file_notelith_v1_memory_service_proto_depIdxs = []int32{
 	15, // 17: notelith.v1.GetVocabularyResponse.accepted:type_name -> notelith.v1.Terms
 	16, // 18: notelith.v1.GetVocabularyResponse.slots:type_name -> notelith.v1.Slot
 	17, // 19: notelith.v1.GetVocabularyResponse.relations:type_name -> notelith.v1.MemoryRelation
-	32, // 20: notelith.v1.ListFactsRequest.valid_at:type_name -> google.protobuf.Timestamp
-	33, // 21: notelith.v1.ListFactsRequest.known_at:type_name -> notelith.v1.AsOf
-	34, // 22: notelith.v1.ListFactsResponse.facts:type_name -> notelith.v1.Fact
-	34, // 23: notelith.v1.ListFactsResponse.relations:type_name -> notelith.v1.Fact
-	35, // 24: notelith.v1.ListFactsResponse.subject:type_name -> notelith.v1.Node
-	2,  // 25: notelith.v1.AmendFactRequest.amendment:type_name -> notelith.v1.Amendment
-	32, // 26: notelith.v1.AmendFactRequest.valid_at:type_name -> google.protobuf.Timestamp
-	32, // 27: notelith.v1.AmendFactRequest.end_time:type_name -> google.protobuf.Timestamp
-	34, // 28: notelith.v1.AmendFactResponse.facts:type_name -> notelith.v1.Fact
-	32, // 29: notelith.v1.ExplainRequest.valid_at:type_name -> google.protobuf.Timestamp
-	33, // 30: notelith.v1.ExplainRequest.known_at:type_name -> notelith.v1.AsOf
-	24, // 31: notelith.v1.ExplainResponse.objects:type_name -> notelith.v1.MemoryObject
-	36, // 32: notelith.v1.MemoryObject.status:type_name -> notelith.v1.MemoryStatus
-	37, // 33: notelith.v1.MemoryObject.confidence:type_name -> notelith.v1.Confidence
-	34, // 34: notelith.v1.MemoryObject.fact:type_name -> notelith.v1.Fact
-	35, // 35: notelith.v1.MemoryObject.note:type_name -> notelith.v1.Node
-	25, // 36: notelith.v1.MemoryObject.provenance:type_name -> notelith.v1.Provenance
-	38, // 37: notelith.v1.Provenance.evidence:type_name -> notelith.v1.Evidence
-	32, // 38: notelith.v1.Provenance.event_time:type_name -> google.protobuf.Timestamp
-	39, // 39: notelith.v1.ConsolidateResponse.note:type_name -> notelith.v1.Note
-	13, // 40: notelith.v1.MemoryService.GetVocabulary:input_type -> notelith.v1.GetVocabularyRequest
-	7,  // 41: notelith.v1.MemoryService.Ingest:input_type -> notelith.v1.IngestRequest
-	9,  // 42: notelith.v1.MemoryService.IngestStream:input_type -> notelith.v1.IngestStreamRequest
-	11, // 43: notelith.v1.MemoryService.DeriveEvents:input_type -> notelith.v1.DeriveEventsRequest
-	18, // 44: notelith.v1.MemoryService.ListFacts:input_type -> notelith.v1.ListFactsRequest
-	20, // 45: notelith.v1.MemoryService.AmendFact:input_type -> notelith.v1.AmendFactRequest
-	22, // 46: notelith.v1.MemoryService.Explain:input_type -> notelith.v1.ExplainRequest
-	26, // 47: notelith.v1.MemoryService.Consolidate:input_type -> notelith.v1.ConsolidateRequest
-	28, // 48: notelith.v1.MemoryService.Forget:input_type -> notelith.v1.ForgetRequest
-	14, // 49: notelith.v1.MemoryService.GetVocabulary:output_type -> notelith.v1.GetVocabularyResponse
-	8,  // 50: notelith.v1.MemoryService.Ingest:output_type -> notelith.v1.IngestResponse
-	10, // 51: notelith.v1.MemoryService.IngestStream:output_type -> notelith.v1.IngestStreamResponse
-	12, // 52: notelith.v1.MemoryService.DeriveEvents:output_type -> notelith.v1.DeriveEventsResponse
-	19, // 53: notelith.v1.MemoryService.ListFacts:output_type -> notelith.v1.ListFactsResponse
-	21, // 54: notelith.v1.MemoryService.AmendFact:output_type -> notelith.v1.AmendFactResponse
-	23, // 55: notelith.v1.MemoryService.Explain:output_type -> notelith.v1.ExplainResponse
-	27, // 56: notelith.v1.MemoryService.Consolidate:output_type -> notelith.v1.ConsolidateResponse
-	29, // 57: notelith.v1.MemoryService.Forget:output_type -> notelith.v1.ForgetResponse
-	49, // [49:58] is the sub-list for method output_type
-	40, // [40:49] is the sub-list for method input_type
-	40, // [40:40] is the sub-list for extension type_name
-	40, // [40:40] is the sub-list for extension extendee
-	0,  // [0:40] is the sub-list for field type_name
+	39, // 20: notelith.v1.GetVocabularyResponse.speakers:type_name -> notelith.v1.GetVocabularyResponse.SpeakersEntry
+	40, // 21: notelith.v1.ListFactsRequest.valid_at:type_name -> google.protobuf.Timestamp
+	41, // 22: notelith.v1.ListFactsRequest.known_at:type_name -> notelith.v1.AsOf
+	42, // 23: notelith.v1.ListFactsResponse.facts:type_name -> notelith.v1.Fact
+	42, // 24: notelith.v1.ListFactsResponse.relations:type_name -> notelith.v1.Fact
+	43, // 25: notelith.v1.ListFactsResponse.subject:type_name -> notelith.v1.Node
+	2,  // 26: notelith.v1.AmendFactRequest.amendment:type_name -> notelith.v1.Amendment
+	40, // 27: notelith.v1.AmendFactRequest.valid_at:type_name -> google.protobuf.Timestamp
+	40, // 28: notelith.v1.AmendFactRequest.end_time:type_name -> google.protobuf.Timestamp
+	42, // 29: notelith.v1.AmendFactResponse.facts:type_name -> notelith.v1.Fact
+	40, // 30: notelith.v1.ExplainRequest.valid_at:type_name -> google.protobuf.Timestamp
+	41, // 31: notelith.v1.ExplainRequest.known_at:type_name -> notelith.v1.AsOf
+	24, // 32: notelith.v1.ExplainResponse.objects:type_name -> notelith.v1.MemoryObject
+	44, // 33: notelith.v1.MemoryObject.status:type_name -> notelith.v1.MemoryStatus
+	45, // 34: notelith.v1.MemoryObject.confidence:type_name -> notelith.v1.Confidence
+	42, // 35: notelith.v1.MemoryObject.fact:type_name -> notelith.v1.Fact
+	43, // 36: notelith.v1.MemoryObject.note:type_name -> notelith.v1.Node
+	25, // 37: notelith.v1.MemoryObject.provenance:type_name -> notelith.v1.Provenance
+	46, // 38: notelith.v1.Provenance.evidence:type_name -> notelith.v1.Evidence
+	40, // 39: notelith.v1.Provenance.event_time:type_name -> google.protobuf.Timestamp
+	47, // 40: notelith.v1.ConsolidateResponse.note:type_name -> notelith.v1.Note
+	47, // 41: notelith.v1.MergeEntitiesResponse.note:type_name -> notelith.v1.Note
+	47, // 42: notelith.v1.SplitEntityResponse.note:type_name -> notelith.v1.Note
+	40, // 43: notelith.v1.ListAppointmentsRequest.start_time:type_name -> google.protobuf.Timestamp
+	40, // 44: notelith.v1.ListAppointmentsRequest.end_time:type_name -> google.protobuf.Timestamp
+	34, // 45: notelith.v1.ListAppointmentsResponse.appointments:type_name -> notelith.v1.Appointment
+	40, // 46: notelith.v1.ListAppointmentsResponse.start_time:type_name -> google.protobuf.Timestamp
+	40, // 47: notelith.v1.ListAppointmentsResponse.end_time:type_name -> google.protobuf.Timestamp
+	40, // 48: notelith.v1.Appointment.start_time:type_name -> google.protobuf.Timestamp
+	40, // 49: notelith.v1.Appointment.end_time:type_name -> google.protobuf.Timestamp
+	13, // 50: notelith.v1.MemoryService.GetVocabulary:input_type -> notelith.v1.GetVocabularyRequest
+	7,  // 51: notelith.v1.MemoryService.Ingest:input_type -> notelith.v1.IngestRequest
+	9,  // 52: notelith.v1.MemoryService.IngestStream:input_type -> notelith.v1.IngestStreamRequest
+	11, // 53: notelith.v1.MemoryService.DeriveEvents:input_type -> notelith.v1.DeriveEventsRequest
+	18, // 54: notelith.v1.MemoryService.ListFacts:input_type -> notelith.v1.ListFactsRequest
+	20, // 55: notelith.v1.MemoryService.AmendFact:input_type -> notelith.v1.AmendFactRequest
+	22, // 56: notelith.v1.MemoryService.Explain:input_type -> notelith.v1.ExplainRequest
+	26, // 57: notelith.v1.MemoryService.Consolidate:input_type -> notelith.v1.ConsolidateRequest
+	28, // 58: notelith.v1.MemoryService.MergeEntities:input_type -> notelith.v1.MergeEntitiesRequest
+	30, // 59: notelith.v1.MemoryService.SplitEntity:input_type -> notelith.v1.SplitEntityRequest
+	32, // 60: notelith.v1.MemoryService.ListAppointments:input_type -> notelith.v1.ListAppointmentsRequest
+	35, // 61: notelith.v1.MemoryService.Forget:input_type -> notelith.v1.ForgetRequest
+	14, // 62: notelith.v1.MemoryService.GetVocabulary:output_type -> notelith.v1.GetVocabularyResponse
+	8,  // 63: notelith.v1.MemoryService.Ingest:output_type -> notelith.v1.IngestResponse
+	10, // 64: notelith.v1.MemoryService.IngestStream:output_type -> notelith.v1.IngestStreamResponse
+	12, // 65: notelith.v1.MemoryService.DeriveEvents:output_type -> notelith.v1.DeriveEventsResponse
+	19, // 66: notelith.v1.MemoryService.ListFacts:output_type -> notelith.v1.ListFactsResponse
+	21, // 67: notelith.v1.MemoryService.AmendFact:output_type -> notelith.v1.AmendFactResponse
+	23, // 68: notelith.v1.MemoryService.Explain:output_type -> notelith.v1.ExplainResponse
+	27, // 69: notelith.v1.MemoryService.Consolidate:output_type -> notelith.v1.ConsolidateResponse
+	29, // 70: notelith.v1.MemoryService.MergeEntities:output_type -> notelith.v1.MergeEntitiesResponse
+	31, // 71: notelith.v1.MemoryService.SplitEntity:output_type -> notelith.v1.SplitEntityResponse
+	33, // 72: notelith.v1.MemoryService.ListAppointments:output_type -> notelith.v1.ListAppointmentsResponse
+	36, // 73: notelith.v1.MemoryService.Forget:output_type -> notelith.v1.ForgetResponse
+	62, // [62:74] is the sub-list for method output_type
+	50, // [50:62] is the sub-list for method input_type
+	50, // [50:50] is the sub-list for extension type_name
+	50, // [50:50] is the sub-list for extension extendee
+	0,  // [0:50] is the sub-list for field type_name
 }
 
 func init() { file_notelith_v1_memory_service_proto_init() }
@@ -2884,7 +3612,7 @@ func file_notelith_v1_memory_service_proto_init() {
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_notelith_v1_memory_service_proto_rawDesc), len(file_notelith_v1_memory_service_proto_rawDesc)),
 			NumEnums:      3,
-			NumMessages:   29,
+			NumMessages:   37,
 			NumExtensions: 0,
 			NumServices:   1,
 		},

@@ -19,15 +19,18 @@ import (
 const _ = grpc.SupportPackageIsVersion9
 
 const (
-	MemoryService_GetVocabulary_FullMethodName = "/notelith.v1.MemoryService/GetVocabulary"
-	MemoryService_Ingest_FullMethodName        = "/notelith.v1.MemoryService/Ingest"
-	MemoryService_IngestStream_FullMethodName  = "/notelith.v1.MemoryService/IngestStream"
-	MemoryService_DeriveEvents_FullMethodName  = "/notelith.v1.MemoryService/DeriveEvents"
-	MemoryService_ListFacts_FullMethodName     = "/notelith.v1.MemoryService/ListFacts"
-	MemoryService_AmendFact_FullMethodName     = "/notelith.v1.MemoryService/AmendFact"
-	MemoryService_Explain_FullMethodName       = "/notelith.v1.MemoryService/Explain"
-	MemoryService_Consolidate_FullMethodName   = "/notelith.v1.MemoryService/Consolidate"
-	MemoryService_Forget_FullMethodName        = "/notelith.v1.MemoryService/Forget"
+	MemoryService_GetVocabulary_FullMethodName    = "/notelith.v1.MemoryService/GetVocabulary"
+	MemoryService_Ingest_FullMethodName           = "/notelith.v1.MemoryService/Ingest"
+	MemoryService_IngestStream_FullMethodName     = "/notelith.v1.MemoryService/IngestStream"
+	MemoryService_DeriveEvents_FullMethodName     = "/notelith.v1.MemoryService/DeriveEvents"
+	MemoryService_ListFacts_FullMethodName        = "/notelith.v1.MemoryService/ListFacts"
+	MemoryService_AmendFact_FullMethodName        = "/notelith.v1.MemoryService/AmendFact"
+	MemoryService_Explain_FullMethodName          = "/notelith.v1.MemoryService/Explain"
+	MemoryService_Consolidate_FullMethodName      = "/notelith.v1.MemoryService/Consolidate"
+	MemoryService_MergeEntities_FullMethodName    = "/notelith.v1.MemoryService/MergeEntities"
+	MemoryService_SplitEntity_FullMethodName      = "/notelith.v1.MemoryService/SplitEntity"
+	MemoryService_ListAppointments_FullMethodName = "/notelith.v1.MemoryService/ListAppointments"
+	MemoryService_Forget_FullMethodName           = "/notelith.v1.MemoryService/Forget"
 )
 
 // MemoryServiceClient is the client API for MemoryService service.
@@ -56,6 +59,13 @@ type MemoryServiceClient interface {
 	Explain(ctx context.Context, in *ExplainRequest, opts ...grpc.CallOption) (*ExplainResponse, error)
 	// Stores a summary, linked to what it covers.
 	Consolidate(ctx context.Context, in *ConsolidateRequest, opts ...grpc.CallOption) (*ConsolidateResponse, error)
+	// Makes several entities one, in one revision. Their names become aliases of the one that stays.
+	MergeEntities(ctx context.Context, in *MergeEntitiesRequest, opts ...grpc.CallOption) (*MergeEntitiesResponse, error)
+	// Makes one entity two, in one revision: by one of its aliases, or by the events that mean another.
+	SplitEntity(ctx context.Context, in *SplitEntityRequest, opts ...grpc.CallOption) (*SplitEntityResponse, error)
+	// Lists what the ingested calendars have in a period: the latest version of each item, with
+	// repetitions worked out.
+	ListAppointments(ctx context.Context, in *ListAppointmentsRequest, opts ...grpc.CallOption) (*ListAppointmentsResponse, error)
 	// Erases an event or a subject, and what came from it, from the notes, history and indexes.
 	Forget(ctx context.Context, in *ForgetRequest, opts ...grpc.CallOption) (*ForgetResponse, error)
 }
@@ -151,6 +161,36 @@ func (c *memoryServiceClient) Consolidate(ctx context.Context, in *ConsolidateRe
 	return out, nil
 }
 
+func (c *memoryServiceClient) MergeEntities(ctx context.Context, in *MergeEntitiesRequest, opts ...grpc.CallOption) (*MergeEntitiesResponse, error) {
+	cOpts := append([]grpc.CallOption{grpc.StaticMethod()}, opts...)
+	out := new(MergeEntitiesResponse)
+	err := c.cc.Invoke(ctx, MemoryService_MergeEntities_FullMethodName, in, out, cOpts...)
+	if err != nil {
+		return nil, err
+	}
+	return out, nil
+}
+
+func (c *memoryServiceClient) SplitEntity(ctx context.Context, in *SplitEntityRequest, opts ...grpc.CallOption) (*SplitEntityResponse, error) {
+	cOpts := append([]grpc.CallOption{grpc.StaticMethod()}, opts...)
+	out := new(SplitEntityResponse)
+	err := c.cc.Invoke(ctx, MemoryService_SplitEntity_FullMethodName, in, out, cOpts...)
+	if err != nil {
+		return nil, err
+	}
+	return out, nil
+}
+
+func (c *memoryServiceClient) ListAppointments(ctx context.Context, in *ListAppointmentsRequest, opts ...grpc.CallOption) (*ListAppointmentsResponse, error) {
+	cOpts := append([]grpc.CallOption{grpc.StaticMethod()}, opts...)
+	out := new(ListAppointmentsResponse)
+	err := c.cc.Invoke(ctx, MemoryService_ListAppointments_FullMethodName, in, out, cOpts...)
+	if err != nil {
+		return nil, err
+	}
+	return out, nil
+}
+
 func (c *memoryServiceClient) Forget(ctx context.Context, in *ForgetRequest, opts ...grpc.CallOption) (*ForgetResponse, error) {
 	cOpts := append([]grpc.CallOption{grpc.StaticMethod()}, opts...)
 	out := new(ForgetResponse)
@@ -187,6 +227,13 @@ type MemoryServiceServer interface {
 	Explain(context.Context, *ExplainRequest) (*ExplainResponse, error)
 	// Stores a summary, linked to what it covers.
 	Consolidate(context.Context, *ConsolidateRequest) (*ConsolidateResponse, error)
+	// Makes several entities one, in one revision. Their names become aliases of the one that stays.
+	MergeEntities(context.Context, *MergeEntitiesRequest) (*MergeEntitiesResponse, error)
+	// Makes one entity two, in one revision: by one of its aliases, or by the events that mean another.
+	SplitEntity(context.Context, *SplitEntityRequest) (*SplitEntityResponse, error)
+	// Lists what the ingested calendars have in a period: the latest version of each item, with
+	// repetitions worked out.
+	ListAppointments(context.Context, *ListAppointmentsRequest) (*ListAppointmentsResponse, error)
 	// Erases an event or a subject, and what came from it, from the notes, history and indexes.
 	Forget(context.Context, *ForgetRequest) (*ForgetResponse, error)
 	mustEmbedUnimplementedMemoryServiceServer()
@@ -222,6 +269,15 @@ func (UnimplementedMemoryServiceServer) Explain(context.Context, *ExplainRequest
 }
 func (UnimplementedMemoryServiceServer) Consolidate(context.Context, *ConsolidateRequest) (*ConsolidateResponse, error) {
 	return nil, status.Error(codes.Unimplemented, "method Consolidate not implemented")
+}
+func (UnimplementedMemoryServiceServer) MergeEntities(context.Context, *MergeEntitiesRequest) (*MergeEntitiesResponse, error) {
+	return nil, status.Error(codes.Unimplemented, "method MergeEntities not implemented")
+}
+func (UnimplementedMemoryServiceServer) SplitEntity(context.Context, *SplitEntityRequest) (*SplitEntityResponse, error) {
+	return nil, status.Error(codes.Unimplemented, "method SplitEntity not implemented")
+}
+func (UnimplementedMemoryServiceServer) ListAppointments(context.Context, *ListAppointmentsRequest) (*ListAppointmentsResponse, error) {
+	return nil, status.Error(codes.Unimplemented, "method ListAppointments not implemented")
 }
 func (UnimplementedMemoryServiceServer) Forget(context.Context, *ForgetRequest) (*ForgetResponse, error) {
 	return nil, status.Error(codes.Unimplemented, "method Forget not implemented")
@@ -380,6 +436,60 @@ func _MemoryService_Consolidate_Handler(srv interface{}, ctx context.Context, de
 	return interceptor(ctx, in, info, handler)
 }
 
+func _MemoryService_MergeEntities_Handler(srv interface{}, ctx context.Context, dec func(interface{}) error, interceptor grpc.UnaryServerInterceptor) (interface{}, error) {
+	in := new(MergeEntitiesRequest)
+	if err := dec(in); err != nil {
+		return nil, err
+	}
+	if interceptor == nil {
+		return srv.(MemoryServiceServer).MergeEntities(ctx, in)
+	}
+	info := &grpc.UnaryServerInfo{
+		Server:     srv,
+		FullMethod: MemoryService_MergeEntities_FullMethodName,
+	}
+	handler := func(ctx context.Context, req interface{}) (interface{}, error) {
+		return srv.(MemoryServiceServer).MergeEntities(ctx, req.(*MergeEntitiesRequest))
+	}
+	return interceptor(ctx, in, info, handler)
+}
+
+func _MemoryService_SplitEntity_Handler(srv interface{}, ctx context.Context, dec func(interface{}) error, interceptor grpc.UnaryServerInterceptor) (interface{}, error) {
+	in := new(SplitEntityRequest)
+	if err := dec(in); err != nil {
+		return nil, err
+	}
+	if interceptor == nil {
+		return srv.(MemoryServiceServer).SplitEntity(ctx, in)
+	}
+	info := &grpc.UnaryServerInfo{
+		Server:     srv,
+		FullMethod: MemoryService_SplitEntity_FullMethodName,
+	}
+	handler := func(ctx context.Context, req interface{}) (interface{}, error) {
+		return srv.(MemoryServiceServer).SplitEntity(ctx, req.(*SplitEntityRequest))
+	}
+	return interceptor(ctx, in, info, handler)
+}
+
+func _MemoryService_ListAppointments_Handler(srv interface{}, ctx context.Context, dec func(interface{}) error, interceptor grpc.UnaryServerInterceptor) (interface{}, error) {
+	in := new(ListAppointmentsRequest)
+	if err := dec(in); err != nil {
+		return nil, err
+	}
+	if interceptor == nil {
+		return srv.(MemoryServiceServer).ListAppointments(ctx, in)
+	}
+	info := &grpc.UnaryServerInfo{
+		Server:     srv,
+		FullMethod: MemoryService_ListAppointments_FullMethodName,
+	}
+	handler := func(ctx context.Context, req interface{}) (interface{}, error) {
+		return srv.(MemoryServiceServer).ListAppointments(ctx, req.(*ListAppointmentsRequest))
+	}
+	return interceptor(ctx, in, info, handler)
+}
+
 func _MemoryService_Forget_Handler(srv interface{}, ctx context.Context, dec func(interface{}) error, interceptor grpc.UnaryServerInterceptor) (interface{}, error) {
 	in := new(ForgetRequest)
 	if err := dec(in); err != nil {
@@ -432,6 +542,18 @@ var MemoryService_ServiceDesc = grpc.ServiceDesc{
 		{
 			MethodName: "Consolidate",
 			Handler:    _MemoryService_Consolidate_Handler,
+		},
+		{
+			MethodName: "MergeEntities",
+			Handler:    _MemoryService_MergeEntities_Handler,
+		},
+		{
+			MethodName: "SplitEntity",
+			Handler:    _MemoryService_SplitEntity_Handler,
+		},
+		{
+			MethodName: "ListAppointments",
+			Handler:    _MemoryService_ListAppointments_Handler,
 		},
 		{
 			MethodName: "Forget",

@@ -76,8 +76,8 @@ func (SearchMode) EnumDescriptor() ([]byte, []int) {
 type SearchRequest struct {
 	state  protoimpl.MessageState `protogen:"open.v1"`
 	Source string                 `protobuf:"bytes,1,opt,name=source,proto3" json:"source,omitempty"`
-	// Any text: nothing in it is a syntax error. `"two words"` must appear as a phrase, and `wor*` is
-	// a prefix. A text without words finds nothing.
+	// Any text: nothing in it is a syntax error. `"two words"` must appear as a phrase, unless
+	// the text is a question, and `wor*` is a prefix. A text without words finds nothing.
 	Query string `protobuf:"bytes,2,opt,name=query,proto3" json:"query,omitempty"`
 	// Search these sources instead of `source`.
 	Sources []string `protobuf:"bytes,3,rep,name=sources,proto3" json:"sources,omitempty"`
@@ -467,7 +467,7 @@ type ScoreParts struct {
 	Keyword float32 `protobuf:"fixed32,1,opt,name=keyword,proto3" json:"keyword,omitempty"`
 	// From the likeness of its embedding to the query's.
 	Semantic float32 `protobuf:"fixed32,2,opt,name=semantic,proto3" json:"semantic,omitempty"`
-	// What it gained from the notes around it.
+	// What it gained from the notes around it, or from being named by the query or a best hit.
 	Graph float32 `protobuf:"fixed32,3,opt,name=graph,proto3" json:"graph,omitempty"`
 	// From the cross-encoder.
 	Rerank        float32 `protobuf:"fixed32,4,opt,name=rerank,proto3" json:"rerank,omitempty"`

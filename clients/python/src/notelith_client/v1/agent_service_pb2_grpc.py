@@ -81,7 +81,7 @@ class AgentServiceServicer:
     """
 
     def Recall(self, request, context):
-        """Before answering: the current facts and notes that bear on a question.
+        """Before answering: the current facts and notes that bear on a question, and what was said of it.
         """
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)
         context.set_details('Method not implemented!')

@@ -20,7 +20,7 @@ class AgentServiceStub:
 
     def __init__(self, channel: _grpc.Channel) -> None: ...
     Recall: _grpc.UnaryUnaryMultiCallable[_agent_service_pb2.RecallRequest, _agent_service_pb2.RecallResponse]
-    """Before answering: the current facts and notes that bear on a question."""
+    """Before answering: the current facts and notes that bear on a question, and what was said of it."""
     Observe: _grpc.UnaryUnaryMultiCallable[_agent_service_pb2.ObserveRequest, _agent_service_pb2.ObserveResponse]
     """After answering: stores what was said as an event, and remembers what is meant to last."""
     Remember: _grpc.UnaryUnaryMultiCallable[_agent_service_pb2.RememberRequest, _agent_service_pb2.RememberResponse]
@@ -46,7 +46,7 @@ class AgentServiceServicer(metaclass=_abc_1.ABCMeta):
         request: _agent_service_pb2.RecallRequest,
         context: _grpc.ServicerContext,
     ) -> _agent_service_pb2.RecallResponse:
-        """Before answering: the current facts and notes that bear on a question."""
+        """Before answering: the current facts and notes that bear on a question, and what was said of it."""
 
     @_abc_1.abstractmethod
     def Observe(

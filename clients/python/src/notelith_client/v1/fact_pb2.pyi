@@ -57,7 +57,7 @@ class _ConfidenceEnumTypeWrapper(_enum_type_wrapper._EnumTypeWrapper[_Confidence
     DESCRIPTOR: _descriptor.EnumDescriptor
     CONFIDENCE_UNSPECIFIED: _Confidence.ValueType  # 0
     CONFIDENCE_GROUNDED: _Confidence.ValueType  # 1
-    """Some of its evidence has a quote."""
+    """Some of its evidence has a quote that holds its value."""
     CONFIDENCE_PROVISIONAL: _Confidence.ValueType  # 2
     CONFIDENCE_CONTRADICTED: _Confidence.ValueType  # 3
     """These two follow the status."""
@@ -67,7 +67,7 @@ class Confidence(_Confidence, metaclass=_ConfidenceEnumTypeWrapper): ...
 
 CONFIDENCE_UNSPECIFIED: Confidence.ValueType  # 0
 CONFIDENCE_GROUNDED: Confidence.ValueType  # 1
-"""Some of its evidence has a quote."""
+"""Some of its evidence has a quote that holds its value."""
 CONFIDENCE_PROVISIONAL: Confidence.ValueType  # 2
 CONFIDENCE_CONTRADICTED: Confidence.ValueType  # 3
 """These two follow the status."""
@@ -227,7 +227,7 @@ class Evidence(_message.Message):
     extractor: _builtins.str
     """The extractor that proposed it. Empty for the caller."""
     sub_kind: _builtins.str
-    """The name that was offered, where the pack remapped it."""
+    """The name that was offered, where the pack remapped it; or a value's kind, such as a pet's."""
     note_id: _builtins.str
     """Where the line is, and the version of that note."""
     path: _builtins.str

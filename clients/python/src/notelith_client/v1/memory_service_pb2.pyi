@@ -145,6 +145,7 @@ class Event(_message.Message):
     FORMAT_FIELD_NUMBER: _builtins.int
     FILE_NAME_FIELD_NUMBER: _builtins.int
     NOTE_FIELD_NUMBER: _builtins.int
+    THREAD_FIELD_NUMBER: _builtins.int
     id: _builtins.str
     """Unique in the source. Empty means the message's or the calendar item's own, or else a hash."""
     profile: _builtins.str
@@ -164,6 +165,10 @@ class Event(_message.Message):
     """The name of that file."""
     note: _builtins.str
     """Instead of `text`: a ref to a stored note, whose type the pack must mark as extractable."""
+    thread: _builtins.str
+    """Names its conversation, whose turns are neighbours in recall. Empty means the `thread` or
+    `conversation_id` of `extra`, or a message's own thread. Without any, turns go by time.
+    """
     @_builtins.property
     def time(self) -> _timestamp_pb2.Timestamp:
         """When it happened. Unset means the date in `data`, or else now."""
@@ -189,10 +194,11 @@ class Event(_message.Message):
         format: Global___EventFormat.ValueType = ...,
         file_name: _builtins.str = ...,
         note: _builtins.str = ...,
+        thread: _builtins.str = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["time", b"time"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["candidates", b"candidates", "data", b"data", "extra", b"extra", "file_name", b"file_name", "format", b"format", "id", b"id", "lane", b"lane", "note", b"note", "profile", b"profile", "speaker", b"speaker", "text", b"text", "time", b"time"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["candidates", b"candidates", "data", b"data", "extra", b"extra", "file_name", b"file_name", "format", b"format", "id", b"id", "lane", b"lane", "note", b"note", "profile", b"profile", "speaker", b"speaker", "text", b"text", "thread", b"thread", "time", b"time"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -237,6 +243,8 @@ class Candidate(_message.Message):
     VALID_FROM_FIELD_NUMBER: _builtins.int
     VALID_TO_FIELD_NUMBER: _builtins.int
     EXTRA_FIELD_NUMBER: _builtins.int
+    ACTION_FIELD_NUMBER: _builtins.int
+    REPLACES_FIELD_NUMBER: _builtins.int
     entity: _builtins.str
     kind: _builtins.str
     subject: _builtins.str
@@ -245,12 +253,19 @@ class Candidate(_message.Message):
     relation: _builtins.str
     object: _builtins.str
     quote: _builtins.str
-    """Words of the event. Without them the statement is provisional."""
+    """Words of the event. Without them, or if they do not hold the value, the statement is provisional."""
     valid_from: _builtins.str
-    """Dates, as in frontmatter; `yesterday` counts from the event. The end is excluded. An empty
+    """Dates, as in frontmatter; `last Tuesday` counts from the event. The end is excluded. An empty
     start is the event's time, or unknown if the end is no later than that.
     """
     valid_to: _builtins.str
+    action: _builtins.str
+    """Empty states it. `end` says that it stopped being true at `valid_to`, or else at the event's time;
+    a slot's `value` may then be left out if the slot has only one. `correct` says that the slot's
+    value was `value` all along.
+    """
+    replaces: _builtins.str
+    """For `correct`, the value that was wrong. It may be left out if the slot has only one."""
     @_builtins.property
     def extra(self) -> _containers.ScalarMap[_builtins.str, _builtins.str]:
         """Kept with the event, and not read."""
@@ -269,10 +284,12 @@ class Candidate(_message.Message):
         valid_from: _builtins.str = ...,
         valid_to: _builtins.str = ...,
         extra: _abc.Mapping[_builtins.str, _builtins.str] | None = ...,
+        action: _builtins.str = ...,
+        replaces: _builtins.str = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["entity", b"entity", "extra", b"extra", "kind", b"kind", "object", b"object", "quote", b"quote", "relation", b"relation", "slot", b"slot", "subject", b"subject", "valid_from", b"valid_from", "valid_to", b"valid_to", "value", b"value"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["action", b"action", "entity", b"entity", "extra", b"extra", "kind", b"kind", "object", b"object", "quote", b"quote", "relation", b"relation", "replaces", b"replaces", "slot", b"slot", "subject", b"subject", "valid_from", b"valid_from", "valid_to", b"valid_to", "value", b"value"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -570,6 +587,26 @@ Global___GetVocabularyRequest: _TypeAlias = GetVocabularyRequest  # noqa: Y015
 class GetVocabularyResponse(_message.Message):
     DESCRIPTOR: _descriptor.Descriptor
 
+    @_typing.final
+    class SpeakersEntry(_message.Message):
+        DESCRIPTOR: _descriptor.Descriptor
+
+        KEY_FIELD_NUMBER: _builtins.int
+        VALUE_FIELD_NUMBER: _builtins.int
+        key: _builtins.str
+        value: _builtins.str
+        def __init__(
+            self,
+            *,
+            key: _builtins.str = ...,
+            value: _builtins.str = ...,
+        ) -> None: ...
+        _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+        def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+        _ClearFieldArgType: _TypeAlias = _typing.Literal["key", b"key", "value", b"value"]  # noqa: Y015
+        def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+        def WhichOneof(self, oneof_group: _Never) -> None: ...
+
     PACK_FIELD_NUMBER: _builtins.int
     OFFERED_FIELD_NUMBER: _builtins.int
     ACCEPTED_FIELD_NUMBER: _builtins.int
@@ -584,6 +621,7 @@ class GetVocabularyResponse(_message.Message):
     ENRICHABLE_TYPES_FIELD_NUMBER: _builtins.int
     REVISION_FIELD_NUMBER: _builtins.int
     CHAT_PROFILE_FIELD_NUMBER: _builtins.int
+    SPEAKERS_FIELD_NUMBER: _builtins.int
     pack: _builtins.str
     """The pack's identity."""
     revision: _builtins.int
@@ -619,6 +657,10 @@ class GetVocabularyResponse(_message.Message):
 
     @_builtins.property
     def enrichable_types(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]: ...
+    @_builtins.property
+    def speakers(self) -> _containers.ScalarMap[_builtins.str, _builtins.str]:
+        """By lane, who "I" is in an event that names no speaker."""
+
     def __init__(
         self,
         *,
@@ -636,10 +678,11 @@ class GetVocabularyResponse(_message.Message):
         enrichable_types: _abc.Iterable[_builtins.str] | None = ...,
         revision: _builtins.int = ...,
         chat_profile: _builtins.str = ...,
+        speakers: _abc.Mapping[_builtins.str, _builtins.str] | None = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["accepted", b"accepted", "offered", b"offered"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["accepted", b"accepted", "categories", b"categories", "chat_profile", b"chat_profile", "enrichable_types", b"enrichable_types", "extractable_types", b"extractable_types", "lanes", b"lanes", "object_kinds", b"object_kinds", "offered", b"offered", "pack", b"pack", "profiles", b"profiles", "relations", b"relations", "revision", b"revision", "slots", b"slots", "tags", b"tags"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["accepted", b"accepted", "categories", b"categories", "chat_profile", b"chat_profile", "enrichable_types", b"enrichable_types", "extractable_types", b"extractable_types", "lanes", b"lanes", "object_kinds", b"object_kinds", "offered", b"offered", "pack", b"pack", "profiles", b"profiles", "relations", b"relations", "revision", b"revision", "slots", b"slots", "speakers", b"speakers", "tags", b"tags"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -1129,6 +1172,290 @@ class ConsolidateResponse(_message.Message):
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
 Global___ConsolidateResponse: _TypeAlias = ConsolidateResponse  # noqa: Y015
+
+@_typing.final
+class MergeEntitiesRequest(_message.Message):
+    DESCRIPTOR: _descriptor.Descriptor
+
+    SOURCE_FIELD_NUMBER: _builtins.int
+    SUBJECT_FIELD_NUMBER: _builtins.int
+    OTHERS_FIELD_NUMBER: _builtins.int
+    VALIDATE_ONLY_FIELD_NUMBER: _builtins.int
+    REQUEST_ID_FIELD_NUMBER: _builtins.int
+    source: _builtins.str
+    subject: _builtins.str
+    """The entity or note that stays."""
+    validate_only: _builtins.bool
+    request_id: _builtins.str
+    @_builtins.property
+    def others(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
+        """Entities that ingestion made, and to which nobody has added text. Their notes are deleted."""
+
+    def __init__(
+        self,
+        *,
+        source: _builtins.str = ...,
+        subject: _builtins.str = ...,
+        others: _abc.Iterable[_builtins.str] | None = ...,
+        validate_only: _builtins.bool = ...,
+        request_id: _builtins.str = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["others", b"others", "request_id", b"request_id", "source", b"source", "subject", b"subject", "validate_only", b"validate_only"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___MergeEntitiesRequest: _TypeAlias = MergeEntitiesRequest  # noqa: Y015
+
+@_typing.final
+class MergeEntitiesResponse(_message.Message):
+    DESCRIPTOR: _descriptor.Descriptor
+
+    NOTE_FIELD_NUMBER: _builtins.int
+    EVENTS_FIELD_NUMBER: _builtins.int
+    REVISION_FIELD_NUMBER: _builtins.int
+    revision: _builtins.int
+    @_builtins.property
+    def note(self) -> _note_pb2.Note: ...
+    @_builtins.property
+    def events(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
+        """The events that were derived again."""
+
+    def __init__(
+        self,
+        *,
+        note: _note_pb2.Note | None = ...,
+        events: _abc.Iterable[_builtins.str] | None = ...,
+        revision: _builtins.int = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _typing.Literal["note", b"note"]  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["events", b"events", "note", b"note", "revision", b"revision"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___MergeEntitiesResponse: _TypeAlias = MergeEntitiesResponse  # noqa: Y015
+
+@_typing.final
+class SplitEntityRequest(_message.Message):
+    DESCRIPTOR: _descriptor.Descriptor
+
+    SOURCE_FIELD_NUMBER: _builtins.int
+    SUBJECT_FIELD_NUMBER: _builtins.int
+    NAME_FIELD_NUMBER: _builtins.int
+    EVENTS_FIELD_NUMBER: _builtins.int
+    VALIDATE_ONLY_FIELD_NUMBER: _builtins.int
+    REQUEST_ID_FIELD_NUMBER: _builtins.int
+    source: _builtins.str
+    subject: _builtins.str
+    name: _builtins.str
+    """Without `events`, one of the subject's aliases, which becomes an entity again. With them, the
+    name of the one that they mean.
+    """
+    validate_only: _builtins.bool
+    request_id: _builtins.str
+    @_builtins.property
+    def events(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
+        """Events that name the subject, and mean somebody or something else."""
+
+    def __init__(
+        self,
+        *,
+        source: _builtins.str = ...,
+        subject: _builtins.str = ...,
+        name: _builtins.str = ...,
+        events: _abc.Iterable[_builtins.str] | None = ...,
+        validate_only: _builtins.bool = ...,
+        request_id: _builtins.str = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["events", b"events", "name", b"name", "request_id", b"request_id", "source", b"source", "subject", b"subject", "validate_only", b"validate_only"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___SplitEntityRequest: _TypeAlias = SplitEntityRequest  # noqa: Y015
+
+@_typing.final
+class SplitEntityResponse(_message.Message):
+    DESCRIPTOR: _descriptor.Descriptor
+
+    NOTE_FIELD_NUMBER: _builtins.int
+    EVENTS_FIELD_NUMBER: _builtins.int
+    REVISION_FIELD_NUMBER: _builtins.int
+    revision: _builtins.int
+    @_builtins.property
+    def note(self) -> _note_pb2.Note:
+        """The one that was split off."""
+
+    @_builtins.property
+    def events(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
+        """The events that now name it."""
+
+    def __init__(
+        self,
+        *,
+        note: _note_pb2.Note | None = ...,
+        events: _abc.Iterable[_builtins.str] | None = ...,
+        revision: _builtins.int = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _typing.Literal["note", b"note"]  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["events", b"events", "note", b"note", "revision", b"revision"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___SplitEntityResponse: _TypeAlias = SplitEntityResponse  # noqa: Y015
+
+@_typing.final
+class ListAppointmentsRequest(_message.Message):
+    DESCRIPTOR: _descriptor.Descriptor
+
+    SOURCE_FIELD_NUMBER: _builtins.int
+    START_TIME_FIELD_NUMBER: _builtins.int
+    END_TIME_FIELD_NUMBER: _builtins.int
+    PERIOD_FIELD_NUMBER: _builtins.int
+    LANE_FIELD_NUMBER: _builtins.int
+    LIMIT_FIELD_NUMBER: _builtins.int
+    source: _builtins.str
+    period: _builtins.str
+    """Instead of those: a period in words, such as `next week` or `in March`."""
+    lane: _builtins.str
+    """Empty means every lane."""
+    limit: _builtins.int
+    """Zero means 100, and one above 1,000 is clamped."""
+    @_builtins.property
+    def start_time(self) -> _timestamp_pb2.Timestamp:
+        """Unset means now, and a week after the start."""
+
+    @_builtins.property
+    def end_time(self) -> _timestamp_pb2.Timestamp: ...
+    def __init__(
+        self,
+        *,
+        source: _builtins.str = ...,
+        start_time: _timestamp_pb2.Timestamp | None = ...,
+        end_time: _timestamp_pb2.Timestamp | None = ...,
+        period: _builtins.str = ...,
+        lane: _builtins.str = ...,
+        limit: _builtins.int = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _typing.Literal["end_time", b"end_time", "start_time", b"start_time"]  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["end_time", b"end_time", "lane", b"lane", "limit", b"limit", "period", b"period", "source", b"source", "start_time", b"start_time"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___ListAppointmentsRequest: _TypeAlias = ListAppointmentsRequest  # noqa: Y015
+
+@_typing.final
+class ListAppointmentsResponse(_message.Message):
+    DESCRIPTOR: _descriptor.Descriptor
+
+    APPOINTMENTS_FIELD_NUMBER: _builtins.int
+    TRUNCATED_FIELD_NUMBER: _builtins.int
+    START_TIME_FIELD_NUMBER: _builtins.int
+    END_TIME_FIELD_NUMBER: _builtins.int
+    NOTICES_FIELD_NUMBER: _builtins.int
+    REVISION_FIELD_NUMBER: _builtins.int
+    truncated: _builtins.bool
+    revision: _builtins.int
+    @_builtins.property
+    def appointments(self) -> _containers.RepeatedCompositeFieldContainer[Global___Appointment]:
+        """Those that overlap the period, the earliest first."""
+
+    @_builtins.property
+    def start_time(self) -> _timestamp_pb2.Timestamp: ...
+    @_builtins.property
+    def end_time(self) -> _timestamp_pb2.Timestamp: ...
+    @_builtins.property
+    def notices(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
+        """For people: each item whose repetitions could not be worked out."""
+
+    def __init__(
+        self,
+        *,
+        appointments: _abc.Iterable[Global___Appointment] | None = ...,
+        truncated: _builtins.bool = ...,
+        start_time: _timestamp_pb2.Timestamp | None = ...,
+        end_time: _timestamp_pb2.Timestamp | None = ...,
+        notices: _abc.Iterable[_builtins.str] | None = ...,
+        revision: _builtins.int = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _typing.Literal["end_time", b"end_time", "start_time", b"start_time"]  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["appointments", b"appointments", "end_time", b"end_time", "notices", b"notices", "revision", b"revision", "start_time", b"start_time", "truncated", b"truncated"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___ListAppointmentsResponse: _TypeAlias = ListAppointmentsResponse  # noqa: Y015
+
+@_typing.final
+class Appointment(_message.Message):
+    """One occurrence of a calendar's item. A task occurs when it is due."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    SUMMARY_FIELD_NUMBER: _builtins.int
+    START_TIME_FIELD_NUMBER: _builtins.int
+    END_TIME_FIELD_NUMBER: _builtins.int
+    WHEN_FIELD_NUMBER: _builtins.int
+    LOCATION_FIELD_NUMBER: _builtins.int
+    STATUS_FIELD_NUMBER: _builtins.int
+    REPEATS_FIELD_NUMBER: _builtins.int
+    ATTENDEES_FIELD_NUMBER: _builtins.int
+    DECLINED_FIELD_NUMBER: _builtins.int
+    UID_FIELD_NUMBER: _builtins.int
+    EVENT_FIELD_NUMBER: _builtins.int
+    LANE_FIELD_NUMBER: _builtins.int
+    summary: _builtins.str
+    when: _builtins.str
+    """Both as the calendar has them, in ISO 8601 with its zone's offset."""
+    location: _builtins.str
+    status: _builtins.str
+    """`cancelled`, `tentative`, `completed`, or empty."""
+    repeats: _builtins.str
+    """Its rule of repetition, as in RFC 5545."""
+    uid: _builtins.str
+    event: _builtins.str
+    """The event of the version that it is from."""
+    lane: _builtins.str
+    @_builtins.property
+    def start_time(self) -> _timestamp_pb2.Timestamp:
+        """A day, or a time without a zone, is taken as UTC."""
+
+    @_builtins.property
+    def end_time(self) -> _timestamp_pb2.Timestamp: ...
+    @_builtins.property
+    def attendees(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
+        """Names, or else addresses."""
+
+    @_builtins.property
+    def declined(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]: ...
+    def __init__(
+        self,
+        *,
+        summary: _builtins.str = ...,
+        start_time: _timestamp_pb2.Timestamp | None = ...,
+        end_time: _timestamp_pb2.Timestamp | None = ...,
+        when: _builtins.str = ...,
+        location: _builtins.str = ...,
+        status: _builtins.str = ...,
+        repeats: _builtins.str = ...,
+        attendees: _abc.Iterable[_builtins.str] | None = ...,
+        declined: _abc.Iterable[_builtins.str] | None = ...,
+        uid: _builtins.str = ...,
+        event: _builtins.str = ...,
+        lane: _builtins.str = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _typing.Literal["end_time", b"end_time", "start_time", b"start_time"]  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["attendees", b"attendees", "declined", b"declined", "end_time", b"end_time", "event", b"event", "lane", b"lane", "location", b"location", "repeats", b"repeats", "start_time", b"start_time", "status", b"status", "summary", b"summary", "uid", b"uid", "when", b"when"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___Appointment: _TypeAlias = Appointment  # noqa: Y015
 
 @_typing.final
 class ForgetRequest(_message.Message):

@@ -78,6 +78,21 @@ class MemoryServiceStub:
                 request_serializer=notelith_dot_v1_dot_memory__service__pb2.ConsolidateRequest.SerializeToString,
                 response_deserializer=notelith_dot_v1_dot_memory__service__pb2.ConsolidateResponse.FromString,
                 _registered_method=True)
+        self.MergeEntities = channel.unary_unary(
+                '/notelith.v1.MemoryService/MergeEntities',
+                request_serializer=notelith_dot_v1_dot_memory__service__pb2.MergeEntitiesRequest.SerializeToString,
+                response_deserializer=notelith_dot_v1_dot_memory__service__pb2.MergeEntitiesResponse.FromString,
+                _registered_method=True)
+        self.SplitEntity = channel.unary_unary(
+                '/notelith.v1.MemoryService/SplitEntity',
+                request_serializer=notelith_dot_v1_dot_memory__service__pb2.SplitEntityRequest.SerializeToString,
+                response_deserializer=notelith_dot_v1_dot_memory__service__pb2.SplitEntityResponse.FromString,
+                _registered_method=True)
+        self.ListAppointments = channel.unary_unary(
+                '/notelith.v1.MemoryService/ListAppointments',
+                request_serializer=notelith_dot_v1_dot_memory__service__pb2.ListAppointmentsRequest.SerializeToString,
+                response_deserializer=notelith_dot_v1_dot_memory__service__pb2.ListAppointmentsResponse.FromString,
+                _registered_method=True)
         self.Forget = channel.unary_unary(
                 '/notelith.v1.MemoryService/Forget',
                 request_serializer=notelith_dot_v1_dot_memory__service__pb2.ForgetRequest.SerializeToString,
@@ -149,6 +164,28 @@ class MemoryServiceServicer:
         context.set_details('Method not implemented!')
         raise NotImplementedError('Method not implemented!')
 
+    def MergeEntities(self, request, context):
+        """Makes several entities one, in one revision. Their names become aliases of the one that stays.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def SplitEntity(self, request, context):
+        """Makes one entity two, in one revision: by one of its aliases, or by the events that mean another.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def ListAppointments(self, request, context):
+        """Lists what the ingested calendars have in a period: the latest version of each item, with
+        repetitions worked out.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
     def Forget(self, request, context):
         """Erases an event or a subject, and what came from it, from the notes, history and indexes.
         """
@@ -198,6 +235,21 @@ def add_MemoryServiceServicer_to_server(servicer, server):
                     servicer.Consolidate,
                     request_deserializer=notelith_dot_v1_dot_memory__service__pb2.ConsolidateRequest.FromString,
                     response_serializer=notelith_dot_v1_dot_memory__service__pb2.ConsolidateResponse.SerializeToString,
+            ),
+            'MergeEntities': grpc.unary_unary_rpc_method_handler(
+                    servicer.MergeEntities,
+                    request_deserializer=notelith_dot_v1_dot_memory__service__pb2.MergeEntitiesRequest.FromString,
+                    response_serializer=notelith_dot_v1_dot_memory__service__pb2.MergeEntitiesResponse.SerializeToString,
+            ),
+            'SplitEntity': grpc.unary_unary_rpc_method_handler(
+                    servicer.SplitEntity,
+                    request_deserializer=notelith_dot_v1_dot_memory__service__pb2.SplitEntityRequest.FromString,
+                    response_serializer=notelith_dot_v1_dot_memory__service__pb2.SplitEntityResponse.SerializeToString,
+            ),
+            'ListAppointments': grpc.unary_unary_rpc_method_handler(
+                    servicer.ListAppointments,
+                    request_deserializer=notelith_dot_v1_dot_memory__service__pb2.ListAppointmentsRequest.FromString,
+                    response_serializer=notelith_dot_v1_dot_memory__service__pb2.ListAppointmentsResponse.SerializeToString,
             ),
             'Forget': grpc.unary_unary_rpc_method_handler(
                     servicer.Forget,
@@ -425,6 +477,87 @@ class MemoryService:
             '/notelith.v1.MemoryService/Consolidate',
             notelith_dot_v1_dot_memory__service__pb2.ConsolidateRequest.SerializeToString,
             notelith_dot_v1_dot_memory__service__pb2.ConsolidateResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def MergeEntities(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/notelith.v1.MemoryService/MergeEntities',
+            notelith_dot_v1_dot_memory__service__pb2.MergeEntitiesRequest.SerializeToString,
+            notelith_dot_v1_dot_memory__service__pb2.MergeEntitiesResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def SplitEntity(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/notelith.v1.MemoryService/SplitEntity',
+            notelith_dot_v1_dot_memory__service__pb2.SplitEntityRequest.SerializeToString,
+            notelith_dot_v1_dot_memory__service__pb2.SplitEntityResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def ListAppointments(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/notelith.v1.MemoryService/ListAppointments',
+            notelith_dot_v1_dot_memory__service__pb2.ListAppointmentsRequest.SerializeToString,
+            notelith_dot_v1_dot_memory__service__pb2.ListAppointmentsResponse.FromString,
             options,
             channel_credentials,
             insecure,

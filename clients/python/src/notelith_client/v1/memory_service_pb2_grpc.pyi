@@ -38,6 +38,14 @@ class MemoryServiceStub:
     """Walks a fact, an entity, an event or a summary back to the words that it rests on."""
     Consolidate: _grpc.UnaryUnaryMultiCallable[_memory_service_pb2.ConsolidateRequest, _memory_service_pb2.ConsolidateResponse]
     """Stores a summary, linked to what it covers."""
+    MergeEntities: _grpc.UnaryUnaryMultiCallable[_memory_service_pb2.MergeEntitiesRequest, _memory_service_pb2.MergeEntitiesResponse]
+    """Makes several entities one, in one revision. Their names become aliases of the one that stays."""
+    SplitEntity: _grpc.UnaryUnaryMultiCallable[_memory_service_pb2.SplitEntityRequest, _memory_service_pb2.SplitEntityResponse]
+    """Makes one entity two, in one revision: by one of its aliases, or by the events that mean another."""
+    ListAppointments: _grpc.UnaryUnaryMultiCallable[_memory_service_pb2.ListAppointmentsRequest, _memory_service_pb2.ListAppointmentsResponse]
+    """Lists what the ingested calendars have in a period: the latest version of each item, with
+    repetitions worked out.
+    """
     Forget: _grpc.UnaryUnaryMultiCallable[_memory_service_pb2.ForgetRequest, _memory_service_pb2.ForgetResponse]
     """Erases an event or a subject, and what came from it, from the notes, history and indexes."""
 
@@ -113,6 +121,32 @@ class MemoryServiceServicer(metaclass=_abc_1.ABCMeta):
         context: _grpc.ServicerContext,
     ) -> _memory_service_pb2.ConsolidateResponse:
         """Stores a summary, linked to what it covers."""
+
+    @_abc_1.abstractmethod
+    def MergeEntities(
+        self,
+        request: _memory_service_pb2.MergeEntitiesRequest,
+        context: _grpc.ServicerContext,
+    ) -> _memory_service_pb2.MergeEntitiesResponse:
+        """Makes several entities one, in one revision. Their names become aliases of the one that stays."""
+
+    @_abc_1.abstractmethod
+    def SplitEntity(
+        self,
+        request: _memory_service_pb2.SplitEntityRequest,
+        context: _grpc.ServicerContext,
+    ) -> _memory_service_pb2.SplitEntityResponse:
+        """Makes one entity two, in one revision: by one of its aliases, or by the events that mean another."""
+
+    @_abc_1.abstractmethod
+    def ListAppointments(
+        self,
+        request: _memory_service_pb2.ListAppointmentsRequest,
+        context: _grpc.ServicerContext,
+    ) -> _memory_service_pb2.ListAppointmentsResponse:
+        """Lists what the ingested calendars have in a period: the latest version of each item, with
+        repetitions worked out.
+        """
 
     @_abc_1.abstractmethod
     def Forget(

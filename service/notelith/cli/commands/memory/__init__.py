@@ -8,7 +8,7 @@ from pathlib import Path
 from notelith import _native
 from notelith.cli import options
 from notelith.cli.arguments import Args, file_path
-from notelith.cli.commands.memory import facts, ingest
+from notelith.cli.commands.memory import facts, identity, ingest
 from notelith.cli.output import count
 from notelith.cli.parser import Parser
 from notelith.cli.session import Session
@@ -23,6 +23,7 @@ def define_memory(parser: Parser) -> None:
     """Define the subcommands of `notelith memory`."""
     parser.command("vocabulary", "list the pack's kinds, slots and relations", _vocabulary)
     facts.add_amending_commands(parser)
+    identity.add_commands(parser)
     parser.command("derive", "derive stored events again", define=ingest.define_derive)
     parser.command("extract", "make events of stored notes", define=ingest.define_extract)
 

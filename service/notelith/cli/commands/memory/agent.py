@@ -44,6 +44,13 @@ def define_recall(parser: Parser) -> None:
         parser.add_argument(
             f"--max-{name}", metavar="N", type=options.positive, help=f"at most N {name}"
         )
+    parser.add_argument(
+        "--max-passages",
+        metavar="N",
+        type=options.whole_number(0, 1_000),
+        help="at most N passages",
+    )
+    parser.add_argument("--max-tokens", metavar="N", type=options.positive, help="in all")
     options.add_valid_at(parser)
     parser.add_argument("--mode", choices=_MODES, help="how to search (default: as the source is)")
     parser.runs(_recall)
@@ -58,10 +65,13 @@ def _recall(session: Session, args: Args) -> int:
         speaker=args.speaker,
         max_notes=args.max_notes,
         max_facts=args.max_facts,
+        max_passages=args.max_passages,
+        max_tokens=args.max_tokens,
         valid_at=args.valid_at,
         mode=_MODES.get(args.mode, SEARCH_MODE_UNSPECIFIED),
     )
     reply = session.call("Recall", request, api.RecallResponse)
+    session.out.remarks(reply.notices)
     session.out.result(reply, reply.markdown.splitlines())
     return 0
 
@@ -72,13 +82,14 @@ def define_observe(parser: Parser) -> None:
     parser.add_argument("--speaker", metavar="NAME", default="", help="who said it")
     parser.add_argument("--time", metavar="TIME", type=options.moment, help="(default: now)")
     parser.add_argument("--event", metavar="ID", default="", help="the event's id")
+    parser.add_argument("--thread", metavar="KEY", default="", help="its conversation")
     ingest.add_model_option(parser)
     parser.runs(_observe)
 
 
 def _observe(session: Session, args: Args) -> int:
     event = Event(id=args.event, text=_text(session, args), lane=args.lane, time=args.time)
-    event.speaker = args.speaker
+    event.speaker, event.thread = args.speaker, args.thread
     request = api.ObserveRequest(source=session.source, event=event, use_model=args.model)
     reply = session.call("Observe", request, api.ObserveResponse)
     stored = f"event {reply.ingested.ids[0]}: {count(reply.ingested.accepted, 'statement')}"

@@ -15,6 +15,7 @@ from notelith.services.memory.episodes import Candidate, Episode
 from notelith.services.memory.layout import Memory, tidy
 from notelith.v1 import memory_service_pb2 as api
 
+_NAME_CHARACTERS = 200
 _READERS = {
     api.EVENT_FORMAT_EMAIL: "email",
     api.EVENT_FORMAT_CALENDAR: "calendar",
@@ -28,6 +29,7 @@ class RawEvent(NamedTuple):
     text: str
     id: str = ""
     time: int | None = None
+    thread: str = ""
 
 
 @cache
@@ -53,14 +55,26 @@ def extract(memory: Memory, episode: Episode) -> tuple[str, list[Candidate]]:
     return name, list(_module(name).extract(memory, episode))
 
 
-def party(ontology: Ontology, name: str, address: str, quote: str) -> tuple[str, list[Candidate]]:
-    """Return the entity name for a person, or else their address, and candidates about both."""
-    roles, name, address = ontology.parties, tidy(name), address.lower()
+class Party(NamedTuple):
+    """Somebody in a message or a calendar. They are their address, whatever name comes with it."""
+
+    name: str
+    address: str
+
+    def fields(self, role: str) -> Candidate:
+        """The keys of a candidate that has them as its `entity`, `subject` or `object`."""
+        return {role: self.name, f"{role}_key": self.address}
+
+
+def party(ontology: Ontology, name: str, address: str, quote: str) -> tuple[Party, list[Candidate]]:
+    """Return the party with this name and address, and candidates about both."""
+    roles, name, address = ontology.parties, tidy(name)[:_NAME_CHARACTERS], address.lower()
+    who = Party(name if name and name.lower() != address else address, address)
     found: list[Candidate] = [{"entity": address, "kind": roles["address"]}]
-    if name and name.lower() != address:
+    if who.name != address:
         found += [
-            {"entity": name, "kind": roles["person"]},
-            {"subject": name, "slot": roles["slot"], "value": address},
-            {"subject": address, "relation": roles["relation"], "object": name},
+            {**who.fields("entity"), "kind": roles["person"], "alias": address},
+            {**who.fields("subject"), "slot": roles["slot"], "value": address},
+            {"subject": address, "relation": roles["relation"], **who.fields("object")},
         ]
-    return found[-1].get("object", address), [each | {"quote": quote} for each in found]
+    return who, [each | {"quote": quote} for each in found]

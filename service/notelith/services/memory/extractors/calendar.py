@@ -1,134 +1,104 @@
-"""iCalendar files: each item is an episode, and an entity with its time, place and people."""
+"""iCalendar files: each version of an item is an episode, and each UID an entity."""
 
 import re
 from collections.abc import Iterator
-from datetime import UTC, date, datetime, timedelta
-from typing import Any
-
-from icalendar import Calendar
+from datetime import date
 
 from notelith import _native
 from notelith.core.errors import NotelithError, Reason
 from notelith.services.memory.episodes import Candidate, Episode
-from notelith.services.memory.extractors import RawEvent, party
-from notelith.services.memory.layout import Memory, digest, tidy
+from notelith.services.memory.extractors import RawEvent, calendar_items, party
+from notelith.services.memory.extractors.calendar_items import CANCELLED, Item
+from notelith.services.memory.layout import Memory, version_mark
 
-_ITEMS = ("VEVENT", "VTODO")
 _FOLD = re.compile(r"\r?\n[ \t]")
-_NAME_CHARACTERS = 200
-# Attendees that are booked, and are no people.
-_THINGS = ("ROOM", "RESOURCE")
-
-
-def _calendars(text: str) -> list[Any]:
-    """Parse the text's calendars. Raises ValueError."""
-    try:
-        # As bytes, since the library takes a text of one line for a file's name.
-        return list(Calendar.from_ical(text.encode(), multiple=True))
-    except Exception as error:
-        # It lets several kinds of error out of a damaged file.
-        raise ValueError(str(error).partition("\n")[0][:200]) from None
-
-
-def _items(calendar: Any) -> list[Any]:
-    return [part for part in calendar.walk() if part.name in _ITEMS]
-
-
-def _moment(item: Any, key: str) -> date | None:
-    try:
-        found = item[key].dt
-    except (KeyError, AttributeError, ValueError):
-        return None
-    return found if isinstance(found, date) else None
-
-
-def _end(item: Any, start: date) -> date | None:
-    try:
-        length = item["DURATION"].dt
-        return start + length if isinstance(length, timedelta) else None
-    except (KeyError, AttributeError, ValueError, OverflowError):
-        return None
-
-
-def _ms(moment: date) -> int:
-    if not isinstance(moment, datetime):
-        moment = datetime(moment.year, moment.month, moment.day)
-    return round((moment if moment.tzinfo else moment.replace(tzinfo=UTC)).timestamp() * 1000)
 
 
 def read(data: bytes) -> Iterator[RawEvent]:
     """Split an iCalendar file into one event per VEVENT or VTODO. Raises `UNREADABLE_NOTE`."""
     try:
         # A line may be folded inside a character.
-        calendars = _calendars(_native.readable(re.sub(rb"\r?\n[ \t]", b"", data)))
+        calendars = calendar_items.parse(_native.readable(re.sub(rb"\r?\n[ \t]", b"", data)))
         if not any(calendar.name == "VCALENDAR" for calendar in calendars):
             raise ValueError("it has no whole VCALENDAR")
     except ValueError as error:
         raise NotelithError(Reason.UNREADABLE_NOTE, f"it is not a calendar: {error}") from None
     for calendar in calendars:
         zones = [zone.to_ical().decode() for zone in calendar.walk("VTIMEZONE")]
-        for item in _items(calendar):
-            own = item.to_ical().decode()
-            used = [zone for zone in zones if "TZID=" in own]
-            text = _FOLD.sub("", f"BEGIN:VCALENDAR\r\n{''.join(used)}{own}END:VCALENDAR\r\n")
+        # The other methods say nothing of the item.
+        method = "METHOD:CANCEL\r\n" * (str(calendar.get("METHOD", "")).upper() == "CANCEL")
+        for part in (each for each in calendar.walk() if each.name in calendar_items.KINDS):
+            own = part.to_ical().decode()
+            used = "".join(zones) * ("TZID=" in own)
+            text = _FOLD.sub("", f"BEGIN:VCALENDAR\r\n{method}{used}{own}END:VCALENDAR\r\n")
             text = text.replace("\r\n", "\n")
-            stamps = (_moment(item, key) for key in ("LAST-MODIFIED", "DTSTAMP", "DTSTART"))
-            time = next((_ms(stamp) for stamp in stamps if stamp), None)
-            # Each version of an item is an event of its own.
-            yield RawEvent(text, f"{str(item.get('UID', 'item'))[:200]}/{digest(text)}", time)
+            stamps = (
+                calendar_items.moment(part, k) for k in ("LAST-MODIFIED", "DTSTAMP", "CREATED")
+            )
+            time = next((calendar_items.to_ms(stamp) for stamp in stamps if stamp), None)
+            yield RawEvent(text, f"{str(part.get('UID', 'item'))[:200]}{version_mark(text)}", time)
 
 
 def extract(memory: Memory, episode: Episode) -> Iterator[Candidate]:
     """Yield candidates for each item's name, time, place, organiser and attendees."""
-    try:
-        items = [item for calendar in _calendars(episode.text) for item in _items(calendar)]
-    except ValueError:
-        # Such an event may be prose about a calendar, with its caller's candidates.
-        return
-    for item in items:
+    for item in calendar_items.items_in(episode.text):
         yield from _of_item(memory, item, episode.text)
 
 
-def _of_item(memory: Memory, item: Any, text: str) -> Iterator[Candidate]:
-    # A time zone has starts and rules too.
-    roles, own = memory.ontology.calendar, _FOLD.sub("", item.to_ical().decode())
+def _when(item: Item, start: date) -> str:
+    """An item's time in words and ISO 8601, with all that bears on whether it takes place."""
 
-    def line(key: str) -> str:
-        found = re.search(rf"^{key}[;:][^\r\n]*", own, re.MULTILINE | re.IGNORECASE)
-        return found[0] if found else ""
+    def listed(what: str, dates: list[date]) -> str:
+        return f"{what} {' '.join(each.isoformat() for each in dates)}" * bool(dates)
+
+    parts = [start.isoformat() + (f"/{item.end.isoformat()}" if item.end else "")]
+    parts.append(listed("due", [item.due] if item.due else []))
+    zone = getattr(item.part.get("DTSTART"), "params", {}).get("TZID")
+    parts += (f"repeating {rule}" + (f" in {zone}" if zone else "") for rule in item.rules)
+    parts += (listed("also", item.extra), listed("except", item.skipped))
+    if item.replaces and item.status != CANCELLED:
+        parts += (listed("in place of", [item.replaces]), item.location and f"at {item.location}")
+    return ", ".join(filter(None, (*parts, item.status)))
+
+
+def _of_item(memory: Memory, item: Item, text: str) -> Iterator[Candidate]:
+    # A time zone has starts and rules too.
+    roles, own = memory.ontology.calendar, _FOLD.sub("", item.part.to_ical().decode())
 
     def quoted(*keys: str) -> str:
-        return next((each for each in map(line, keys) if each and each in text), "")
+        lines = (re.search(rf"(?im)^{key}[;:][^\r\n]*", own) for key in keys)
+        return next((line[0] for line in lines if line and line[0] in text), "")
 
-    start = _moment(item, "DTSTART") or _moment(item, "DUE")
-    summary = tidy(str(item.get("SUMMARY", "")))[:_NAME_CHARACTERS] or "Untitled"
-    name = f"{summary} {start.isoformat()[:10]}" if start else summary
-    yield {"entity": name, "kind": roles["item"], "quote": quoted("SUMMARY", "UID")}
-    if start:
-        end, rule = _moment(item, "DTEND") or _end(item, start), line("RRULE").partition(":")[2]
-        when = start.isoformat() + (f"/{end.isoformat()}" if end else "")
-        when += f", repeating {rule}" * bool(rule)
-        when += ", cancelled" * (str(item.get("STATUS", "")).upper() == "CANCELLED")
-        quote = quoted("DTSTART", "DUE")
-        yield {"subject": name, "slot": roles["when"], "value": when, "quote": quote}
-    if place := tidy(str(item.get("LOCATION", "")))[:_NAME_CHARACTERS]:
+    name = item.summary or "Untitled"
+    name += f" {item.start.isoformat()[:10]}" if item.start else ""
+
+    def it(role: str) -> Candidate:
+        return {role: name, f"{role}_key": f"item {item.identity[0]}", "of_item": "yes"}
+
+    titling = {"retitles": "yes"} if item.summary and not item.replaces else {}
+    yield it("entity") | titling | {"kind": roles["item"], "quote": quoted("SUMMARY", "UID")}
+    if item.start:
+        quote = quoted("DTSTART", "DUE", "RECURRENCE-ID")
+        yield it("subject") | {
+            "slot": roles["when"],
+            "value": _when(item, item.start),
+            "quote": quote,
+        }
+    # An exception says nothing of its series' place and people, and what is cancelled has none.
+    stands = not item.replaces and item.status != CANCELLED
+    if item.location:
         quote = quoted("LOCATION")
-        yield {"entity": place, "kind": roles["place"], "quote": quote}
-        yield {"subject": name, "relation": roles["location"], "object": place, "quote": quote}
-    for key in ("ORGANIZER", "ATTENDEE"):
-        people = item.get(key, [])
-        for person in people if isinstance(people, list) else [people]:
-            address = re.sub("(?i)^mailto:", "", str(person))
-            if "@" in address and str(person.params.get("CUTYPE", "")).upper() not in _THINGS:
-                quote = address if address in text else ""
-                who, known = party(
-                    memory.ontology, str(person.params.get("CN", "")), address, quote
-                )
-                yield from known
-                ends = (name, who) if key == "ORGANIZER" else (who, name)
-                yield {
-                    "subject": ends[0],
-                    "relation": roles[key.lower()],
-                    "object": ends[1],
-                    "quote": quote,
-                }
+        yield {"entity": item.location, "kind": roles["place"], "quote": quote}
+        if stands:
+            yield it("subject") | {
+                "relation": roles["location"],
+                "object": item.location,
+                "quote": quote,
+            }
+    for role, given, address, has_declined in item.people():
+        quote = address if address in text else ""
+        who, known = party(memory.ontology, given, address, quote)
+        yield from known
+        if stands and not has_declined:
+            ends = ("subject", "object") if role == "organizer" else ("object", "subject")
+            yield it(ends[0]) | who.fields(ends[1]) | {"relation": roles[role], "quote": quote}

@@ -7,17 +7,13 @@ from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from datetime import UTC, datetime
 from email import message_from_bytes, policy
-from email.errors import HeaderParseError
-from email.header import decode_header, make_header
-from email.message import EmailMessage
 from email.parser import HeaderParser
 from email.utils import getaddresses, parsedate_to_datetime
-from html.parser import HTMLParser
 from pathlib import Path
 
 from notelith.core.errors import NotelithError, Reason
 from notelith.services.memory.episodes import Candidate, Episode
-from notelith.services.memory.extractors import RawEvent, party
+from notelith.services.memory.extractors import Party, RawEvent, mail_text, party
 from notelith.services.memory.layout import Memory, digest, tidy
 
 # Stands among the headers for each file that came with the message.
@@ -32,8 +28,6 @@ _ENVELOPE = re.compile(rb"From (?:\S*\s*$|.*\d:\d\d)")
 _ESCAPED_FROM = re.compile(rb">+From ")
 # Mail clients part addresses with semicolons too. Quoted names and comments may hold either.
 _ADDRESS = re.compile(r"""(?:"(?:[^"\\]|\\.)*"?|\([^()]*\)|[^,;])+""")
-_BLOCKS = ("br", "p", "div", "li", "tr", "table", "blockquote", "pre", "hr", "dt", "dd")
-_HEADINGS = ("h1", "h2", "h3", "h4", "h5", "h6")
 
 
 def messages(path: str) -> Iterator[bytes]:
@@ -79,8 +73,8 @@ def _part(data: bytes) -> RawEvent:
         if not any(name.lower() in ("from", "date", "message-id") for name, _ in headers):
             raise ValueError("it has no From, Date or Message-ID header")
         names = (part.get_filename() for part in message.walk())
-        headers += [(_ATTACHMENT, tidy(_unescaped(name))) for name in names if name]
-        body = _body(message)
+        headers += [(_ATTACHMENT, tidy(mail_text.unescaped(name))) for name in names if name]
+        body = mail_text.body(message)
     except Exception as error:
         # The library lets several kinds of error out of a damaged message.
         raise NotelithError(Reason.UNREADABLE_NOTE, f"it is not an email: {error}") from None
@@ -91,7 +85,9 @@ def _part(data: bytes) -> RawEvent:
     # Some put the zone before the year.
     delivered = re.sub(r"([+-]\d{4}) (\d{4})$", r"\2 \1", delivered)
     dates = (own.get("date", ""), own.get("received", "").rpartition(";")[2], delivered)
-    return RawEvent(text, ids[0] if ids else "", next(_times(dates), None))
+    related = " ".join(own.get(name, "") for name in ("references", "in-reply-to", "message-id"))
+    thread = next(iter(_MESSAGE_ID.findall(related)), "")
+    return RawEvent(text, ids[0] if ids else "", next(_times(dates), None), thread)
 
 
 def _times(dates: Iterable[str]) -> Iterator[int]:
@@ -120,63 +116,13 @@ def _addresses(line: str) -> Iterator[tuple[str, str]]:
         surname = ""
 
 
-def _unescaped(text: str) -> str:
-    """Decode a header's raw bytes as UTF-8, or else as Windows-1252."""
-    data = text.encode(errors="surrogateescape")
-    with suppress(UnicodeDecodeError):
-        return data.decode()
-    return data.decode("cp1252", "replace")
-
-
-def _words(text: str) -> str:
-    with suppress(HeaderParseError, LookupError, UnicodeError):
-        return tidy(str(make_header(decode_header(text))) if "=?" in text else text)
-    return tidy(text)
-
-
 def _decoded(name: str, raw: str) -> str:
     """A header on one line. Names are quoted again, so that none can pose as an address."""
-    value = tidy(_unescaped(raw))
+    value = tidy(mail_text.unescaped(raw))
     if name.lower() not in _ADDRESS_HEADERS or "=?" not in value:
-        return _words(value)
-    pairs = ((re.sub(r'["\\]', r"\\\g<0>", _words(n)), a) for n, a in _addresses(value))
+        return mail_text.header(value)
+    pairs = ((re.sub(r'["\\]', r"\\\g<0>", mail_text.header(n)), a) for n, a in _addresses(value))
     return ", ".join(f'"{n}" <{address}>' if n else address for n, address in pairs) or value
-
-
-class _Prose(HTMLParser):
-    def __init__(self) -> None:
-        super().__init__()
-        self.parts: list[str] = []
-
-    def handle_starttag(self, tag: str, attrs: object) -> None:
-        self.parts += ["\n"] * (tag in _BLOCKS or tag in _HEADINGS)
-
-    def handle_endtag(self, tag: str) -> None:
-        self.parts += ["\n"] * (tag in _HEADINGS) + [" "] * (tag in ("td", "th"))
-
-    def handle_data(self, data: str) -> None:
-        self.parts += [] if self.cdata_elem else [data]
-
-
-def _body(message: EmailMessage) -> str:
-    """A message's text, joining its parts, since text may continue after a picture."""
-    if message.get_content_type() == "multipart/mixed":
-        parts = (part for part in message.iter_parts() if isinstance(part, EmailMessage))
-        return "\n".join(filter(None, map(_body, parts)))
-    part = message.get_body(("plain", "html"))
-    data = None if part is None else part.get_payload(decode=True)
-    if part is None or not isinstance(data, bytes):
-        return ""
-    try:
-        text = data.decode(part.get_content_charset() or "utf-8")
-    except (LookupError, ValueError):
-        text = _unescaped(data.decode(errors="surrogateescape"))
-    if part.get_content_subtype() == "html":
-        prose = _Prose()
-        prose.feed(text)
-        prose.close()
-        text = "".join(prose.parts).strip()
-    return text.replace("\r\n", "\n").encode(errors="replace").decode()
 
 
 def extract(memory: Memory, episode: Episode) -> Iterator[Candidate]:
@@ -187,35 +133,42 @@ def extract(memory: Memory, episode: Episode) -> Iterator[Candidate]:
     def values(*names: str) -> list[str]:
         return [str(value).strip() for name in names for value in headers.get_all(name, [])]
 
-    def relation(subject: str, role: str, target: str, quote: str) -> Candidate:
-        return {"subject": subject, "relation": roles[role], "object": target, "quote": quote}
+    def relation(subject: str | Party, role: str, target: str | Party, quote: str) -> Candidate:
+        found = {"relation": roles[role], "quote": quote}
+        for key, end in (("subject", subject), ("object", target)):
+            found |= end.fields(key) if isinstance(end, Party) else {key: end}
+        return found
 
-    def document(role: str, name: str, quote: str, *subjects: str) -> Iterator[Candidate]:
+    def document(role: str, name: str, quote: str, *subjects: str | Party) -> Iterator[Candidate]:
         # The word in front keeps a label such as Work from being taken for any other entity.
         name = f"{role.capitalize()} {name[:_NAME_CHARACTERS]}"
         yield {"entity": name, "kind": roles["document"], "sub_kind": role, "quote": quote}
         yield from (relation(subject, role, name, quote) for subject in subjects)
 
-    people: dict[str, list[str]] = {}
+    people: dict[str, list[Party]] = {}
     for header in _ADDRESS_HEADERS:
         for line in values(header):
             for name, address in _addresses(line):
                 quote = address if address in line else line
-                who, known = party(ontology, _words(name), address, quote)
+                who, known = party(ontology, mail_text.header(name), address, quote)
                 people.setdefault(header, []).append(who)
                 yield from known
-                ends = (who, "sender", me) if header == "from" else (me, "recipient", who)
-                yield relation(*ends, quote)
+                is_sender = header == "from"
+                yield (
+                    relation(who, "sender", me, quote)
+                    if is_sender
+                    else relation(me, "recipient", who, quote)
+                )
 
     earlier = _MESSAGE_ID.findall(" ".join(values("references")))
     parents = _MESSAGE_ID.findall(" ".join(values("in-reply-to")))[:1] or earlier[-1:]
     for root in [*earlier, *parents, *_MESSAGE_ID.findall(" ".join(values("message-id")))][:1]:
         yield from document("thread", root, root, me)
     subject = next(iter(values("subject")), "")
-    if topic := _PREFIXES.sub("", _words(subject), count=1):
+    if topic := _PREFIXES.sub("", mail_text.header(subject), count=1):
         yield from document("topic", topic, subject, me)
     originals = _MESSAGE_ID.findall(" ".join(values("x-forwarded-message-id")))[:1]
-    if originals or _FORWARDED.match(_words(subject)):
+    if originals or _FORWARDED.match(mail_text.header(subject)):
         for original in originals or parents:
             yield relation(me, "forward", memory.episode_path(original), original)
         yield from (relation(who, "forward", me, subject) for who in people.get("from", ()))
@@ -227,7 +180,9 @@ def extract(memory: Memory, episode: Episode) -> Iterator[Candidate]:
     for line in values("x-gmail-labels", "keywords", "x-label"):
         labels = next(csv.reader([tidy(line)[: csv.field_size_limit()]], skipinitialspace=True), [])
         for label in filter(None, map(str.strip, labels)):
-            yield from document("label", _words(label), label if label in line else line, me)
+            yield from document(
+                "label", mail_text.header(label), label if label in line else line, me
+            )
     for line in values("list-id"):
         name = next(iter(_MESSAGE_ID.findall(line)), line)
         # Anybody else may only have been copied in, or be the list's own address.

@@ -1,229 +1,225 @@
-"""Plain statements in chat, found by the pack's `phrases`. In doubt, it finds nothing."""
+"""What speakers say of themselves, found by the pack's `phrases`. In doubt, it finds nothing."""
 
 import re
 import unicodedata
-from collections.abc import Iterator, Mapping, Sequence
-from functools import lru_cache
-from typing import NamedTuple
+from collections.abc import Iterator
+from dataclasses import dataclass
 
-from notelith.schema.memory_sections import BLANK
+from notelith.core.times import DAY_MS, spelt
 from notelith.schema.ontology import Ontology
-from notelith.services.memory import sentences
+from notelith.services.memory import english, sentences
 from notelith.services.memory.episodes import Candidate, Episode
-from notelith.services.memory.layout import Memory
+from notelith.services.memory.extractors import stances
+from notelith.services.memory.extractors.phrase_book import PhraseBook, Template, book_of
+from notelith.services.memory.extractors.stances import MENTION, STATE, Timing
+from notelith.services.memory.extractors.utterances import CAPITAL, Utterance, plain_words
+from notelith.services.memory.layout import Memory, fold, tidy
+from notelith.services.memory.sanitiser import END
 
-_WORD = re.compile(
-    r" ?((?:St|Mt|Dr|Mr|Mrs|Ms)\.|&(?= )|[^\W_]+(?:[-&.][^\W_]+|['’](?!s\b)[^\W_]+)*)"
-)
-_NAME_WORDS = 6
-_SPACES = re.compile(r"[^\S\n\r]+")
-_JOINERS = re.compile("&|am|da|das|de|del|den|der|di|do|dos|du|im|la|le|of|sur|the|upon|van|von|y")
-# These have a capital only where they start a sentence, or always, and are nobody's name.
-_NO_NAMES = frozenset(
-    [
-        "i",
-        "i'm",
-        "i’m",
-        "i've",
-        "i’ve",
-        "i'll",
-        "i'd",
-        "he",
-        "she",
-        "it",
-        "they",
-        "this",
-        "that",
-        "there",
-        "here",
-        "who",
-        "a",
-        "an",
-        "and",
-        "but",
-        "so",
-        "yes",
-        "also",
-        "well",
-        "today",
-        "tomorrow",
-        "yesterday",
-        "now",
-        "meet",
-        "oh",
-        "hi",
-        "actually",
-        "anyway",
-        "apparently",
-        "btw",
-        "fyi",
-        "hello",
-        "hey",
-        "honestly",
-        "luckily",
-        "ok",
-        "okay",
-        "sadly",
-        "technically",
-        "yeah",
-        "christmas",
-        "easter",
-        "monday",
-        "tuesday",
-        "wednesday",
-        "thursday",
-        "friday",
-        "saturday",
-        "sunday",
-    ]
-)
-# What follows takes the statement back, or makes it one of several.
-_QUALIFIED = re.compile(
-    r"['’]s?(?:\W|$)|-| in.law|,? (?:or|until|till|no more|no longer|anymore)\b", re.IGNORECASE
-)
-# The name may go on: a number, the rest of a name after an initial, or a mark that is no letter.
-_CUT_SHORT = re.compile(r" \d|(?<=\b[A-Z])\.|[+#/]| &")
-# "Trinidad and Tobago" is one name, and "Faro and Porto" two.
-_PAIRED = re.compile(r" and [A-Z]\w+(?: [A-Z]\w+)*(?:[,;.!]|$)")
-_LIST = re.compile(r"((?:, [^\W\d_]+(?: [^\W\d_]+)?)*),? and ([^\W\d_]+)[.!]*$")
-# In "I gave my son Lego", the name is the gift's.
-_GIVING = re.compile(
-    r"\b(?:g[ai]ve|giving|buy|buying|bought|get|getting|got|teach|teaching|taught|sen[dt]|sending"
-    r"|show|showed|showing|read|reading|ma[dk]e|owe) $",
-    re.IGNORECASE,
-)
-_GIFT = re.compile(r" (?:an?|the|some|my|his|her)\b")
-# A line of a transcript, or an instruction, is not the speaker's own statement.
+# A line of a transcript is not the speaker's own statement.
 _LABEL = re.compile(r"([^\W\d_]+(?: [^\W\d_]+)?): ")
-_OWN_LABELS = frozenset(["me", "user", "update", "news", "note", "ps", "fyi", "btw", "correction"])
-_CLAUSE_END = re.compile(
-    r"[,;:.!()\0]|\s(?:and|but|so|at|in|on|for|from|with|since|because|which|now|too)\b(?!-)|$"
-)
-_STATEMENT_END = re.compile(r"[,;:.!]|$| (?:and|but|so)\b")
-# "My sister, Ana, …" names her. "With my sister, Ana left" and "my sister is French" do not.
-_BEFORE_A_NAME = re.compile(r",(?= \w+(?: \w+)?(?:[.!]|$|, (?![A-Z]|and )))| is (?:called|named)")
-_WORDS = re.compile(r"[^\W_]+(?:[ -][^\W_]+){0,2}")
-_VAGUE_START = re.compile(r"(?:the|this|that|it|them|my|your|a|an|no\w*|any\w*|some\w*|every\w*)\b")
-# A move that is dated is not one of the day on which it is told.
-_DATED = re.compile(
-    r"\b(?:ago|when|once|used to|back|until|before|last|next|(?:19|20)\d\d"
-    r"|as an? (?:baby|child|kid|boy|girl|teen\w*))\b",
-    re.IGNORECASE,
-)
-_SINCE = re.compile(r",? (?:since|in) ((?:[A-Z][a-z]+ )?(?:19|20)\d\d)\W*$")
+# The name may go on: a number, the rest of a name after an initial, or a mark that is no letter.
+_CUT_SHORT = re.compile(r" \d++(?! (?:years?|months?|weeks?|days?)\b)|(?<=\b[A-Z])\.|[+#/]| &")
+# "Trinidad and Tobago" is one name, and "Faro and Porto" two.
+_PAIRED = re.compile(r"=and (?:\+\S+ )*(?:\^\S+ )+(?:\.|$)")
+_QUALIFYING = re.compile(r"[_~](?!area |region |suburbs )")
+_OBJECT = re.compile(r"[_~^]|=(?:my|our|your|the|this|that|some|it|an?(?! _lot)) ")
+_BLANK = re.compile(r"\{(\w+)\}")
+_PHONE_DIGITS = 7
+# A change that is told within this long of it is taken to hold as it is told, too.
+_RECENT_MS = 400 * DAY_MS
 
 
-class _Phrase(NamedTuple):
-    words: re.Pattern[str]
-    blank: str
-    leads: bool
-    # It starts with "I", so its time is the time of the sentence.
-    timed: bool
-    # It gives only slots with many values, so a list may stand in its blank.
-    lists: bool
-    gives: Sequence[Mapping[str, str]]
+@dataclass(slots=True)
+class _Match:
+    """A template that a sentence states, with the candidates that it gives."""
 
-
-@lru_cache(maxsize=16)
-def _compiled(ontology: Ontology) -> tuple[re.Pattern[str], list[_Phrase]]:
-    """Compile the pack's phrases, and a pre-filter for their first words in lower case."""
-    found, starts = [], set[str]()
-    for phrase in ontology.pack.section("phrases"):
-        for template in phrase["say"]:
-            words = BLANK.sub("", template).split()
-            choices = ("|".join(map(re.escape, word.split("|"))) for word in words)
-            body = " ".join(f"(?:{each})" for each in choices).replace("'", "['’]")
-            starts.update(_WORDS.findall(words[0].lower().replace("-", "|")))
-            blank, leads = BLANK.findall(template)[0], template.startswith("{")
-            pattern = re.compile(rf"(?<![\w'’-]){body}\b", re.IGNORECASE)
-            timed, gives = words[0].startswith("I"), phrase["gives"]
-            slots = (ontology.slots.get(given.get("slot", "")) for given in gives)
-            lists = timed and all(each and each.get("cardinality") != "one" for each in slots)
-            lists &= not {"a", "an"} & {*words[-1].split("|")}
-            found.append(_Phrase(pattern, blank, leads, timed, lists, gives))
-    return re.compile(rf"\b(?:{'|'.join(sorted(starts))})\b"), found
+    name: str
+    tells: str
+    # The number of its sentence, and of its first token.
+    place: tuple[int, int]
+    candidates: list[Candidate]
 
 
 def extract(memory: Memory, episode: Episode) -> Iterator[Candidate]:
     """Yield candidates for the speaker's own statements that match one of the pack's phrases."""
-    speaker = episode.speaker or memory.ontology.speakers[episode.lane]
-    starts, phrases = _compiled(memory.ontology)
-    if not speaker or not starts.search(episode.text.lower()):
+    ontology, book = memory.ontology, book_of(memory.ontology)
+    speaker = episode.speaker or ontology.speakers[episode.lane]
+    text = unicodedata.normalize("NFC", episode.text)
+    if not speaker or not _may_match(book, text):
         return
-    text = _SPACES.sub(" ", unicodedata.normalize("NFC", episode.text))
-    for _, sentence in sentences.statements(text):
+    found: list[_Match] = []
+    for number, (_, sentence) in enumerate(sentences.own_sentences(text)):
         label = _LABEL.match(sentence)
-        if label and label[1].istitle() and label[1].lower() not in (speaker.lower(), *_OWN_LABELS):
+        is_others = label and label[1].istitle() and label[1].lower() != speaker.lower()
+        if label and is_others and label[1].lower() not in english.words("own_label"):
             continue
-        for phrase in phrases:
-            for found in phrase.words.finditer(sentence):
-                if filled := _filled(phrase, sentence, found):
-                    yield from _candidates(phrase, sentence, speaker, *filled)
+        if not _may_match(book, sentence):
+            continue
+        said = Utterance(sentence)
+        reader = _Reader(ontology, said, speaker, episode.time)
+        for template in book.fitting({token.word for token in said.tokens}):
+            found += reader.matches(template, number)
+    yield from _agreeing(ontology, sorted(found, key=lambda match: match.place))
 
 
-def _candidates(
-    phrase: _Phrase, sentence: str, speaker: str, text: str, start: int, end: int
-) -> Iterator[Candidate]:
-    if _QUALIFIED.match(sentence, end) or sentences.DENIED.search(sentence, 0, start):
-        return
-    extra = {"quote": sentence[start:end]}
-    if since := phrase.timed and _SINCE.match(sentence, end):
-        extra = {"quote": sentence[start : since.end(1)], "valid_from": since[1]}
-    elif phrase.timed and _DATED.search(sentence):
-        return
-    texts = [text]
-    if phrase.lists and (more := _LIST.match(sentence, end)):
-        items = [*more[1].split(", ")[1:], more[2]]
-        if all(_name(e, 0) == e if phrase.blank == "name" else _is_plain(e) for e in items):
-            texts, extra = texts + items, {"quote": sentence[start : more.end(2)]}
-    for each in texts:
-        values = {"{speaker}": speaker, f"{{{phrase.blank}}}": each}
-        for given in phrase.gives:
-            yield {key: values.get(value, value) for key, value in given.items()} | extra
+def _may_match(book: PhraseBook, text: str) -> bool:
+    words = plain_words(text)
+    understood = () if english.words("opening_verb").isdisjoint(words) else ("i", "have")
+    return bool(book.fitting({*words, *understood}))
 
 
-def _is_plain(text: str) -> bool:
-    """Whether a later item of a list names a thing."""
-    is_phrase = _WORDS.fullmatch(text) and not _VAGUE_START.match(text)
-    return bool(is_phrase) and not text.endswith(("ly", "more", "others"))
+class _Reader:
+    """Matches templates in one sentence."""
+
+    def __init__(self, ontology: Ontology, said: Utterance, speaker: str, now: int) -> None:
+        self._ontology, self._book = ontology, book_of(ontology)
+        self._said, self._speaker, self._now = said, speaker, now
+
+    def matches(self, template: Template, sentence: int) -> Iterator[_Match]:
+        said, phrase = self._said, template.phrase
+        tells, everything = phrase.get("tells", STATE), said.words(0, len(said.tokens))
+        if any(self._book.holds(name, everything) for name in phrase.get("unless", ())):
+            return
+        for found in template.finditer(said):
+            first, stop = said.index(found.start()), said.index(found.end())
+            values = {b.label: self._value(found, b.label, b.kind) for b in template.blanks}
+            if None in values.values():
+                continue
+            items, end = self._items(template, found.end())
+            stop = said.index(end)
+            when = stances.timing(said, first, stop, tells, self._now)
+            if items is None or not when or not stances.is_stated(said, first, stop, tells):
+                continue
+            filled = {label: value for label, value in values.items() if value}
+            each = [
+                filled,
+                *(filled | {template.last_blank.label: i} for i in items if template.last_blank),
+            ]
+            given = [c for one in each for c in self._given(template, one, when)]
+            if denied := template.last_blank and template.denied_item.match(said.stream, end):
+                given += self._denials(template, denied)
+                stop = said.index(denied.end())
+            quote = said.text(first, stop)
+            yield _Match(
+                phrase["name"], tells, (sentence, first), [c | {"quote": quote} for c in given]
+            )
+
+    def _value(self, found: re.Match[str], group: str, kind: str) -> str | None:
+        """What stands in a blank: empty if it was optional and is absent, and None if it is doubtful."""
+        if found[group] is None:
+            return ""
+        said = self._said
+        first, stop = said.index(found.start(group)), said.index(found.end(group))
+        text, last = tidy(said.text(first, stop)), said.tokens[stop - 1]
+        is_cut = text[0].isalpha() and _CUT_SHORT.match(said.sentence, last.end)
+        # "The Dublin office" is no name of what it is an office of.
+        is_cut = is_cut or (
+            found.end(group) == found.end()
+            and said.words(first - 1, first) == "the"
+            and _QUALIFYING.match(said.stream, found.end(group))
+            and last.mark == CAPITAL
+        )
+        # "I love running my studio" is not about running.
+        is_cut = is_cut or (
+            last.word.endswith("ing")
+            and last.mark != CAPITAL
+            and found.end(group) == found.end()
+            and _OBJECT.match(said.stream, found.end())
+        )
+        if is_cut or self._book.is_excluded(kind, said.words(first, stop)):
+            return None
+        return None if kind == "phone" and sum(map(str.isdigit, text)) < _PHONE_DIGITS else text
+
+    def _items(self, template: Template, end: int) -> tuple[list[str] | None, int]:
+        """The further values of a list in the last blank, and its end. None if one value is in doubt."""
+        if not (blank := template.last_blank):
+            return [], end
+        slots = [given["slot"] for given in template.phrase["gives"] if "slot" in given]
+        is_single = any(s in self._ontology.slots and self._ontology.is_singular(s) for s in slots)
+        if is_single or not template.phrase.get("lists", template.phrase.get("tells") != MENTION):
+            is_paired = template.phrase.get("tells") != MENTION and _PAIRED.match(
+                self._said.stream, end
+            )
+            return None if is_paired else [], end
+        items, taken, at = list[str](), (0, end), end
+        while (more := template.next_item.match(self._said.stream, at)) and (
+            item := self._value(more, "item", blank.kind)
+        ):
+            items.append(item)
+            at = more.end()
+            # What follows a comma may be a remark, unless the list goes on to an "and".
+            taken = (len(items), at) if more["last"] or len(items) > 1 else taken
+        return items[: taken[0]], taken[1]
+
+    def _given(
+        self, template: Template, values: dict[str, str], when: Timing
+    ) -> Iterator[Candidate]:
+        values = values | {"speaker": self._speaker}
+        for given in template.phrase["gives"]:
+            filled = {k: _BLANK.sub(lambda b: values.get(b[1], "\0"), v) for k, v in given.items()}
+            # An optional blank that is absent takes with it what cannot do without it.
+            candidate = {key: value for key, value in filled.items() if "\0" not in value}
+            optional = {"sub_kind", "replaces", *(["value"] * (given.get("action") == END))}
+            if not filled.keys() - candidate.keys() <= optional:
+                continue
+            if when.start == self._now or "entity" in candidate:
+                yield candidate
+                continue
+            yield candidate | {
+                "valid_to" if candidate.get("action") == END else "valid_from": spelt(when.start)
+            }
+            # Or else it would yield to whatever was said between that date and now.
+            if "slot" in candidate and self._now - when.latest < _RECENT_MS:
+                yield candidate
+
+    def _denials(self, template: Template, denied: re.Match[str]) -> Iterator[Candidate]:
+        assert template.last_blank
+        value = self._value(denied, "item", template.last_blank.kind)
+        for given in template.phrase["gives"] if value else ():
+            if given.get("value") == f"{{{template.last_blank.label}}}" and "action" not in given:
+                yield {
+                    "subject": self._speaker,
+                    "slot": given["slot"],
+                    "value": value,
+                    "action": END,
+                }
 
 
-def _filled(phrase: _Phrase, sentence: str, found: re.Match[str]) -> tuple[str, int, int] | None:
-    """What stands in the blank, and the span of the whole statement."""
-    if phrase.leads:
-        lead = re.split(r"[,;:] ", sentence[: found.start()])[-1]
-        name = _name(lead, 0)
-        whole = name and lead == f"{name} " and _STATEMENT_END.match(sentence, found.end())
-        return (name, found.start() - len(lead), found.end()) if whole else None
-    at = found.end()
-    if phrase.blank == "words":
-        stop = _CLAUSE_END.search(sentence, at)
-        text = sentence[at + 1 : stop.start() if stop else None]
-        is_plain = _WORDS.fullmatch(text) and not _VAGUE_START.match(text)
-        return (text, found.start(), at + 1 + len(text)) if is_plain else None
-    if not phrase.timed and (gap := _BEFORE_A_NAME.match(sentence, at)):
-        at = gap.end()
-    name = _name(sentence, at + 1) if sentence[at : at + 1] == " " else ""
-    end = at + 1 + len(name)
-    if not name or _CUT_SHORT.match(sentence, end):
-        return None
-    if phrase.timed and not phrase.lists and _PAIRED.match(sentence, end):
-        return None
-    may_be_gift = at == found.end() and _GIVING.search(sentence, 0, found.start())
-    return None if may_be_gift and not _GIFT.match(sentence, end) else (name, found.start(), end)
+def _agreeing(ontology: Ontology, matches: list[_Match]) -> Iterator[Candidate]:
+    """The candidates of the matches that nothing else in the event overrules, each once."""
+    needs = {each["name"]: each.get("after", ()) for each in ontology.pack.section("phrases")}
+    matches = [
+        match
+        for match in matches
+        if not needs[match.name]
+        or any(m.name in needs[match.name] and m.place < match.place for m in matches)
+    ]
 
+    def overrules(other: _Match, theirs: Candidate, match: _Match, own: Candidate) -> bool:
+        if own.get("slot", "") != theirs.get("slot") or "action" in own or other is match:
+            return False
+        if theirs.get("action") == END:
+            # "My dog Rex died" mentions the pet that it ends.
+            is_same = fold(theirs.get("value", "")) == fold(own["value"])
+            return is_same and (match.tells == MENTION or match.place <= other.place)
+        is_rival = own["slot"] in ontology.slots and ontology.is_singular(own["slot"])
+        is_rival &= fold(own["value"]) != fold(theirs["value"]) and "action" not in theirs
+        return (
+            is_rival
+            and match.place < other.place
+            and own.get("valid_from") == theirs.get("valid_from")
+        )
 
-def _name(sentence: str, start: int) -> str:
-    """The run of capitalised words at `start`."""
-    at, end = start, start
-    for _ in range(_NAME_WORDS):
-        if not (word := _WORD.match(sentence, at)) or word[1].lower() in _NO_NAMES:
-            break
-        at = word.end()
-        if word[1].lower() == "the" and not sentence.endswith(" of", 0, word.start()):
-            break
-        if word[1][0].isupper():
-            end = at
-        elif end == start or not _JOINERS.fullmatch(word[1]):
-            break
-    return sentence[start:end] if not sentence.isupper() else ""
+    said = [(match, each) for match in matches for each in match.candidates if "slot" in each]
+    seen: set[tuple[tuple[str, str], ...]] = set()
+    for match in matches:
+        lost = [c for c in match.candidates if any(overrules(m, e, match, c) for m, e in said)]
+        # The relations that came with a fact go with it.
+        for each in (c for c in match.candidates if not lost or ("slot" in c and c not in lost)):
+            key = tuple(
+                sorted((k, fold(v)) for k, v in each.items() if k not in ("quote", "sub_kind"))
+            )
+            if key not in seen:
+                seen.add(key)
+                yield each
