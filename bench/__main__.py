@@ -25,10 +25,11 @@ def main() -> int:
     )
     parser.add_argument("--vaults", metavar="DIR", help="a folder of real vaults to time too")
     parser.add_argument("--locomo", metavar="FILE", help="LoCoMo's JSON, to measure recall on")
+    parser.add_argument("--multihop", metavar="DIR", help="holds hotpotqa.json and musique.json")
     parser.add_argument("--out", metavar="DIR", type=Path, default=HERE / "results")
     args, for_pytest = parser.parse_known_args()
     options = {"notes": 2_000, "scale": 2} if args.quick else {}
-    for name in ("notes", "scale", "basic_memory", "vaults", "locomo"):
+    for name in ("notes", "scale", "basic_memory", "vaults", "locomo", "multihop"):
         if getattr(args, name) is not None:
             options[name.replace("_", "-")] = getattr(args, name)
 

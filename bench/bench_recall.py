@@ -1,11 +1,11 @@
-"""The mean share of a LoCoMo question's evidence among the ten best turns."""
+"""The mean share of a question's evidence among the best hits or passages."""
 
 from contextlib import closing
 from statistics import fmean
 
 import pytest
 
-from bench import locomo
+from bench import locomo, multihop
 from notelith.embedded import EmbeddedCaller
 from notelith.services.search import semantic_extra
 from notelith.v1.search_service_pb2 import SEARCH_MODE_HYBRID
@@ -63,3 +63,47 @@ def test_recall(benchmark, pytestconfig, api, talks, name):
         questions=sum(map(len, found.values())),
         by_conversation={name: fmean(own) for name, own in found.items()},
     )
+
+
+def test_recall_of_events(benchmark, talks, workspace):
+    """The turns as plain chat events, and the passages that Recall gives by default."""
+    with closing(EmbeddedCaller(workspace / "store", "bench")) as caller:
+        api, found = Api(caller), {}
+
+        def ask():
+            for talk in talks:
+                api.UsePack(source=talk.name, name="agent-memory")
+                events = [event | {"profile": "chat_realtime"} for event in talk.events]
+                assert api.Ingest(source=talk.name, events=events).created == len(events)
+                replies = (api.Recall(source=talk.name, query=asked) for asked, _ in talk.questions)
+                found[talk.name] = [
+                    len(wanted & {each.event for each in reply.passages}) / len(wanted)
+                    for (_, wanted), reply in zip(talk.questions, replies, strict=True)
+                ]
+
+        benchmark.pedantic(ask)
+    benchmark.extra_info.update(
+        recall=fmean(share for own in found.values() for share in own),
+        by_conversation={name: fmean(own) for name, own in found.items()},
+    )
+
+
+@pytest.mark.parametrize("name", multihop.SETS)
+def test_recall_across_notes(benchmark, pytestconfig, workspace, name):
+    if not pytestconfig.option.multihop:
+        pytest.skip("--multihop names no folder")
+    notes, questions = multihop.read(pytestconfig.option.multihop / f"{name}.json")
+    with closing(EmbeddedCaller(workspace / "store", "bench")) as caller:
+        api = Api(caller)
+        assert api.load(notes).created == len(notes)
+
+        def recall(**settings):
+            replies = (api.Search(query=q, limit=multihop.TOP, **settings) for q, _ in questions)
+            return fmean(
+                len(wanted & {hit.path for hit in reply.hits}) / len(wanted)
+                for (_, wanted), reply in zip(questions, replies, strict=True)
+            )
+
+        benchmark.extra_info.update(
+            recall=benchmark.pedantic(recall), without_graph=recall(ignore_graph=True)
+        )

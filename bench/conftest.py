@@ -29,6 +29,7 @@ def pytest_addoption(parser):
     parser.addoption("--basic-memory", type=Path)
     parser.addoption("--vaults", type=Path)
     parser.addoption("--locomo", type=Path)
+    parser.addoption("--multihop", type=Path)
 
 
 def pytest_configure(config):

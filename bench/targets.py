@@ -61,7 +61,7 @@ def _disk(name: str) -> Callable[[Run], Pair]:
 
 
 def _recall(name: str) -> Callable[[Run], Pair]:
-    return lambda run: (run.extra(f"recall[{name}]", "recall"), 1)
+    return lambda run: (run.extra(name, "recall"), 1)
 
 
 def _import_at_scale(run: Run) -> Pair:
@@ -155,8 +155,15 @@ TARGETS = [
         unit="B",
     ),
     *(
-        Target(f"Recall at 10, {name}", _recall(name), at_least=bound, unit="")
-        for name, bound in [("keyword", 0.69), ("hybrid", 0.74), ("reranked", 0.79)]
+        Target(title, _recall(name), at_least=bound, unit="")
+        for title, name, bound in [
+            ("Recall at 10, keyword", "recall[keyword]", 0.744),
+            ("Recall at 10, hybrid", "recall[hybrid]", 0.759),
+            ("Recall at 10, reranked", "recall[reranked]", 0.808),
+            ("Recall at 10, chat events", "recall_of_events", 0.74),
+            ("Recall at 5, HotpotQA", "recall_across_notes[hotpotqa]", 0.92),
+            ("Recall at 5, MuSiQue", "recall_across_notes[musique]", 0.64),
+        ]
     ),
 ]
 

@@ -20,6 +20,8 @@ const TITLE_WEIGHT: f32 = 1.5;
 /// A guess at a misspelt word counts for less than a word that was found as it is.
 const CORRECTED_WEIGHT: f32 = 0.5;
 
+const SOUGHT_APART: &str = "nothing has all that is in quotes, so its words were sought apart";
+
 /// Every match of a query, before the filter and the ranking.
 pub struct Matches {
     pub(crate) query: Query,
@@ -112,6 +114,9 @@ impl WordIndex {
                 (clause.pattern, clause.weight) = (meant.pattern, CORRECTED_WEIGHT);
                 find(&clause.pattern, &mut shares)?;
             }
+            if shares.is_empty() && query.quoted.contains(&clause.pattern) {
+                query.notices.push(SOUGHT_APART.into());
+            }
             let having = shares.len() as f32;
             let weight = clause.weight * ((population - having + 0.5) / (having + 0.5)).ln_1p();
             weights.push(weight);
@@ -134,8 +139,7 @@ impl WordIndex {
         let found = match strict {
             Some(found) if !(query.loose && found.is_empty()) => found,
             Some(_) => {
-                let notice = "nothing has all that is in quotes, so its words were sought apart";
-                query.notices.push(notice.into());
+                query.notices.push(SOUGHT_APART.into());
                 required = 0;
                 collect(scores)
             }

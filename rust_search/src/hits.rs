@@ -169,11 +169,18 @@ impl Matches {
             .map(|&(id, rarity)| (id, MENTION_SHARE * rarity, None));
         self.raise(filter, candidates, gains.collect())?;
 
-        candidates.sort_by(|a, b| b.score().total_cmp(&a.score()));
-        let floor = candidates.get(NAMERS).map_or(0.0, Candidate::score);
-        let (highest, mut gains) = (candidates.first().map_or(1.0, Candidate::score), Vec::new());
+        // What the filter hides may still name what it shows.
+        let mut namers = candidates.clone();
+        if filter.selection.is_some() {
+            let is_new = |own: &Match| candidates.iter().all(|known| known.own.id != own.id);
+            let hidden = self.found.best(NAMERS + 1).into_iter().filter(is_new);
+            namers.extend(hidden.map(Candidate::new));
+        }
+        namers.sort_by(|a, b| b.score().total_cmp(&a.score()));
+        let floor = namers.get(NAMERS).map_or(0.0, Candidate::score);
+        let (highest, mut gains) = (namers.first().map_or(1.0, Candidate::score), Vec::new());
         // Ids must not decide among ties.
-        for namer in candidates.iter().take_while(|own| own.score() > floor) {
+        for namer in namers.iter().take_while(|own| own.score() > floor) {
             let Some((_, reading)) = read(tables, namer.own.id)? else {
                 continue;
             };

@@ -58,6 +58,8 @@ pub struct Query {
     pub words: usize,
     /// It asks something, so what is in quotes is a title or a saying, which the answer may lack.
     is_question: bool,
+    /// A question's phrases.
+    pub quoted: Vec<Pattern>,
     cut: bool,
     /// Stop words, which count only if there is nothing else.
     spare: Vec<String>,
@@ -116,6 +118,7 @@ impl Query {
         };
         if quoted && !found.iter().any(starred) {
             self.add(phrase(&found), 1.0, !self.is_question);
+            self.quoted.extend(self.is_question.then(|| phrase(&found)));
         }
         // A name such as `config.toml` counts for more where its parts stand together.
         let joined = |a: &Word, b: &Word| {

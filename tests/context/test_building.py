@@ -201,3 +201,20 @@ def test_odd_questions_are_answered(garden, query):
     reply = garden.BuildContext(query=query, max_tokens=300)
     assert reply.tokens <= 300
     assert reply.notes or reply.notices
+
+
+def test_the_answering_section_is_whole_before_neighbours_get_anything(api):
+    steps = "".join(
+        f"{n}. Do the next thing, slowly and with great care, as step {n} says.\n"
+        for n in range(1, 13)
+    )
+    links = " ".join(f"[[n{n}]]" for n in range(25))
+    head = "---\ntype: guide\npermalink: kiln\nowner: Bo\n---\n"
+    kiln = f"{head}{links}\n\n## Relight the kiln\n<!-- draft -->\n{steps}\n## Clean it\nLater.\n"
+    api.load({"Kiln.md": kiln} | {f"n{n}.md": "Unrelated words. " * 300 for n in range(25)})
+    reply = api.BuildContext(query="how to relight the kiln", max_tokens=1500)
+    assert all(f"as step {n} says" in reply.markdown for n in range(1, 13))
+    assert len(reply.notes) > 3
+    whole = api.BuildContext(query="how to relight the kiln", depth=0).markdown
+    assert ["owner: Bo" in whole, "permalink" in whole, "draft" in whole] == [True, False, False]
+    assert "permalink" in api.BuildContext(query="Kiln", depth=0).markdown

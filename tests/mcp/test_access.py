@@ -36,6 +36,10 @@ CALLS = {
     "recall": {"query": "Where does Ines work?"},
     "facts": {"subject": "Ines", "include_past": True},
     "remember": {"content": "Ines keeps the hive.", "lane": "agent"},
+    "memory_vocabulary": {},
+    "observe": {"text": "I live in Lund.", "speaker": "Ines", "lane": "agent"},
+    "amend_fact": {"action": "archive", "subject": "Ines", "slot": "employer"},
+    "forget": {"subject": "Ines", "confirm": True},
     "write_note": {"title": "N", "content": "", "directory": "kit", "metadata": {"lane": "agent"}},
     "edit_note": {"identifier": "Open", "operation": "append", "content": "more"},
     "move_note": {"identifier": "Open", "destination_path": "kit/Moved.md"},
@@ -44,7 +48,13 @@ CALLS = {
     "delete_project": {"project_name": "main", "delete_notes": True},
 }
 # These take in a whole source.
-NEED_EVERY_LANE = {"schema_infer", "schema_diff", "create_memory_project", "delete_project"}
+NEED_EVERY_LANE = {
+    "schema_infer",
+    "schema_diff",
+    "forget",
+    "create_memory_project",
+    "delete_project",
+}
 
 
 def post(url, tool="ls", *, token=None, **headers):

@@ -54,12 +54,21 @@ HELLO = {
 def test_the_tools_have_basic_memorys_parameters(bare):
     tools = bare.tools()
     ours = {"traverse", "query_graph", "describe_graph", "recall", "remember", "facts"}
+    ours |= {"observe", "amend_fact", "forget", "memory_vocabulary"}
     assert tools.keys() == {*THEIRS, *ours}
     for name, words in THEIRS.items():
         theirs = {each for word in words.split() for each in GROUPS.get(word, [word])}
         assert theirs <= tools[name].input_schema["properties"].keys(), name
     destructive = {name for name, tool in tools.items() if tool.annotations.destructive_hint}
-    assert destructive == {"write_note", "edit_note", "move_note", "delete_note", "delete_project"}
+    assert destructive == {
+        "write_note",
+        "edit_note",
+        "move_note",
+        "delete_note",
+        "delete_project",
+        "amend_fact",
+        "forget",
+    }
     with pytest.raises(MCPError, match="no tool 'man'"):
         bare.man()
 

@@ -1,6 +1,6 @@
 import pytest
 
-from support.memory import at, reasons, said, tell
+from support.memory import at, people, reasons, said, tell
 
 FIRST = """\
 From: =?utf-8?q?In=C3=AAs_Roca?= <Ines@harbour.example>
@@ -59,10 +59,7 @@ def test_headers_give_the_nine_email_relations(either_api, end):
     assert "Maré alta." in api.GetNote(ref=sent.object.id).note.content
     assert len(api.reached("Thread one@harbour.example", relations=["in"])) == 3
     assert len(api.reached("Topic Tide tables", relations=["about"])) == 3
-    assert api.found(types=["person"]) == [
-        "memory/entities/Inês Roca.md",
-        "memory/entities/Reyl, Tomas.md",
-    ]
+    assert people(api) == ["Inês Roca", "Reyl, Tomas"]
     assert not [path for path in api.files() if "forged" in path or "Faro" in path]
     assert (api.Ingest(events=[event]).unchanged, api.DeriveEvents().changed) == (3, 0)
     api.Forget(subject="Inês Roca")
@@ -155,12 +152,12 @@ LANGUAGES = ("Basque", "Czech", "Dutch")
         ("If I work at Tidewatch, all is well.", []),
         ('Ana wrote "I live in Faro".', []),
         ("> I live in Faro\n\n```\nI work at Acme\n```", []),
-        ("I moved to Faro ten years ago.", []),
+        ("I moved to Faro ten years ago.", ["location Faro"]),
         ("I live in Faro or Porto.", []),
         ("I live in fear.", []),
         ("I live in Ana's flat.", []),
         ("She is my sister. My sister is French.", []),
-        ("Ana is my sister-in-law. Bo is my friend's tutor.", []),
+        ("Ana is my sister-in-law. Bo is my friend's tutor.", ["family_member Ana"]),
         ("With my sister, Ana went home.", []),
         ("I am allergic to nothing.", []),
         ("I live in A\u030arhus.", ["location Århus"]),
@@ -179,7 +176,7 @@ LANGUAGES = ("Basque", "Czech", "Dutch")
         ("I'm allergic to cats and love dogs.", ["allergy cats"]),
         ("I work as a diver and travel.", ["role diver"]),
         ("I work as a diver with Rui.", ["role diver"]),
-        ("Actually Ana is my sister.", []),
+        ("Actually Ana is my sister.", ["family_member Ana"]),
         ("I bought my wife AirPods.", []),
         ("I sent my sister Ana a card.", ["family_member Ana"]),
         ("I'm seeing my dad March 3.", []),
@@ -212,7 +209,7 @@ def mail(api, text):
 
 
 @pytest.mark.parametrize(
-    ("header", "people"),
+    ("header", "names"),
     [
         ("Ines <i@h.example>; Rui <r@h.example>", ["Ines", "Rui"]),
         ("Ines <i@h.example>, Rui <r@h.example>,", ["Ines", "Rui"]),
@@ -222,10 +219,10 @@ def mail(api, text):
         ("\"'i@h.example'\" <i@h.example>, crew: Rui <r@h.example>;", ["Rui"]),
     ],
 )
-def test_one_flaw_loses_no_recipient(api, header, people):
+def test_one_flaw_loses_no_recipient(api, header, names):
     mail(api, f"Message-ID: <m@h.example>\nTo: {header}\n\nHi\n")
     found = [said(api, address) for address in ("i@h.example", "r@h.example")]
-    assert [name for each in found for _, name in each] == people
+    assert [name for each in found for _, name in each] == names
 
 
 @pytest.mark.parametrize(
@@ -273,4 +270,4 @@ def test_an_item_may_have_a_duration_and_a_booked_room(api):
     api.Ingest(events=[{"data": text.encode(), "format": "EVENT_FORMAT_CALENDAR"}])
     when = "2024-05-01T09:00:00+01:00/2024-05-01T10:30:00+01:00"
     assert ("important_event", when) in said(api, "Reef dive, north side 2024-05-01")
-    assert api.found(types=["person"]) == ["memory/entities/Ines.md"]
+    assert people(api) == ["Ines"]

@@ -15,7 +15,7 @@ def test_the_pack_has_the_whole_ontology(api):
     assert (len(known.slots), sum(slot.singular for slot in known.slots)) == (42, 14)
     assert [slot.name for slot in known.slots if not slot.writable] == ["relation_type"]
     assert (len(known.offered.relations), len(known.accepted.relations)) == (21, 19)
-    assert [*map(len, (known.lanes, known.profiles, known.categories, known.tags))] == [4, 5, 7, 10]
+    assert [*map(len, (known.lanes, known.profiles, known.categories, known.tags))] == [4, 5, 8, 10]
     assert not api.LintPack(name="agent-memory").problems
 
 

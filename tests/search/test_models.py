@@ -1,4 +1,8 @@
+import json
+import os
 import shutil
+import threading
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 import pytest
 
@@ -13,7 +17,7 @@ from notelith.v1.search_service_pb2 import SEARCH_MODE_KEYWORD as KEYWORD
 from notelith.v1.search_service_pb2 import ConfigureSearchRequest
 from support.api import refused
 from support.servers import eventually
-from support.stores import opened
+from support.stores import command, opened
 
 NOTES = {
     "dog.md": "Our puppy chewed the slippers.\n",
@@ -149,3 +153,99 @@ def test_a_remote_caller_chooses_no_model(tmp_path):
     with Engine(tmp_path) as engine:
         (outcome,) = engine.commit([engine.prepare("ConfigureSearch", request, Call(local=False))])
     assert outcome.reason is Reason.PERMISSION_DENIED
+
+
+def test_the_end_of_a_long_passage_is_in_its_vector(embedder):
+    start = "Qx7 zv9 kj3 " * 60
+    one, other = embedder.embed(
+        [f"{start}a puppy chewed my slippers", f"{start}the tax return is due"]
+    )
+    (asked,) = embedder.embed(["dog"])
+    assert one @ asked > other @ asked
+
+
+def variant(folder, embedder, **files):
+    """The default model in a folder of its own, with some files of settings."""
+    from notelith.services.search import model_files, models
+
+    shutil.copytree(model_files.weights_of(embedder.name)[0], folder)
+    for name, content in files.items():
+        file = folder / f"{name.replace('__', '/')}.json"
+        file.parent.mkdir(exist_ok=True)
+        file.write_text(json.dumps(content))
+    return models.load(str(folder))
+
+
+def test_pooling_and_prefixes_are_honoured_and_make_other_vectors(embedder, tmp_path):
+    new = variant(tmp_path / "a", embedder, **{"1_Pooling__config": {"pooling_mode": "cls"}})
+    old = variant(
+        tmp_path / "b", embedder, **{"1_Pooling__config": {"pooling_mode_cls_token": True}}
+    )
+    most = variant(
+        tmp_path / "c", embedder, **{"1_Pooling__config": {"pooling_mode_max_tokens": True}}
+    )
+    mean, first, same, largest = (each.embed(["a dog"])[0] for each in (embedder, new, old, most))
+    assert (first @ same > 0.9999, first @ mean < 0.9, largest @ mean < 0.9) == (True, True, True)
+    prompts = {"prompts": {"query": "Q: ", "document": "D: "}}
+    prompted = variant(tmp_path / "d", embedder, config_sentence_transformers=prompts)
+    known = variant(tmp_path / "e5-small", embedder)
+    assert (prompted.embed(["x"], as_query=True) == embedder.embed(["Q: x"])).all()
+    assert (known.embed(["x"]) == embedder.embed(["passage: x"])).all()
+    assert len({each.identity for each in (embedder, new, most, prompted, known)}) == 5
+    with refused("MODEL_UNAVAILABLE", "pooling `odd`"):
+        variant(tmp_path / "f", embedder, **{"1_Pooling__config": {"pooling_mode": "odd"}})
+
+
+def test_a_dense_layer_is_applied(embedder, tmp_path):
+    import numpy as np
+    from safetensors.numpy import save_file
+
+    from notelith.services.search import model_files
+
+    folder = shutil.copytree(model_files.weights_of(embedder.name)[0], tmp_path / "m")
+    (folder / "2_Dense").mkdir()
+    save_file(
+        {"linear.weight": np.eye(8, 384, dtype=np.float32)}, folder / "2_Dense/model.safetensors"
+    )
+    (folder / "2_Dense/config.json").write_text('{"activation_function": "torch.nn.Identity"}')
+    (folder / "modules.json").write_text(
+        '[{"path": "2_Dense", "type": "sentence_transformers.Dense"}]'
+    )
+    start = embedder.embed(["a dog"])[0][:8]
+    assert model_or_skip(str(folder)).embed(["a dog"])[0] == pytest.approx(
+        start / np.linalg.norm(start), abs=1e-5
+    )
+
+
+def test_a_hub_that_fails_is_not_taken_to_lack_a_file(embedder, tmp_path):
+    asked = []
+
+    class Hub(BaseHTTPRequestHandler):
+        def do_HEAD(self):
+            asked.append(self.path)
+            is_there = self.path.endswith(("main/config.json", "tokenizer.json"))
+            self.send_response(200 if is_there else 503 if "Pooling" in self.path else 404)
+            for header in (("X-Repo-Commit", "a" * 40), ("ETag", '"b"'), ("Content-Length", "2")):
+                self.send_header(*header)
+            self.end_headers()
+
+        def do_GET(self):
+            self.do_HEAD()
+            self.wfile.write(b"{}")
+
+        def log_message(self, *_):
+            pass
+
+    with ThreadingHTTPServer(("127.0.0.1", 0), Hub) as hub:
+        threading.Thread(target=hub.serve_forever, daemon=True).start()
+        env = os.environ | {
+            "HF_ENDPOINT": f"http://127.0.0.1:{hub.server_port}",
+            "no_proxy": "127.0.0.1",
+        }
+        env["HF_HUB_CACHE"] = str(tmp_path / "cache")
+        done = command(
+            "--store", tmp_path / "store", "index", "--hybrid", "--model", "a/b", env=env
+        )
+        hub.shutdown()
+    assert "cannot be reached for its 1_Pooling/config.json" in done.stderr
+    assert not [path for path in asked if "onnx" in path]

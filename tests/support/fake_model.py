@@ -6,7 +6,9 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 
 class FakeModel:
-    """Each answer is a message's content, a status, raw bytes, or `HANG`. The last one repeats."""
+    """Each answer is a message's content, a status, raw bytes, `HANG`, or a function from a request
+    to one of those or to (status, error, headers). The last one repeats.
+    """
 
     HANG = object()
 
@@ -20,6 +22,14 @@ class FakeModel:
                 body = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
                 model.requests.append({"path": self.path, "headers": dict(self.headers), **body})
                 answer = model.answers.pop(0) if len(model.answers) > 1 else model.answers[0]
+                answer = answer(body) if callable(answer) else answer
+                if isinstance(answer, tuple):
+                    self.send_response(answer[0])
+                    for header in answer[2:]:
+                        self.send_header(*header)
+                    self.end_headers()
+                    self.wfile.write(json.dumps({"error": {"message": answer[1]}}).encode())
+                    return
                 if answer is model.HANG:
                     model._released.wait()
                     return

@@ -39,6 +39,20 @@ def said(api, subject, **fields):
     return sorted((e.slot or e.relation, e.value) for e in (*reply.facts, *reply.relations))
 
 
+def people(api):
+    return sorted(note.title for note in api.QueryNotes(filter={"types": ["person"]}).notes)
+
+
+def chat(api, *turns, speaker="Oda", **fields):
+    """Observe each (time, text) as the next of the events t1, t2 and so on."""
+    known = len(api.found(types=["episode"]))
+    events = (
+        {"id": f"t{known + n}", "time": at(time), "text": text, "speaker": speaker, **fields}
+        for n, (time, text) in enumerate(turns, 1)
+    )
+    return [api.Observe(event=event) for event in events]
+
+
 def reasons(reply):
     names = (RejectionReason.Name(each.reason) for each in reply.rejected)
     return [name.removeprefix("REJECTION_REASON_").lower() for name in names]

@@ -11,8 +11,21 @@ from typing import NamedTuple
 from dateutil.relativedelta import relativedelta
 
 _MONTHS = "january february march april may june july august september october november december"
-_DAYS = "monday tuesday wednesday thursday friday saturday sunday".split()
-_COUNTS = "one two three four five six seven eight nine ten eleven twelve".split()
+_DAYS = ["monday", "tuesday", "wednesday", "thursday", "friday", "saturday", "sunday"]
+_COUNTS = [
+    "one",
+    "two",
+    "three",
+    "four",
+    "five",
+    "six",
+    "seven",
+    "eight",
+    "nine",
+    "ten",
+    "eleven",
+    "twelve",
+]
 _ROUGH_COUNTS = {"a": 1, "an": 1, "a couple of": 2, "a couple": 2, "a few": 3, "several": 3}
 _ROUGH_COUNTS |= {"few": 3, "fifteen": 15, "twenty": 20, "thirty": 30}
 # The month that each starts in, in the northern hemisphere.

@@ -34,7 +34,7 @@ def about(description: str, default: Any = ..., **bounds: Any) -> Any:
     return Field(default, description=description, **bounds)
 
 
-def _decoded(value: Any) -> Any:
+def decoded(value: Any) -> Any:
     """Some clients send a list or an object as its JSON text."""
     if isinstance(value, str) and value.lstrip().startswith(("[", "{")):
         with suppress(ValueError, RecursionError):
@@ -43,14 +43,14 @@ def _decoded(value: Any) -> Any:
 
 
 def _listed(value: Any) -> Any:
-    value = _decoded(value)
+    value = decoded(value)
     if isinstance(value, str):
         return [word for part in value.split(",") if (word := part.strip())]
     return value
 
 
 Words = Annotated[list[str], BeforeValidator(_listed, json_schema_input_type=list[str] | str)]
-Object = Annotated[dict[str, Any], BeforeValidator(_decoded)]
+Object = Annotated[dict[str, Any], BeforeValidator(decoded)]
 
 
 class Arguments(BaseModel):
@@ -60,8 +60,10 @@ class Arguments(BaseModel):
 
     @model_validator(mode="before")
     @classmethod
-    def _normalised(cls, given: dict[str, Any]) -> dict[str, Any]:
+    def _normalised(cls, given: Any) -> Any:
         """Drop nulls, as if they were omitted, and rename aliased parameters."""
+        if not isinstance(given, dict):
+            return given
         given = {name: value for name, value in given.items() if value is not None}
         for alias in given.keys() & _ALIASES.keys():
             if _ALIASES[alias] in cls.model_fields and _ALIASES[alias] not in given:

@@ -1,9 +1,11 @@
 """The MCP tools that tell memory what was said, amend it and erase it."""
 
-from typing import Literal
+from typing import Annotated, Literal
+
+from pydantic import BeforeValidator
 
 from notelith.core.names import DEFAULT_LANE
-from notelith.mcp.arguments import Arguments, Formatted, InProject, about, moment
+from notelith.mcp.arguments import Arguments, Formatted, InProject, about, decoded, moment
 from notelith.mcp.memory import fact_document, fact_line
 from notelith.mcp.project import Project
 from notelith.mcp.replies import Document, Reply, filled
@@ -46,7 +48,7 @@ class Observe(InProject, Formatted):
     thread: str = about("A key for its conversation.", "")
     lane: str = about("By default, owner.", "")
     event: str = about("An id, which makes a retry safe.", "")
-    facts: list[Said] = about(
+    facts: Annotated[list[Said], BeforeValidator(decoded)] = about(
         "What it states: slot and value, or relation and object, from memory_vocabulary, with a quote "
         "from the text. The subject is the speaker by default. With action end, it has stopped being "
         "true; with action correct, the value takes the place of the one in replaces.",

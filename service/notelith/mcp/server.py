@@ -19,9 +19,9 @@ from notelith.core.names import shown
 from notelith.embedded import Cancellation, EmbeddedCaller
 from notelith.engine.caller import Caller
 from notelith.mcp import (
-    events,
     activity,
     directories,
+    events,
     graph,
     inventory,
     memory,

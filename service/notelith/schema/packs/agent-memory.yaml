@@ -251,7 +251,7 @@ phrases:
       - I (work|am working|have been working|am employed|teach|am interning) [<manner>] [over] at|for|by [the] {organisation}
       - I have worked at|for [the] {organisation} (for|since)
       - I have been at|with {organisation} for <count> years
-      - I (work as|am working as|have been working as|am) a|an|the <job> at|for|with [the] {organisation}
+      - I (work as|am working as|have been working as|am) a|an|the <job> at|for [the] {organisation}
       - I (work|am working) (in|on [the]) <words> at|for [the] {organisation}
       - I (have a job|lead [a|the] <words>|manage [a|the] <words>) at [the] {organisation}
       - my [new|current] employer <is> [the] {organisation}

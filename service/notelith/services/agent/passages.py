@@ -27,19 +27,16 @@ from notelith.v1.graph_service_pb2 import NoteFilter
 from notelith.v1.note_pb2 import TYPE_MATCH_EXACT, Note
 from notelith.v1.search_service_pb2 import SearchRequest
 
-import os
-
-
-def T(n, d):
-    return float(os.environ.get("T_" + n, d))
-
-
 # The best matches that are ranked again, beside their neighbours.
-_CANDIDATES = 40
-_REACH = 2
+_CANDIDATES = 30
+# A turn gains these shares of the scores of the turns before it, which it may answer; of those after
+# it; and of the best in its thread on its day.
+_BEFORE, _AFTER, _SAME_DAY = (0.4, 0.2), (0.25, 0.15), 0.4
+# What is left of the score of somebody whom the question is not about.
+_OTHER_SPEAKER = 0.5
 _DATED_CANDIDATES = 200
 # People tell of a day in the days after it.
-_TOLD_WITHIN_MS = 7 * DAY_MS
+_TOLD_WITHIN_MS, _TOLD_LATER = 7 * DAY_MS, 0.6
 _FIRST_PERSON = re.compile(r"\b(?:I|my)\b", re.IGNORECASE)
 # A calendar item is named by a question if it matches nearly as well as any event.
 _LEAST_ITEM_SCORE = 0.5
@@ -66,7 +63,7 @@ def find(
         types=[ontology.kinds["event"]], type_match=TYPE_MATCH_EXACT, lane=request.lane
     )
     asked = SearchRequest(source=memory.source.name, query=query, filter=wanted, mode=request.mode)
-    count = max(int(T("K", _CANDIDATES)), 2 * most)
+    count = max(_CANDIDATES, 2 * most)
     matches, ids = find_matches(view, asked, count)
     turns = _turns(memory, ids)
     # Who is asked about is seldom named in their own words, and often in those of others.
@@ -90,7 +87,9 @@ def find(
     around = (id for turn in turns.values() for id in (*turn.before[:1], *turn.after))
     turns |= _turns(memory, [id for id in dict.fromkeys(around) if id not in turns])
     every = [*{id for own, turn in turns.items() for id in (own, *turn.before, *turn.after)}]
-    own = dict(zip(every, matches.scores(every), strict=True))
+    scores = matches.scores(every)
+    best = max(scores, default=0) or 1
+    own = {id: score / best for id, score in zip(every, scores, strict=True)}
     days = Counter[tuple[str, int]]()
     for id, turn in turns.items():
         day = turn.thread, turn.time // DAY_MS
@@ -98,20 +97,12 @@ def find(
 
     def score(id: int) -> float:
         turn = turns[id]
-        before, after = (
-            [own[other] for other in side] + [0, 0] for side in (turn.before, turn.after)
-        )
-        total = (
-            own[id]
-            + T("B1", 0.4) * before[0]
-            + T("A1", 0.2) * after[0]
-            + T("B2", 0.2) * before[1]
-            + T("A2", 0.15) * after[1]
-        )
-        total += T("S", 0.3) * days[turn.thread, turn.time // DAY_MS]
+        shares = *zip(turn.before, _BEFORE, strict=False), *zip(turn.after, _AFTER, strict=False)
+        total = own[id] + sum(own[other] * share for other, share in shares)
+        total += _SAME_DAY * days[turn.thread, turn.time // DAY_MS]
         if period and period.start <= turn.time < period.end + _TOLD_WITHIN_MS:
-            total += T("D", 1) * (1 if turn.time < period.end else T("D2", 0.6))
-        return total * (T("O", 0.5) if named and turn.speaker not in named else 1)
+            total += 1 if turn.time < period.end else _TOLD_LATER
+        return total * (_OTHER_SPEAKER if named and turn.speaker not in named else 1)
 
     is_item = {
         id for id, turn in turns.items() if ontology.extractors.get(turn.profile) == "calendar"
@@ -139,7 +130,7 @@ class _Turn(NamedTuple):
 
 def _turns(memory: Memory, ids: list[int]) -> dict[int, _Turn]:
     found = {}
-    for id, turn in zip(ids, _native.turns(memory.view.graph, ids, _REACH), strict=True):
+    for id, turn in zip(ids, _native.turns(memory.view.graph, ids, len(_BEFORE)), strict=True):
         if turn:
             profile, thread = turn.profile, turn.thread
             sides = (
@@ -203,7 +194,7 @@ def _excerpt(text: str, query: str, most: int) -> str:
         _PIECE.finditer(text), key=lambda piece: len(asked & claim_analysis.terms(piece[0][:most]))
     )
     start = 0 if best.end() <= most else min(max(best.start() - most // 5, 0), len(text) - most)
-    start = start and text.find(" ", start, best.start()) + 1 or start
+    start = (start and text.find(" ", start, best.start()) + 1) or start
     kept = text[start : start + most]
     return "…" * bool(start) + (
         kept if start + most >= len(text) else f"{kept.rpartition(' ')[0] or kept}…"

@@ -14,6 +14,8 @@ _EDGES_PER_NOTE = 4
 # A note is taken only if there is room for this much of its text, or for all of it.
 _LEAST_TEXT_TOKENS = 80
 _LEAST_STEP_TOKENS = 12
+# Against the best hit's.
+_GOOD_SCORE = 0.5
 # Once this much has been read, further notes are only named.
 _READ_BYTES = 32 << 20
 _SHORTENED_TOKENS = token_count.count(prompt.SHORTENED)
@@ -35,10 +37,7 @@ def pack(
         left = room - token_count.count(heading) - _SHORTENED_TOKENS
         text = _read(view, candidate) if left >= 0 and unread >= 0 else None
         if text:
-            # The best note is taken with as much as there is room for.
-            left -= _show(
-                note, text, _LEAST_TEXT_TOKENS if notes else min(left, _LEAST_TEXT_TOKENS)
-            )
+            left -= _show(note, text, _first_share(text, candidate, left, is_best=not notes))
             unread -= text.size
         if left < 0:
             break
@@ -48,6 +47,20 @@ def pack(
         texts += [text] if text else []
     _fill(list(zip(notes, texts, strict=False)), room)
     return notes, "".join(h + prompt.text(n) for h, n in zip(headings, notes, strict=True))
+
+
+def _first_share(text: NoteText, candidate: Candidate, left: int, *, is_best: bool) -> int:
+    """The tokens that a note gets before those after it get any.
+
+    A good hit has its answering section whole, if that leaves something for the others.
+    """
+    # The best note is taken with as much as there is room for.
+    least = min(left, _LEAST_TEXT_TOKENS) if is_best else _LEAST_TEXT_TOKENS
+    if not candidate.line or candidate.score < _GOOD_SCORE:
+        return least
+    most = left if is_best else left // 2
+    cost = text.answer_tokens(most)
+    return max(least, cost if cost <= most else most // 2 * is_best)
 
 
 def _describe(

@@ -51,6 +51,8 @@ def gather_context(view: View, request: api.BuildContextRequest) -> api.BuildCon
     screen = Screen(view, request, left_out)
     found = starts.find(view, request, screen, left_out, most)
     ranked = Spread(view, verbs, screen, left_out).rank(found.candidates, depth, most)
+    for each in ranked:
+        each.is_for_question = found.kind == api.QUERY_KIND_QUESTION
 
     omissions = left_out.report(view, [each.id for each in ranked])
     unfitted = api.Omission(reason=api.OMISSION_REASON_TOKEN_BUDGET, count=len(ranked))

@@ -24,6 +24,14 @@ _LEAST_CUT_TOKENS = 12
 # Around the line that fits a question.
 _LINES_BEFORE = 2
 _LINES_AFTER = 6
+# For a question, a note gives at most this much of its frontmatter, and not what the heading has
+# already said or only a program reads.
+_FIELD_LINES = 8
+_BOOKKEEPING = re.compile(
+    r"(?:---|\.\.\.|\+\+\+)\s*$|(?:title|type|permalink|u?id|updated|modified|lane|profile|event"
+    r"|locked|thread|memory_id|cssclass(?:es)?|publish)\s*[:=]"
+)
+_COMMENT_OPENING = re.compile(rb"%%|<!--")
 
 
 class Choice(NamedTuple):
@@ -45,10 +53,13 @@ class NoteText:
         self._lines = _LINE_END.split(text)
         # The lines that hold nothing but a comment, or a part of one.
         self._comments: set[int] = set()
-        if "%%" in text:
+        if "%%" in text or "<!--" in text:
             written, self._lines = self._lines, _LINE_END.split(_without_comments(text, parsed))
             pairs = enumerate(zip(written, self._lines, strict=True))
             self._comments = {at for at, (old, new) in pairs if old != new and not new.strip()}
+        self._body = 0
+        if parsed.HasField("frontmatter_span"):
+            self._body = self._range(1, 0, parsed.frontmatter_span.end).stop
         self._named = [
             self._range(*place)
             for place in (places(parsed, candidate.part, note.size) if candidate.part else ())
@@ -66,16 +77,43 @@ class NoteText:
         """Line numbers in order of priority. A line may come twice."""
         if self._named:
             return chain.from_iterable(self._named)
-        count, near = len(self._lines), []
+        count, body, near = len(self._lines), self._body, list[int]()
+        section = self._section()
         if 0 <= (hit := self._candidate.line - 1) < count:
             near = [*range(hit, min(hit + _LINES_AFTER + 1, count))]
             near += range(hit - 1, max(hit - _LINES_BEFORE, 0) - 1, -1)
-        body = 0
-        if self._parsed.HasField("frontmatter_span"):
-            body = self._range(1, 0, self._parsed.frontmatter_span.end).stop
-            near[1:] = [at for at in near[1:] if at >= body]
+            near[1:] = [at for at in near[1:] if at in section]
         observed = chain.from_iterable(lines for _, lines in self._observations())
-        return chain(near, observed, range(body, count), range(body))
+        fields = [*range(body)]
+        if self._candidate.is_for_question:
+            fields = [at for at in fields if not _BOOKKEEPING.match(self._lines[at])][:_FIELD_LINES]
+        return chain(near, section, observed, range(body, count), fields)
+
+    def _section(self) -> range:
+        """The lines from the heading above the hit to the next that is no deeper."""
+        hit, count = self._candidate.line - 1, len(self._lines)
+        if hit < 0:
+            return range(0)
+        headings = [(each.line - 1, each.level) for each in self._parsed.headings]
+        start, level = next((h for h in reversed(headings) if h[0] <= hit), (self._body, 0))
+        # What precedes the first heading, as a title does, stands for the whole note.
+        return range(start, next((at for at, own in headings if at > hit and own <= level), count))
+
+    def answer_tokens(self, most: int) -> int:
+        """What the section that fits the question costs, or more than `most` if it is more."""
+        hit = [self._candidate.line - 1] * bool(self._candidate.line)
+        lines = {*hit, *self._section()} - self._comments
+        # A passage opens after each comment, and at a hit in the frontmatter.
+        cost = (1 + sum(at - 1 not in lines for at in lines)) * token_count.count(
+            prompt.passage_opening(len(self._lines))
+        )
+        for at in (at for at in lines if at < len(self._lines)):
+            cost += token_count.count(
+                prompt.quoted(self._lines[at][: most * token_count.MOST_CHARACTERS])
+            )
+            if cost > most:
+                break
+        return cost
 
     def choose(self, allowance: int) -> Choice:
         """Choose lines whose `prompt.text` fits `allowance` tokens, plus the "shortened" mark."""
@@ -102,7 +140,7 @@ class NoteText:
                 break
             chosen[at] = line
             allowance -= cost
-        if shortened and 1 not in chosen and self._parsed.HasField("frontmatter_span"):
+        if shortened and 1 not in chosen and self._body:
             # Its opening fence alone.
             chosen.pop(0, None)
         return Choice(list(_passages(chosen, cut)), self._held(chosen), shortened)
@@ -130,17 +168,20 @@ class NoteText:
 
 
 def _without_comments(text: str, parsed: ParsedNote) -> str:
-    """Take out the `%% comments %%` of the body that open outside code, and keep every line."""
+    """Take out the `%% comments %%` and HTML comments of the body that open outside code, and keep every line."""
     data = _LINE_END.sub("\n", text).replace("\0", " ").encode()
     code, at = _native.Layout("note.md", data).code, 0
     if parsed.HasField("frontmatter_span") and (closer := _FRONTMATTER_END.search(data)):
         at = closer.end()
-    kept, copied = [], 0
-    while (start := data.find(b"%%", at)) >= 0:
-        at = start + 2
-        if not is_within(code, start) and (end := data.find(b"%%", at)) >= 0:
+    kept, copied, unclosed = [], 0, set()
+    while opening := _COMMENT_OPENING.search(data, at):
+        (start, at), closing = opening.span(), b"%%" if opening[0] == b"%%" else b"-->"
+        if not is_within(code, start) and closing not in unclosed:
+            if (end := data.find(closing, at)) < 0:
+                unclosed.add(closing)
+                continue
             kept += [data[copied:start], b"\n" * data.count(b"\n", start, end)]
-            at = copied = end + 2
+            at = copied = end + len(closing)
     return b"".join([*kept, data[copied:]]).decode()
 
 

@@ -37,6 +37,8 @@ class Candidate:
     # Where it fits the question.
     line: int = 0
     snippet: str = ""
+    # It is there to answer a question, and was not asked for as a note.
+    is_for_question: bool = False
 
 
 @dataclass(slots=True)
@@ -152,10 +154,14 @@ def _answering(
     left_out.more_matches = found.truncated
     left_out.add(api.OMISSION_REASON_NOTE_LIMIT, (number(hit.id) for hit in found.hits[most:]))
     best = max((hit.score for hit in found.hits), default=0) or 1
-    candidates = [
-        Candidate(number(hit.id), max(hit.score / best, 1e-6), line=hit.line, snippet=hit.snippet)
-        for hit in found.hits[:most]
-    ]
+    candidates = []
+    for hit in found.hits[:most]:
+        score = max(hit.score / best, 1e-6)
+        if hit.parts.keyword or hit.parts.semantic:
+            candidates.append(Candidate(number(hit.id), score, line=hit.line, snippet=hit.snippet))
+        elif request.depth or not request.HasField("depth"):
+            # A hit only names it, which is a hop as a link is.
+            candidates.append(Candidate(number(hit.id), score, depth=1))
     notices = list(found.notices)
     if not candidates:
         within = " within the filters" if request.types or screen.timeframe.ByteSize() else ""

@@ -1,11 +1,10 @@
 """Ending, correcting or archiving a fact, or resolving a contradiction. Each is a new event."""
 
 import secrets
-from collections.abc import Iterable
 
 from notelith.core import limits
 from notelith.core.errors import NotelithError, Reason, invalid
-from notelith.core.names import id_number, shown
+from notelith.core.names import shown
 from notelith.core.times import WRITABLE_MS, spelt, to_ms
 from notelith.engine.change import Change
 from notelith.services.memory import entities, episodes
@@ -13,12 +12,10 @@ from notelith.services.memory.amendment_lines import Lines
 from notelith.services.memory.companions import Derivation
 from notelith.services.memory.episodes import Candidate, Episode
 from notelith.services.memory.facts import facts_of, predicate
-from notelith.services.memory.layout import Memory, fold
-from notelith.services.note.writes import number_of
+from notelith.services.memory.layout import fold
 from notelith.v1 import fact_pb2 as facts
 from notelith.v1 import memory_service_pb2 as api
 from notelith.v1.fact_pb2 import Evidence, Fact
-from notelith.v1.note_pb2 import Note
 
 _WITHDRAWALS = (facts.FACT_ACTION_ARCHIVE, facts.FACT_ACTION_CORRECT)
 

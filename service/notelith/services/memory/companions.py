@@ -1,6 +1,7 @@
 """Writing an event's companion note: linking its drafted statements to entities, and storing."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
+from contextlib import suppress
 from dataclasses import replace
 
 from notelith import _native
@@ -10,7 +11,7 @@ from notelith.core.names import shown
 from notelith.engine.change import Change
 from notelith.lookup.source_packs import writable_source
 from notelith.markdown.yaml_text import quoted
-from notelith.services.memory import corrections, layout, sanitiser, versions
+from notelith.services.memory import corrections, episodes, layout, links, sanitiser, versions
 from notelith.services.memory.entities import Entities, Entity, Spelling, spelling
 from notelith.services.memory.episodes import Candidate, Episode
 from notelith.services.memory.layout import Memory
@@ -84,6 +85,7 @@ class Derivation:
     def store(self) -> None:
         """Write the queued notes, and the entities that they need."""
         change, entities = self._change, self._entities.files()
+        addresses = [self.memory.entity_path(each) for each in self._entities.newly_named()]
         if entities and not change.call.has_all_lanes:
             # Such a token may not write a shared entity itself, but its events may give it a kind.
             with change.txn.nested(replace(change.call, grant=None)):
@@ -94,6 +96,18 @@ class Derivation:
             change.apply(deletes=self._emptied)
         self._entities = Entities(self.memory)
         self._files, self._emptied, self._items = {}, [], set()
+        if addresses:
+            self._derive_again(filter(None, map(self.memory.id_at, addresses)))
+
+    def _derive_again(self, entities: Iterable[int]) -> None:
+        """Have the events that name these entities say what they would if they arrived now."""
+        again = Derivation(self._change, self.memory.source.name)
+        for id in links.naming_events(self.memory, entities):
+            with suppress(NotelithError):
+                episode = episodes.load(self.memory, id)
+                decided = companion_of(self.memory, episode.id).decisions
+                again.add_companion(episode.id, again.derive(episode, decided)[0])
+        again.store()
 
     def derive(
         self, episode: Episode, decided: Decisions, drafted: CompanionDraft | None = None
@@ -101,23 +115,23 @@ class Derivation:
         """Like `companion`, but with what depends on other events: corrections, and versions."""
         memory = self.memory
         drafted = drafted or draft(memory, episode, decided)
-        if drafted.corrections:
+        if drafted.corrections and not decided.is_orphan:
             self.store()
             found = corrections.resolve(memory, self._change, episode, drafted.corrections)
             proposed = [*proposals(memory, episode, decided), *found]
             drafted = draft(memory, episode, decided, proposed)
-        elif key := versions.item_key(memory, episode, drafted):
-            drafted = self._among_versions(episode, decided, key) or drafted
-            self._items.add(key)
+        elif item := versions.item_of(memory, episode, drafted):
+            drafted = self._among_versions(episode, decided, *item) or drafted
+            self._items.add(item[1])
         return self.companion(episode.id, drafted)
 
     def _among_versions(
-        self, episode: Episode, decided: Decisions, key: str
+        self, episode: Episode, decided: Decisions, name: str, key: str
     ) -> CompanionDraft | None:
         """Draft a calendar item's version beside its others, and derive those again."""
         if key in self._items:
             self.store()
-        memory, item = self.memory, self._entities.find("", key)
+        memory, item = self.memory, self._entities.find(name, key)
         others = versions.stored(memory, item.id, episode) if item and item.id else []
         ends = versions.ends([episode, *others]) if others else {}
 

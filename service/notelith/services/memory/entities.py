@@ -83,10 +83,17 @@ def _renamed(memory: Memory, name: str) -> list[Note]:
     return [note for note in found if snake(note.type) not in memory.ontology.own_types]
 
 
-def subject_notes(memory: Memory, ref: str, as_of: int | None = None) -> list[Note]:
-    """The notes for a subject: the one that a ref means, and any ingested entity of its name."""
+def subject_notes(
+    memory: Memory, ref: str, as_of: int | None = None, *, with_party: bool = False
+) -> list[Note]:
+    """The notes for a subject: the one that a ref means, and any ingested entity of its name.
+
+    An address is an entity of its own, and only `with_party` brings its party too.
+    """
     notes = named(memory, ref) if ref and not ref.startswith(refs.SCHEME) else []
     if notes and is_ingested(memory, notes[-1].path):
+        if "@" in ref and not with_party and not is_keyed(memory, notes[-1].path):
+            notes = [note for note in notes if not is_keyed(memory, note.path)]
         groups = subjects_among(memory, notes)
         if len(groups) == 1 or not is_keyed(memory, notes[-1].path):
             return groups[-1]
@@ -195,6 +202,7 @@ class Entities:
         self._as_written: dict[str, Entity | None] = {}
         self._folded: dict[str, Entity | None] = {}
         self._by_key: dict[str, Entity | None] = {}
+        self._nameless: set[str] = set()
         self._by_path: dict[str, Entity] = {}
         self._to_store: dict[str, Entity] = {}
 
@@ -206,10 +214,12 @@ class Entities:
         if key:
             if key not in self._by_key:
                 self._by_key[key] = self._look_up_key(layout.tidy(name), key)
-            found = self._by_key[key]
+            if (found := self._by_key[key]) and not found.id and found.name == key:
+                found.name = layout.tidy(name)
             # An address without a name is a party only once a name has come with it.
             if name != key or (found and (found.id or found.path in self._to_store)):
                 return found
+            self._nameless.add(key)
         if name not in self._as_written:
             if (folded := fold(name)) not in self._folded:
                 self._folded[folded] = self._look_up(layout.tidy(name))
@@ -317,6 +327,14 @@ class Entities:
             entity.sub_kind = sub_kind_of(self._whole, entity.id)
         self._to_store[entity.path] = entity
         return True
+
+    def newly_named(self) -> list[str]:
+        """The addresses that get their party in this write, and that events named before."""
+        memory = self._memory
+        new = (k for k, e in self._by_key.items() if e and not e.id and e.path in self._to_store)
+        return [
+            key for key in new if key in self._nameless or memory.id_at(memory.entity_path(key))
+        ]
 
     def files(self) -> list[tuple[str, bytes]]:
         """The path and bytes of each entity note to store."""

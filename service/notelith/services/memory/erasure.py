@@ -182,7 +182,7 @@ def _of_event(change: Change, memory: Memory, event: str) -> _Erasure:
 def _noted_subject(change: Change, memory: Memory, ref: str) -> _Subject:
     """The subject whose note, present or deleted, has exactly that name."""
     try:
-        notes = entities.subject_notes(memory, ref)
+        notes = entities.subject_notes(memory, ref, with_party=True)
         ids, names = [*map(number_of, notes)], [n for e in notes for n in (e.title, *e.aliases)]
     except NotelithError as error:
         if error.reason is not Reason.NOTE_NOT_FOUND:
@@ -283,7 +283,9 @@ def _carry_out(erasure: _Erasure) -> api.ForgetResponse:
     change.purge(sorted(doomed | {trace.id for trace in stale}))
     derivation, reply = Derivation(change, memory.source.name), api.ForgetResponse()
     for episode, decisions in zip(staying, decided, strict=True):
-        derivation.add_companion(episode.id, derivation.derive(episode, decisions)[0])
+        derivation.add_companion(
+            episode.id, derivation.derive(episode, decisions._replace(is_orphan=True))[0]
+        )
     for event, remainder in sorted(erasure.events.items()):
         (reply.redacted_events if remainder else reply.erased_events).append(event)
         if remainder:

@@ -1,6 +1,6 @@
 """Merging entities, and splitting one. Each is one revision of notes, so `undo` takes it back."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 
 from notelith._native import snake
 from notelith.core import limits
@@ -13,15 +13,13 @@ from notelith.services.memory.companions import Derivation, store_files
 from notelith.services.memory.episodes import Episode
 from notelith.services.memory.layout import Memory, fold
 from notelith.services.memory.rederivation import rebuild
-from notelith.services.memory.statements import Decisions, companion_of, proposals
+from notelith.services.memory.statements import Decisions, proposals
 from notelith.services.note.edits import edit
 from notelith.services.note.writes import number_of
 from notelith.v1 import memory_service_pb2 as api
 from notelith.v1.edit_pb2 import Edit, Field
 from notelith.v1.note_pb2 import Note
 from notelith.v1.note_service_pb2 import EditNoteRequest
-
-_EVERY_EDGE = 2**31 - 1
 
 
 def merge_entities(change: Change, request: api.MergeEntitiesRequest) -> api.MergeEntitiesResponse:
@@ -40,7 +38,7 @@ def merge_entities(change: Change, request: api.MergeEntitiesRequest) -> api.Mer
             problem = f"has {other.path}, whose text would be lost: make it the one that stays"
             raise invalid("others", problem)
         aliases += [other.title, *other.aliases, other.path.removesuffix(".md")]
-    events = _events(memory, map(number_of, others))
+    events = links.naming_events(memory, map(number_of, others))
     change.apply(deletes=[*map(number_of, others)])
     _set_aliases(change, memory, kept, [each for each in aliases if fold(each) != fold(kept.title)])
     _, changed = rebuild(change, derivation, events)
@@ -55,7 +53,7 @@ def split_entity(change: Change, request: api.SplitEntityRequest) -> api.SplitEn
     if not name or fold(name) == fold(note.title):
         raise invalid("name", f"must be another name than {shown(note.title)}")
     limits.check("entity_name_characters", len(name), "the name's length")
-    naming = _events(memory, [number_of(note)])
+    naming = links.naming_events(memory, [number_of(note)])
     if request.events:
         ids = [memory.episode_id(event) for event in dict.fromkeys(request.events)]
         for event in (e for e in request.events if memory.episode_id(e) not in naming):
@@ -94,23 +92,14 @@ def split_entity(change: Change, request: api.SplitEntityRequest) -> api.SplitEn
 
 
 def _subject(memory: Memory, field: str, ref: str) -> list[Note]:
-    notes = entities.subject_notes(memory, ref)
+    notes = entities.subject_notes(memory, ref, with_party=True)
+    # An address stands for its party, and stays an entity.
+    if "@" in ref and len(notes) > 1:
+        notes = notes[:1]
     for note in notes:
         if note.source != memory.source.name or snake(note.type) not in memory.ontology.enrichable:
             raise invalid(field, f"{shown(ref)} is no entity of this source's memory")
     return notes
-
-
-def _events(memory: Memory, ids: Iterable[int]) -> list[int]:
-    """The episodes whose companions name any of these notes, in the order of their arrival."""
-    holders = {holder for id in ids for holder in links.asserters(memory, id, _EVERY_EDGE)}
-    events = (
-        layout.fields(memory.parsed(id)).get("event", "")
-        for id in sorted(holders)
-        if memory.view.graph.source_of(id) == memory.source.name
-    )
-    stated = (event for event in events if event and companion_of(memory, event).id in holders)
-    return sorted({id for event in stated if (id := memory.id_at(memory.episode_path(event)))})
 
 
 def _set_aliases(change: Change, memory: Memory, note: Note, aliases: Sequence[str]) -> None:

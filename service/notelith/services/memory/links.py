@@ -1,10 +1,12 @@
 """The edges at a note of memory."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 
 from notelith.core.names import id_number
-from notelith.services.memory.layout import Memory
+from notelith.services.memory.layout import Memory, fields
 from notelith.v1.graph_service_pb2 import TraverseResponse
+
+_EVERY_EDGE = 2**31 - 1
 
 
 def _reached(packed: bytes) -> list[int]:
@@ -32,3 +34,14 @@ def asserters(memory: Memory, id: int, most: int) -> list[int]:
 def is_linked(memory: Memory, id: int) -> bool:
     """Whether any edge enters or leaves the note."""
     return bool(asserters(memory, id, 1))
+
+
+def naming_events(memory: Memory, ids: Iterable[int]) -> list[int]:
+    """The episodes whose companions name any of these notes, in the order of their arrival."""
+    found = set[int]()
+    for holder in {holder for id in ids for holder in asserters(memory, id, _EVERY_EDGE)}:
+        if memory.view.graph.source_of(holder) == memory.source.name:
+            event = fields(memory.parsed(holder)).get("event", "")
+            if event and memory.id_at(memory.companion_path(event)) == holder:
+                found.update(filter(None, [memory.id_at(memory.episode_path(event))]))
+    return sorted(found)

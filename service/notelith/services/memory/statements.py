@@ -23,7 +23,7 @@ from notelith.services.memory.sanitiser import Passed, Refused
 from notelith.v1 import memory_service_pb2 as api
 
 MODEL = "model"
-_NAMES = "names"
+_NAMES, _ORPHAN = "names", "orphan"
 _AMENDING_KEYS = ("action", "of", "of_action", "by", "replaces")
 
 
@@ -60,13 +60,16 @@ class Decisions(NamedTuple):
     answers: list[Candidate] | None = None
     # By a folded name, the other entity that this event means by it.
     names: Mapping[str, str] = {}
+    # What it corrected has been forgotten, and it must not be taken to correct something else.
+    is_orphan: bool = False
 
 
 def _decisions_in(content: str) -> Decisions:
     with suppress(ValueError, RecursionError):
         kept = layout.blocks(content)[1]
         (names,) = candidates_in([kept.get(_NAMES, {})])
-        return Decisions(None if kept.get(MODEL) is None else candidates_in(kept[MODEL]), names)
+        answers = None if kept.get(MODEL) is None else candidates_in(kept[MODEL])
+        return Decisions(answers, names, _ORPHAN in kept)
     return Decisions()
 
 
@@ -152,6 +155,8 @@ def draft(
     kept: dict[str, object] = {} if decided.answers is None else {MODEL: decided.answers}
     if decided.names:
         kept[_NAMES] = dict(decided.names)
+    if decided.is_orphan:
+        kept[_ORPHAN] = True
     bottom = f"\n{layout.json_block(kept)}" if kept else ""
     return CompanionDraft(top, statements, bottom, rejected, corrections)
 

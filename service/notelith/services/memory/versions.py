@@ -6,7 +6,7 @@ from itertools import pairwise
 
 from notelith.core.errors import NotelithError
 from notelith.core.times import spelt
-from notelith.services.memory import episodes, layout, links
+from notelith.services.memory import episodes, links
 from notelith.services.memory.episodes import Candidate, Episode
 from notelith.services.memory.layout import Memory
 from notelith.services.memory.statements import CompanionDraft
@@ -15,21 +15,20 @@ Proposed = tuple[str, Sequence[Candidate]]
 _EXTRACTOR = "calendar"
 
 
-def item_key(memory: Memory, episode: Episode, drafted: CompanionDraft) -> str:
-    """The key of the calendar item that the event is a version of, or an empty string."""
+def item_of(memory: Memory, episode: Episode, drafted: CompanionDraft) -> tuple[str, str] | None:
+    """The name and key of the calendar item that the event is a version of, if it is one."""
     if memory.ontology.extractors[episode.profile] != _EXTRACTOR:
-        return ""
-    own = (each.candidate for each in drafted.statements if each.extractor == _EXTRACTOR)
-    return str(next(own, {}).get("entity_key", ""))
+        return None
+    own = (each.candidate for each in drafted.statements if "of_item" in each.candidate)
+    return next(((each["entity"], each["entity_key"]) for each in own if "entity" in each), None)
 
 
 def stored(memory: Memory, item: int, episode: Episode) -> list[Episode]:
     """The other events of the episode's lane and profile that name the item."""
     found = []
-    for companion in links.linkers(memory, item, [memory.ontology.verbs["names"]]):
-        event = layout.fields(memory.parsed(companion)).get("event", episode.id)
+    for id in links.naming_events(memory, [item]):
         with suppress(NotelithError):
-            other = episodes.load(memory, memory.episode_id(event))
+            other = episodes.load(memory, id)
             is_alike = (other.lane, other.profile) == (episode.lane, episode.profile)
             found += [other] * (is_alike and other.id != episode.id)
     return found

@@ -24,7 +24,12 @@ def convert(weights: Path, config: Mapping[str, Any]) -> bytes:
     form = [config.get(key) for key in ("model_type", "hidden_act", "position_embedding_type")]
     if form not in (["bert", "gelu", "absolute"], ["bert", "gelu", None]):
         raise ValueError("it has no ONNX file, and only plain BERT can be read from safetensors")
-    graph = _Bert({k.removeprefix("bert."): v for k, v in load_file(weights).items()}, config)
+    # The first BERTs call a normalisation's weight and bias its gamma and beta.
+    named = {
+        key.removeprefix("bert.").replace(".gamma", ".weight").replace(".beta", ".bias"): value
+        for key, value in load_file(weights).items()
+    }
+    graph = _Bert(named, config)
     output = graph.encode()
     if "classifier.weight" in graph.weights:
         output = graph.classify(output)

@@ -27,6 +27,7 @@ T = TypeVar("T")
 STEP_SECONDS = 2.0
 # Only keywords reach the rest of a longer note.
 _PASSAGES_PER_NOTE = 200
+_SURELY_WHOLE_BYTES = 500
 # This many notes get a score, which falls from `_WEIGHT` for the nearest to nothing.
 _NEAREST = 100
 _WEIGHT = 0.5
@@ -111,7 +112,7 @@ def nearest(
         if not len(matrix.ids):
             continue
         if model.name not in asked:
-            asked[model.name] = model.embed([query])[0]
+            asked[model.name] = model.embed([query], as_query=True)[0]
         cosines = matrix.rows @ asked[model.name]
         if allowed is not None:
             cosines[~np.isin(matrix.ids, allowed)] = 0
@@ -146,7 +147,9 @@ def _texts(view: View, id: int) -> list[str]:
 
 
 def _digest(texts: list[str]) -> bytes:
-    return hashlib.blake2b("\0".join(texts).encode(), digest_size=16).digest()
+    # The first release embedded only the start of a long passage, so those get other digests.
+    salt = b"whole" * any(len(text.encode()) > _SURELY_WHOLE_BYTES for text in texts)
+    return hashlib.blake2b("\0".join(texts).encode(), digest_size=16, salt=salt).digest()
 
 
 def _pending(view: View, source: Source, model: models.Model) -> list[int]:

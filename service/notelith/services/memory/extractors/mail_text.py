@@ -70,7 +70,7 @@ def body(part: EmailMessage) -> str:
     inner = part.get_payload() if part.is_multipart() else []
     inside = [each for each in inner if isinstance(each, EmailMessage)]
     if part.get_content_type() == "message/rfc822":
-        return "\n".join(map(_enclosed, inside))
+        return "" if part.get_filename() else "\n".join(map(_enclosed, inside))
     if part.get_content_type() == "multipart/alternative":
         # The plainest that says anything. An invitation's calendar is no text.
         inside.sort(key=lambda each: each.get_content_type() != "text/plain")

@@ -64,10 +64,8 @@ def _mark(written: str, word: str, *, opens: bool) -> str:
         return ADDRESS if "@" in word else NUMBER
     is_adverb = word.endswith("ly") and word not in english.words("not_adverb")
     is_grammar = word in english.words("function_word") or word in english.words("not_name")
-    is_common = (
-        word in english.words("common_word")
-        or word[:-1] in english.words("common_word")
-        and word[-1] == "s"
+    is_common = word in english.words("common_word") or (
+        word[:-1] in english.words("common_word") and word[-1] == "s"
     )
     has_capital = not written.islower() and written.lower() != written.upper()
     if has_capital and word not in english.words("not_name"):
@@ -114,11 +112,8 @@ def _with_subjects(tokens: list[Token]) -> list[Token]:
         )
         is_verb = token.word in english.words("opening_verb")
         words: list[str] = []
-        if (
-            (follows or opens)
-            and is_verb
-            or follows
-            and token.word in english.words("continuing_verb")
+        if ((follows or opens) and is_verb) or (
+            follows and token.word in english.words("continuing_verb")
         ):
             words = ["i", "have"] if token.word == "been" else ["i"]
             found += (Token(GRAMMAR, word, token.start, token.start) for word in words)
