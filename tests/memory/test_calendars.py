@@ -100,8 +100,8 @@ def test_hours_are_exact_a_task_is_due_and_who_declined_is_told_apart(api):
 
 def test_two_zones_of_one_name_stay_two(api):
     for uid, offset in (("a", "+0900"), ("b", "-0500")):
-        zone = f"BEGIN:VTIMEZONE|TZID:Custom|BEGIN:STANDARD|DTSTART:16010101T000000|TZOFFSETFROM:{offset}|"
-        zone += f"TZOFFSETTO:{offset}|END:STANDARD|END:VTIMEZONE|"
+        zone = "BEGIN:VTIMEZONE|TZID:Custom|BEGIN:STANDARD|DTSTART:16010101T000000|"
+        zone += f"TZOFFSETFROM:{offset}|TZOFFSETTO:{offset}|END:STANDARD|END:VTIMEZONE|"
         ingest(api, f"SUMMARY:{uid}|DTSTART;TZID=Custom:20260310T090000", head=zone, uid=uid)
     assert on(api) == ["03-10T09:00:00+09 a", "03-10T09:00:00-05 b"]
 

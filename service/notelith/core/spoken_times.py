@@ -12,20 +12,8 @@ from dateutil.relativedelta import relativedelta
 
 _MONTHS = "january february march april may june july august september october november december"
 _DAYS = ["monday", "tuesday", "wednesday", "thursday", "friday", "saturday", "sunday"]
-_COUNTS = [
-    "one",
-    "two",
-    "three",
-    "four",
-    "five",
-    "six",
-    "seven",
-    "eight",
-    "nine",
-    "ten",
-    "eleven",
-    "twelve",
-]
+_COUNTS = ["one", "two", "three", "four", "five", "six", "seven", "eight", "nine", "ten"]
+_COUNTS += ["eleven", "twelve"]
 _ROUGH_COUNTS = {"a": 1, "an": 1, "a couple of": 2, "a couple": 2, "a few": 3, "several": 3}
 _ROUGH_COUNTS |= {"few": 3, "fifteen": 15, "twenty": 20, "thirty": 30}
 # The month that each starts in, in the northern hemisphere.
@@ -35,7 +23,7 @@ _NEAR_DAYS |= {"tonight": 0, "this morning": 0, "this afternoon": 0, "this eveni
 _NEAR_DAYS |= {"the day after tomorrow": 2, "tomorrow": 1}
 _STEPS = {"last": -1, "this past": -1, "this": 0, "this coming": 1, "next": 1}
 
-MONTH = rf"(?:{_MONTHS.replace(' ', '|')}|(?:jan|feb|mar|apr|jun|jul|aug|sept?|oct|nov|dec)\b\.?)"
+_MONTH = rf"(?:{_MONTHS.replace(' ', '|')}|(?:jan|feb|mar|apr|jun|jul|aug|sept?|oct|nov|dec)\b\.?)"
 _COUNT = rf"(\d{{1,3}}|{'|'.join(sorted([*_COUNTS, *_ROUGH_COUNTS], key=len, reverse=True))})"
 _ROUGHLY = r"(?:(?:about|around|almost|nearly|over|roughly|like|just over) )?"
 _UNIT = r"(day|week|month|year)s?"
@@ -66,7 +54,8 @@ class _Clock(NamedTuple):
 
 
 _Stretch = tuple[datetime, datetime]
-_ONE = {unit: relativedelta(**{f"{unit}s": 1}) for unit in ("day", "week", "month", "year")}  # type: ignore[arg-type]
+_ONE = {"day": relativedelta(days=1), "week": relativedelta(weeks=1)}
+_ONE |= {"month": relativedelta(months=1), "year": relativedelta(years=1)}
 
 
 def _month(name: str) -> int:
@@ -135,16 +124,16 @@ _SEASON = "|".join(_SEASONS)
 _FORMS: list[tuple[str, Callable[..., _Stretch]]] = [
     (rf"{_YEAR}-(\d\d)(?:-(\d\d))?", lambda c, y, m, d: _date(c, y, int(m), d)),
     (
-        rf"(?:the )?{_DAY} (?:of )?({MONTH})(?:,? ?{_YEAR})?",
+        rf"(?:the )?{_DAY} (?:of )?({_MONTH})(?:,? ?{_YEAR})?",
         lambda c, d, m, y: _date(c, y, _month(m), d),
     ),
     (
-        rf"({MONTH}) (?:the )?{_DAY}(?:, ?{_YEAR}| {_YEAR})?",
+        rf"({_MONTH}) (?:the )?{_DAY}(?:, ?{_YEAR}| {_YEAR})?",
         lambda c, m, d, y, z: _date(c, y or z, _month(m), d),
     ),
-    (rf"({MONTH}|{_SEASON}),? (?:of )?{_YEAR}", lambda c, m, y: _part_of_year(c, None, m, y)),
+    (rf"({_MONTH}|{_SEASON}),? (?:of )?{_YEAR}", lambda c, m, y: _part_of_year(c, None, m, y)),
     (
-        rf"({MONTH}) (?:of )?{_STEP} year",
+        rf"({_MONTH}) (?:of )?{_STEP} year",
         lambda c, m, s: _date(c, str(c.today.year + _STEPS[s]), _month(m), None),
     ),
     (rf"({'|'.join(_NEAR_DAYS)})", lambda c, day: _near(c, "day", _NEAR_DAYS[day])),
@@ -158,9 +147,10 @@ _FORMS: list[tuple[str, Callable[..., _Stretch]]] = [
         lambda c, s, unit: _whole(c.today + _ONE[unit] * _STEPS[s], unit),
     ),
     (rf"(?:{_STEP} |the (?=weekend))?({'|'.join(_DAYS)}|weekend)", _weekday),
-    (rf"{_STEP} ({MONTH}|{_SEASON})", _part_of_year),
+    (rf"{_STEP} ({_MONTH}|{_SEASON})", _part_of_year),
     (
-        rf"(?:in|since|during|of|from|until|early|late|mid)[ -](?:the )?({MONTH}|{_SEASON})(?!,? (?:of )?(?:\d|{_STEP} year))",
+        rf"(?:in|since|during|of|from|until|early|late|mid)[ -](?:the )?({_MONTH}|{_SEASON})"
+        rf"(?!,? (?:of )?(?:\d|{_STEP} year))",
         lambda c, m, _: _part_of_year(c, None, m),
     ),
     (

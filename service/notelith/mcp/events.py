@@ -49,9 +49,9 @@ class Observe(InProject, Formatted):
     lane: str = about("By default, owner.", "")
     event: str = about("An id, which makes a retry safe.", "")
     facts: Annotated[list[Said], BeforeValidator(decoded)] = about(
-        "What it states: slot and value, or relation and object, from memory_vocabulary, with a quote "
-        "from the text. The subject is the speaker by default. With action end, it has stopped being "
-        "true; with action correct, the value takes the place of the one in replaces.",
+        "What it states: slot and value, or relation and object, from memory_vocabulary, with a "
+        "quote from the text. The subject is the speaker by default. With action end, it has "
+        "stopped being true; with action correct, the value takes the place of that in replaces.",
         [],
     )
 

@@ -21,7 +21,7 @@ class Listed(NamedTuple):
 
 
 class Blank(NamedTuple):
-    """`{kind}` or `{kind:label}`: text to take. `gives` has it as `{label}`, or else as `{kind}`."""
+    """`{kind}` or `{kind:label}`: text to take. Without a label, its kind is its label."""
 
     kind: str
     label: str

@@ -146,7 +146,8 @@ _SUFFIX = re.compile(r"(?<=...)(?:ies|ied|ing|ed|es|(?<!s)s|e|y)$")
 # Words that point at something in the conversation: at a sentence's start, and just after its cue.
 _POINTING = re.compile(r"(?:\w+, )?(?:it|its|this|that|these|those|they|he|she|here|there)\b", re.I)
 _POINTING_OBJECT = re.compile(
-    r"[^,;–—]{0,40}?\b(?:it|them|him|her|his|these|those|(?:this|(?<=\w )that)(?! (?:year|month|week|I|we|my|the)\b))\b",
+    r"[^,;–—]{0,40}?\b(?:it|them|him|her|his|these|those"
+    r"|(?:this|(?<=\w )that)(?! (?:year|month|week|I|we|my|the)\b))\b",
     re.IGNORECASE,
 )
 _ADDRESSING = re.compile(r"\b(?:your|yours|you['’]re|you['’]ve)\b", re.IGNORECASE)

@@ -9,13 +9,14 @@ from notelith.v1.agent_service_pb2 import MemoryNote
 _SPEAKER = re.compile(r"([^\W\d_]+(?: [^\W\d_]+)?): ")
 _CLAUSE_BREAK = re.compile(r"[,;!?]|\.(?!\w)|\b(?:but|though|whereas|because)\b", re.IGNORECASE)
 _DENIAL = re.compile(
-    r"\b(?:not|never|no longer|stopped|quit|gave up|dislikes?|hates?|avoids?|instead of|rather than)\b"
-    r"|n['’]t\b",
+    r"\b(?:not|never|no longer|stopped|quit|gave up|dislikes?|hates?|avoids?"
+    r"|instead of|rather than)\b|n['’]t\b",
     re.IGNORECASE,
 )
 # What is said of a subject, in words that leave room for only one value.
 _SETTING = re.compile(
-    r"(?P<subject>.*?)\b(?:(?P<choice>prefers?)|(?P<move>(?:moved|switched|migrated|changed) to|is now|are now|now uses?)"
+    r"(?P<subject>.*?)\b(?:(?P<choice>prefers?)"
+    r"|(?P<move>(?:moved|switched|migrated|changed) to|is now|are now|now uses?)"
     r"|(?P<use>uses?|runs on|is on|is built (?:on|with))|(?P<being>is|are))\b(?P<value>.+)",
     re.IGNORECASE,
 )

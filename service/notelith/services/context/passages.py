@@ -168,7 +168,7 @@ class NoteText:
 
 
 def _without_comments(text: str, parsed: ParsedNote) -> str:
-    """Take out the `%% comments %%` and HTML comments of the body that open outside code, and keep every line."""
+    """Take out the body's `%%` and HTML comments that open outside code, and keep every line."""
     data = _LINE_END.sub("\n", text).replace("\0", " ").encode()
     code, at = _native.Layout("note.md", data).code, 0
     if parsed.HasField("frontmatter_span") and (closer := _FRONTMATTER_END.search(data)):

@@ -73,7 +73,7 @@ class Lines:
         ]
 
     def correcting(self, fact: Fact, claims: Sequence[Evidence], value: str) -> list[Candidate]:
-        """The amendments that put `value` in each claim's place, so the timeline keeps its shape."""
+        """The amendments that put `value` in each claim's place, with its period."""
         new = {"object" if fact.relation else "value": value, "replaces": self.value(fact)}
         return [
             *self.withdrawing(fact, claims, {"action": "correct", "by": value}),

@@ -16,7 +16,7 @@ from notelith.v1.fact_pb2 import Fact
 def resolve(
     memory: Memory, change: Change, episode: Episode, corrections: Sequence[Statement]
 ) -> Iterator[tuple[str, list[Candidate]]]:
-    """Each correction's amendments. One that finds nothing to correct states its value, if it can."""
+    """Each correction's amendments. One with a slot and nothing to correct states its value."""
     for correction in corrections:
         said, slot = correction.candidate, correction.term
         groups = entities.subjects_among(memory, entities.named(memory, said["subject"]))
@@ -39,7 +39,7 @@ def resolve(
 
 
 def _stood(fact: Fact, episode: Episode) -> bool:
-    """Whether other events made it hold when this one was said, as they did before it was derived."""
+    """Whether other events made it hold when this one was said, this one's own lines aside."""
     is_withdrawn_here = fact.evidence[-1].event == episode.id and bool(fact.evidence[-1].action)
     return (fact.holds or is_withdrawn_here) and fact.event != episode.id
 

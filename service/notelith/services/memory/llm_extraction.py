@@ -21,8 +21,9 @@ Answer with one JSON object, {{"candidates": [...]}}, whose items have one of th
 {{"entity": NAME, "kind": KIND, "quote": WORDS}}
 {{"subject": NAME, "slot": SLOT, "value": TEXT, "quote": WORDS}}
 {{"subject": NAME, "relation": RELATION, "object": NAME, "quote": WORDS}}
-WORDS are copied exactly from the message, and hold the value. Add "valid_from" or "valid_to", as ISO
-dates, only where the message gives them. Leave out what is asked, wished, guessed, quoted or acted.
+WORDS are copied exactly from the message, and hold the value. Add "valid_from" or "valid_to", as
+ISO dates, only where the message gives them.
+Leave out what is asked, wished, guessed, quoted or acted.
 If the message ends or denies a current fact, repeat that fact with "action": "end".
 If it says that a slot's value was a mistake, give the right one with "action": "correct" and
 "replaces": THE WRONG VALUE.

@@ -35,7 +35,8 @@ _ASIDE = 30
 
 @cache
 def _handover() -> re.Pattern[str]:
-    asking = r"(?:(?:please|pls|now|ok|okay|hey|hi|(?:can|could|would|will) you|help me|i (?:want|need|would like) you to),? )*"
+    asking = r"(?:(?:please|pls|now|ok|okay|hey|hi|(?:can|could|would|will) you|help me"
+    asking += r"|i (?:want|need|would like) you to),? ){0,4}"
     instruction = rf"(?:^|[.!?,;:—–-] +){asking}{english.choice('handover')}(?![\w-])"
     introduction = rf"\b{english.choice('text_noun')}\b[^.!:\n]{{0,50}}:(?:\s|$)"
     return re.compile(
@@ -44,7 +45,7 @@ def _handover() -> re.Pattern[str]:
 
 
 def _own_words(text: str) -> str:
-    """The text without what is handed over to be worked on or acted, and with quotations blanked."""
+    """The text up to what is handed over to be worked on or acted, with quotations blanked."""
     own = _NOT_OWN.sub(lambda found: re.sub("[^\n]", "\0", found[0]), text)
     if not (handed := _handover().search(own)):
         return own

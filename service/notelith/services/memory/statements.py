@@ -4,9 +4,9 @@ An amendment is a candidate with more keys. `action` is what it does; `of` and `
 claim that it withdraws; `by` and `replaces` link the two values of a correction; and `rests_on`
 lists the events that it amends.
 
-An extractor's candidate may give an `entity_key`, `subject_key` or `object_key`, by which that entity
-goes instead of by its name; an `alias` for its entity; and with `retitles`, its entity's title.
-`of_item` marks what a later version of a calendar's item ends.
+An extractor's candidate may give an `entity_key`, `subject_key` or `object_key`, by which that
+entity goes instead of by its name; an `alias` for its entity; and with `retitles`, its entity's
+title. `of_item` marks what a later version of a calendar's item ends.
 """
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence

@@ -35,7 +35,7 @@ def unavailable(name: str, cause: object) -> NotelithError:
 
 
 def weights_of(name: str) -> tuple[Path, Path]:
-    """A model's folder and its weights. The network is used only until it has been fetched whole."""
+    """A model's folder and its weights. The network is used only until it is here whole."""
     folder = Path(name) if Path(name).is_absolute() else _fetched(name)
     if not folder.is_dir():
         raise unavailable(name, "there is no such folder")

@@ -173,8 +173,8 @@ def _prefixes(folder: Path, names: str) -> tuple[str, str]:
 def _dense(folder: Path) -> Callable[[Floats], Floats]:
     weights = load_file(folder / "model.safetensors")
     function = model_files.settings(folder, "config.json").get("activation_function", "Tanh")
-    activate = {"Tanh": np.tanh, "Identity": np.asarray}.get(function.rpartition(".")[2])
-    if activate is None:
+    known: dict[str, Callable[[Any], Floats]] = {"Tanh": np.tanh, "Identity": np.asarray}
+    if (activate := known.get(function.rpartition(".")[2])) is None:
         raise ValueError(f"its dense layer has the activation {function}, which is not supported")
     return lambda vector: activate(
         weights["linear.weight"] @ vector + weights.get("linear.bias", 0)

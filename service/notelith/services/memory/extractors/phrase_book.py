@@ -15,7 +15,10 @@ from notelith.services.memory.extractors.utterances import Utterance, plain_word
 # These use the marks of `utterances`.
 _CONTENT = r"[_~^#]\S+ "
 _REPEATED = r"(?:\+\S+ )*"
-_MONTH = r".(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)(?:uary|ruary|ch|il|e|y|ust|t|tember|ober|ember)? "
+_MONTH = (
+    r".(?:jan(?:uary)?|feb(?:ruary)?|mar(?:ch)?|apr(?:il)?|may|june?|july?|aug(?:ust)?"
+    r"|sep(?:t|tember)?|oct(?:ober)?|(?:nov|dec)(?:ember)?) "
+)
 _DAY = r"#\d\d?(?:st|nd|rd|th)? "
 _YEAR = r"(?:(?:\., )?#(?:19|20)\d\d )?"
 _SEPARATOR = (
@@ -34,16 +37,20 @@ def _built_in(kind: str, *, is_last: bool) -> str:
     return {
         # A possessive that ends its clause is part of the name, as in McDonald's.
         "name": rf"\^\S+ (?:{joiners}\^\S+ ){{0,5}}+(?:='s (?=\.|$|=(?:as|in|on|and|but|since) ))?",
-        "lower_name": r"(?:_(?:new|north|south|east|west) )?(?:~\S+ ){1,3}+(?:_(?:city|town|bank|hospital) )?(?![_~^#])",
+        "lower_name": r"(?:_(?:new|north|south|east|west) )?(?:~\S+ ){1,3}+"
+        r"(?:_(?:city|town|bank|hospital) )?(?![_~^#])",
         "words": rf"(?:{_CONTENT}){{1,3}}" + ("+(?![_~^#])" if is_last else "?"),
         "number": r"#\d+ ",
         "age": r"(?:.\w+-(?:year|month)-old |[#=_]\w+ _(?:year|month) _old )",
-        "money": r"(?:\.[$€£] )?#\S+ (?:\., #\d{3} )?(?:.(?:dollars|euros|pounds|kr|bucks|[$€£]) )?",
+        "money": r"(?:\.[$€£] )?#\S+ (?:\., #\d{3} )?"
+        r"(?:.(?:dollars|euros|pounds|kr|bucks|[$€£]) )?",
         "dose": r"(?:#[\d.]+(?:mg|mcg|ml|iu) |#[\d.]+ .(?:mg|mcg|ml|iu|milligrams|units) )",
-        "zone": r"(?:.(?:europe|america|asia|africa|australia|pacific)/\S+ |.(?:utc|gmt)(?:-\d+ | \.\+ #\d+ ))",
+        "zone": r"(?:.(?:europe|america|asia|africa|australia|pacific)/\S+ "
+        r"|.(?:utc|gmt)(?:-\d+ | \.\+ #\d+ ))",
         "email": r"@\S+ ",
         "phone": r"(?:\.\+ )?(?:\.\( )?#\d[\d.-]* (?:#\d[\d.-]* |\.[()-] (?=#|\.\( ))*+",
-        "date": rf"(?:{_DAY}(?:=of )?{_MONTH}{_YEAR}|{_MONTH}(?:=the )?{_DAY}{_YEAR}|#\d{{1,4}}[-/.]\d\d?(?:[-/.]\d{{1,4}})? )",
+        "date": rf"(?:{_DAY}(?:=of )?{_MONTH}{_YEAR}|{_MONTH}(?:=the )?{_DAY}{_YEAR}"
+        r"|#\d{1,4}[-/.]\d\d?(?:[-/.]\d{1,4})? )",
     }[kind]
 
 
@@ -92,7 +99,8 @@ class Template:
         assert self.last_blank
         kind = self._book.kind(self.last_blank.kind, is_last=True)
         return re.compile(
-            rf"(?:\.\S )?(?:=not |=instead =of )(?:=(?:in|at|to|for|an?) )?(?P<item>{kind}){clause_end()}"
+            rf"(?:\.\S )?(?:=not |=instead =of )(?:=(?:in|at|to|for|an?) )?"
+            rf"(?P<item>{kind}){clause_end()}"
         )
 
     def _sequence(self, parts: list[Part]) -> str:
@@ -173,7 +181,7 @@ class PhraseBook:
         return any(self.holds(n, words) for n in self._lists.get(kind, {}).get("other_than", ()))
 
     def first_words(self, part: Part) -> frozenset[str]:
-        """The words of which a part starts with one. Empty if it may start with any, or be absent."""
+        """The words that a part may start with. Empty if that is any, or it may be absent."""
         if isinstance(part, Words):
             words = plain_words(part.text)[:1] if part.text not in "^$" else []
             return frozenset(words) - english.words("filler")

@@ -22,7 +22,7 @@ _LABEL = re.compile(r"([^\W\d_]+(?: [^\W\d_]+)?): ")
 _CUT_SHORT = re.compile(r" \d++(?! (?:years?|months?|weeks?|days?)\b)|(?<=\b[A-Z])\.|[+#/]| &")
 # "Trinidad and Tobago" is one name, and "Faro and Porto" two.
 _PAIRED = re.compile(r"=and (?:\+\S+ )*(?:\^\S+ )+(?:\.|$)")
-_QUALIFYING = re.compile(r"[_~](?!area |region |suburbs )")
+_NOUN = re.compile(r"[_~](?!area |region |suburbs )")
 _OBJECT = re.compile(r"[_~^]|=(?:my|our|your|the|this|that|some|it|an?(?! _lot)) ")
 _BLANK = re.compile(r"\{(\w+)\}")
 _PHONE_DIGITS = 7
@@ -106,33 +106,27 @@ class _Reader:
             )
 
     def _value(self, found: re.Match[str], group: str, kind: str) -> str | None:
-        """What stands in a blank: empty if it was optional and is absent, and None if it is doubtful."""
+        """What stands in a blank. It is empty if that is absent, and None if it is in doubt."""
         if found[group] is None:
             return ""
         said = self._said
         first, stop = said.index(found.start(group)), said.index(found.end(group))
-        text, last = tidy(said.text(first, stop)), said.tokens[stop - 1]
-        is_cut = text[0].isalpha() and _CUT_SHORT.match(said.sentence, last.end)
-        # "The Dublin office" is no name of what it is an office of.
-        is_cut = is_cut or (
-            found.end(group) == found.end()
-            and said.words(first - 1, first) == "the"
-            and _QUALIFYING.match(said.stream, found.end(group))
-            and last.mark == CAPITAL
-        )
-        # "I love running my studio" is not about running.
-        is_cut = is_cut or (
-            last.word.endswith("ing")
-            and last.mark != CAPITAL
-            and found.end(group) == found.end()
-            and _OBJECT.match(said.stream, found.end())
-        )
-        if is_cut or self._book.is_excluded(kind, said.words(first, stop)):
+        text = tidy(said.text(first, stop))
+        is_cut = text[0].isalpha() and _CUT_SHORT.match(said.sentence, said.tokens[stop - 1].end)
+        goes_on = found.end(group) == found.end() and self._goes_on(first, stop, found.end())
+        if is_cut or goes_on or self._book.is_excluded(kind, said.words(first, stop)):
             return None
         return None if kind == "phone" and sum(map(str.isdigit, text)) < _PHONE_DIGITS else text
 
+    def _goes_on(self, first: int, stop: int, offset: int) -> bool:
+        """Whether a value only starts what is meant: "the Dublin office", "running my studio"."""
+        said, last = self._said, self._said.tokens[stop - 1]
+        if last.mark == CAPITAL:
+            return said.words(first - 1, first) == "the" and bool(_NOUN.match(said.stream, offset))
+        return last.word.endswith("ing") and bool(_OBJECT.match(said.stream, offset))
+
     def _items(self, template: Template, end: int) -> tuple[list[str] | None, int]:
-        """The further values of a list in the last blank, and its end. None if one value is in doubt."""
+        """The further values of a list in the last blank, and its end. None if it is in doubt."""
         if not (blank := template.last_blank):
             return [], end
         slots = [given["slot"] for given in template.phrase["gives"] if "slot" in given]

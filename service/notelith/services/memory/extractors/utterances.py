@@ -68,10 +68,10 @@ def _mark(written: str, word: str, *, opens: bool) -> str:
         word[:-1] in english.words("common_word") and word[-1] == "s"
     )
     has_capital = not written.islower() and written.lower() != written.upper()
-    if has_capital and word not in english.words("not_name"):
-        # A sentence's first word has one anyway.
-        if not (opens and (is_grammar or is_common or is_adverb)):
-            return CAPITAL
+    # A sentence's first word has one anyway.
+    is_plain = opens and (is_grammar or is_common or is_adverb)
+    if has_capital and not is_plain and word not in english.words("not_name"):
+        return CAPITAL
     if is_grammar or is_adverb:
         return GRAMMAR
     return COMMON if is_common or _DERIVED.search(word) else RARE
@@ -101,49 +101,56 @@ def _with_subjects(tokens: list[Token]) -> list[Token]:
 
     After "I am" or "I have", both words are repeated for each item of a list.
     """
-    found, is_own, lead, since_lead = list[Token](), False, list[str](), list[Token]()
+    found, lead, item = list[Token](), list[str](), list[Token]()
+    is_speakers = False
     for at, token in enumerate(tokens):
         before = tokens[at - 1].word if at else ""
-        follows = is_own and before in ("and", "but", ",", "then")
-        opens = (
-            all(each.mark in (GRAMMAR, SIGN) for each in tokens[:at])
-            and before in ("", ",", "so")
-            and at < 4
-        )
-        is_verb = token.word in english.words("opening_verb")
-        words: list[str] = []
-        if ((follows or opens) and is_verb) or (
-            follows and token.word in english.words("continuing_verb")
-        ):
+        goes_on = is_speakers and before in ("and", "but", ",", "then")
+        if _lacks_subject(tokens, at, goes_on=goes_on):
             words = ["i", "have"] if token.word == "been" else ["i"]
             found += (Token(GRAMMAR, word, token.start, token.start) for word in words)
-            is_own, lead = True, []
-        elif (
-            follows
-            and lead
-            and (token.mark != GRAMMAR or token.word in ("a", "an", "two", "three"))
-        ):
-            is_short = len(since_lead) <= _SHORT_ITEM + 1 and all(
-                each.mark != GRAMMAR or each.word in ("a", "an") for each in since_lead[:-1]
-            )
-            if before == "and" or is_short:
-                found += (Token(REPEATED, word, token.start, token.start) for word in lead)
-                since_lead = []
+            is_speakers, lead = True, []
+        elif goes_on and lead and _is_next_item(item, token):
+            found += (Token(REPEATED, word, token.start, token.start) for word in lead)
+            item = []
+        elif _is_other_subject(before, token, in_list=bool(lead)):
+            is_speakers = False
         if token.word in _SPEAKERS:
-            is_own, lead = True, []
+            is_speakers, lead = True, []
         elif token.word in ("am", "are", "have") and found and found[-1].word in _SPEAKERS:
-            lead, since_lead = [found[-1].word, token.word], []
+            lead, item = [found[-1].word, token.word], []
         else:
-            starts_clause = before in ("and", "but", "so", ",", "because") and not words
-            is_subject = token.word in ("my", "our", "his", "her", "the") or (
-                token.mark == CAPITAL and not lead
-            )
-            is_own &= not (
-                token.word in _OTHER_SUBJECTS and (starts_clause or token.word == "who")
-            ) and not (starts_clause and is_subject and before != ",")
-            since_lead.append(token)
+            item.append(token)
         found.append(token)
     return found
+
+
+def _lacks_subject(tokens: list[Token], at: int, *, goes_on: bool) -> bool:
+    word, before = tokens[at].word, tokens[: min(at, _SHORT_ITEM + 1)]
+    if word not in english.words("opening_verb"):
+        return goes_on and word in english.words("continuing_verb")
+    # Only such as "Yeah, so" may come first.
+    opens = at <= _SHORT_ITEM and all(each.mark in (GRAMMAR, SIGN) for each in before)
+    return goes_on or (opens and (not before or before[-1].word in (",", "so")))
+
+
+def _is_next_item(last: list[Token], token: Token) -> bool:
+    """Whether a token starts a list's next item. `last` is the one before, with its comma or "and".
+
+    After a comma it may be a remark on a long one, as in "I am with Sam, a nurse".
+    """
+    if token.mark == GRAMMAR and token.word not in ("a", "an", "two", "three"):
+        return False
+    is_bare = all(each.mark != GRAMMAR or each.word in ("a", "an") for each in last[:-1])
+    return last[-1].word == "and" or (is_bare and len(last) <= _SHORT_ITEM + 1)
+
+
+def _is_other_subject(before: str, token: Token, *, in_list: bool) -> bool:
+    starts_clause = before in ("and", "but", "so", "because")
+    if token.word in _OTHER_SUBJECTS:
+        return starts_clause or before == "," or token.word == "who"
+    is_name = token.mark == CAPITAL and not in_list
+    return starts_clause and (is_name or token.word in ("my", "our", "his", "her", "the"))
 
 
 class Utterance:
