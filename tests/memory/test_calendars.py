@@ -111,3 +111,41 @@ def test_what_cannot_be_listed_is_said(api):
     assert "hourly" in api.ListAppointments().notices[0]
     with refused("INVALID_ARGUMENT", "next week"):
         api.ListAppointments(period="soon")
+
+
+GUESTS = "ATTENDEE;CN=Rob Vance:mailto:rob@v.test|ATTENDEE;CN=Bo:mailto:bo@h.test"
+
+
+def test_a_reply_changes_only_its_attendee(api):
+    ingest(api, f"{VERSIONS[0]}|{GUESTS}")
+    declining = (
+        "DTSTAMP:20260202T000000Z|SUMMARY:Declined|ATTENDEE;PARTSTAT=DECLINED:mailto:rob@v.test"
+    )
+    ingest(api, declining, head="METHOD:REPLY|")
+    (one,) = api.ListAppointments(period="March 2026").appointments
+    assert (one.summary, one.location, one.attendees, one.declined) == (
+        "Dentist",
+        "Shed",
+        ["Bo"],
+        ["Rob Vance"],
+    )
+    assert said(api, "Rob Vance") == [("email", "rob@v.test")]
+
+
+def test_a_meeting_outlasts_a_forgotten_guest_and_another_import(api):
+    versions = [f"{each}|{GUESTS}" for each in VERSIONS]
+    ingest(api, *versions)
+    api.Forget(subject="Rob Vance")
+    assert ingest(api, *versions).unchanged == 3
+    assert on(api) == ["03-14T09:00:00+00 Dentist Barn"]
+    assert len(said(api, "Dentist 2026-03-14")) == 2
+    assert not [path for path, data in api.files().items() if b"rob" in data.lower()]
+
+
+def test_an_invitation_in_mail_is_on_its_own_day(api):
+    item = "BEGIN:VCALENDAR|BEGIN:VEVENT|UID:d|SUMMARY:Dinner|DTSTART;TZID=America/Los_Angeles:"
+    item += "20270110T180000|END:VEVENT|END:VCALENDAR|"
+    mail = f"From: a@x.test|Content-Type: text/calendar; method=REQUEST||{item}".replace("|", "\n")
+    api.Ingest(events=[{"data": mail.encode(), "format": "EVENT_FORMAT_EMAIL"}])
+    days = [api.ListAppointments(period=f"{day} January 2027").appointments for day in (10, 11)]
+    assert [[each.summary for each in found] for found in days] == [["Dinner"], []]

@@ -188,3 +188,36 @@ def test_mail_with_only_an_address_moves_to_its_party_once_that_has_a_name(api):
         events=[{"data": f"From: {SENDERS[2]}\n\nHi".encode(), "format": "EVENT_FORMAT_EMAIL"}]
     )
     assert (len(sent(api, "Robert Vance")), api.DeriveEvents().changed) == (2, 0)
+
+
+def test_a_namesake_is_not_forgotten_by_a_mention(api):
+    mail(api, SENDERS[:2])
+    reply = api.Forget(subject="akim@clinic.test", mentions=True)
+    assert (reply.erased_events, sent(api, "Alex Kim")) == (["m1@x.test"], ["m0"])
+
+
+def test_people_behind_one_address_are_told_apart(api):
+    mail(
+        api,
+        [
+            f"{name} <{box}@x.test>"
+            for box in ("notifications", "crew")
+            for name in (f"Maya {box}", f"Tom {box}")
+        ],
+    )
+    assert sent(api, "Tom notifications") == ["m1"]
+    api.SplitEntity(subject="Maya crew", name="Tom crew", events=["m3@x.test"])
+    assert (sent(api, "Maya crew"), sent(api, "Tom crew"), api.DeriveEvents().changed) == (
+        ["m2"],
+        ["m3"],
+        0,
+    )
+
+
+def test_a_merged_partys_names_are_one_sender_until_it_is_split(api):
+    mail(api, [SENDERS[2], "Bobby V <bobby@home.test>", SENDERS[0]])
+    api.MergeEntities(subject="Robert Vance", others=["Bobby V"])
+    found = api.Recall(query="What did Robert Vance write?").passages
+    assert {each.speaker for each in found[:2]} == {"Robert Vance", "Bobby V"}
+    api.SplitEntity(subject="Robert Vance", name="bobby@home.test")
+    assert (sent(api, "Bobby V"), sent(api, "Robert Vance")) == (["m1"], ["m0"])

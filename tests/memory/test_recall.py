@@ -104,6 +104,9 @@ def test_another_lanes_turn_is_no_neighbour(api):
         ("My favourite colour is green.", True),
         ("Remember that my passport expires in June.", True),
         ("Please always answer in Norwegian.", True),
+        ("Never use emojis.", True),
+        ("Don't use bullet points.", True),
+        ("We switched from Postgres to SQLite.", True),
     ],
 )
 def test_only_what_stands_alone_is_remembered(api, text, is_kept):
@@ -119,6 +122,7 @@ def test_only_what_stands_alone_is_remembered(api, text, is_kept):
         ("My favourite colour is green.", "My favourite colour is blue.", True),
         ("The deadline is 3 May.", "The deadline is 9 June.", True),
         ("I prefer tea.", "I prefer coffee over tea.", True),
+        ("I prefer short answers.", "Actually I prefer detailed answers now, not short.", True),
         ("I prefer tea.", "I prefer window seats.", False),
         ("The backend uses Django.", "The backend uses Redis.", False),
         ("Ana: I prefer tea.", "Bo: I don't drink tea.", False),
@@ -133,3 +137,32 @@ def test_a_note_that_contradicts_another_is_noticed(api, older, newer, disagree)
     assert proposed == [first] * disagree
     marked = {note.id: [*note.contradicted_by] for note in api.Recall(query=older).notes}
     assert marked[first] == [reply.note.id] * disagree
+
+
+@pytest.mark.parametrize(
+    ("question", "first"),
+    [
+        ("What did Oda do in June?", "t3"),
+        ("What did Oda say before March 2023?", "t1"),
+        ("What happened between February and April 2023?", "t2"),
+        ("What was the last thing Oda said?", "t4"),
+        ("What did Oda say on 16 March 2023?", "t2"),
+    ],
+)
+def test_a_question_may_ask_only_who_and_when(api, question, first):
+    chat(
+        api,
+        ("2023-01-05", "What can I say?"),
+        ("2023-03-16", "Rain."),
+        ("2023-06-09", "Sun."),
+        ("2023-07-20", "Fog."),
+    )
+    reply = api.Recall(query=question)
+    assert (events(reply)[0], [*reply.notices]) == (first, [])
+
+
+def test_a_question_about_the_past_gets_the_facts_of_then_first(api):
+    chat(api, ("2020", "I work at Acme. I live in Lund."), ("2022", "I joined Globex."))
+    reply = api.Recall(query="Where did I work in February 2021?", speaker="Oda")
+    assert [fact.value for fact in reply.facts] == ["Acme", "Globex", "Lund"]
+    assert "until 2022-01-01" in reply.markdown

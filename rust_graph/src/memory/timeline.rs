@@ -155,6 +155,13 @@ fn sweep<'s>(claims: &[&'s Stated], singular: bool) -> Vec<Period<'s>> {
                 let mut meant = latest.values().copied().filter(holds).filter(fits);
                 let only = meant.next().filter(|_| meant.next().is_none());
                 known = known.filter(holds).or(only);
+                // "I have a dog" was about Rex, and ends with him.
+                let kind = known.and_then(|at| {
+                    latest.get(&*periods[at].evidence[0].claim.sub_kind.to_lowercase())
+                });
+                if let Some(&unnamed) = kind.filter(|at| holds(at)) {
+                    periods[unnamed].end = Some(time);
+                }
             }
             let known = known.map(|at| (at, &mut periods[at]));
             let end = stated.claim.to.filter(|_| !is_end(stated));

@@ -179,6 +179,27 @@ def find(text: str, now: int, *, looks_ahead: bool = False) -> Period | None:
     return None
 
 
+def find_range(text: str, now: int, *, looks_ahead: bool = False) -> Period | None:
+    """Like `find`, but with what "before", "after", "since" or "between" makes of the period."""
+    if not (found := find(text, now, looks_ahead=looks_ahead)):
+        return None
+    (start, end, (first, last)), words = found, text[: found.span[0] + len("since ")].lower()
+    if other := re.search(r"\b(?:between|from) (.{3,20}) (?:and|to) $", words[:first]):
+        earlier = read(other[1], start)
+        return Period(earlier.start, end, (other.start(), last)) if earlier else found
+    joiner = re.match(" (?:and|to|until) ", text[last:])
+    later = joiner and find(f"in {text[last + joiner.end() :]}", start, looks_ahead=True)
+    if later and later.span[0] <= len("in "):
+        return Period(start, max(end, later.end), (first, last))
+    if words[:first].endswith("before "):
+        return Period(min(start - 1, 0), start, (first, last))
+    if words[:first].endswith(("after ", "since ")) or words[first:].startswith("since "):
+        return Period(
+            end if words[:first].endswith("after ") else start, max(now, end) + 1, (first, last)
+        )
+    return found
+
+
 def read(text: str, now: int, *, looks_ahead: bool = False) -> Period | None:
     """The period that the whole text names, or None."""
     for whole in (text.strip(), f"in {text.strip()}", f"the {text.strip()}"):

@@ -290,7 +290,9 @@ class RecallResponse(_message.Message):
     """What `markdown` costs."""
     @_builtins.property
     def facts(self) -> _containers.RepeatedCompositeFieldContainer[_fact_pb2.Fact]:
-        """Facts and relations that hold, the best fitting first, each with its first evidence."""
+        """Facts and relations that hold, or held in a period that the query names, the best fitting first,
+        each with its first evidence.
+        """
 
     @_builtins.property
     def notes(self) -> _containers.RepeatedCompositeFieldContainer[Global___MemoryNote]:

@@ -1320,7 +1320,9 @@ class ListAppointmentsRequest(_message.Message):
     LIMIT_FIELD_NUMBER: _builtins.int
     source: _builtins.str
     period: _builtins.str
-    """Instead of those: a period in words, such as `next week` or `in March`."""
+    """Instead of those: a period in words, such as `next week` or `in March`. Each appointment is
+    in it or not by its own zone's clock.
+    """
     lane: _builtins.str
     """Empty means every lane."""
     limit: _builtins.int

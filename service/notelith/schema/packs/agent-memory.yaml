@@ -194,6 +194,7 @@ phrases:
       - I|we live (outside [of]|on the outskirts of) {place}
       - I|we <be> (living|based|settled|located|residing) [here] (in|out of) [<area>] [the] {place}
       - I|we have (lived|been living|been based) [here] in [<area>] [the] {place}
+      - "^ (living|based) in {place} (.|!|,)"
       - I am a|an <job> [who lives|living|based] in {place} $
       - I am from <name> [,] but [I] [am] live|living|based in {place}
       - my|our home|apartment|flat|house|place is in [<area>] [the] {place}
@@ -338,6 +339,11 @@ phrases:
       - I [have] (started|began|joined <name>|got <a_job>|landed <a_job>|took <a_job>|started <a_job>|got hired|was hired) [working|work] [at <name>] as a|an {occupation:job}
     gives:
       - {subject: "{speaker}", slot: role, value: "{job}"}
+  - name: promotion
+    tells: change
+    say: ["I (got|was|have been) promoted to <words>", "I [have] retrained as a|an <words>"]
+    gives:
+      - {subject: "{speaker}", slot: role, action: end}
   - name: occupation over
     tells: change
     say:
@@ -401,6 +407,8 @@ phrases:
     say:
       - I am (skilled|proficient|experienced|an expert) in|at|with {words}
       - I (know how to|can) {ability:words} $
+      - I am (good|great|comfortable|familiar) with|at|in {technology:words}
+      - I (write|have been writing|have been using|have been coding in|develop in) {programming_language:words}
       - I (code|program) in {programming_language:words}
       - I (know|write) {programming_language:words} $
     gives:
@@ -427,7 +435,7 @@ phrases:
     tells: history
     say:
       - I (studied|study|am studying|majored in|am majoring in) {subject}
-      - I (have|have got|hold|got|earned|did|am doing|finished|completed|graduated with) (a|an|my) {degree} [degree] [in {words}]
+      - I (have|have got|hold|got|earned|did|am doing|finished|completed|graduated with) (a|an|my) {degree} [degree] in {words}
     gives:
       - {subject: "{speaker}", slot: education, value: "{subject}"}
       - {subject: "{speaker}", slot: education, value: "{degree} in {words}"}
@@ -451,7 +459,7 @@ phrases:
       - {subject: "{speaker}", slot: contact_name, value: "{person}"}
   - name: legal name
     say:
-      - my (legal|full|real|official) name <is> {person}
+      - my (legal|full|full legal|real|official) name <is> {person}
       - I [have] changed my name to {person}
     gives:
       - {subject: "{speaker}", slot: legal_name, value: "{person}"}
@@ -514,6 +522,16 @@ phrases:
       - changed my email [address] to {email}
     gives:
       - {subject: "{speaker}", slot: email, value: "{email}"}
+  - name: new phone
+    say:
+      - my new [phone|mobile|cell] number (<is>|:) <phone>
+      - (changed my [phone] number to|got a new [phone] number [,|:|it is]) <phone>
+    gives:
+      - {subject: "{speaker}", slot: phone_number, action: end}
+  - name: new email
+    say: ["my new email [address] (<is>|:) <email>", "changed my email [address] to <email>"]
+    gives:
+      - {subject: "{speaker}", slot: email, action: end}
   - name: address given up
     say:
       - I (no longer use|do not use|stopped using) {address} [anymore]
@@ -708,7 +726,7 @@ phrases:
       - "^ {name:person} is my|our [<endearment>] {friend:tie} $"
       - I|we (have|have got) a|an|one [<endearment>] {friend:tie} [,] [named|called] {name:person} $
       - I|we (have|have got) a|an|one [<endearment>] {friend:tie} named|called {person}
-      - "^ {name:person} is a|an [<endearment>] friend of mine"
+      - "^ {name:person} is|, a|an [<endearment>] friend of mine"
       - "^ {name:person} and I (are|have been) [<endearment>] friends"
       - my best friend is {name:person} $
     gives:
@@ -1049,6 +1067,7 @@ phrases:
       - I|we [have] (sold|scrapped|totaled|totalled|wrote off|traded in|traded|swapped|got rid of) (my|our|the) [<count>] [<car_quality>] [<car_quality>] {vehicle}
       - I|we (no longer|do not) have|drive|own (my|our|the|a|an) [<count>] [<car_quality>] [<car_quality>] {vehicle} [anymore]
       - I|we [have] (sold|scrapped|totaled|totalled|got rid of|no longer have|no longer own) (my|our|the|a) car
+      - I|we [have] (sold|scrapped|totaled|totalled|traded in|traded) (my|our|the) [old] {name:vehicle}
       - I|we do not have|own a car [anymore]
     gives:
       - {subject: "{speaker}", slot: vehicle, value: "{vehicle}", action: end}
@@ -1145,19 +1164,16 @@ word_lists:
   - {name: activity, include: [instrument, game, pastime]}
   - {name: beloved, include: [spouse, sweetheart]}
   - name: be
-    words: >-
-      am, are
+    words: am, are
   - name: is
-    words: >-
-      is, 's
+    words: is, 's
   - name: aside
     words: ., !, and, but, so, too, who, at home
     include: [when]
   - name: manner_of_reply
     words: answer, reply, respond, write, use, call me, address me, keep, include, give, avoid
   - name: possessive
-    words: >-
-      my, our, a, two, three
+    words: my, our, a, two, three
   - name: count
     include: [number]
     words: >-
@@ -1186,8 +1202,7 @@ word_lists:
       house, flat, apartment, condo, cottage, cabin, townhouse, bungalow, duplex, farm, home,
       property, villa
   - name: holiday
-    words: >-
-      holiday, vacation, airbnb, hotel
+    words: holiday, vacation, airbnb, hotel
   - name: fictional_place
     words: >-
       narnia, hogwarts, mordor, gotham, wakanda, mars, neverland, hell, heaven, paradise,
@@ -1260,40 +1275,34 @@ word_lists:
       bad, terrible, awful, horrible, good, great, decent, lousy, poor, hard, slow, fast, quick,
       nervous, careful, safe, better, worse, best, worst, only, former, retired, aspiring, future,
       wannabe, would-be, failed, amateur, avid, keen, hobby, home, fake, real, armchair, backseat,
-      designated, dog owner, cat owner, pet owner,
-      car owner, proud, new, free, result, team, rule, whole
+      designated, dog owner, cat owner, pet owner, car owner, proud, new, free, result, team player,
+      rule, whole
   - name: doubt
-    words: >-
-      no means, not a
+    words: no means, not a
   - name: firm
     before: 3
     words: >-
       business, company, startup, shop, store, bakery, cafe, restaurant, studio, agency,
       consultancy, practice, firm, salon, brewery, gym
   - name: naming
-    words: >-
-      named, called, name, names
+    words: named, called, name, names
   - name: loss
     words: >-
       died, dead, passed, lost, sold, late, gone, expired, outgrew, outgrown, cured, misdiagnosed,
       wrongly, rid, rip, miss, stolen, totaled, totalled, dream, former, scrapped, traded, rehomed,
       cleared
   - name: figurative
-    words: >-
-      my job, my work, my phone, the idea, so ocd, gives me, giving me
+    words: my job, my work, my phone, the idea, so ocd, gives me, giving me
   - name: personality
-    words: >-
-      personality, person
+    words: personality, person
   - name: pronoun_word
-    words: >-
-      crazy, maybe, back, later, tomorrow
+    words: crazy, maybe, back, later, tomorrow
   - name: benefit
     words: >-
       pension, state pension, disability benefits, unemployment benefits, social security,
       universal credit, stipend, scholarship, rental income, royalties, alimony
   - name: ability
-    words: >-
-      weld, sew, knit, sail, ski, solder, juggle, code, program, crochet
+    words: weld, sew, knit, sail, ski, solder, juggle, code, program, crochet
   - name: certificate
     before: 3
     words: >-
@@ -1338,8 +1347,7 @@ word_lists:
       january, february, march, april, may, june, july, august, september, october, november,
       december
   - name: channel
-    words: >-
-      email, e-mail, text, sms, phone, whatsapp, signal, telegram, slack, discord, teams, post
+    words: email, e-mail, text, sms, phone, whatsapp, signal, telegram, slack, discord, teams, post
   - name: nation_and_language
     words: >-
       albanian, armenian, bulgarian, chinese, croatian, czech, danish, dutch, english, estonian,
@@ -1366,8 +1374,7 @@ word_lists:
       mandarin, maori, marathi, pashto, persian, punjabi, sign language, sinhala, swahili, tagalog,
       tamil, telugu, urdu, xhosa, yiddish, yoruba, zulu
   - name: marital_status
-    words: >-
-      married, single, divorced, engaged, widowed, separated
+    words: married, single, divorced, engaged, widowed, separated
   - name: endearment
     include: [age]
     words: >-
@@ -1378,42 +1385,34 @@ word_lists:
     words: >-
       sister, brother, sibling, sis, bro, half-sister, half-brother, stepsister, stepbrother, twin
   - name: parent
-    words: >-
-      mother, father, mum, mom, dad, mama, papa, mommy, daddy, mam
+    words: mother, father, mum, mom, dad, mama, papa, mommy, daddy, mam
   - name: child
     words: >-
       son, daughter, kid, child, boy, girl, baby, toddler, stepson, stepdaughter, eldest, youngest,
       oldest
   - name: children
-    words: >-
-      kids, children, sons, daughters, boys, girls, twins
+    words: kids, children, sons, daughters, boys, girls, twins
   - name: relatives
-    words: >-
-      sisters, brothers, siblings, cousins, parents, nieces, nephews, grandkids, grandchildren
+    words: sisters, brothers, siblings, cousins, parents, nieces, nephews, grandkids, grandchildren
   - name: relative
     words: >-
       aunt, auntie, uncle, cousin, niece, nephew, grandmother, grandfather, grandma, grandpa,
       granny, gran, nan, nana, grandson, granddaughter, stepmother, stepfather, stepmom, stepmum,
       stepdad, mother-in-law, father-in-law, sister-in-law, brother-in-law
   - name: spouse
-    words: >-
-      wife, husband, spouse
+    words: wife, husband, spouse
   - name: sweetheart
-    words: >-
-      partner, girlfriend, boyfriend, fiance, fiancee, fiancé, fiancée
+    words: partner, girlfriend, boyfriend, fiance, fiancee, fiancé, fiancée
   - name: friend
-    words: >-
-      friend, buddy, mate, pal, bestie, bff
+    words: friend, buddy, mate, pal, bestie, bff
   - name: housemate
-    words: >-
-      housemate, flatmate, roommate, roomie
+    words: housemate, flatmate, roommate, roomie
   - name: parted
     words: >-
       broke up, broken up, split up, split, separated, divorced, got divorced, got a divorce,
       ended things, ended it, called it quits, no longer together, not together anymore
   - name: died
-    words: >-
-      died, passed away, passed on, is dead
+    words: died, passed away, passed on, is dead
   - name: given_name
     words: >-
       aaron, adam, ahmed, aisha, alex, alice, ali, amanda, amir, amy, ana, andrea, andrew, andy,
@@ -1447,8 +1446,7 @@ word_lists:
       chocolate, german, border, rescue, pet, sweet, beloved, elderly, senior, other, family,
       siamese
   - name: severity
-    words: >-
-      severe, mild, serious, bad, slight, nasty, life-threatening, terrible
+    words: severe, mild, serious, bad, slight, nasty, life-threatening, terrible
   - name: not_allergen
     words: >-
       work, meetings, mornings, mondays, people, drama, bullshit, bs, nonsense, stupidity,
@@ -1490,8 +1488,7 @@ word_lists:
       testosterone, topiramate, tramadol, trazodone, tylenol, ventolin, vitamin d, vitamin b12,
       vyvanse, warfarin, wegovy, wellbutrin, xanax, zoloft, zyrtec
   - name: not_drug
-    words: >-
-      magazine, april
+    words: magazine, april
   - name: signed_blood_type
     words: >-
       o positive, o negative, o pos, o neg, o +, o -, o-positive, o-negative, a positive,
@@ -1500,8 +1497,7 @@ word_lists:
       ab-positive, ab-negative
   - name: blood_type
     include: [signed_blood_type]
-    words: >-
-      o, a, b, ab
+    words: o, a, b, ab
   - name: diet
     words: >-
       vegetarian, vegan, veggie, pescatarian, pescetarian, flexitarian, plant-based, plant based,
@@ -1543,8 +1539,7 @@ word_lists:
       bake, camp, climb, cook, crochet, cycle, dance, draw, fish, garden, hike, knit, paint, read,
       run, sail, sew, sing, ski, surf, swim, travel
   - name: habit
-    words: >-
-      knit, crochet, surf, ski, paint, sail, climb, bake, run marathons
+    words: knit, crochet, surf, ski, paint, sail, climb, bake, run marathons
   - name: vehicle
     after: 3
     words: >-
@@ -1572,8 +1567,7 @@ word_lists:
       account, accounts, bank account, checking account, current account, savings account, savings,
       checking, mortgage, pension, credit card, 401k
   - name: debt
-    words: >-
-      mortgage, car loan, student loan, car payment
+    words: mortgage, car loan, student loan, car payment
   - name: bill
     include: [debt]
     words: >-
@@ -1585,18 +1579,19 @@ word_lists:
 # `say`: then only a sentence that fits one of those is.
 note_categories:
   - name: Preference
-    cues: [prefer, prefers, dislike, dislikes, favourite, favorite, I like, I love, I hate, please always, please never]
+    cues: [prefer, prefers, dislike, dislikes, favourite, favorite, I like, I love, I hate, please always,
+           please never, always use, always answer, always reply, always write, never use, don't use]
     say:
       - prefer|prefers|dislike|dislikes [the|a|an|to|not|my] <words>
       - "^ I|we [do not] (like|love|hate|can not stand) [to] <words>"
       - "^ my|our favourite|favorite <words> <is>|are [the|a|an|by] <words>"
       - <words> is|are my|our favourite|favorite [<words>] $
-      - "^ please [never] <manner_of_reply>"
+      - "^ [please] [never|do not] <manner_of_reply>"
   - name: Decision
-    cues: [decided, decision, agreed, chose, settled on, switched to]
+    cues: [decided, decision, agreed, chose, settled on, switched to, switched from]
     say:
       - decided|agreed [not] (to|on|that|against)
-      - (settled on|switched to) [the|a|an] <words>
+      - (settled on|switched to|switched from) [the|a|an] <words>
       - chose [the|a|an] <words> (over|instead|for|as|because|.)
       - decision (is|was|:)
   - {name: Bug, cues: [bug, crashes, fails when, regression, root cause]}

@@ -207,8 +207,13 @@ def is_name(keyword: str) -> bool:
 
 def has_cue(text: str, cues: Iterable[str]) -> bool:
     """Whether the text contains any of the cues as whole words, in any case."""
-    spaced = " " + re.sub(r"\W+", " ", text.lower()) + " "
-    return any(f" {cue.lower()} " in spaced for cue in cues)
+    spaced = _spaced(text)
+    return any(_spaced(cue) in spaced for cue in cues)
+
+
+@lru_cache(maxsize=1024)
+def _spaced(text: str) -> str:
+    return " " + re.sub(r"\W+", " ", text.lower()).strip() + " "
 
 
 def _runs(text: str, kind_of: Callable[[re.Match[str]], str]) -> Iterator[tuple[str, str]]:

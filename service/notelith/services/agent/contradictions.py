@@ -21,6 +21,7 @@ _SETTING = re.compile(
     re.IGNORECASE,
 )
 _UNIQUE = re.compile(r"\d|\bfavou?rite\b|(?<=\w )[A-Z]")
+_FILLERS = re.compile(r"(?i)^(?:actually|well|oh|honestly) ")
 _LIKING = topic("love enjoy drink eat hate avoid stop stopped quit gave anymore much really")
 
 
@@ -39,7 +40,9 @@ def between(newer: MemoryNote, older: MemoryNote) -> str:
 def _said(note: MemoryNote) -> tuple[str, list[str]]:
     label = _SPEAKER.match(note.content)
     clauses = _CLAUSE_BREAK.split(note.content[label.end() if label else 0 :])
-    return label[1] if label else "", [each.strip() for each in clauses if each.strip()]
+    return label[1] if label else "", [
+        _FILLERS.sub("", each.strip()) for each in clauses if each.strip()
+    ]
 
 
 def _denies(denial: str, claim: str) -> str:
@@ -75,5 +78,5 @@ def _resets(newer: str, older: str) -> str:
 
 def _head(value: str) -> frozenset[str]:
     """The terms of the noun that a phrase is about: its last word before any preposition."""
-    phrase = re.split(r" (?:for|in|on|with|when|to|at|over) ", value)[0]
+    phrase = re.split(r" (?:for|in|on|with|when|to|at|over|now|these|from|instead)\b", value)[0]
     return terms(phrase.rpartition(" ")[2])

@@ -10,7 +10,6 @@ from typing import NamedTuple
 
 from notelith.core.errors import NotelithError
 from notelith.core.names import id_text
-from notelith.core.spoken_times import Period
 from notelith.core.times import to_timestamp
 from notelith.services.agent import claim_analysis, event_ranking
 from notelith.services.memory import episodes
@@ -37,12 +36,10 @@ class Found(NamedTuple):
     notices: list[str]
 
 
-def find(
-    memory: Memory, request: api.RecallRequest, period: Period | None, most: int, now: int
-) -> Found:
+def find(memory: Memory, question: event_ranking.Question, most: int) -> Found:
     """The best `most` passages for a question. A calendar's events are given apart."""
-    ranked, notices = event_ranking.rank(memory, request, period, most)
-    load, query = cache(partial(_load, memory)), request.query
+    ranked, notices = event_ranking.rank(memory, question, most)
+    load, query = cache(partial(_load, memory)), question.request.query
     passages, items = list[api.EventPassage](), set[str]()
     for score, own, turn in ranked:
         if memory.ontology.extractors.get(turn.profile) == "calendar":
@@ -54,7 +51,7 @@ def find(
             for side, ids in ((passage.previous, turn.before), (passage.next, turn.after)):
                 if ids and (other := load(ids[0])) and other.text:
                     side.CopyFrom(describe(memory, other, query, _NEIGHBOUR_CHARACTERS))
-            passage.superseded.extend(_superseded(memory, episode, now))
+            passage.superseded.extend(_superseded(memory, episode, question.now))
             passages += [passage] * bool(passage.text or passage.title)
     return Found(passages, frozenset(items), notices)
 

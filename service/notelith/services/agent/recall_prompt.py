@@ -76,7 +76,8 @@ def _with_remarks(said: str, *remarks: str | None) -> str:
 def _fact(fact: fact_pb2.Fact) -> str:
     since = f"since {_day(fact.valid_from)}" if fact.HasField("valid_from") else ""
     said = f"{literal(fact.subject)} {fact.slot or fact.relation} {literal(fact.value)}"
-    return _with_remarks(said, since, _DOUBTS.get(fact.confidence))
+    until = f"until {_day(fact.valid_to)}" if not fact.holds else ""
+    return _with_remarks(said, since, until, _DOUBTS.get(fact.confidence))
 
 
 def _appointment(one: Appointment) -> str:

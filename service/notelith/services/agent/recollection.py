@@ -22,13 +22,14 @@ from notelith.services.agent import (
     recall_hints,
     recall_prompt,
 )
+from notelith.services.agent.event_ranking import Question
 from notelith.services.memory import agenda, entities, episodes, links
 from notelith.services.memory.facts import facts_of
-from notelith.services.memory.layout import Memory
+from notelith.services.memory.layout import Memory, fold
 from notelith.services.note.writes import number_of
 from notelith.services.search.hits import find_hits
 from notelith.v1 import agent_service_pb2 as api
-from notelith.v1.fact_pb2 import Fact
+from notelith.v1.fact_pb2 import FACT_ACTION_ARCHIVE, FACT_ACTION_CORRECT, Fact
 from notelith.v1.graph_service_pb2 import NoteFilter
 from notelith.v1.memory_service_pb2 import Appointment
 from notelith.v1.note_pb2 import TYPE_MATCH_EXACT, Note
@@ -64,7 +65,11 @@ def recall(view: View, request: api.RecallRequest) -> api.RecallResponse:
     budget = recall_prompt.budget_of(request)
     request.query = query = request.query[: limits.QUERY_CHARACTERS]
     now = valid_at(request)
-    facts = _facts(memory, request)
+    looks_back = bool(_BEHIND.search(query))
+    looks_ahead = bool(_AHEAD.search(query)) and not looks_back
+    period = spoken_times.find_range(query, now, looks_ahead=looks_ahead)
+    named = _named(memory, request)
+    facts = _facts(memory, request, named, now, period)
     reply = api.RecallResponse(facts=facts[:most_facts], revision=view.revision)
     for fact in reply.facts:
         del fact.evidence[1:]
@@ -73,14 +78,26 @@ def recall(view: View, request: api.RecallRequest) -> api.RecallResponse:
     for older, newer in permutations(found[:most_notes], 2):
         if older.age < newer.age and contradictions.between(newer.note, older.note):
             older.note.contradicted_by.append(newer.note.id)
-    reply.notes.extend(each.note for each in found[:most_notes])
-    period = spoken_times.find(
-        query, now, looks_ahead=bool(_AHEAD.search(query) and not _BEHIND.search(query))
+    reply.notes.extend(
+        sorted((e.note for e in found[:most_notes]), key=lambda n: bool(n.contradicted_by))
     )
-    said = passages.find(memory, request, period, most_passages, now)
+    question = Question(
+        request,
+        [
+            note
+            for same in named
+            for note in same
+            if fold(note.title) != fold(_speaker(memory, request))
+        ],
+        period,
+        now,
+    )
+    said = passages.find(memory, question, most_passages)
     reply.passages.extend(said.passages)
     reply.notices.extend(said.notices)
-    appointments = _appointments(memory, request.lane, period, said.items, now)
+    appointments = _appointments(
+        memory, request.lane, period, said.items, now, looks_back=looks_back
+    )
     reply.appointments.extend(appointments[:_APPOINTMENTS])
     reply.truncated = (
         len(facts) > most_facts or len(found) > most_notes or len(appointments) > _APPOINTMENTS
@@ -101,11 +118,17 @@ def _name_by_subject(memory: Memory, fact: Fact) -> None:
 
 
 def _appointments(
-    memory: Memory, lane: str, period: Period | None, items: frozenset[str], now: int
+    memory: Memory,
+    lane: str,
+    period: Period | None,
+    items: frozenset[str],
+    now: int,
+    *,
+    looks_back: bool,
 ) -> list[Appointment]:
-    """All in the period; or else the next occurrences of the items, or failing those the last."""
+    """All in the period; or else the next occurrences of the items, or their last."""
     if period:
-        return agenda.appointments(memory, lane, period.start, period.end)[0]
+        return agenda.on_days(memory, lane, period.start, period.end)[0]
     by_item: dict[tuple[str, str], list[Appointment]] = {}
     start, end = (
         max(now - _AROUND_NOW_MS, WRITABLE_MS.start),
@@ -116,7 +139,8 @@ def _appointments(
     found = []
     for own in by_item.values():
         coming = [each for each in own if to_ms(each.start_time) > now - DAY_MS]
-        found += coming[:_OCCURRENCES] or own[-1:]
+        past = [each for each in own if to_ms(each.start_time) <= now]
+        found += past[-1:] if past and (looks_back or not coming) else coming[:_OCCURRENCES]
     return sorted(found, key=lambda each: to_ms(each.start_time))
 
 
@@ -144,11 +168,15 @@ def _notes(
         limit *= 4
 
 
+def _speaker(memory: Memory, request: api.RecallRequest) -> str:
+    return request.speaker or memory.ontology.speakers.get(request.lane or DEFAULT_LANE, "")
+
+
 def _named(memory: Memory, request: api.RecallRequest) -> list[list[Note]]:
     """The subjects that the request gives, and that its words name, the longest name first."""
     text, found = request.query, [entities.subject_notes(memory, s) for s in request.subjects]
     words, at = claim_analysis.words(text)[:_QUERY_WORDS], 0
-    speaker = request.speaker or memory.ontology.speakers.get(request.lane or DEFAULT_LANE, "")
+    speaker = _speaker(memory, request)
     if speaker and any(word[0].lower() in _FIRST_PERSON for word in words):
         found += entities.subjects_among(memory, entities.named(memory, speaker))[-1:]
     while at < len(words):
@@ -162,10 +190,15 @@ def _named(memory: Memory, request: api.RecallRequest) -> list[list[Note]]:
     return [each for each in found if each]
 
 
-def _facts(memory: Memory, request: api.RecallRequest) -> list[Fact]:
+def _facts(
+    memory: Memory,
+    request: api.RecallRequest,
+    named: list[list[Note]],
+    now: int,
+    period: Period | None,
+) -> list[Fact]:
     """Rank all facts of the named subjects, and others that match the query or point to them."""
     view, ontology, asked = memory.view, memory.ontology, claim_analysis.terms(request.query)
-    named = _named(memory, request)
     ids = {number_of(note) for same in named for note in same}
     others = [
         id for n in ids for id in links.linkers(memory, n, [*ontology.relations])[:_OTHER_SUBJECTS]
@@ -190,15 +223,29 @@ def _facts(memory: Memory, request: api.RecallRequest) -> list[Fact]:
     ranked = []
     for key, same in subjects.items():
         is_named = not ids.isdisjoint(key)
-        for fact in facts_of(memory, same, valid_at(request), lane=request.lane):
+        for fact in _holding(memory, same, request.lane, now, period if is_named else None):
             cues = ontology.slots.get(fact.slot, {}).get("cues", ())
-            in_slot = (
-                fit(fact.slot or fact.relation)
-                or claim_analysis.has_cue(request.query, cues)
-                or fit(" ".join(cues))
-            )
+            in_slot = bool(fit(fact.slot or fact.relation) or fit(" ".join(cues)))
+            # A cue such as "where" says less than "work".
+            is_cued = in_slot or claim_analysis.has_cue(request.query, cues)
             in_value = 1 if id_number(fact.object.id) in ids else fit(fact.value)
             if is_named or in_value:
-                ranked.append((is_named + 1.5 * bool(in_slot) + in_value, fact))
+                score = is_named + is_cued + in_slot / 2 + in_value
+                ranked.append((score + (not fact.holds) / 4, fact))
     ranked.sort(key=lambda pair: -pair[0])
     return [fact for _, fact in ranked]
+
+
+def _holding(
+    memory: Memory, subject: list[Note], lane: str, now: int, period: Period | None
+) -> list[Fact]:
+    """The facts that hold now, and those that held in a past period that the question names."""
+    if not period or period.start >= now:
+        return facts_of(memory, subject, now, lane=lane)
+
+    def held(fact: Fact) -> bool:
+        is_withdrawn = fact.evidence[-1].action in (FACT_ACTION_CORRECT, FACT_ACTION_ARCHIVE)
+        has_begun = not fact.HasField("valid_from") or to_ms(fact.valid_from) < period.end
+        return has_begun and to_ms(fact.valid_to) > period.start and not is_withdrawn
+
+    return [f for f in facts_of(memory, subject, now, lane=lane, all=True) if f.holds or held(f)]

@@ -4,6 +4,7 @@ import re
 from collections import defaultdict
 from collections.abc import Iterator
 from contextlib import suppress
+from datetime import datetime, timedelta
 from typing import NamedTuple
 from weakref import WeakKeyDictionary
 
@@ -62,11 +63,28 @@ def list_appointments(
     if not WRITABLE_MS.start <= start < end < WRITABLE_MS.stop:
         raise invalid("end_time", "must be after start_time, and both in the years 1 to 9999")
     reply = api.ListAppointmentsResponse(start_time=to_timestamp(start), end_time=to_timestamp(end))
-    found, notices = appointments(memory, request.lane and memory.lane(request.lane), start, end)
+    find = on_days if request.period else appointments
+    found, notices = find(memory, request.lane and memory.lane(request.lane), start, end)
     reply.appointments.extend(found[:most])
     reply.notices.extend(notices)
     reply.truncated, reply.revision = len(found) > most, view.revision
     return reply
+
+
+def on_days(
+    memory: Memory, lane: str, start: int, end: int
+) -> tuple[list[api.Appointment], list[str]]:
+    """Like `appointments`, but by each one's own clock: Sunday's dinner is always on Sunday."""
+
+    def overlaps(one: api.Appointment) -> bool:
+        offset = datetime.fromisoformat(one.when.partition("/")[0]).utcoffset() or timedelta()
+        first, last = (
+            to_ms(e) + offset // timedelta(milliseconds=1) for e in (one.start_time, one.end_time)
+        )
+        return first < end and (first >= start or (one.HasField("end_time") and last > start))
+
+    found, notices = appointments(memory, lane, start - DAY_MS, end + DAY_MS)
+    return [*filter(overlaps, found)], notices
 
 
 def appointments(
@@ -123,6 +141,8 @@ def _occurrences(versions: list[Episode], start: int, end: int) -> Iterator[api.
 
     items = [(item, each) for each in versions for item in calendar_items.items_in(each.text)]
     items.sort(key=lambda pair: (pair[0].sequence, pair[1].time, pair[1].id))
+    answers = [(item, episode) for item, episode in items if item.is_answer]
+    items = [(item, episode) for item, episode in items if not item.is_answer]
     latest = {item.identity: (item, episode) for item, episode in items}
     for (uid, replaced), (item, episode) in latest.items():
         series = latest.get((uid, 0), (item,))[0]
@@ -130,7 +150,13 @@ def _occurrences(versions: list[Episode], start: int, end: int) -> Iterator[api.
         told = [other for other, _ in items if other.identity[0] == uid and not other.replaces]
         timed = item if item.start else next((e for e in reversed(told) if e.start), item)
         summary = next((each.summary for each in (item, *reversed(told)) if each.summary), "")
-        people = [*item.people()] or [*series.people()]
+        invited = {e.address.lower(): e for e in [*item.people()] or series.people()}
+        for answer, sent in answers:
+            if answer.identity == item.identity and sent.time >= episode.time:
+                for each in (e for e in answer.people() if e.role == "attendee"):
+                    known = invited.get(each.address.lower(), each)
+                    invited[each.address.lower()] = known._replace(has_declined=each.has_declined)
+        people = invited.values()
         for first, last in timed.occurrences(start, end):
             if replaced or (uid, calendar_items.to_ms(first)) not in latest:
                 is_off = series.status == calendar_items.CANCELLED

@@ -95,7 +95,11 @@ def _episodes(memory: Memory, event: api.Event, now: int) -> Iterator[tuple[Epis
         raise invalid(
             "data", f"holds {len(parts):,} events, which cannot share an id or candidates"
         )
-    for part in parts:
+    profiled = [(profile, part) for part in parts]
+    if not (event.id or event.candidates):
+        for part in extractors.invited_to(parts):
+            profiled.append((ontology.profile_for("calendar"), part))
+    for profile, part in profiled:
         time = to_ms(event.time) if event.HasField("time") else part.time
         if time is not None and time not in WRITABLE_MS:
             raise invalid("time", "is not in the years 1 to 9999")

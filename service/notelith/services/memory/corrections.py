@@ -27,7 +27,10 @@ def resolve(
             words = {*fold(old).split()}
             meant = [fact for fact in standing if words <= {*fold(fact.value).split()}]
         else:
-            meant = standing if slot else _just_stated(memory, standing, episode, said["value"])
+            is_callers = correction.extractor != sanitiser.PHRASES
+            meant = (
+                standing if is_callers else _just_stated(memory, standing, episode, said["value"])
+            )
         if len({fold(fact.value) for fact in meant}) == 1:
             lines = Lines(memory, change, episode.lane, notes[0], said.get("quote", ""))
             for fact in meant:

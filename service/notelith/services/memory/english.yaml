@@ -7,10 +7,11 @@ contraction: >-
   its=it is, that's=that is, thats=that is, he's=he is, she's=she is, what's=what is,
   there's=there is, here's=here is, let's=let us, don't=do not, dont=do not, doesn't=does not,
   doesnt=does not, didn't=did not, didnt=did not, can't=can not, cant=can not, cannot=can not,
-  won't=will not, isn't=is not, isnt=is not, aren't=are not, wasn't=was not, weren't=were not,
-  haven't=have not, havent=have not, hasn't=has not, hadn't=had not, wouldn't=would not,
-  couldn't=could not, shouldn't=should not, ain't=am not, gonna=going to, wanna=want to,
-  gf=girlfriend, bf=boyfriend, bday=birthday, b-day=birthday, hubby=husband, yrs=years, @=at
+  won't=will not, wont=will not, isn't=is not, isnt=is not, aren't=are not, wasn't=was not,
+  weren't=were not, haven't=have not, havent=have not, hasn't=has not, hadn't=had not,
+  wouldn't=would not, couldn't=could not, shouldn't=should not, ain't=am not, gonna=going to,
+  wanna=want to, gf=girlfriend, bf=boyfriend, bday=birthday, b-day=birthday, hubby=husband,
+  yrs=years, @=at
 
 # Left out before matching, since they change nothing.
 filler: >-
@@ -73,8 +74,8 @@ subordinator: >-
 
 # "I" is understood before these at a sentence's start.
 opening_verb: >-
-  moved, relocated, joined, started, got, been, quit, resigned, adopted, bought, sold, graduated,
-  grew, diagnosed, stopped, left, landed, accepted, retired
+  passed, moved, relocated, joined, started, got, been, quit, resigned, adopted, bought, sold,
+  graduated, grew, diagnosed, stopped, left, landed, accepted, retired
 
 # It is understood before these too, after "and" in a sentence about the speaker.
 continuing_verb: >-
@@ -87,10 +88,10 @@ negation: >-
 
 # The rest of the clause is somebody's claim, or a possibility.
 report: >-
-  say, says, said, saying, tell, tells, told, telling, think, thinks, thought, believe, believes,
-  believed, claim, claims, claimed, ask, asks, asked, heard, wrote, writes, assume, assumes,
-  assumed, guess, doubt, swear, lie, lied, lying, rumour, rumor, would, could, might, hope, hopes,
-  hoping, like, feel, feels, felt, seems, goes, according, apparently, supposedly, allegedly,
+  forget, say, says, said, saying, tell, tells, told, telling, think, thinks, thought, believe,
+  believes, believed, claim, claims, claimed, ask, asks, asked, heard, wrote, writes, assume,
+  assumes, assumed, guess, doubt, swear, lie, lied, lying, rumour, rumor, would, could, might, hope,
+  hopes, hoping, like, feel, feels, felt, seems, goes, according, apparently, supposedly, allegedly,
   probably, almost, nearly, insists, joked, jokes, pretended
 
 # Nothing after them in the sentence is stated, up to a "but".
@@ -225,3 +226,11 @@ common_word: >-
 
 # They may come before a clause's first word.
 interjection: and, oh, ok, okay, well, yeah, yep, yes, wow, haha, lol, btw, fyi, anyway, personally
+
+# Before the `@`, each marks an address that a service sends from for many people.
+shared_address: >-
+  noreply, no-reply, no reply, donotreply, do-not-reply, notification, notifications, notify,
+  mailer, bounce, bounces, messages-noreply, comments-noreply, calendar-notification
+
+# A sentence that starts with one corrects the speaker's last turn.
+slip: oops, whoops, typo, correction, my bad, scratch that, i misspoke, my mistake, sorry typo

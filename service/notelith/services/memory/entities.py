@@ -67,6 +67,9 @@ def named(memory: Memory, name: str) -> list[Note]:
 def subjects_among(memory: Memory, notes: list[Note]) -> list[list[Note]]:
     """Group notes of one name by what they stand for. Only two can be taken for one subject."""
     is_pair = len(notes) == 2 and is_ingested(memory, notes[1].path)
+    # An address is not its party, though the party has it as an alias.
+    if is_pair and "@" in notes[1].title and is_keyed(memory, notes[0].path):
+        return [notes[:1], notes[1:]]
     if is_pair and not all(is_keyed(memory, note.path) for note in notes):
         return [notes] if snake(notes[0].type) in memory.ontology.enrichable else [notes[1:]]
     return [[note] for note in notes]
@@ -92,8 +95,8 @@ def subject_notes(
     """
     notes = named(memory, ref) if ref and not ref.startswith(refs.SCHEME) else []
     if notes and is_ingested(memory, notes[-1].path):
-        if "@" in ref and not with_party and not is_keyed(memory, notes[-1].path):
-            notes = [note for note in notes if not is_keyed(memory, note.path)]
+        if with_party and "@" in ref and not is_keyed(memory, notes[-1].path):
+            return [note for note in notes if is_ingested(memory, note.path)]
         groups = subjects_among(memory, notes)
         if len(groups) == 1 or not is_keyed(memory, notes[-1].path):
             return groups[-1]

@@ -200,6 +200,17 @@ def _noted_subject(change: Change, memory: Memory, ref: str) -> _Subject:
             raise invalid(
                 "subject", f"{shown(ref)} is no entity: forget an event by its id, or purge it"
             )
+    if any(entities.is_keyed(memory, v.path) for v in map(change.snapshot.version, ids) if v):
+        # A stranger may have one of a party's names, and must not be erased by it.
+        names = [
+            n
+            for n in names
+            if all(
+                number_of(e) in ids
+                for e in entities.named(memory, n)
+                if entities.is_keyed(memory, e.path)
+            )
+        ]
     return _Subject(ids, names)
 
 
@@ -249,9 +260,9 @@ def _of_subject(change: Change, memory: Memory, ref: str, with_mentions: bool) -
                     or with_mentions
                     or redaction.names_any(memory, episode, said, called)
                 ):
-                    erasure.erase_event(
-                        episode.id, redaction.without_subject(episode, said, name, called)
-                    )
+                    left = redaction.without_attendee(memory, episode, said, name, called)
+                    left = left or redaction.without_subject(episode, said, name, called)
+                    erasure.erase_event(episode.id, left)
             elif trace.id in linked or with_mentions or not change.graph.source_of(trace.id):
                 erasure.erase_episode(trace)
     # A memory note is a sentence of its event, and may be the subject's own words about "I".

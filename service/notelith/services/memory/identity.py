@@ -74,20 +74,24 @@ def split_entity(change: Change, request: api.SplitEntityRequest) -> api.SplitEn
             meant = {each for each in own if fold(known.names.get(each, each)) in called}
             return known._replace(names={**known.names, **dict.fromkeys(sorted(meant), name)})
 
+        _drop_aliases(change, memory, note, [name])
         _, changed = rebuild(change, derivation, ids, decide)
     else:
         paths = memory.entity_path(name), memory.keyed_path(name.lower())
-        gone = {fold(each.removesuffix(".md")) for each in (name, *paths)}
-        if len(left := [e for e in note.aliases if fold(e) not in gone]) == len(note.aliases):
+        if not _drop_aliases(change, memory, note, [name, *(p.removesuffix(".md") for p in paths)]):
             problem = f"{shown(name)} is no alias of {note.path}: give the events that mean another"
             raise invalid("name", problem)
-        _set_aliases(change, memory, note, left)
         _, changed = rebuild(change, derivation, naming)
     parted = [each for each in entities.named(memory, name) if each.id != note.id]
     if not (parted and changed):
         raise invalid(
             "name", f"{shown(name)} parts no event from {note.path}: a party goes by its address"
         )
+    # The names that it brought go with it. Those that the subject's own mail has come back.
+    if _drop_aliases(
+        change, memory, change.note(number_of(note)), [parted[0].title, *parted[0].aliases]
+    ):
+        rebuild(change, derivation, naming)
     return api.SplitEntityResponse(note=parted[0], events=changed)
 
 
@@ -100,6 +104,14 @@ def _subject(memory: Memory, field: str, ref: str) -> list[Note]:
         if note.source != memory.source.name or snake(note.type) not in memory.ontology.enrichable:
             raise invalid(field, f"{shown(ref)} is no entity of this source's memory")
     return notes
+
+
+def _drop_aliases(change: Change, memory: Memory, note: Note, names: Sequence[str]) -> bool:
+    """Take these names from a note's aliases, and say whether it had any."""
+    left = [each for each in note.aliases if fold(each) not in map(fold, names)]
+    if had := len(left) < len(note.aliases):
+        _set_aliases(change, memory, note, left)
+    return had
 
 
 def _set_aliases(change: Change, memory: Memory, note: Note, aliases: Sequence[str]) -> None:

@@ -52,6 +52,9 @@ def store_events(change: Change, arrivals: Arrivals) -> api.IngestResponse:
 
 
 def _check_same(memory: Memory, known: Episode, episode: Episode, dated: bool) -> None:
+    if known.redacted:
+        # What was forgotten of it stays forgotten.
+        return
     extractor = memory.ontology.extractors[episode.profile]
     if extractor == "calendar" and episode.id.endswith(layout.version_mark(episode.text)):
         # Each export stamps its items anew, and their ids hold all else.

@@ -13,6 +13,7 @@ from notelith.services.memory.name_patterns import name_pattern
 from notelith.services.memory.statements import Decisions, proposals
 
 _NAMING_KEYS = ("entity", "subject", "object", "value", "by", "replaces")
+_ESSENTIAL_LINES = ("UID", "BEGIN", "END", "DT", "TZ", "RRULE")
 _KEYS = ("entity_key", "subject_key", "object_key")
 
 Said = list[tuple[str, Candidate]]
@@ -40,6 +41,27 @@ def names_any(memory: Memory, episode: Episode, said: Said, called: set[str]) ->
         return {fold(memory.keyed_path(each[key])) for key in _KEYS if key in each}
 
     return fold(episode.speaker) in called or any(called & names(each) for _, each in said)
+
+
+def without_attendee(
+    memory: Memory, episode: Episode, said: Said, name: re.Pattern[str], called: set[str]
+) -> Episode | None:
+    """A calendar's item without the lines that name the subject. None if it is no such item, or is
+    itself the subject.
+    """
+    items = [each for _, each in said if "of_item" in each and "entity" in each]
+    if (
+        not items
+        or episode.candidates
+        or names_any(memory, episode, [("", e) for e in items], called)
+    ):
+        return None
+    lines = episode.text.split("\n")
+    gone = [line for line in lines if name.search(tidy(line))]
+    if name.search(episode.id) or any(line.upper().startswith(_ESSENTIAL_LINES) for line in gone):
+        return None
+    text = "\n".join(line for line in lines if line not in gone)
+    return replace(episode, text=text, extra={}, file_name="", redacted=True)
 
 
 def without_subject(

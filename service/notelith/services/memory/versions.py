@@ -42,6 +42,7 @@ def ends(versions: Iterable[Episode]) -> dict[str, int]:
         (item.identity, item.sequence, episode.time, episode.id)
         for episode in versions
         for item in calendar_items.items_in(episode.text)[:1]
+        if not item.is_answer
     )
     found: dict[str, int] = {}
     for later, earlier in pairwise(reversed(ranked)):

@@ -551,7 +551,8 @@ func (x *RecallRequest) GetMaxTokens() int32 {
 
 type RecallResponse struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
-	// Facts and relations that hold, the best fitting first, each with its first evidence.
+	// Facts and relations that hold, or held in a period that the query names, the best fitting first,
+	// each with its first evidence.
 	Facts []*Fact `protobuf:"bytes,1,rep,name=facts,proto3" json:"facts,omitempty"`
 	// Memory notes and summaries that nothing supersedes, the best fitting first.
 	Notes []*MemoryNote `protobuf:"bytes,2,rep,name=notes,proto3" json:"notes,omitempty"`

@@ -2665,7 +2665,8 @@ type ListAppointmentsRequest struct {
 	// Unset means now, and a week after the start.
 	StartTime *timestamppb.Timestamp `protobuf:"bytes,2,opt,name=start_time,json=startTime,proto3" json:"start_time,omitempty"`
 	EndTime   *timestamppb.Timestamp `protobuf:"bytes,3,opt,name=end_time,json=endTime,proto3" json:"end_time,omitempty"`
-	// Instead of those: a period in words, such as `next week` or `in March`.
+	// Instead of those: a period in words, such as `next week` or `in March`. Each appointment is
+	// in it or not by its own zone's clock.
 	Period string `protobuf:"bytes,4,opt,name=period,proto3" json:"period,omitempty"`
 	// Empty means every lane.
 	Lane string `protobuf:"bytes,5,opt,name=lane,proto3" json:"lane,omitempty"`

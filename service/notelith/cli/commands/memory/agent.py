@@ -50,7 +50,9 @@ def define_recall(parser: Parser) -> None:
         type=options.whole_number(0, 1_000),
         help="at most N passages",
     )
-    parser.add_argument("--max-tokens", metavar="N", type=options.positive, help="in all")
+    parser.add_argument(
+        "--max-tokens", metavar="N", type=options.positive, help="in all, from 200 up"
+    )
     options.add_valid_at(parser)
     parser.add_argument("--mode", choices=_MODES, help="how to search (default: as the source is)")
     parser.runs(_recall)
@@ -190,7 +192,10 @@ def _evolve(session: Session, args: Args) -> int:
         ).revision
         lines.append(f"applied {count(len(lines), 'proposal')} (revision {reply.revision})")
     session.out.result(reply, lines)
-    session.out.remarks(["Nothing to propose."] * (not lines))
+    session.out.remarks(
+        [f"Nothing to propose{f' with a confidence of {least:g} or more' * bool(least)}."]
+        * (not lines)
+    )
     return 0
 
 

@@ -10,6 +10,7 @@ from notelith.services.memory.episodes import Candidate, Episode
 from notelith.services.memory.extractors import RawEvent, calendar_items, party
 from notelith.services.memory.extractors.calendar_items import CANCELLED, Item
 from notelith.services.memory.layout import Memory, version_mark
+from notelith.services.memory.sanitiser import END
 
 _FOLD = re.compile(r"\r?\n[ \t]")
 
@@ -25,8 +26,9 @@ def read(data: bytes) -> Iterator[RawEvent]:
         raise NotelithError(Reason.UNREADABLE_NOTE, f"it is not a calendar: {error}") from None
     for calendar in calendars:
         zones = [zone.to_ical().decode() for zone in calendar.walk("VTIMEZONE")]
-        # The other methods say nothing of the item.
-        method = "METHOD:CANCEL\r\n" * (str(calendar.get("METHOD", "")).upper() == "CANCEL")
+        method = str(calendar.get("METHOD", "")).upper()
+        # The others only publish the item, and would make one version look like two.
+        method = f"METHOD:{method}\r\n" * (method in ("CANCEL", *calendar_items.ANSWERS))
         for part in (each for each in calendar.walk() if each.name in calendar_items.KINDS):
             own = part.to_ical().decode()
             used = "".join(zones) * ("TZID=" in own)
@@ -75,9 +77,9 @@ def _of_item(memory: Memory, item: Item, text: str) -> Iterator[Candidate]:
     def it(role: str) -> Candidate:
         return {role: name, f"{role}_key": f"item {item.identity[0]}", "of_item": "yes"}
 
-    titling = {"retitles": "yes"} if item.summary and not item.replaces else {}
+    titling = {"retitles": "yes"} if item.summary and not (item.replaces or item.is_answer) else {}
     yield it("entity") | titling | {"kind": roles["item"], "quote": quoted("SUMMARY", "UID")}
-    if item.start:
+    if item.start and not item.is_answer:
         quote = quoted("DTSTART", "DUE", "RECURRENCE-ID")
         yield it("subject") | {
             "slot": roles["when"],
@@ -85,7 +87,7 @@ def _of_item(memory: Memory, item: Item, text: str) -> Iterator[Candidate]:
             "quote": quote,
         }
     # An exception says nothing of its series' place and people, and what is cancelled has none.
-    stands = not item.replaces and item.status != CANCELLED
+    stands = not (item.replaces or item.is_answer) and item.status != CANCELLED
     if item.location:
         quote = quoted("LOCATION")
         yield {"entity": item.location, "kind": roles["place"], "quote": quote}
@@ -99,6 +101,9 @@ def _of_item(memory: Memory, item: Item, text: str) -> Iterator[Candidate]:
         quote = address if address in text else ""
         who, known = party(memory.ontology, given, address, quote)
         yield from known
-        if stands and not has_declined:
-            ends = ("subject", "object") if role == "organizer" else ("object", "subject")
-            yield it(ends[0]) | who.fields(ends[1]) | {"relation": roles[role], "quote": quote}
+        ends = ("subject", "object") if role == "organizer" else ("object", "subject")
+        taking_part = it(ends[0]) | who.fields(ends[1]) | {"relation": roles[role], "quote": quote}
+        if item.is_answer and not item.replaces and role == "attendee":
+            yield taking_part | ({"action": END} if has_declined else {})
+        elif stands and not has_declined:
+            yield taking_part

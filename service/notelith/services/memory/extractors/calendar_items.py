@@ -16,6 +16,8 @@ from notelith.services.memory.layout import tidy
 
 KINDS = ("VEVENT", "VTODO")
 CANCELLED = "cancelled"
+# The methods by which an attendee answers. What they send is no version of the item.
+ANSWERS = ("REPLY", "COUNTER", "REFRESH", "DECLINECOUNTER")
 _NAME_CHARACTERS = 200
 # Attendees that are booked, and are no people.
 _THINGS = ("ROOM", "RESOURCE")
@@ -85,7 +87,7 @@ class Item:
     """One version of an appointment or task, or of one exception to a series."""
 
     def __init__(self, part: Any, method: str) -> None:
-        self.part = part
+        self.part, self.is_answer = part, method in ANSWERS
         self.uid = str(part.get("UID", ""))[:_NAME_CHARACTERS]
         self.summary = tidy(str(part.get("SUMMARY", "")))[:_NAME_CHARACTERS]
         self.location = tidy(str(part.get("LOCATION", "")))[:_NAME_CHARACTERS]

@@ -75,6 +75,9 @@ def _part(data: bytes) -> RawEvent:
         names = (part.get_filename() for part in message.walk())
         headers += [(_ATTACHMENT, tidy(mail_text.unescaped(name))) for name in names if name]
         body = mail_text.body(message)
+        calendars = (p for p in message.walk() if p.get_content_type() == "text/calendar")
+        payloads = (part.get_payload(decode=True) for part in calendars)
+        invitations = [each for each in payloads if isinstance(each, bytes)]
     except Exception as error:
         # The library lets several kinds of error out of a damaged message.
         raise NotelithError(Reason.UNREADABLE_NOTE, f"it is not an email: {error}") from None
@@ -87,7 +90,7 @@ def _part(data: bytes) -> RawEvent:
     dates = (own.get("date", ""), own.get("received", "").rpartition(";")[2], delivered)
     related = " ".join(own.get(name, "") for name in ("references", "in-reply-to", "message-id"))
     thread = next(iter(_MESSAGE_ID.findall(related)), "")
-    return RawEvent(text, ids[0] if ids else "", next(_times(dates), None), thread)
+    return RawEvent(text, ids[0] if ids else "", next(_times(dates), None), thread, invitations)
 
 
 def _times(dates: Iterable[str]) -> Iterator[int]:

@@ -89,7 +89,9 @@ class Template:
         kind = self._book.kind(self.last_blank.kind, is_last=True)
         # Unless the phrase is about several, "and Ana lives in Porto" is another clause.
         end = (
-            "" if self.phrase.get("lists") else rf"(?={clause_end()}|.(?:for|every|daily) |=\w+ly )"
+            ""
+            if self.phrase.get("lists")
+            else rf"(?={clause_end()}|.(?:for|every|daily|at|with) |=\w+ly )"
         )
         return re.compile(rf"{_SEPARATOR}(?P<item>{kind}){end}")
 

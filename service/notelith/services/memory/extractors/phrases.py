@@ -14,12 +14,14 @@ from notelith.services.memory.extractors.phrase_book import PhraseBook, Template
 from notelith.services.memory.extractors.stances import MENTION, STATE, Timing
 from notelith.services.memory.extractors.utterances import CAPITAL, Utterance, plain_words
 from notelith.services.memory.layout import Memory, fold, tidy
-from notelith.services.memory.sanitiser import END
+from notelith.services.memory.sanitiser import CORRECT, END
 
 # A line of a transcript is not the speaker's own statement.
 _LABEL = re.compile(r"([^\W\d_]+(?: [^\W\d_]+)?): ")
 # The name may go on: a number, the rest of a name after an initial, or a mark that is no letter.
-_CUT_SHORT = re.compile(r" \d++(?! (?:years?|months?|weeks?|days?)\b)|(?<=\b[A-Z])\.|[+#/]| &")
+_CUT_SHORT = re.compile(
+    r" \d[\d.]*+(?! ?(?:years?|months?|weeks?|days?|m[gl]|mcg|iu|times)\b)|(?<=\b[A-Z])\.|[+#/]| &"
+)
 # "Trinidad and Tobago" is one name, and "Faro and Porto" two.
 _PAIRED = re.compile(r"=and (?:\+\S+ )*(?:\^\S+ )+(?:\.|$)")
 _NOUN = re.compile(r"[_~](?!area |region |suburbs )")
@@ -100,6 +102,11 @@ class _Reader:
             if denied := template.last_blank and template.denied_item.match(said.stream, end):
                 given += self._denials(template, denied)
                 stop = said.index(denied.end())
+            if english.pattern("slip").match(said.words(0, first)):
+                given = [
+                    c | {"action": CORRECT} if "slot" in c and "action" not in c else c
+                    for c in given
+                ]
             quote = said.text(first, stop)
             yield _Match(
                 phrase["name"], tells, (sentence, first), [c | {"quote": quote} for c in given]
