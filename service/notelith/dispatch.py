@@ -155,7 +155,8 @@ class Engine:
         try:
             if method in RPCS:
                 limits.check("message_bytes", len(request), "the request's size")
-            job.request = _decode(found, request)
+            with without_collection():
+                job.request = _decode(found, request)
             if found.prepare:
                 job.request = found.prepare(Views(self.store, call), job.request, job.drafts)
         except NotelithError as refusal:

@@ -8,10 +8,12 @@ from contextlib import contextmanager
 @contextmanager
 def without_collection() -> Iterator[None]:
     """Pause collection during work that makes many objects, which it would trace repeatedly."""
-    was_enabled = gc.isenabled()
+    # Whoever paused it, in any thread, is the one to resume it.
+    if not gc.isenabled():
+        yield
+        return
     gc.disable()
     try:
         yield
     finally:
-        if was_enabled:
-            gc.enable()
+        gc.enable()

@@ -6,6 +6,7 @@ Days are those of UTC, and a week starts on Monday.
 import re
 from collections.abc import Callable
 from datetime import UTC, datetime, timedelta
+from functools import cache
 from typing import NamedTuple
 
 from dateutil.relativedelta import relativedelta
@@ -158,7 +159,17 @@ _FORMS: list[tuple[str, Callable[..., _Stretch]]] = [
         lambda c, y: _whole(c.today.replace(int(y), 1, 1), "year"),
     ),
 ]
-_COMPILED = [(re.compile(rf"\b{form}(?![^\W_])", re.IGNORECASE), read) for form, read in _FORMS]
+# Every form has one of these, so most text needs none of them compiled.
+_HINT = re.compile(
+    r"\d|day\b|days|week|month|year|night|morning|evening|afternoon|tomorrow|spring|summer|autumn|fall"
+    r"|winter|\b(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)",
+    re.IGNORECASE,
+)
+
+
+@cache
+def _compiled() -> list[tuple[re.Pattern[str], Callable[..., _Stretch]]]:
+    return [(re.compile(rf"\b{form}(?![^\W_])", re.IGNORECASE), read) for form, read in _FORMS]
 
 
 def find(text: str, now: int, *, looks_ahead: bool = False) -> Period | None:
@@ -166,7 +177,9 @@ def find(text: str, now: int, *, looks_ahead: bool = False) -> Period | None:
 
     A weekday or month alone is the last one that has begun, or with `looks_ahead` the next.
     """
-    found = ((match, read) for form, read in _COMPILED if (match := form.search(text)))
+    if not _HINT.search(text):
+        return None
+    found = ((match, read) for form, read in _compiled() if (match := form.search(text)))
     for match, read in sorted(found, key=lambda each: each[0].start()):
         try:
             today = datetime.fromtimestamp(now // 86_400_000 * 86_400, UTC)

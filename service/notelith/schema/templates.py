@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from functools import lru_cache
 from typing import NamedTuple, TypeAlias
 
 _TOKEN = re.compile(r"[{<][a-z][a-z0-9_]*(?::[a-z_]+)?[}>]|[][()|^$]|[^][(){}<>|^$\s]+|\S")
@@ -36,6 +37,7 @@ class Choice(NamedTuple):
 Part: TypeAlias = Words | Listed | Blank | Choice
 
 
+@lru_cache(maxsize=4096)
 def parse(template: str) -> list[Part]:
     """Read a template. Raises ValueError, with words that follow the template in a message."""
     parts = _options(_TOKEN.finditer(template), "")[0]

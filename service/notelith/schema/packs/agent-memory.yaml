@@ -214,6 +214,17 @@ phrases:
     gives:
       - {entity: "{place}", kind: place}
       - {subject: "{speaker}", slot: location, value: "{place}"}
+  - name: arrival
+    after: [moving, home left]
+    say: ["I|we <be> in [<area>] [the] {place} $"]
+    gives:
+      - {entity: "{place}", kind: place}
+      - {subject: "{speaker}", slot: location, value: "{place}"}
+  - name: moving
+    tells: change
+    say: ["I|we [have] (moved [house]|relocated|finished (the|our|my) move|finished moving) (,|.|!)"]
+    gives:
+      - {subject: "{speaker}", slot: location, action: end}
   - name: former home
     tells: history
     say:
@@ -324,6 +335,7 @@ phrases:
       - I am {job} (at|of) <name>
       - my (job title|title|role|job|profession|occupation) <is> [a|an] {job}
       - I am a|an {occupation:job} by trade|profession|training
+      - "^ [a|an] {job} here $"
     gives:
       - {subject: "{speaker}", slot: role, value: "{job}"}
   - name: standpoint
@@ -341,7 +353,11 @@ phrases:
       - {subject: "{speaker}", slot: role, value: "{job}"}
   - name: promotion
     tells: change
-    say: ["I (got|was|have been) promoted to <words>", "I [have] retrained as a|an <words>"]
+    say:
+      - I (got|was|have been) promoted to <words>
+      - I [have] retrained as a|an <words>
+      - I [have] (changed|switched) careers
+      - I [have] (quit|left|gave up) (teaching|nursing|medicine|law|academia|engineering|accounting|consulting|journalism) $
     gives:
       - {subject: "{speaker}", slot: role, action: end}
   - name: occupation over
@@ -385,6 +401,7 @@ phrases:
       - I|we (founded|co-founded) {name}
       - I am (the|a) (founder|co-founder|cofounder|owner) of {name}
       - my (own company|business|startup|consultancy|bakery|shop) (is called|is named) {name} $
+      - my (own company|business|startup|consultancy|bakery|shop) , {name} ,
     gives:
       - {subject: "{speaker}", slot: business_entity, value: "{name}"}
   - name: own firm
@@ -454,7 +471,7 @@ phrases:
       - (you can|please|everyone calls|people call|friends call) [call] me {person} $
       - "^ call me {name:person} $"
       - I go by {person} $
-      - "^ hi|hello|hey [there] [,|!] I am {given_name:person} $"
+      - "^ hi|hello|hey [there] [,|!] I am {mentioned:person} $"
     gives:
       - {subject: "{speaker}", slot: contact_name, value: "{person}"}
   - name: legal name
@@ -519,17 +536,23 @@ phrases:
       - my [new|work|personal|current|main] (email|e-mail|mail|address) [address] (<is>|:) {email}
       - (reach|email|e-mail|mail|contact|write to|message|ping) me at|on|via {email}
       - I can be reached at|on {email}
-      - changed my email [address] to {email}
+      - (changed my email [address] to|(got|have) a new email [address] [,|:|it is]) {email}
     gives:
       - {subject: "{speaker}", slot: email, value: "{email}"}
   - name: new phone
     say:
       - my new [phone|mobile|cell] number (<is>|:) <phone>
-      - (changed my [phone] number to|got a new [phone] number [,|:|it is]) <phone>
+      - (changed my [phone] number to|(got|have) a new [phone|mobile|cell] number [,|:|it is]) <phone>
     gives:
       - {subject: "{speaker}", slot: phone_number, action: end}
   - name: new email
-    say: ["my new email [address] (<is>|:) <email>", "changed my email [address] to <email>"]
+    say:
+      - my new email [address] (<is>|:) <email>
+      - (changed my email [address] to|(got|have) a new email [address] [,|:|it is]) <email>
+    gives:
+      - {subject: "{speaker}", slot: email, action: end}
+  - name: email dead
+    say: ["(my|that|the) old (email [address]|address) is (dead|gone|closed|inactive|defunct)"]
     gives:
       - {subject: "{speaker}", slot: email, action: end}
   - name: address given up
@@ -928,6 +951,7 @@ phrases:
     unless: [loss]
     say:
       - I (was|got|have been|am) diagnosed with [a|an] {diagnosis}
+      - "^ was diagnosed with [a|an] {diagnosis}"
       - I diagnosed with {diagnosis}
       - (doctor|gp|doc|specialist) (diagnosed me with|says I have|said I have|told me I have|confirmed I have) {diagnosis}
     gives:
@@ -955,7 +979,7 @@ phrases:
       - I (was|got|have been|am) (prescribed|put on) {drug}
       - (doctor|gp|doc|psychiatrist|specialist) [has] (prescribed [me]|put me on|started me on|switched me to) {drug}
       - I [have] switched from <drug> to {drug}
-      - switched me from <drug> to {drug}
+      - (doctor|gp|doc|psychiatrist|specialist|they|she|he) [has] switched me from <drug> to {drug}
       - I [have] switched to {drug}
     gives:
       - {subject: "{speaker}", slot: medication, value: "{drug}"}
@@ -964,7 +988,8 @@ phrases:
     say:
       - I [have] (stopped taking|quit taking|no longer take|do not take|am no longer taking|am not taking|used to take) [my|the] {words} [anymore]
       - I [have] (stopped|am off|came off|come off|went off|am no longer on|am not on|discontinued|switched from|finished) [my|the] {drug:words} [anymore]
-      - (took me off|taken me off|switched me from) [the] {drug:words}
+      - (doctor|gp|doc|psychiatrist|specialist|they|she|he) [has] (took me off|taken me off|switched me from) [the] {drug:words}
+      - I (was|got|have been) taken off [the] {drug:words}
     gives:
       - {subject: "{speaker}", slot: medication, value: "{words}", action: end}
   - name: blood type
@@ -1106,7 +1131,7 @@ phrases:
     tells: change
     say:
       - I|we [have] (switched|changed|moved) (banks|my bank|my <account>|my money) [from <name>] to {organisation:bank}
-      - I|we [have] (switched|moved) [from <bank>] to {bank}
+      - I|we [have] (switched|moved) [everything|over] [from <bank>] to {bank}
       - I|we [have] opened a|an <account> with|at {bank}
     gives:
       - {subject: "{speaker}", slot: financial_institution, value: "{bank}"}
@@ -1475,7 +1500,8 @@ word_lists:
   - name: drug
     other_than: [not_drug]
     words: >-
-      *pril, *sartan, *olol, *statin, *prazole, *dipine, *formin, *cillin, *mycin, *cycline,
+      *pril, *sartan, losartan,
+      *olol, *statin, *prazole, *dipine, *formin, *cillin, *mycin, *cycline,
       *floxacin, *azepam, *azolam, *oxetine, *faxine, *opram, *triptan, *triptyline, *tidine,
       *thiazide, *semide, *glutide, *gliflozin, *gliptin, *xaban, *umab, *imab, *isone, *olone,
       *asone, *terol, *profen, *apine, *azine, *izine, *tadine, *lukast, *pentin, *gabalin, *codone,

@@ -7,6 +7,7 @@ from typing import NamedTuple
 from notelith._native import snake
 from notelith.core import limits
 from notelith.core.errors import NotelithError, invalid
+from notelith.core.garbage import without_collection
 from notelith.core.times import WRITABLE_MS, now_ms, to_ms
 from notelith.engine.view import View
 from notelith.lookup import refs
@@ -56,6 +57,7 @@ def failure(index: int, id: str, error: NotelithError) -> api.FailedEvent:
     return api.FailedEvent(index=index, id=id[:1000], reason=error.message, error_reason=reason)
 
 
+@without_collection()
 def draft_events(view: View, request: api.IngestRequest) -> bytes:
     """Check and draft each event. Returns pickled `Arrivals`."""
     limits.check("ingest_batch_events", len(request.events), "the number of events")

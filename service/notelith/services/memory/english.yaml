@@ -75,12 +75,20 @@ subordinator: >-
 # "I" is understood before these at a sentence's start.
 opening_verb: >-
   passed, moved, relocated, joined, started, got, been, quit, resigned, adopted, bought, sold,
-  graduated, grew, diagnosed, stopped, left, landed, accepted, retired
+  graduated, grew, diagnosed, stopped, left, landed, accepted, retired, closed, switched
 
 # It is understood before these too, after "and" in a sentence about the speaker.
 continuing_verb: >-
   live, work, have, am, speak, play, take, drive, own, love, enjoy, like, hate, study, teach, run,
   travel, bank, use, do, eat, volunteer, switched, became, was, went, joined, took, no
+
+# After "and" they start another statement, and are no item of a list: "bees and need a plan".
+predicate: >-
+  need, want, feel, felt, think, know, try, hope, wish, plan, keep, get, got, go, make, made, find,
+  carry, avoid, write, wear, see, spend, manage, earn, help, wonder, prefer, struggle, tend, seem,
+  miss, look, react, break, lead, build, sell, buy, pay, commute, cook, sleep, suffer, lost, gained,
+  wanted, needed, started, stopped, tried, decided, told, looking, trying, planning, hoping,
+  thinking, wondering, feeling, going, getting, moving, working, living, having, struggling
 
 # They deny the rest of their clause.
 negation: >-

@@ -5,7 +5,7 @@ from functools import lru_cache
 from typing import NamedTuple
 
 from notelith import _native
-from notelith.core import limits
+from notelith.core import limits, spoken_times
 from notelith.core.names import shown
 from notelith.core.times import WRITABLE_MS
 from notelith.schema.memory_sections import CANDIDATE_KEYS, EMAIL, RESERVED
@@ -98,10 +98,10 @@ def is_supported(candidate: Candidate) -> bool:
     Words are compared by their starts, so that "allergic to peanuts" supports "peanut allergy".
     """
     quote = candidate.get("quote", "")
+    if (candidate.get("value") or candidate.get("object", "")) in quote:
+        return True
     values = [candidate[key] for key in ("value", "object") if key in candidate]
     values += [candidate["subject"]] if "object" in candidate else []
-    if not values or any(value in quote for value in values):
-        return True
     quote = fold(quote)
 
     def has(word: str) -> bool:
@@ -154,8 +154,6 @@ def _period(
                 return found
             problem = "it is not in the years 1 to 9999"
         except ValueError as error:
-            from notelith.core import spoken_times  # Its patterns are slow to compile.
-
             if spoken := spoken_times.read(text, episode.time):
                 return spoken.start
             problem = str(error)

@@ -53,6 +53,11 @@ def _own_words(text: str) -> str:
     return "" if looks_back else own[: handed.start() + (own[handed.start()] in ".!?")]
 
 
+def split(text: str) -> list[str]:
+    """A text's sentences, whoever said them."""
+    return [each.lstrip(" \t\r-*") for each in _SENTENCE.findall(text) if len(each) <= _LONGEST]
+
+
 def own_sentences(text: str) -> Iterator[tuple[int, str]]:
     """Yield the offset and text of each sentence that is the speaker's own, and is not taken back.
 

@@ -1,7 +1,6 @@
 """A pack's phrases, compiled to patterns over the tokens of an `Utterance`."""
 
 import re
-from collections import defaultdict
 from collections.abc import Iterator, Mapping
 from functools import cached_property, lru_cache
 from typing import Any
@@ -11,6 +10,7 @@ from notelith.schema.ontology import Ontology
 from notelith.schema.templates import Blank, Choice, Listed, Part, Words
 from notelith.services.memory import english
 from notelith.services.memory.extractors.utterances import Utterance, plain_words
+from notelith.services.memory.extractors.word_sieve import WordSieve
 
 # These use the marks of `utterances`.
 _CONTENT = r"[_~^#]\S+ "
@@ -59,6 +59,18 @@ def _literal(text: str) -> str:
     return "".join(f".{re.escape(word)} " + _REPEATED * (word in (",", "and")) for word in words)
 
 
+@lru_cache(maxsize=4096)
+def _telling_word(text: str) -> frozenset[str]:
+    """The least common word of a text, or no word if all are fillers."""
+    words = [text.lower()] if text.lstrip("*").isalpha() else plain_words(text)
+    sets = (frozenset([word]) for word in words if word not in english.words("filler"))
+    return min(sets, key=_commonness, default=frozenset())
+
+
+def _commonness(words: frozenset[str]) -> int:
+    return sum(len(word) < 3 or word in english.words("function_word") for word in words)
+
+
 class Template:
     """One way of saying a phrase. Its pattern is compiled only once a sentence has its words."""
 
@@ -67,7 +79,7 @@ class Template:
         self._parts = templates.parse(text)
         self.blanks = templates.blanks(self._parts)
         # A sentence must have a word of each set.
-        self.needs = [found for part in self._parts if (found := book.first_words(part))]
+        self.needs = [found for part in self._parts if (found := book.need(part))]
         said = [part for part in self._parts if part != Words("$")]
         self.last_blank = said[-1] if isinstance(said[-1], Blank) else None
 
@@ -93,7 +105,12 @@ class Template:
             if self.phrase.get("lists")
             else rf"(?={clause_end()}|.(?:for|every|daily|at|with) |=\w+ly )"
         )
-        return re.compile(rf"{_SEPARATOR}(?P<item>{kind}){end}")
+        # A verb, or whatever has an object, starts another statement.
+        verb, verbs_object = (
+            rf"[_~]{english.choice('predicate')} ",
+            r"=an? (?!.(?:lot|bit|little) )",
+        )
+        return re.compile(rf"{_SEPARATOR}(?!{verb})(?P<item>{kind}){end}(?!{verbs_object})")
 
     @cached_property
     def denied_item(self) -> re.Pattern[str]:
@@ -125,23 +142,16 @@ class Template:
 
 
 class PhraseBook:
-    """A pack's templates, indexed by the words that they need."""
+    """A pack's templates and word lists."""
 
     def __init__(self, ontology: Ontology) -> None:
         self._lists = {each["name"]: each for each in ontology.pack.section("word_lists")}
         self._entries = lru_cache(maxsize=None)(self._read_entries)
+        self._list_need = lru_cache(maxsize=None)(self._find_list_need)
         self._categories: dict[str, list[Template]] = {}
-        self._by_word: defaultdict[str, list[tuple[int, Template]]] = defaultdict(list)
         said = ((p, text) for p in ontology.pack.section("phrases") for text in p["say"])
-        for place, template in enumerate(Template(self, phrase, text) for phrase, text in said):
-            grammar = english.words("function_word")
-            rarest = min(
-                template.needs,
-                key=lambda own: (not own.isdisjoint(grammar), len(own)),
-                default={""},
-            )
-            for word in rarest:
-                self._by_word[word].append((place, template))
+        self._templates = [Template(self, phrase, text) for phrase, text in said]
+        self._sieve = WordSieve([template.needs for template in self._templates])
 
     def says(self, category: Mapping[str, Any], said: Utterance) -> bool:
         """Whether a sentence fits one of the templates of a memory note's category."""
@@ -151,11 +161,9 @@ class PhraseBook:
             ]
         return any(next(each.finditer(said), None) for each in self._categories[category["name"]])
 
-    def fitting(self, words: set[str]) -> list[Template]:
-        """The templates that a text with these words may match, in the pack's order."""
-        known = self._by_word.keys() & {"", *words}
-        found = dict(each for word in known for each in self._by_word[word])
-        return [t for _, t in sorted(found.items()) if not any(map(words.isdisjoint, t.needs))]
+    def fitting(self, text: str) -> list[Template]:
+        """The templates that a text has the words for, in the pack's order."""
+        return [self._templates[place] for place in self._sieve.passing(text)]
 
     def _family(self, name: str) -> Iterator[str]:
         """A list's name, and those of the lists and built-in kinds that it includes."""
@@ -182,28 +190,21 @@ class PhraseBook:
         """Whether a value has a word that its kind's `other_than` rules out."""
         return any(self.holds(n, words) for n in self._lists.get(kind, {}).get("other_than", ()))
 
-    def first_words(self, part: Part) -> frozenset[str]:
-        """The words that a part may start with. Empty if that is any, or it may be absent."""
+    def need(self, part: Part) -> frozenset[str]:
+        """The words of which a match of this part has one. Empty if it may have none."""
         if isinstance(part, Words):
-            words = plain_words(part.text)[:1] if part.text not in "^$" else []
-            return frozenset(words) - english.words("filler")
+            return _telling_word(part.text) if part.text not in "^$" else frozenset()
         if isinstance(part, Choice):
-            each = [
-                self.first_words(option[0]) if option else frozenset() for option in part.options
-            ]
+            needs = (filter(None, map(self.need, option)) for option in part.options)
+            each = [min(own, key=_commonness, default=frozenset()) for own in needs]
             return frozenset().union(*each) if all(each) else frozenset()
-        name = part.name if isinstance(part, Listed) else part.kind
-        entries = self._entries(name)
-        if any(n not in self._lists for n in self._family(name)) or any(
-            e[0] == "*" for e in entries
-        ):
-            return frozenset()
-        return self._starts(entries)
+        return self._list_need(part.name if isinstance(part, Listed) else part.kind)
 
-    @staticmethod
-    @lru_cache(maxsize=256)
-    def _starts(entries: frozenset[str]) -> frozenset[str]:
-        return frozenset(word for entry in entries for word in plain_words(entry)[:1])
+    def _find_list_need(self, name: str) -> frozenset[str]:
+        if any(each not in self._lists for each in self._family(name)):
+            return frozenset()
+        each = [_telling_word(entry) for entry in self._entries(name)]
+        return frozenset().union(*each) if all(each) else frozenset()
 
     def kind(self, name: str, *, is_last: bool) -> str:
         """The pattern for a word list or a built-in kind of value."""

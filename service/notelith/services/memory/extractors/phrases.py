@@ -12,7 +12,7 @@ from notelith.services.memory.episodes import Candidate, Episode
 from notelith.services.memory.extractors import stances
 from notelith.services.memory.extractors.phrase_book import PhraseBook, Template, book_of
 from notelith.services.memory.extractors.stances import MENTION, STATE, Timing
-from notelith.services.memory.extractors.utterances import CAPITAL, Utterance, plain_words
+from notelith.services.memory.extractors.utterances import CAPITAL, Utterance
 from notelith.services.memory.layout import Memory, fold, tidy
 from notelith.services.memory.sanitiser import CORRECT, END
 
@@ -48,7 +48,7 @@ def extract(memory: Memory, episode: Episode) -> Iterator[Candidate]:
     ontology, book = memory.ontology, book_of(memory.ontology)
     speaker = episode.speaker or ontology.speakers[episode.lane]
     text = unicodedata.normalize("NFC", episode.text)
-    if not speaker or not _may_match(book, text):
+    if not (speaker and book.fitting(text) and _has_match(book, text)):
         return
     found: list[_Match] = []
     for number, (_, sentence) in enumerate(sentences.own_sentences(text)):
@@ -56,19 +56,22 @@ def extract(memory: Memory, episode: Episode) -> Iterator[Candidate]:
         is_others = label and label[1].istitle() and label[1].lower() != speaker.lower()
         if label and is_others and label[1].lower() not in english.words("own_label"):
             continue
-        if not _may_match(book, sentence):
-            continue
-        said = Utterance(sentence)
-        reader = _Reader(ontology, said, speaker, episode.time)
-        for template in book.fitting({token.word for token in said.tokens}):
-            found += reader.matches(template, number)
-    yield from _agreeing(ontology, sorted(found, key=lambda match: match.place))
+        if fitting := book.fitting(sentence):
+            reader = _Reader(ontology, Utterance(sentence), speaker, episode.time)
+            for template in fitting:
+                found += reader.matches(template, number)
+    if found:
+        yield from _agreeing(ontology, sorted(found, key=lambda match: match.place))
 
 
-def _may_match(book: PhraseBook, text: str) -> bool:
-    words = plain_words(text)
-    understood = () if english.words("opening_verb").isdisjoint(words) else ("i", "have")
-    return bool(book.fitting({*words, *understood}))
+def _has_match(book: PhraseBook, text: str) -> bool:
+    """Whether any template fits, whoever said it. Few turns get past this, to be read with care."""
+    for sentence in sentences.split(text):
+        if fitting := book.fitting(sentence):
+            said = Utterance(sentence)
+            if any(next(template.finditer(said), None) for template in fitting):
+                return True
+    return False
 
 
 class _Reader:
@@ -80,10 +83,11 @@ class _Reader:
 
     def matches(self, template: Template, sentence: int) -> Iterator[_Match]:
         said, phrase = self._said, template.phrase
-        tells, everything = phrase.get("tells", STATE), said.words(0, len(said.tokens))
-        if any(self._book.holds(name, everything) for name in phrase.get("unless", ())):
-            return
+        tells = phrase.get("tells", STATE)
         for found in template.finditer(said):
+            everything = said.words(0, len(said.tokens))
+            if any(self._book.holds(name, everything) for name in phrase.get("unless", ())):
+                return
             first, stop = said.index(found.start()), said.index(found.end())
             values = {b.label: self._value(found, b.label, b.kind) for b in template.blanks}
             if None in values.values():

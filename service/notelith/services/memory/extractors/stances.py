@@ -3,16 +3,12 @@
 import re
 from typing import NamedTuple
 
+from notelith.core import spoken_times
 from notelith.services.memory import english
 from notelith.services.memory.extractors.utterances import SIGN, Utterance
 
 MENTION, STATE, CHANGE, HISTORY = "mention", "state", "change", "history"
 _ASKING = re.compile(r"(?:(?:where|why|when|how|what|who|which)\b|(?:\w+) (?:i|we|you|my)\b)")
-_TIME_HINT = re.compile(
-    r"\d|day\b|week|month|year|night|morning|evening|afternoon|tomorrow|spring|summer|autumn|fall"
-    r"|winter|\b(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)",
-    re.IGNORECASE,
-)
 _LEADING_TOKENS = 5
 
 
@@ -79,11 +75,7 @@ def timing(said: Utterance, first: int, stop: int, tells: str, now: int) -> Timi
             t.word not in ("i", "we") and t.mark != SIGN for t in said.tokens[: start - 1]
         )
         around += [said.text(0, start - 1)] * is_bare
-    text, period = " ; ".join(around), None
-    if _TIME_HINT.search(text):
-        from notelith.core import spoken_times  # Its patterns are slow to compile.
-
-        period = spoken_times.find(text, now)
+    period = spoken_times.find(text := " ; ".join(around), now)
     if not period:
         return None if _has("long_ago", text) else Timing(now, now)
     is_lasting = re.search(r"(?i)\bfor $|\bsince (?:\w+ )?$", text[: period.span[0]]) or re.match(

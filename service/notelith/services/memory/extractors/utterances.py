@@ -6,7 +6,7 @@ token is then a mark for its class, its text in lower case, and a space.
 
 import re
 from bisect import bisect_right
-from functools import cache
+from functools import cache, lru_cache
 from itertools import accumulate
 from typing import NamedTuple
 
@@ -57,6 +57,7 @@ def plain_words(text: str) -> list[str]:
     return found
 
 
+@lru_cache(maxsize=16_384)
 def _mark(written: str, word: str, *, opens: bool) -> str:
     if not word[0].isalnum():
         return SIGN
