@@ -10,9 +10,16 @@ from notelith.engine import access
 from notelith.registry import NEEDS
 from notelith.rpc.client import RemoteCaller
 from support.api import Api, refused
-from support.memory import fact, relation, said, tell
+from support.memory import at, fact, relation, said, tell
 from support.scopes import answer, grant, shared
 from support.servers import Server
+
+
+def book(api, uid, summary, lane, sequence=0):
+    item = f"UID:{uid}|SEQUENCE:{sequence}|SUMMARY:{summary}|DTSTART:20260310T090000Z"
+    data = f"BEGIN:VCALENDAR|BEGIN:VEVENT|{item}|END:VEVENT|END:VCALENDAR|".replace("|", "\r\n")
+    event = {"data": data.encode(), "format": "EVENT_FORMAT_CALENDAR", "lane": lane}
+    assert not api.Ingest(events=[event | {"time": at("2020")}]).failed
 
 
 def fill(api, secrets):
@@ -52,6 +59,9 @@ def fill(api, secrets):
         tell(hidden, "zebra", "2021", fact("employer", "Zebra"), relation("works_at", "Dr Zebra"))
         tell(hidden, "zebra2", "2021", fact("employer", "Zebra", "Omar"), lane="agent")
         hidden.Remember(note={"id": "zebra", "content": "Ines takes zebra pills every morning."})
+        book(hidden, "scan", "Zebra scan", "owner")
+        book(hidden, "fair", "Zebra fair", "owner", sequence=1)
+    book(api, "fair", "Seed fair", "shared")
     tell(api, "talk", "2020", fact("employer", "Acme"), relation("works_at", "Acme"), lane="shared")
     note = {"id": "frogs", "content": "Ines keeps frogs in the garden pond.", "lane": "shared"}
     api.Remember(note=note)
@@ -111,6 +121,7 @@ def questions(marks):
         ],
         "Explain": [*subjects, {"event": "zebra"}, {"subject": "Ines", "slot": "employer"}],
         "Recall": [{"query": query} for query in [*words, "Where does Ines work?"]],
+        "ListAppointments": [source | {"period": "in March 2026"} for source in sources],
         "ListMemoryNotes": sources,
         "ListVersions": refs,
         "DiffVersions": refs,

@@ -101,7 +101,8 @@ def shapes(primitive: Shape) -> dict[str, Shape]:
                 *("name", "say", "gives"),
                 name=name,
                 say=list_of(_template, non_empty=True),
-                gives=list_of(candidate, non_empty=True),
+                # It may be empty in a phrase that another comes `after`.
+                gives=list_of(candidate),
                 tells=one_of(("state", "change", "history", "mention")),
                 lists=flag,
                 after=_NAMES,

@@ -201,6 +201,14 @@ phrases:
       - "^ [my] home|location (is|:) {place} $"
       - I|we call {place} home
       - my current city is {place}
+      - I|we <be> (a|an) {place} (resident|local)
+      - I|we (own|have) (a|an|our) [<words>] <dwelling> in [the] {place} where I|we live
+      - I|we (rent|are renting|am renting) in [<area>] [the] {place}
+      - "^ home is {name:place} $"
+      - "^ {name:place} is (home|my home|where I live) $"
+      - I am (a|an) <job> from <name> [,] (living|based) in {place}
+      - I|we (work|study) and live in [<area>] [the] {place}
+      - I|we live and (work|study) in [<area>] [the] {place}
     gives:
       - {entity: "{place}", kind: place}
       - {subject: "{speaker}", slot: location, value: "{place}"}
@@ -211,6 +219,9 @@ phrases:
       - I|we [have] moved (into|to) (a|an|our|my) [<words>] <dwelling> in [<area>] [the] {place}
       - I|we [have] settled [down] in [<area>] [the] {place}
       - (since|after) moving|relocating to [<area>] [the] {place}
+      - (before|since|after) settling [down] [here] in [<area>] [the] {place}
+      - I|we [have] made the move to [the] {place}
+      - I|we [have] left <name> and (moved to|live in) [the] {place}
     gives:
       - {entity: "{place}", kind: place}
       - {subject: "{speaker}", slot: location, value: "{place}"}
@@ -231,6 +242,9 @@ phrases:
       - I|we (used to live|lived|previously lived|once lived|used to be based) in [<area>] [the] {place}
       - I|we [have] moved|relocated [here|back|away|over] from {place}
       - I|we [have] moved|relocated to <name> from {place}
+      - I|we spent <count> (years|months) living in [the] {place}
+      - I|we spent <count> years in [the] {name:place}
+      - (when|while) I|we (lived|was living|were living) in [the] {place}
     gives:
       - {subject: "{speaker}", slot: past_location, value: "{place}"}
   - name: origin
@@ -248,6 +262,7 @@ phrases:
       - I|we [have] moved (out of|away from) [the] {place}
       - I|we [have] left {place} (for good|behind)
       - I|we (no longer live|do not live) there [anymore]
+      - I|we [have] left {name:place} (and|,) [I|we] (moved|live)
     gives:
       - {subject: "{speaker}", slot: location, value: "{place}", action: end}
   - name: time zone
@@ -262,12 +277,21 @@ phrases:
     say:
       - I (work|am working|have been working|am employed|teach|am interning) [<manner>] [over] at|for|by [the] {organisation}
       - I have worked at|for [the] {organisation} (for|since)
-      - I have been at|with {organisation} for <count> years
-      - I (work as|am working as|have been working as|am) a|an|the <job> at|for [the] {organisation}
+      - I have been at {organisation} for <count> years
+      - I have been with {known_firm:organisation} (for <count>|since)
+      - I (work as|am working as|have been working as|am) a|an|the {post} at|for [the] {organisation}
       - I (work|am working) (in|on [the]) <words> at|for [the] {organisation}
       - I (have a job|lead [a|the] <words>|manage [a|the] <words>) at [the] {organisation}
       - my [new|current] employer <is> [the] {organisation}
       - my [new|current] job <is> at|with [the] {organisation}
+      - I have been at {name:organisation} since <number>
+      - I am a|an|the {office_holder} at|for [the] {organisation}
+      - I am (a|an) {name:organisation} employee
+      - my (day job|current role|role|position) <is> at|with [the] {organisation}
+      - "^ working (at|for) [the] {name:organisation} (.|,|!|as)"
+      - I am on the <words> team at [the] {organisation}
+      - I do <words> (at|for) {name:organisation} for (work|a living)
+      - I am in <department> at [the] {organisation}
     gives:
       - {entity: "{organisation}", kind: employer}
       - {subject: "{speaker}", slot: employer, value: "{organisation}"}
@@ -280,6 +304,9 @@ phrases:
       - I (got|was|have been) hired [as (a|an) <job>] at|by [the] {organisation}
       - I [have] (switched|changed|moved) jobs (to|and joined) [the] {organisation}
       - I [have] left|quit <name> (for|to join) {organisation}
+      - (today|yesterday) (is|was) my first day at {organisation}
+      - I [have] (had|finished) my first (day|week) at {organisation}
+      - I [have] (switched|changed) jobs [,] [and] I am at|with {organisation}
     gives:
       - {entity: "{organisation}", kind: employer}
       - {subject: "{speaker}", slot: employer, value: "{organisation}"}
@@ -313,6 +340,11 @@ phrases:
       - I [have] resigned|retired $
       - I am (unemployed|retired|between jobs|out of work|jobless) $
       - I (no longer work|do not work) there [anymore]
+      - "^ {name:organisation} (laid me off|let me go|fired me|sacked me|made me redundant)"
+      - my contract (with|at) {organisation} (ended|is over|ran out)
+      - (they|my company|my boss|my employer) (laid me off|let me go|fired me|sacked me|made me redundant)
+      - (today|yesterday|friday) was my last day at {organisation}
+      - I [have] (switched|changed) jobs (,|.|!|and)
     gives:
       - {subject: "{speaker}", slot: employer, value: "{organisation}", action: end}
   - name: former work
@@ -325,6 +357,11 @@ phrases:
       - I (got|was) (laid off|fired|sacked|let go|made redundant) from|by [the] {organisation}
       - I spent <count> years working at|for [the] {organisation}
       - my (old|previous|former|last) (employer|job|company) [was] [at|,] {organisation}
+      - I was at {name:organisation} for <count> years
+      - "^ {name:organisation} (laid me off|let me go|made me redundant)"
+      - I spent <count> years as a|an <job> at {organisation}
+      - "^ (formerly|previously) (at|with) {name:organisation}"
+      - (when|while) I worked at|for {organisation}
     gives:
       - {subject: "{speaker}", slot: past_employer, value: "{organisation}"}
   - name: occupation
@@ -336,6 +373,14 @@ phrases:
       - my (job title|title|role|job|profession|occupation) <is> [a|an] {job}
       - I am a|an {occupation:job} by trade|profession|training
       - "^ [a|an] {job} here $"
+      - I am a|an|the {office_holder:job} at|for <name>
+      - "^ [I am] (<number>|<age>) [years old] , [a|an] {job} $"
+      - I am a <age> {job}
+      - my day job <is> [as] a|an {occupation:job}
+      - I (make|earn) (a|my) living as a|an {occupation:job}
+      - I freelance as a|an {occupation:job}
+      - "^ working as a|an {occupation:job} (.|,|!|at|in)"
+      - "^ (job|occupation|profession) : {job}"
     gives:
       - {subject: "{speaker}", slot: role, value: "{job}"}
   - name: standpoint
@@ -349,15 +394,23 @@ phrases:
       - I (got|was|have been) promoted to [a|an] {occupation:job}
       - I [have] (became|become|qualified as|retrained as) a|an {job}
       - I [have] (started|began|joined <name>|got <a_job>|landed <a_job>|took <a_job>|started <a_job>|got hired|was hired) [working|work] [at <name>] as a|an {occupation:job}
+      - (they|my boss|work|my company) [have|has] (made me|promoted me to) [a|an|the] {job}
+      - my new (title|job title|role|position) <is> [a|an] {occupation:job}
+      - I [have] (moved into|stepped into|switched to|transitioned to|moved to) a|an {job} (role|position)
     gives:
       - {subject: "{speaker}", slot: role, value: "{job}"}
-  - name: promotion
+  - name: occupation changed
     tells: change
     say:
       - I (got|was|have been) promoted to <words>
       - I [have] retrained as a|an <words>
       - I [have] (changed|switched) careers
       - I [have] (quit|left|gave up) (teaching|nursing|medicine|law|academia|engineering|accounting|consulting|journalism) $
+      - (they|my boss|work|my company) [have|has] (made me [a|an|the] <job>|promoted me to <words>)
+      - my new (title|job title|role|position) <is> <words>
+      - I [have] retired $
+      - I am retired $
+      - I [have] (moved into|stepped into|switched to|transitioned to|moved to) a|an <job> (role|position)
     gives:
       - {subject: "{speaker}", slot: role, action: end}
   - name: occupation over
@@ -375,6 +428,10 @@ phrases:
       - I (used to work|worked|no longer work) [(at|for) <name>] as a|an {occupation:job}
       - I [have] (quit|left|lost) my job as a|an {occupation:job}
       - I am a|an retired|former {job}
+      - "^ (former|I retired) {job} here $"
+      - I spent <count> years as a|an {occupation:job}
+      - I [have] retired as a|an {occupation:job}
+      - (when|while) I was a|an {job} $
     gives:
       - {subject: "{speaker}", slot: past_role, value: "{job}"}
   - name: work site
@@ -402,6 +459,8 @@ phrases:
       - I am (the|a) (founder|co-founder|cofounder|owner) of {name}
       - my (own company|business|startup|consultancy|bakery|shop) (is called|is named) {name} $
       - my (own company|business|startup|consultancy|bakery|shop) , {name} ,
+      - I|we (own|run|founded|started|have) (a|an|my own|our own) [<words>] <firm> , {name} (,|.|!)
+      - my (company|firm|agency) (is called|is named) {name} $
     gives:
       - {subject: "{speaker}", slot: business_entity, value: "{name}"}
   - name: own firm
@@ -428,16 +487,23 @@ phrases:
       - I (write|have been writing|have been using|have been coding in|develop in) {programming_language:words}
       - I (code|program) in {programming_language:words}
       - I (know|write) {programming_language:words} $
+      - I have <count> years [of] experience (in|with) {words}
+      - I specialize|specialise in {words}
+      - I (know|use) {technology:words} (well|inside out|daily|every day)
+      - my (skills|strengths) (are|include|:) {words}
+      - "^ (skilled|proficient|experienced) (in|with) {words}"
     gives:
       - {subject: "{speaker}", slot: skill, value: "{words}"}
   - name: certificate
     tells: history
-    unless: [loss]
+    unless: [lapse]
     say:
       - I (have|have got|hold|got|earned|passed|received) (a|an|my) {certificate:words}
       - I am a|an certified|licensed|chartered|qualified {words}
       - I am {words} certified
       - I am certified in {words}
+      - I (passed|completed) (the|my) {credential:words} [exam|test]
+      - I (renewed|have earned|have passed|have completed) (the|my) {certificate:words}
     gives:
       - {subject: "{speaker}", slot: certification, value: "{words}"}
   - name: school
@@ -472,6 +538,10 @@ phrases:
       - "^ call me {name:person} $"
       - I go by {person} $
       - "^ hi|hello|hey [there] [,|!] I am {mentioned:person} $"
+      - "^ (name|my name) (is|'s|:) {name:person} $"
+      - I prefer to be called {person}
+      - "^ {given_name:person} here (,|.|!)"
+      - "^ I am {given_name:person} (,|.|!|and)"
     gives:
       - {subject: "{speaker}", slot: contact_name, value: "{person}"}
   - name: legal name
@@ -496,16 +566,21 @@ phrases:
       - I (turn|turned|will be|am turning) <count> on [the] {date}
       - "^ [the] {date} is my birthday"
       - my birthday <is> in {month:date}
+      - "^ (born|dob|birthday) [:|on] [the] {date}"
+      - I celebrate my birthday on [the] {date}
     gives:
       - {subject: "{speaker}", slot: birthday, value: "{date}"}
   - name: nationality
     say:
-      - I am {nationality} ($|by)
+      - I|we <be> {nationality} ($|by)
       - I am a|an [dual|naturalized|naturalised] {nationality} citizen|national
       - I (have|hold|got) [a|an|my] {nationality} citizenship|nationality|passport
       - I became a|an {nationality} citizen
       - my nationality <is> {nationality}
       - I am a citizen of [the] {name:nationality}
+      - I am a|an {nationality} (living|expat|immigrant)
+      - I am a dual citizen of [the] {name:nationality}
+      - "^ as a|an {nationality} citizen"
     gives:
       - {subject: "{speaker}", slot: nationality, value: "{nationality}"}
   - name: language
@@ -516,6 +591,11 @@ phrases:
       - my (native language|first language|mother tongue|native tongue|second language) <is> {language}
       - "^ {language} is my (native language|first language|mother tongue|native tongue|second language)"
       - I|we grew up speaking {language}
+      - "^ fluent in {language}"
+      - "^ native {language} speaker (here|,|.)"
+      - I (know|understand) {nation_and_language:language} $
+      - my languages (are|:) {language}
+      - I can get by in {language}
     gives:
       - {subject: "{speaker}", slot: language_spoken, value: "{language}"}
   - name: language denied
@@ -529,6 +609,17 @@ phrases:
       - (call|text|reach|ring|phone|contact|whatsapp) me at|on {phone}
       - I can be reached at|on {phone}
       - (new number|changed my number to) [:|is|,] {phone}
+      - my [phone|cell|mobile] number [has] changed to {phone}
+      - "^ (phone|cell|mobile|tel) : {phone}"
+    gives:
+      - {subject: "{speaker}", slot: phone_number, value: "{phone}"}
+  - name: phone named
+    tells: mention
+    say: ["my [new] [phone|cell|mobile] (number|cell|mobile)"]
+    gives: []
+  - name: phone given
+    after: [phone named]
+    say: ["(it is|the new one is) {phone}"]
     gives:
       - {subject: "{speaker}", slot: phone_number, value: "{phone}"}
   - name: email
@@ -537,18 +628,35 @@ phrases:
       - (reach|email|e-mail|mail|contact|write to|message|ping) me at|on|via {email}
       - I can be reached at|on {email}
       - (changed my email [address] to|(got|have) a new email [address] [,|:|it is]) {email}
+      - my email [address] [has] changed to {email}
+      - "^ email : {email}"
+      - send (it|them|that|this) to me at {email}
+    gives:
+      - {subject: "{speaker}", slot: email, value: "{email}"}
+  - name: email named
+    tells: mention
+    say: ["my [new] email"]
+    gives: []
+  - name: email given
+    after: [email named]
+    say: ["(it is|the new one is) {email}"]
     gives:
       - {subject: "{speaker}", slot: email, value: "{email}"}
   - name: new phone
     say:
       - my new [phone|mobile|cell] number (<is>|:) <phone>
       - (changed my [phone] number to|(got|have) a new [phone|mobile|cell] number [,|:|it is]) <phone>
+      - I [have] (changed|switched) my [phone|cell|mobile] number $
+      - my [phone|cell|mobile] number [has] changed
+      - my old [phone] number (is dead|is gone|no longer works|does not work)
     gives:
       - {subject: "{speaker}", slot: phone_number, action: end}
   - name: new email
     say:
       - my new email [address] (<is>|:) <email>
       - (changed my email [address] to|(got|have) a new email [address] [,|:|it is]) <email>
+      - I [have] (changed|switched) my email [address] $
+      - my email [address] [has] changed
     gives:
       - {subject: "{speaker}", slot: email, action: end}
   - name: email dead
@@ -804,12 +912,18 @@ phrases:
       - "^ ({person}|my [<endearment>] <beloved> [<name>]) and I [have|are] <parted>"
       - "^ me and ({person}|my <beloved> [<name>]) [have] <parted>"
       - I [have] (broke up with|broken up with|split up with|split from|divorced|dumped|separated from|am divorced from|ended things with) ({person}|my <beloved> [<name>])
-      - I (am no longer|am not) (with|dating|seeing|married to|engaged to) {name:person} [anymore]
-      - "^ ({name:person}|my <beloved> [<name>]) (left me|dumped me|broke up with me|divorced me)"
+      - I (am no longer|am not) (with|dating|seeing|married to|engaged to) {person} [anymore]
+      - "^ ({person}|my <beloved> [<name>]) [has] (left me|dumped me|broke up with me|divorced me|ended things|ended it|broke it off|called it off)"
       - "^ {name:person} is (no longer|not) my <beloved> [anymore]"
       - my <beloved> [{name:person}] [has] <died>
       - we [have] (broke up|broken up|got divorced|are no longer together|are not together anymore)
       - I (am single|am divorced|got divorced|am widowed) $
+      - my|our divorce (is final|(is|was|got|has been) (finalised|finalized)|came through|went through)
+      - I [have] (finalised|finalized) my divorce
+      - I got dumped
+      - (it is|things are) over (with|between me and) {person}
+      - things [have] ended with {person}
+      - "^ {person} is my ex $"
     gives:
       - {subject: "{speaker}", slot: partner, value: "{person}", action: end}
   - name: former partner
@@ -822,7 +936,9 @@ phrases:
     tells: change
     say:
       - "^ <person> and I [have|got|are] divorced"
-      - my divorce (is|was|got) final|finalised|finalized
+      - my|our divorce (is final|(is|was|got|has been) (finalised|finalized)|came through|went through)
+      - I [have] (finalised|finalized) my divorce
+      - (my <spouse> [<name>] and I|we) [have|got|are] divorced
     gives:
       - {subject: "{speaker}", slot: marital_status, value: "divorced"}
   - name: marriage over
@@ -832,15 +948,15 @@ phrases:
       - {subject: "{speaker}", slot: marital_status, value: "{marital_status}", action: end}
   - name: friendship over
     say:
-      - "^ {name} and I are (no longer|not) friends [anymore]"
-      - I am (no longer|not) friends with {name} [anymore]
+      - "^ {person:name} and I (are no longer friends|are not friends|fell out|had a falling out|do not talk|do not speak|no longer speak|no longer talk) [anymore]"
+      - I am (no longer|not) friends with {person:name} [anymore]
       - "^ {name} is (no longer|not) my friend [anymore]"
     gives:
       - {subject: "{speaker}", slot: friend, value: "{name}", action: end}
   - name: housemate gone
     tells: change
     say:
-      - "^ [my <housemate>] {name} [has] moved out"
+      - "^ [my <housemate>] {person:name} [has] moved out"
       - my <housemate> [has] moved out
       - I (no longer live|do not live) with {name} [anymore]
       - I live alone
@@ -892,16 +1008,29 @@ phrases:
       - I|we (have|have got|own|adopted|rescued) <count> {animals:animal} [,] <aside>
     gives:
       - {subject: "{speaker}", slot: pet, value: "{animal}"}
+  - name: pet got
+    tells: history
+    say: ["I|we (have|have got|got|adopted|rescued) a|an [<pet_quality>] [<pet_quality>] <animal> $"]
+    gives: []
+  - name: pet named
+    after: [pet got]
+    say: ["^ (her|his|its) name <is> {pet_name} $", "I|we (named|called) her|him {pet_name} $"]
+    gives:
+      - {subject: "{speaker}", slot: pet, value: "{pet_name}"}
   - name: pet gone
     tells: change
     say:
       - my|our [<pet_quality>] <animal> [,] {name} [,] [has] (<died>|ran away|was put down|was put to sleep)
       - my|our [<pet_quality>] {animal:name} [has] (<died>|ran away|was put down|was put to sleep)
-      - "^ {name} [has] (<died>|was put down|was put to sleep)"
+      - "^ {person:name} [has] (<died>|was put down|was put to sleep|crossed the rainbow bridge)"
       - I|we (had to put|put) [(my|our) <animal>] {pet_name:name} (down|to sleep)
       - I|we (had to put|put) my|our {animal:name} (down|to sleep)
-      - I|we [had to] (rehomed|rehome|gave away|give away|lost) [(my|our) <animal>] {name} $
+      - I|we [had to] (rehomed|rehome|gave away|give away|lost) [(my|our) <animal>] {person:name} $
       - I|we (no longer have|do not have) (a|an|my|our) {animal:name} [anymore]
+      - I|we [had to] (said|say) goodbye to (my|our) [<pet_quality>] <animal> [,] {person:name}
+      - I|we [had to] (rehomed|rehome|gave away|give away) (my|our|the) {animal:name} $
+      - I|we [had to] (gave|give) {person:name} (away|up|back)
+      - "^ {words:name} [has] (passed away|was put to sleep)"
     gives:
       - {subject: "{speaker}", slot: pet, value: "{name}", action: end}
 
@@ -915,6 +1044,11 @@ phrases:
       - I (have|have got) [<severity>] {allergen} allergies
       - my (allergies are|allergy is) [to] {allergen}
       - "^ allergic to {allergen}"
+      - "^ [I] can not (take|have|eat) {allergen} [,|because|since|as] I am allergic (.|!|,)"
+      - "^ allergies : {allergen}"
+      - "^ {allergen} (gives me hives|gives me anaphylaxis|sends me into anaphylaxis)"
+      - I (am anaphylactic|have an allergic reaction|react badly) to {allergen}
+      - "^ [<severity>] {allergen} allergy here $"
     gives:
       - {subject: "{speaker}", slot: allergy, value: "{allergen}"}
   - name: own allergy
@@ -929,6 +1063,8 @@ phrases:
       - I am (not|no longer) allergic to {words} [anymore]
       - I (do not have|no longer have|outgrew|have outgrown|grew out of) (a|an|my) {words} allergy [anymore]
       - my {words} allergy (is gone|has gone|went away)
+      - I [have] (outgrew|outgrown|grew out of|grown out of) (the|my) allergy to {words}
+      - I (was never|was not) allergic to {words}
     gives:
       - {subject: "{speaker}", slot: allergy, value: "{words}", action: end}
   - name: condition
@@ -937,6 +1073,10 @@ phrases:
       - I (have|have got|suffer from|live with|struggle with|have had|am living with|deal with|am being treated for) [a|an] {condition}
       - I am [a|an] {condition_adjective:condition} $
       - I take <words> for [my] {condition}
+      - I have been (living with|dealing with|struggling with|battling|managing) {condition}
+      - I (get|manage) {condition} $
+      - "^ {condition_adjective:condition} here $"
+      - I am (a|an) {condition} (patient|sufferer)
     gives:
       - {subject: "{speaker}", slot: medical_condition, value: "{condition}"}
   - name: own condition
@@ -961,6 +1101,8 @@ phrases:
       - I (no longer have|do not have|recovered from|have recovered from|am cured of|beat|outgrew|grew out of|used to have) [my] {condition} [anymore]
       - my {condition} (is gone|has gone|went away|cleared up|has cleared up|is cured|is in remission)
       - I am (not|no longer) {condition_adjective:condition} [anymore]
+      - I [have] (got over|gotten over|am over|am free of|healed from) [my|the] {condition}
+      - my {condition} (has resolved|resolved|healed|has healed|was a misdiagnosis)
     gives:
       - {subject: "{speaker}", slot: medical_condition, value: "{condition}", action: end}
   - name: medication
@@ -969,7 +1111,16 @@ phrases:
       - I (take|am taking|am on) <dose> [of] {words:drug}
       - I (take|am taking|am on) {lower_name:drug} <dose>
       - I (take|am taking) {lower_name:drug} for my <condition>
-      - my (medication|meds|prescription) (is|are) {drug}
+      - my [current|daily|regular] (medication|medications|meds|prescription|prescriptions) (is|are|include|:) {drug}
+      - "^ [current] (meds|medications) : {drug}"
+      - "^ (taking|on) {drug} (for|daily|since)"
+      - I (take|am taking|am on) {lower_name:drug} for <condition>
+    gives:
+      - {subject: "{speaker}", slot: medication, value: "{drug}"}
+  - name: own medication
+    tells: mention
+    unless: [loss, withdrawal]
+    say: ["my {drug} ($|dose|prescription|with|before|at)"]
     gives:
       - {subject: "{speaker}", slot: medication, value: "{drug}"}
   - name: new medication
@@ -990,6 +1141,7 @@ phrases:
       - I [have] (stopped|am off|came off|come off|went off|am no longer on|am not on|discontinued|switched from|finished) [my|the] {drug:words} [anymore]
       - (doctor|gp|doc|psychiatrist|specialist|they|she|he) [has] (took me off|taken me off|switched me from) [the] {drug:words}
       - I (was|got|have been) taken off [the] {drug:words}
+      - I [have] (quit|dropped|ditched|tapered off|weaned off|weaned myself off|got off|gotten off|am done with) [my|the] {drug:words}
     gives:
       - {subject: "{speaker}", slot: medication, value: "{words}", action: end}
   - name: blood type
@@ -1007,6 +1159,9 @@ phrases:
       - I|we (follow|am on|are on|eat|stick to|keep to|am following) a|an|the [strict] {diet} diet|lifestyle
       - I|we only eat {diet}
       - I am (on|doing) {diet} $
+      - "^ {diet} here $"
+      - I|we (cook|live) {diet} $
+      - we are a {diet} (family|household)
     gives:
       - {subject: "{speaker}", slot: dietary_preference, value: "{diet}"}
   - name: own diet
@@ -1026,10 +1181,21 @@ phrases:
       - I|we (do not eat|never eat|can not eat|avoid|do not drink|never drink|stopped eating|gave up|cut out|no longer eat) {food} [anymore] $
     gives:
       - {subject: "{speaker}", slot: dietary_preference, value: "no {food}"}
+  - name: meat again
+    tells: change
+    say:
+      - I|we [have] (started eating|went back to eating|gone back to eating|am back to eating) meat
+      - I|we (eat|am eating|are eating) meat again
+    gives:
+      - {subject: "{speaker}", slot: dietary_preference, value: vegan, action: end}
+      - {subject: "{speaker}", slot: dietary_preference, value: vegetarian, action: end}
+      - {subject: "{speaker}", slot: dietary_preference, value: no meat, action: end}
   - name: diet over
     say:
       - I|we (am not|am no longer|are not|are no longer|stopped being|quit being|gave up being|used to be) [a] {diet} [anymore]
       - I [have] (stopped|quit|gave up|given up|came off) [the|my] {diet} ($|diet)
+      - I [have] (dropped|ditched|am off|am done with) [the|my] {diet} ($|diet)
+      - I am not (doing|on) {diet} anymore
     gives:
       - {subject: "{speaker}", slot: dietary_preference, value: "{diet}", action: end}
 
@@ -1049,6 +1215,11 @@ phrases:
       - "^ {pastime:hobby} is my [main|favourite|favorite|new|biggest] (hobby|passion|pastime)"
       - I am a|an (avid|keen|amateur|passionate) {words:hobby}
       - I spend my (weekends|free time|spare time|evenings) {pastime:hobby}
+      - (in my (free|spare) time|for fun|on weekends) [,] I [like to|love to] {pastime_verb:hobby} $
+      - (in my (free|spare) time|for fun|on weekends) [,] I (do|go|play) [the] {activity:hobby}
+      - I (have been into|got hooked on|am hooked on|am big into|am big on) {pastime:hobby}
+      - I have been {pastime:hobby} (for <count> years|for years|since)
+      - "^ hobbies : {words:hobby}"
     gives:
       - {subject: "{speaker}", slot: interest_hobby, value: "{hobby}"}
   - name: new hobby
@@ -1064,12 +1235,15 @@ phrases:
       - I [have] (stopped|quit|gave up|given up|no longer do|no longer go|no longer enjoy|am no longer into) [playing|doing] [the] {activity}
       - I (no longer play|do not play|used to play) [the] {activity} [anymore]
       - I do not (do|go) {activity} anymore
+      - I (had to give up|had to quit|had to stop|lost interest in|am done with|got bored of) [playing] [the] {activity}
     gives:
       - {subject: "{speaker}", slot: interest_hobby, value: "{activity}", action: end}
   - name: vehicle
     say:
       - I|we (drive|own|have|have got|ride|lease|am driving) a|an [<count>] [<car_quality>] [<car_quality>] {vehicle}
       - my|our [new|current] (car|truck|bike|motorbike|motorcycle|ride|van) <is> a|an [<count>] [<car_quality>] [<car_quality>] {vehicle}
+      - my daily driver <is> a|an [<count>] [<car_quality>] {vehicle}
+      - I commute (in|on) a|an [<count>] [<car_quality>] {vehicle}
     gives:
       - {subject: "{speaker}", slot: vehicle, value: "{vehicle}"}
   - name: own vehicle
@@ -1094,6 +1268,8 @@ phrases:
       - I|we [have] (sold|scrapped|totaled|totalled|got rid of|no longer have|no longer own) (my|our|the|a) car
       - I|we [have] (sold|scrapped|totaled|totalled|traded in|traded) (my|our|the) [old] {name:vehicle}
       - I|we do not have|own a car [anymore]
+      - (my|our|the) [<count>] [<car_quality>] {vehicle} (was|got|has been|is) (totaled|totalled|stolen|sold|written off|scrapped|gone)
+      - I|we [have] (sold|scrapped|totaled|totalled|traded in|traded|got rid of) (my|our|the) [old] {lower_name:vehicle}
     gives:
       - {subject: "{speaker}", slot: vehicle, value: "{vehicle}", action: end}
   - name: property
@@ -1142,6 +1318,8 @@ phrases:
       - I|we [have] closed my|our <account> with|at {organisation:bank}
       - I|we [have] closed my|our {organisation:bank} <account>
       - I|we [have] (left|switched from|switched banks from|moved from) {bank}
+      - I|we [have] closed (my|our|the) {bank} <account>
+      - I|we [have] (ditched|dropped|am done with|am no longer with) {bank}
     gives:
       - {subject: "{speaker}", slot: financial_institution, value: "{bank}", action: end}
   - name: obligation
@@ -1169,6 +1347,9 @@ phrases:
       - "^ not {name:old} (,|-|—) [I meant|it is|but] {name:new} $"
       - I said {value:old} [,] but [I] meant {value:new}
       - I (meant|meant to say|should have said) {name:new} (.|!)
+      - "^ (sorry|oops|correction|wait|typo|my bad|whoops) [typo] [,|:|-|—] (that should be|it should be|should be|make that|that should say|I meant) {particular:new} (.|!)"
+      - I (typed|got|said|wrote|spelled|spelt) (that|it) wrong [,|:|-|—] (it is|it should be) {particular:new} (.|!)
+      - "^ (oops|correction|typo|my bad|whoops|my mistake) [typo] [,|:|-|—] it is {particular:new} (.|!)"
     gives:
       - {subject: "{speaker}", value: "{new}", replaces: "{old}", action: correct}
 
@@ -1181,6 +1362,7 @@ word_lists:
   - {name: pet_name, include: [name, words], other_than: [nationality]}
   - {name: school, include: [name, lower_name]}
   - {name: value, include: [name, email, phone, date, words]}
+  - {name: particular, include: [date, email, phone, name]}
   - {name: address, include: [email, phone]}
   - {name: occupation, include: [job, words], other_than: [not_job]}
   - {name: allergen, include: [words], other_than: [not_allergen]}
@@ -1260,7 +1442,10 @@ word_lists:
   - name: known_firm
     words: >-
       target, shell, apple, amazon, boeing, bank of america, general electric, general motors,
-      best buy, whole foods, home depot
+      best buy, whole foods, home depot, accenture, adobe, airbus, aldi, bosch, cisco, costco, dell,
+      deloitte, ericsson, ey, fedex, google, hp, ibm, ikea, intel, kpmg, lidl, mckinsey, meta,
+      microsoft, nestle, netflix, nike, nokia, nvidia, oracle, pfizer, philips, pwc, salesforce,
+      samsung, sap, shopify, siemens, sony, starbucks, stripe, tesco, uber, unilever, ups, walmart
   - name: manner
     words: >-
       remotely, part-time, full-time, part time, full time, nights, weekends, from home,
@@ -1294,7 +1479,25 @@ word_lists:
       student, stylist, supervisor, surgeon, surveyor, tailor, teacher, technician, tester,
       therapist, trader, trainer, translator, trucker, tutor, underwriter, vet, veterinarian, vp,
       waiter, waitress, welder, worker, writer, civil servant, *ologist, *ographer, *ician,
-      *therapist
+      *therapist, adjuster, appraiser, archivist, assembler, bailiff, biochemist, bricklayer,
+      captioner, caterer, concierge, custodian, decorator, dispenser, doula, drafter, emt,
+      estimator, examiner, forester, groomer, handyman, housekeeper, installer, labourer, laborer,
+      landscaper, lineman, mailman, masseur, moderator, paraprofessional, plasterer, porter,
+      proofreader, publicist, ranger, registrar, rn, scaffolder, seamstress, sommelier, swe,
+      sysadmin, teller, tech, upholsterer, zookeeper
+  # A job that the list lacks, known by its ending and by the employer after it.
+  - name: office_holder
+    before: 3
+    other_than: [not_job, not_staff]
+    words: "*er, *or, *ist, *ant, *man"
+  - {name: post, include: [job], before: 3, other_than: [pupil, not_job]}
+  - {name: pupil, words: student}
+  - name: not_staff
+    words: >-
+      member, customer, beginner, visitor, user, subscriber, shopper, tenant, applicant, donor,
+      participant, winner, follower, player, senior, junior, major, passenger, freshman, newcomer,
+      finalist, volunteer, supporter, sucker, loser, outsider, stranger, diner, gamer, tourist,
+      investor, shareholder, holder, speaker, sponsor, mother, father, disaster, master, failure
   - name: not_job
     words: >-
       bad, terrible, awful, horrible, good, great, decent, lousy, poor, hard, slow, fast, quick,
@@ -1322,6 +1525,7 @@ word_lists:
     words: personality, person
   - name: pronoun_word
     words: crazy, maybe, back, later, tomorrow
+    include: [pronouns]
   - name: benefit
     words: >-
       pension, state pension, disability benefits, unemployment benefits, social security,
@@ -1333,6 +1537,12 @@ word_lists:
     words: >-
       certificate, certification, licence, license, cert, cpa, pmp, cfa, cissp, ccna, cdl,
       pilot's license, pilot's licence, driver's license, driver's licence
+  - name: credential
+    words: cpa, pmp, cfa, cissp, ccna, ccnp, cdl, cka, nclex, cpr, security +, bar exam
+  - name: lapse
+    words: expired, lost, lapsed, revoked, suspended, dream
+  - name: withdrawal
+    words: stop, stopped, stopping, quit, off, dropped, ditched, done, finished, old
   - name: university
     before: 3
     words: >-
@@ -1425,9 +1635,11 @@ word_lists:
       granny, gran, nan, nana, grandson, granddaughter, stepmother, stepfather, stepmom, stepmum,
       stepdad, mother-in-law, father-in-law, sister-in-law, brother-in-law
   - name: spouse
-    words: wife, husband, spouse
+    words: >-
+      wife, husband, spouse
   - name: sweetheart
-    words: partner, girlfriend, boyfriend, fiance, fiancee, fiancé, fiancée
+    words: >-
+      partner, girlfriend, boyfriend, fiance, fiancee, fiancé, fiancée
   - name: friend
     words: friend, buddy, mate, pal, bestie, bff
   - name: housemate

@@ -22,6 +22,8 @@ _MONTH = (
 _DAY = r"#\d\d?(?:st|nd|rd|th)? "
 _YEAR = r"(?:(?:\., )?#(?:19|20)\d\d )?"
 _SEPARATOR = (
+    # An aside on the item before, as in "Noor (7) and Idris".
+    r"(?:\.\( (?:[^.]\S* ){1,3}\.\) )?"
     rf"(?:(?:\., {_REPEATED})?(?P<last>=and |\.& |.plus |=as =well =as )|\., ){_REPEATED}"
     r"(?:=a _little (?:_bit =of )?|=a _bit =of |=some |=the |=an? |=to |=for |_basic |.fluent )?"
 )
@@ -38,10 +40,10 @@ def _built_in(kind: str, *, is_last: bool) -> str:
         # A possessive that ends its clause is part of the name, as in McDonald's.
         "name": rf"\^\S+ (?:{joiners}\^\S+ ){{0,5}}+(?:='s (?=\.|$|=(?:as|in|on|and|but|since) ))?",
         "lower_name": r"(?:_(?:new|north|south|east|west) )?(?:~\S+ ){1,3}+"
-        r"(?:_(?:city|town|bank|hospital) )?(?![_~^#])",
+        r"(?:_(?:city|town|bank|hospital) )?" + "(?![_~^#])" * is_last,
         "words": rf"(?:{_CONTENT}){{1,3}}" + ("+(?![_~^#])" if is_last else "?"),
         "number": r"#\d+ ",
-        "age": r"(?:.\w+-(?:year|month)-old |[#=_]\w+ _(?:year|month) _old )",
+        "age": r"(?:.\w+-(?:year|month)-old |[#=_]\w+ _(?:year|month) _old |#\d\d(?:[fm]|yo) )",
         "money": r"(?:\.[$€£] )?#\S+ (?:\., #\d{3} )?"
         r"(?:.(?:dollars|euros|pounds|kr|bucks|[$€£]) )?",
         "dose": r"(?:#[\d.]+(?:mg|mcg|ml|iu) |#[\d.]+ .(?:mg|mcg|ml|iu|milligrams|units) )",

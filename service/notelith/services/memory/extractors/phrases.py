@@ -194,12 +194,12 @@ class _Reader:
 def _agreeing(ontology: Ontology, matches: list[_Match]) -> Iterator[Candidate]:
     """The candidates of the matches that nothing else in the event overrules, each once."""
     needs = {each["name"]: each.get("after", ()) for each in ontology.pack.section("phrases")}
-    matches = [
-        match
-        for match in matches
-        if not needs[match.name]
-        or any(m.name in needs[match.name] and m.place < match.place for m in matches)
-    ]
+
+    def follows(match: _Match, other: _Match) -> bool:
+        is_near = match.place[0] - other.place[0] <= 1
+        return other.name in needs[match.name] and other.place < match.place and is_near
+
+    matches = [m for m in matches if not needs[m.name] or any(follows(m, e) for e in matches)]
 
     def overrules(other: _Match, theirs: Candidate, match: _Match, own: Candidate) -> bool:
         if own.get("slot", "") != theirs.get("slot") or "action" in own or other is match:

@@ -86,9 +86,8 @@ def _tokens(sentence: str) -> list[Token]:
         if word in contractions():
             found += (Token(GRAMMAR, each, start, end) for each in contractions()[word])
         elif word[1:].endswith("'s"):
-            found.append(
-                Token(_mark(written[:-2], word[:-2], opens=opens), word[:-2], start, end - 2)
-            )
+            owner = contractions().get(word[:-2], [word[:-2]])[-1]
+            found.append(Token(_mark(written[:-2], owner, opens=opens), owner, start, end - 2))
             found.append(Token(GRAMMAR, "'s", end - 2, end))
         elif not (word in english.words("filler") and (opens or written.islower())):
             found.append(Token(_mark(written, word, opens=opens), word, start, end))
