@@ -149,3 +149,11 @@ def test_an_invitation_in_mail_is_on_its_own_day(api):
     api.Ingest(events=[{"data": mail.encode(), "format": "EVENT_FORMAT_EMAIL"}])
     days = [api.ListAppointments(period=f"{day} January 2027").appointments for day in (10, 11)]
     assert [[each.summary for each in found] for found in days] == [["Dinner"], []]
+
+
+@pytest.mark.parametrize("end", ["\r", "\n", " \t\r\n"])
+def test_lines_may_end_as_editors_leave_them(api, end):
+    lines = f"BEGIN:VCALENDAR|BEGIN:VEVENT|UID:u1|{VERSIONS[0]}|END:VEVENT|END:VCALENDAR|"
+    data = lines.replace("|", end).encode()
+    assert not api.Ingest(events=[{"data": data, "format": "EVENT_FORMAT_CALENDAR"}]).failed
+    assert on(api) == ["03-10T09:00:00+00 Dentist Shed"]

@@ -9,7 +9,8 @@ use crate::error::{Error, Result};
 use crate::ids::Id;
 use crate::notes::terms::Terms;
 use crate::storage::blocks::Key;
-use crate::storage::records::{Footprint, Head, Version, damaged};
+use crate::storage::footprints::Footprint;
+use crate::storage::records::{Head, Version, damaged};
 use crate::storage::sets::{POSTINGS, hashed};
 use crate::storage::tables::{Table, Tables, each_entry};
 

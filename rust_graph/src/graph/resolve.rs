@@ -18,7 +18,8 @@ use crate::notes::names::{
     literal_tier, slug_tier, target_probes,
 };
 use crate::notes::paths::folder_of;
-use crate::storage::records::{Head, Label, Link, LinkAt};
+use crate::storage::footprints::{Link, LinkAt};
+use crate::storage::records::{Head, Label};
 use crate::storage::sets::{NAMES, Reader};
 use crate::storage::tables::{NoTables, Tables};
 

@@ -14,7 +14,8 @@ use crate::error::Result;
 use crate::ids::Id;
 use crate::notes::names::{Probes, add_probes};
 use crate::storage::blocks::Key;
-use crate::storage::records::{ClaimEntry, DEFAULT_LANE, Label};
+use crate::storage::footprints::ClaimEntry;
+use crate::storage::records::{DEFAULT_LANE, Label};
 use crate::storage::sets::{Reader, hashed, words};
 
 const SUBJECT_BITS: u64 = !0 << 36;

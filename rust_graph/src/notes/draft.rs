@@ -14,7 +14,8 @@ use crate::notes::paths::check_path;
 use crate::notes::rules::{Reading, Rules};
 use crate::notes::terms::Terms;
 use crate::ontology::is_shared;
-use crate::storage::records::{Footprint, Head, Label, Link, Stamp, Strings, Version};
+use crate::storage::footprints::{Footprint, Link};
+use crate::storage::records::{Head, Label, Stamp, Strings, Version};
 use crate::storage::tables::Tables;
 use crate::storage::texts::{checksum_error, stored};
 

@@ -11,7 +11,8 @@ use smallvec::SmallVec;
 use xxhash_rust::xxh3::{xxh3_64, xxh3_64_with_seed};
 
 use crate::notes::paths::{folder_of, join, suffixes};
-use crate::storage::records::{Head, Label, Link};
+use crate::storage::footprints::Link;
+use crate::storage::records::{Head, Label};
 
 /// The stems of a folder's index, the best first.
 const INDEX_STEMS: [&str; 3] = ["index", "_index", "readme"];

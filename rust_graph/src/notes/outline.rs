@@ -9,8 +9,9 @@ use notelith_parser::{Data, Note, Value};
 
 use crate::error::Result;
 use crate::ids::Id;
+use crate::storage::footprints::Footprint;
 use crate::storage::msgpack::{Packer, Unpacker};
-use crate::storage::records::{Footprint, damaged};
+use crate::storage::records::damaged;
 use crate::storage::tables::{Table, Tables};
 
 /// The places of a note's body, frontmatter values and observations, in its decoded text.

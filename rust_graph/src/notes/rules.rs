@@ -11,7 +11,8 @@ use crate::notes::inference::{Inference, infer};
 use crate::notes::names::fold;
 use crate::notes::paths::suffixes;
 use crate::notes::traits;
-use crate::storage::records::{Link, Strings};
+use crate::storage::footprints::Link;
+use crate::storage::records::Strings;
 
 const DEFAULT_TYPE: &str = "note";
 

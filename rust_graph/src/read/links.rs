@@ -9,7 +9,8 @@ use crate::notes::names::bucket;
 use crate::notes::terms::Terms;
 use crate::proto::{Node, UnresolvedLink};
 use crate::read::query::Postings;
-use crate::storage::records::{Footprint, Label, Link, LinkAt};
+use crate::storage::footprints::{Footprint, Link, LinkAt};
+use crate::storage::records::Label;
 use crate::storage::sets::{MENTIONS, Reader, UNRESOLVED, from_words, words};
 use crate::storage::tables::{Tables, hides};
 

@@ -13,7 +13,8 @@ use crate::notes::names::fold;
 use crate::notes::parsed_note::millis;
 use crate::notes::terms::Terms;
 use crate::proto::NoteFilter;
-use crate::storage::records::{Footprint, Head, Label};
+use crate::storage::footprints::Footprint;
+use crate::storage::records::{Head, Label};
 use crate::storage::sets::{POSTINGS, Reader, hashed, words};
 use crate::storage::tables::{Tables, hides};
 

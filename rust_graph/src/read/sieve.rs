@@ -17,7 +17,8 @@ use crate::graph::resolve::{Resolution, Resolver};
 use crate::ids::Id;
 use crate::notes::rules::{Reading, Rules};
 use crate::read::query::Selection;
-use crate::storage::records::{Head, Label, Link};
+use crate::storage::footprints::Link;
+use crate::storage::records::{Head, Label};
 use crate::storage::tables::Tables;
 
 /// A schema's constraint on the observations in one category, the relations of one verb, or one

@@ -2,6 +2,7 @@
 
 pub mod blocks;
 pub mod deltas;
+pub mod footprints;
 #[cfg(test)]
 pub mod in_memory;
 pub(crate) mod msgpack;

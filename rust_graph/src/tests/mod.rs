@@ -10,8 +10,8 @@ mod walks;
 use std::collections::BTreeSet;
 
 use crate::graph::edges::verb_name;
+use crate::storage::footprints::LinkAt;
 use crate::storage::in_memory::InMemory;
-use crate::storage::records::LinkAt;
 use crate::{Adjacency, Draft, Follow, Id, Put, Rules, Selection, Tables, Walk, apply, proto};
 
 const SOURCE: &str = "main";

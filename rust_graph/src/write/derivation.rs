@@ -13,7 +13,8 @@ use crate::ids::Id;
 use crate::notes::claim_index;
 use crate::notes::draft::{Draft, tried_by};
 use crate::notes::names::{bucket, buckets_of, ranked_names};
-use crate::storage::records::{Footprint, Head, Link, LinkAt, damaged};
+use crate::storage::footprints::{Footprint, Link, LinkAt};
+use crate::storage::records::{Head, damaged};
 use crate::storage::sets::{
     CLAIMS, Deltas, MENTIONS, NAMES, POSTINGS, UNRESOLVED, from_words, hashed, words,
 };

@@ -12,6 +12,7 @@ from notelith.services.memory.extractors.calendar_items import CANCELLED, Item
 from notelith.services.memory.layout import Memory, version_mark
 from notelith.services.memory.sanitiser import END
 
+_BREAK = re.compile(r"\r\n?|\n")
 _FOLD = re.compile(r"\r?\n[ \t]")
 
 
@@ -19,7 +20,8 @@ def read(data: bytes) -> Iterator[RawEvent]:
     """Split an iCalendar file into one event per VEVENT or VTODO. Raises `UNREADABLE_NOTE`."""
     try:
         # A line may be folded inside a character.
-        calendars = calendar_items.parse(_native.readable(re.sub(rb"\r?\n[ \t]", b"", data)))
+        text = _native.readable(re.sub(rb"(?:\r\n?|\n)[ \t]", b"", data))
+        calendars = calendar_items.parse("\n".join(e.rstrip(" \t") for e in _BREAK.split(text)))
         if not any(calendar.name == "VCALENDAR" for calendar in calendars):
             raise ValueError("it has no whole VCALENDAR")
     except ValueError as error:
