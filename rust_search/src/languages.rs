@@ -71,7 +71,7 @@ const LANGUAGES: [(Algorithm, &str); 13] = [
     ),
 ];
 /// At least one term in this many must be a function word of the language.
-const TERMS_PER_SIGN: usize = 25;
+const TERMS_PER_SIGN: usize = 12;
 
 /// A set of languages: a bit for each of `LANGUAGES`.
 pub type Signs = u16;
@@ -100,9 +100,18 @@ impl Language {
         (1..LANGUAGES.len() as u8).map(Self)
     }
 
-    /// The language of a term that `term` made.
-    pub fn of_term(term: &str) -> Option<Self> {
-        Some(Self(term.strip_prefix(FOREIGN)?.bytes().next()? - b'a'))
+    /// Whether a word has this term, which `term` made. Stemming is slow, so a plain word must first
+    /// start as the stem does, which misses the few forms that change their start.
+    #[inline]
+    pub fn is_form(word: &str, term: &str) -> bool {
+        let [_, letter, stem @ ..] = term.as_bytes() else {
+            return false;
+        };
+        let kept = stem.len().saturating_sub(2).max(2);
+        let mut start = word.bytes().zip(stem).take(kept);
+        let differs = start.any(|(own, kept)| own.to_ascii_lowercase() != *kept);
+        !((differs || word.len() < stem.len()) && word.is_ascii())
+            && Self(letter - b'a').term(word) == term
     }
 
     /// What all its terms start with.
@@ -112,7 +121,11 @@ impl Language {
 
     /// The term for a word as it is written. The stemmers need its accents.
     pub fn term(self, word: &str) -> String {
-        let (lower, mut term) = (String::from_iter(word.nfc()).to_lowercase(), self.prefix());
+        let lower = match word.is_ascii() {
+            true => word.to_ascii_lowercase(),
+            false => String::from_iter(word.nfc()).to_lowercase(),
+        };
+        let mut term = self.prefix();
         let stemmer = Stemmer::new(LANGUAGES[usize::from(self.0)].0);
         fold(&stemmer.stem(&lower), &mut term);
         term

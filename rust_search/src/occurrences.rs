@@ -15,7 +15,7 @@ pub fn occurrences(
     segment: &Segment,
     field: Field,
     pattern: &Pattern,
-    mut visit: impl FnMut(&[Doc], &[u32]),
+    visit: impl FnMut(&[Doc], &[u32]),
 ) -> usize {
     let mut found = Found::default();
     match pattern {
@@ -33,16 +33,14 @@ pub fn occurrences(
             found.any(segment, field, terms.filter_map(|(_, postings)| postings));
         }
         Pattern::Any(terms) => {
-            let all = Vec::from_iter(terms.iter().filter_map(|t| segment.postings(t, field)));
-            if let [only] = all[..] {
-                return each_block(only, visit);
-            }
+            let mut all = Vec::from_iter(terms.iter().filter_map(|t| segment.postings(t, field)));
+            all.sort_by_key(|postings| postings.document_count);
+            let Some(longest) = all.pop() else { return 0 };
             found.any(segment, field, all.into_iter());
+            return found.work + found.beside(longest, visit);
         }
     }
-    for (docs, counts) in found.docs.chunks(BLOCK).zip(found.counts.chunks(BLOCK)) {
-        visit(docs, counts);
-    }
+    found.drain(visit);
     found.work
 }
 
@@ -70,16 +68,73 @@ impl Found {
         field: Field,
         terms: impl Iterator<Item = Postings<'s>>,
     ) {
-        let mut most = Vec::new();
+        // A byte for each document is quick to scan, and a higher count would hardly raise a score.
+        let (mut most, mut total) = (Vec::<u8>::new(), 0);
+        let documents = segment.documents.columns[field as usize].ids.len();
         for postings in terms {
-            most.resize(segment.documents.columns[field as usize].ids.len(), 0);
+            most.resize(documents.next_multiple_of(8), 0);
+            total += postings.document_count;
             self.work += each_block(postings, |docs, counts| {
                 for (&doc, &count) in docs.iter().zip(counts) {
-                    most[doc as usize] = count.max(most[doc as usize]);
+                    most[doc as usize] = (count.min(255) as u8).max(most[doc as usize]);
                 }
             });
         }
-        (self.docs, self.counts) = (0..).zip(most).filter(|&(_, count)| count > 0).unzip();
+        self.docs.reserve(total.min(documents));
+        self.counts.reserve(total.min(documents));
+        for (first, eight) in (0..).step_by(8).zip(most.as_chunks().0) {
+            let mut rest = u64::from_le_bytes(*eight);
+            while rest != 0 {
+                let at = rest.trailing_zeros() / 8;
+                self.docs.push(first + at);
+                self.counts.push(eight[at as usize].into());
+                rest &= !(0xFF << (8 * at));
+            }
+        }
+    }
+
+    /// Visits these documents and a term's together. The term has most of them as a rule, so that
+    /// most of its blocks pass as they are.
+    fn beside(&self, postings: Postings, mut visit: impl FnMut(&[Doc], &[u32])) -> usize {
+        let mut own = self.docs.iter().zip(&self.counts).peekable();
+        let (mut more, mut both) = (Vec::new(), Found::default());
+        let work = each_block(postings, |docs, counts| {
+            let mut at = 0;
+            while let Some((&doc, &count)) = own.next_if(|own| Some(own.0) <= docs.last()) {
+                at += docs[at..].iter().take_while(|&&other| other < doc).count();
+                if docs[at] != doc || counts[at] < count {
+                    more.push((at, doc, count));
+                }
+            }
+            if more.is_empty() {
+                return visit(docs, counts);
+            }
+            at = 0;
+            for (before, doc, count) in more.drain(..) {
+                both.extend(&docs[at..before], &counts[at..before]);
+                both.extend(&[doc], &[count]);
+                at = before + usize::from(docs[before] == doc);
+            }
+            both.extend(&docs[at..], &counts[at..]);
+            both.drain(&mut visit);
+        });
+        let rest = self.docs.len() - own.len();
+        both.extend(&self.docs[rest..], &self.counts[rest..]);
+        both.drain(visit);
+        work
+    }
+
+    fn extend(&mut self, docs: &[Doc], counts: &[u32]) {
+        self.docs.extend(docs);
+        self.counts.extend(counts);
+    }
+
+    fn drain(&mut self, mut visit: impl FnMut(&[Doc], &[u32])) {
+        for (docs, counts) in self.docs.chunks(BLOCK).zip(self.counts.chunks(BLOCK)) {
+            visit(docs, counts);
+        }
+        self.docs.clear();
+        self.counts.clear();
     }
 
     fn phrase(&mut self, segment: &Segment, field: Field, terms: &[String]) {

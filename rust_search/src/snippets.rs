@@ -135,10 +135,13 @@ fn starts(pattern: &Pattern, text: &str, words: &[Word], folded: &mut String) ->
     };
     match pattern {
         Pattern::Prefix(prefix) => fits(0, prefix, true),
-        Pattern::Any(terms) => terms.iter().any(|term| match Language::of_term(term) {
-            Some(language) => language.term(&text[words[0].span.clone()]) == *term,
-            None => fits(0, term, false),
-        }),
+        Pattern::Any(terms) => {
+            let word = &text[words[0].span.clone()];
+            let first = word.as_bytes()[0].to_ascii_lowercase();
+            let is_form = |term: &String| Language::is_form(word, term);
+            (!first.is_ascii() || terms[0].as_bytes()[0] == first)
+                && (fits(0, &terms[0], false) || terms[1..].iter().any(is_form))
+        }
         Pattern::Terms(terms) => {
             let mut each = terms.iter().enumerate();
             terms.len() <= words.len() && each.all(|(at, term)| fits(at, term, false))

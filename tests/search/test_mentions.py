@@ -87,3 +87,12 @@ def test_a_word_is_found_by_its_other_forms(api, text, query):
     api.load({"a.md": f"# T\n\n{text}\n", "b.md": "The houses and the gardens."})
     assert [(hit.path, hit.snippet) for hit in api.Search(query=query).hits] == [("a.md", text)]
     assert paths(api, "garden") == ["b.md"]
+
+
+def test_a_words_stems_find_their_notes_among_each_other(api):
+    kinds = ["die Häuser sind alt", "the old Häuser", "the old Häuser", "das Haus ist alt", "other"]
+    api.load({f"{n}.md": kinds[n * n % 7 % 5] for n in range(700)} | {"z.md": kinds[3]})
+    api.load({f"x{n}.md": kinds[n % 5] for n in range(200)})
+    hits = api.Search(query="Häuser", limit=1000).hits
+    assert len(hits) == len({hit.path for hit in hits}) == 500 + 1 + 160
+    assert {hit.snippet for hit in hits} == set(kinds[:4])

@@ -307,6 +307,7 @@ phrases:
       - (today|yesterday) (is|was) my first day at {organisation}
       - I [have] (had|finished) my first (day|week) at {organisation}
       - I [have] (switched|changed) jobs [,] [and] I am at|with {organisation}
+      - (before|since|after) joining {name:organisation} $
     gives:
       - {entity: "{organisation}", kind: employer}
       - {subject: "{speaker}", slot: employer, value: "{organisation}"}
@@ -362,6 +363,7 @@ phrases:
       - I spent <count> years as a|an <job> at {organisation}
       - "^ (formerly|previously) (at|with) {name:organisation}"
       - (when|while) I worked at|for {organisation}
+      - I spent <count> years at {name:organisation} before joining
     gives:
       - {subject: "{speaker}", slot: past_employer, value: "{organisation}"}
   - name: occupation
@@ -432,6 +434,7 @@ phrases:
       - I spent <count> years as a|an {occupation:job}
       - I [have] retired as a|an {occupation:job}
       - (when|while) I was a|an {job} $
+      - "^ used to (be|work as) a|an {job}"
     gives:
       - {subject: "{speaker}", slot: past_role, value: "{job}"}
   - name: work site
@@ -486,7 +489,7 @@ phrases:
       - I am (good|great|comfortable|familiar) with|at|in {technology:words}
       - I (write|have been writing|have been using|have been coding in|develop in) {programming_language:words}
       - I (code|program) in {programming_language:words}
-      - I (know|write) {programming_language:words} $
+      - I (know|write) {technology:words} $
       - I have <count> years [of] experience (in|with) {words}
       - I specialize|specialise in {words}
       - I (know|use) {technology:words} (well|inside out|daily|every day)
@@ -542,6 +545,7 @@ phrases:
       - I prefer to be called {person}
       - "^ {given_name:person} here (,|.|!)"
       - "^ I am {given_name:person} (,|.|!|and)"
+      - "^ I am {name:person} , a|an [<age>] <job>"
     gives:
       - {subject: "{speaker}", slot: contact_name, value: "{person}"}
   - name: legal name
@@ -570,19 +574,6 @@ phrases:
       - I celebrate my birthday on [the] {date}
     gives:
       - {subject: "{speaker}", slot: birthday, value: "{date}"}
-  - name: nationality
-    say:
-      - I|we <be> {nationality} ($|by)
-      - I am a|an [dual|naturalized|naturalised] {nationality} citizen|national
-      - I (have|hold|got) [a|an|my] {nationality} citizenship|nationality|passport
-      - I became a|an {nationality} citizen
-      - my nationality <is> {nationality}
-      - I am a citizen of [the] {name:nationality}
-      - I am a|an {nationality} (living|expat|immigrant)
-      - I am a dual citizen of [the] {name:nationality}
-      - "^ as a|an {nationality} citizen"
-    gives:
-      - {subject: "{speaker}", slot: nationality, value: "{nationality}"}
   - name: language
     say:
       - I|we [can] speak [fluent|some|a little|a bit of|basic|decent|conversational|good] {language}
@@ -598,6 +589,20 @@ phrases:
       - I can get by in {language}
     gives:
       - {subject: "{speaker}", slot: language_spoken, value: "{language}"}
+  # After `language`, whose lists may hold the same words.
+  - name: nationality
+    say:
+      - I|we <be> {nationality} ($|by)
+      - I am a|an [dual|naturalized|naturalised] {nationality} citizen|national
+      - I (have|hold|got) [a|an|my] {nationality} citizenship|nationality|passport
+      - I became a|an {nationality} citizen
+      - my nationality <is> {nationality}
+      - I am a citizen of [the] {name:nationality}
+      - I am a|an {nationality} (living|expat|immigrant)
+      - I am a dual citizen of [the] {name:nationality}
+      - "^ as a|an {nationality} citizen"
+    gives:
+      - {subject: "{speaker}", slot: nationality, value: "{nationality}"}
   - name: language denied
     say:
       - I (do not|can not|no longer) speak [any] {language} [anymore]
@@ -649,6 +654,7 @@ phrases:
       - I [have] (changed|switched) my [phone|cell|mobile] number $
       - my [phone|cell|mobile] number [has] changed
       - my old [phone] number (is dead|is gone|no longer works|does not work)
+      - that (one|number) <is> (dead|gone|old) [,|and|so] my [phone|cell] number <is> <phone>
     gives:
       - {subject: "{speaker}", slot: phone_number, action: end}
   - name: new email
@@ -657,6 +663,7 @@ phrases:
       - (changed my email [address] to|(got|have) a new email [address] [,|:|it is]) <email>
       - I [have] (changed|switched) my email [address] $
       - my email [address] [has] changed
+      - that (one|email|address) <is> (dead|gone|closed|old) [,|and|so] my email [address] <is> <email>
     gives:
       - {subject: "{speaker}", slot: email, action: end}
   - name: email dead
@@ -1350,6 +1357,8 @@ phrases:
       - "^ (sorry|oops|correction|wait|typo|my bad|whoops) [typo] [,|:|-|—] (that should be|it should be|should be|make that|that should say|I meant) {particular:new} (.|!)"
       - I (typed|got|said|wrote|spelled|spelt) (that|it) wrong [,|:|-|—] (it is|it should be) {particular:new} (.|!)
       - "^ (oops|correction|typo|my bad|whoops|my mistake) [typo] [,|:|-|—] it is {particular:new} (.|!)"
+      - "^ (wait no|wait , no|no wait|no , wait|scratch that) [,|:|-|—] [it is] {particular:new} (.|!)"
+      - "^ [sorry|oops] [,] (it is|my name is) (spelled|spelt) {name:new} (.|!)"
     gives:
       - {subject: "{speaker}", value: "{new}", replaces: "{old}", action: correct}
 
@@ -1365,7 +1374,7 @@ word_lists:
   - {name: particular, include: [date, email, phone, name]}
   - {name: address, include: [email, phone]}
   - {name: occupation, include: [job, words], other_than: [not_job]}
-  - {name: allergen, include: [words], other_than: [not_allergen]}
+  - {name: allergen, include: [words], other_than: [not_allergen, diet]}
   - {name: diagnosis, include: [condition, words]}
   - {name: played, include: [instrument, game]}
   - {name: activity, include: [instrument, game, pastime]}
@@ -1471,20 +1480,20 @@ word_lists:
       illustrator, inspector, instructor, intern, interpreter, investigator, janitor, jeweller,
       joiner, journalist, judge, lawyer, lead, lecturer, librarian, lifeguard, locksmith, machinist,
       manager, marketer, mason, mechanic, medic, midwife, miner, musician, nanny, novelist, nurse,
-      nutritionist, officer, operator, optometrist, owner, painter, paralegal, paramedic, pastor,
-      pharmacist, physicist, physio, pilot, planner, plumber, postdoc, postman, practitioner,
-      priest, principal, producer, professor, programmer, psychiatrist, realtor, receptionist,
-      recruiter, rep, reporter, representative, researcher, roofer, sailor, salesman, salesperson,
-      scientist, secretary, server, singer, soldier, solicitor, specialist, sre, strategist,
-      student, stylist, supervisor, surgeon, surveyor, tailor, teacher, technician, tester,
-      therapist, trader, trainer, translator, trucker, tutor, underwriter, vet, veterinarian, vp,
-      waiter, waitress, welder, worker, writer, civil servant, *ologist, *ographer, *ician,
-      *therapist, adjuster, appraiser, archivist, assembler, bailiff, biochemist, bricklayer,
-      captioner, caterer, concierge, custodian, decorator, dispenser, doula, drafter, emt,
-      estimator, examiner, forester, groomer, handyman, housekeeper, installer, labourer, laborer,
-      landscaper, lineman, mailman, masseur, moderator, paraprofessional, plasterer, porter,
-      proofreader, publicist, ranger, registrar, rn, scaffolder, seamstress, sommelier, swe,
-      sysadmin, teller, tech, upholsterer, zookeeper
+      nutritionist, officer, operator, optometrist, business owner, painter, paralegal, paramedic,
+      pastor, pharmacist, physicist, physio, pilot, planner, plumber, postdoc, postman,
+      practitioner, priest, principal, producer, professor, programmer, psychiatrist, realtor,
+      receptionist, recruiter, rep, reporter, representative, researcher, roofer, sailor, salesman,
+      salesperson, scientist, secretary, server, singer, soldier, solicitor, specialist, sre,
+      strategist, student, stylist, supervisor, surgeon, surveyor, tailor, teacher, technician,
+      tester, therapist, trader, trainer, translator, trucker, tutor, underwriter, vet,
+      veterinarian, vp, waiter, waitress, welder, worker, writer, civil servant, *ologist,
+      *ographer, *ician, *therapist, adjuster, appraiser, archivist, assembler, bailiff, biochemist,
+      bricklayer, captioner, caterer, concierge, custodian, decorator, dispenser, doula, drafter,
+      emt, estimator, examiner, forester, groomer, handyman, housekeeper, installer, labourer,
+      laborer, landscaper, lineman, mailman, masseur, moderator, paraprofessional, plasterer,
+      porter, proofreader, publicist, ranger, registrar, rn, scaffolder, seamstress, sommelier, swe,
+      sysadmin, teller, tech, upholsterer, zookeeper, product owner, shop owner
   # A job that the list lacks, known by its ending and by the employer after it.
   - name: office_holder
     before: 3
@@ -1506,7 +1515,7 @@ word_lists:
       designated, dog owner, cat owner, pet owner, car owner, proud, new, free, result, team player,
       rule, whole
   - name: doubt
-    words: no means, not a
+    words: no means
   - name: firm
     before: 3
     words: >-

@@ -70,7 +70,7 @@ auxiliary: >-
 
 # With these before it, a clause states nothing.
 subordinator: >-
-  when, whenever, once, before, until, till, lest
+  with, when, whenever, once, before, until, till, lest
 
 # "I" is understood before these at a sentence's start.
 opening_verb: >-

@@ -12,7 +12,7 @@ from notelith.services.memory.episodes import Candidate, Episode
 from notelith.services.memory.extractors import stances
 from notelith.services.memory.extractors.phrase_book import PhraseBook, Template, book_of
 from notelith.services.memory.extractors.stances import MENTION, STATE, Timing
-from notelith.services.memory.extractors.utterances import CAPITAL, Utterance
+from notelith.services.memory.extractors.utterances import CAPITAL, REPEATED, Utterance
 from notelith.services.memory.layout import Memory, fold, tidy
 from notelith.services.memory.sanitiser import CORRECT, END
 
@@ -80,6 +80,8 @@ class _Reader:
     def __init__(self, ontology: Ontology, said: Utterance, speaker: str, now: int) -> None:
         self._ontology, self._book = ontology, book_of(ontology)
         self._said, self._speaker, self._now = said, speaker, now
+        # The tokens of the lists that templates have taken.
+        self._listed: set[int] = set()
 
     def matches(self, template: Template, sentence: int) -> Iterator[_Match]:
         said, phrase = self._said, template.phrase
@@ -90,10 +92,12 @@ class _Reader:
                 return
             first, stop = said.index(found.start()), said.index(found.end())
             values = {b.label: self._value(found, b.label, b.kind) for b in template.blanks}
-            if None in values.values():
+            # "I am fluent in Polish and Czech" does not also say "I am Czech".
+            is_item = said.tokens[first].mark == REPEATED and first in self._listed
+            if is_item or None in values.values():
                 continue
             items, end = self._items(template, found.end())
-            stop = said.index(end)
+            self._listed.update(range(stop, stop := said.index(end)))
             when = stances.timing(said, first, stop, tells, self._now)
             if items is None or not when or not stances.is_stated(said, first, stop, tells):
                 continue

@@ -33,7 +33,9 @@ def is_stated(said: Utterance, first: int, stop: int, tells: str) -> bool:
     if _has("supposition", said.words(max(contrasts, default=0), first)):
         return False
     following = said.words(stop + (said.words(stop, stop + 1) == ","), len(said.tokens))
-    if english.pattern("qualifier").match(following):
+    # What held only until some time is still history.
+    is_history = tells == HISTORY and following.startswith(("until ", "till "))
+    if english.pattern("qualifier").match(following) and not is_history:
         return False
     if tells == MENTION:
         # "I gave my son Lego", but "I sent my sister Ana a card".
