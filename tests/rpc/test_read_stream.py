@@ -3,6 +3,7 @@
 import itertools
 import queue
 import random
+import re
 import urllib.request
 from contextlib import ExitStack, closing
 
@@ -17,7 +18,7 @@ from notelith.server.front.handlers import INLINE_BUDGET
 from notelith.v1.read_service_pb2 import ReadStreamRequest, ReadStreamResponse
 from support.api import Api, refused
 from support.memory import at, relation
-from support.servers import Server, free_port, paused
+from support.servers import Server, eventually, free_port, paused
 
 RPCS = {rpc.name: rpc for service in descriptors.services() for rpc in service.methods}
 SPOKES = 2 * INLINE_BUDGET
@@ -72,6 +73,15 @@ def served(tmp_path):
         server.owner = Api(stack.enter_context(closing(RemoteCaller(server.socket, ""))))
         server.stream = lambda token=None: stack.enter_context(closing(Stream(channel, token)))
         yield server
+
+
+def scraped(server):
+    with urllib.request.build_opener(urllib.request.ProxyHandler({})).open(server.metrics) as page:
+        return page.read().decode()
+
+
+def open_streams(server):
+    return float(re.search(r"(?m)^notelith_open_streams (.*)", scraped(server))[1])
 
 
 def plain_outcome(api, method, fields):
@@ -138,8 +148,7 @@ def test_each_read_sees_earlier_writes_and_is_counted(served):
         served.owner.write("a.md", f"[[b]] {number}")
         got, missing = stream.ask(("GetNote", {"ref": "a"}), ("GetNote", {"ref": "b"}))
         assert (got.note.content, missing[0]) == (f"[[b]] {number}", "NOTE_NOT_FOUND")
-    with urllib.request.build_opener(urllib.request.ProxyHandler({})).open(served.metrics) as page:
-        counted = [line for line in page.read().decode().splitlines() if '"GetNote"' in line]
+    counted = [line for line in scraped(served).splitlines() if '"GetNote"' in line]
     for code in ("OK", "NOT_FOUND"):
         assert [float(line.split()[-1]) for line in counted if f'"{code}"' in line] == [20]
 
@@ -197,3 +206,17 @@ def test_a_batch_of_gets_has_a_result_or_an_error_for_each(either_api):
     assert elsewhere.error.reason == "SOURCE_NOT_FOUND"
     with refused("LIMIT_EXCEEDED", "batch_reads"):
         either_api.BatchGetNotes(requests=[{"ref": "a"}] * 1001)
+
+
+def test_a_stream_that_fails_during_its_first_reply_still_gets_its_error(served):
+    # Larger than the transport's window, so the reply cannot be finished until it is read.
+    long = "A line of a long note.\n" * 500_000
+    served.owner.load({"hub.md": long, **{f"{n}.md": "[[hub]]" for n in range(SPOKES)}})
+    stream = served.stream()
+    (slow,) = stream.send(("GetNote", {"ref": "hub", "max_backlinks": SPOKES}))
+    stream.replies.initial_metadata()
+    stream.send(*[("GetNote", {"ref": "7"})] * 1001)
+    eventually(lambda: not open_streams(served))
+    assert stream.outcome(slow).note.content == long
+    with pytest.raises(grpc.RpcError, match="batch_reads"):
+        next(stream.replies)

@@ -122,7 +122,16 @@ class Admission:
 class Admitted:
     """A call's context, which counts the call and its messages during a `with`."""
 
-    __slots__ = ("_admission", "_is_stream", "_requests", "_writing", "envelope", "grpc", "peer")
+    __slots__ = (
+        "_admission",
+        "_first_write",
+        "_is_stream",
+        "_requests",
+        "_writing",
+        "envelope",
+        "grpc",
+        "peer",
+    )
 
     def __init__(self, admission: Admission, context: Context, is_stream: bool) -> None:
         self._admission = admission
@@ -131,6 +140,7 @@ class Admitted:
         self._requests: deque[int] = deque()
         # gRPC takes one message at a time.
         self._writing = asyncio.Lock() if is_stream else _NO_LOCK
+        self._first_write: asyncio.Future[None] | None = None
         self.grpc = context
         self.envelope = Envelope.of(context)
         self.peer = self.envelope.peer
@@ -188,10 +198,25 @@ class Admitted:
         held += self._requests.popleft() if committed else 0
         try:
             async with self._writing:
-                await self.grpc.write(reply)
+                if self._first_write is None:
+                    self._first_write = asyncio.ensure_future(self.grpc.write(reply))
+                    # Whoever waits may have gone by the time that it fails.
+                    self._first_write.add_done_callback(lambda w: w.cancelled() or w.exception())
+                    await asyncio.shield(self._first_write)
+                else:
+                    await self.grpc.write(reply)
         finally:
             if held:
                 self._admission.hold(self.peer, -held)
+
+    async def settle(self) -> None:
+        """Wait for a first reply that is still on its way, before the call is ended with an error.
+
+        gRPC notes that it has sent the headers only once that write ends. Until then it would send
+        them again with the error, which fails, and the client would get no status at all.
+        """
+        if self._first_write and not self._first_write.done():
+            await asyncio.wait([self._first_write])
 
     def returning(self, reply: bytes, *, committed: bool) -> None:
         """Hold a handler's one reply until gRPC has sent it, which waits for the client."""

@@ -36,7 +36,8 @@ def handler(
     async def answer(_: object, context: Context) -> bytes | None:
         began, code = perf_counter(), _CANCELLED
         try:
-            with Admitted(admission, context, is_stream) as admitted:
+            admitted = Admitted(admission, context, is_stream)
+            with admitted:
                 reply = await work(admitted)
             code = _OK
             return reply
@@ -56,6 +57,7 @@ def handler(
             if logs_calls:
                 fields = {"method": name, "code": code.name, "seconds": round(seconds, 6)}
                 log.debug("call", extra=fields | {"peer": context.peer()})
+        await admitted.settle()
         return await refuse(context, refusal)
 
     kind: Any = (
