@@ -32,7 +32,7 @@ run: build
 	$(BIN)/notelith --store $(STORE) serve $(if $(LISTEN),--listen $(LISTEN))
 
 # The Python tests build and test the SDKs too, and name each that they skip.
-test: build .venv/.test .venv/.semantic .venv/.cluster
+test: build .venv/.test .venv/.semantic .venv/.cluster .venv/.tracing
 	cargo test --locked --workspace --quiet
 	$(BIN)/pytest -n auto --maxprocesses 8 -p no:benchmark
 
@@ -42,7 +42,7 @@ test-quick: build .venv/.test
 
 lint: lint-service lint-sdks
 
-lint-service: build .venv/.lint .venv/.semantic .venv/.cluster
+lint-service: build .venv/.lint .venv/.semantic .venv/.cluster .venv/.tracing
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
@@ -74,7 +74,7 @@ baseline:
 docs: build
 	$(BIN)/python tools/generate_cli_docs.py
 
-bench: build .venv/.test .venv/.bench .venv/.semantic .venv/.cluster
+bench: build .venv/.test .venv/.bench .venv/.semantic .venv/.cluster .venv/.tracing
 	$(BIN)/python -m bench $(ARGS)
 
 .venv/.created:
@@ -91,7 +91,7 @@ bench: build .venv/.test .venv/.bench .venv/.semantic .venv/.cluster
 	@touch $@
 
 # One extra of pyproject.toml, installed apart from the build so that `make stubs` needs none.
-.venv/.test .venv/.lint .venv/.bench .venv/.semantic .venv/.cluster: .venv/.%: .venv/.created pyproject.toml
+.venv/.test .venv/.lint .venv/.bench .venv/.semantic .venv/.cluster .venv/.tracing: .venv/.%: .venv/.created pyproject.toml
 	$(BIN)/python -c 'import tomllib; project = tomllib.load(open("pyproject.toml", "rb"))["project"]; \
 		print(*project["optional-dependencies"]["$*"], sep="\n")' > $@.txt
 	$(PIP) install -r $@.txt

@@ -1,6 +1,7 @@
 """Generate the Python stubs from `proto/`, or with `--check` fail if they are stale."""
 
 import argparse
+import json
 import os
 import re
 import subprocess
@@ -8,6 +9,7 @@ import sys
 import tempfile
 from collections.abc import Iterator
 from pathlib import Path
+from typing import Any
 
 from google.protobuf.descriptor_pb2 import (
     FileDescriptorProto,
@@ -58,6 +60,21 @@ def comments(file: FileDescriptorProto) -> dict[tuple[int, ...], str]:
         for place in file.source_code_info.location
         if place.leading_comments
     }
+
+
+def _named_comments(files: list[FileDescriptorProto]) -> str:
+    """JSON with the comment of each declaration by its full name, for the OpenAPI description."""
+    found = {}
+    for file in files:
+        for place, said in comments(file).items():
+            declaration: Any = file
+            names = [file.package]
+            for number, index in zip(place[::2], place[1::2], strict=False):
+                field = declaration.DESCRIPTOR.fields_by_number[number]
+                declaration = getattr(declaration, field.name)[index]
+                names.append(declaration.name)
+            found[".".join(names)] = said
+    return json.dumps(found, indent=0, ensure_ascii=False) + "\n"
 
 
 def _protoc(*arguments: str) -> None:
@@ -122,7 +139,9 @@ def generate() -> dict[Path, str]:
     for name, text in texts.items():
         if "_pb2_grpc." not in name or "_service_pb2_grpc." in name:
             files[CLIENT / name] = PACKAGE.sub("notelith_client", text)
-    files[CLIENT.with_name("_services.py")] = "\n".join(_services(describe())) + "\n"
+    described = describe()
+    files[CLIENT.with_name("_services.py")] = "\n".join(_services(described)) + "\n"
+    files[SERVICE / "comments.json"] = _named_comments(described)
     return files
 
 

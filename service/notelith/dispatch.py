@@ -203,7 +203,7 @@ class Engine:
             raise
         except Exception as error:
             # One job's fault must not cost the others in its group their commit.
-            log.exception("%s failed", job.method)
+            log.exception("%s failed", job.method, extra=job.call.trace.fields())
             return NotelithError(Reason.INTERNAL, f"{job.method} failed: {type(error).__name__}")
 
     def _answer(self, change: Change, job: Job) -> bytes:

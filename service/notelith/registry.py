@@ -100,6 +100,7 @@ _RPCS = [
     write(services.note.writes.delete_note, _WRITE),
     write(services.note.batches.batch_write, _WRITE, services.note.batches.prepare),
     write(services.note.imports.import_notes, _WRITE, services.note.imports.prepare),
+    write(services.note.imports.import_batch, _WRITE, services.note.imports.prepare),
     short_read(services.note.reads.get_note, _READ),
     short_read(services.note.reads.batch_get_notes, _READ),
     short_read(services.note.reads.parse_note, _READ),
@@ -186,6 +187,7 @@ _RPCS = [
     write(services.access.create_token, _ADMIN_STORE),
     short_read(services.access.list_tokens, _ADMIN_STORE),
     write(services.access.revoke_token, _ADMIN_STORE),
+    short_read(services.access.get_caller, _READ),
     # StoreService
     short_read(services.store.status.get_status, _READ),
     long_read(services.store.checks.check_store, _ADMIN_STORE),

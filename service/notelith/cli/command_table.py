@@ -36,6 +36,7 @@ if TYPE_CHECKING:
     import notelith.cli.commands.notes.writes
     import notelith.cli.commands.schema
     import notelith.cli.commands.schema.notes
+    import notelith.cli.commands.start.explore
     import notelith.cli.commands.start.imports
     import notelith.cli.commands.start.init
     import notelith.cli.commands.start.mcp
@@ -67,6 +68,9 @@ GROUPS = {
             commands.start.sync.define_sync,
             "make a source match a folder, once or for as long as it runs",
         ),
+        "explore": Command(
+            commands.start.explore.define_explore, "see, query and edit the graph in a browser"
+        ),
         "status": Command(
             commands.start.status.define_status, "show the store's place, size and folders"
         ),
@@ -75,7 +79,7 @@ GROUPS = {
             "check the folders, packs, links, indexes and the store",
         ),
         "mcp": Command(commands.start.mcp.define_mcp, "offer the store to agents as MCP tools"),
-        "serve": Command(commands.start.serve.define_serve, "serve the store over gRPC"),
+        "serve": Command(commands.start.serve.define_serve, "serve the store by gRPC and HTTP"),
     },
     "Find and explore": {
         "search": Command(

@@ -96,6 +96,7 @@ class Session:
         """Close the store or the connection, if one was opened."""
         if self._caller is not None:
             self._caller.close()
+            self._caller = None
 
     def _connect(self) -> "Caller":
         from notelith.rpc.server_lock import running_server

@@ -22,6 +22,21 @@ class Grant(NamedTuple):
         return (self.sources, self.lanes) if self.sources or self.lanes else None
 
 
+class Trace(NamedTuple):
+    """What ties a call's log records to its caller's. The last two are W3C trace context."""
+
+    request_id: str = ""
+    trace_id: str = ""
+    span_id: str = ""
+
+    def fields(self) -> dict[str, str]:
+        """Return the ids that are known, as fields of a log record."""
+        return {name: value for name, value in self._asdict().items() if value}
+
+
+NO_TRACE = Trace()
+
+
 @dataclass(slots=True)
 class Call:
     """The context of one call, which every layer receives."""
@@ -36,6 +51,7 @@ class Call:
     budget: int | None = None
     # None is the store's owner, or anybody at all where the store has no tokens.
     grant: Grant | None = None
+    trace: Trace = NO_TRACE
 
     @property
     def is_scoped(self) -> bool:

@@ -66,7 +66,7 @@ class Method:
         if self.request_of == "":
             return pickle.loads
         # A batch stays in Rust, which makes no Python object of its files.
-        if self.name == "ImportNotes":
+        if self.name in ("ImportNotes", "ImportBatch"):
             return _native.Batch
         request = getattr(self.messages, f"{self.request_of or self.name}Request")
         decode: Callable[[bytes], Any] = request.FromString

@@ -2,7 +2,6 @@
 
 import logging
 import signal
-import ssl
 from collections.abc import Callable, Sequence
 from contextlib import closing
 
@@ -18,7 +17,7 @@ from notelith.core import limits
 from notelith.core.errors import NotelithError, Reason, invalid
 from notelith.engine.caller import Caller
 from notelith.mcp.server import Context, Workers, build
-from notelith.rpc import address, ports
+from notelith.rpc import address, http_server, ports
 from notelith.rpc.tls import Tls
 from notelith.v1.store_service_pb2 import GetStatusRequest, GetStatusResponse
 
@@ -28,7 +27,6 @@ PATH = "/mcp"
 
 _CALLER = "notelith.caller"
 _LOOPBACK_HOSTS = ("localhost", "127.0.0.1", "[::1]")
-_GRACE_SECONDS = 30
 
 
 def serve_http(
@@ -53,7 +51,8 @@ def serve_http(
             stateless=True,
             max_request_body_size=limits.ALL["message_bytes"],
         )
-        server = uvicorn.Server(_config(_Gate(caller, workers, sessions, addresses), tls))
+        gate = _Gate(caller, workers, sessions, addresses)
+        server = uvicorn.Server(http_server.config(gate, tls))
 
         async def run() -> None:
             async with sessions.run():
@@ -88,25 +87,6 @@ def _caller_of(context: Context) -> Caller:
     assert isinstance(context.request, Request)
     holder: Caller = context.request.scope[_CALLER]
     return holder
-
-
-def _config(gate: "_Gate", tls: Tls | None) -> uvicorn.Config:
-    files = tls or Tls()
-    return uvicorn.Config(
-        gate,
-        interface="asgi3",
-        lifespan="off",
-        ws="none",
-        log_config=None,
-        access_log=False,
-        proxy_headers=False,
-        server_header=False,
-        timeout_graceful_shutdown=_GRACE_SECONDS,
-        ssl_certfile=files.certificate,
-        ssl_keyfile=files.key,
-        ssl_ca_certs=str(files.authority) if files.authority else None,
-        ssl_cert_reqs=ssl.CERT_REQUIRED if files.authority else ssl.CERT_NONE,
-    )
 
 
 class _Gate:

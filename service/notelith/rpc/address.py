@@ -8,6 +8,7 @@ from notelith.core.errors import NotelithError, Reason, invalid
 
 DEFAULT_HOST = "127.0.0.1"
 DEFAULT_LISTEN = f"{DEFAULT_HOST}:17461"
+DEFAULT_HTTP = f"{DEFAULT_HOST}:17464"
 DEFAULT_CALL_SECONDS = 600.0
 # Longer than a failover or a restart of PostgreSQL usually takes.
 DEFAULT_OFFLINE_SECONDS = 300.0
@@ -16,6 +17,8 @@ TOKEN_HEADER = "authorization"
 # In that header, it gives up the rights of the private socket and shows no token.
 STRANGER = "None"
 CONSISTENCY_HEADER = "notelith-consistency"
+REQUEST_ID_HEADER = "x-request-id"
+TRACE_HEADERS = ("traceparent", "tracestate")
 NEWEST: Final = None
 
 
@@ -42,6 +45,11 @@ def split(address: str) -> tuple[str, int]:
 def join(host: str, port: int) -> str:
     """Format `HOST:PORT`, with brackets around an IPv6 address."""
     return f"[{host}]:{port}" if ":" in host else f"{host}:{port}"
+
+
+def url(address: str, *, tls: bool) -> str:
+    """Return the URL of an HTTP listener's root."""
+    return f"{'https' if tls else 'http'}://{address}/"
 
 
 def is_loopback(host: str) -> bool:

@@ -5,7 +5,8 @@ import threading
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import ExitStack, contextmanager
 from copy import copy
-from typing import Self, TypeVar
+from types import ModuleType
+from typing import Any, Self, TypeVar
 from urllib.parse import quote
 
 import grpc
@@ -69,25 +70,32 @@ class RemoteCaller:
             target, local = f"dns:///{join(host, port)}", is_loopback(host)
         self._may_send_tokens = local or insecure or tls is not None
         self._headers = (*self._common, *([] if token is None else [self._bearer(token)]))
-        options = [
+        self._target, self._tls = target, tls
+        self._options = [
             ("grpc.max_receive_message_length", -1),
             ("grpc.enable_http_proxy", not local),
             # Without pings, a stream would wait for ever on a machine that has vanished.
             ("grpc.keepalive_time_ms", 30_000),
         ]
-        if tls is None:
-            self._channel = grpc.insecure_channel(target, options)
-        else:
-            certificate, key, authority = tls.read()
-            credentials = grpc.ssl_channel_credentials(authority, key, certificate)
-            self._channel = grpc.secure_channel(target, credentials, options)
+        self._channel: grpc.Channel = self.open_channel(grpc)
+
+    def open_channel(self, library: ModuleType) -> Any:
+        """Open another channel to the server, of `grpc` or of `grpc.aio`."""
+        if self._tls is None:
+            return library.insecure_channel(self._target, self._options)
+        certificate, key, authority = self._tls.read()
+        credentials = grpc.ssl_channel_credentials(authority, key, certificate)
+        return library.secure_channel(self._target, credentials, self._options)
 
     def on_behalf_of(self, token: str | None) -> Self:
         """Return a caller on the same channel with another token, or with None, anonymous."""
         other = copy(self)
-        shown = (TOKEN_HEADER, STRANGER) if token is None else self._bearer(token)
-        other._headers = *self._common, shown
+        other._headers = *self._common, self.credentials(token)
         return other
+
+    def credentials(self, token: str | None) -> tuple[str, str]:
+        """Return the header that shows a token, or for None gives up the owner's rights."""
+        return (TOKEN_HEADER, STRANGER) if token is None else self._bearer(token)
 
     def _bearer(self, token: str) -> tuple[str, str]:
         if not (token.isascii() and token.isprintable()):
@@ -104,7 +112,7 @@ class RemoteCaller:
         try:
             return reply.FromString(rpc(request.SerializeToString(), metadata=self._headers))
         except grpc.RpcError as failure:
-            raise self._refusal(method, failure) from None
+            raise self.refusal(method, failure) from None
 
     def stream(self, method: str, request: Message, reply: type[M]) -> Iterator[M]:
         """Call a server-streaming RPC. Closing the iterator cancels it."""
@@ -119,7 +127,7 @@ class RemoteCaller:
                     with _deferred_interrupt(replies.cancel):
                         data = next(replies, None)
                 except grpc.RpcError as failure:
-                    raise self._refusal(method, failure) from None
+                    raise self.refusal(method, failure) from None
                 if data is None:
                     return
                 yield reply.FromString(data)
@@ -148,7 +156,7 @@ class RemoteCaller:
         try:
             yield from map(reply.FromString, replies)
         except grpc.RpcError as failure:
-            raise self._refusal(method, failure) from None
+            raise self.refusal(method, failure) from None
         finally:
             replies.cancel()
         if raised:
@@ -158,12 +166,14 @@ class RemoteCaller:
         """Close the channel, also for the callers that `on_behalf_of` made."""
         self._channel.close()
 
-    def _refusal(self, method: str, failure: grpc.RpcError) -> NotelithError:
+    def refusal(self, method: str, failure: grpc.RpcError) -> NotelithError:
+        """Turn a failed call into the error that the server sent, or one that names the cause."""
         # Imported here so that a call that succeeds does not wait for it.
         from notelith.rpc import status
 
-        for trailer in failure.trailing_metadata() or ():
-            if trailer.key == status.DETAILS_TRAILER and (error := status.decode(trailer.value)):
+        trailers: Any = failure.trailing_metadata() or ()
+        for name, value in trailers:
+            if name == status.DETAILS_TRAILER and (error := status.decode(value)):
                 return error
         code, server = failure.code(), f"the server at {self._address}"
         details = " ".join((failure.details() or code.name).split())

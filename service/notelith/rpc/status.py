@@ -8,6 +8,7 @@ from google.rpc import code_pb2
 from google.rpc.error_details_pb2 import BadRequest, ErrorInfo
 from google.rpc.status_pb2 import Status
 
+from notelith.core.calls import NO_TRACE, Trace
 from notelith.core.errors import DOMAIN, NotelithError, Reason
 from notelith.v1.finding_pb2 import Finding
 
@@ -40,11 +41,11 @@ class Relayed(NotelithError):
         super().__init__(Reason[info.reason], self.status.message, **info.metadata)
 
 
-def as_refusal(error: Exception, method: str) -> NotelithError:
+def as_refusal(error: Exception, method: str, trace: Trace = NO_TRACE) -> NotelithError:
     """Return the error to send a caller. An unexpected one is logged, and sent as INTERNAL."""
     if isinstance(error, NotelithError):
         return error
-    log.error("%s failed", method, exc_info=error)
+    log.error("%s failed", method, exc_info=error, extra=trace.fields())
     message = f"{method} failed with an internal {type(error).__name__}; see the server's log"
     return NotelithError(Reason.INTERNAL, message)
 

@@ -12,7 +12,7 @@ from collections.abc import Iterator
 from contextlib import suppress
 from typing import NamedTuple, cast
 
-from notelith.core.calls import Call, Grant
+from notelith.core.calls import Call, Grant, Trace
 from notelith.core.errors import NotelithError, Reason
 from notelith.rpc import status
 
@@ -50,8 +50,8 @@ def requests(connection: socket.socket) -> Iterator[Request]:
                 header, body = both[:about], both[about:]
             else:
                 header, body = _receive(connection, about), _receive(connection, length)
-            number, method, actor, local, deadline, grant = marshal.loads(header)
-            call = Call(actor, local, deadline, None, grant and Grant(*grant))
+            number, method, actor, local, deadline, grant, trace = marshal.loads(header)
+            call = Call(actor, local, deadline, None, grant and Grant(*grant), Trace(*trace))
             yield Request(number, method, body, call)
 
 
@@ -117,14 +117,15 @@ class Channel(asyncio.Protocol):
         self._pending[number] = outcome, len(body)
         self.pending_bytes += len(body)
         grant = call.grant and (*call.grant,)
-        header = marshal.dumps((number, method, call.actor, call.local, call.deadline, grant))
+        about = number, method, call.actor, call.local, call.deadline, grant, (*call.trace,)
+        header = marshal.dumps(about)
         self._transport.writelines((_REQUEST.pack(len(header), len(body)), header, body))
         return outcome
 
     def cancel(self, number: int) -> None:
         """Tell the other process that nobody waits for this call any more."""
         if number in self._pending and not self._transport.is_closing():
-            header = marshal.dumps((number, CANCEL, "", False, None, None))
+            header = marshal.dumps((number, CANCEL, "", False, None, None, ()))
             self._transport.writelines((_REQUEST.pack(len(header), 0), header))
 
     def close(self) -> None:

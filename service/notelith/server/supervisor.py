@@ -1,15 +1,17 @@
 """A server's first process: a front itself, and the parent of the writer and the other fronts."""
 
 import asyncio
+import json
 import os
 import socket
 import threading
 import time
 from collections.abc import Callable, Coroutine, Mapping, Sequence
-from contextlib import AsyncExitStack, suppress
+from contextlib import AsyncExitStack, nullcontext, suppress
 from dataclasses import dataclass, field
 from functools import partial
 from pathlib import Path
+from typing import NamedTuple
 
 import uvloop
 
@@ -27,14 +29,16 @@ from notelith.rpc.tls import Tls
 from notelith.server import logs, offline_limit, shared_metrics
 from notelith.server.children import STOP_SIGNALS, Child
 from notelith.server.front import admission
-from notelith.server.front.grpc_server import READ_GRACE_SECONDS, WRITE_GRACE_SECONDS, Front
+from notelith.server.front.listeners import READ_GRACE_SECONDS, WRITE_GRACE_SECONDS, Front
 from notelith.server.front.readiness import tell_systemd
 from notelith.server.front.writer_client import Writes
+from notelith.server.http.origins import Allowed
 from notelith.server.logs import log
+from notelith.server.processes.extra_front import Settings
 from notelith.server.processes.writer import LOG_VARIABLE
 from notelith.server.shared_metrics import Gauge, Unready
 
-__all__ = ["DEFAULT_LISTEN", "MAX_WORKERS", "serve"]
+__all__ = ["DEFAULT_LISTEN", "MAX_WORKERS", "Bound", "serve"]
 
 # With their workers, this many fronts leave most of the store's reader slots free.
 MAX_WORKERS = shared_metrics.MAX_FRONTS
@@ -48,40 +52,50 @@ _PROGRESS_SECONDS = 10.0
 _EXTENSION = "EXTEND_TIMEOUT_USEC=900000000"
 
 
+class Bound(NamedTuple):
+    """Where a server listens, with the ports that the system picked."""
+
+    address: str
+    url: str | None
+    metrics: str | None
+
+
 def serve(
     store: Path,
-    listen: str = DEFAULT_LISTEN,
+    listen: str | None = DEFAULT_LISTEN,
     workers: int = 1,
-    on_ready: Callable[[str], None] | None = None,
+    on_ready: Callable[[Bound], None] | None = None,
     *,
     tls: Tls | None = None,
     insecure: bool = False,
     metrics: str | None = None,
     call_seconds: float = DEFAULT_CALL_SECONDS,
-    prepare: Callable[[str | None], None] | None = None,
+    prepare: Callable[[], None] | None = None,
+    http: str | None = None,
+    allowed: Allowed | None = None,
     log_url: str | None = None,
     only_sources: Sequence[str] = (),
     offline_seconds: float = DEFAULT_OFFLINE_SECONDS,
 ) -> None:
     """Serve a store until SIGTERM or SIGINT, and then drain. Call it from the main thread.
 
-    `workers` is the number of processes that answer on the port. `on_ready` gets the bound address
-    once calls are being answered; it runs in a thread of its own, so it may call the server.
-    Beyond loopback it needs `tls` and a store with tokens, unless it is `insecure`.
+    It speaks gRPC at `listen`, or with None only on its private socket, and HTTP at `http`, to the
+    hosts and origins that are its own or `allowed`. Beyond loopback it needs `tls` and a store
+    with tokens, unless it is `insecure`. `workers` is the number of processes that answer.
 
-    `prepare` is like `on_ready`, but the server is not ready until it returns, and it gets the
-    address that `metrics` was bound to.
+    `prepare` runs once calls are being answered, and `on_ready` after it, when the server has
+    become ready. Each runs in a thread of its own, so it may call the server.
 
     With `log_url` the store is a node of that cluster, and catches up before it listens. It
     refuses tokens once it has not caught up for `offline_seconds`.
     """
     if not 1 <= workers <= MAX_WORKERS:
         raise invalid("workers", f"is {workers}, and must be from 1 to {MAX_WORKERS}")
-    address.split(listen)
+    for given in (listen, http, metrics):
+        if given is not None:
+            address.split(given)
     if tls and not tls.read().certificate:
         raise invalid("tls", "needs the server's certificate and its key")
-    if metrics is not None:
-        address.split(metrics)
     if only_sources and not log_url:
         raise invalid("only_source", "is for a node of a cluster: give --log")
     if offline_seconds < offline_limit.SHORTEST_SECONDS:
@@ -91,7 +105,16 @@ def serve(
     logs.start("front")
     admission.allow_enough_files()
     server = _Server(
-        store.absolute(), tls, insecure, metrics, call_seconds, prepare, log_url, only_sources
+        store.absolute(),
+        tls,
+        insecure,
+        metrics,
+        call_seconds,
+        prepare,
+        log_url,
+        only_sources,
+        http,
+        allowed or Allowed(),
     )
     with shared_metrics.create():
         Unready.STARTING.set(True)
@@ -152,12 +175,16 @@ class _Server:
     _insecure: bool
     _metrics: str | None
     _call_seconds: float
-    _prepare: Callable[[str | None], None] | None
+    _prepare: Callable[[], None] | None
     _log_url: str | None
     _only_sources: Sequence[str]
+    _http: str | None
+    _allowed: Allowed
     _undo: AsyncExitStack = field(default_factory=AsyncExitStack)
 
-    async def run(self, listen: str, workers: int, on_ready: Callable[[str], None] | None) -> None:
+    async def run(
+        self, listen: str | None, workers: int, on_ready: Callable[[Bound], None] | None
+    ) -> None:
         stop = asyncio.Event()
         for number in STOP_SIGNALS:
             asyncio.get_running_loop().add_signal_handler(number, stop.set)
@@ -165,29 +192,28 @@ class _Server:
             await _first(stop.wait(), self._serve(listen, workers, on_ready))
 
     async def _serve(
-        self, listen: str, workers: int, on_ready: Callable[[str], None] | None
+        self, listen: str | None, workers: int, on_ready: Callable[[Bound], None] | None
     ) -> None:
         """Start everything, and run until cancelled. What was started is undone in reverse."""
         sockets = self._undo.enter_context(server_lock.hold(self._store))
-        with ports.claim(listen) as port:
-            addresses = port.addresses
+        web = self._undo.enter_context(ports.claim(self._http)) if self._http else None
+        with ports.claim(listen) if listen else nullcontext() as port:
+            addresses = port.addresses if port else []
             if self._log_url:
                 await self._become_node(self._log_url)
             engine = self._undo.enter_context(Engine(self._store))
             if not self._insecure:
-                check_exposure(
-                    addresses, tls=bool(self._tls), tokens=access.is_closed(engine.store)
-                )
+                exposed = [*addresses, *(web.addresses if web else ())]
+                check_exposure(exposed, tls=bool(self._tls), tokens=access.is_closed(engine.store))
             monitors, metrics = await self._start_monitor(workers)
             writer = await self._start_writer(sockets.writer)
             writes = Writes(sockets.writer, has_log=bool(self._log_url))
             shared = workers > 1
             front = Front(engine, self._store, writes, 0, self._call_seconds, shared=shared)
-            port.hand_over(shared=shared)
+            if port:
+                port.hand_over(shared=shared)
             await front.start([*addresses, sockets.address], self._tls)
-        files = [file or "" for file in self._tls or Tls()]
-        arguments = [self._call_seconds, self._store, sockets.writer, writes.has_log, *files]
-        readers = [_Kept("extra_front", [at, *arguments, *addresses]) for at in range(1, workers)]
+        readers: list[_Kept] = []
 
         async def drain() -> None:
             Unready.STOPPING.set(True)
@@ -197,18 +223,35 @@ class _Server:
 
         self._undo.push_async_callback(drain)
         sockets.server.chmod(0o600)
-        for reader in readers:
-            await reader.start()
+        listeners, allowed = web.listen() if web else [], self._allowed.listening_on(self._http)
+        if listeners:
+            front.start_http(listeners, allowed, self._tls)
+        settings = Settings(
+            str(self._store),
+            str(sockets.writer),
+            writes.has_log,
+            self._call_seconds,
+            addresses,
+            [str(file) if file else None for file in self._tls or ()],
+            [listener.fileno() for listener in listeners],
+            [*allowed.hosts],
+            [*allowed.origins],
+        )
+        for number in range(1, workers):
+            readers.append(_Kept("extra_front", [number, json.dumps(settings)], settings.http_fds))
+            await readers[-1].start()
         if self._prepare:
-            await asyncio.to_thread(self._prepare, metrics)
+            await asyncio.to_thread(self._prepare)
         if self._log_url:
             offline_limit.update_readiness(engine.store)
         Unready.STARTING.set(False)
+        url = address.url(web.addresses[0], tls=bool(self._tls)) if web else None
+        bound = Bound([*addresses, sockets.address][0], url, metrics)
         if on_ready:
-            await asyncio.to_thread(on_ready, addresses[0])
+            await asyncio.to_thread(on_ready, bound)
         tell_systemd("READY=1")
-        about = {"address": addresses[0], "store": self._store, "revision": engine.revision()}
-        log.info("serving", extra=about | ({"metrics": metrics} if metrics else {}))
+        about = {name: place for name, place in bound._asdict().items() if place}
+        log.info("serving", extra=about | {"store": self._store, "revision": engine.revision()})
         children = [writer, *readers, *monitors]
         reports = [offline_limit.report(engine.store)] if self._log_url else []
         await _first(self._keep_indexer(), *(child.keep() for child in children), *reports)

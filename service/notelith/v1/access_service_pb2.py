@@ -25,7 +25,7 @@ _sym_db = _symbol_database.Default()
 from google.protobuf import timestamp_pb2 as google_dot_protobuf_dot_timestamp__pb2
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n notelith/v1/access_service.proto\x12\x0bnotelith.v1\x1a\x1fgoogle/protobuf/timestamp.proto\"\xe9\x01\n\x05Token\x12\x0c\n\x04name\x18\x01 \x01(\t\x12\x1f\n\x04role\x18\x02 \x01(\x0e\x32\x11.notelith.v1.Role\x12\x0f\n\x07sources\x18\x03 \x03(\t\x12\r\n\x05lanes\x18\x04 \x03(\t\x12/\n\x0b\x65xpire_time\x18\x05 \x01(\x0b\x32\x1a.google.protobuf.Timestamp\x12/\n\x0b\x63reate_time\x18\x06 \x01(\x0b\x32\x1a.google.protobuf.Timestamp\x12/\n\x0brevoke_time\x18\x07 \x01(\x0b\x32\x1a.google.protobuf.Timestamp\"7\n\x12\x43reateTokenRequest\x12!\n\x05token\x18\x01 \x01(\x0b\x32\x12.notelith.v1.Token\"Z\n\x13\x43reateTokenResponse\x12!\n\x05token\x18\x01 \x01(\x0b\x32\x12.notelith.v1.Token\x12\x0e\n\x06secret\x18\x02 \x01(\t\x12\x10\n\x08revision\x18\x03 \x01(\x04\":\n\x11ListTokensRequest\x12\x11\n\tpage_size\x18\x01 \x01(\x05\x12\x12\n\npage_token\x18\x02 \x01(\t\"c\n\x12ListTokensResponse\x12\"\n\x06tokens\x18\x01 \x03(\x0b\x32\x12.notelith.v1.Token\x12\x17\n\x0fnext_page_token\x18\x02 \x01(\t\x12\x10\n\x08revision\x18\x03 \x01(\x04\"6\n\x12RevokeTokenRequest\x12\x0c\n\x04name\x18\x01 \x01(\t\x12\x12\n\nrequest_id\x18\x02 \x01(\t\"J\n\x13RevokeTokenResponse\x12!\n\x05token\x18\x01 \x01(\x0b\x32\x12.notelith.v1.Token\x12\x10\n\x08revision\x18\x02 \x01(\x04*K\n\x04Role\x12\x14\n\x10ROLE_UNSPECIFIED\x10\x00\x12\r\n\tROLE_READ\x10\x01\x12\x0e\n\nROLE_WRITE\x10\x02\x12\x0e\n\nROLE_ADMIN\x10\x03\x32\x87\x02\n\rAccessService\x12P\n\x0b\x43reateToken\x12\x1f.notelith.v1.CreateTokenRequest\x1a .notelith.v1.CreateTokenResponse\x12R\n\nListTokens\x12\x1e.notelith.v1.ListTokensRequest\x1a\x1f.notelith.v1.ListTokensResponse\"\x03\x90\x02\x01\x12P\n\x0bRevokeToken\x12\x1f.notelith.v1.RevokeTokenRequest\x1a .notelith.v1.RevokeTokenResponseBE\n\x0f\x64\x65v.notelith.v1P\x01Z0notelith.dev/notelith/gen/notelith/v1;notelithv1b\x06proto3')
+DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n notelith/v1/access_service.proto\x12\x0bnotelith.v1\x1a\x1fgoogle/protobuf/timestamp.proto\"\xe9\x01\n\x05Token\x12\x0c\n\x04name\x18\x01 \x01(\t\x12\x1f\n\x04role\x18\x02 \x01(\x0e\x32\x11.notelith.v1.Role\x12\x0f\n\x07sources\x18\x03 \x03(\t\x12\r\n\x05lanes\x18\x04 \x03(\t\x12/\n\x0b\x65xpire_time\x18\x05 \x01(\x0b\x32\x1a.google.protobuf.Timestamp\x12/\n\x0b\x63reate_time\x18\x06 \x01(\x0b\x32\x1a.google.protobuf.Timestamp\x12/\n\x0brevoke_time\x18\x07 \x01(\x0b\x32\x1a.google.protobuf.Timestamp\"7\n\x12\x43reateTokenRequest\x12!\n\x05token\x18\x01 \x01(\x0b\x32\x12.notelith.v1.Token\"Z\n\x13\x43reateTokenResponse\x12!\n\x05token\x18\x01 \x01(\x0b\x32\x12.notelith.v1.Token\x12\x0e\n\x06secret\x18\x02 \x01(\t\x12\x10\n\x08revision\x18\x03 \x01(\x04\":\n\x11ListTokensRequest\x12\x11\n\tpage_size\x18\x01 \x01(\x05\x12\x12\n\npage_token\x18\x02 \x01(\t\"c\n\x12ListTokensResponse\x12\"\n\x06tokens\x18\x01 \x03(\x0b\x32\x12.notelith.v1.Token\x12\x17\n\x0fnext_page_token\x18\x02 \x01(\t\x12\x10\n\x08revision\x18\x03 \x01(\x04\"6\n\x12RevokeTokenRequest\x12\x0c\n\x04name\x18\x01 \x01(\t\x12\x12\n\nrequest_id\x18\x02 \x01(\t\"J\n\x13RevokeTokenResponse\x12!\n\x05token\x18\x01 \x01(\x0b\x32\x12.notelith.v1.Token\x12\x10\n\x08revision\x18\x02 \x01(\x04\"\x12\n\x10GetCallerRequest\"6\n\x11GetCallerResponse\x12!\n\x05token\x18\x01 \x01(\x0b\x32\x12.notelith.v1.Token*K\n\x04Role\x12\x14\n\x10ROLE_UNSPECIFIED\x10\x00\x12\r\n\tROLE_READ\x10\x01\x12\x0e\n\nROLE_WRITE\x10\x02\x12\x0e\n\nROLE_ADMIN\x10\x03\x32\xd8\x02\n\rAccessService\x12P\n\x0b\x43reateToken\x12\x1f.notelith.v1.CreateTokenRequest\x1a .notelith.v1.CreateTokenResponse\x12R\n\nListTokens\x12\x1e.notelith.v1.ListTokensRequest\x1a\x1f.notelith.v1.ListTokensResponse\"\x03\x90\x02\x01\x12P\n\x0bRevokeToken\x12\x1f.notelith.v1.RevokeTokenRequest\x1a .notelith.v1.RevokeTokenResponse\x12O\n\tGetCaller\x12\x1d.notelith.v1.GetCallerRequest\x1a\x1e.notelith.v1.GetCallerResponse\"\x03\x90\x02\x01\x42\x45\n\x0f\x64\x65v.notelith.v1P\x01Z0notelith.dev/notelith/gen/notelith/v1;notelithv1b\x06proto3')
 
 _globals = globals()
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, _globals)
@@ -35,8 +35,10 @@ if not _descriptor._USE_C_DESCRIPTORS:
   _globals['DESCRIPTOR']._serialized_options = b'\n\017dev.notelith.v1P\001Z0notelith.dev/notelith/gen/notelith/v1;notelithv1'
   _globals['_ACCESSSERVICE'].methods_by_name['ListTokens']._loaded_options = None
   _globals['_ACCESSSERVICE'].methods_by_name['ListTokens']._serialized_options = b'\220\002\001'
-  _globals['_ROLE']._serialized_start=760
-  _globals['_ROLE']._serialized_end=835
+  _globals['_ACCESSSERVICE'].methods_by_name['GetCaller']._loaded_options = None
+  _globals['_ACCESSSERVICE'].methods_by_name['GetCaller']._serialized_options = b'\220\002\001'
+  _globals['_ROLE']._serialized_start=836
+  _globals['_ROLE']._serialized_end=911
   _globals['_TOKEN']._serialized_start=83
   _globals['_TOKEN']._serialized_end=316
   _globals['_CREATETOKENREQUEST']._serialized_start=318
@@ -51,6 +53,10 @@ if not _descriptor._USE_C_DESCRIPTORS:
   _globals['_REVOKETOKENREQUEST']._serialized_end=682
   _globals['_REVOKETOKENRESPONSE']._serialized_start=684
   _globals['_REVOKETOKENRESPONSE']._serialized_end=758
-  _globals['_ACCESSSERVICE']._serialized_start=838
-  _globals['_ACCESSSERVICE']._serialized_end=1101
+  _globals['_GETCALLERREQUEST']._serialized_start=760
+  _globals['_GETCALLERREQUEST']._serialized_end=778
+  _globals['_GETCALLERRESPONSE']._serialized_start=780
+  _globals['_GETCALLERRESPONSE']._serialized_end=834
+  _globals['_ACCESSSERVICE']._serialized_start=914
+  _globals['_ACCESSSERVICE']._serialized_end=1258
 # @@protoc_insertion_point(module_scope)

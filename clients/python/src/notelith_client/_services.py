@@ -29,6 +29,8 @@ class AccessService:
         'Lists the tokens by name, revoked ones included.'
         self.RevokeToken: _calls.Unary[access_service_pb2.RevokeTokenRequest, access_service_pb2.RevokeTokenResponse] = _calls.Unary(session, method("AccessService.RevokeToken"))
         'Refuses the token from now on, and ends the streams that it has open.'
+        self.GetCaller: _calls.Unary[access_service_pb2.GetCallerRequest, access_service_pb2.GetCallerResponse] = _calls.Unary(session, method("AccessService.GetCaller"))
+        "Describes the caller's own token, so that a client can offer only what it may do."
 
 
 class AgentService:
@@ -149,6 +151,8 @@ class NoteService:
         'Applies several writes as one revision, all or none. Each sees the ones before it.'
         self.ImportNotes: _calls.Exchange[note_service_pb2.ImportNotesRequest, note_service_pb2.ImportNotesResponse] = _calls.Exchange(session, method("NoteService.ImportNotes"))
         'Stores files in batches. Each batch is committed and then answered, in order, and the server reads only a few batches ahead. A bad file is listed and the rest go in. Unchanged files are skipped, so an interrupted import can simply be run again.'
+        self.ImportBatch: _calls.Unary[note_service_pb2.ImportNotesRequest, note_service_pb2.ImportNotesResponse] = _calls.Unary(session, method("NoteService.ImportBatch"))
+        'Stores one such batch, for callers that have no two-way streams, such as browsers.'
         self.InspectFolder: _calls.Unary[note_service_pb2.InspectFolderRequest, note_service_pb2.InspectFolderResponse] = _calls.Unary(session, method("NoteService.InspectFolder"))
         'Says how to import a folder into a source, given its settings files: which dialect it shows, and which files to leave out. It stores nothing, and opens no folder.'
         self.ExportNotes: _calls.ServerStream[note_service_pb2.ExportNotesRequest, note_service_pb2.ExportNotesResponse] = _calls.ServerStream(session, method("NoteService.ExportNotes"))
@@ -283,6 +287,8 @@ class AsyncAccessService:
         'Lists the tokens by name, revoked ones included.'
         self.RevokeToken: _async_calls.AsyncUnary[access_service_pb2.RevokeTokenRequest, access_service_pb2.RevokeTokenResponse] = _async_calls.AsyncUnary(session, method("AccessService.RevokeToken"))
         'Refuses the token from now on, and ends the streams that it has open.'
+        self.GetCaller: _async_calls.AsyncUnary[access_service_pb2.GetCallerRequest, access_service_pb2.GetCallerResponse] = _async_calls.AsyncUnary(session, method("AccessService.GetCaller"))
+        "Describes the caller's own token, so that a client can offer only what it may do."
 
 
 class AsyncAgentService:
@@ -403,6 +409,8 @@ class AsyncNoteService:
         'Applies several writes as one revision, all or none. Each sees the ones before it.'
         self.ImportNotes: _async_calls.AsyncExchange[note_service_pb2.ImportNotesRequest, note_service_pb2.ImportNotesResponse] = _async_calls.AsyncExchange(session, method("NoteService.ImportNotes"))
         'Stores files in batches. Each batch is committed and then answered, in order, and the server reads only a few batches ahead. A bad file is listed and the rest go in. Unchanged files are skipped, so an interrupted import can simply be run again.'
+        self.ImportBatch: _async_calls.AsyncUnary[note_service_pb2.ImportNotesRequest, note_service_pb2.ImportNotesResponse] = _async_calls.AsyncUnary(session, method("NoteService.ImportBatch"))
+        'Stores one such batch, for callers that have no two-way streams, such as browsers.'
         self.InspectFolder: _async_calls.AsyncUnary[note_service_pb2.InspectFolderRequest, note_service_pb2.InspectFolderResponse] = _async_calls.AsyncUnary(session, method("NoteService.InspectFolder"))
         'Says how to import a folder into a source, given its settings files: which dialect it shows, and which files to leave out. It stores nothing, and opens no folder.'
         self.ExportNotes: _async_calls.AsyncServerStream[note_service_pb2.ExportNotesRequest, note_service_pb2.ExportNotesResponse] = _async_calls.AsyncServerStream(session, method("NoteService.ExportNotes"))

@@ -10,7 +10,7 @@ import sys
 from collections import Counter, deque
 from contextlib import nullcontext
 from pathlib import Path
-from typing import Any, Self, cast
+from typing import Any, Self
 
 from notelith.core import limits
 from notelith.core.errors import NotelithError, Reason, invalid
@@ -124,12 +124,12 @@ class Admitted:
 
     __slots__ = (
         "_admission",
+        "_context",
         "_first_write",
         "_is_stream",
         "_requests",
         "_writing",
         "envelope",
-        "grpc",
         "peer",
     )
 
@@ -141,7 +141,7 @@ class Admitted:
         # gRPC takes one message at a time.
         self._writing = asyncio.Lock() if is_stream else _NO_LOCK
         self._first_write: asyncio.Future[None] | None = None
-        self.grpc = context
+        self._context = context
         self.envelope = Envelope.of(context)
         self.peer = self.envelope.peer
 
@@ -166,7 +166,7 @@ class Admitted:
 
     async def read(self) -> bytes | None:
         """The next request, which is held until it is answered. None if there are no more."""
-        request = await self._admission.receive(self.grpc)
+        request = await self._admission.receive(self._context)
         if not isinstance(request, bytes):
             return None
         self._requests.append(self._take(len(request), may_refuse=True))
@@ -199,12 +199,12 @@ class Admitted:
         try:
             async with self._writing:
                 if self._first_write is None:
-                    self._first_write = asyncio.ensure_future(self.grpc.write(reply))
+                    self._first_write = asyncio.ensure_future(self._context.write(reply))
                     # Whoever waits may have gone by the time that it fails.
                     self._first_write.add_done_callback(lambda w: w.cancelled() or w.exception())
                     await asyncio.shield(self._first_write)
                 else:
-                    await self.grpc.write(reply)
+                    await self._context.write(reply)
         finally:
             if held:
                 self._admission.hold(self.peer, -held)
@@ -219,11 +219,10 @@ class Admitted:
             await asyncio.wait([self._first_write])
 
     def returning(self, reply: bytes, *, committed: bool) -> None:
-        """Hold a handler's one reply until gRPC has sent it, which waits for the client."""
+        """Hold a handler's one reply until it has been sent, which waits for the client."""
         if held := self._take(len(reply), may_refuse=not committed):
             admission, peer = self._admission, self.peer
-            # gRPC's stubs declare the callback as a class.
-            self.grpc.add_done_callback(cast(Any, lambda _: admission.hold(peer, -held)))
+            self._context.add_done_callback(lambda _: admission.hold(peer, -held))
 
     def _take(self, size: int, *, may_refuse: bool) -> int:
         if size <= _SMALL_BYTES:

@@ -1,13 +1,11 @@
 """Authentication: identifying a caller from a call's headers and peer address."""
 
 import time
-from typing import Any, NamedTuple, Self, TypeAlias
+from typing import Any, NamedTuple, Protocol, Self
 from urllib.parse import unquote_to_bytes
 
-import grpc
-
 from notelith.core import limits
-from notelith.core.calls import Call, Grant
+from notelith.core.calls import NO_TRACE, Call, Grant, Trace
 from notelith.core.errors import NotelithError, Reason, invalid
 from notelith.engine import access
 from notelith.registry import NEEDS
@@ -18,12 +16,32 @@ from notelith.rpc.address import (
     TOKEN_HEADER,
     is_local_peer,
 )
-from notelith.server import offline_limit
+from notelith.server import offline_limit, tracing
 from notelith.store.environment import Store
 
-Context: TypeAlias = "grpc.aio.ServicerContext[bytes, bytes]"
-
 _BEARER = "bearer "
+
+
+class Context(Protocol):
+    """A call as its transport presents it. gRPC's context is one, and so is an HTTP exchange."""
+
+    def peer(self) -> str:
+        """The caller's address, with its kind before a colon."""
+
+    def invocation_metadata(self) -> Any:
+        """The headers, as pairs of a lower-case name and a value."""
+
+    def time_remaining(self) -> float | None:
+        """The seconds until the caller's deadline, if it has one."""
+
+    async def read(self) -> object:
+        """The next request's bytes, or anything else if there are no more."""
+
+    async def write(self, message: bytes, /) -> None:
+        """Send one reply of a stream."""
+
+    def add_done_callback(self, callback: Any, /) -> None:
+        """Have `callback` called, with one argument, once the last reply has been sent."""
 
 
 class Envelope(NamedTuple):
@@ -35,10 +53,11 @@ class Envelope(NamedTuple):
     consistency: str = "fastest"
     # By `time.time()`.
     deadline: float | None = None
+    trace: Trace = NO_TRACE
 
     @classmethod
     def of(cls, context: Context) -> Self:
-        """Read a gRPC call's address, headers and deadline."""
+        """Read a call's address, headers and deadline."""
         headers: dict[str, Any] = dict(context.invocation_metadata() or ())
         remaining = context.time_remaining()
         return cls(
@@ -47,6 +66,7 @@ class Envelope(NamedTuple):
             headers.get(ACTOR_HEADER, ""),
             headers.get(CONSISTENCY_HEADER, "fastest"),
             None if remaining is None else time.time() + remaining,
+            tracing.read(headers),
         )
 
 
@@ -65,7 +85,8 @@ class Gate:
         grant, local = self._identify(envelope)
         access.authorise(grant, rpc, NEEDS.get(rpc))
         actor = envelope.actor and _decoded(envelope.actor)
-        return Call(access.actor_of(grant, actor), local, envelope.deadline, None, grant)
+        actor = access.actor_of(grant, actor)
+        return Call(actor, local, envelope.deadline, None, grant, envelope.trace)
 
     def authenticate(self, context: Context) -> None:
         """Check the token alone, for services that any token may use."""

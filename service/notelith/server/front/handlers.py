@@ -7,7 +7,6 @@ from contextlib import contextmanager
 from functools import partial
 from typing import Any, TypeAlias
 
-import grpc
 from google.protobuf.descriptor import MethodDescriptor, ServiceDescriptor
 
 from notelith.core import limits
@@ -17,11 +16,13 @@ from notelith.dispatch import Engine
 from notelith.engine import methods
 from notelith.engine.methods import Kind
 from notelith.engine.scripts import Ask, Step, drive
-from notelith.registry import METHODS, RPCS
-from notelith.server.front import interceptor, read_streams
+from notelith.registry import METHODS
+from notelith.server import tracing
+from notelith.server.front import read_streams
 from notelith.server.front.admission import Admission, Admitted
 from notelith.server.front.authentication import Gate
 from notelith.server.front.consistency import Consistency, Revisions
+from notelith.server.front.interceptor import Answer, Transport, Work, intercepted
 from notelith.server.front.worker_pool import Pool
 from notelith.server.front.writer_client import Writes
 from notelith.server.ipc import Channel, Outcome
@@ -60,10 +61,14 @@ class Handlers:
         )
         self._feeds: set[asyncio.Task[None]] = set()
         self._draining = False
+        self._spans = tracing.exporter()
 
-    def of(self, service: ServiceDescriptor) -> "dict[str, grpc.RpcMethodHandler[bytes, bytes]]":
-        """Return a service's gRPC handlers. gRPC answers UNIMPLEMENTED for any that is absent."""
-        return {rpc.name: self._handler(rpc) for rpc in service.methods if rpc.name in RPCS}
+    def of(self, service: ServiceDescriptor, transport: Transport) -> dict[str, Answer]:
+        """Return the handlers of a service's RPCs, by name."""
+        return {
+            rpc.name: intercepted(rpc, self._work(rpc), self._admission, self._spans, transport)
+            for rpc in service.methods
+        }
 
     def drain(self) -> None:
         """End the streams, each at a point from which its client can go on."""
@@ -72,7 +77,12 @@ class Handlers:
         for feed in self._feeds:
             feed.cancel()
 
-    def _handler(self, method: MethodDescriptor) -> "grpc.RpcMethodHandler[bytes, bytes]":
+    def close(self) -> None:
+        """Send the traces of the last calls."""
+        if self._spans:
+            self._spans.close()
+
+    def _work(self, method: MethodDescriptor) -> Work:
         kind = METHODS[method.name].kind
         work: Callable[..., Awaitable[bytes | None]]
         if kind is Kind.READ_BATCHES:
@@ -97,7 +107,7 @@ class Handlers:
                 raise refusal
             return await work(name, context)
 
-        return interceptor.handler(method, answer, self._admission)
+        return answer
 
     def _admit(self, method: str, context: Admitted) -> Call:
         """Authorise one request, or one step of a scan, and cap its deadline.

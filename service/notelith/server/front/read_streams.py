@@ -151,7 +151,8 @@ class ReadStream:
         if isinstance(outcome, bytes):
             result, code = ReadResult(id=id, response=outcome), int(code_pb2.OK)
         else:
-            failure = status.encode(status.as_refusal(outcome, method))
+            trace = self._context.envelope.trace
+            failure = status.encode(status.as_refusal(outcome, method, trace))
             result, code = ReadResult(id=id, status=failure.SerializeToString()), failure.code
         if tally := self._readers.tallies.get(method):
             tally.add(code, time.time() - arrived)

@@ -25,7 +25,7 @@ def main(parent: Parent) -> None:
                 with interrupter.watching(call):
                     outcome = limits.reply(engine.read(method, request, call))
             except Exception as error:
-                outcome = status.as_refusal(error, method)
+                outcome = status.as_refusal(error, method, call.trace)
             ipc.answer(connection, [(number, outcome)])
 
 

@@ -177,7 +177,7 @@ class Writer:
         try:
             write.job = self._engine.prepare(method, body, call)
         except Exception as error:
-            write.outcome = status.as_refusal(error, method)
+            write.outcome = status.as_refusal(error, method, call.trace)
 
     def _commit(self, writes: list[_Write]) -> None:
         jobs = {write: write.job for write in writes if write.job is not None}

@@ -88,3 +88,9 @@ def revoke_token(change: Change, request: api.RevokeTokenRequest) -> api.RevokeT
     if not token.revoked:
         change.set_token(token := replace(token, revoked=change.time))
     return api.RevokeTokenResponse(token=_describe(token))
+
+
+def get_caller(view: View, _: api.GetCallerRequest) -> api.GetCallerResponse:
+    """Describe the token that makes this call, if one does."""
+    token = view.snapshot.token(grant.name) if (grant := view.call.grant) else None
+    return api.GetCallerResponse(token=_describe(token) if token else None)

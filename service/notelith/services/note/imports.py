@@ -79,6 +79,11 @@ def import_notes(change: Change, drafted: Drafted) -> ImportNotesResponse:
     return reply
 
 
+def import_batch(change: Change, drafted: Drafted) -> ImportNotesResponse:
+    """Store a batch that came in a call of its own."""
+    return import_notes(change, drafted)
+
+
 def _with_files(change: Change, source: Source, folder: Folder, batch: _native.Batch) -> set[str]:
     """The batch's paths whose notes have a file in the source's folder, or may have."""
     new, imports, found = set(folder.new), set(folder.imports), set()

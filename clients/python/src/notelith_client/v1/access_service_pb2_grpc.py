@@ -29,7 +29,8 @@ class AccessServiceStub:
     """Keeps the tokens that callers show, as the header `authorization: Bearer SECRET`.
 
     From the moment that a store has its first token, every call on its port needs one, even if all
-    are later revoked. Each RPC here needs an admin's token that is limited to no source or lane.
+    are later revoked. Each RPC here but GetCaller needs an admin's token that is limited to no
+    source or lane.
     """
 
     def __init__(self, channel):
@@ -53,13 +54,19 @@ class AccessServiceStub:
                 request_serializer=notelith_dot_v1_dot_access__service__pb2.RevokeTokenRequest.SerializeToString,
                 response_deserializer=notelith_dot_v1_dot_access__service__pb2.RevokeTokenResponse.FromString,
                 _registered_method=True)
+        self.GetCaller = channel.unary_unary(
+                '/notelith.v1.AccessService/GetCaller',
+                request_serializer=notelith_dot_v1_dot_access__service__pb2.GetCallerRequest.SerializeToString,
+                response_deserializer=notelith_dot_v1_dot_access__service__pb2.GetCallerResponse.FromString,
+                _registered_method=True)
 
 
 class AccessServiceServicer:
     """Keeps the tokens that callers show, as the header `authorization: Bearer SECRET`.
 
     From the moment that a store has its first token, every call on its port needs one, even if all
-    are later revoked. Each RPC here needs an admin's token that is limited to no source or lane.
+    are later revoked. Each RPC here but GetCaller needs an admin's token that is limited to no
+    source or lane.
     """
 
     def CreateToken(self, request, context):
@@ -83,6 +90,13 @@ class AccessServiceServicer:
         context.set_details('Method not implemented!')
         raise NotImplementedError('Method not implemented!')
 
+    def GetCaller(self, request, context):
+        """Describes the caller's own token, so that a client can offer only what it may do.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
 
 def add_AccessServiceServicer_to_server(servicer, server):
     rpc_method_handlers = {
@@ -101,6 +115,11 @@ def add_AccessServiceServicer_to_server(servicer, server):
                     request_deserializer=notelith_dot_v1_dot_access__service__pb2.RevokeTokenRequest.FromString,
                     response_serializer=notelith_dot_v1_dot_access__service__pb2.RevokeTokenResponse.SerializeToString,
             ),
+            'GetCaller': grpc.unary_unary_rpc_method_handler(
+                    servicer.GetCaller,
+                    request_deserializer=notelith_dot_v1_dot_access__service__pb2.GetCallerRequest.FromString,
+                    response_serializer=notelith_dot_v1_dot_access__service__pb2.GetCallerResponse.SerializeToString,
+            ),
     }
     generic_handler = grpc.method_handlers_generic_handler(
             'notelith.v1.AccessService', rpc_method_handlers)
@@ -113,7 +132,8 @@ class AccessService:
     """Keeps the tokens that callers show, as the header `authorization: Bearer SECRET`.
 
     From the moment that a store has its first token, every call on its port needs one, even if all
-    are later revoked. Each RPC here needs an admin's token that is limited to no source or lane.
+    are later revoked. Each RPC here but GetCaller needs an admin's token that is limited to no
+    source or lane.
     """
 
     @staticmethod
@@ -187,6 +207,33 @@ class AccessService:
             '/notelith.v1.AccessService/RevokeToken',
             notelith_dot_v1_dot_access__service__pb2.RevokeTokenRequest.SerializeToString,
             notelith_dot_v1_dot_access__service__pb2.RevokeTokenResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def GetCaller(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/notelith.v1.AccessService/GetCaller',
+            notelith_dot_v1_dot_access__service__pb2.GetCallerRequest.SerializeToString,
+            notelith_dot_v1_dot_access__service__pb2.GetCallerResponse.FromString,
             options,
             channel_credentials,
             insecure,

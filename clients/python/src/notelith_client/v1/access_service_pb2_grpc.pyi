@@ -16,7 +16,8 @@ class AccessServiceStub:
     """Keeps the tokens that callers show, as the header `authorization: Bearer SECRET`.
 
     From the moment that a store has its first token, every call on its port needs one, even if all
-    are later revoked. Each RPC here needs an admin's token that is limited to no source or lane.
+    are later revoked. Each RPC here but GetCaller needs an admin's token that is limited to no
+    source or lane.
     """
 
     def __init__(self, channel: _grpc.Channel) -> None: ...
@@ -26,12 +27,15 @@ class AccessServiceStub:
     """Lists the tokens by name, revoked ones included."""
     RevokeToken: _grpc.UnaryUnaryMultiCallable[_access_service_pb2.RevokeTokenRequest, _access_service_pb2.RevokeTokenResponse]
     """Refuses the token from now on, and ends the streams that it has open."""
+    GetCaller: _grpc.UnaryUnaryMultiCallable[_access_service_pb2.GetCallerRequest, _access_service_pb2.GetCallerResponse]
+    """Describes the caller's own token, so that a client can offer only what it may do."""
 
 class AccessServiceServicer(metaclass=_abc_1.ABCMeta):
     """Keeps the tokens that callers show, as the header `authorization: Bearer SECRET`.
 
     From the moment that a store has its first token, every call on its port needs one, even if all
-    are later revoked. Each RPC here needs an admin's token that is limited to no source or lane.
+    are later revoked. Each RPC here but GetCaller needs an admin's token that is limited to no
+    source or lane.
     """
 
     @_abc_1.abstractmethod
@@ -57,5 +61,13 @@ class AccessServiceServicer(metaclass=_abc_1.ABCMeta):
         context: _grpc.ServicerContext,
     ) -> _access_service_pb2.RevokeTokenResponse:
         """Refuses the token from now on, and ends the streams that it has open."""
+
+    @_abc_1.abstractmethod
+    def GetCaller(
+        self,
+        request: _access_service_pb2.GetCallerRequest,
+        context: _grpc.ServicerContext,
+    ) -> _access_service_pb2.GetCallerResponse:
+        """Describes the caller's own token, so that a client can offer only what it may do."""
 
 def add_AccessServiceServicer_to_server(servicer: AccessServiceServicer, server: _grpc.Server) -> None: ...

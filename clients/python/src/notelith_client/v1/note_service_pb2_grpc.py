@@ -91,6 +91,11 @@ class NoteServiceStub:
                 request_serializer=notelith_dot_v1_dot_note__service__pb2.ImportNotesRequest.SerializeToString,
                 response_deserializer=notelith_dot_v1_dot_note__service__pb2.ImportNotesResponse.FromString,
                 _registered_method=True)
+        self.ImportBatch = channel.unary_unary(
+                '/notelith.v1.NoteService/ImportBatch',
+                request_serializer=notelith_dot_v1_dot_note__service__pb2.ImportNotesRequest.SerializeToString,
+                response_deserializer=notelith_dot_v1_dot_note__service__pb2.ImportNotesResponse.FromString,
+                _registered_method=True)
         self.InspectFolder = channel.unary_unary(
                 '/notelith.v1.NoteService/InspectFolder',
                 request_serializer=notelith_dot_v1_dot_note__service__pb2.InspectFolderRequest.SerializeToString,
@@ -188,6 +193,13 @@ class NoteServiceServicer:
         context.set_details('Method not implemented!')
         raise NotImplementedError('Method not implemented!')
 
+    def ImportBatch(self, request, context):
+        """Stores one such batch, for callers that have no two-way streams, such as browsers.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
     def InspectFolder(self, request, context):
         """Says how to import a folder into a source, given its settings files: which dialect it shows,
         and which files to leave out. It stores nothing, and opens no folder.
@@ -257,6 +269,11 @@ def add_NoteServiceServicer_to_server(servicer, server):
             ),
             'ImportNotes': grpc.stream_stream_rpc_method_handler(
                     servicer.ImportNotes,
+                    request_deserializer=notelith_dot_v1_dot_note__service__pb2.ImportNotesRequest.FromString,
+                    response_serializer=notelith_dot_v1_dot_note__service__pb2.ImportNotesResponse.SerializeToString,
+            ),
+            'ImportBatch': grpc.unary_unary_rpc_method_handler(
+                    servicer.ImportBatch,
                     request_deserializer=notelith_dot_v1_dot_note__service__pb2.ImportNotesRequest.FromString,
                     response_serializer=notelith_dot_v1_dot_note__service__pb2.ImportNotesResponse.SerializeToString,
             ),
@@ -529,6 +546,33 @@ class NoteService:
             request_iterator,
             target,
             '/notelith.v1.NoteService/ImportNotes',
+            notelith_dot_v1_dot_note__service__pb2.ImportNotesRequest.SerializeToString,
+            notelith_dot_v1_dot_note__service__pb2.ImportNotesResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def ImportBatch(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/notelith.v1.NoteService/ImportBatch',
             notelith_dot_v1_dot_note__service__pb2.ImportNotesRequest.SerializeToString,
             notelith_dot_v1_dot_note__service__pb2.ImportNotesResponse.FromString,
             options,

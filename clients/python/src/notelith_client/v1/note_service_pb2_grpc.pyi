@@ -49,6 +49,8 @@ class NoteServiceStub:
     reads only a few batches ahead. A bad file is listed and the rest go in. Unchanged files are
     skipped, so an interrupted import can simply be run again.
     """
+    ImportBatch: _grpc.UnaryUnaryMultiCallable[_note_service_pb2.ImportNotesRequest, _note_service_pb2.ImportNotesResponse]
+    """Stores one such batch, for callers that have no two-way streams, such as browsers."""
     InspectFolder: _grpc.UnaryUnaryMultiCallable[_note_service_pb2.InspectFolderRequest, _note_service_pb2.InspectFolderResponse]
     """Says how to import a folder into a source, given its settings files: which dialect it shows,
     and which files to leave out. It stores nothing, and opens no folder.
@@ -150,6 +152,14 @@ class NoteServiceServicer(metaclass=_abc_1.ABCMeta):
         reads only a few batches ahead. A bad file is listed and the rest go in. Unchanged files are
         skipped, so an interrupted import can simply be run again.
         """
+
+    @_abc_1.abstractmethod
+    def ImportBatch(
+        self,
+        request: _note_service_pb2.ImportNotesRequest,
+        context: _grpc.ServicerContext,
+    ) -> _note_service_pb2.ImportNotesResponse:
+        """Stores one such batch, for callers that have no two-way streams, such as browsers."""
 
     @_abc_1.abstractmethod
     def InspectFolder(

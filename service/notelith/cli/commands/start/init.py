@@ -76,16 +76,21 @@ def _store_folder(session: Session, args: Args) -> tuple[ImportNotesResponse, Sk
     return totals, Skipped(report.skipped, report.skipped_places)
 
 
-def _new_source(session: Session, args: Args, refusal: OtherFolder) -> str:
-    """Offer a source named after the folder. Raises the refusal if that is not taken up."""
+def source_for(session: Session, folder: Path) -> str:
+    """Return the source that has this folder, or else a free name like the folder's."""
     sources = session.pages("ListSources", ListSourcesRequest(), ListSourcesResponse).sources
     folders = session.pages("ListFolders", ListFoldersRequest(omit_count=True), ListFoldersResponse)
-    root = args.dir.resolve()
+    root = folder.resolve()
     own = [each.source for each in folders.folders if local_path(each) == root]
     taken = {source.name for source in sources} | {each.source for each in folders.folders}
     stem = re.sub(r"[^\w.-]+", "-", path_text(Path(root.name))).strip("_.-")[:56] or "notes"
     names = chain(own, [stem], (f"{stem}-{number}" for number in count_from(2)))
-    name = next(name for name in names if name in own or name not in taken)
+    return next(name for name in names if name in own or name not in taken)
+
+
+def _new_source(session: Session, args: Args, refusal: OtherFolder) -> str:
+    """Offer a source named after the folder. Raises the refusal if that is not taken up."""
+    name = source_for(session, args.dir)
     if args.yes or terminal.can_ask(session):
         session.out.tell(f"The source {source_name(session.source)} has another folder.")
         question = f"Keep {args.dir} in the source `{name}` instead?"
@@ -160,6 +165,7 @@ def _next_steps(session: Session, args: Args, types: Sequence[ProposedType]) -> 
     steps += [
         ["schema", "graph", "--used"],
         ["search", "WORDS"],
+        ["explore", str(args.dir)],
         ["doctor"],
         ["sync", str(args.dir), "--watch"],
     ]

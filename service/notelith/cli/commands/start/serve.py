@@ -5,9 +5,11 @@ import logging
 import os
 import signal
 import threading
+from collections.abc import Callable
 from contextlib import closing
 from functools import partial
 from pathlib import Path
+from typing import TypeVar
 
 from notelith.cli import options
 from notelith.cli.arguments import Args, UsageError, file_path, text
@@ -20,15 +22,19 @@ from notelith.core.errors import NotelithError, Reason
 from notelith.engine.caller import Caller
 from notelith.rpc.address import (
     DEFAULT_CALL_SECONDS,
+    DEFAULT_HTTP,
     DEFAULT_LISTEN,
     DEFAULT_OFFLINE_SECONDS,
     split,
 )
 from notelith.rpc.tls import Tls
 from notelith.server import logs
+from notelith.server.http import origins
 from notelith.services.agent.link_evidence import HIGH
 from notelith.v1 import agent_service_pb2 as api
 from notelith.v1.store_service_pb2 import ListSourcesRequest, ListSourcesResponse
+
+T = TypeVar("T")
 
 log = logging.getLogger(__name__)
 
@@ -46,9 +52,31 @@ def define_serve(parser: Parser) -> None:
     parser.add_argument(
         "--listen",
         metavar="HOST:PORT",
-        type=_address,
+        type=host_and_port,
         default=DEFAULT_LISTEN,
         help=f"port 0 picks a free one (default: {DEFAULT_LISTEN})",
+    )
+    parser.add_argument(
+        "--http",
+        metavar="HOST:PORT",
+        type=host_and_port,
+        nargs="?",
+        const=DEFAULT_HTTP,
+        help=f"also serve the API and the explorer by HTTP (alone: {DEFAULT_HTTP})",
+    )
+    parser.add_argument(
+        "--allow-host",
+        metavar="NAME",
+        type=_checked(origins.host_name),
+        action="append",
+        help="answer HTTP requests for this host name too (repeatable)",
+    )
+    parser.add_argument(
+        "--allow-origin",
+        metavar="URL",
+        type=_checked(origins.origin_name),
+        action="append",
+        help="let pages of this origin call by HTTP (repeatable)",
     )
     parser.add_argument(
         "--workers",
@@ -88,7 +116,10 @@ def define_serve(parser: Parser) -> None:
         help=f"stop a call that works for longer (default: {DEFAULT_CALL_SECONDS / 60:g}m)",
     )
     parser.add_argument(
-        "--metrics", metavar="HOST:PORT", type=_address, help="answer /metrics and /ready by HTTP"
+        "--metrics",
+        metavar="HOST:PORT",
+        type=host_and_port,
+        help="answer /metrics and /ready by HTTP",
     )
     parser.add_argument("--log-level", choices=logs.LEVELS, default="info", help="(default: info)")
     parser.add_argument(
@@ -114,37 +145,46 @@ def server_tls(args: Args) -> Tls | None:
     return tls if any(tls) else None
 
 
-def _address(value: str) -> str:
-    try:
-        split(text(value))
-    except NotelithError as error:
-        raise argparse.ArgumentTypeError(error.message) from None
+def host_and_port(value: str) -> str:
+    """Check an option's `HOST:PORT`."""
+    _checked(split)(value)
     return value
+
+
+def _checked(read: Callable[[str], T]) -> Callable[[str], T]:
+    def convert(value: str) -> T:
+        try:
+            return read(text(value))
+        except NotelithError as error:
+            raise argparse.ArgumentTypeError(error.message) from None
+
+    return convert
 
 
 def _serve(session: Session, args: Args) -> int:
     if args.server:
         raise UsageError("serve takes --listen, not --server")
+    if not args.http and (args.allow_host or args.allow_origin):
+        raise UsageError("--allow-host and --allow-origin need --http")
     check_folder_options(args)
-    from notelith.server.supervisor import serve
+    from notelith.server.supervisor import Bound, serve
 
     binder, stopped = Binder(session, args), threading.Event()
-    announced: dict[str, str] = {}
 
-    def prepare(metrics: str | None) -> None:
-        if metrics:
-            announced["metrics"] = metrics
+    def prepare() -> None:
         if args.dir:
             # A server that went on without its binding would take writes that reach no file.
             binder.start(on_failure=lambda: os.kill(os.getpid(), signal.SIGTERM))
 
-    def announce(address: str) -> None:
+    def announce(bound: Bound) -> None:
         if args.evolve_every:
             schedule = partial(_evolve_regularly, session.store, args.evolve_every, stopped)
             threading.Thread(target=schedule, daemon=True).start()
         store = str(session.store)
-        document = {"address": address, "store": store, **announced}
-        session.out.result(document, [f"Serving {store} on {address}"])
+        places = {name: place for name, place in bound._asdict().items() if place}
+        lines = [f"Serving {store} on {bound.address}"]
+        lines += [f"HTTP and the explorer are at {bound.url}"] if bound.url else []
+        session.out.result(places | {"store": store}, lines)
         session.out.flush()
 
     logging = {logs.LEVEL_VARIABLE: args.log_level, logs.FORMAT_VARIABLE: args.log_format or ""}
@@ -160,6 +200,8 @@ def _serve(session: Session, args: Args) -> int:
                 metrics=args.metrics,
                 call_seconds=args.max_call_time,
                 prepare=prepare,
+                http=args.http,
+                allowed=origins.Allowed(args.allow_host or (), args.allow_origin or ()),
                 log_url=args.log,
                 only_sources=args.only_source or (),
                 offline_seconds=args.max_offline_time,

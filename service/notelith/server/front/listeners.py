@@ -1,11 +1,13 @@
-"""A process's gRPC server: the API, health and reflection, and how it drains."""
+"""A process's listeners: the API by gRPC and by HTTP, health, reflection, and how they drain."""
 
 import asyncio
+import socket
 from collections.abc import Sequence
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import grpc
+from google.protobuf.descriptor import MethodDescriptor
 from grpc_health.v1 import health, health_pb2_grpc
 from grpc_reflection.v1alpha import reflection, reflection_pb2
 
@@ -20,6 +22,10 @@ from notelith.server.front.handlers import Handlers
 from notelith.server.front.readiness import Health
 from notelith.server.front.worker_pool import Pool
 from notelith.server.front.writer_client import Writes
+from notelith.server.http.origins import Allowed
+
+if TYPE_CHECKING:
+    from notelith.server.http.listener import Listener
 
 # How long a drain waits for writes, and after them for reads and for clients that do not listen.
 WRITE_GRACE_SECONDS = 30.0
@@ -30,7 +36,7 @@ _REFLECTION = ("grpc.reflection.v1.ServerReflection", reflection.SERVICE_NAME)
 
 
 class Front:
-    """The gRPC server of one process, with its workers and its connection to the writer."""
+    """The servers of one process, with its workers and its connection to the writer."""
 
     def __init__(
         self,
@@ -44,6 +50,7 @@ class Front:
     ) -> None:
         """`shared` is whether other fronts listen on the same port."""
         self._gate = Gate(engine.store)
+        self._http: Listener | None = None
         self._writes = writes
         self._pool = Pool(store)
         self._handlers = Handlers(engine, self._writes, self._pool, Admission(number), call_seconds)
@@ -62,7 +69,9 @@ class Front:
         names = []
         for service in descriptors.services():
             names.append(service.full_name)
-            self._add(service.full_name, self._handlers.of(service))
+            answers = self._handlers.of(service, interceptor.GRPC)
+            handlers = {rpc.name: _grpc_handler(rpc, answers[rpc.name]) for rpc in service.methods}
+            self._add(service.full_name, handlers)
         health_pb2_grpc.add_HealthServicer_to_server(self._health, self._server)
         self._add_reflection([*names, health.SERVICE_NAME, reflection.SERVICE_NAME])
         for address in addresses:
@@ -76,18 +85,32 @@ class Front:
         await self._server.start()
         self._following = asyncio.create_task(self._health.follow())
 
+    def start_http(self, sockets: list[socket.socket], allowed: Allowed, tls: Tls | None) -> None:
+        """Answer HTTP on these listening sockets too, which other fronts may share."""
+        from notelith.server.http.listener import Listener
+
+        answers: dict[str, interceptor.Answer] = {}
+        for service in descriptors.services():
+            answers |= self._handlers.of(service, interceptor.CONNECT)
+        self._http = Listener(answers, sockets, allowed, tls)
+
     async def drain(self) -> None:
         """Shut down gracefully: take no new calls, and let writes and then reads finish."""
         self._following.cancel()
         await self._health.enter_graceful_shutdown()
         self._handlers.drain()
-        stopping = asyncio.create_task(self._server.stop(WRITE_GRACE_SECONDS))
+        stopping = asyncio.create_task(self._stop(WRITE_GRACE_SECONDS))
         while not stopping.done() and self._writes.busy:
             await asyncio.wait([stopping], timeout=0.05)
-        await self._server.stop(READ_GRACE_SECONDS)
+        await self._stop(READ_GRACE_SECONDS)
         await stopping
         await self._pool.close()
         self._writes.close()
+        self._handlers.close()
+
+    async def _stop(self, grace: float) -> None:
+        http = [self._http.stop(grace)] if self._http else []
+        await asyncio.gather(self._server.stop(grace), *http)
 
     def _add(self, service: str, handlers: "dict[str, grpc.RpcMethodHandler[Any, Any]]") -> None:
         self._server.add_generic_rpc_handlers(
@@ -101,7 +124,7 @@ class Front:
             try:
                 self._gate.authenticate(context)
             except NotelithError as refusal:
-                await interceptor.refuse(context, refusal)
+                await interceptor.abort(context, refusal)
             async for reply in describe(requests, context):
                 await context.write(reply)
 
@@ -112,6 +135,21 @@ class Front:
         )
         for name in _REFLECTION:
             self._add(name, {"ServerReflectionInfo": handler})
+
+
+def _grpc_handler(
+    method: MethodDescriptor, answer: interceptor.Answer
+) -> "grpc.RpcMethodHandler[bytes, bytes]":
+    """Declare every request to gRPC as a stream, which is the same on the wire.
+
+    So it reads none until the handler asks, and a call that is refused for its token or for
+    overload costs no memory.
+    """
+    kind: Any = grpc.stream_unary_rpc_method_handler
+    if method.server_streaming:
+        kind = grpc.stream_stream_rpc_method_handler
+    made: grpc.RpcMethodHandler[bytes, bytes] = kind(answer)
+    return made
 
 
 def _credentials(tls: Tls) -> grpc.ServerCredentials:

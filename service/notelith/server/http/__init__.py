@@ -1,0 +1,1 @@
+"""The API over HTTP, in the Connect protocol, with its OpenAPI description and the explorer."""

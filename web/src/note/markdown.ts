@@ -1,0 +1,167 @@
+// From a note's Markdown to elements that are safe to show.
+//
+// Notes are written by agents and strangers. So the sanitiser keeps only text and its structure:
+// no class, id, style or form, with which a note could pose as the page. Links and all else that
+// the page adds are made afterwards, from elements and never from markup.
+
+import DOMPurify from "dompurify";
+import MarkdownIt from "markdown-it";
+import footnotes from "markdown-it-footnote";
+import type { GetNoteResponse } from "../gen/notelith/v1/note_service_pb";
+import type { ParsedNote } from "../gen/notelith/v1/parsed_note_pb";
+import { to, withParams } from "../route";
+import { isWebAddress, type Link, linkOf, slicer } from "./links";
+
+const TAGS = `a abbr b blockquote br caption code dd del details div dl dt em h1 h2 h3 h4 h5 h6 hr i
+  img ins kbd li mark ol p pre q s small span strong sub summary sup table tbody td tfoot th thead
+  tr u ul`.split(/\s+/);
+const ATTRIBUTES = ["href", "src", "alt", "title", "start", "colspan", "rowspan", "open"];
+// While the Markdown is read, each link is its number between two characters of private use.
+const PLACEHOLDER = /\uE000(\d+)\uE001/g;
+const PLACEHOLDER_START = /\uE000/g;
+
+const markdown = new MarkdownIt({ html: true, linkify: true }).use(footnotes as never);
+markdown.linkify.set({ fuzzyLink: false });
+markdown.renderer.rules.footnote_anchor = () => "";
+
+/** Renders a note's body, or its first `mostBytes`. */
+export function render(got: GetNoteResponse, isPast: boolean, mostBytes: number): DocumentFragment {
+  const parsed = got.parsed as ParsedNote;
+  const slice = slicer(got);
+  const prose = (from: number, to: number) => slice(from, to).replace(PLACEHOLDER_START, "\uFFFD");
+  const [links, inMarkup] = [[] as Link[], new Map<string, Link>()];
+  let [text, at] = ["", parsed.frontmatterSpan?.end ?? 0];
+  const relations = parsed.relations.toSorted((a, b) => (a.span?.start ?? 0) - (b.span?.start ?? 0));
+  for (const relation of relations) {
+    const { start = 0, end = 0 } = relation.span ?? {};
+    if (start < at || end > mostBytes) continue;
+    const written = slice(start, end);
+    const link = linkOf(relation, written, got, isPast);
+    // HTML's own links stay where they are, and are matched by their addresses.
+    if (/^<|^[^[(#@!]/.test(written) && /<[^>]*$/.test(slice(Math.max(start - 400, at), start + 1))) {
+      inMarkup.set(relation.target, link);
+      continue;
+    }
+    text += `${prose(at, start)}\uE000${links.push(link) - 1}\uE001`;
+    at = end;
+  }
+  text += prose(at, Math.max(at, mostBytes));
+
+  // The fragment's document loads nothing. Images are dealt with before it joins the page's.
+  const body = DOMPurify.sanitize(markdown.render(text), {
+    ALLOWED_TAGS: TAGS,
+    ALLOWED_ATTR: ATTRIBUTES,
+    ALLOW_DATA_ATTR: false,
+    ALLOW_ARIA_ATTR: false,
+    RETURN_DOM_FRAGMENT: true,
+  }) ?? new DocumentFragment();
+  for (const anchor of body.querySelectorAll("a")) confine(anchor, inMarkup);
+  for (const image of body.querySelectorAll("img")) withhold(image);
+  decorate(body, parsed);
+  replaceText(body, PLACEHOLDER, "", ([, index]) => {
+    const link = links[Number(index)];
+    return link ? anchorOf(link) : "";
+  });
+  const [first] = body.children;
+  if (first?.matches("h1") && first.textContent?.trim() === parsed.title) first.remove();
+  return body;
+}
+
+function element<Tag extends keyof HTMLElementTagNameMap>(tag: Tag, className: string, text: string) {
+  return Object.assign(document.createElement(tag), { className, textContent: text });
+}
+
+function anchorOf({ text, href, kind, title }: Link): HTMLAnchorElement {
+  const anchor = Object.assign(element("a", kind, text), { title });
+  if (href) anchor.href = href;
+  if (kind === "external") Object.assign(anchor, { target: "_blank", rel: "noopener noreferrer" });
+  return anchor;
+}
+
+/** Lets a link lead only to the web, to a note or to a heading, and never to the page's own views. */
+function confine(anchor: HTMLAnchorElement, inMarkup: Map<string, Link>): void {
+  const href = anchor.getAttribute("href") ?? "";
+  const address = markdown.normalizeLinkText(href);
+  let link = inMarkup.get(address.split("#")[0] ?? "");
+  if (isWebAddress(href)) link = { text: "", href, kind: "external", title: href };
+  else if (/^#(?!fn\d)/.test(href)) {
+    link = { text: "", href: withParams({ heading: address.slice(1) }), kind: "internal", title: "" };
+  }
+  const made = link ? anchorOf({ ...link, text: "" }) : document.createElement("span");
+  // Moving the children would adopt them into the page's document, where an image loads.
+  const inert = anchor.ownerDocument.adoptNode(made);
+  inert.append(...anchor.childNodes);
+  anchor.replaceWith(inert);
+}
+
+/** Turns an image into a link to it, unless the note itself holds its bytes. */
+function withhold(image: HTMLImageElement): void {
+  const address = image.getAttribute("src") ?? "";
+  if (/^data:image\/(png|jpeg|gif|webp)[;,]/.test(address)) return;
+  const name = image.alt.replace(PLACEHOLDER, "") || address.split("/").pop() || "image";
+  const isRemote = isWebAddress(address) && !image.closest("a");
+  const title = isRemote ? `Not loaded. This opens ${address}` : "Not loaded";
+  const link = anchorOf({ text: name, href: isRemote ? address : undefined, kind: "external", title });
+  link.className = "image";
+  image.replaceWith(link);
+}
+
+/** Marks what Markdown lacks: tasks, observations, callouts, highlights and tags. */
+function decorate(body: DocumentFragment, parsed: ParsedNote): void {
+  const categories = new Set(parsed.observations.map((each) => each.category));
+  for (const block of body.querySelectorAll("li, blockquote")) {
+    const start = (block.querySelector(":scope > p") ?? block).firstChild;
+    const [whole, word = ""] = (start?.nodeValue ?? "").match(/^\[([^\]]+)\][+-]?(?:\s|$)/) ?? [];
+    const isCallout = block.matches("blockquote") && word.startsWith("!");
+    const isTask = block.matches("li") && [...word].length === 1 && !categories.has(word);
+    if (!start?.nodeValue || !whole || !(isCallout || isTask || categories.has(word))) continue;
+    start.nodeValue = ` ${start.nodeValue.slice(whole.length)}`;
+    if (isTask) block.className = "task";
+    start.before(
+      isTask
+        ? element("span", "box", word.replace(/x/i, "✓"))
+        : element("span", "category", word.replace(/^!/, "")),
+    );
+  }
+  replaceText(body, /==(?=\S)([^=\n\uE000]+)==/g, "code", ([, text = ""]) => element("mark", "", text));
+  const tags = new Set(parsed.inlineTags.map((tag) => tag.toLowerCase()));
+  replaceText(body, /(?<![^\s(])#([\p{L}\p{M}\p{N}_/-]+)/gu, "code, a", ([whole, tag = ""]) =>
+    tags.has(tag.toLowerCase())
+      ? Object.assign(element("a", "tag", whole), { href: to("notes", { tag }) })
+      : whole,
+  );
+}
+
+/** Replaces each match in the text, except inside the elements that `except` selects. */
+function replaceText(
+  body: DocumentFragment,
+  pattern: RegExp,
+  except: string,
+  make: (match: RegExpExecArray) => Node | string,
+): void {
+  const walker = document.createTreeWalker(body, NodeFilter.SHOW_TEXT);
+  const texts: Text[] = [];
+  while (walker.nextNode()) texts.push(walker.currentNode as Text);
+  for (const text of texts) {
+    if (text.data.search(pattern) < 0 || (except && text.parentElement?.closest(except))) continue;
+    const parts = document.createDocumentFragment();
+    let at = 0;
+    for (const match of text.data.matchAll(pattern)) {
+      parts.append(text.data.slice(at, match.index), make(match));
+      at = match.index + match[0].length;
+    }
+    parts.append(text.data.slice(at));
+    text.replaceWith(parts);
+  }
+}
+
+/** The heading that a link names, by its text or its anchor, or the block that ends in `^id`. */
+export function findPlace(article: HTMLElement, name: string): Element | undefined {
+  if (name.startsWith("^")) {
+    const blocks = [...article.querySelectorAll("p, li, h1, h2, h3, h4, h5, h6")];
+    return blocks.findLast((each) => each.textContent?.includes(name));
+  }
+  const bare = (text: string | null) => text?.toLowerCase().replace(/[^\p{L}\p{N}]/gu, "");
+  const headings = [...article.querySelectorAll("h1, h2, h3, h4, h5, h6")];
+  return headings.find((each) => bare(each.textContent) === bare(name.split("#").pop() ?? ""));
+}
