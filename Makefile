@@ -18,23 +18,30 @@ each_sdk = @for sdk in typescript go java; do \
 	if lack=$$(clients/toolchain $$sdk); then $(MAKE) -C clients/$$sdk $(1) || exit; \
 	else echo "Skipping the $$sdk SDK: $$lack"; fi; done
 
+# Makes a target of the explorer, if the toolchain that it needs is here.
+explorer = @if lack=$$(clients/toolchain $(1)); then $(MAKE) --silent -C web $(2); \
+	else echo "Skipping the explorer's $(2): $$lack"; fi
+
 # maturin and PyO3 must find this environment, not one that the shell has activated.
 export VIRTUAL_ENV := $(CURDIR)/.venv
 export PYO3_PYTHON := $(CURDIR)/$(BIN)/python
+export MATURIN_NO_MISSING_BUILD_BACKEND_WARNING := 1
 unexport CONDA_PREFIX
 
 .PHONY: build run test test-quick lint lint-service lint-sdks format stubs baseline docs bench
 
 build: .venv/.built
+	$(call explorer,typescript,build)
 
 run: build
 	$(BIN)/notelith --store $(STORE) import examples/vault
-	$(BIN)/notelith --store $(STORE) serve $(if $(LISTEN),--listen $(LISTEN))
+	$(BIN)/notelith --store $(STORE) serve --http $(if $(LISTEN),--listen $(LISTEN))
 
 # The Python tests build and test the SDKs too, and name each that they skip.
 test: build .venv/.test .venv/.semantic .venv/.cluster .venv/.tracing
 	cargo test --locked --workspace --quiet
 	$(BIN)/pytest -n auto --maxprocesses 8 -p no:benchmark
+	$(call explorer,browser,test)
 
 # For the inner loop: the tests that start no server, database, SDK or model. It stops at a failure.
 test-quick: build .venv/.test
@@ -56,12 +63,14 @@ lint-service: build .venv/.lint .venv/.semantic .venv/.cluster .venv/.tracing
 
 lint-sdks:
 	$(call each_sdk,lint)
+	$(call explorer,typescript,lint)
 
 format: .venv/.lint
 	$(BIN)/ruff check --fix-only .
 	$(BIN)/ruff format .
 	cargo fmt --all
 	$(call each_sdk,format)
+	$(call explorer,typescript,format)
 
 stubs: .venv/.lint
 	$(BIN)/python tools/generate_stubs.py

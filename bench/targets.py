@@ -48,6 +48,10 @@ def _speed(name: str) -> Callable[[Run], Pair]:
     return lambda run: (run.extra(name, "yardstick"), run.seconds(name))
 
 
+def _within(name: str, seconds: float) -> Callable[[Run], Pair]:
+    return lambda run: (run.seconds(name), seconds)
+
+
 def _whole(one: str, other: str) -> Callable[[Run], Pair]:
     return lambda run: (run.seconds(one), run.seconds(other))
 
@@ -130,6 +134,12 @@ _CHEAPER = [
     ("A subject's 10,000th fact: cost against its first", _cost("one_more_fact"), 1.5),
     ("Current value: cost against an empty RPC", _cost("current_value"), 2),
     ("Recall then observe: cost against each alone", _cost("agent_turn"), 1.5),
+    ("Get over HTTP, binary: cost against gRPC", _cost("get_over_http[proto]"), 2),
+    ("Get over HTTP, JSON: cost against gRPC", _cost("get_over_http[json]"), 2),
+    ("Explorer, first screen: time against 1.5 s", _within("first_screen", 1.5), 1),
+    ("Explorer, a neighbourhood: time against 300 ms", _within("neighbourhood", 0.3), 1),
+    ("The same for the largest hub", _within("neighbourhood_of_the_hub", 0.3), 1),
+    ("Explorer, 10,000 notes laid out: time against 5 s", _within("whole_graph", 5), 1),
     ("Get with a token: cost against without", _cost("get_with_a_token"), 1.1),
     ("The same with a limited token", _cost("get_with_a_limited_token"), 1.1),
     ("Get on a cluster's node: cost against a lone server", _cost("get_on_a_node"), 1.1),

@@ -19,6 +19,7 @@ from notelith.rpc import descriptors as catalog
 from notelith.rpc.client import RemoteCaller
 from notelith.rpc.tls import Tls
 from notelith.v1.note_service_pb2 import File, ImportNotesRequest
+from support import web
 from support.api import Api, refused
 from support.certificates import make_certificates
 from support.servers import Server, ServerFailed
@@ -29,7 +30,9 @@ DENIED, UNKNOWN = grpc.StatusCode.PERMISSION_DENIED, grpc.StatusCode.UNAUTHENTIC
 
 @pytest.fixture(scope="module")
 def server(tmp_path_factory):
-    with Server(tmp_path_factory.mktemp("closed") / "store", workers=2) as running:
+    with Server(
+        tmp_path_factory.mktemp("closed") / "store", workers=2, options=["--http", ":0"]
+    ) as running:
         yield running
     assert running.log == ""
 
@@ -84,6 +87,27 @@ def test_no_call_is_open_by_omission(server, owner):
     for header in [None, "None", "Bearer ", real, f"Bearer {altered}", f"Bearer {revoked}"]:
         assert set(codes(server.address, paths, header).values()) == {UNKNOWN}, header
     assert {UNKNOWN, DENIED}.isdisjoint(codes(server.address, paths, f"bearer {real}").values())
+
+    def statuses(header):
+        found = {}
+        for name in (rpc.name for rpc in RPCS if not rpc.client_streaming):
+            with closing(web.connection_to(server.url)) as connection:
+                found[name] = web.begin(connection, name, authorization=header).status
+        return found
+
+    for header in [None, "None", "Bearer ", real, f"Bearer {altered}", f"Bearer {revoked}"]:
+        assert set(statuses(header).values()) == {401}, header
+    assert {401, 403}.isdisjoint(statuses(f"bearer {real}").values())
+    reader = statuses(f"Bearer {secret(owner, 'web', 'ROLE_READ')}")
+    assert all((status == 403) == (NEEDS[rpc].role > access.READ) for rpc, status in reader.items())
+    assert web.request(server.url, web.path_of("GetStatus")).status == 401
+    assert {web.call(server.url, rpc.name).status for rpc in RPCS if rpc.client_streaming} == {501}
+
+
+def test_a_caller_learns_its_own_rights(owner, connect):
+    token = connect(secret(owner, "curious", "ROLE_READ", lanes=["shared"])).GetCaller().token
+    assert (token.name, token.role, token.lanes) == ("curious", access.READ, ["shared"])
+    assert not owner.GetCaller().HasField("token")
 
 
 def test_health_needs_no_token(server, owner):
@@ -234,6 +258,8 @@ def test_a_server_is_not_exposed_by_accident(tmp_path):
         Server(tmp_path / "store", "0.0.0.0:0")
     with pytest.raises(ServerFailed, match="needs a token"):
         Server(tmp_path / "store", "0.0.0.0:0", options=tls)
+    with pytest.raises(ServerFailed, match=r"0\.0\.0\.0.* needs TLS"):
+        Server(tmp_path / "store", options=["--http", "0.0.0.0:0"])
     with closing(EmbeddedCaller(tmp_path / "store", "")) as caller:
         secret(Api(caller), "one")
     with pytest.raises(ServerFailed, match="needs TLS"):

@@ -132,6 +132,7 @@ def questions(marks):
         "GetActivePack": sources,
         "ListPacks": [{}],
         "GetPack": sources,
+        "GetCaller": [{}],
         "GetStatus": [{}],
         "ListSources": [{}],
     }

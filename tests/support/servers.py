@@ -46,6 +46,8 @@ class Server:
         )
         with self.process.stdout as stdout:
             self.address = stdout.readline().strip().rpartition(" on ")[2]
+            if "--http" in options:
+                self.url = stdout.readline().strip().rpartition(" at ")[2]
         if not self.address:
             self.wait()
             raise ServerFailed(self.log.removeprefix("notelith: "))

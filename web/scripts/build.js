@@ -25,7 +25,10 @@ async function bundle(entry, options) {
   });
   for (const input of Object.keys(metafile.inputs)) inputs.add(input);
   const [name, output] = Object.entries(metafile.outputs).find(([, o]) => o.entryPoint === entry);
-  return { name: basename(name), imports: output.imports.filter((i) => i.kind !== "dynamic-import") };
+  return {
+    name: basename(name),
+    imports: output.imports.filter((i) => i.kind !== "dynamic-import"),
+  };
 }
 
 /** The licence of each library in the bundles, which must travel with its code. */

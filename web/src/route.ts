@@ -8,7 +8,8 @@ export type Params = Record<string, string | readonly string[] | undefined>;
 /** The parameters that every link keeps: which source is shown, and at what time. */
 const LASTING = ["source", "revision", "at"];
 
-function decoded(text: string): string {
+/** Undoes percent-encoding, unless it is not valid. */
+export function decoded(text: string): string {
   try {
     return decodeURIComponent(text);
   } catch {

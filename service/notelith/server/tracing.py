@@ -18,7 +18,7 @@ _ENDPOINT_VARIABLES = ("OTEL_EXPORTER_OTLP_TRACES_ENDPOINT", "OTEL_EXPORTER_OTLP
 _REQUEST_ID = re.compile(r"[!-~]{1,128}")
 # A version after 00 may add fields. An id of only zeros is invalid.
 _TRACEPARENT = re.compile(
-    r"(?:(00)|(?!ff)[0-9a-f]{2})-(?!0{32})([0-9a-f]{32})-(?!0{16})([0-9a-f]{16})-[0-9a-f]{2}"
+    r"(?:(00)|(?!00|ff)[0-9a-f]{2})-(?!0{32})([0-9a-f]{32})-(?!0{16})([0-9a-f]{16})-[0-9a-f]{2}"
     r"(?(1)|(?:-.*)?)"
 )
 _PROCESS, _CALLS = secrets.token_hex(6), count(1)

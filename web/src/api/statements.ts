@@ -14,7 +14,10 @@ export async function run(
 ): Promise<RunQueryResponse> {
   const { texts = {}, ...others } = options;
   const parameters = Object.fromEntries(
-    Object.entries(texts).map(([name, value]) => [name, { kind: { case: "text" as const, value } }]),
+    Object.entries(texts).map(([name, value]) => [
+      name,
+      { kind: { case: "text" as const, value } },
+    ]),
   );
   const request = { statement, parameters, sources: [source], asOf, validAt, ...others };
   const replies: RunQueryResponse[] = [];

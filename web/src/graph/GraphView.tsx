@@ -12,8 +12,8 @@ import { NotePicker } from "../parts/NotePicker";
 import { Empty, Failure, hasFailed, Loading, Notice } from "../parts/states";
 import { go, param, revision, route, source, to, toNote, withParams } from "../route";
 import { draw, GROUPINGS, groupsOf } from "./groups";
-import { Legend, NoteList, Selection } from "./panels";
 import { Picture } from "./Picture";
+import { Legend, NoteList, Selection } from "./panels";
 import {
   communities,
   joined,
@@ -37,7 +37,8 @@ function opened(opening: Opening) {
 /** The same array for as long as its items are the same. */
 function useStable<T>(items: T[]): T[] {
   const last = useRef(items);
-  const isSame = items.length === last.current.length && items.every((item, at) => item === last.current[at]);
+  const isSame =
+    items.length === last.current.length && items.every((item, at) => item === last.current[at]);
   if (!isSame) last.current = items;
   return last.current;
 }
@@ -52,17 +53,23 @@ export function GraphView() {
 
   const base = useRead(["graph", focus, target, focus ? null : filter], (scope) => {
     if (target) return shortestPath(scope, focus, target);
-    return focus ? neighbourhood(scope, { ref: focus, most: MOST_NEIGHBOURS }) : wholeGraph(scope, filter);
+    return focus
+      ? neighbourhood(scope, { ref: focus, most: MOST_NEIGHBOURS })
+      : wholeGraph(scope, filter);
   });
   const more = useQueries({ queries: openings.map(opened) });
   // The whole graph's layout starts from its communities.
-  const clusters = useRead(["communities"], communities, { enabled: !focus || grouping === "community" });
+  const clusters = useRead(["communities"], communities, {
+    enabled: !focus || grouping === "community",
+  });
   const isAbsent = revision.value !== "" && refusalOf(base.error).reason === "NOTE_NOT_FOUND";
-  const isWaiting = base.isPlaceholderData || more.some((each) => each.isPending) || (!focus && clusters.isPending);
+  const isWaiting =
+    base.isPlaceholderData || more.some((each) => each.isPending) || (!focus && clusters.isPending);
 
   // While a part is on its way, the last whole picture stays, so that the slider does not flicker.
   const parts = useRef<Subgraph[]>([]);
-  if (base.data && !isWaiting) parts.current = [base.data, ...more.flatMap((each) => each.data ?? [])];
+  if (base.data && !isWaiting)
+    parts.current = [base.data, ...more.flatMap((each) => each.data ?? [])];
   const shown = useStable(parts.current);
   const graph = useMemo(() => joined(shown), [shown]);
   const typeColour = useTypeColour();
@@ -86,7 +93,9 @@ export function GraphView() {
   const setOpenings = (all: Opening[]) => go(withParams({ open: all.map(writeOpening) }));
   const open = (added: Opening) => {
     const isReplaced = (each: Opening) =>
-      each.ref === added.ref && each.direction === added.direction && (each.verb || "") === (added.verb || "");
+      each.ref === added.ref &&
+      each.direction === added.direction &&
+      (each.verb || "") === (added.verb || "");
     const at = openings.findIndex(isReplaced);
     setOpenings(at < 0 ? [...openings, added] : openings.with(at, added));
   };
@@ -105,7 +114,8 @@ export function GraphView() {
   }
 
   const failed = [base, clusters, ...more].find(
-    (read) => hasFailed(read) && (read === base || refusalOf(read.error).reason !== "NOTE_NOT_FOUND"),
+    (read) =>
+      hasFailed(read) && (read === base || refusalOf(read.error).reason !== "NOTE_NOT_FOUND"),
   );
   return (
     <div class="workbench">
@@ -113,7 +123,10 @@ export function GraphView() {
         <h1>{focus ? (centre?.title ?? focus) : "The whole graph"}</h1>
         {!focus && <Filters />}
         {focus && !target && centre && (
-          <NotePicker label="Path to…" onPick={({ path }) => go(to("graph", { to: path }, centre.path))} />
+          <NotePicker
+            label="Path to…"
+            onPick={({ path }) => go(to("graph", { to: path }, centre.path))}
+          />
         )}
         {target && (
           <a class="button" href={withParams({ to: "", open: [] })}>
@@ -141,7 +154,9 @@ export function GraphView() {
           {failed && <Failure error={failed.error} retry={failed.refetch} />}
           {!failed && (base.isPending || isWaiting) && <Loading />}
           {shown.length > 0 && !graph.notes.length && (
-            <Notice>{target ? `No path joins this note to ${target}.` : "There are no notes to draw."}</Notice>
+            <Notice>
+              {target ? `No path joins this note to ${target}.` : "There are no notes to draw."}
+            </Notice>
           )}
           {graph.isCut && !openings.some(({ ref }) => ref === centre?.id) && (
             <Notice>

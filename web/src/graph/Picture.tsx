@@ -81,7 +81,8 @@ export function Picture(props: {
       "-": () => stage?.zoomBy(1 / ZOOM_STEP),
       "0": () => stage?.fit(),
     };
-    if (event.ctrlKey || event.metaKey || event.altKey || !(direction || actions[event.key])) return;
+    if (event.ctrlKey || event.metaKey || event.altKey || !(direction || actions[event.key]))
+      return;
     event.preventDefault();
     if (direction) onSelect(stage?.nodeToward(selected, direction) ?? selected);
     else actions[event.key]?.();
@@ -119,7 +120,14 @@ export function Picture(props: {
       {!isBusy && <small class="summary">{summary}</small>}
       <div class="controls">
         {controls.map(([label, Icon, act]) => (
-          <button key={label} type="button" class="icon" aria-label={label} title={label} onClick={act}>
+          <button
+            key={label}
+            type="button"
+            class="icon"
+            aria-label={label}
+            title={label}
+            onClick={act}
+          >
             <Icon />
           </button>
         ))}

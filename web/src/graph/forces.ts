@@ -31,7 +31,11 @@ function seed(centre: Point, n: number, spacing: number): Point {
 export function solve({ nodes, links }: Problem): Point[] {
   const isRoomy = nodes.length <= ROOMY;
   const starts = firstPlaces({ nodes, links }, isRoomy ? 40 : 14);
-  const bodies = starts.map((start, at) => ({ ...start, fx: nodes[at]?.place?.x, fy: nodes[at]?.place?.y }));
+  const bodies = starts.map((start, at) => ({
+    ...start,
+    fx: nodes[at]?.place?.x,
+    fy: nodes[at]?.place?.y,
+  }));
   const degrees = nodes.map(() => 0);
   for (const link of links) for (const end of link) degrees[end] = (degrees[end] ?? 0) + 1;
   const springs = links.map(([source, target]) => {
@@ -39,15 +43,31 @@ export function solve({ nodes, links }: Problem): Point[] {
     const crowd = Math.max(degrees[source] ?? 0, degrees[target] ?? 0);
     return { source, target, length: isRoomy ? Math.min(130 + 4 * crowd, 300) : 40 };
   });
-  const steps = Math.round(Math.min(Math.max(EFFORT / (4 * nodes.length + links.length), 20), 300));
+  const steps = Math.round(Math.min(Math.max(EFFORT / (4 * nodes.length + links.length), 20), 160));
+  // Nothing else holds a node that has no links.
+  const gravity = (at: number) => (isRoomy ? 0.03 : 0.05) * (degrees[at] ? 1 : isRoomy ? 3 : 1.5);
   const simulation = forceSimulation(bodies)
     .stop()
     .alphaDecay(1 - 0.01 ** (1 / steps))
-    .force("links", forceLink<(typeof bodies)[0], (typeof springs)[0]>(springs).distance((each) => each.length))
-    .force("repulsion", forceManyBody().strength(isRoomy ? -700 : -90).theta(isRoomy ? 0.8 : 1.4))
+    .force(
+      "links",
+      forceLink<(typeof bodies)[0], (typeof springs)[0]>(springs).distance((each) => each.length),
+    )
+    .force(
+      "repulsion",
+      forceManyBody()
+        .strength(isRoomy ? -700 : -90)
+        .theta(isRoomy ? 0.8 : 1.4),
+    )
     // A screen is wider than it is high, and so are names.
-    .force("x", forceX().strength(isRoomy ? 0.03 : 0.05))
-    .force("y", forceY().strength(isRoomy ? 0.06 : 0.08));
+    .force(
+      "x",
+      forceX().strength((_, at) => gravity(at)),
+    )
+    .force(
+      "y",
+      forceY().strength((_, at) => 1.8 * gravity(at)),
+    );
   if (isRoomy) simulation.force("room", forceCollide(42));
   simulation.tick(steps);
   return bodies.map(({ x, y }) => ({ x, y }));
@@ -96,7 +116,10 @@ function clusterCentres({ nodes, links }: Problem, spacing: number): Map<number,
   forceSimulation(large)
     .stop()
     .force("bridges", forceLink([...bridges.values()]).strength(0.02))
-    .force("room", forceCollide<(typeof discs)[0]>((disc) => disc.radius * 1.1))
-    .tick(100);
+    .force(
+      "room",
+      forceCollide<(typeof discs)[0]>((disc) => disc.radius * 1.1),
+    )
+    .tick(large.length > 1 ? 100 : 0);
   return new Map(discs.map((disc) => [disc.cluster, disc]));
 }

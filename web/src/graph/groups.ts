@@ -25,11 +25,17 @@ function namer(notes: GraphNote[], by: Grouping, communities?: Map<string, Commu
   // The first level of folders at which the notes part.
   const folders = notes.map((note) => note.path.split("/").slice(0, -1));
   let depth = 0;
-  while (folders[0]?.[depth] && folders.every((each) => each[depth] === folders[0]?.[depth])) depth++;
+  while (folders[0]?.[depth] && folders.every((each) => each[depth] === folders[0]?.[depth]))
+    depth++;
   const names: Record<Grouping, (note: GraphNote) => string> = {
     type: (note) => note.type,
     tag: (note) => note.tags.toSorted(commoner)[0] ?? "(no tag)",
-    folder: (note) => note.path.split("/").slice(0, -1).slice(0, depth + 1).join("/") || "(no folder)",
+    folder: (note) =>
+      note.path
+        .split("/")
+        .slice(0, -1)
+        .slice(0, depth + 1)
+        .join("/") || "(no folder)",
     community: (note) => communities?.get(note.id)?.name ?? "(none)",
   };
   return names[by];
@@ -53,7 +59,11 @@ export function groupsOf(
     .sort((a, b) => b[1].size - a[1].size || a[0].localeCompare(b[0]))
     .map(([name, ids]) => {
       const isNone = /^\((no \w+|none)\)$/.test(name);
-      return { name, ids, colour: by === "type" ? typeColour(name) : isNone ? GREY : colourAt(rank++) };
+      return {
+        name,
+        ids,
+        colour: by === "type" ? typeColour(name) : isNone ? GREY : colourAt(rank++),
+      };
     });
 }
 

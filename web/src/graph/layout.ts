@@ -29,7 +29,11 @@ export function placesOf(name: string): Places {
 }
 
 /** Adds a place for each node that has none. */
-export async function arrange(drawing: Drawing, places: Places, signal: AbortSignal): Promise<void> {
+export async function arrange(
+  drawing: Drawing,
+  places: Places,
+  signal: AbortSignal,
+): Promise<void> {
   const { nodes, edges } = drawing;
   if (nodes.every(({ id }) => places.has(id))) return;
   const indexes = new Map(nodes.map(({ id }, at) => [id, at]));

@@ -63,11 +63,17 @@ const LONGEST_LABEL = 32;
 const TURN = 2 * Math.PI;
 
 export function radiusOf({ weight }: DrawnNode, nodeCount: number, scale: number): number {
-  if (nodeCount <= ROOMY) return Math.min(6 + 1.6 * Math.sqrt(weight), 18) * Math.min(scale, 1) ** 0.5;
+  if (nodeCount <= ROOMY)
+    return Math.min(6 + 1.6 * Math.sqrt(weight), 18) * Math.min(scale, 1) ** 0.5;
   return Math.max(Math.min(3 + 1.1 * Math.sqrt(weight), 34) * Math.min(scale, 1.5) ** 0.6, 1.1);
 }
 
-export function paint(pen: CanvasRenderingContext2D, drawing: Drawing, places: Map<string, Point>, view: View): void {
+export function paint(
+  pen: CanvasRenderingContext2D,
+  drawing: Drawing,
+  places: Map<string, Point>,
+  view: View,
+): void {
   const style = getComputedStyle(pen.canvas);
   const [ink = "", muted = "", paper = "", accent = ""] = ["ink", "muted", "surface", "accent"].map(
     (name) => style.getPropertyValue(`--${name}`),
@@ -86,7 +92,7 @@ export function paint(pen: CanvasRenderingContext2D, drawing: Drawing, places: M
   const seen = [...spots.values()].filter((spot) => isInView(spot, spot, view));
 
   pen.clearRect(0, 0, view.width, view.height);
-  pen.globalAlpha = Math.min(0.55, 9 / Math.sqrt(far.length + 1)) * (hasActive ? 0.4 : 1);
+  pen.globalAlpha = Math.min(0.55, 30 / (far.length + 1) ** 0.66) * (hasActive ? 0.4 : 1);
   if (!view.isMoving || far.length <= MOST_MOVING_EDGES) strokeAll(pen, far, muted);
   pen.globalAlpha = Math.min(0.9, 14 / Math.sqrt(near.length + 1));
   strokeAll(pen, near, accent);
@@ -115,16 +121,21 @@ export function paint(pen: CanvasRenderingContext2D, drawing: Drawing, places: M
     pen.globalAlpha = hasActive && !spot.isNear ? 0.4 : 1;
     const gap = isCrowded ? 12 : 1;
     const beside = (side: number) => ({ x: spot.x, y: spot.y + side * (spot.radius + 12) });
-    const fits = (side: number) => write(pen, spot.node.label, beside(side), [ink, paper], taken, gap);
+    const fits = (side: number) =>
+      write(pen, spot.node.label, beside(side), [ink, paper], taken, gap);
     if (!fits(1) && !isCrowded) fits(-1);
   }
   pen.font = `11px ${style.fontFamily}`;
   pen.globalAlpha = 1;
   const withVerbs = hasActive ? near : far;
   for (const line of withVerbs.length <= MOST_DETAILED_EDGES ? withVerbs : []) {
-    const isLong = line.from === line.to || Math.hypot(line.to.x - line.from.x, line.to.y - line.from.y) > 70;
+    const isLong =
+      line.from === line.to || Math.hypot(line.to.x - line.from.x, line.to.y - line.from.y) > 70;
     const colours = [line.isNear ? accent : muted, paper];
-    if (isLong) [0.5, 0.35, 0.65].some((part) => write(pen, line.label, along(line, part), colours, taken, 0));
+    if (isLong)
+      [0.5, 0.35, 0.65].some((part) =>
+        write(pen, line.label, along(line, part), colours, taken, 0),
+      );
   }
 }
 
@@ -214,12 +225,19 @@ function write(
   taken: Box[],
   gap: number,
 ): boolean {
-  const text = label.length > LONGEST_LABEL ? `${[...label].slice(0, LONGEST_LABEL - 1).join("")}…` : label;
+  const text =
+    label.length > LONGEST_LABEL ? `${[...label].slice(0, LONGEST_LABEL - 1).join("")}…` : label;
   const reach = pen.measureText(text).width / 2 + gap;
   const box: Box = [x - reach, y - 6.5 - gap / 2, x + reach, y + 6.5 + gap / 2];
-  if (taken.some((b) => b[0] < box[2] && box[0] < b[2] && b[1] < box[3] && box[1] < b[3])) return false;
+  if (taken.some((b) => b[0] < box[2] && box[0] < b[2] && b[1] < box[3] && box[1] < b[3]))
+    return false;
   taken.push(box);
-  Object.assign(pen, { textAlign: "center", textBaseline: "middle", lineJoin: "round", lineWidth: 4 });
+  Object.assign(pen, {
+    textAlign: "center",
+    textBaseline: "middle",
+    lineJoin: "round",
+    lineWidth: 4,
+  });
   pen.strokeStyle = halo;
   pen.strokeText(text, x, y);
   pen.fillStyle = colour;

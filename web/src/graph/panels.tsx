@@ -52,7 +52,9 @@ export function Selection(props: {
         {(found) => (
           <Some items={found} first={8} class="rows verbs">
             {([direction, verb, links]) => {
-              const now = openings?.find((each) => each.verb === verb && each.direction === direction);
+              const now = openings?.find(
+                (each) => each.verb === verb && each.direction === direction,
+              );
               const most = Math.min(now ? 3 * now.most : MOST_NEIGHBOURS, MOST_NOTES);
               const isAll = (now?.most ?? 0) >= Math.min(links, MOST_NOTES);
               return (
@@ -85,7 +87,11 @@ export function Selection(props: {
           </button>
         ) : null}
         {openings?.length === 0 && !props.isCentre && isSmall && total > 0 && (
-          <button type="button" class="primary" onClick={() => open({ ref: note.id, most: MOST_NEIGHBOURS })}>
+          <button
+            type="button"
+            class="primary"
+            onClick={() => open({ ref: note.id, most: MOST_NEIGHBOURS })}
+          >
             Expand {count(total, "link")}
           </button>
         )}
@@ -122,7 +128,13 @@ export function Legend(props: { grouping: Grouping; groups: Group[]; hidden: str
               type="checkbox"
               style={{ accentColor: colour }}
               checked={!hidden.includes(name)}
-              onChange={() => hide(hidden.includes(name) ? hidden.filter((each) => each !== name) : [...hidden, name])}
+              onChange={() =>
+                hide(
+                  hidden.includes(name)
+                    ? hidden.filter((each) => each !== name)
+                    : [...hidden, name],
+                )
+              }
             />
             <bdi>{name}</bdi> <small>{number(ids.size)}</small>
           </label>
@@ -149,7 +161,11 @@ export function NoteList(props: {
     <Card title={props.title ?? "In this picture"} aside={number(nodes.length)}>
       <Some items={nodes} first={12} class="choices">
         {({ id, label, colour }) => (
-          <button type="button" aria-pressed={id === props.selected} onClick={() => props.onSelect(id)}>
+          <button
+            type="button"
+            aria-pressed={id === props.selected}
+            onClick={() => props.onSelect(id)}
+          >
             <Dot colour={colour} />
             <bdi>{label}</bdi>
           </button>

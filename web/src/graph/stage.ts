@@ -7,7 +7,7 @@ import type { Point } from "./forces";
 import type { Places } from "./layout";
 import { type Drawing, paint, radiusOf, type View } from "./painter";
 
-const PADDING = { x: 90, y: 50 };
+const PADDING = { x: 90, y: 64 };
 // How near the pointer must be to a small node.
 const REACH = 6;
 
@@ -81,11 +81,19 @@ export class Stage {
     const points = this.#drawing.nodes.flatMap(({ id }) => this.places.get(id) ?? []);
     if (!points.length || !width) return;
     const [xs, ys] = [points.map(({ x }) => x), points.map(({ y }) => y)];
-    const [left, right, top, bottom] = [Math.min(...xs), Math.max(...xs), Math.min(...ys), Math.max(...ys)];
+    const [left, right, top, bottom] = [
+      Math.min(...xs),
+      Math.max(...xs),
+      Math.min(...ys),
+      Math.max(...ys),
+    ];
     const room = Math.max(width - 2 * PADDING.x, width * 0.7);
     const scale = Math.min(room / (right - left), (height - 2 * PADDING.y) / (bottom - top), 1.3);
     const centred = zoomIdentity.translate(width / 2, height / 2).scale(Math.max(scale, 0.01));
-    this.#zoom.transform(select(this.canvas), centred.translate(-(left + right) / 2, -(top + bottom) / 2));
+    this.#zoom.transform(
+      select(this.canvas),
+      centred.translate(-(left + right) / 2, -(top + bottom) / 2),
+    );
     this.#wasMoved = false;
   }
 
@@ -121,7 +129,10 @@ export class Stage {
     const pen = this.canvas.getContext("2d");
     if (!pen) return;
     pen.setTransform(devicePixelRatio, 0, 0, devicePixelRatio, 0, 0);
-    paint(pen, this.#drawing, this.places, { ...this.#view, active: this.#hovered ?? this.#view.selected });
+    paint(pen, this.#drawing, this.places, {
+      ...this.#view,
+      active: this.#hovered ?? this.#view.selected,
+    });
   }
 
   #nearest(distance: (place: Point, index: number) => number, within: number): string | undefined {

@@ -33,7 +33,12 @@ export interface Opening {
 export function readOpening(text: string): Opening {
   const [ref = "", most, direction, ...verb] = text.split(",");
   const way = direction === "in" || direction === "out" ? direction : undefined;
-  return { ref, most: Math.min(Number(most) || MOST_NEIGHBOURS, MOST_NOTES), direction: way, verb: verb.join() };
+  return {
+    ref,
+    most: Math.min(Number(most) || MOST_NEIGHBOURS, MOST_NOTES),
+    direction: way,
+    verb: verb.join(),
+  };
 }
 
 export function writeOpening({ ref, most, direction, verb }: Opening): string {
@@ -42,7 +47,10 @@ export function writeOpening({ ref, most, direction, verb }: Opening): string {
 }
 
 /** A note, which comes first, and its neighbours. */
-export async function neighbourhood({ signal, ...moment }: Scope, opening: Opening): Promise<Subgraph> {
+export async function neighbourhood(
+  { signal, ...moment }: Scope,
+  opening: Opening,
+): Promise<Subgraph> {
   const { ref, most, verb, direction } = opening;
   const reply = await api.graph.traverse(
     {
@@ -57,21 +65,31 @@ export async function neighbourhood({ signal, ...moment }: Scope, opening: Openi
     { signal },
   );
   return {
-    notes: [...reply.starts, ...reply.nodes].map((note) => ({ ...note, tags: (plain(note.fields.tags) ?? []) as string[] })),
+    notes: [...reply.starts, ...reply.nodes].map((note) => ({
+      ...note,
+      tags: (plain(note.fields.tags) ?? []) as string[],
+    })),
     edges: reply.edges.map(({ fromId, toId, type }) => ({ from: fromId, to: toId, label: type })),
     isCut: reply.truncated && reply.nodes.length >= most,
   };
 }
 
 /** A shortest path between two notes, in either direction. It is empty if there is none. */
-export async function shortestPath(scope: Scope, from: string, to: string): Promise<Subgraph> {
+export async function shortestPath(scope: Scope, ...refs: [string, string]): Promise<Subgraph> {
+  const { source, asOf, signal } = scope;
+  const ends = refs.map((ref) =>
+    api.notes.getNote({ source, ref, asOf, noteOnly: true }, { signal }),
+  );
+  const [from = "", to = ""] = (await Promise.all(ends)).map(({ note }) => note?.id);
   const statement = `
-    MATCH (a {path: $from}), (b {path: $to}) WHERE a <> b MATCH p = shortestPath((a)-[*]-(b))
+    MATCH (a {id: $from}), (b {id: $to}) WHERE a <> b MATCH p = shortestPath((a)-[*]-(b))
     RETURN p, [n IN nodes(p) | n.tags]`;
   const [[path, tags] = []] = await rows<[QueryPath, string[][]]>(scope, statement, { from, to });
   return {
     notes: path?.notes.map((note, at) => ({ ...note, tags: tags?.[at] ?? [] })) ?? [],
-    edges: path?.relationships.map((each) => ({ from: each.fromId, to: each.toId, label: each.type })) ?? [],
+    edges:
+      path?.relationships.map((each) => ({ from: each.fromId, to: each.toId, label: each.type })) ??
+      [],
     isCut: false,
   };
 }
@@ -89,7 +107,10 @@ async function notesWithLinks(scope: Scope, match: string, texts: Record<string,
       return ids.has(to) ? [{ from: note.id, to, label: verb.join(" ") }] : [];
     }),
   );
-  return { notes: found.map(([note, tags]) => ({ ...note, tags: tags ? tags.split("\n") : [] })), edges };
+  return {
+    notes: found.map(([note, tags]) => ({ ...note, tags: tags ? tags.split("\n") : [] })),
+    edges,
+  };
 }
 
 /** The notes that pass a filter, or the most linked of them if they are too many to draw. */
@@ -139,6 +160,8 @@ export function joined([first, ...others]: Subgraph[]): Subgraph {
     for (const note of other.notes) notes.set(note.id, note);
     edges.push(...other.edges);
   }
-  const distinct = others.length ? new Map(edges.map((e) => [`${e.from} ${e.to} ${e.label}`, e])).values() : edges;
+  const distinct = others.length
+    ? new Map(edges.map((e) => [`${e.from} ${e.to} ${e.label}`, e])).values()
+    : edges;
   return { notes: [...notes.values()], edges: [...distinct], isCut: first?.isCut ?? false };
 }

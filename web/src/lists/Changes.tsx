@@ -31,7 +31,9 @@ export function ChangeRow({ change, most }: { change: Change; most: number }) {
           </div>
         ))}
         {left > 0 && shown.length > 0 && <small>and {number(left)} more</small>}
-        {!shown.length && <span>{change.operation.replace(/(?<=.)[A-Z]/g, (c) => ` ${c.toLowerCase()}`)}</span>}
+        {!shown.length && (
+          <span>{change.operation.replace(/(?<=.)[A-Z]/g, (c) => ` ${c.toLowerCase()}`)}</span>
+        )}
       </div>
       <small>
         <time title={dateAndTime(change.commitTime)}>{ago(change.commitTime)}</time>

@@ -37,7 +37,9 @@ export function Notes() {
           <select
             aria-label="Order"
             value={param("order")}
-            onChange={({ currentTarget }) => go(withParams({ order: currentTarget.value, page: "" }))}
+            onChange={({ currentTarget }) =>
+              go(withParams({ order: currentTarget.value, page: "" }))
+            }
           >
             {[...ORDERS].map(([value, [name]]) => (
               <option key={value} value={value}>
@@ -120,7 +122,11 @@ function Hits({ words, filter }: { words: string; filter: Filter }) {
                 </>
               )}
             </Some>
-            {truncated && <footer><small>These are the best {PAGE} of more.</small></footer>}
+            {truncated && (
+              <footer>
+                <small>These are the best {PAGE} of more.</small>
+              </footer>
+            )}
           </div>
         </>
       )}

@@ -33,7 +33,8 @@ function Anchor({ link: { text, href, kind, title } }: { link: Link }) {
 function useLinker(got: GetNoteResponse) {
   const slice = useMemo(() => slicer(got), [got]);
   return (text: string, span: Span | undefined): ComponentChildren => {
-    if (isWebAddress(text)) return <Anchor link={{ text, href: text, kind: "external", title: "" }} />;
+    if (isWebAddress(text))
+      return <Anchor link={{ text, href: text, kind: "external", title: "" }} />;
     const parts: ComponentChildren[] = [];
     let rest = text;
     for (const relation of got.parsed?.relations ?? []) {
@@ -56,7 +57,8 @@ export function Fields({ got }: { got: GetNoteResponse }) {
   function show(value: Value | undefined, span: Span | undefined): ComponentChildren {
     const kind = value?.kind;
     if (kind?.case === "text") return linked(kind.value, span);
-    if (kind?.case === "list") return kind.value.values.map((each, at) => [at ? ", " : "", show(each, span)]);
+    if (kind?.case === "list")
+      return kind.value.values.map((each, at) => [at ? ", " : "", show(each, span)]);
     if (kind?.case !== "map") return null;
     return kind.value.entries.map((each) => (
       <div key={each.key}>
@@ -129,7 +131,10 @@ export function Details({ got, note }: { got: GetNoteResponse; note: Note }) {
           </Some>
         </Card>
       )}
-      <Card title="Backlinks" aside={isPast ? undefined : `${got.backlinks.length}${got.backlinksTruncated ? "+" : ""}`}>
+      <Card
+        title="Backlinks"
+        aside={isPast ? undefined : `${got.backlinks.length}${got.backlinksTruncated ? "+" : ""}`}
+      >
         <Some items={got.backlinks} first={10} class="rows linked">
           {(backlink) => (
             <>
@@ -178,7 +183,8 @@ function Tasks(props: { note: Note; tasks: Task[]; linked: ReturnType<typeof use
               }}
             />
             <span>
-              {linked(task.text, task.span)} {task.dueTime && <small>due {day(task.dueTime)}</small>}
+              {linked(task.text, task.span)}{" "}
+              {task.dueTime && <small>due {day(task.dueTime)}</small>}
             </span>
           </label>
         )}

@@ -1,6 +1,7 @@
 // Writing a note. A save is refused if the note has changed meanwhile, and the two are merged.
 
 import { markdownKeymap, markdownLanguage } from "@codemirror/lang-markdown";
+import { yamlFrontmatter } from "@codemirror/lang-yaml";
 import { keymap } from "@codemirror/view";
 import { useMutation } from "@tanstack/preact-query";
 import { useMemo, useState } from "preact/hooks";
@@ -13,12 +14,20 @@ import type { EditNoteResponse, WriteNoteResponse } from "../gen/notelith/v1/not
 import { CodeEditor } from "../parts/CodeEditor";
 import { useSettled, useTitle } from "../parts/hooks";
 import { Card, Some } from "../parts/pieces";
-import { describe, type Problem, ProblemRow } from "../parts/problems";
+import { type Problem, ProblemRow, wording } from "../parts/problems";
 import { Empty, Failure, Notice } from "../parts/states";
 import { go, param, source, to, toNote } from "../route";
-import { CONFLICT, type Draft, keepDraft, loadDraft, merged, withEndsOf, withPlainEnds } from "./drafts";
+import {
+  CONFLICT,
+  type Draft,
+  keepDraft,
+  loadDraft,
+  merged,
+  withEndsOf,
+  withPlainEnds,
+} from "./drafts";
 
-const MARKDOWN = [markdownLanguage, keymap.of(markdownKeymap)];
+const MARKDOWN = [yamlFrontmatter({ content: markdownLanguage }), keymap.of(markdownKeymap)];
 
 const NOTICES = {
   resumed: "This is the draft that you had not saved.",
@@ -37,17 +46,27 @@ function fileName(typed: string): string {
 }
 
 /** Stores a draft, or with `validateOnly` only asks what the schema would say. */
-function write(draft: Draft, note: Note | undefined, validateOnly: boolean, signal?: AbortSignal): Promise<WriteNoteResponse | EditNoteResponse> {
+function write(
+  draft: Draft,
+  note: Note | undefined,
+  validateOnly: boolean,
+  signal?: AbortSignal,
+): Promise<WriteNoteResponse | EditNoteResponse> {
   const { path, content, etag } = draft.base;
   const text = withEndsOf(content, draft.text);
   const common = { source: source.peek(), etag: validateOnly ? "" : etag, validateOnly };
   // An edit keeps a note's encoding and its byte order mark, which a write of text would not.
   if (note?.data.length && etag && content && !validateOnly) {
-    const edits = [{ kind: { case: "findReplace" as const, value: { find: content, replace: text } } }];
+    const edits = [
+      { kind: { case: "findReplace" as const, value: { find: content, replace: text } } },
+    ];
     return api.notes.editNote({ ...common, ref: note.id, edits }, { signal });
   }
   const body = { case: "content" as const, value: text };
-  return api.notes.writeNote({ ...common, path: fileName(path), body, createOnly: !etag }, { signal });
+  return api.notes.writeNote(
+    { ...common, path: fileName(path), body, createOnly: !etag },
+    { signal },
+  );
 }
 
 export function NewNote() {
@@ -57,7 +76,11 @@ export function NewNote() {
       <header class="heading">
         <h1>New note</h1>
       </header>
-      {useMayWrite() ? <Editor /> : <Empty>Notes cannot be written with this token, or in the past.</Empty>}
+      {useMayWrite() ? (
+        <Editor />
+      ) : (
+        <Empty>Notes cannot be written with this token, or in the past.</Empty>
+      )}
     </div>
   );
 }
@@ -125,7 +148,11 @@ export function Editor({ note }: { note?: Note }) {
     () =>
       (checked ?? [])
         .filter((each) => each.line)
-        .map((each) => ({ line: each.line, message: describe(each), isError: each.severity === Severity.ERROR })),
+        .map((each) => ({
+          line: each.line,
+          message: wording(each),
+          isError: each.severity === Severity.ERROR,
+        })),
     [checked],
   );
   const conflicts = draft.text.split(`${CONFLICT.start}\n`).length - 1;
@@ -153,7 +180,12 @@ export function Editor({ note }: { note?: Note }) {
               }
             />
           )}
-          <button type="button" class="primary" disabled={!hasPath || save.isPending} onClick={submit}>
+          <button
+            type="button"
+            class="primary"
+            disabled={!hasPath || save.isPending}
+            onClick={submit}
+          >
             Save
           </button>
           <button
@@ -186,7 +218,9 @@ export function Editor({ note }: { note?: Note }) {
             {(problem) => <ProblemRow problem={problem} />}
           </Some>
           {!checked?.length && (
-            <Empty>{hasPath ? "None so far." : "Name the note, and it is checked as you type."}</Empty>
+            <Empty>
+              {hasPath ? "None so far." : "Name the note, and it is checked as you type."}
+            </Empty>
           )}
         </Card>
       </aside>

@@ -22,7 +22,11 @@ const keyOf = (fact: Fact) =>
 
 function periodOf({ validFrom, validTo }: Fact): string {
   if (validFrom && validTo) return `${day(validFrom)} to ${day(validTo)}`;
-  return validFrom ? `since ${day(validFrom)}` : validTo ? `until ${day(validTo)}` : "at no known date";
+  return validFrom
+    ? `since ${day(validFrom)}`
+    : validTo
+      ? `until ${day(validTo)}`
+      : "at no known date";
 }
 
 export function Facts({ subject }: { subject: Named }) {
@@ -67,7 +71,8 @@ function Timeline({ facts, chosen }: { facts: Fact[]; chosen: Fact | undefined }
   const margin = Math.max((Math.max(...times) - Math.min(...times)) / 20, MONTH_MS);
   const [first, last] = [Math.min(...times) - margin, Math.max(...times) + margin];
   const share = (ms: number) => (100 * (ms - first)) / (last - first);
-  const at = (time: Timestamp | undefined, open: number) => (time ? share(timestampMs(time)) : open);
+  const at = (time: Timestamp | undefined, open: number) =>
+    time ? share(timestampMs(time)) : open;
   return (
     <div class="timeline">
       <div class="axis" aria-hidden="true">
@@ -89,7 +94,9 @@ function Timeline({ facts, chosen }: { facts: Fact[]; chosen: Fact | undefined }
             aria-label={`${slotOf(fact)}: ${fact.value}, ${periodOf(fact)}, ${statusOf(fact)}`}
             title={periodOf(fact)}
           >
-            <small>{(!before || slotOf(before) !== slotOf(fact)) && slotOf(fact)}</small>
+            <small>
+              {(!before || slotOf(before) !== slotOf(fact)) && slotOf(fact).replaceAll("_", " ")}
+            </small>
             <bdi>{fact.value}</bdi>
             <span class="track">
               <span class="period" style={{ left: `${from}%`, width: `${to - from}%` }} />
@@ -105,7 +112,8 @@ function Timeline({ facts, chosen }: { facts: Fact[]; chosen: Fact | undefined }
 /** Up to six starts of years or months between two times, with their labels. */
 function ticks(first: number, last: number): [number, string][] {
   const wanted = (last - first) / MONTH_MS / 6;
-  const step = [1, 3, 6, 12, 24, 60, 120].find((months) => months >= wanted) ?? 120 * Math.ceil(wanted / 120);
+  const step =
+    [1, 3, 6, 12, 24, 60, 120].find((months) => months >= wanted) ?? 120 * Math.ceil(wanted / 120);
   const start = new Date(first);
   const found: [number, string][] = [];
   const months = start.getUTCFullYear() * 12 + start.getUTCMonth();
@@ -117,10 +125,13 @@ function ticks(first: number, last: number): [number, string][] {
 }
 
 function Grounds({ subject, fact }: { subject: Named; fact: Fact }) {
-  const read = useRead(["grounds", subject.id, keyOf(fact)], ({ source, asOf, validAt, signal }) => {
-    const which = { subject: subject.id, slot: slotOf(fact), value: fact.value, lane: fact.lane };
-    return api.memory.explain({ source, ...which, knownAt: asOf, validAt }, { signal });
-  });
+  const read = useRead(
+    ["grounds", subject.id, keyOf(fact)],
+    ({ source, asOf, validAt, signal }) => {
+      const which = { subject: subject.id, slot: slotOf(fact), value: fact.value, lane: fact.lane };
+      return api.memory.explain({ source, ...which, knownAt: asOf, validAt }, { signal });
+    },
+  );
   return (
     <div class="stack">
       <p>
@@ -128,7 +139,9 @@ function Grounds({ subject, fact }: { subject: Named; fact: Fact }) {
         {fact.object ? <NoteLink note={fact.object} /> : <b>{fact.value}</b>}
         <br />
         <small>
-          {[...new Set([periodOf(fact), statusOf(fact), Confidence[fact.confidence].toLowerCase()])].join(" · ")}
+          {[
+            ...new Set([periodOf(fact), statusOf(fact), Confidence[fact.confidence].toLowerCase()]),
+          ].join(" · ")}
           {fact.supersededBy.length > 0 && ` · replaced by ${fact.supersededBy.join(", ")}`}
         </small>
       </p>
@@ -144,7 +157,11 @@ function Grounds({ subject, fact }: { subject: Named; fact: Fact }) {
   );
 }
 
-function Quote({ step: { evidence, passage, speaker, eventTime, episodePath } }: { step: Provenance }) {
+function Quote({
+  step: { evidence, passage, speaker, eventTime, episodePath },
+}: {
+  step: Provenance;
+}) {
   const quote = evidence?.quote ?? "";
   const text = passage || quote;
   const at = quote ? text.indexOf(quote) : -1;
@@ -152,13 +169,20 @@ function Quote({ step: { evidence, passage, speaker, eventTime, episodePath } }:
   return (
     <figure class="quote">
       <blockquote dir="auto">
-        {at < 0 ? text : [text.slice(0, at), <mark key="quote">{quote}</mark>, text.slice(at + quote.length)]}
+        {at < 0
+          ? text
+          : [text.slice(0, at), <mark key="quote">{quote}</mark>, text.slice(at + quote.length)]}
       </blockquote>
       <figcaption>
         {ACTIONS[evidence?.action ?? FactAction.UNSPECIFIED]}
         {speaker && ` by ${speaker}`}
         {eventTime && ` on ${day(eventTime)}`}
-        {path && [" in ", <a key="note" href={toNote({ path })}>{evidence?.event || path}</a>]}
+        {path && [
+          " in ",
+          <a key="note" href={toNote({ path })}>
+            {evidence?.event || path}
+          </a>,
+        ]}
       </figcaption>
     </figure>
   );

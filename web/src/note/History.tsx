@@ -28,7 +28,8 @@ export function History({ name, etag }: { name: string; etag: string }) {
     <Loaded read={read}>
       {({ versions, nextPageToken }) => {
         const [latest] = versions;
-        const chosen = versions.find((each) => String(each.revision) === param("version")) ?? latest;
+        const chosen =
+          versions.find((each) => String(each.revision) === param("version")) ?? latest;
         if (!chosen || !latest) return <Empty>This note has no history.</Empty>;
         return (
           <div class="history">
@@ -72,7 +73,12 @@ function Difference({ version, latest }: { version: Version; latest: Version }) 
   );
   const restore = useMutation({
     mutationFn: () =>
-      api.history.restoreNote({ source, ref, revision: isDeletion ? 0n : revision, etag: latest.etag }),
+      api.history.restoreNote({
+        source,
+        ref,
+        revision: isDeletion ? 0n : revision,
+        etag: latest.etag,
+      }),
     onSuccess: async ({ note }) => {
       await refresh();
       if (note) go(toNote(note, { revision: "" }));
@@ -89,7 +95,12 @@ function Difference({ version, latest }: { version: Version; latest: Version }) 
             </a>
           )}
           {mayRestore && (
-            <button type="button" class="primary" disabled={restore.isPending} onClick={() => restore.mutate()}>
+            <button
+              type="button"
+              class="primary"
+              disabled={restore.isPending}
+              onClick={() => restore.mutate()}
+            >
               {isDeletion ? "Bring the note back" : "Restore this version"}
             </button>
           )}

@@ -117,8 +117,9 @@ function Absent({ name, error }: { name: string; error: unknown }) {
       ) : reason === "NOTE_NOT_FOUND" ? (
         <>
           <Empty>
-            No note {revision.value ? `had this name at revision ${revision.value}` : "has this name"}
-            . <a href={to("notes", { words: name })}>Search for it</a>
+            No note{" "}
+            {revision.value ? `had this name at revision ${revision.value}` : "has this name"}.{" "}
+            <a href={to("notes", { words: name })}>Search for it</a>
             {mayWrite && (
               <>
                 , or <a href={to("new", { path: name })}>create it</a>

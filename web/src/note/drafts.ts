@@ -25,7 +25,9 @@ export function withEndsOf(original: string, text: string): string {
   for (const { buffer1, buffer2 } of diffIndices(original.split(LINE_END), lines).reverse()) {
     ends.splice(buffer1[0], buffer1[1], ...Array(buffer2[1]).fill(usual));
   }
-  return lines.map((line, at) => (at < lines.length - 1 ? line + (ends[at] ?? usual) : line)).join("");
+  return lines
+    .map((line, at) => (at < lines.length - 1 ? line + (ends[at] ?? usual) : line))
+    .join("");
 }
 
 /** Joins two people's changes to one text. Where both changed the same lines, both are kept. */

@@ -32,7 +32,12 @@ export function isWebAddress(text: string): boolean {
 }
 
 /** `written` is the link as the note has it. A past version's links come unresolved. */
-export function linkOf(relation: Relation, written: string, got: GetNoteResponse, isPast: boolean): Link {
+export function linkOf(
+  relation: Relation,
+  written: string,
+  got: GetNoteResponse,
+  isPast: boolean,
+): Link {
   const { target, heading, label, targetNote, form } = relation;
   const name = form === LinkForm.ID ? targetNote?.title : undefined;
   const plain = name ?? [target, relation.wholeName ? "" : heading].filter(Boolean).join(" › ");

@@ -8,8 +8,8 @@ import DOMPurify from "dompurify";
 import MarkdownIt from "markdown-it";
 import footnotes from "markdown-it-footnote";
 import type { GetNoteResponse } from "../gen/notelith/v1/note_service_pb";
-import type { ParsedNote } from "../gen/notelith/v1/parsed_note_pb";
-import { to, withParams } from "../route";
+import { LinkForm, type ParsedNote } from "../gen/notelith/v1/parsed_note_pb";
+import { decoded, to, toNote } from "../route";
 import { isWebAddress, type Link, linkOf, slicer } from "./links";
 
 const TAGS = `a abbr b blockquote br caption code dd del details div dl dt em h1 h2 h3 h4 h5 h6 hr i
@@ -29,33 +29,31 @@ export function render(got: GetNoteResponse, isPast: boolean, mostBytes: number)
   const parsed = got.parsed as ParsedNote;
   const slice = slicer(got);
   const prose = (from: number, to: number) => slice(from, to).replace(PLACEHOLDER_START, "\uFFFD");
-  const [links, inMarkup] = [[] as Link[], new Map<string, Link>()];
+  const links: Link[] = [];
   let [text, at] = ["", parsed.frontmatterSpan?.end ?? 0];
-  const relations = parsed.relations.toSorted((a, b) => (a.span?.start ?? 0) - (b.span?.start ?? 0));
+  const relations = parsed.relations.toSorted(
+    (a, b) => (a.span?.start ?? 0) - (b.span?.start ?? 0),
+  );
   for (const relation of relations) {
     const { start = 0, end = 0 } = relation.span ?? {};
     if (start < at || end > mostBytes) continue;
-    const written = slice(start, end);
-    const link = linkOf(relation, written, got, isPast);
-    // HTML's own links stay where they are, and are matched by their addresses.
-    if (/^<|^[^[(#@!]/.test(written) && /<[^>]*$/.test(slice(Math.max(start - 400, at), start + 1))) {
-      inMarkup.set(relation.target, link);
-      continue;
-    }
+    const link = linkOf(relation, slice(start, end), got, isPast);
+    if (relation.form === LinkForm.MARKDOWN) link.text = withoutMarkup(link.text);
     text += `${prose(at, start)}\uE000${links.push(link) - 1}\uE001`;
     at = end;
   }
   text += prose(at, Math.max(at, mostBytes));
 
   // The fragment's document loads nothing. Images are dealt with before it joins the page's.
-  const body = DOMPurify.sanitize(markdown.render(text), {
-    ALLOWED_TAGS: TAGS,
-    ALLOWED_ATTR: ATTRIBUTES,
-    ALLOW_DATA_ATTR: false,
-    ALLOW_ARIA_ATTR: false,
-    RETURN_DOM_FRAGMENT: true,
-  }) ?? new DocumentFragment();
-  for (const anchor of body.querySelectorAll("a")) confine(anchor, inMarkup);
+  const body =
+    DOMPurify.sanitize(markdown.render(text), {
+      ALLOWED_TAGS: TAGS,
+      ALLOWED_ATTR: ATTRIBUTES,
+      ALLOW_DATA_ATTR: false,
+      ALLOW_ARIA_ATTR: false,
+      RETURN_DOM_FRAGMENT: true,
+    }) ?? new DocumentFragment();
+  for (const anchor of body.querySelectorAll("a")) confine(anchor, got.note?.path ?? "");
   for (const image of body.querySelectorAll("img")) withhold(image);
   decorate(body, parsed);
   replaceText(body, PLACEHOLDER, "", ([, index]) => {
@@ -67,7 +65,18 @@ export function render(got: GetNoteResponse, isPast: boolean, mostBytes: number)
   return body;
 }
 
-function element<Tag extends keyof HTMLElementTagNameMap>(tag: Tag, className: string, text: string) {
+function withoutMarkup(label: string): string {
+  const tokens = markdown.parseInline(label, {})[0]?.children ?? [];
+  return (
+    tokens.map(({ type, content }) => (type === "html_inline" ? "" : content)).join("") || label
+  );
+}
+
+function element<Tag extends keyof HTMLElementTagNameMap>(
+  tag: Tag,
+  className: string,
+  text: string,
+) {
   return Object.assign(document.createElement(tag), { className, textContent: text });
 }
 
@@ -79,13 +88,14 @@ function anchorOf({ text, href, kind, title }: Link): HTMLAnchorElement {
 }
 
 /** Lets a link lead only to the web, to a note or to a heading, and never to the page's own views. */
-function confine(anchor: HTMLAnchorElement, inMarkup: Map<string, Link>): void {
+function confine(anchor: HTMLAnchorElement, from: string): void {
   const href = anchor.getAttribute("href") ?? "";
-  const address = markdown.normalizeLinkText(href);
-  let link = inMarkup.get(address.split("#")[0] ?? "");
+  let link: Link | undefined;
   if (isWebAddress(href)) link = { text: "", href, kind: "external", title: href };
-  else if (/^#(?!fn\d)/.test(href)) {
-    link = { text: "", href: withParams({ heading: address.slice(1) }), kind: "internal", title: "" };
+  else if (/^#(?!fn\d)|^[^:#?/][^:#?]*\.(md|markdown|mdx)(#|$)/i.test(href)) {
+    const url = new URL(href, `file:///${from.split("/").map(encodeURIComponent).join("/")}`);
+    const [path, heading] = [decoded(url.pathname.slice(1)), decoded(url.hash.slice(1))];
+    link = { text: "", href: toNote({ path }, { heading }), kind: "internal", title: path };
   }
   const made = link ? anchorOf({ ...link, text: "" }) : document.createElement("span");
   // Moving the children would adopt them into the page's document, where an image loads.
@@ -101,7 +111,12 @@ function withhold(image: HTMLImageElement): void {
   const name = image.alt.replace(PLACEHOLDER, "") || address.split("/").pop() || "image";
   const isRemote = isWebAddress(address) && !image.closest("a");
   const title = isRemote ? `Not loaded. This opens ${address}` : "Not loaded";
-  const link = anchorOf({ text: name, href: isRemote ? address : undefined, kind: "external", title });
+  const link = anchorOf({
+    text: name,
+    href: isRemote ? address : undefined,
+    kind: "external",
+    title,
+  });
   link.className = "image";
   image.replaceWith(link);
 }
@@ -123,7 +138,9 @@ function decorate(body: DocumentFragment, parsed: ParsedNote): void {
         : element("span", "category", word.replace(/^!/, "")),
     );
   }
-  replaceText(body, /==(?=\S)([^=\n\uE000]+)==/g, "code", ([, text = ""]) => element("mark", "", text));
+  replaceText(body, /==(?=\S)([^=\n\uE000]+)==/g, "code", ([, text = ""]) =>
+    element("mark", "", text),
+  );
   const tags = new Set(parsed.inlineTags.map((tag) => tag.toLowerCase()));
   replaceText(body, /(?<![^\s(])#([\p{L}\p{M}\p{N}_/-]+)/gu, "code, a", ([whole, tag = ""]) =>
     tags.has(tag.toLowerCase())

@@ -6,7 +6,8 @@ import { type Filter, rows } from "../api/statements";
 import { go, param, withParams } from "../route";
 import { number } from "./format";
 
-const FOLDERS = "MATCH (n) WHERE n.folder <> '' RETURN n.folder, count(*) AS c ORDER BY c DESC LIMIT 5000";
+const FOLDERS =
+  "MATCH (n) WHERE n.folder <> '' RETURN n.folder, count(*) AS c ORDER BY c DESC LIMIT 5000";
 
 export function currentFilter(): Filter {
   return { type: param("type"), tag: param("tag"), folder: param("folder") };

@@ -18,6 +18,10 @@ export function deferred<Props extends object>(load: () => Promise<ComponentType
       );
     }, []);
     if (Real) return <Real {...props} />;
-    return outcome.error ? <Failure error={outcome.error} retry={() => location.reload()} /> : <Loading />;
+    return outcome.error ? (
+      <Failure error={outcome.error} retry={() => location.reload()} />
+    ) : (
+      <Loading />
+    );
   };
 }

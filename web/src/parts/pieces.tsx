@@ -37,7 +37,11 @@ export function TagChip({ tag, count }: { tag: string; count?: number }) {
   );
 }
 
-export function Card(props: { title: string; aside?: ComponentChildren; children: ComponentChildren }) {
+export function Card(props: {
+  title: string;
+  aside?: ComponentChildren;
+  children: ComponentChildren;
+}) {
   return (
     <section class="card" aria-label={props.title}>
       <header>

@@ -8,7 +8,7 @@ import { toNote } from "../route";
 /** A finding, or one of the parser's warnings. */
 export type Problem = Pick<Finding, "line" | "message"> & Partial<Omit<Finding, "$typeName">>;
 
-export function describe({ message, suggestion }: Problem): string {
+export function wording({ message, suggestion }: Problem): string {
   return suggestion && !message.includes(suggestion) ? `${message} (${suggestion}?)` : message;
 }
 
@@ -23,13 +23,17 @@ function Place({ source, path, line }: { source?: string; path: string; line: nu
 export function ProblemRow({ problem, withPath }: { problem: Problem; withPath?: boolean }) {
   const { path, line, severity } = problem;
   // A message has names between backticks.
-  const parts = describe(problem).split(/`([^`]*)`/);
+  const parts = wording(problem).split(/`([^`]*)`/);
   return (
     <div class={severity === Severity.ERROR ? "problem error" : "problem"}>
       <TriangleAlert />
       <div>
         {parts.map((part, index) => (index % 2 ? <code key={index}>{part}</code> : part))}{" "}
-        {withPath && path ? <Place {...problem} path={path} /> : line > 0 && <small>line {line}</small>}
+        {withPath && path ? (
+          <Place {...problem} path={path} />
+        ) : (
+          line > 0 && <small>line {line}</small>
+        )}
       </div>
     </div>
   );

@@ -50,5 +50,5 @@ export function hasFailed(read: Read<unknown>): boolean {
 export function Loaded<T>(props: { read: Read<T>; children: (data: T) => ComponentChildren }) {
   const { read, children } = props;
   if (hasFailed(read)) return <Failure error={read.error} retry={() => read.refetch()} />;
-  return read.data === undefined ? <Loading /> : <>{children(read.data)}</>;
+  return read.data === undefined ? <Loading /> : children(read.data);
 }

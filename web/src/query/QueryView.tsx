@@ -27,7 +27,9 @@ function marksOf(notices: QueryNotice[], error: unknown, shift: number): Mark[] 
   const { message, metadata } = refusalOf(error);
   const place = { line: Number(metadata.line), column: Number(metadata.column) };
   const cause = message.replace(/^.*?line \d+, column \d+: /, "");
-  const all = error ? [{ ...place, message: cause, isError: true }] : notices.map((n) => ({ ...n, isError: false }));
+  const all = error
+    ? [{ ...place, message: cause, isError: true }]
+    : notices.map((n) => ({ ...n, isError: false }));
   return all.filter(({ line }) => line > 0).map((mark) => ({ ...mark, line: mark.line - shift }));
 }
 
@@ -68,7 +70,9 @@ export function QueryView() {
   const planned = useRead(
     ["plan", settled],
     (scope) => {
-      const unprefixed = settled.replace(/^\s*(EXPLAIN|PROFILE)\b/i, (word) => word.replace(/\S/g, " "));
+      const unprefixed = settled.replace(/^\s*(EXPLAIN|PROFILE)\b/i, (word) =>
+        word.replace(/\S/g, " "),
+      );
       return run(scope, `EXPLAIN\n${unprefixed}`).then(
         ({ notices }) => marksOf(notices, null, 1),
         (error) => marksOf([], error, 1),
@@ -106,7 +110,14 @@ export function QueryView() {
             </button>
           )}
         </header>
-        <CodeEditor label="Statement" text={text} marks={marks} extensions={extensions} onChange={setText} onSubmit={submit} />
+        <CodeEditor
+          label="Statement"
+          text={text}
+          marks={marks}
+          extensions={extensions}
+          onChange={setText}
+          onSubmit={submit}
+        />
         {text !== statement &&
           marks.map(({ line, column, message }) => (
             <small key={message} role="status">

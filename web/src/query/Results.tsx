@@ -3,11 +3,15 @@
 import { ArrowDown, ArrowUp, Download } from "lucide-preact";
 import { useMemo, useState } from "preact/hooks";
 import { useRead } from "../api/cache";
+import type { QueryValue } from "../gen/notelith/v1/note_pb";
+import type {
+  QueryPlanStep,
+  QueryRow,
+  RunQueryResponse,
+} from "../gen/notelith/v1/query_service_pb";
 import { draw, groupsOf } from "../graph/groups";
 import { Picture } from "../graph/Picture";
 import { among, MOST_NOTES } from "../graph/subgraphs";
-import type { QueryValue } from "../gen/notelith/v1/note_pb";
-import type { QueryPlanStep, QueryRow, RunQueryResponse } from "../gen/notelith/v1/query_service_pb";
 import { useTypeColour } from "../parts/colours";
 import { count, number } from "../parts/format";
 import { NoteLink, Tabs } from "../parts/pieces";
@@ -93,7 +97,9 @@ function Table({ columns, rows, order }: { columns: string[]; rows: QueryRow[]; 
   const [most, setMost] = useState(FIRST_ROWS);
   const shown = rows.slice(0, most);
   const aligned = columns.map((_, at) =>
-    shown.some(({ values }) => values[at] && numberOf(values[at]) !== undefined) ? "number" : undefined,
+    shown.some(({ values }) => values[at] && numberOf(values[at]) !== undefined)
+      ? "number"
+      : undefined,
   );
   return (
     <div class="table">
@@ -106,7 +112,10 @@ function Table({ columns, rows, order }: { columns: string[]; rows: QueryRow[]; 
               const said = own ? (own > 0 ? "ascending" : "descending") : undefined;
               return (
                 <th key={column} class={aligned[at]} aria-sort={said}>
-                  <button type="button" onClick={() => go(withParams({ sort: next }), { replace: true })}>
+                  <button
+                    type="button"
+                    onClick={() => go(withParams({ sort: next }), { replace: true })}
+                  >
                     {column} {own > 0 ? <ArrowUp /> : own < 0 && <ArrowDown />}
                   </button>
                 </th>
@@ -137,14 +146,25 @@ function Table({ columns, rows, order }: { columns: string[]; rows: QueryRow[]; 
 
 /** The returned notes, with the returned relationships, or else with all the links among them. */
 function Drawn({ parts: { ids, relationships } }: { parts: ReturnType<typeof graphParts> }) {
-  const read = useRead(["among", ids], (scope) => among(scope, ids.slice(0, MOST_NOTES)), { once: true });
+  const read = useRead(["among", ids], (scope) => among(scope, ids.slice(0, MOST_NOTES)), {
+    once: true,
+  });
   const typeColour = useTypeColour();
   const [selected, select] = useState<string | undefined>(undefined);
   const drawing = useMemo(() => {
     const { notes = [], edges = [] } = read.data ?? {};
-    const returned = new Set(relationships.map((each) => `${each.fromId} ${each.toId} ${each.type}`));
-    const kept = edges.filter(({ from, to, label }) => !returned.size || returned.has(`${from} ${to} ${label}`));
-    return draw({ notes, edges: kept, isCut: false }, groupsOf(notes, "type", typeColour), [], new Set());
+    const returned = new Set(
+      relationships.map((each) => `${each.fromId} ${each.toId} ${each.type}`),
+    );
+    const kept = edges.filter(
+      ({ from, to, label }) => !returned.size || returned.has(`${from} ${to} ${label}`),
+    );
+    return draw(
+      { notes, edges: kept, isCut: false },
+      groupsOf(notes, "type", typeColour),
+      [],
+      new Set(),
+    );
   }, [read.data, relationships, typeColour]);
   const note = (id: string | undefined) => read.data?.notes.find((each) => each.id === id);
   const chosen = note(selected);
@@ -160,7 +180,9 @@ function Drawn({ parts: { ids, relationships } }: { parts: ReturnType<typeof gra
       >
         {read.isPending && <Loading />}
         {read.error && <Failure error={read.error} />}
-        {ids.length > MOST_NOTES && <Notice>These are the first {number(MOST_NOTES)} notes.</Notice>}
+        {ids.length > MOST_NOTES && (
+          <Notice>These are the first {number(MOST_NOTES)} notes.</Notice>
+        )}
         {chosen && (
           <div class="card">
             <NoteLink note={chosen} />

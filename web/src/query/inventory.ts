@@ -41,7 +41,10 @@ export async function readInventory(scope: Scope): Promise<Inventory> {
   const [labels, verbs, fields, tags, tasks] = await Promise.all([
     rows<Counted>(scope, "CALL notes.labels()"),
     rows<Inventory["verbs"][0]>(scope, "CALL notes.verbs()"),
-    rows<Inventory["fields"][0]>(scope, "CALL notes.fields() YIELD field, count, types RETURN field, count, types LIMIT 2000"),
+    rows<Inventory["fields"][0]>(
+      scope,
+      "CALL notes.fields() YIELD field, count, types RETURN field, count, types LIMIT 2000",
+    ),
     rows<Counted>(scope, "CALL notes.tags() YIELD tag, count RETURN tag, count LIMIT 1"),
     rows(scope, "MATCH (n) WITH n LIMIT 2000 WHERE size(n.tasks) > 0 RETURN 1 LIMIT 1"),
   ]);
@@ -55,7 +58,8 @@ export function examples({ labels, verbs, fields, tags, hasTasks }: Inventory): 
   // The commonest verb is often that of plain links, which says the least.
   const [verb] = verbs[verbs.length > 1 && verbs[0]?.[0] === "links_to" ? 1 : 0] ?? [];
   const own = fields.filter(([field]) => !PROPERTIES.includes(field));
-  const [number] = own.find(([, , types]) => types.every((type) => /integer|float/.test(type))) ?? [];
+  const [number] =
+    own.find(([, , types]) => types.every((type) => /integer|float/.test(type))) ?? [];
   const [text] = own.find(([, , types]) => types[0] === "text") ?? [];
   const found: ([string, string] | false | "" | undefined)[] = [
     label && [
@@ -71,7 +75,10 @@ export function examples({ labels, verbs, fields, tags, hasTasks }: Inventory): 
       `Notes by ${text}`,
       `MATCH (n) WHERE n.${name(text)} IS NOT NULL\nRETURN n.${name(text)}, count(*) AS notes\nORDER BY notes DESC LIMIT 25`,
     ],
-    tag && [`Tagged #${tag}`, `MATCH (n) WHERE ${quoted(tag)} IN n.tags\nRETURN n, n.tags LIMIT 100`],
+    tag && [
+      `Tagged #${tag}`,
+      `MATCH (n) WHERE ${quoted(tag)} IN n.tags\nRETURN n, n.tags LIMIT 100`,
+    ],
     hasTasks && [
       "Open tasks",
       "MATCH (n) UNWIND n.tasks AS task\nWITH n, task WHERE task.status = 'open'\nRETURN task.text, task.due, n LIMIT 100",
@@ -86,7 +93,10 @@ export function examples({ labels, verbs, fields, tags, hasTasks }: Inventory): 
 }
 
 /** Completes by what stands before the cursor: a label after `(n:`, a field after `n.`. */
-export function complete(context: CompletionContext, inventory: Inventory | undefined): CompletionResult | null {
+export function complete(
+  context: CompletionContext,
+  inventory: Inventory | undefined,
+): CompletionResult | null {
   const before = context.state.sliceDoc(0, context.pos);
   // Whole texts and comments are dropped, so a quote or slashes that remain are still open.
   const code = before.replace(/'(?:\\.|[^'\\])*'|"(?:\\.|[^"\\])*"|`[^`]*`|\/\/.*\n/g, "_");
@@ -94,14 +104,23 @@ export function complete(context: CompletionContext, inventory: Inventory | unde
   const word = context.matchBefore(/[\p{L}\p{N}_]*/u)?.text ?? "";
   const lead = code.slice(0, code.length - word.length);
   const counted = (all: [string, number, ...unknown[]][] = []): Completion[] =>
-    all.map(([each, count]) => ({ label: each, apply: name(each), detail: String(count), boost: 1 }));
+    all.map(([each, count]) => ({
+      label: each,
+      apply: name(each),
+      detail: String(count),
+      boost: 1,
+    }));
   const plain = (all: string[]): Completion[] => all.map((label) => ({ label }));
-  const offer = (options: Completion[], typed = word) => ({ from: context.pos - typed.length, options });
+  const offer = (options: Completion[], typed = word) => ({
+    from: context.pos - typed.length,
+    options,
+  });
 
   const [, procedure] = code.match(/\bCALL\s+([\w.]*)$/i) ?? [];
   if (procedure !== undefined) return offer(plain(PROCEDURES), procedure);
   if (/-\[[^\][{]*[:|]\s*$/.test(lead)) return offer(counted(inventory?.verbs));
-  if (/\(\s*[\p{L}\p{N}_]*\s*(:[^(){}]*[:|&]|:)\s*!?$/u.test(lead)) return offer(counted(inventory?.labels));
+  if (/\(\s*[\p{L}\p{N}_]*\s*(:[^(){}]*[:|&]|:)\s*!?$/u.test(lead))
+    return offer(counted(inventory?.labels));
   if (/(?<![\d.])\.$|\p{L}\d+\.$/u.test(lead) || /\([^()]*\{([^{}]*,)?\s*$/.test(lead)) {
     return offer([...counted(inventory?.fields), ...plain(PROPERTIES)]);
   }

@@ -35,14 +35,20 @@ export function numberOf({ kind }: QueryValue): number | bigint | undefined {
 export function sorted(rows: QueryRow[], column: number, isDescending: boolean): QueryRow[] {
   const keyed = rows.map((row) => {
     const value = row.values[column];
-    return { row, isNull: !value?.kind.case, number: value && numberOf(value), text: textOf(value, "title") };
+    return {
+      row,
+      isNull: !value?.kind.case,
+      number: value && numberOf(value),
+      text: textOf(value, "title"),
+    };
   });
   keyed.sort((a, b) => {
     if (a.isNull || b.isNull) return Number(a.isNull) - Number(b.isNull);
     const order =
       a.number !== undefined && b.number !== undefined
         ? Number(a.number > b.number) - Number(a.number < b.number)
-        : Number(a.number === undefined) - Number(b.number === undefined) || collator.compare(a.text, b.text);
+        : Number(a.number === undefined) - Number(b.number === undefined) ||
+          collator.compare(a.text, b.text);
     return isDescending ? -order : order;
   });
   return keyed.map(({ row }) => row);
@@ -50,7 +56,9 @@ export function sorted(rows: QueryRow[], column: number, isDescending: boolean):
 
 /** RFC 4180. A text that a spreadsheet would run as a formula gets an apostrophe before it. */
 export function csvOf(columns: string[], rows: QueryRow[]): string {
-  const data = rows.map((row) => row.values.map((value) => numberOf(value) ?? textOf(value, "path")));
+  const data = rows.map((row) =>
+    row.values.map((value) => numberOf(value) ?? textOf(value, "path")),
+  );
   return `${Papa.unparse([columns, ...data], { escapeFormulae: /^[=+\-@\t\r\n]/ })}\r\n`;
 }
 
@@ -69,6 +77,9 @@ export function graphParts(rows: QueryRow[]) {
     }
   }
   for (const row of rows) row.values.forEach(visit);
-  const ids = new Set([...notes.keys(), ...relationships.flatMap((each) => [each.fromId, each.toId])]);
+  const ids = new Set([
+    ...notes.keys(),
+    ...relationships.flatMap((each) => [each.fromId, each.toId]),
+  ]);
   return { ids: [...ids], relationships };
 }

@@ -3,7 +3,13 @@
 import { useState } from "preact/hooks";
 import { useRead } from "../api/cache";
 import { api } from "../api/client";
-import { MOST_FINDINGS, useFindings, useMayWrite, useStore, useUnresolvedLinks } from "../api/reads";
+import {
+  MOST_FINDINGS,
+  useFindings,
+  useMayWrite,
+  useStore,
+  useUnresolvedLinks,
+} from "../api/reads";
 import { useTitle } from "../parts/hooks";
 import { NoteLink, Some, Tabs } from "../parts/pieces";
 import { ProblemRow, UnresolvedRow } from "../parts/problems";
@@ -29,7 +35,10 @@ export function SchemaView() {
       <div class="toolbar">
         <h1>Schema</h1>
         {revision.value && <small>as it is now</small>}
-        <Tabs label="Schema" tabs={tabs.map(([tab, name]) => [name, to("schema", { tab }), tab === chosen])} />
+        <Tabs
+          label="Schema"
+          tabs={tabs.map(([tab, name]) => [name, to("schema", { tab }), tab === chosen])}
+        />
       </div>
       {chosen ? (
         <section class="card" aria-label={title}>
@@ -82,7 +91,9 @@ function UnresolvedLinks() {
             {(link) => (
               <>
                 <UnresolvedRow link={link} />
-                {mayWrite && !link.candidateCount && <a href={to("new", { path: link.target })}>Create</a>}
+                {mayWrite && !link.candidateCount && (
+                  <a href={to("new", { path: link.target })}>Create</a>
+                )}
               </>
             )}
           </Some>

@@ -3,26 +3,32 @@
 import { useMemo } from "preact/hooks";
 import { useRead } from "../api/cache";
 import { api } from "../api/client";
-import { rows } from "../api/statements";
+import type { Counted } from "../api/reads";
+import { name, plain, run } from "../api/statements";
 import type { GetTypeGraphResponse, TypeEdge } from "../gen/notelith/v1/pack_service_pb";
-import type { Drawing } from "../graph/painter";
 import { Picture } from "../graph/Picture";
+import type { Drawing } from "../graph/painter";
 import { NoteList } from "../graph/panels";
 import { GREY, useTypeColour } from "../parts/colours";
 import { number } from "../parts/format";
 import { Card, Some, TypeChip } from "../parts/pieces";
 import { Empty, Loaded, Notice } from "../parts/states";
-import { go, param, source, to, withParams } from "../route";
+import { go, param, source, withParams } from "../route";
 
 const ANY = "*";
 
 /** One arrow for each pair of types, named after its commonest verbs. */
-function drawingOf({ types, edges }: GetTypeGraphResponse, all: boolean, colourOf: (type: string) => string): Drawing {
+function drawingOf(
+  { types, edges }: GetTypeGraphResponse,
+  all: boolean,
+  colourOf: (type: string) => string,
+): Drawing {
   const shown = types.filter((type) => all || type.noteCount);
   const names = new Set([...shown.map(({ name }) => name), ...(all ? [ANY] : [])]);
   const pairs = new Map<string, TypeEdge[]>();
   for (const edge of edges.toSorted((a, b) => b.linkCount - a.linkCount)) {
-    const isShown = names.has(edge.fromType) && names.has(edge.toType) && (all || edge.linkCount || !edge.verb);
+    const isShown =
+      names.has(edge.fromType) && names.has(edge.toType) && (all || edge.linkCount || !edge.verb);
     const key = `${edge.fromType}\n${edge.toType}`;
     if (isShown) pairs.set(key, [...(pairs.get(key) ?? []), edge]);
   }
@@ -31,10 +37,20 @@ function drawingOf({ types, edges }: GetTypeGraphResponse, all: boolean, colourO
     return first ? [{ from: first.fromType, to: first.toType, label }] : [];
   });
   const most = Math.max(...shown.map(({ noteCount }) => noteCount), 1);
+  // Notes may have only an alias of their type, such as its plural.
+  const spellings = (type: string) => [
+    type,
+    ...edges.filter((e) => !e.verb && e.fromType === type).map((e) => e.toType),
+  ];
   const nodes = shown.map(({ name, noteCount }) => ({
     id: name,
     label: noteCount ? `${name} · ${number(noteCount)}` : name,
-    colour: noteCount ? colourOf(name) : GREY,
+    colour:
+      (noteCount &&
+        spellings(name)
+          .map(colourOf)
+          .find((each) => each !== GREY)) ||
+      GREY,
     weight: (56 * noteCount) / most,
   }));
   if (arrows.some(({ from, to }) => from === ANY || to === ANY)) {
@@ -44,9 +60,13 @@ function drawingOf({ types, edges }: GetTypeGraphResponse, all: boolean, colourO
 }
 
 export function TypePicture() {
-  const read = useRead(["type graph"], ({ source, signal }) => api.packs.getTypeGraph({ source }, { signal }), {
-    timeless: true,
-  });
+  const read = useRead(
+    ["type graph"],
+    ({ source, signal }) => api.packs.getTypeGraph({ source }, { signal }),
+    {
+      timeless: true,
+    },
+  );
   return <Loaded read={read}>{(graph) => <Types graph={graph} />}</Loaded>;
 }
 
@@ -63,7 +83,7 @@ function Types({ graph }: { graph: GetTypeGraphResponse }) {
         drawing={drawing}
         selected={chosen?.name}
         onSelect={select}
-        onOpen={(type) => type !== ANY && go(to("notes", { type }))}
+        onOpen={select}
       >
         {!drawing.nodes.length && <Notice>No note has a type yet.</Notice>}
       </Picture>
@@ -71,11 +91,17 @@ function Types({ graph }: { graph: GetTypeGraphResponse }) {
         <Card title="Pack" aside={graph.pack?.version}>
           <p>{graph.pack?.name}</p>
           <label>
-            <input type="checkbox" checked={all} onChange={() => go(withParams({ all: all ? "" : "yes" }))} /> Also
-            types and verbs that no note uses
+            <input
+              type="checkbox"
+              checked={all}
+              onChange={() => go(withParams({ all: all ? "" : "yes" }))}
+            />{" "}
+            Show what no note uses
           </label>
         </Card>
-        {chosen && <About key={chosen.name} type={chosen.name} isDeclared={chosen.primitive !== ""} />}
+        {chosen && (
+          <About key={chosen.name} type={chosen.name} isDeclared={chosen.primitive !== ""} />
+        )}
         <NoteList title="Types" nodes={drawing.nodes} selected={chosen?.name} onSelect={select} />
       </aside>
     </>
@@ -87,24 +113,33 @@ function About({ type, isDeclared }: { type: string; isDeclared: boolean }) {
     ["type", type],
     async (scope) => {
       const { source, signal } = scope;
-      const [explained, fields] = await Promise.all([
+      const labels = `MATCH (n:${name(type)}) RETURN n.type, count(*) AS notes ORDER BY notes DESC`;
+      const [explained, ...replies] = await Promise.all([
         isDeclared ? api.packs.explainType({ source, type }, { signal }) : undefined,
-        rows<[string, number, string[]]>(scope, "CALL notes.fields($type)", { type }),
+        run(scope, labels),
+        run(scope, "CALL notes.fields($type)", { texts: { type } }),
       ]);
-      return { sentences: explained?.sentences ?? ["The pack does not declare this type."], fields };
+      const [types = [], fields = []] = replies.map(({ rows }) =>
+        rows.map((row) => row.values.map(plain)),
+      );
+      return {
+        explained,
+        types: types as Counted[],
+        fields: fields as [string, number, string[]][],
+      };
     },
     { timeless: true },
   );
   return (
     <section class="card stack" aria-label="Selected type" aria-live="polite">
-      <div class="chips">
-        <TypeChip type={type} />
-      </div>
+      <h2 class="name">{type}</h2>
       <Loaded read={read}>
-        {({ sentences, fields }) => (
+        {({ explained, types, fields }) => (
           <>
-            <p>{sentences.join(" ").replaceAll("`", "")}</p>
-            {!fields.length && <Empty>Its notes have no fields.</Empty>}
+            <Some items={types} first={6} class="chips">
+              {([each, count]) => <TypeChip type={each} count={count} />}
+            </Some>
+            {!fields.length && <Empty>No note gives it a field.</Empty>}
             <Some items={fields} first={10} class="rows linked">
               {([field, count, types]) => (
                 <>
@@ -115,6 +150,16 @@ function About({ type, isDeclared }: { type: string; isDeclared: boolean }) {
                 </>
               )}
             </Some>
+            {explained ? (
+              <details>
+                <summary>What the pack says</summary>
+                <Some items={explained.sentences} first={20}>
+                  {(sentence) => sentence.replaceAll("`", "")}
+                </Some>
+              </details>
+            ) : (
+              <Notice>The pack does not declare this type.</Notice>
+            )}
           </>
         )}
       </Loaded>

@@ -7,7 +7,13 @@ import { Tabs } from "../parts/pieces";
 import { go, route, source, to, toGraph, toNote } from "../route";
 import { isDark, toggleTheme } from "./theme";
 
-const PLACES = { Notes: "notes", Graph: "graph", Query: "query", Schema: "schema", Changes: "changes" };
+const PLACES = {
+  Notes: "notes",
+  Graph: "graph",
+  Query: "query",
+  Schema: "schema",
+  Changes: "changes",
+};
 
 function searchOnSlash(event: KeyboardEvent): void {
   const [target] = event.composedPath() as HTMLElement[];
@@ -74,7 +80,12 @@ export function Header(props: { showsTime: boolean; toggleTime: () => void }) {
             <Plus /> <span>New</span>
           </a>
         )}
-        <button type="button" aria-label="Time" aria-pressed={props.showsTime} onClick={props.toggleTime}>
+        <button
+          type="button"
+          aria-label="Time"
+          aria-pressed={props.showsTime}
+          onClick={props.toggleTime}
+        >
           <History /> <span>Time</span>
         </button>
         <button type="button" class="icon" aria-label={theme} title={theme} onClick={toggleTheme}>

@@ -52,7 +52,8 @@ def allow_enough_files() -> None:
     The usual soft limit of 1,024 would let connections take the files that the store needs.
     """
     soft, hard = resource.getrlimit(resource.RLIMIT_NOFILE)
-    wanted = limits.ALL["connections"] + _OWN_FILES
+    # gRPC and HTTP may each have that many.
+    wanted = 2 * limits.ALL["connections"] + _OWN_FILES
     if 0 <= soft < wanted:
         allowed = wanted if hard == resource.RLIM_INFINITY else min(wanted, hard)
         resource.setrlimit(resource.RLIMIT_NOFILE, (allowed, hard))

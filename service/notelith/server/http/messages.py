@@ -2,6 +2,7 @@
 
 import base64
 import json
+import re
 from typing import Any
 
 from google.protobuf import descriptor_pool, json_format
@@ -29,6 +30,8 @@ STATUSES = {
     "unavailable": 503,
     "deadline_exceeded": 504,
 }
+# Either alphabet, and the line ends that the `base64` command writes.
+_BASE64 = re.compile(r"[A-Za-z0-9+/_\r\n-]*={0,2}\s*")
 
 
 def dumps(value: object) -> bytes:
@@ -42,10 +45,25 @@ def from_json(kind: Descriptor, text: bytes) -> bytes:
         fields = json.loads(text or b"{}")
         if not isinstance(fields, dict):
             raise invalid("request", "must be a JSON object")
-        return json_format.ParseDict(fields, GetMessageClass(kind)()).SerializeToString()
+        request = json_format.ParseDict(fields, GetMessageClass(kind)())
+        _check_bytes(kind, fields)
+        return request.SerializeToString()
     except (ValueError, TypeError, RecursionError, json_format.Error) as error:
         cause = " ".join(str(error).split())
         raise invalid("request", f"is not the JSON of a {kind.name}: {cause}") from None
+
+
+def _check_bytes(kind: Descriptor, fields: dict[str, Any]) -> None:
+    """Refuse a bytes field that is not base64, where protobuf would skip the characters at fault."""
+    for name, value in fields.items():
+        field = kind.fields_by_camelcase_name.get(name) or kind.fields_by_name[name]
+        inner = field.message_type
+        for each in value if isinstance(value, list) else [value]:
+            if field.type == field.TYPE_BYTES and each and not _BASE64.fullmatch(each):
+                raise ValueError(f"`{name}` takes bytes in base64")
+            # No map has bytes in it.
+            if inner and isinstance(each, dict) and not inner.GetOptions().map_entry:
+                _check_bytes(inner, each)
 
 
 def to_json(kind: Descriptor, data: bytes) -> bytes:

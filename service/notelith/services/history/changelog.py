@@ -19,6 +19,7 @@ _VERSIONS_PER_LISTED_CHANGE = 100
 # Watch does about this much work, counted in versions, before it lets go of its snapshot.
 _VERSIONS_PER_STEP = 500
 _CHECKPOINT_MS = 5_000
+_IMPORTS = ("ImportNotes", "ImportBatch")
 
 
 class ChangeFilter:
@@ -62,6 +63,16 @@ class ChangeFilter:
         own = (version.type, version.previous_type or version.type)
         return not self._closures[source].isdisjoint(map(_native.snake, own))
 
+    def _verdict_on_import(self, revision: int, entry: LogEntry, ids: Sequence[int]) -> bool | None:
+        """Whether all of a batch's notes pass, or none. None if each must be read to know.
+
+        A batch is of one source, and may have tens of thousands of notes.
+        """
+        if self._types or self._view.call.is_scoped or entry.operation not in _IMPORTS or not ids:
+            return None
+        first = self._view.snapshot.version(ids[0], revision)
+        return self._has_source(first.source) if first and first.revision == revision else None
+
     def change(self, revision: int, entry: LogEntry, ids: Sequence[int], most: int) -> api.Change:
         """Describe a log entry, counting the `ids` that pass and listing the first `most`."""
         change = api.Change(
@@ -71,8 +82,11 @@ class ChangeFilter:
             operation=entry.operation,
             sources=filter(self._has_source, entry.sources),
         )
-        if self._is_open:
+        passing = self._is_open or self._verdict_on_import(revision, entry, ids)
+        if passing:
             change.version_count, ids = max(len(ids) - most, 0), ids[:most]
+        elif passing is False:
+            ids = ()
         self._view.graph.spend(2 + 5 * len(ids))
         for id in ids:
             version = self._view.snapshot.version(id, revision)
