@@ -497,6 +497,87 @@ func (x *RevokeTokenResponse) GetRevision() uint64 {
 	return 0
 }
 
+type GetCallerRequest struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *GetCallerRequest) Reset() {
+	*x = GetCallerRequest{}
+	mi := &file_notelith_v1_access_service_proto_msgTypes[7]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *GetCallerRequest) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*GetCallerRequest) ProtoMessage() {}
+
+func (x *GetCallerRequest) ProtoReflect() protoreflect.Message {
+	mi := &file_notelith_v1_access_service_proto_msgTypes[7]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use GetCallerRequest.ProtoReflect.Descriptor instead.
+func (*GetCallerRequest) Descriptor() ([]byte, []int) {
+	return file_notelith_v1_access_service_proto_rawDescGZIP(), []int{7}
+}
+
+type GetCallerResponse struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// Unset for a caller who needs no token, and so may do anything.
+	Token         *Token `protobuf:"bytes,1,opt,name=token,proto3" json:"token,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *GetCallerResponse) Reset() {
+	*x = GetCallerResponse{}
+	mi := &file_notelith_v1_access_service_proto_msgTypes[8]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *GetCallerResponse) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*GetCallerResponse) ProtoMessage() {}
+
+func (x *GetCallerResponse) ProtoReflect() protoreflect.Message {
+	mi := &file_notelith_v1_access_service_proto_msgTypes[8]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use GetCallerResponse.ProtoReflect.Descriptor instead.
+func (*GetCallerResponse) Descriptor() ([]byte, []int) {
+	return file_notelith_v1_access_service_proto_rawDescGZIP(), []int{8}
+}
+
+func (x *GetCallerResponse) GetToken() *Token {
+	if x != nil {
+		return x.Token
+	}
+	return nil
+}
+
 var File_notelith_v1_access_service_proto protoreflect.FileDescriptor
 
 const file_notelith_v1_access_service_proto_rawDesc = "" +
@@ -533,19 +614,23 @@ const file_notelith_v1_access_service_proto_rawDesc = "" +
 	"request_id\x18\x02 \x01(\tR\trequestId\"[\n" +
 	"\x13RevokeTokenResponse\x12(\n" +
 	"\x05token\x18\x01 \x01(\v2\x12.notelith.v1.TokenR\x05token\x12\x1a\n" +
-	"\brevision\x18\x02 \x01(\x04R\brevision*K\n" +
+	"\brevision\x18\x02 \x01(\x04R\brevision\"\x12\n" +
+	"\x10GetCallerRequest\"=\n" +
+	"\x11GetCallerResponse\x12(\n" +
+	"\x05token\x18\x01 \x01(\v2\x12.notelith.v1.TokenR\x05token*K\n" +
 	"\x04Role\x12\x14\n" +
 	"\x10ROLE_UNSPECIFIED\x10\x00\x12\r\n" +
 	"\tROLE_READ\x10\x01\x12\x0e\n" +
 	"\n" +
 	"ROLE_WRITE\x10\x02\x12\x0e\n" +
 	"\n" +
-	"ROLE_ADMIN\x10\x032\x87\x02\n" +
+	"ROLE_ADMIN\x10\x032\xd8\x02\n" +
 	"\rAccessService\x12P\n" +
 	"\vCreateToken\x12\x1f.notelith.v1.CreateTokenRequest\x1a .notelith.v1.CreateTokenResponse\x12R\n" +
 	"\n" +
 	"ListTokens\x12\x1e.notelith.v1.ListTokensRequest\x1a\x1f.notelith.v1.ListTokensResponse\"\x03\x90\x02\x01\x12P\n" +
-	"\vRevokeToken\x12\x1f.notelith.v1.RevokeTokenRequest\x1a .notelith.v1.RevokeTokenResponseBE\n" +
+	"\vRevokeToken\x12\x1f.notelith.v1.RevokeTokenRequest\x1a .notelith.v1.RevokeTokenResponse\x12O\n" +
+	"\tGetCaller\x12\x1d.notelith.v1.GetCallerRequest\x1a\x1e.notelith.v1.GetCallerResponse\"\x03\x90\x02\x01BE\n" +
 	"\x0fdev.notelith.v1P\x01Z0notelith.dev/notelith/gen/notelith/v1;notelithv1b\x06proto3"
 
 var (
@@ -561,7 +646,7 @@ func file_notelith_v1_access_service_proto_rawDescGZIP() []byte {
 }
 
 var file_notelith_v1_access_service_proto_enumTypes = make([]protoimpl.EnumInfo, 1)
-var file_notelith_v1_access_service_proto_msgTypes = make([]protoimpl.MessageInfo, 7)
+var file_notelith_v1_access_service_proto_msgTypes = make([]protoimpl.MessageInfo, 9)
 var file_notelith_v1_access_service_proto_goTypes = []any{
 	(Role)(0),                     // 0: notelith.v1.Role
 	(*Token)(nil),                 // 1: notelith.v1.Token
@@ -571,28 +656,33 @@ var file_notelith_v1_access_service_proto_goTypes = []any{
 	(*ListTokensResponse)(nil),    // 5: notelith.v1.ListTokensResponse
 	(*RevokeTokenRequest)(nil),    // 6: notelith.v1.RevokeTokenRequest
 	(*RevokeTokenResponse)(nil),   // 7: notelith.v1.RevokeTokenResponse
-	(*timestamppb.Timestamp)(nil), // 8: google.protobuf.Timestamp
+	(*GetCallerRequest)(nil),      // 8: notelith.v1.GetCallerRequest
+	(*GetCallerResponse)(nil),     // 9: notelith.v1.GetCallerResponse
+	(*timestamppb.Timestamp)(nil), // 10: google.protobuf.Timestamp
 }
 var file_notelith_v1_access_service_proto_depIdxs = []int32{
 	0,  // 0: notelith.v1.Token.role:type_name -> notelith.v1.Role
-	8,  // 1: notelith.v1.Token.expire_time:type_name -> google.protobuf.Timestamp
-	8,  // 2: notelith.v1.Token.create_time:type_name -> google.protobuf.Timestamp
-	8,  // 3: notelith.v1.Token.revoke_time:type_name -> google.protobuf.Timestamp
+	10, // 1: notelith.v1.Token.expire_time:type_name -> google.protobuf.Timestamp
+	10, // 2: notelith.v1.Token.create_time:type_name -> google.protobuf.Timestamp
+	10, // 3: notelith.v1.Token.revoke_time:type_name -> google.protobuf.Timestamp
 	1,  // 4: notelith.v1.CreateTokenRequest.token:type_name -> notelith.v1.Token
 	1,  // 5: notelith.v1.CreateTokenResponse.token:type_name -> notelith.v1.Token
 	1,  // 6: notelith.v1.ListTokensResponse.tokens:type_name -> notelith.v1.Token
 	1,  // 7: notelith.v1.RevokeTokenResponse.token:type_name -> notelith.v1.Token
-	2,  // 8: notelith.v1.AccessService.CreateToken:input_type -> notelith.v1.CreateTokenRequest
-	4,  // 9: notelith.v1.AccessService.ListTokens:input_type -> notelith.v1.ListTokensRequest
-	6,  // 10: notelith.v1.AccessService.RevokeToken:input_type -> notelith.v1.RevokeTokenRequest
-	3,  // 11: notelith.v1.AccessService.CreateToken:output_type -> notelith.v1.CreateTokenResponse
-	5,  // 12: notelith.v1.AccessService.ListTokens:output_type -> notelith.v1.ListTokensResponse
-	7,  // 13: notelith.v1.AccessService.RevokeToken:output_type -> notelith.v1.RevokeTokenResponse
-	11, // [11:14] is the sub-list for method output_type
-	8,  // [8:11] is the sub-list for method input_type
-	8,  // [8:8] is the sub-list for extension type_name
-	8,  // [8:8] is the sub-list for extension extendee
-	0,  // [0:8] is the sub-list for field type_name
+	1,  // 8: notelith.v1.GetCallerResponse.token:type_name -> notelith.v1.Token
+	2,  // 9: notelith.v1.AccessService.CreateToken:input_type -> notelith.v1.CreateTokenRequest
+	4,  // 10: notelith.v1.AccessService.ListTokens:input_type -> notelith.v1.ListTokensRequest
+	6,  // 11: notelith.v1.AccessService.RevokeToken:input_type -> notelith.v1.RevokeTokenRequest
+	8,  // 12: notelith.v1.AccessService.GetCaller:input_type -> notelith.v1.GetCallerRequest
+	3,  // 13: notelith.v1.AccessService.CreateToken:output_type -> notelith.v1.CreateTokenResponse
+	5,  // 14: notelith.v1.AccessService.ListTokens:output_type -> notelith.v1.ListTokensResponse
+	7,  // 15: notelith.v1.AccessService.RevokeToken:output_type -> notelith.v1.RevokeTokenResponse
+	9,  // 16: notelith.v1.AccessService.GetCaller:output_type -> notelith.v1.GetCallerResponse
+	13, // [13:17] is the sub-list for method output_type
+	9,  // [9:13] is the sub-list for method input_type
+	9,  // [9:9] is the sub-list for extension type_name
+	9,  // [9:9] is the sub-list for extension extendee
+	0,  // [0:9] is the sub-list for field type_name
 }
 
 func init() { file_notelith_v1_access_service_proto_init() }
@@ -606,7 +696,7 @@ func file_notelith_v1_access_service_proto_init() {
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_notelith_v1_access_service_proto_rawDesc), len(file_notelith_v1_access_service_proto_rawDesc)),
 			NumEnums:      1,
-			NumMessages:   7,
+			NumMessages:   9,
 			NumExtensions: 0,
 			NumServices:   1,
 		},

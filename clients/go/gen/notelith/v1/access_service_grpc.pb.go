@@ -22,6 +22,7 @@ const (
 	AccessService_CreateToken_FullMethodName = "/notelith.v1.AccessService/CreateToken"
 	AccessService_ListTokens_FullMethodName  = "/notelith.v1.AccessService/ListTokens"
 	AccessService_RevokeToken_FullMethodName = "/notelith.v1.AccessService/RevokeToken"
+	AccessService_GetCaller_FullMethodName   = "/notelith.v1.AccessService/GetCaller"
 )
 
 // AccessServiceClient is the client API for AccessService service.
@@ -31,7 +32,8 @@ const (
 // Keeps the tokens that callers show, as the header `authorization: Bearer SECRET`.
 //
 // From the moment that a store has its first token, every call on its port needs one, even if all
-// are later revoked. Each RPC here needs an admin's token that is limited to no source or lane.
+// are later revoked. Each RPC here but GetCaller needs an admin's token that is limited to no
+// source or lane.
 type AccessServiceClient interface {
 	// Makes a token. The store keeps only a hash, so this reply is the one sight of its secret.
 	CreateToken(ctx context.Context, in *CreateTokenRequest, opts ...grpc.CallOption) (*CreateTokenResponse, error)
@@ -39,6 +41,8 @@ type AccessServiceClient interface {
 	ListTokens(ctx context.Context, in *ListTokensRequest, opts ...grpc.CallOption) (*ListTokensResponse, error)
 	// Refuses the token from now on, and ends the streams that it has open.
 	RevokeToken(ctx context.Context, in *RevokeTokenRequest, opts ...grpc.CallOption) (*RevokeTokenResponse, error)
+	// Describes the caller's own token, so that a client can offer only what it may do.
+	GetCaller(ctx context.Context, in *GetCallerRequest, opts ...grpc.CallOption) (*GetCallerResponse, error)
 }
 
 type accessServiceClient struct {
@@ -79,6 +83,16 @@ func (c *accessServiceClient) RevokeToken(ctx context.Context, in *RevokeTokenRe
 	return out, nil
 }
 
+func (c *accessServiceClient) GetCaller(ctx context.Context, in *GetCallerRequest, opts ...grpc.CallOption) (*GetCallerResponse, error) {
+	cOpts := append([]grpc.CallOption{grpc.StaticMethod()}, opts...)
+	out := new(GetCallerResponse)
+	err := c.cc.Invoke(ctx, AccessService_GetCaller_FullMethodName, in, out, cOpts...)
+	if err != nil {
+		return nil, err
+	}
+	return out, nil
+}
+
 // AccessServiceServer is the server API for AccessService service.
 // All implementations must embed UnimplementedAccessServiceServer
 // for forward compatibility.
@@ -86,7 +100,8 @@ func (c *accessServiceClient) RevokeToken(ctx context.Context, in *RevokeTokenRe
 // Keeps the tokens that callers show, as the header `authorization: Bearer SECRET`.
 //
 // From the moment that a store has its first token, every call on its port needs one, even if all
-// are later revoked. Each RPC here needs an admin's token that is limited to no source or lane.
+// are later revoked. Each RPC here but GetCaller needs an admin's token that is limited to no
+// source or lane.
 type AccessServiceServer interface {
 	// Makes a token. The store keeps only a hash, so this reply is the one sight of its secret.
 	CreateToken(context.Context, *CreateTokenRequest) (*CreateTokenResponse, error)
@@ -94,6 +109,8 @@ type AccessServiceServer interface {
 	ListTokens(context.Context, *ListTokensRequest) (*ListTokensResponse, error)
 	// Refuses the token from now on, and ends the streams that it has open.
 	RevokeToken(context.Context, *RevokeTokenRequest) (*RevokeTokenResponse, error)
+	// Describes the caller's own token, so that a client can offer only what it may do.
+	GetCaller(context.Context, *GetCallerRequest) (*GetCallerResponse, error)
 	mustEmbedUnimplementedAccessServiceServer()
 }
 
@@ -112,6 +129,9 @@ func (UnimplementedAccessServiceServer) ListTokens(context.Context, *ListTokensR
 }
 func (UnimplementedAccessServiceServer) RevokeToken(context.Context, *RevokeTokenRequest) (*RevokeTokenResponse, error) {
 	return nil, status.Error(codes.Unimplemented, "method RevokeToken not implemented")
+}
+func (UnimplementedAccessServiceServer) GetCaller(context.Context, *GetCallerRequest) (*GetCallerResponse, error) {
+	return nil, status.Error(codes.Unimplemented, "method GetCaller not implemented")
 }
 func (UnimplementedAccessServiceServer) mustEmbedUnimplementedAccessServiceServer() {}
 func (UnimplementedAccessServiceServer) testEmbeddedByValue()                       {}
@@ -188,6 +208,24 @@ func _AccessService_RevokeToken_Handler(srv interface{}, ctx context.Context, de
 	return interceptor(ctx, in, info, handler)
 }
 
+func _AccessService_GetCaller_Handler(srv interface{}, ctx context.Context, dec func(interface{}) error, interceptor grpc.UnaryServerInterceptor) (interface{}, error) {
+	in := new(GetCallerRequest)
+	if err := dec(in); err != nil {
+		return nil, err
+	}
+	if interceptor == nil {
+		return srv.(AccessServiceServer).GetCaller(ctx, in)
+	}
+	info := &grpc.UnaryServerInfo{
+		Server:     srv,
+		FullMethod: AccessService_GetCaller_FullMethodName,
+	}
+	handler := func(ctx context.Context, req interface{}) (interface{}, error) {
+		return srv.(AccessServiceServer).GetCaller(ctx, req.(*GetCallerRequest))
+	}
+	return interceptor(ctx, in, info, handler)
+}
+
 // AccessService_ServiceDesc is the grpc.ServiceDesc for AccessService service.
 // It's only intended for direct use with grpc.RegisterService,
 // and not to be introspected or modified (even as a copy)
@@ -206,6 +244,10 @@ var AccessService_ServiceDesc = grpc.ServiceDesc{
 		{
 			MethodName: "RevokeToken",
 			Handler:    _AccessService_RevokeToken_Handler,
+		},
+		{
+			MethodName: "GetCaller",
+			Handler:    _AccessService_GetCaller_Handler,
 		},
 	},
 	Streams:  []grpc.StreamDesc{},

@@ -2942,7 +2942,7 @@ const file_notelith_v1_note_service_proto_rawDesc = "" +
 	"\x04path\x18\x02 \x01(\tR\x04path\x12\x12\n" +
 	"\x04data\x18\x03 \x01(\fR\x04data\"D\n" +
 	"\x11ParseNoteResponse\x12/\n" +
-	"\x06parsed\x18\x01 \x01(\v2\x17.notelith.v1.ParsedNoteR\x06parsed2\xdd\a\n" +
+	"\x06parsed\x18\x01 \x01(\v2\x17.notelith.v1.ParsedNoteR\x06parsed2\xb4\b\n" +
 	"\vNoteService\x12J\n" +
 	"\tWriteNote\x12\x1d.notelith.v1.WriteNoteRequest\x1a\x1e.notelith.v1.WriteNoteResponse\x12I\n" +
 	"\aGetNote\x12\x1b.notelith.v1.GetNoteRequest\x1a\x1c.notelith.v1.GetNoteResponse\"\x03\x90\x02\x01\x12[\n" +
@@ -2955,7 +2955,8 @@ const file_notelith_v1_note_service_proto_rawDesc = "" +
 	"DeleteNote\x12\x1e.notelith.v1.DeleteNoteRequest\x1a\x1f.notelith.v1.DeleteNoteResponse\x12M\n" +
 	"\n" +
 	"BatchWrite\x12\x1e.notelith.v1.BatchWriteRequest\x1a\x1f.notelith.v1.BatchWriteResponse\x12T\n" +
-	"\vImportNotes\x12\x1f.notelith.v1.ImportNotesRequest\x1a .notelith.v1.ImportNotesResponse(\x010\x01\x12[\n" +
+	"\vImportNotes\x12\x1f.notelith.v1.ImportNotesRequest\x1a .notelith.v1.ImportNotesResponse(\x010\x01\x12U\n" +
+	"\vImportBatch\x12\x1f.notelith.v1.ImportNotesRequest\x1a .notelith.v1.ImportNotesResponse\"\x03\x90\x02\x02\x12[\n" +
 	"\rInspectFolder\x12!.notelith.v1.InspectFolderRequest\x1a\".notelith.v1.InspectFolderResponse\"\x03\x90\x02\x01\x12W\n" +
 	"\vExportNotes\x12\x1f.notelith.v1.ExportNotesRequest\x1a .notelith.v1.ExportNotesResponse\"\x03\x90\x02\x010\x01\x12O\n" +
 	"\tParseNote\x12\x1d.notelith.v1.ParseNoteRequest\x1a\x1e.notelith.v1.ParseNoteResponse\"\x03\x90\x02\x01BE\n" +
@@ -3099,23 +3100,25 @@ var file_notelith_v1_note_service_proto_depIdxs = []int32{
 	16, // 70: notelith.v1.NoteService.DeleteNote:input_type -> notelith.v1.DeleteNoteRequest
 	18, // 71: notelith.v1.NoteService.BatchWrite:input_type -> notelith.v1.BatchWriteRequest
 	23, // 72: notelith.v1.NoteService.ImportNotes:input_type -> notelith.v1.ImportNotesRequest
-	26, // 73: notelith.v1.NoteService.InspectFolder:input_type -> notelith.v1.InspectFolderRequest
-	30, // 74: notelith.v1.NoteService.ExportNotes:input_type -> notelith.v1.ExportNotesRequest
-	32, // 75: notelith.v1.NoteService.ParseNote:input_type -> notelith.v1.ParseNoteRequest
-	1,  // 76: notelith.v1.NoteService.WriteNote:output_type -> notelith.v1.WriteNoteResponse
-	3,  // 77: notelith.v1.NoteService.GetNote:output_type -> notelith.v1.GetNoteResponse
-	5,  // 78: notelith.v1.NoteService.BatchGetNotes:output_type -> notelith.v1.BatchGetNotesResponse
-	11, // 79: notelith.v1.NoteService.EditNote:output_type -> notelith.v1.EditNoteResponse
-	13, // 80: notelith.v1.NoteService.MoveNote:output_type -> notelith.v1.MoveNoteResponse
-	15, // 81: notelith.v1.NoteService.MoveFolder:output_type -> notelith.v1.MoveFolderResponse
-	17, // 82: notelith.v1.NoteService.DeleteNote:output_type -> notelith.v1.DeleteNoteResponse
-	20, // 83: notelith.v1.NoteService.BatchWrite:output_type -> notelith.v1.BatchWriteResponse
-	25, // 84: notelith.v1.NoteService.ImportNotes:output_type -> notelith.v1.ImportNotesResponse
-	27, // 85: notelith.v1.NoteService.InspectFolder:output_type -> notelith.v1.InspectFolderResponse
-	31, // 86: notelith.v1.NoteService.ExportNotes:output_type -> notelith.v1.ExportNotesResponse
-	33, // 87: notelith.v1.NoteService.ParseNote:output_type -> notelith.v1.ParseNoteResponse
-	76, // [76:88] is the sub-list for method output_type
-	64, // [64:76] is the sub-list for method input_type
+	23, // 73: notelith.v1.NoteService.ImportBatch:input_type -> notelith.v1.ImportNotesRequest
+	26, // 74: notelith.v1.NoteService.InspectFolder:input_type -> notelith.v1.InspectFolderRequest
+	30, // 75: notelith.v1.NoteService.ExportNotes:input_type -> notelith.v1.ExportNotesRequest
+	32, // 76: notelith.v1.NoteService.ParseNote:input_type -> notelith.v1.ParseNoteRequest
+	1,  // 77: notelith.v1.NoteService.WriteNote:output_type -> notelith.v1.WriteNoteResponse
+	3,  // 78: notelith.v1.NoteService.GetNote:output_type -> notelith.v1.GetNoteResponse
+	5,  // 79: notelith.v1.NoteService.BatchGetNotes:output_type -> notelith.v1.BatchGetNotesResponse
+	11, // 80: notelith.v1.NoteService.EditNote:output_type -> notelith.v1.EditNoteResponse
+	13, // 81: notelith.v1.NoteService.MoveNote:output_type -> notelith.v1.MoveNoteResponse
+	15, // 82: notelith.v1.NoteService.MoveFolder:output_type -> notelith.v1.MoveFolderResponse
+	17, // 83: notelith.v1.NoteService.DeleteNote:output_type -> notelith.v1.DeleteNoteResponse
+	20, // 84: notelith.v1.NoteService.BatchWrite:output_type -> notelith.v1.BatchWriteResponse
+	25, // 85: notelith.v1.NoteService.ImportNotes:output_type -> notelith.v1.ImportNotesResponse
+	25, // 86: notelith.v1.NoteService.ImportBatch:output_type -> notelith.v1.ImportNotesResponse
+	27, // 87: notelith.v1.NoteService.InspectFolder:output_type -> notelith.v1.InspectFolderResponse
+	31, // 88: notelith.v1.NoteService.ExportNotes:output_type -> notelith.v1.ExportNotesResponse
+	33, // 89: notelith.v1.NoteService.ParseNote:output_type -> notelith.v1.ParseNoteResponse
+	77, // [77:90] is the sub-list for method output_type
+	64, // [64:77] is the sub-list for method input_type
 	64, // [64:64] is the sub-list for extension type_name
 	64, // [64:64] is the sub-list for extension extendee
 	0,  // [0:64] is the sub-list for field type_name

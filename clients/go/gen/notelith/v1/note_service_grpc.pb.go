@@ -28,6 +28,7 @@ const (
 	NoteService_DeleteNote_FullMethodName    = "/notelith.v1.NoteService/DeleteNote"
 	NoteService_BatchWrite_FullMethodName    = "/notelith.v1.NoteService/BatchWrite"
 	NoteService_ImportNotes_FullMethodName   = "/notelith.v1.NoteService/ImportNotes"
+	NoteService_ImportBatch_FullMethodName   = "/notelith.v1.NoteService/ImportBatch"
 	NoteService_InspectFolder_FullMethodName = "/notelith.v1.NoteService/InspectFolder"
 	NoteService_ExportNotes_FullMethodName   = "/notelith.v1.NoteService/ExportNotes"
 	NoteService_ParseNote_FullMethodName     = "/notelith.v1.NoteService/ParseNote"
@@ -70,6 +71,8 @@ type NoteServiceClient interface {
 	// reads only a few batches ahead. A bad file is listed and the rest go in. Unchanged files are
 	// skipped, so an interrupted import can simply be run again.
 	ImportNotes(ctx context.Context, opts ...grpc.CallOption) (grpc.BidiStreamingClient[ImportNotesRequest, ImportNotesResponse], error)
+	// Stores one such batch, for callers that have no two-way streams, such as browsers.
+	ImportBatch(ctx context.Context, in *ImportNotesRequest, opts ...grpc.CallOption) (*ImportNotesResponse, error)
 	// Says how to import a folder into a source, given its settings files: which dialect it shows,
 	// and which files to leave out. It stores nothing, and opens no folder.
 	InspectFolder(ctx context.Context, in *InspectFolderRequest, opts ...grpc.CallOption) (*InspectFolderResponse, error)
@@ -182,6 +185,16 @@ func (c *noteServiceClient) ImportNotes(ctx context.Context, opts ...grpc.CallOp
 // This type alias is provided for backwards compatibility with existing code that references the prior non-generic stream type by name.
 type NoteService_ImportNotesClient = grpc.BidiStreamingClient[ImportNotesRequest, ImportNotesResponse]
 
+func (c *noteServiceClient) ImportBatch(ctx context.Context, in *ImportNotesRequest, opts ...grpc.CallOption) (*ImportNotesResponse, error) {
+	cOpts := append([]grpc.CallOption{grpc.StaticMethod()}, opts...)
+	out := new(ImportNotesResponse)
+	err := c.cc.Invoke(ctx, NoteService_ImportBatch_FullMethodName, in, out, cOpts...)
+	if err != nil {
+		return nil, err
+	}
+	return out, nil
+}
+
 func (c *noteServiceClient) InspectFolder(ctx context.Context, in *InspectFolderRequest, opts ...grpc.CallOption) (*InspectFolderResponse, error) {
 	cOpts := append([]grpc.CallOption{grpc.StaticMethod()}, opts...)
 	out := new(InspectFolderResponse)
@@ -258,6 +271,8 @@ type NoteServiceServer interface {
 	// reads only a few batches ahead. A bad file is listed and the rest go in. Unchanged files are
 	// skipped, so an interrupted import can simply be run again.
 	ImportNotes(grpc.BidiStreamingServer[ImportNotesRequest, ImportNotesResponse]) error
+	// Stores one such batch, for callers that have no two-way streams, such as browsers.
+	ImportBatch(context.Context, *ImportNotesRequest) (*ImportNotesResponse, error)
 	// Says how to import a folder into a source, given its settings files: which dialect it shows,
 	// and which files to leave out. It stores nothing, and opens no folder.
 	InspectFolder(context.Context, *InspectFolderRequest) (*InspectFolderResponse, error)
@@ -303,6 +318,9 @@ func (UnimplementedNoteServiceServer) BatchWrite(context.Context, *BatchWriteReq
 }
 func (UnimplementedNoteServiceServer) ImportNotes(grpc.BidiStreamingServer[ImportNotesRequest, ImportNotesResponse]) error {
 	return status.Error(codes.Unimplemented, "method ImportNotes not implemented")
+}
+func (UnimplementedNoteServiceServer) ImportBatch(context.Context, *ImportNotesRequest) (*ImportNotesResponse, error) {
+	return nil, status.Error(codes.Unimplemented, "method ImportBatch not implemented")
 }
 func (UnimplementedNoteServiceServer) InspectFolder(context.Context, *InspectFolderRequest) (*InspectFolderResponse, error) {
 	return nil, status.Error(codes.Unimplemented, "method InspectFolder not implemented")
@@ -485,6 +503,24 @@ func _NoteService_ImportNotes_Handler(srv interface{}, stream grpc.ServerStream)
 // This type alias is provided for backwards compatibility with existing code that references the prior non-generic stream type by name.
 type NoteService_ImportNotesServer = grpc.BidiStreamingServer[ImportNotesRequest, ImportNotesResponse]
 
+func _NoteService_ImportBatch_Handler(srv interface{}, ctx context.Context, dec func(interface{}) error, interceptor grpc.UnaryServerInterceptor) (interface{}, error) {
+	in := new(ImportNotesRequest)
+	if err := dec(in); err != nil {
+		return nil, err
+	}
+	if interceptor == nil {
+		return srv.(NoteServiceServer).ImportBatch(ctx, in)
+	}
+	info := &grpc.UnaryServerInfo{
+		Server:     srv,
+		FullMethod: NoteService_ImportBatch_FullMethodName,
+	}
+	handler := func(ctx context.Context, req interface{}) (interface{}, error) {
+		return srv.(NoteServiceServer).ImportBatch(ctx, req.(*ImportNotesRequest))
+	}
+	return interceptor(ctx, in, info, handler)
+}
+
 func _NoteService_InspectFolder_Handler(srv interface{}, ctx context.Context, dec func(interface{}) error, interceptor grpc.UnaryServerInterceptor) (interface{}, error) {
 	in := new(InspectFolderRequest)
 	if err := dec(in); err != nil {
@@ -570,6 +606,10 @@ var NoteService_ServiceDesc = grpc.ServiceDesc{
 		{
 			MethodName: "BatchWrite",
 			Handler:    _NoteService_BatchWrite_Handler,
+		},
+		{
+			MethodName: "ImportBatch",
+			Handler:    _NoteService_ImportBatch_Handler,
 		},
 		{
 			MethodName: "InspectFolder",
