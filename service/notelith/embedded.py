@@ -74,29 +74,12 @@ class EmbeddedCaller:
 
     def call(self, method: str, request: Message, reply: type[M]) -> M:
         """Call a unary RPC and return its reply."""
-        return _decode(
-            self._answer(method, request.SerializeToString(), self._admit(method)), reply
-        )
+        call = self._admit(method)
+        return _decode(answer(self._engine, method, request.SerializeToString(), call), reply)
 
     def call_each(self, method: str, requests: Iterable[Message], reply: type[M]) -> Iterator[M]:
         """Call an RPC once for each request, and yield the replies in order."""
         return (self.call(method, request, reply) for request in requests)
-
-    def _answer(self, method: str, request: bytes, call: Call) -> bytes | NotelithError:
-        kind = METHODS[method].kind
-        if kind is Kind.WRITE:
-            return self._engine.commit([self._engine.prepare(method, request, call)])[0]
-        if kind is not Kind.SCRIPT:
-            return self._engine.read(method, request, call)
-
-        def perform(step: Step) -> object:
-            if not isinstance(step, Ask):
-                return step()
-            if isinstance(outcome := self._answer(step.method, step.request, call), NotelithError):
-                raise outcome
-            return outcome
-
-        return drive_blocking(self._engine.script(method, request), perform)
 
     def stream(self, method: str, request: Message, reply: type[M]) -> Iterator[M]:
         """Yield a streaming RPC's replies, checking the token again before each."""
@@ -127,9 +110,7 @@ class EmbeddedCaller:
         if self._is_owner:
             call = Call(actor=self._actor, local=True)
         else:
-            grant = access.authenticate(self._engine.store, self._token)
-            access.authorise(grant, method, NEEDS.get(method))
-            call = Call(actor=access.actor_of(grant, self._actor), grant=grant)
+            call = admit(self._engine, method, self._actor, self._token)
         if self._cancellation:
             self._cancellation.cover(call)
         return call
@@ -138,6 +119,31 @@ class EmbeddedCaller:
         give_up = time.monotonic() + _IDLE_SECONDS
         while self._engine.revision() == revision and time.monotonic() < give_up:
             time.sleep(_POLL_SECONDS)
+
+
+def admit(engine: Engine, method: str, actor: str, token: str | None) -> Call:
+    """Check that a token, or nobody for None, may use an RPC, and return its `Call`."""
+    grant = access.authenticate(engine.store, token)
+    access.authorise(grant, method, NEEDS.get(method))
+    return Call(actor=access.actor_of(grant, actor), grant=grant)
+
+
+def answer(engine: Engine, method: str, request: bytes, call: Call) -> bytes | NotelithError:
+    """Run a read, a write or a script on this thread. A write's refusal is returned."""
+    kind = METHODS[method].kind
+    if kind is Kind.WRITE:
+        return engine.commit([engine.prepare(method, request, call)])[0]
+    if kind is not Kind.SCRIPT:
+        return engine.read(method, request, call)
+
+    def perform(step: Step) -> object:
+        if not isinstance(step, Ask):
+            return step()
+        if isinstance(outcome := answer(engine, step.method, step.request, call), NotelithError):
+            raise outcome
+        return outcome
+
+    return drive_blocking(engine.script(method, request), perform)
 
 
 def _decode(outcome: bytes | NotelithError, reply: type[M]) -> M:

@@ -222,3 +222,13 @@ RPCS = {method.name: method for method in _RPCS}
 METHODS = RPCS | {method.name: method for method in _STEPS}
 # No token may use a method that is missing here.
 NEEDS = {method.name: method.need for method in _RPCS if method.need}
+# The RPCs that a read stream carries.
+SMALL_READS = (
+    "GetNote",
+    "Traverse",
+    "FindPath",
+    "QueryNotes",
+    "ListFacts",
+    "ListVersions",
+    "Search",
+)

@@ -3,7 +3,9 @@
 import ipaddress
 from collections.abc import Iterable
 from typing import Final
+from urllib.parse import unquote_to_bytes
 
+from notelith.core import limits
 from notelith.core.errors import NotelithError, Reason, invalid
 
 DEFAULT_HOST = "127.0.0.1"
@@ -29,6 +31,28 @@ def wanted_revision(consistency: str) -> int | None:
     if consistency not in ("fastest", "newest"):
         raise invalid(CONSISTENCY_HEADER, "must be fastest, newest or a revision")
     return 0 if consistency == "fastest" else NEWEST
+
+
+def unreached(wanted: int, latest: int) -> NotelithError:
+    """The error for a consistency header that asks for a revision which the store lacks."""
+    message = (
+        f"the caller has seen revision {wanted}, and the latest is {latest}: "
+        "this is another store, or it was restored from a backup"
+    )
+    return NotelithError(Reason.REVISION_OUT_OF_RANGE, message, revision=latest)
+
+
+def decoded_actor(header: str) -> str:
+    """Read the actor's header. Raises if history cannot record the name."""
+    name = unquote_to_bytes(header)
+    limits.check("actor_bytes", len(name), f"the length of the {ACTOR_HEADER} header")
+    try:
+        actor = name.decode()
+    except UnicodeDecodeError:
+        raise invalid(ACTOR_HEADER, "is not percent-encoded UTF-8") from None
+    if min(name, default=0x20) < 0x20:
+        raise invalid(ACTOR_HEADER, "holds a control character")
+    return actor
 
 
 def split(address: str) -> tuple[str, int]:

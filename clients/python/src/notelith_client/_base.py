@@ -5,6 +5,8 @@ import inspect
 from collections.abc import Callable
 from typing import Concatenate, ParamSpec, TypeVar
 
+import grpc
+
 from notelith_client import _requests
 from notelith_client._options import Addresses, Options, Settings
 from notelith_client._session import Session
@@ -18,8 +20,10 @@ Result = TypeVar("Result")
 
 
 class BaseClient:
-    def __init__(self, address: Addresses, options: Options) -> None:
-        self._session = Session(Settings(address, options))
+    def __init__(
+        self, address: Addresses, options: Options, channel: grpc.Channel | None = None
+    ) -> None:
+        self._session = Session(Settings(address, options, in_process=bool(channel)), channel)
 
     @property
     def source(self) -> str:

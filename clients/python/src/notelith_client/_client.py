@@ -3,6 +3,8 @@
 from collections.abc import Callable, Iterable, Iterator
 from typing import Self, Unpack
 
+import grpc
+
 from notelith_client import _batches, _requests
 from notelith_client._base import BaseClient, taking
 from notelith_client._batches import BATCH_FILES, Batcher, Item
@@ -41,8 +43,10 @@ class Client(BaseClient, Services):
     `notes` and `graph`, reach every RPC with the same defaults, retries and errors as the methods.
     """
 
-    def __init__(self, address: Addresses, options: Options) -> None:
-        BaseClient.__init__(self, address, options)
+    def __init__(
+        self, address: Addresses, options: Options, *, _channel: grpc.Channel | None = None
+    ) -> None:
+        BaseClient.__init__(self, address, options, _channel)
         Services.__init__(self, self._session)
         self.channel = Channel(self._session)
 

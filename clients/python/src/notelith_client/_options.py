@@ -44,15 +44,16 @@ class Options(TypedDict, total=False):
 
 
 class Settings:
-    def __init__(self, address: Addresses, options: Options) -> None:
+    def __init__(self, address: Addresses, options: Options, *, in_process: bool = False) -> None:
         # A misspelt `token` or `tls` must not pass in silence.
         if unknown := sorted(options.keys() - Options.__annotations__.keys()):
             raise TypeError(f"connect() has no option {unknown[0]!r}")
-        self.addresses = _addresses(address or os.environ.get("NOTELITH_SERVER") or DEFAULT_ADDRESS)
+        address = address or os.environ.get("NOTELITH_SERVER") or DEFAULT_ADDRESS
+        self.addresses = [] if in_process else _addresses(address)
         self.source = options.get("source", "")
         self.timeout = options.get("timeout", 60.0)
         self.retry_for = options.get("retry_for", 30.0)
-        self.gather_reads = options.get("gather_reads", True)
+        self.gather_reads = options.get("gather_reads", True) and not in_process
         self.consistency = options.get("consistency")
         if self.consistency not in (None, "fastest", "newest"):
             raise ValueError(f"consistency is {self.consistency!r}, not 'fastest' or 'newest'")

@@ -59,17 +59,20 @@ def method(name: str) -> Method:
 
 
 class Session:
-    """The ring of addresses, the one in use, and the highest revision seen."""
+    """The ring of addresses, the one in use, and the highest revision seen.
 
-    def __init__(self, settings: Settings) -> None:
+    A `channel` takes the place of the addresses. `notelith.open` gives one that has no socket.
+    """
+
+    def __init__(self, settings: Settings, channel: grpc.Channel | None = None) -> None:
         self.settings = settings
         self.revision = 0
         self.place = 0
         self.closed = False
-        self.channels = [_open(address, settings.credentials) for address in settings.addresses]
+        opened = [_open(address, settings.credentials) for address in settings.addresses]
+        self.channels = [channel] if channel else opened
         self.gatherers = [
-            Gatherer(channel, lambda: self.headers(None), self.consistency)
-            for channel in self.channels
+            Gatherer(each, lambda: self.headers(None), self.consistency) for each in opened
         ]
         self._lock = threading.Lock()
 

@@ -2,11 +2,9 @@
 
 import time
 from typing import Any, NamedTuple, Protocol, Self
-from urllib.parse import unquote_to_bytes
 
-from notelith.core import limits
 from notelith.core.calls import NO_TRACE, Call, Grant, Trace
-from notelith.core.errors import NotelithError, Reason, invalid
+from notelith.core.errors import NotelithError, Reason
 from notelith.engine import access
 from notelith.registry import NEEDS
 from notelith.rpc.address import (
@@ -14,6 +12,7 @@ from notelith.rpc.address import (
     CONSISTENCY_HEADER,
     STRANGER,
     TOKEN_HEADER,
+    decoded_actor,
     is_local_peer,
 )
 from notelith.server import offline_limit, tracing
@@ -84,7 +83,7 @@ class Gate:
         """
         grant, local = self._identify(envelope)
         access.authorise(grant, rpc, NEEDS.get(rpc))
-        actor = envelope.actor and _decoded(envelope.actor)
+        actor = envelope.actor and decoded_actor(envelope.actor)
         actor = access.actor_of(grant, actor)
         return Call(actor, local, envelope.deadline, None, grant, envelope.trace)
 
@@ -107,15 +106,3 @@ class Gate:
         if self._is_node:
             offline_limit.check()
         return access.authenticate(self._store, authorization[len(_BEARER) :].strip()), False
-
-
-def _decoded(header: str) -> str:
-    name = unquote_to_bytes(header)
-    limits.check("actor_bytes", len(name), f"the length of the {ACTOR_HEADER} header")
-    try:
-        actor = name.decode()
-    except UnicodeDecodeError:
-        raise invalid(ACTOR_HEADER, "is not percent-encoded UTF-8") from None
-    if min(name, default=0x20) < 0x20:
-        raise invalid(ACTOR_HEADER, "holds a control character")
-    return actor

@@ -4,8 +4,8 @@ import asyncio
 from collections.abc import Callable
 
 from notelith.core.calls import Call
-from notelith.core.errors import NotelithError, Reason
-from notelith.rpc.address import NEWEST, wanted_revision
+from notelith.core.errors import NotelithError
+from notelith.rpc.address import NEWEST, unreached, wanted_revision
 from notelith.server import ipc
 from notelith.server.front.writer_client import Writes
 
@@ -44,13 +44,7 @@ class Consistency:
             return failure
         if self._has(wanted):
             return None
-        message = (
-            f"the caller has seen revision {wanted}, and the latest is {self._reached}: "
-            "this is another store, or it was restored from a backup"
-        )
-        return failure or NotelithError(
-            Reason.REVISION_OUT_OF_RANGE, message, revision=self._reached
-        )
+        return failure or unreached(wanted, self._reached)
 
     def _has(self, revision: int) -> bool:
         if revision > self._reached:

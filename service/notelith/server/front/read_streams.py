@@ -12,6 +12,7 @@ from notelith._native import ReadBatch
 from notelith.core import limits
 from notelith.core.calls import Call, TooLong
 from notelith.core.errors import invalid
+from notelith.registry import SMALL_READS
 from notelith.core.names import shown
 from notelith.dispatch import Engine
 from notelith.engine import access
@@ -22,7 +23,7 @@ from notelith.server.front.consistency import Consistency
 from notelith.server.shared_metrics import Tally
 from notelith.v1.read_service_pb2 import ReadResult, ReadStreamResponse
 
-METHODS = ("GetNote", "Traverse", "FindPath", "QueryNotes", "ListFacts", "ListVersions", "Search")
+METHODS = SMALL_READS
 
 # The reads of one stream that may be with workers at once. Further batches wait.
 _MOST_SLOW_READS = 256
