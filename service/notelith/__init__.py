@@ -22,6 +22,10 @@ def open(
     The client is the store's owner, unless a `token` limits it. `timeout` is in seconds, for each
     call that is not a stream. Failures are those of `notelith_client.errors`.
     """
-    from notelith.inprocess import open_client
+    from importlib import import_module
 
-    return open_client(path, {"source": source, "actor": actor, "token": token, "timeout": timeout})
+    # By name: every module depends on this one, so a plain import would join them in one circle.
+    inprocess = import_module("notelith.inprocess")
+    options = {"source": source, "actor": actor, "token": token, "timeout": timeout}
+    client: Client = inprocess.open_client(path, options)
+    return client

@@ -24,6 +24,8 @@ def open_client(path: FilePath, options: Options) -> Client:
     for name, value in (("source", options["source"]), ("actor", options["actor"])):
         if not isinstance(value, str):
             raise TypeError(f"`{name}` is text, and cannot be {value!r}")
+    if not isinstance(options["timeout"], int | float | None):
+        raise TypeError(f"`timeout` is a number of seconds, and cannot be {options['timeout']!r}")
     if (token := options["token"]) is not None and not token.strip():
         raise ValueError("`token` is empty: leave it out to be the store's owner")
     # `NOTELITH_TOKEN` is for a server.

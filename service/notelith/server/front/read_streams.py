@@ -12,11 +12,10 @@ from notelith._native import ReadBatch
 from notelith.core import limits
 from notelith.core.calls import Call, TooLong
 from notelith.core.errors import invalid
-from notelith.registry import SMALL_READS
 from notelith.core.names import shown
 from notelith.dispatch import Engine
 from notelith.engine import access
-from notelith.registry import NEEDS
+from notelith.registry import NEEDS, SMALL_READS
 from notelith.rpc import status
 from notelith.server.front.admission import Admitted
 from notelith.server.front.consistency import Consistency

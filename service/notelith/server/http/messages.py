@@ -54,7 +54,7 @@ def from_json(kind: Descriptor, text: bytes) -> bytes:
 
 
 def _check_bytes(kind: Descriptor, fields: dict[str, Any]) -> None:
-    """Refuse a bytes field that is not base64, where protobuf would skip the characters at fault."""
+    """Refuse a bytes field that is not base64, where protobuf would skip the bad characters."""
     for name, value in fields.items():
         field = kind.fields_by_camelcase_name.get(name) or kind.fields_by_name[name]
         inner = field.message_type
