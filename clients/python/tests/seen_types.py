@@ -3,10 +3,11 @@
 from collections.abc import AsyncIterator, Iterator
 from typing import assert_type
 
-from notelith_client import Client, QueryResult, connect
+from notelith_client import Batch, Client, QueryResult, connect
 from notelith_client.aio import AsyncClient
 from notelith_client.v1 import graph_service_pb2 as graph
 from notelith_client.v1 import note_service_pb2 as notes
+from notelith_client.v1.context_service_pb2 import BuildContextResponse
 from notelith_client.v1.history_service_pb2 import Change
 from notelith_client.v1.note_pb2 import Note
 
@@ -20,6 +21,10 @@ def blocking(client: Client) -> None:
     assert_type(client.notes.GetNote(notes.GetNoteRequest()), notes.GetNoteResponse)
     pages = client.graph.QueryNotes.pages(graph.QueryNotesRequest())
     assert_type(pages, Iterator[graph.QueryNotesResponse])
+    assert_type(client.notes.GetNote(ref="a"), notes.GetNoteResponse)
+    assert_type(client.batch(Batch().write("a.md", "").delete("b")), notes.BatchWriteResponse)
+    assert_type(client.context("a", depth=2), BuildContextResponse)
+    assert_type(client.context.BuildContext({"query": "a"}), BuildContextResponse)
     # Strict mypy fails on an ignore that is not needed.
     connect(tokn="x")  # type: ignore[call-arg]
     client.query(where=[("rating", "~", 6)])  # type: ignore[list-item]
@@ -36,4 +41,5 @@ async def asynchronous(client: AsyncClient) -> None:
     assert_type(await client.notes.GetNote(notes.GetNoteRequest()), notes.GetNoteResponse)
     replies = client.notes.ExportNotes(notes.ExportNotesRequest())
     assert_type(await anext(replies), notes.ExportNotesResponse)
+    assert_type(await client.context("a"), BuildContextResponse)
     await client.get(7)  # type: ignore[arg-type]

@@ -2,6 +2,7 @@
 
 from notelith_client import errors
 from notelith_client._client import Client, connect
+from notelith_client._edits import Batch
 from notelith_client._imports import Progress
 from notelith_client._options import DEFAULT_ADDRESS
 from notelith_client._results import QueryResult, Row
@@ -12,6 +13,7 @@ from notelith_client.errors import NotelithError
 
 __all__ = [
     "DEFAULT_ADDRESS",
+    "Batch",
     "CalendarDuration",
     "Client",
     "GraphNote",

@@ -23,6 +23,7 @@ import grpc
 from notelith_client import _rpcs
 from notelith_client._calls import Exchange, Reply, Request, Rpc, ServerStream
 from notelith_client._gatherer import NotGatheredError, Read
+from notelith_client._messages import Fields
 from notelith_client._session import Metadata
 from notelith_client.errors import from_rpc_error
 
@@ -120,9 +121,14 @@ class AsyncStream(AsyncIterator[Reply]):
 
 class AsyncUnary(Rpc, Generic[Request, Reply]):
     async def __call__(
-        self, request: Request, *, timeout: float | None = None, metadata: Metadata = None
+        self,
+        request: Request | Fields | None = None,
+        *,
+        timeout: float | None = None,
+        metadata: Metadata = None,
+        **fields: Any,
     ) -> Reply:
-        attempts, request = self._attempts(timeout, metadata), self._completed(request)
+        attempts, request = self._attempts(timeout, metadata), self._completed(request, fields)
         try:
             while True:
                 try:
@@ -154,10 +160,15 @@ async def _result(future: Any) -> Any:
 
 class AsyncPaged(AsyncUnary[Request, Reply]):
     async def pages(
-        self, request: Request, *, timeout: float | None = None, metadata: Metadata = None
+        self,
+        request: Request | Fields | None = None,
+        *,
+        timeout: float | None = None,
+        metadata: Metadata = None,
+        **fields: Any,
     ) -> AsyncIterator[Reply]:
         """Each page's reply, fetched when it is asked for. Each has the whole `timeout`."""
-        following = _rpcs.copy_of(request)
+        following = _rpcs.copy_of(_rpcs.request_of(self._method.path, request, fields))
         while True:
             page: Any = await self(following, timeout=timeout, metadata=metadata)
             following.page_token = page.next_page_token
@@ -168,17 +179,22 @@ class AsyncPaged(AsyncUnary[Request, Reply]):
 
 class AsyncServerStream(Rpc, Generic[Request, Reply]):
     def __call__(
-        self, request: Request, *, timeout: float | None = None, metadata: Metadata = None
+        self,
+        request: Request | Fields | None = None,
+        *,
+        timeout: float | None = None,
+        metadata: Metadata = None,
+        **fields: Any,
     ) -> AsyncStream[Reply]:
         rpc = ServerStream[Request, Reply](self._session, self._method)
-        replies = rpc(request, timeout=timeout, metadata=metadata)
+        replies = rpc(request, timeout=timeout, metadata=metadata, **fields)
         return AsyncStream(replies, replies.cancel)
 
 
 class AsyncExchange(Rpc, Generic[Request, Reply]):
     def __call__(
         self,
-        requests: Iterable[Request] | AsyncIterable[Request],
+        requests: Iterable[Request | Fields] | AsyncIterable[Request | Fields],
         *,
         timeout: float | None = None,
         metadata: Metadata = None,

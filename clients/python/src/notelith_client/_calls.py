@@ -7,6 +7,7 @@ import grpc
 
 from notelith_client import _rpcs
 from notelith_client._gatherer import NotGatheredError
+from notelith_client._messages import Fields
 from notelith_client._session import Attempts, Metadata, Method, Session
 from notelith_client.errors import NotelithError, from_rpc_error
 
@@ -28,34 +29,51 @@ class Rpc:
             self._session, self._method, timeout=timeout, metadata=metadata, repeatable=repeatable
         )
 
-    def _completed(self, request: Any) -> Any:
+    def _completed(self, request: Any, fields: Fields) -> Any:
         if self._method.serializer is None:
+            if fields:
+                raise TypeError(f"{self._method.path} takes bytes, not {', '.join(fields)}")
             return request
-        _rpcs.check(self._method.path, request)
+        request = _rpcs.request_of(self._method.path, request, fields)
         return _rpcs.completed(request, self._session.settings.source)
 
 
 class Unary(Rpc, Generic[Request, Reply]):
     def __call__(
-        self, request: Request, *, timeout: float | None = None, metadata: Metadata = None
+        self,
+        request: Request | Fields | None = None,
+        *,
+        timeout: float | None = None,
+        metadata: Metadata = None,
+        **fields: Any,
     ) -> Reply:
-        attempts, request = self._attempts(timeout, metadata), self._completed(request)
+        attempts, request = self._attempts(timeout, metadata), self._completed(request, fields)
         reply: Reply = _answer(attempts, request)
         return reply
 
     def future(
-        self, request: Request, *, timeout: float | None = None, metadata: Metadata = None
+        self,
+        request: Request | Fields | None = None,
+        *,
+        timeout: float | None = None,
+        metadata: Metadata = None,
+        **fields: Any,
     ) -> "Pending[Reply]":
         """Send the request, and return without waiting for the reply."""
-        return Pending(self._attempts(timeout, metadata), self._completed(request))
+        return Pending(self._attempts(timeout, metadata), self._completed(request, fields))
 
 
 class Paged(Unary[Request, Reply]):
     def pages(
-        self, request: Request, *, timeout: float | None = None, metadata: Metadata = None
+        self,
+        request: Request | Fields | None = None,
+        *,
+        timeout: float | None = None,
+        metadata: Metadata = None,
+        **fields: Any,
     ) -> Iterator[Reply]:
         """Each page's reply, fetched when it is asked for. Each has the whole `timeout`."""
-        following = _rpcs.copy_of(request)
+        following = _rpcs.copy_of(_rpcs.request_of(self._method.path, request, fields))
         while True:
             page: Any = self(following, timeout=timeout, metadata=metadata)
             following.page_token = page.next_page_token
@@ -137,15 +155,20 @@ class Stream(Iterator[Reply]):
 
 class ServerStream(Rpc, Generic[Request, Reply]):
     def __call__(
-        self, request: Request, *, timeout: float | None = None, metadata: Metadata = None
+        self,
+        request: Request | Fields | None = None,
+        *,
+        timeout: float | None = None,
+        metadata: Metadata = None,
+        **fields: Any,
     ) -> Stream[Reply]:
-        return Stream(self._attempts(timeout, metadata), self._completed(request), [])
+        return Stream(self._attempts(timeout, metadata), self._completed(request, fields), [])
 
 
 class Exchange(Rpc, Generic[Request, Reply]):
     def __call__(
         self,
-        requests: Iterable[Request],
+        requests: Iterable[Request | Fields],
         *,
         timeout: float | None = None,
         metadata: Metadata = None,
@@ -156,7 +179,7 @@ class Exchange(Rpc, Generic[Request, Reply]):
         def guarded() -> Iterator[Any]:
             # gRPC would log the error and lose it.
             try:
-                yield from map(self._completed, requests)
+                yield from (self._completed(request, {}) for request in requests)
             except Exception as error:
                 raised.append(error)
 

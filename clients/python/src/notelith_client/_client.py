@@ -1,14 +1,15 @@
 """The blocking client: the common calls as methods, beside a stub for each whole service."""
 
 from collections.abc import Callable, Iterable, Iterator
-from typing import Self, Unpack
+from typing import Any, Self, Unpack
 
 import grpc
 
-from notelith_client import _batches, _requests
+from notelith_client import _batches, _edits, _memory, _requests
 from notelith_client._base import BaseClient, taking
 from notelith_client._batches import BATCH_FILES, Batcher, Item
 from notelith_client._calls import Channel
+from notelith_client._context import ContextService
 from notelith_client._folders import Walk
 from notelith_client._imports import Import, Progress
 from notelith_client._options import Addresses, FilePath, Options
@@ -16,10 +17,14 @@ from notelith_client._requests import Match, Names
 from notelith_client._results import QueryResult, add_reply
 from notelith_client._services import Services
 from notelith_client._settings import of_older_server, read_settings
+from notelith_client._values import to_native
 from notelith_client._watch import Watch
 from notelith_client.errors import NotelithError
+from notelith_client.v1 import agent_service_pb2 as agent
 from notelith_client.v1 import graph_service_pb2 as graph
+from notelith_client.v1 import memory_service_pb2 as memory
 from notelith_client.v1 import note_service_pb2 as notes
+from notelith_client.v1.fact_pb2 import Fact
 from notelith_client.v1.finding_pb2 import Finding
 from notelith_client.v1.note_pb2 import Note
 from notelith_client.v1.query_service_pb2 import RunQueryRequest
@@ -48,6 +53,7 @@ class Client(BaseClient, Services):
     ) -> None:
         BaseClient.__init__(self, address, options, _channel)
         Services.__init__(self, self._session)
+        self.context: ContextService = ContextService(self._session)
         self.channel = Channel(self._session)
 
     def __enter__(self) -> Self:
@@ -107,6 +113,40 @@ class Client(BaseClient, Services):
         with self.notes.ExportNotes(request) as replies:
             for reply in replies:
                 yield from reply.files
+
+    @taking(_requests.frontmatter)
+    def frontmatter(self, request: graph.TraverseRequest) -> dict[str, Any]:
+        walk = self.graph.Traverse(request)
+        return to_native(walk.starts[0].fields["frontmatter"]) or {}
+
+    @taking(_edits.edit)
+    def edit(self, request: notes.EditNoteRequest) -> notes.EditNoteResponse:
+        return self.notes.EditNote(request)
+
+    @taking(_edits.batch)
+    def batch(self, request: notes.BatchWriteRequest) -> notes.BatchWriteResponse:
+        return self.notes.BatchWrite(request)
+
+    @taking(_memory.observe)
+    def observe(self, request: agent.ObserveRequest) -> agent.ObserveResponse:
+        return self.agent.Observe(request)
+
+    @taking(_memory.recall)
+    def recall(self, request: agent.RecallRequest) -> agent.RecallResponse:
+        return self.agent.Recall(request)
+
+    @taking(_memory.remember)
+    def remember(self, request: agent.RememberRequest) -> agent.RememberResponse:
+        return self.agent.Remember(request)
+
+    @taking(_memory.facts)
+    def facts(self, request: memory.ListFactsRequest) -> list[Fact]:
+        pages = self.memory.ListFacts.pages(request)
+        return [fact for page in pages for fact in (*page.facts, *page.relations)]
+
+    @taking(_memory.ingest)
+    def ingest(self, request: memory.IngestRequest) -> memory.IngestResponse:
+        return self.memory.Ingest(request)
 
     def import_folder(
         self,

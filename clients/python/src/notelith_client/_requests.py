@@ -51,6 +51,14 @@ def get(ref: str, *, revision: int | None = None, note_only: bool = False) -> no
     return notes.GetNoteRequest(ref=ref, as_of=_as_of(revision), note_only=note_only)
 
 
+def frontmatter(ref: str, *, revision: int | None = None) -> graph.TraverseRequest:
+    """A note's frontmatter as a dict, with the types that a statement reads: `7` is an int."""
+    # `GetNote` gives each scalar as text, and cannot tell `7` from `"7"`.
+    return graph.TraverseRequest(
+        ref=ref, depth=1, max_nodes=1, as_of=_as_of(revision), fields=["frontmatter"]
+    )
+
+
 def delete(ref: str, *, etag: str = "", request_id: str = "") -> notes.DeleteNoteRequest:
     """Delete a note. Its versions stay in history."""
     return notes.DeleteNoteRequest(ref=ref, etag=etag, request_id=request_id)
@@ -77,13 +85,13 @@ def traverse(
         ref=ref,
         depth=depth,
         direction=_direction(direction),
-        relations=_names(relations),
-        types=_names(types),
+        relations=names(relations),
+        types=names(types),
         type_match=_match(match),
         max_nodes=max_nodes,
         max_edges=max_edges,
         as_of=_as_of(revision),
-        fields=_names(select),
+        fields=names(select),
     )
 
 
@@ -100,7 +108,7 @@ def find_path(
         from_ref=from_ref,
         to_ref=to_ref,
         direction=_direction(direction),
-        relations=_names(relations),
+        relations=names(relations),
         max_depth=max_depth,
     )
 
@@ -120,10 +128,10 @@ def search(
 ) -> SearchRequest:
     """The notes, or observations, that best fit words or a question, with every write seen."""
     wanted = graph.NoteFilter(
-        types=_names(types),
+        types=names(types),
         type_match=_match(match) if types else TypeMatch.TYPE_MATCH_UNSPECIFIED,
-        tags=_names(tags),
-        categories=_names(categories),
+        tags=names(tags),
+        categories=names(categories),
         folder=folder,
     )
     return SearchRequest(
@@ -157,10 +165,10 @@ def query(
     """
     equal = [graph.FieldFilter(key=key, value=value) for key, value in (fields or {}).items()]
     wanted = graph.NoteFilter(
-        types=_names(types),
+        types=names(types),
         type_match=_match(match),
-        tags=_names(tags),
-        categories=_names(categories),
+        tags=names(tags),
+        categories=names(categories),
         folder=folder,
         fields=[*equal, *map(field_filter, where)],
     )
@@ -168,7 +176,7 @@ def query(
         filter=wanted,
         order=graph.NoteOrder.Value(_choice("NOTE_ORDER", order, get_args(Order))),
         page_size=page_size,
-        fields=_names(select),
+        fields=names(select),
     )
 
 
@@ -197,7 +205,7 @@ def execute(
     return RunQueryRequest(
         statement=statement,
         parameters=_values.parameters(parameters or {}),
-        sources=_names(sources),
+        sources=names(sources),
         all_sources=all_sources,
         type_match=_match(match),
         as_of=_as_of(revision) if at is None else AsOf(time=_timestamp(at)),
@@ -221,15 +229,15 @@ def export(folder: str = "") -> notes.ExportNotesRequest:
 def watch(after_revision: int | None, types: Names, match: Match, sources: Names) -> WatchRequest:
     return WatchRequest(
         after_revision=after_revision,
-        sources=_names(sources),
-        types=_names(types),
+        sources=names(sources),
+        types=names(types),
         type_match=_match(match),
     )
 
 
-def _names(names: Names) -> Iterable[str]:
+def names(given: Names) -> Iterable[str]:
     """One name is one name, not a sequence of letters."""
-    return [names] if isinstance(names, str) else names
+    return [given] if isinstance(given, str) else given
 
 
 def _as_of(revision: int | None) -> AsOf | None:

@@ -1,11 +1,17 @@
 """A statement's result, gathered from its replies."""
 
+import warnings
 from collections.abc import Iterator, KeysView, Mapping, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass, field
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from notelith_client._values import to_native
 from notelith_client.v1.query_service_pb2 import QueryNotice, QueryPlanStep, RunQueryResponse
+
+if TYPE_CHECKING:
+    import networkx
+    import pandas
 
 
 class Row(Sequence[Any]):
@@ -63,6 +69,52 @@ class QueryResult:
 
     def __len__(self) -> int:
         return len(self.rows)
+
+    def to_pandas(self, *, expand: bool = False) -> "pandas.DataFrame":
+        """A frame with these columns, each of the dtype that its values share. It needs pandas.
+
+        `expand` spreads a column of notes, relationships or maps over several, such as `n.title`.
+        The frame's `attrs` has `revision` and `truncated`.
+        """
+        with _needing("pandas"):
+            from notelith_client._frames import frame
+
+        made = frame(self.columns, self.rows, expand)
+        made.attrs.update(self._provenance())
+        return made
+
+    def to_networkx(self) -> "networkx.MultiDiGraph[str]":
+        """A graph of every note and relationship, in lists, maps and paths too. It needs NetworkX.
+
+        A node is a note's id, and has no attributes if only a relationship names it. An edge's key
+        is its verb. The graph's `graph` has `revision` and `truncated`.
+        """
+        with _needing("networkx"):
+            from notelith_client._networks import network
+
+        made = network(self.rows)
+        if not made and any(value not in (None, []) for row in self.rows for value in row):
+            problem = f"no note, relationship or path is among {', '.join(self.columns)}"
+            warnings.warn(f"the graph is empty: {problem}", stacklevel=2)
+        made.graph.update(self._provenance())
+        return made
+
+    def _provenance(self) -> dict[Any, Any]:
+        if self.truncated:
+            problem = f"the result was cut off at {len(self):,} rows"
+            warnings.warn(f"{problem}: raise `max_rows` to have them all", stacklevel=3)
+        return {"revision": self.revision, "truncated": self.truncated}
+
+
+@contextmanager
+def _needing(package: str) -> Iterator[None]:
+    try:
+        yield
+    except ModuleNotFoundError as error:
+        if error.name != package:
+            raise
+        message = f"to_{package}() needs {package}: run `pip install {package}`"
+        raise ModuleNotFoundError(message, name=package) from None
 
 
 def add_reply(result: QueryResult, reply: RunQueryResponse) -> None:

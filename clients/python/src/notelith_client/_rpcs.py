@@ -1,12 +1,15 @@
 """What the descriptors say of an RPC: whether it may be repeated, and what its request lacks."""
 
 import uuid
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from functools import cache
 from typing import Any
 
 from google.protobuf import descriptor_pool
 from google.protobuf.descriptor import Descriptor, FieldDescriptor, MethodDescriptor
+from google.protobuf.message_factory import GetMessageClass
+
+from notelith_client._messages import Fields, message
 
 
 @cache
@@ -17,10 +20,23 @@ def _find(path: str) -> MethodDescriptor | None:
         return None
 
 
-def check(path: str, request: object) -> None:
-    """The server would read another message's bytes as this RPC's request."""
-    if (rpc := _find(path)) and getattr(request, "DESCRIPTOR", None) is not rpc.input_type:
-        raise TypeError(f"{rpc.name} takes a {rpc.input_type.name}, not {type(request).__name__}")
+def request_of(path: str, request: object, fields: Fields) -> Any:
+    """An RPC's request, from its message or a mapping, or from keywords."""
+    if (rpc := _find(path)) is None:
+        if fields:
+            raise TypeError(f"{path} has no descriptor, so it cannot take {', '.join(fields)}")
+        return request
+    kind = rpc.input_type
+    if request is None or isinstance(request, Mapping):
+        return message(GetMessageClass(kind), {**(request or {}), **fields}, kind.name)
+    # The server would read another message's bytes as this RPC's request.
+    if getattr(request, "DESCRIPTOR", None) is not kind:
+        raise TypeError(f"{rpc.name} takes a {kind.name}, not {type(request).__name__}")
+    if fields:
+        raise TypeError(
+            f"{rpc.name} takes a {kind.name} or keywords, not both: {', '.join(fields)}"
+        )
+    return request
 
 
 @cache

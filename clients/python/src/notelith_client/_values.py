@@ -9,6 +9,7 @@ from typing import Any, get_args
 from notelith_client import _temporal
 from notelith_client._temporal import Temporal, TemporalKind
 from notelith_client.v1.note_pb2 import Node, QueryMap, QueryRelationship, QueryValue
+from notelith_client.v1.parsed_note_pb2 import Entry, Value
 
 # Protobuf reads 100 messages deep, and each map takes three. This also stops a cycle.
 _MOST_LEVELS = 30
@@ -24,6 +25,12 @@ class GraphNote:
     path: str
     title: str
     type: str
+
+    def __lt__(self, other: "GraphNote") -> bool:
+        """By source and path, so that pandas can sort and group a column of notes."""
+        if not isinstance(other, GraphNote):
+            return NotImplemented
+        return (self.source, self.path, self.id) < (other.source, other.path, other.id)
 
 
 @dataclass(frozen=True, slots=True)
@@ -44,8 +51,35 @@ class GraphPath:
     relationships: tuple[GraphRelationship, ...]
 
 
-def to_native(value: QueryValue) -> Any:
-    """A value of a row, or of a note's `fields`, as Python's own type or one of this package's."""
+def to_native(value: QueryValue | Mapping[str, QueryValue] | Sequence[Entry] | Value) -> Any:
+    """A value of a row, or of a note's `fields`, as Python's own type or one of this package's.
+
+    All of `fields` gives a dict. So does a parsed note's `frontmatter`, whose scalars are text.
+    """
+    if isinstance(value, QueryValue):
+        return _native(value)
+    if isinstance(value, Value):
+        return _as_typed(value)
+    if isinstance(value, Mapping):
+        return {name: to_native(value[name]) for name in sorted(value)}
+    if isinstance(value, Sequence) and all(isinstance(each, Entry) for each in value):
+        return {entry.key: _as_typed(entry.value) for entry in value}
+    wanted = "a QueryValue, a note's `fields` or its parsed `frontmatter`"
+    raise TypeError(f"to_native takes {wanted}, not {type(value).__name__}")
+
+
+def _as_typed(value: Value) -> Any:
+    match value.WhichOneof("kind"):
+        case "text":
+            return value.text
+        case "list":
+            return [_as_typed(item) for item in value.list.values]
+        case "map":
+            return to_native(value.map.entries)
+    return None
+
+
+def _native(value: QueryValue) -> Any:
     kind: Any = value.WhichOneof("kind")
     if kind in _PLAIN_KINDS:
         return getattr(value, kind)
@@ -53,7 +87,7 @@ def to_native(value: QueryValue) -> Any:
         case None:
             return None
         case "list":
-            return [to_native(item) for item in value.list.values]
+            return [_native(item) for item in value.list.values]
         case "map":
             return _dict(value.map)
         case "note":
@@ -67,7 +101,7 @@ def to_native(value: QueryValue) -> Any:
 
 
 def _dict(message: QueryMap) -> dict[str, Any]:
-    return {entry.key: to_native(entry.value) for entry in message.entries}
+    return {entry.key: _native(entry.value) for entry in message.entries}
 
 
 def _note(node: Node) -> GraphNote:

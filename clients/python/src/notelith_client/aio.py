@@ -4,10 +4,11 @@ import inspect
 from collections.abc import AsyncIterable, AsyncIterator, Callable, Generator, Iterable, Iterator
 from typing import Any, Self, Unpack
 
-from notelith_client import _batches, _requests
+from notelith_client import _batches, _edits, _memory, _requests
 from notelith_client._async_calls import AsyncStream, LoopCaller, asynchronous, in_thread
 from notelith_client._base import BaseClient, taking
 from notelith_client._batches import BATCH_FILES, Batcher, Item
+from notelith_client._context import AsyncContextService
 from notelith_client._folders import Walk
 from notelith_client._imports import Import, Progress
 from notelith_client._options import Addresses, FilePath, Options
@@ -15,10 +16,14 @@ from notelith_client._requests import Match, Names
 from notelith_client._results import QueryResult, add_reply
 from notelith_client._services import AsyncServices
 from notelith_client._settings import of_older_server, read_settings
+from notelith_client._values import to_native
 from notelith_client._watch import Watch
 from notelith_client.errors import NotelithError
+from notelith_client.v1 import agent_service_pb2 as agent
 from notelith_client.v1 import graph_service_pb2 as graph
+from notelith_client.v1 import memory_service_pb2 as memory
 from notelith_client.v1 import note_service_pb2 as notes
+from notelith_client.v1.fact_pb2 import Fact
 from notelith_client.v1.finding_pb2 import Finding
 from notelith_client.v1.history_service_pb2 import Change
 from notelith_client.v1.note_pb2 import Note
@@ -83,6 +88,7 @@ class AsyncClient(BaseClient, AsyncServices):
     def __init__(self, address: Addresses, options: Options) -> None:
         BaseClient.__init__(self, address, options)
         AsyncServices.__init__(self, self._session)
+        self.context: AsyncContextService = AsyncContextService(self._session)
 
     async def __aenter__(self) -> Self:
         return self
@@ -143,6 +149,40 @@ class AsyncClient(BaseClient, AsyncServices):
             async for reply in replies:
                 for file in reply.files:
                     yield file
+
+    @taking(_requests.frontmatter)
+    async def frontmatter(self, request: graph.TraverseRequest) -> dict[str, Any]:
+        walk = await self.graph.Traverse(request)
+        return to_native(walk.starts[0].fields["frontmatter"]) or {}
+
+    @taking(_edits.edit)
+    async def edit(self, request: notes.EditNoteRequest) -> notes.EditNoteResponse:
+        return await self.notes.EditNote(request)
+
+    @taking(_edits.batch)
+    async def batch(self, request: notes.BatchWriteRequest) -> notes.BatchWriteResponse:
+        return await self.notes.BatchWrite(request)
+
+    @taking(_memory.observe)
+    async def observe(self, request: agent.ObserveRequest) -> agent.ObserveResponse:
+        return await self.agent.Observe(request)
+
+    @taking(_memory.recall)
+    async def recall(self, request: agent.RecallRequest) -> agent.RecallResponse:
+        return await self.agent.Recall(request)
+
+    @taking(_memory.remember)
+    async def remember(self, request: agent.RememberRequest) -> agent.RememberResponse:
+        return await self.agent.Remember(request)
+
+    @taking(_memory.facts)
+    async def facts(self, request: memory.ListFactsRequest) -> list[Fact]:
+        pages = self.memory.ListFacts.pages(request)
+        return [fact async for page in pages for fact in (*page.facts, *page.relations)]
+
+    @taking(_memory.ingest)
+    async def ingest(self, request: memory.IngestRequest) -> memory.IngestResponse:
+        return await self.memory.Ingest(request)
 
     async def import_folder(
         self,
