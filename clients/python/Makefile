@@ -13,7 +13,7 @@ driver: build/driver
 build/driver: Makefile | $(BIN)/python
 	@mkdir -p build
 	@printf '%s\n' '#!/bin/sh' 'here=$$(dirname "$$0")/..' \
-		'PYTHONPATH=$$here/src exec "$(BIN)/python" "$$here/conformance/driver.py" "$$@"' >$@
+		'PYTHONPATH=$$here/src$${PYTHONPATH:+:$$PYTHONPATH} exec "$(BIN)/python" "$$here/conformance/driver.py" "$$@"' >$@
 	@chmod +x $@
 
 test: | $(BIN)/python

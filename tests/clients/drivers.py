@@ -24,6 +24,9 @@ LANGUAGES = ["python", "typescript", "go", "java"]
 FORMS = {language: (language,) for language in LANGUAGES} | {
     "python-asyncio": ("python", "--asyncio")
 }
+# `notelith.open`, which has no network, and so is not among those.
+EMBEDDED = "python-embedded"
+_COMMANDS = FORMS | {EMBEDDED: ("python", "--embedded")}
 
 
 def skip_aloud(reason):
@@ -74,8 +77,8 @@ def _built(language):
 
 class Driver:
     def __init__(self, form):
-        language, *arguments = FORMS[form]
-        self.language = language
+        language, *arguments = _COMMANDS[form]
+        self.form, self.language = form, language
         require(language)
         if (built := _built(language)).returncode:
             pytest.fail(built.stdout, pytrace=False)
@@ -96,6 +99,9 @@ class Driver:
             for line in lines:
                 self._lines.put(line)
         self._lines.put(None)
+
+    def address_of(self, host):
+        return str(host.store) if self.form == EMBEDDED else host.address
 
     def send(self, command):
         self.process.stdin.write(json.dumps(command, ensure_ascii=False).encode() + b"\n")

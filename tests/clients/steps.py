@@ -22,10 +22,11 @@ class Play:
         self._source = uuid.uuid4().hex
         self._names = host.names | {"source": self._source, "server": host.address}
         self._names |= {"folder": str(folder), "language": driver.language}
+        self._address = driver.address_of(host)
         self._progress, self._times = [], 0
 
     def run(self, steps):
-        self._driver.ask(op="connect", address=self._host.address, source=self._source)
+        self._driver.ask(op="connect", address=self._address, source=self._source)
         for number, step in enumerate(steps, 1):
             try:
                 self._step(**step)
@@ -75,7 +76,7 @@ class Play:
         return answer
 
     def _do_connect(self, options):
-        defaults = {"op": "connect", "address": self._host.address, "source": self._source}
+        defaults = {"op": "connect", "address": self._address, "source": self._source}
         self._driver.send(defaults | options)
 
     def _do_call(self, method, **body):

@@ -4,10 +4,11 @@ import os
 import sys
 from contextlib import ExitStack, closing
 from functools import cache
+from itertools import takewhile
 
 import pytest
 
-from clients.drivers import CLIENTS, FORMS, Driver
+from clients.drivers import CLIENTS, EMBEDDED, FORMS, Driver
 from clients.hosts import Host
 from clients.steps import Play
 from clients.values import Tagged, differences, load
@@ -47,6 +48,31 @@ def test_scenario(form, name, hosts, drivers, tmp_path):
     play(form, SCENARIOS[name], hosts, drivers, tmp_path)
 
 
+@pytest.mark.parametrize("name", SCENARIOS)
+def test_scenario_embedded(name, hosts, drivers, tmp_path):
+    """The driver opens the store that the host's server has, and never calls that server."""
+    scenario = SCENARIOS[name]
+    steps = list(takewhile(lambda step: not network_in(step, scenario), scenario["steps"]))
+    rest = scenario["steps"][len(steps) :]
+    if not rest or any("ok" in step or "error" in step for step in steps):
+        play(EMBEDDED, scenario | {"steps": steps}, hosts, drivers, tmp_path)
+    if rest:
+        pytest.skip(f"from step {len(steps) + 1} it is about {network_in(rest[0], scenario)}")
+
+
+def network_in(step, scenario):
+    """What a step needs of a network, if anything. Only this excuses `notelith.open` from it."""
+    options = step.get("connect") or {}
+    if "server" in step:
+        return "killing or pausing the server"
+    if "address" in options or "relay_read_streams" in step:
+        return "the relay, or addresses"
+    if "connect" in step and "server" in scenario and "token" not in options:
+        # With a token, it is about that token's rights.
+        return "TLS"
+    return None
+
+
 def play(form, scenario, hosts, drivers, tmp_path):
     # A driver that fails a scenario may be anywhere in its protocol, so it is not used again.
     driver = drivers.pop(form, None) or Driver(form)
@@ -56,7 +82,7 @@ def play(form, scenario, hosts, drivers, tmp_path):
         with ExitStack() as cleanup:
             Play(driver, host, tmp_path, cleanup).run(scenario["steps"])
             # The client must let go of the ports that this scenario is about to give up.
-            driver.ask(op="connect", address=host.address)
+            driver.ask(op="connect", address=driver.address_of(host))
     except BaseException:
         driver.kill()
         raise

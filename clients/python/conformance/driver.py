@@ -1,4 +1,7 @@
-"""The driver of `clients/conformance/README.md`. With `--asyncio` it uses that form."""
+"""The driver of `clients/conformance/README.md`.
+
+With `--asyncio` it uses that form. With `--embedded` an address is the folder of a store to open.
+"""
 
 import asyncio
 import inspect
@@ -7,6 +10,7 @@ import sys
 from collections.abc import AsyncIterable, Iterable
 from concurrent.futures import ThreadPoolExecutor
 from datetime import UTC, datetime
+from types import SimpleNamespace
 from typing import Any
 
 from google.protobuf import descriptor_pool
@@ -196,8 +200,16 @@ class Driver:
         return [next(self._watch) for _ in range(count)]
 
 
+def open_store(folder: str, gather_reads: bool, ca_file: str = "", **options: Any) -> Any:
+    """`notelith.open`, less the options that only a connection has."""
+    import notelith
+
+    return notelith.open(folder, **options)
+
+
 async def main() -> None:
-    driver = Driver(aio if "--asyncio" in sys.argv else notelith_client)
+    forms = {"--asyncio": aio, "--embedded": SimpleNamespace(connect=open_store)}
+    driver = Driver(forms[sys.argv[1]] if sys.argv[1:] else notelith_client)
     while line := sys.stdin.buffer.readline():
         say(await driver.answer(json.loads(line)))
     await driver.close()
