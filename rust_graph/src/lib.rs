@@ -40,6 +40,7 @@ pub use notes::inference::Inference;
 pub use notes::outline::Outline;
 pub use notes::parsed_note::{parse, value};
 pub use notes::paths::{LIMITS, check_path};
+pub use notes::renames::{NameKind, Rename};
 pub use notes::rules::{FieldLink, Rules};
 pub use notes::traits::canonical as canonical_trait;
 pub use ontology::{EntityKinds, Ontology};

@@ -5,11 +5,13 @@ mod directory;
 mod drafts;
 mod errors;
 mod files;
+mod formats;
 mod graph;
 mod lists;
 mod memory;
 mod query;
 mod reads;
+mod renames;
 mod scan;
 mod search;
 mod sieve;
@@ -39,11 +41,13 @@ mod _native {
         directory::PageDirectory,
         drafts::{Batch, Draft, Imported, Layout, Rules},
         files::{exchange_files, file_system_type, rename_to_new},
+        formats::{GraphExport, GraphImport},
         graph::Graph,
         lists::{NoteIds, SortedMatches},
         memory::{FactRules, Turn, events, facts, turns},
-        query::{PackedGraph, QuerySource, Statement, typed_text},
+        query::{PackedGraph, QuerySource, Statement, export_graph, typed_text},
         reads::{ReadBatch, ReadStep},
+        renames::Renaming,
         scan::Scan,
         search::{Hit, Matches, WordIndex, passages},
         sieve::Sieve,

@@ -140,6 +140,28 @@ fn readings(sources: &[Py<QuerySource>]) -> Vec<packed::Source<'_>> {
     sources.collect()
 }
 
+/// The next replies of `ExportGraph`, and how many of `ids` they cover.
+#[pyfunction]
+pub fn export_graph(
+    graph: &Graph,
+    source: Py<QuerySource>,
+    ids: (Vec<Id>, Vec<Id>, Option<Vec<Id>>),
+    times: (Option<u64>, i64),
+    step: (u64, usize),
+) -> PyResult<(Vec<Vec<u8>>, usize)> {
+    let ((ids, every, only), (as_of, valid_at), sources) = (ids, times, [source]);
+    let (tables, sources) = (&graph.tables(), &readings(&sources));
+    let only = only.map(engine::NodeSet::from_iter);
+    Reader {
+        tables,
+        sources,
+        as_of,
+        valid_at,
+    }
+    .export(&ids, &every, only.as_ref(), step)
+    .map_err(raise)
+}
+
 /// The graph of some sources for one scope, at one revision.
 #[pyclass(frozen, module = "notelith._native")]
 pub struct PackedGraph(packed::PackedGraph);

@@ -12,12 +12,14 @@
 //! | `base` | Records packed into columns, indexes and lists of hops |
 //! | `packed` | A base with its overlay |
 //! | `reader` | Builds the graph from a snapshot, and follows the log |
+//! | `export` | Notes and relationships as messages, with no graph built |
 //! | `view` | The engine's `Graph`, with labels widened by each source's pack |
 //! | `filters` | The field filters and chosen fields of lists, walks and searches |
 //! | `procedures`, `messages` | What CALL offers of notes, and the API's form of results |
 
 mod base;
 mod encoding;
+mod export;
 mod fields;
 pub mod filters;
 pub mod messages;

@@ -96,7 +96,7 @@ fn relationship(graph: &NoteGraph, rel: RelId) -> QueryRelationship {
 }
 
 /// The message's kind, for a value that holds no other and is no part of the graph.
-fn scalar(value: &Value) -> Option<Kind> {
+pub(crate) fn scalar(value: &Value) -> Option<Kind> {
     Some(match value {
         Value::Bool(truth) => Kind::Boolean(*truth),
         Value::Int(number) => Kind::Integer(*number),

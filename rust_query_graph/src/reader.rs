@@ -13,6 +13,7 @@ use rayon::prelude::*;
 
 use crate::base::{Base, Directory};
 use crate::encoding::members;
+use crate::export;
 use crate::fields::Schemas;
 use crate::numbering::Numbering;
 use crate::packed::PackedGraph;
@@ -65,10 +66,10 @@ impl Reader<'_> {
 
     /// Reads notes. It narrows `valid` to the times at which none of their claims starts or ends,
     /// and adds the notes that they speak of to `subjects`.
-    fn sketch<'t>(
+    fn sketch<'t: 'n, 'n>(
         &self,
         binder: &mut NoteBinder<'t>,
-        notes: &[(Id, Head<'t>)],
+        notes: &[(Id, Head<'n>)],
         valid: &mut Range<Millis>,
         subjects: &mut NodeSet,
     ) -> Result<Vec<Sketch>> {
@@ -162,6 +163,52 @@ impl Reader<'_> {
         };
         let base = Base::pack(&records, directory).map_err(|error| Error::Tables(error.into()))?;
         Ok(PackedGraph::new(base))
+    }
+
+    /// Serialised `ExportGraphResponse`s for the first of `ids`, about `most_bytes` of them, and how
+    /// many of `ids` they cover.
+    ///
+    /// The store's index of names is of the present. So for the past, `every` must be all the ids
+    /// that the sources may have had.
+    pub fn export(
+        &self,
+        ids: &[Id],
+        every: &[Id],
+        only: Option<&NodeSet>,
+        (revision, most_bytes): (u64, usize),
+    ) -> Result<(Vec<Vec<u8>>, usize)> {
+        let rules = self.rules();
+        let heads_of = |ids: &[Id]| visible_heads(self.tables, &rules, ids, self.as_of);
+        let past = every
+            .chunks(NOTES_AT_ONCE)
+            .map(heads_of)
+            .collect::<Result<Vec<_>>>()?
+            .concat();
+        let past = unpacked(&past);
+        let mut binder = NoteBinder::new(self.tables, &rules, self.as_of.map(|_| &past[..]));
+        let (mut replies, mut size, mut done) = (Vec::new(), 0, 0);
+        for some in ids.chunks(NOTES_AT_ONCE) {
+            let heads = heads_of(some)?;
+            let notes = unpacked(&heads);
+            let (mut valid, mut subjects) = (Millis::MIN..Millis::MAX, NodeSet::default());
+            let mut sketches = self.sketch(&mut binder, &notes, &mut valid, &mut subjects)?;
+            for sketch in &mut sketches {
+                self.add_facts(sketch, |id| Ok(!heads_of(&[id])?.is_empty()))?;
+            }
+            let named = heads_of(&export::named(&sketches))?;
+            let titles = unpacked(&named)
+                .into_iter()
+                .map(|(id, head)| (id, head.label.title.into()))
+                .collect();
+            let more = export::replies(&sketches, &titles, only, revision);
+            size += more.iter().map(Vec::len).sum::<usize>();
+            replies.extend(more);
+            done += some.len();
+            if size >= most_bytes {
+                break;
+            }
+        }
+        Ok((replies, done))
     }
 
     /// The graph once the notes `written` have been read again, with all that they affect. `None`

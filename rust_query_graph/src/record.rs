@@ -438,6 +438,27 @@ impl Sketch {
         }
     }
 
+    /// The encoded value of each built-in property that it has.
+    pub fn built_in(&self) -> impl Iterator<Item = (Key, &[u8])> {
+        self.built_in
+            .iter()
+            .map(|(key, at)| (*key, &self.out.0[at.start as usize..]))
+    }
+
+    /// The encoded value of each field.
+    pub fn fields(&self) -> impl Iterator<Item = (&str, &[u8])> {
+        self.fields
+            .iter()
+            .map(|(name, at)| (&**name, &self.out.0[at.start as usize..]))
+    }
+
+    /// The ends and verb of each line that states a relationship, and its encoded map.
+    pub fn links(&self) -> impl Iterator<Item = (Id, &str, Id, &[u8])> {
+        self.links
+            .iter()
+            .map(|(from, verb, to, at)| (*from, &**verb, *to, &self.maps.0[*at as usize..]))
+    }
+
     /// The record, with its fields and verbs numbered.
     pub fn finish(
         mut self,

@@ -771,3 +771,83 @@ class PackedGraph:
         `request` is a `RunQueryRequest`, for its parameters and `type_match`. `limits` is the most
         rows, bytes and seconds. `host` is a `services.query.host.Host`.
         """
+
+@final
+class Renaming:
+    """What renaming would do to some stored notes, worked out across cores.
+
+    `names` is the kind (tag, field, verb or type), the old name and the new one.
+    """
+
+    # An `ImportNotesRequest` with the notes that change.
+    batch: bytes
+    locked: list[int]
+    failed: list[tuple[int, str]]
+    # The notes of the batch whose frontmatter now lists the new tag twice.
+    with_repeats: list[int]
+
+    def __new__(
+        cls,
+        graph: Graph,
+        rules: Rules,
+        ids: Sequence[int],
+        names: tuple[str, str, str],
+        ignore_lock: bool,
+    ) -> Renaming: ...
+
+@final
+class GraphImport:
+    """Files of nodes and edges as batches of notes. A file that cannot be used at all raises.
+
+    A file is its path, its format (csv, jsonl or graphml), whether it holds edges, and the type or
+    verb of rows that give none. `columns` renames columns before they are read.
+    """
+
+    def __new__(
+        cls,
+        files: Sequence[tuple[str, str, bool, str]],
+        *,
+        delimiter: str | None,
+        columns: Sequence[tuple[str, str]],
+        has_labels: bool,
+        overwrites: bool,
+    ) -> GraphImport: ...
+    def __len__(self) -> int: ...
+    def next_batch(self, max_bytes: int, max_files: int) -> tuple[bytes, int] | None:
+        """As `Scan.next_batch`."""
+
+    def report(self) -> tuple[list[tuple[int, int, str]], int, dict[str, int], int]:
+        """The first failed rows as (file, line, cause), their number, notices, and the edges.
+
+        A notice has how often it applies, or zero if that says nothing.
+        """
+
+    def places(self, paths: set[str]) -> dict[str, tuple[int, int]]:
+        """The file and line that each of these notes was made from."""
+
+@final
+class GraphExport:
+    """The replies of `ExportGraph`, kept in temporary files until all columns are known.
+
+    `only` has the relationships to keep, as (from_id, to_id, type).
+    """
+
+    def __new__(cls, only: set[tuple[str, str, str]] | None) -> GraphExport: ...
+    def add(self, reply: bytes) -> None:
+        """Take one serialised reply."""
+
+    def write(self, format: str, paths: Sequence[str]) -> tuple[int, int]:
+        """Write the file, or for CSV those of nodes and of edges. Returns how many of each."""
+
+def export_graph(
+    graph: Graph,
+    source: QuerySource,
+    ids: tuple[Sequence[int], Sequence[int], Sequence[int] | None],
+    times: tuple[int | None, int],
+    step: tuple[int, int],
+) -> tuple[list[bytes], int]:
+    """The next replies of `ExportGraph`, and how many of the ids they cover.
+
+    `ids` is the notes to read, for the past every id, and the only notes wanted. `times` is the
+    past revision and the valid time. `step` is the replies' revision, and about how many bytes.
+    """

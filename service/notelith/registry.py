@@ -31,6 +31,7 @@ if TYPE_CHECKING:
     import notelith.services.context.experts
     import notelith.services.context.query_replay
     import notelith.services.folder
+    import notelith.services.graph.exports
     import notelith.services.graph.queries
     import notelith.services.graph.walks
     import notelith.services.history.changelog
@@ -52,14 +53,18 @@ if TYPE_CHECKING:
     import notelith.services.note.edits
     import notelith.services.note.exports
     import notelith.services.note.imports
+    import notelith.services.note.matches
+    import notelith.services.note.merges
     import notelith.services.note.moves
     import notelith.services.note.reads
+    import notelith.services.note.renames
     import notelith.services.note.writes
     import notelith.services.pack.archives
     import notelith.services.pack.detection
     import notelith.services.pack.doctor
     import notelith.services.pack.editor
     import notelith.services.pack.explanation
+    import notelith.services.pack.migrations
     import notelith.services.pack.suggestions
     import notelith.services.pack.type_graph
     import notelith.services.query.statements
@@ -99,6 +104,9 @@ _RPCS = [
     write(services.note.moves.move_folder, _WRITE),
     write(services.note.writes.delete_note, _WRITE),
     write(services.note.batches.batch_write, _WRITE, services.note.batches.prepare),
+    write(services.note.renames.rename_in_notes, _WRITE),
+    write(services.note.merges.merge_notes, _WRITE),
+    script(services.note.matches.edit_notes, _WRITE),
     write(services.note.imports.import_notes, _WRITE, services.note.imports.prepare),
     write(services.note.imports.import_batch, _WRITE, services.note.imports.prepare),
     short_read(services.note.reads.get_note, _READ),
@@ -112,6 +120,7 @@ _RPCS = [
     short_read(services.graph.queries.query_notes, _READ),
     short_read(services.graph.queries.list_unresolved_links, _READ),
     short_read(services.graph.queries.list_orphans, _READ),
+    scan(services.graph.exports.export_graph, _READ),
     # QueryService
     scan(services.query.statements.run_query, _READ),
     # ReadService
@@ -176,6 +185,7 @@ _RPCS = [
     long_read(services.pack.explanation.explain_type, _READ_SOURCE),
     long_read(services.pack.explanation.diff_packs, _READ_SOURCE),
     write(services.pack.editor.edit_pack, _ADMIN_STORE),
+    write(services.pack.migrations.migrate_notes, _WRITE_SOURCE),
     write(services.pack.editor.dismiss_types, _ADMIN_SOURCE),
     long_read(services.pack.archives.bundle_pack, _READ_SOURCE),
     write(services.pack.archives.install_pack, _ADMIN_STORE),
@@ -204,6 +214,8 @@ _RPCS = [
 # The handlers that only scripts call. Each takes the request of an RPC, or else what an earlier
 # step pickled.
 _STEPS = [
+    step(long_read(services.note.matches.find_matches), request_of="EditNotes"),
+    step(write(services.note.matches.edit_matches)),
     step(short_read(services.memory.arrivals.draft_events), request_of="Ingest"),
     step(write(services.memory.ingest.store_events)),
     step(write(services.memory.rederivation.store_answers), request_of="Ingest"),

@@ -8,6 +8,7 @@ pub mod names;
 pub mod outline;
 pub mod parsed_note;
 pub mod paths;
+pub mod renames;
 pub mod rules;
 pub mod terms;
 pub mod traits;

@@ -157,7 +157,10 @@ impl<'t> NoteBinder<'t> {
     }
 
     /// Parses notes across cores, and binds them. Their heads are from `visible_heads`.
-    pub fn read(&mut self, notes: &[(Id, Head<'t>)]) -> Result<Vec<BoundNote<'t>>> {
+    pub fn read<'n>(&mut self, notes: &[(Id, Head<'n>)]) -> Result<Vec<BoundNote<'n>>>
+    where
+        't: 'n,
+    {
         let (sources, mut texts) = (self.sources, Vec::with_capacity(notes.len()));
         for (id, head) in notes {
             let data = head.text(self.tables, *id)?;
@@ -215,13 +218,13 @@ impl<'t> NoteBinder<'t> {
         Ok(self.found(resolution, subjects).map(|found| found.1))
     }
 
-    fn bind(
+    fn bind<'n>(
         &mut self,
-        own: &(Id, Head<'t>),
+        own: &(Id, Head<'n>),
         source: usize,
-        reading: Reading<'t>,
+        reading: Reading<'n>,
         claim_times: Vec<Millis>,
-    ) -> Result<BoundNote<'t>> {
+    ) -> Result<BoundNote<'n>> {
         let (ontology, mut links, mut subjects) =
             (self.sources[source].ontology, Vec::new(), Vec::new());
         for link in reading.links(&mut Vec::new()) {

@@ -12,6 +12,7 @@ from notelith.schema.manifest import Manifest, read_manifest
 from notelith.schema.merge import Entry, merge
 from notelith.schema.nodes import describe, line_of
 from notelith.schema.pack import Pack
+from notelith.schema.version_ranges import is_in_range
 
 LONGEST_CHAIN = 8
 
@@ -85,7 +86,17 @@ class _Resolver:
         above = 1 if isinstance(parent, Manifest) else 1 + len(parent.lineage)
         if len(chain) + above > LONGEST_CHAIN:
             raise manifest.refusal(line, f"`extends` chains over {LONGEST_CHAIN} packs: {names}")
-        return self.resolve(parent, chain).pack if isinstance(parent, Manifest) else parent
+        pack = self.resolve(parent, chain).pack if isinstance(parent, Manifest) else parent
+        if wanted := manifest.parent_range:
+            try:
+                fits = is_in_range(pack.version, wanted)
+            except ValueError:
+                cause = f"{describe(wanted)} is no range of versions, such as ^1.2 or 1.x"
+                raise manifest.refusal(line, cause) from None
+            if not fits:
+                cause = f"it extends {pack.name} {wanted}, and that pack's version is {pack.version}"
+                raise manifest.refusal(line, cause)
+        return pack
 
     def _find(self, name: str, asker: Manifest, line: int, role: str) -> Manifest | Pack:
         beside = next((each for each in self._beside if each.name == name), None)

@@ -7,6 +7,7 @@ from notelith.schema.close_matches import closest
 from notelith.schema.inheritance import Resolved
 from notelith.schema.nodes import Map, line_of
 from notelith.schema.pack import ANY_PAGE_TYPE, can_be_inferred, narrows
+from notelith.schema.versions import version_problem
 from notelith.v1.finding_pb2 import SEVERITY_ERROR, SEVERITY_WARNING
 from notelith.v1.schema_service_pb2 import PackProblem
 
@@ -14,10 +15,7 @@ _LONG_CHAIN = 4
 _ERRORS = {"prefix_clash", "undeclared_type", "undeclared_verb"}
 # Accepted so that gbrain's packs load. `schema show` reports them, and nothing else reads them.
 _NOT_ACTED_ON = {
-    "": (
-        *("gbrain_min_version", "filing_rules", "phases", "calibration_domains"),
-        *("migration_from", "mapping_rules"),
-    ),
+    "": ("gbrain_min_version", "filing_rules", "phases", "calibration_domains"),
     "page_types": ("subtypes",),
 }
 
@@ -41,6 +39,19 @@ def lint(resolved: Resolved) -> list[PackProblem]:
     return sorted(found, key=lambda problem: problem.line)
 
 
+def version_problems(resolved: Resolved, known: Pack | None) -> list[PackProblem]:
+    """Check the version against `known`, which is the stored pack of the same name, if any."""
+    manifest = resolved.manifest
+    if not (known and (message := version_problem(known, resolved.pack))):
+        return []
+    line = line_of(manifest.body, "version")
+    return [
+        PackProblem(
+            rule="version", severity=SEVERITY_WARNING, file=manifest.file, line=line, message=message
+        )
+    ]
+
+
 def not_acted_on(resolved: Resolved) -> list[PackProblem]:
     """Report each key that is accepted and ignored, at its first use."""
     body, found = resolved.manifest.body, []
@@ -51,6 +62,7 @@ def not_acted_on(resolved: Resolved) -> list[PackProblem]:
                 problem = PackProblem(rule="not_acted_on", file=resolved.manifest.file)
                 problem.line = line_of(holder, key)
                 problem.message = f"`{key}` is accepted, but Notelith does not act on it"
+                problem.message += ", and checks no version of gbrain" * key.startswith("gbrain")
                 found.append(problem)
     return sorted(found, key=lambda problem: problem.line)
 

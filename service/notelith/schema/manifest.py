@@ -49,6 +49,8 @@ class Manifest:
     file: str
     # The keys that the file sets, checked and converted. `extends` is absent for a root.
     body: Map
+    # The versions of its parent that it takes, as in `extends: base@^1.2`. Empty means any.
+    parent_range: str = ""
 
     @property
     def name(self) -> str:
@@ -76,11 +78,14 @@ def read_manifest(content: str, file: str) -> Manifest:
         if node.get("api_version") is not None:
             _API_VERSION(node["api_version"], "api_version", line_of(node, "api_version"))
         node.setdefault("extends", DEFAULT_PARENT)
+        parent_range = ""
+        if isinstance(node["extends"], str) and "@" in node["extends"]:
+            node["extends"], _, parent_range = node["extends"].partition("@")
         body = _MANIFEST(node, "pack", 1)
         _refuse_repeats(body)
     except Fault as fault:
         raise _refusal(file, fault) from None
-    return Manifest(file, body)
+    return Manifest(file, body, parent_range.strip())
 
 
 def _refusal(file: str, fault: Fault) -> NotelithError:
@@ -156,6 +161,17 @@ _MAPPING_RULES = {
         **dict.fromkeys(("kind", "from_type", "to_type", "subtype", "subtype_field"), name),
         path_filter=text,
         slug_filter=text,
+    ),
+    "rename_verb": record("from", "to", **dict.fromkeys(("kind", "from", "to"), name)),
+    "rename_tag": record("from", "to", **dict.fromkeys(("kind", "from", "to"), name)),
+    "rename_field": record(
+        "from", "to", **dict.fromkeys(("kind", "from", "to", "page_type"), name)
+    ),
+    "default": record(
+        "page_type",
+        "field",
+        "value",
+        **dict.fromkeys(("kind", "page_type", "field", "value"), name),
     ),
     "page_to_link": record(
         "from_type",

@@ -83,6 +83,8 @@ class GraphService:
         'Lists the links that fit no note, or several equally well. It can instead list those whose heading is missing, or those to attachments.'
         self.ListOrphans: _calls.Paged[graph_service_pb2.ListOrphansRequest, graph_service_pb2.ListOrphansResponse] = _calls.Paged(session, method("GraphService.ListOrphans"))
         'Lists the notes that no edge joins to another note.'
+        self.ExportGraph: _calls.ServerStream[graph_service_pb2.ExportGraphRequest, graph_service_pb2.ExportGraphResponse] = _calls.ServerStream(session, method("GraphService.ExportGraph"))
+        "Streams a source's notes and relationships with their properties, as a statement sees them, all as of one revision. There is at least one reply."
 
 
 class HistoryService:
@@ -341,6 +343,8 @@ class AsyncGraphService:
         'Lists the links that fit no note, or several equally well. It can instead list those whose heading is missing, or those to attachments.'
         self.ListOrphans: _async_calls.AsyncPaged[graph_service_pb2.ListOrphansRequest, graph_service_pb2.ListOrphansResponse] = _async_calls.AsyncPaged(session, method("GraphService.ListOrphans"))
         'Lists the notes that no edge joins to another note.'
+        self.ExportGraph: _async_calls.AsyncServerStream[graph_service_pb2.ExportGraphRequest, graph_service_pb2.ExportGraphResponse] = _async_calls.AsyncServerStream(session, method("GraphService.ExportGraph"))
+        "Streams a source's notes and relationships with their properties, as a statement sees them, all as of one revision. There is at least one reply."
 
 
 class AsyncHistoryService:

@@ -1,6 +1,6 @@
 """Editing a note."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import Any
 
 from notelith.core import limits
@@ -48,11 +48,16 @@ def apply_edit(document: Document, edit: Edit) -> Document:
     return KINDS[kind](document, getattr(edit, kind))
 
 
+def check_edits(edits: Sequence[Edit]) -> None:
+    """Raise if a request has no edits, or too many."""
+    if not edits:
+        raise invalid("edits", "is empty: give at least one edit")
+    limits.check("edits_per_request", len(edits), "the number of edits")
+
+
 def edit(change: Change, request: EditNoteRequest, *, content: bool) -> EditNoteResponse:
     """Edit and store a note without schema validation. `content` puts its text in the reply."""
-    if not request.edits:
-        raise invalid("edits", "is empty: give at least one edit")
-    limits.check("edits_per_request", len(request.edits), "the number of edits")
+    check_edits(request.edits)
     id = refs.find_whole(change, change.source(request.source).name, request.ref)
     note = change.note(id, content=True)
     check_etag(note.path, note, request.etag)

@@ -173,12 +173,15 @@ class Relinking:
         edit_others: bool,
         folder: tuple[str, str] | None = None,
         takes_attachments: bool = False,
+        successors: Mapping[int, int] | None = None,
     ) -> None:
         """Plan the move.
 
         `folder` is the old and new name of a folder that moves whole, each ending in `/`. With
-        `takes_attachments`, the files in it that are not notes move too.
+        `takes_attachments`, the files in it that are not notes move too. A note in `successors`
+        is deleted instead of moved, and its links go to the note that takes its place.
         """
+        self._successors = successors or {}
         self._change = change
         self._source = source
         self._rules = change.rules(source)
@@ -199,7 +202,7 @@ class Relinking:
         ids = {*moves, *change.graph.linkers(source.name, [*names])}
         if folder and takes_attachments:
             ids.update(self._notes_naming(folder[0]))
-        notes = {id: change.note(id) for id in sorted(ids)}
+        notes = {id: change.note(id) for id in sorted(ids - self._successors.keys())}
         for id, note in notes.items():
             self._by_source.setdefault(note.source, []).append(id)
         for id, parsed in self._read():
@@ -346,7 +349,7 @@ class Relinking:
     def _try(self) -> Outcome:
         drafts = ((id, self._draft(id, linker)) for id, linker in self._linkers.items())
         puts = [(id, draft) for id, draft in drafts if draft]
-        unresolved = self._change.apply(puts)
+        unresolved = self._change.apply(puts, [*self._successors])
         broken: list[UnresolvedLink] = []
         has_more_names = False
         for id, parsed in self._read():
@@ -359,7 +362,7 @@ class Relinking:
             for key, link in linker.links.items():
                 now = ends.get(key)
                 is_renamed = bool(link.names) and link.names[0] != link.end.name
-                if now and now.note.id == link.end.note.id and (is_whole or not is_renamed):
+                if now and self._is_same(link.end, now) and (is_whole or not is_renamed):
                     continue
                 if link.names and (is_whole or is_renamed):
                     del link.names[0]
@@ -369,6 +372,10 @@ class Relinking:
             raise _Astray
         _add_candidates(broken, unresolved)
         return Outcome([id for id, _ in puts if id not in self._moves], broken)
+
+    def _is_same(self, before: _End, now: _End) -> bool:
+        id = id_number(before.note.id) or 0
+        return id_number(now.note.id) == self._successors.get(id, id)
 
     def _stranded(self, id: int, linker: _Linker) -> Iterator[UnresolvedLink]:
         """Its links to attachments that needed a new path, and did not get one."""

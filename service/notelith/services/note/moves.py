@@ -35,7 +35,7 @@ from notelith.v1.parsed_note_pb2 import ParsedNote
 # The keys that can hold a permalink, in the order in which they are read.
 _PERMALINK_KEYS = ("permalink", "slug")
 # These tools name a page in its text and by rules of their own.
-_PAGE_DIALECTS = (Dialect.DIALECT_LOGSEQ, Dialect.DIALECT_NOTION)
+PAGE_DIALECTS = (Dialect.DIALECT_LOGSEQ, Dialect.DIALECT_NOTION)
 
 
 def move(change: Change, request: MoveNoteRequest, *, content: bool) -> MoveNoteResponse:
@@ -162,7 +162,7 @@ def _plan(
     """
     old, settings = identity(note), []
     has_block = parsed.HasField("frontmatter_span")
-    has_pages = source.dialect in _PAGE_DIALECTS
+    has_pages = source.dialect in PAGE_DIALECTS
     if has_pages or not has_block:
         data = note_bytes(change.note(number_of(note), content=True))
         rules, dialect = change.rules(source), source.dialect

@@ -22,7 +22,7 @@ from notelith.schema.inheritance import Resolved, resolve_files
 from notelith.schema.lint import lint
 from notelith.schema.manifest import API_VERSION, read_manifest
 from notelith.services.schema.pack_choice import keep
-from notelith.services.schema.packs import files_of, pack_asked_for, resolve_request, summary
+from notelith.services.schema.packs import problems_of, files_of, pack_asked_for, resolve_request, summary
 from notelith.v1 import pack_service_pb2 as api
 from notelith.v1.finding_pb2 import SEVERITY_ERROR
 from notelith.v1.schema_service_pb2 import PackFile, PackFiles
@@ -160,5 +160,6 @@ def install_pack(change: Change, request: api.InstallPackRequest) -> api.Install
     if kept and kept.identity != pack.identity and not request.replace:
         message = f"the store has {kept.identity} under that name, and replaces it only if told to"
         raise NotelithError(Reason.INVALID_PACK, message, pack=pack.name)
+    problems = problems_of(change, resolved)
     keep(change, pack, files)
-    return api.InstallPackResponse(pack=summary(pack), problems=lint(resolved))
+    return api.InstallPackResponse(pack=summary(pack), problems=problems)

@@ -14,9 +14,10 @@ from notelith.lookup.source_packs import writable_source
 from notelith.schema import nodes
 from notelith.schema.lint import lint
 from notelith.schema.pack import Pack, narrows
+from notelith.schema.versions import breaking_changes, least_version
 from notelith.services.pack import manifest_text
 from notelith.services.schema.pack_choice import keep, use_pack
-from notelith.services.schema.packs import files_of, pack_asked_for, resolve_request, summary
+from notelith.services.schema.packs import files_of, pack_asked_for, problems_of, resolve_request, summary
 from notelith.v1 import pack_service_pb2 as api
 from notelith.v1.finding_pb2 import SEVERITY_ERROR
 from notelith.v1.schema_service_pb2 import PackFile, PackFiles, UsePackRequest
@@ -85,13 +86,17 @@ def edit_pack(change: Change, request: api.EditPackRequest) -> api.EditPackRespo
     edits = map(_edit, request.edits)
     main.content = request.content or manifest_text.edited(main.content, edits, old, version)
     resolved = resolve_request(change, files)
+    if version and request.edits and any(breaking_changes(old, resolved.pack)):
+        version = {"version": ".".join(map(str, least_version(old, resolved.pack)))}
+        main.content = manifest_text.edited(main.content, (), old, version)
+        resolved = resolve_request(change, files)
     # A pack that sets `prefix_match` has made its choice, and gets the lint's warning instead.
     is_open = request.edits and "prefix_match" not in resolved.pack.manifest
     if is_open and _outrun(resolved.pack) - _outrun(old):
         main.content = manifest_text.edited(main.content, (), old, manifest_text.LONGEST_PREFIX)
         resolved = resolve_request(change, files)
     reply = api.EditPackResponse(
-        pack=summary(resolved.pack), content=main.content, problems=lint(resolved)
+        pack=summary(resolved.pack), content=main.content, problems=lint(resolved) if choice == "files" else problems_of(change, resolved)
     )
     for problem in reply.problems:
         if problem.severity == SEVERITY_ERROR and problem.message not in known:

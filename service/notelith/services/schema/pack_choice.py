@@ -11,10 +11,9 @@ from notelith.engine.change import Change
 from notelith.lookup import source_packs
 from notelith.schema.bundled import base_pack
 from notelith.schema.catalog import Catalog
-from notelith.schema.lint import lint
 from notelith.schema.memory_sections import CLOSED, vocabulary
 from notelith.schema.pack import DEFAULT_TYPE, Pack
-from notelith.services.schema.packs import resolve_request, summary
+from notelith.services.schema.packs import problems_of, resolve_request, summary
 from notelith.services.schema.validation import MODES, catalog_of, check
 from notelith.store.tables import PackChoice, PackChoices, Source
 from notelith.v1 import schema_service_pb2 as api
@@ -84,7 +83,7 @@ def _pack_asked_for(
             return source_packs.pack_named(change, request.name)
         case "files":
             resolved = resolve_request(change, request.files)
-            reply.problems.extend(lint(resolved))
+            reply.problems.extend(problems_of(change, resolved))
             keep(change, resolved.pack, request.files)
             return resolved.pack
         case "previous" if request.previous:

@@ -12,7 +12,7 @@ from notelith.engine.view import View
 from notelith.lookup import source_packs
 from notelith.schema.bundled import bundled_file
 from notelith.schema.inheritance import Resolved, resolve_bundled, resolve_files
-from notelith.schema.lint import lint, not_acted_on
+from notelith.schema.lint import lint, not_acted_on, version_problems
 from notelith.schema.pack import Pack, PageType, can_be_inferred
 from notelith.schema.picoschema import Field
 from notelith.v1 import schema_service_pb2 as api
@@ -40,6 +40,13 @@ def resolve_request(view: View, sent: api.PackFiles) -> Resolved:
     limits.check("pack_files", len(sent.files), "the number of pack files")
     files = [(file.name or "pack", file.content) for file in sent.files]
     return resolve_files(files, partial(source_packs.kept_pack, view))
+
+
+def problems_of(view: View, resolved: Resolved) -> list[api.PackProblem]:
+    """A pack's likely mistakes, its version's among them. Call it before the pack is stored."""
+    return lint(resolved) + version_problems(
+        resolved, source_packs.kept_pack(view, resolved.pack.name)
+    )
 
 
 def get_active_pack(view: View, request: api.GetActivePackRequest) -> api.GetActivePackResponse:
@@ -141,7 +148,7 @@ def lint_manifest(view: View, request: api.LintPackRequest) -> api.LintPackRespo
         # The store keeps no file, so the lines are those of the manifest that GetPack gives.
         resolved = bundled or resolve_files([(f"{pack.name} (merged)", _manifest_text(pack))])
     return api.LintPackResponse(
-        pack=summary(pack), problems=lint(resolved), ignored=not_acted_on(resolved)
+        pack=summary(pack), problems=problems_of(view, resolved), ignored=not_acted_on(resolved)
     )
 
 

@@ -1423,6 +1423,141 @@ func (x *ListOrphansResponse) GetRevision() uint64 {
 	return 0
 }
 
+type ExportGraphRequest struct {
+	state  protoimpl.MessageState `protogen:"open.v1"`
+	Source string                 `protobuf:"bytes,1,opt,name=source,proto3" json:"source,omitempty"`
+	// Only these notes, and the relationships among them. Empty means all.
+	Ids []string `protobuf:"bytes,2,rep,name=ids,proto3" json:"ids,omitempty"`
+	// The notes as they were then. Unset is the present.
+	AsOf *AsOf `protobuf:"bytes,3,opt,name=as_of,json=asOf,proto3" json:"as_of,omitempty"`
+	// Under a memory pack, the time at which facts and relations must hold. Unset is now.
+	ValidAt       *timestamppb.Timestamp `protobuf:"bytes,4,opt,name=valid_at,json=validAt,proto3" json:"valid_at,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *ExportGraphRequest) Reset() {
+	*x = ExportGraphRequest{}
+	mi := &file_notelith_v1_graph_service_proto_msgTypes[13]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *ExportGraphRequest) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*ExportGraphRequest) ProtoMessage() {}
+
+func (x *ExportGraphRequest) ProtoReflect() protoreflect.Message {
+	mi := &file_notelith_v1_graph_service_proto_msgTypes[13]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use ExportGraphRequest.ProtoReflect.Descriptor instead.
+func (*ExportGraphRequest) Descriptor() ([]byte, []int) {
+	return file_notelith_v1_graph_service_proto_rawDescGZIP(), []int{13}
+}
+
+func (x *ExportGraphRequest) GetSource() string {
+	if x != nil {
+		return x.Source
+	}
+	return ""
+}
+
+func (x *ExportGraphRequest) GetIds() []string {
+	if x != nil {
+		return x.Ids
+	}
+	return nil
+}
+
+func (x *ExportGraphRequest) GetAsOf() *AsOf {
+	if x != nil {
+		return x.AsOf
+	}
+	return nil
+}
+
+func (x *ExportGraphRequest) GetValidAt() *timestamppb.Timestamp {
+	if x != nil {
+		return x.ValidAt
+	}
+	return nil
+}
+
+type ExportGraphResponse struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// `fields` has a note's fields, `created` and `updated`, and any `tags`, `aliases` and `lane`. It
+	// has `type` if the note has several, and `node_KEY` for a frontmatter key that a built-in
+	// property hides. A note in a value has only its id and title.
+	Notes []*Node `protobuf:"bytes,1,rep,name=notes,proto3" json:"notes,omitempty"`
+	// One for each line that states it, unless they say the same. An end may be in a later reply.
+	Relationships []*QueryRelationship `protobuf:"bytes,2,rep,name=relationships,proto3" json:"relationships,omitempty"`
+	Revision      uint64               `protobuf:"varint,3,opt,name=revision,proto3" json:"revision,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *ExportGraphResponse) Reset() {
+	*x = ExportGraphResponse{}
+	mi := &file_notelith_v1_graph_service_proto_msgTypes[14]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *ExportGraphResponse) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*ExportGraphResponse) ProtoMessage() {}
+
+func (x *ExportGraphResponse) ProtoReflect() protoreflect.Message {
+	mi := &file_notelith_v1_graph_service_proto_msgTypes[14]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use ExportGraphResponse.ProtoReflect.Descriptor instead.
+func (*ExportGraphResponse) Descriptor() ([]byte, []int) {
+	return file_notelith_v1_graph_service_proto_rawDescGZIP(), []int{14}
+}
+
+func (x *ExportGraphResponse) GetNotes() []*Node {
+	if x != nil {
+		return x.Notes
+	}
+	return nil
+}
+
+func (x *ExportGraphResponse) GetRelationships() []*QueryRelationship {
+	if x != nil {
+		return x.Relationships
+	}
+	return nil
+}
+
+func (x *ExportGraphResponse) GetRevision() uint64 {
+	if x != nil {
+		return x.Revision
+	}
+	return 0
+}
+
 var File_notelith_v1_graph_service_proto protoreflect.FileDescriptor
 
 const file_notelith_v1_graph_service_proto_rawDesc = "" +
@@ -1537,6 +1672,15 @@ const file_notelith_v1_graph_service_proto_rawDesc = "" +
 	"\x13ListOrphansResponse\x12'\n" +
 	"\x05notes\x18\x01 \x03(\v2\x11.notelith.v1.NodeR\x05notes\x12&\n" +
 	"\x0fnext_page_token\x18\x02 \x01(\tR\rnextPageToken\x12\x1a\n" +
+	"\brevision\x18\x03 \x01(\x04R\brevision\"\x9d\x01\n" +
+	"\x12ExportGraphRequest\x12\x16\n" +
+	"\x06source\x18\x01 \x01(\tR\x06source\x12\x10\n" +
+	"\x03ids\x18\x02 \x03(\tR\x03ids\x12&\n" +
+	"\x05as_of\x18\x03 \x01(\v2\x11.notelith.v1.AsOfR\x04asOf\x125\n" +
+	"\bvalid_at\x18\x04 \x01(\v2\x1a.google.protobuf.TimestampR\avalidAt\"\xa0\x01\n" +
+	"\x13ExportGraphResponse\x12'\n" +
+	"\x05notes\x18\x01 \x03(\v2\x11.notelith.v1.NodeR\x05notes\x12D\n" +
+	"\rrelationships\x18\x02 \x03(\v2\x1e.notelith.v1.QueryRelationshipR\rrelationships\x12\x1a\n" +
 	"\brevision\x18\x03 \x01(\x04R\brevision*_\n" +
 	"\tDirection\x12\x19\n" +
 	"\x15DIRECTION_UNSPECIFIED\x10\x00\x12\x11\n" +
@@ -1561,14 +1705,15 @@ const file_notelith_v1_graph_service_proto_rawDesc = "" +
 	"\tLinkCheck\x12\x1a\n" +
 	"\x16LINK_CHECK_UNSPECIFIED\x10\x00\x12\x17\n" +
 	"\x13LINK_CHECK_HEADINGS\x10\x01\x12\x1a\n" +
-	"\x16LINK_CHECK_ATTACHMENTS\x10\x022\xc4\x03\n" +
+	"\x16LINK_CHECK_ATTACHMENTS\x10\x022\x9d\x04\n" +
 	"\fGraphService\x12L\n" +
 	"\bTraverse\x12\x1c.notelith.v1.TraverseRequest\x1a\x1d.notelith.v1.TraverseResponse\"\x03\x90\x02\x01\x12L\n" +
 	"\bFindPath\x12\x1c.notelith.v1.FindPathRequest\x1a\x1d.notelith.v1.FindPathResponse\"\x03\x90\x02\x01\x12R\n" +
 	"\n" +
 	"QueryNotes\x12\x1e.notelith.v1.QueryNotesRequest\x1a\x1f.notelith.v1.QueryNotesResponse\"\x03\x90\x02\x01\x12m\n" +
 	"\x13ListUnresolvedLinks\x12'.notelith.v1.ListUnresolvedLinksRequest\x1a(.notelith.v1.ListUnresolvedLinksResponse\"\x03\x90\x02\x01\x12U\n" +
-	"\vListOrphans\x12\x1f.notelith.v1.ListOrphansRequest\x1a .notelith.v1.ListOrphansResponse\"\x03\x90\x02\x01BE\n" +
+	"\vListOrphans\x12\x1f.notelith.v1.ListOrphansRequest\x1a .notelith.v1.ListOrphansResponse\"\x03\x90\x02\x01\x12W\n" +
+	"\vExportGraph\x12\x1f.notelith.v1.ExportGraphRequest\x1a .notelith.v1.ExportGraphResponse\"\x03\x90\x02\x010\x01BE\n" +
 	"\x0fdev.notelith.v1P\x01Z0notelith.dev/notelith/gen/notelith/v1;notelithv1b\x06proto3"
 
 var (
@@ -1584,7 +1729,7 @@ func file_notelith_v1_graph_service_proto_rawDescGZIP() []byte {
 }
 
 var file_notelith_v1_graph_service_proto_enumTypes = make([]protoimpl.EnumInfo, 4)
-var file_notelith_v1_graph_service_proto_msgTypes = make([]protoimpl.MessageInfo, 13)
+var file_notelith_v1_graph_service_proto_msgTypes = make([]protoimpl.MessageInfo, 15)
 var file_notelith_v1_graph_service_proto_goTypes = []any{
 	(Direction)(0),                      // 0: notelith.v1.Direction
 	(FieldOperator)(0),                  // 1: notelith.v1.FieldOperator
@@ -1603,54 +1748,63 @@ var file_notelith_v1_graph_service_proto_goTypes = []any{
 	(*ListUnresolvedLinksResponse)(nil), // 14: notelith.v1.ListUnresolvedLinksResponse
 	(*ListOrphansRequest)(nil),          // 15: notelith.v1.ListOrphansRequest
 	(*ListOrphansResponse)(nil),         // 16: notelith.v1.ListOrphansResponse
-	(TypeMatch)(0),                      // 17: notelith.v1.TypeMatch
-	(*AsOf)(nil),                        // 18: notelith.v1.AsOf
-	(*timestamppb.Timestamp)(nil),       // 19: google.protobuf.Timestamp
-	(*Node)(nil),                        // 20: notelith.v1.Node
-	(*UnresolvedLink)(nil),              // 21: notelith.v1.UnresolvedLink
-	(*Note)(nil),                        // 22: notelith.v1.Note
+	(*ExportGraphRequest)(nil),          // 17: notelith.v1.ExportGraphRequest
+	(*ExportGraphResponse)(nil),         // 18: notelith.v1.ExportGraphResponse
+	(TypeMatch)(0),                      // 19: notelith.v1.TypeMatch
+	(*AsOf)(nil),                        // 20: notelith.v1.AsOf
+	(*timestamppb.Timestamp)(nil),       // 21: google.protobuf.Timestamp
+	(*Node)(nil),                        // 22: notelith.v1.Node
+	(*UnresolvedLink)(nil),              // 23: notelith.v1.UnresolvedLink
+	(*Note)(nil),                        // 24: notelith.v1.Note
+	(*QueryRelationship)(nil),           // 25: notelith.v1.QueryRelationship
 }
 var file_notelith_v1_graph_service_proto_depIdxs = []int32{
 	0,  // 0: notelith.v1.TraverseRequest.direction:type_name -> notelith.v1.Direction
-	17, // 1: notelith.v1.TraverseRequest.type_match:type_name -> notelith.v1.TypeMatch
-	18, // 2: notelith.v1.TraverseRequest.as_of:type_name -> notelith.v1.AsOf
-	19, // 3: notelith.v1.TraverseRequest.valid_at:type_name -> google.protobuf.Timestamp
-	20, // 4: notelith.v1.TraverseResponse.starts:type_name -> notelith.v1.Node
-	20, // 5: notelith.v1.TraverseResponse.nodes:type_name -> notelith.v1.Node
+	19, // 1: notelith.v1.TraverseRequest.type_match:type_name -> notelith.v1.TypeMatch
+	20, // 2: notelith.v1.TraverseRequest.as_of:type_name -> notelith.v1.AsOf
+	21, // 3: notelith.v1.TraverseRequest.valid_at:type_name -> google.protobuf.Timestamp
+	22, // 4: notelith.v1.TraverseResponse.starts:type_name -> notelith.v1.Node
+	22, // 5: notelith.v1.TraverseResponse.nodes:type_name -> notelith.v1.Node
 	4,  // 6: notelith.v1.TraverseResponse.edges:type_name -> notelith.v1.Edge
-	21, // 7: notelith.v1.TraverseResponse.unresolved:type_name -> notelith.v1.UnresolvedLink
+	23, // 7: notelith.v1.TraverseResponse.unresolved:type_name -> notelith.v1.UnresolvedLink
 	0,  // 8: notelith.v1.FindPathRequest.direction:type_name -> notelith.v1.Direction
-	19, // 9: notelith.v1.FindPathRequest.valid_at:type_name -> google.protobuf.Timestamp
-	20, // 10: notelith.v1.FindPathResponse.nodes:type_name -> notelith.v1.Node
+	21, // 9: notelith.v1.FindPathRequest.valid_at:type_name -> google.protobuf.Timestamp
+	22, // 10: notelith.v1.FindPathResponse.nodes:type_name -> notelith.v1.Node
 	4,  // 11: notelith.v1.FindPathResponse.edges:type_name -> notelith.v1.Edge
-	17, // 12: notelith.v1.NoteFilter.type_match:type_name -> notelith.v1.TypeMatch
+	19, // 12: notelith.v1.NoteFilter.type_match:type_name -> notelith.v1.TypeMatch
 	10, // 13: notelith.v1.NoteFilter.fields:type_name -> notelith.v1.FieldFilter
-	19, // 14: notelith.v1.NoteFilter.created_after:type_name -> google.protobuf.Timestamp
-	19, // 15: notelith.v1.NoteFilter.created_before:type_name -> google.protobuf.Timestamp
-	19, // 16: notelith.v1.NoteFilter.updated_after:type_name -> google.protobuf.Timestamp
-	19, // 17: notelith.v1.NoteFilter.updated_before:type_name -> google.protobuf.Timestamp
+	21, // 14: notelith.v1.NoteFilter.created_after:type_name -> google.protobuf.Timestamp
+	21, // 15: notelith.v1.NoteFilter.created_before:type_name -> google.protobuf.Timestamp
+	21, // 16: notelith.v1.NoteFilter.updated_after:type_name -> google.protobuf.Timestamp
+	21, // 17: notelith.v1.NoteFilter.updated_before:type_name -> google.protobuf.Timestamp
 	1,  // 18: notelith.v1.FieldFilter.operator:type_name -> notelith.v1.FieldOperator
 	9,  // 19: notelith.v1.QueryNotesRequest.filter:type_name -> notelith.v1.NoteFilter
 	2,  // 20: notelith.v1.QueryNotesRequest.order:type_name -> notelith.v1.NoteOrder
-	22, // 21: notelith.v1.QueryNotesResponse.notes:type_name -> notelith.v1.Note
+	24, // 21: notelith.v1.QueryNotesResponse.notes:type_name -> notelith.v1.Note
 	3,  // 22: notelith.v1.ListUnresolvedLinksRequest.check:type_name -> notelith.v1.LinkCheck
-	21, // 23: notelith.v1.ListUnresolvedLinksResponse.links:type_name -> notelith.v1.UnresolvedLink
-	20, // 24: notelith.v1.ListOrphansResponse.notes:type_name -> notelith.v1.Node
-	5,  // 25: notelith.v1.GraphService.Traverse:input_type -> notelith.v1.TraverseRequest
-	7,  // 26: notelith.v1.GraphService.FindPath:input_type -> notelith.v1.FindPathRequest
-	11, // 27: notelith.v1.GraphService.QueryNotes:input_type -> notelith.v1.QueryNotesRequest
-	13, // 28: notelith.v1.GraphService.ListUnresolvedLinks:input_type -> notelith.v1.ListUnresolvedLinksRequest
-	15, // 29: notelith.v1.GraphService.ListOrphans:input_type -> notelith.v1.ListOrphansRequest
-	6,  // 30: notelith.v1.GraphService.Traverse:output_type -> notelith.v1.TraverseResponse
-	8,  // 31: notelith.v1.GraphService.FindPath:output_type -> notelith.v1.FindPathResponse
-	12, // 32: notelith.v1.GraphService.QueryNotes:output_type -> notelith.v1.QueryNotesResponse
-	14, // 33: notelith.v1.GraphService.ListUnresolvedLinks:output_type -> notelith.v1.ListUnresolvedLinksResponse
-	16, // 34: notelith.v1.GraphService.ListOrphans:output_type -> notelith.v1.ListOrphansResponse
-	30, // [30:35] is the sub-list for method output_type
-	25, // [25:30] is the sub-list for method input_type
-	25, // [25:25] is the sub-list for extension type_name
-	25, // [25:25] is the sub-list for extension extendee
-	0,  // [0:25] is the sub-list for field type_name
+	23, // 23: notelith.v1.ListUnresolvedLinksResponse.links:type_name -> notelith.v1.UnresolvedLink
+	22, // 24: notelith.v1.ListOrphansResponse.notes:type_name -> notelith.v1.Node
+	20, // 25: notelith.v1.ExportGraphRequest.as_of:type_name -> notelith.v1.AsOf
+	21, // 26: notelith.v1.ExportGraphRequest.valid_at:type_name -> google.protobuf.Timestamp
+	22, // 27: notelith.v1.ExportGraphResponse.notes:type_name -> notelith.v1.Node
+	25, // 28: notelith.v1.ExportGraphResponse.relationships:type_name -> notelith.v1.QueryRelationship
+	5,  // 29: notelith.v1.GraphService.Traverse:input_type -> notelith.v1.TraverseRequest
+	7,  // 30: notelith.v1.GraphService.FindPath:input_type -> notelith.v1.FindPathRequest
+	11, // 31: notelith.v1.GraphService.QueryNotes:input_type -> notelith.v1.QueryNotesRequest
+	13, // 32: notelith.v1.GraphService.ListUnresolvedLinks:input_type -> notelith.v1.ListUnresolvedLinksRequest
+	15, // 33: notelith.v1.GraphService.ListOrphans:input_type -> notelith.v1.ListOrphansRequest
+	17, // 34: notelith.v1.GraphService.ExportGraph:input_type -> notelith.v1.ExportGraphRequest
+	6,  // 35: notelith.v1.GraphService.Traverse:output_type -> notelith.v1.TraverseResponse
+	8,  // 36: notelith.v1.GraphService.FindPath:output_type -> notelith.v1.FindPathResponse
+	12, // 37: notelith.v1.GraphService.QueryNotes:output_type -> notelith.v1.QueryNotesResponse
+	14, // 38: notelith.v1.GraphService.ListUnresolvedLinks:output_type -> notelith.v1.ListUnresolvedLinksResponse
+	16, // 39: notelith.v1.GraphService.ListOrphans:output_type -> notelith.v1.ListOrphansResponse
+	18, // 40: notelith.v1.GraphService.ExportGraph:output_type -> notelith.v1.ExportGraphResponse
+	35, // [35:41] is the sub-list for method output_type
+	29, // [29:35] is the sub-list for method input_type
+	29, // [29:29] is the sub-list for extension type_name
+	29, // [29:29] is the sub-list for extension extendee
+	0,  // [0:29] is the sub-list for field type_name
 }
 
 func init() { file_notelith_v1_graph_service_proto_init() }
@@ -1666,7 +1820,7 @@ func file_notelith_v1_graph_service_proto_init() {
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_notelith_v1_graph_service_proto_rawDesc), len(file_notelith_v1_graph_service_proto_rawDesc)),
 			NumEnums:      4,
-			NumMessages:   13,
+			NumMessages:   15,
 			NumExtensions: 0,
 			NumServices:   1,
 		},

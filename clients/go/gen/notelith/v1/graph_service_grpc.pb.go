@@ -24,6 +24,7 @@ const (
 	GraphService_QueryNotes_FullMethodName          = "/notelith.v1.GraphService/QueryNotes"
 	GraphService_ListUnresolvedLinks_FullMethodName = "/notelith.v1.GraphService/ListUnresolvedLinks"
 	GraphService_ListOrphans_FullMethodName         = "/notelith.v1.GraphService/ListOrphans"
+	GraphService_ExportGraph_FullMethodName         = "/notelith.v1.GraphService/ExportGraph"
 )
 
 // GraphServiceClient is the client API for GraphService service.
@@ -47,6 +48,9 @@ type GraphServiceClient interface {
 	ListUnresolvedLinks(ctx context.Context, in *ListUnresolvedLinksRequest, opts ...grpc.CallOption) (*ListUnresolvedLinksResponse, error)
 	// Lists the notes that no edge joins to another note.
 	ListOrphans(ctx context.Context, in *ListOrphansRequest, opts ...grpc.CallOption) (*ListOrphansResponse, error)
+	// Streams a source's notes and relationships with their properties, as a statement sees them,
+	// all as of one revision. There is at least one reply.
+	ExportGraph(ctx context.Context, in *ExportGraphRequest, opts ...grpc.CallOption) (grpc.ServerStreamingClient[ExportGraphResponse], error)
 }
 
 type graphServiceClient struct {
@@ -107,6 +111,25 @@ func (c *graphServiceClient) ListOrphans(ctx context.Context, in *ListOrphansReq
 	return out, nil
 }
 
+func (c *graphServiceClient) ExportGraph(ctx context.Context, in *ExportGraphRequest, opts ...grpc.CallOption) (grpc.ServerStreamingClient[ExportGraphResponse], error) {
+	cOpts := append([]grpc.CallOption{grpc.StaticMethod()}, opts...)
+	stream, err := c.cc.NewStream(ctx, &GraphService_ServiceDesc.Streams[0], GraphService_ExportGraph_FullMethodName, cOpts...)
+	if err != nil {
+		return nil, err
+	}
+	x := &grpc.GenericClientStream[ExportGraphRequest, ExportGraphResponse]{ClientStream: stream}
+	if err := x.ClientStream.SendMsg(in); err != nil {
+		return nil, err
+	}
+	if err := x.ClientStream.CloseSend(); err != nil {
+		return nil, err
+	}
+	return x, nil
+}
+
+// This type alias is provided for backwards compatibility with existing code that references the prior non-generic stream type by name.
+type GraphService_ExportGraphClient = grpc.ServerStreamingClient[ExportGraphResponse]
+
 // GraphServiceServer is the server API for GraphService service.
 // All implementations must embed UnimplementedGraphServiceServer
 // for forward compatibility.
@@ -128,6 +151,9 @@ type GraphServiceServer interface {
 	ListUnresolvedLinks(context.Context, *ListUnresolvedLinksRequest) (*ListUnresolvedLinksResponse, error)
 	// Lists the notes that no edge joins to another note.
 	ListOrphans(context.Context, *ListOrphansRequest) (*ListOrphansResponse, error)
+	// Streams a source's notes and relationships with their properties, as a statement sees them,
+	// all as of one revision. There is at least one reply.
+	ExportGraph(*ExportGraphRequest, grpc.ServerStreamingServer[ExportGraphResponse]) error
 	mustEmbedUnimplementedGraphServiceServer()
 }
 
@@ -152,6 +178,9 @@ func (UnimplementedGraphServiceServer) ListUnresolvedLinks(context.Context, *Lis
 }
 func (UnimplementedGraphServiceServer) ListOrphans(context.Context, *ListOrphansRequest) (*ListOrphansResponse, error) {
 	return nil, status.Error(codes.Unimplemented, "method ListOrphans not implemented")
+}
+func (UnimplementedGraphServiceServer) ExportGraph(*ExportGraphRequest, grpc.ServerStreamingServer[ExportGraphResponse]) error {
+	return status.Error(codes.Unimplemented, "method ExportGraph not implemented")
 }
 func (UnimplementedGraphServiceServer) mustEmbedUnimplementedGraphServiceServer() {}
 func (UnimplementedGraphServiceServer) testEmbeddedByValue()                      {}
@@ -264,6 +293,17 @@ func _GraphService_ListOrphans_Handler(srv interface{}, ctx context.Context, dec
 	return interceptor(ctx, in, info, handler)
 }
 
+func _GraphService_ExportGraph_Handler(srv interface{}, stream grpc.ServerStream) error {
+	m := new(ExportGraphRequest)
+	if err := stream.RecvMsg(m); err != nil {
+		return err
+	}
+	return srv.(GraphServiceServer).ExportGraph(m, &grpc.GenericServerStream[ExportGraphRequest, ExportGraphResponse]{ServerStream: stream})
+}
+
+// This type alias is provided for backwards compatibility with existing code that references the prior non-generic stream type by name.
+type GraphService_ExportGraphServer = grpc.ServerStreamingServer[ExportGraphResponse]
+
 // GraphService_ServiceDesc is the grpc.ServiceDesc for GraphService service.
 // It's only intended for direct use with grpc.RegisterService,
 // and not to be introspected or modified (even as a copy)
@@ -292,6 +332,12 @@ var GraphService_ServiceDesc = grpc.ServiceDesc{
 			Handler:    _GraphService_ListOrphans_Handler,
 		},
 	},
-	Streams:  []grpc.StreamDesc{},
+	Streams: []grpc.StreamDesc{
+		{
+			StreamName:    "ExportGraph",
+			Handler:       _GraphService_ExportGraph_Handler,
+			ServerStreams: true,
+		},
+	},
 	Metadata: "notelith/v1/graph_service.proto",
 }

@@ -690,3 +690,74 @@ class ListOrphansResponse(_message.Message):
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
 Global___ListOrphansResponse: _TypeAlias = ListOrphansResponse  # noqa: Y015
+
+@_typing.final
+class ExportGraphRequest(_message.Message):
+    DESCRIPTOR: _descriptor.Descriptor
+
+    SOURCE_FIELD_NUMBER: _builtins.int
+    IDS_FIELD_NUMBER: _builtins.int
+    AS_OF_FIELD_NUMBER: _builtins.int
+    VALID_AT_FIELD_NUMBER: _builtins.int
+    source: _builtins.str
+    @_builtins.property
+    def ids(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
+        """Only these notes, and the relationships among them. Empty means all."""
+
+    @_builtins.property
+    def as_of(self) -> _note_pb2.AsOf:
+        """The notes as they were then. Unset is the present."""
+
+    @_builtins.property
+    def valid_at(self) -> _timestamp_pb2.Timestamp:
+        """Under a memory pack, the time at which facts and relations must hold. Unset is now."""
+
+    def __init__(
+        self,
+        *,
+        source: _builtins.str = ...,
+        ids: _abc.Iterable[_builtins.str] | None = ...,
+        as_of: _note_pb2.AsOf | None = ...,
+        valid_at: _timestamp_pb2.Timestamp | None = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _typing.Literal["as_of", b"as_of", "valid_at", b"valid_at"]  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["as_of", b"as_of", "ids", b"ids", "source", b"source", "valid_at", b"valid_at"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___ExportGraphRequest: _TypeAlias = ExportGraphRequest  # noqa: Y015
+
+@_typing.final
+class ExportGraphResponse(_message.Message):
+    DESCRIPTOR: _descriptor.Descriptor
+
+    NOTES_FIELD_NUMBER: _builtins.int
+    RELATIONSHIPS_FIELD_NUMBER: _builtins.int
+    REVISION_FIELD_NUMBER: _builtins.int
+    revision: _builtins.int
+    @_builtins.property
+    def notes(self) -> _containers.RepeatedCompositeFieldContainer[_note_pb2.Node]:
+        """`fields` has a note's fields, `created` and `updated`, and any `tags`, `aliases` and `lane`. It
+        has `type` if the note has several, and `node_KEY` for a frontmatter key that a built-in
+        property hides. A note in a value has only its id and title.
+        """
+
+    @_builtins.property
+    def relationships(self) -> _containers.RepeatedCompositeFieldContainer[_note_pb2.QueryRelationship]:
+        """One for each line that states it, unless they say the same. An end may be in a later reply."""
+
+    def __init__(
+        self,
+        *,
+        notes: _abc.Iterable[_note_pb2.Node] | None = ...,
+        relationships: _abc.Iterable[_note_pb2.QueryRelationship] | None = ...,
+        revision: _builtins.int = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["notes", b"notes", "relationships", b"relationships", "revision", b"revision"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___ExportGraphResponse: _TypeAlias = ExportGraphResponse  # noqa: Y015

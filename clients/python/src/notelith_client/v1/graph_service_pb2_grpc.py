@@ -64,6 +64,11 @@ class GraphServiceStub:
                 request_serializer=notelith_dot_v1_dot_graph__service__pb2.ListOrphansRequest.SerializeToString,
                 response_deserializer=notelith_dot_v1_dot_graph__service__pb2.ListOrphansResponse.FromString,
                 _registered_method=True)
+        self.ExportGraph = channel.unary_stream(
+                '/notelith.v1.GraphService/ExportGraph',
+                request_serializer=notelith_dot_v1_dot_graph__service__pb2.ExportGraphRequest.SerializeToString,
+                response_deserializer=notelith_dot_v1_dot_graph__service__pb2.ExportGraphResponse.FromString,
+                _registered_method=True)
 
 
 class GraphServiceServicer:
@@ -110,6 +115,14 @@ class GraphServiceServicer:
         context.set_details('Method not implemented!')
         raise NotImplementedError('Method not implemented!')
 
+    def ExportGraph(self, request, context):
+        """Streams a source's notes and relationships with their properties, as a statement sees them,
+        all as of one revision. There is at least one reply.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
 
 def add_GraphServiceServicer_to_server(servicer, server):
     rpc_method_handlers = {
@@ -137,6 +150,11 @@ def add_GraphServiceServicer_to_server(servicer, server):
                     servicer.ListOrphans,
                     request_deserializer=notelith_dot_v1_dot_graph__service__pb2.ListOrphansRequest.FromString,
                     response_serializer=notelith_dot_v1_dot_graph__service__pb2.ListOrphansResponse.SerializeToString,
+            ),
+            'ExportGraph': grpc.unary_stream_rpc_method_handler(
+                    servicer.ExportGraph,
+                    request_deserializer=notelith_dot_v1_dot_graph__service__pb2.ExportGraphRequest.FromString,
+                    response_serializer=notelith_dot_v1_dot_graph__service__pb2.ExportGraphResponse.SerializeToString,
             ),
     }
     generic_handler = grpc.method_handlers_generic_handler(
@@ -279,6 +297,33 @@ class GraphService:
             '/notelith.v1.GraphService/ListOrphans',
             notelith_dot_v1_dot_graph__service__pb2.ListOrphansRequest.SerializeToString,
             notelith_dot_v1_dot_graph__service__pb2.ListOrphansResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def ExportGraph(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_stream(
+            request,
+            target,
+            '/notelith.v1.GraphService/ExportGraph',
+            notelith_dot_v1_dot_graph__service__pb2.ExportGraphRequest.SerializeToString,
+            notelith_dot_v1_dot_graph__service__pb2.ExportGraphResponse.FromString,
             options,
             channel_credentials,
             insecure,

@@ -33,6 +33,10 @@ class GraphServiceStub:
     """
     ListOrphans: _grpc.UnaryUnaryMultiCallable[_graph_service_pb2.ListOrphansRequest, _graph_service_pb2.ListOrphansResponse]
     """Lists the notes that no edge joins to another note."""
+    ExportGraph: _grpc.UnaryStreamMultiCallable[_graph_service_pb2.ExportGraphRequest, _graph_service_pb2.ExportGraphResponse]
+    """Streams a source's notes and relationships with their properties, as a statement sees them,
+    all as of one revision. There is at least one reply.
+    """
 
 class GraphServiceServicer(metaclass=_abc_1.ABCMeta):
     """Reads the graph.
@@ -83,5 +87,15 @@ class GraphServiceServicer(metaclass=_abc_1.ABCMeta):
         context: _grpc.ServicerContext,
     ) -> _graph_service_pb2.ListOrphansResponse:
         """Lists the notes that no edge joins to another note."""
+
+    @_abc_1.abstractmethod
+    def ExportGraph(
+        self,
+        request: _graph_service_pb2.ExportGraphRequest,
+        context: _grpc.ServicerContext,
+    ) -> _abc.Iterator[_graph_service_pb2.ExportGraphResponse]:
+        """Streams a source's notes and relationships with their properties, as a statement sees them,
+        all as of one revision. There is at least one reply.
+        """
 
 def add_GraphServiceServicer_to_server(servicer: GraphServiceServicer, server: _grpc.Server) -> None: ...

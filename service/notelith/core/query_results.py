@@ -1,0 +1,21 @@
+"""The notes and relationships in a statement's rows."""
+
+from collections.abc import Iterable, Iterator
+
+from notelith.v1.note_pb2 import Node, QueryRelationship, QueryValue
+
+
+def elements(values: Iterable[QueryValue]) -> Iterator[Node | QueryRelationship]:
+    """Yield each note and relationship among the values, also those in lists, maps and paths."""
+    for value in values:
+        match value.WhichOneof("kind"):
+            case "note":
+                yield value.note
+            case "relationship":
+                yield value.relationship
+            case "path":
+                yield from (*value.path.notes, *value.path.relationships)
+            case "list":
+                yield from elements(value.list.values)
+            case "map":
+                yield from elements(entry.value for entry in value.map.entries)
