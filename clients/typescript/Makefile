@@ -1,11 +1,13 @@
 BIN := node_modules/.bin
 PROTOS := $(shell find ../../proto proto -name '*.proto')
 
-.PHONY: stubs driver test lint format example
+.PHONY: stubs driver helpers test lint format example
 
 stubs: build/.stubs
 
 driver: build/driver
+
+helpers: build/helpers
 
 test: build/.checks
 	node --test --test-reporter=dot build/js/test/*.test.js
@@ -38,6 +40,6 @@ build/.checks: build/.package tsconfig.json $(wildcard conformance/*.ts test/*.t
 	$(BIN)/tsc
 	@touch $@
 
-build/driver: build/.checks
-	printf '#!/bin/sh\nexec node "$$(dirname "$$0")/js/conformance/driver.js"\n' > $@
+build/driver build/helpers: build/.checks
+	printf '#!/bin/sh\nexec node "$$(dirname "$$0")/js/conformance/$(@F).js" "$$@"\n' > $@
 	chmod +x $@

@@ -2,9 +2,11 @@
 
 import { entriesOf, type NoteFile } from "./batches.js";
 import { Connection } from "./connection.js";
+import { bodyOf } from "./edits.js";
 import { invalid } from "./errors.js";
 import { readFolder, rootOf } from "./folder.js";
 import type { WriteNoteRequest, WriteNoteResponse } from "./gen/v1.js";
+import { type Helpers, helpersOn } from "./helpers.js";
 import { type ImportOptions, type ImportResult, runImport } from "./importing.js";
 import { type CallOptions, type ConnectOptions, settingsOf } from "./options.js";
 import { type Services, servicesOn } from "./services.js";
@@ -23,7 +25,14 @@ export type WriteOptions = CallOptions & {
     | undefined;
 };
 
-export interface Client extends Services {
+export interface Client extends Omit<Services, "context">, Helpers {
+  // These are the Python SDK's names for the same services.
+  readonly folders: Services["folder"];
+  readonly notes: Services["note"];
+  readonly packs: Services["pack"];
+  readonly queries: Services["query"];
+  readonly schemas: Services["schema"];
+  readonly searches: Services["search"];
   /** The highest revision in any reply so far. By default, reads see at least this much. */
   readonly revision: bigint;
   /** Takes on another client's `revision`, to read its writes on any node. */
@@ -60,6 +69,13 @@ export function connect(options: string | ConnectOptions = {}): Client {
   const services = servicesOn(connection);
   return {
     ...services,
+    ...helpersOn(services),
+    folders: services.folder,
+    notes: services.note,
+    packs: services.pack,
+    queries: services.query,
+    schemas: services.schema,
+    searches: services.search,
     get revision() {
       return connection.revision;
     },
@@ -68,11 +84,10 @@ export function connect(options: string | ConnectOptions = {}): Client {
       connection.advanceTo(revision);
     },
     write(path, data, { signal, timeoutMs, ...fields } = {}) {
-      const body =
-        typeof data === "string"
-          ? ({ case: "content", value: data } as const)
-          : ({ case: "data", value: data } as const);
-      return services.note.writeNote({ ...fields, path, body }, { signal, timeoutMs });
+      return services.note.writeNote(
+        { ...fields, path, body: bodyOf(data) },
+        { signal, timeoutMs },
+      );
     },
     execute: (statement, parameters = {}, options = {}) =>
       runStatement(services, settings.source, statement, parameters, options),

@@ -1,5 +1,6 @@
 export type { NoteFile } from "./batches.js";
 export { type Client, connect, type WriteOptions } from "./client.js";
+export { type EditInit, edits, type OperationInit, operations } from "./edits.js";
 export {
   Aborted,
   AlreadyExists,
@@ -20,7 +21,9 @@ export {
   Unauthenticated,
   Unavailable,
 } from "./errors.js";
+export type { EventInit } from "./helpers.js";
 export type { ImportOptions, ImportProgress, ImportResult } from "./importing.js";
+export { toJson } from "./json.js";
 export type { CallOptions, ConnectOptions, TlsOptions } from "./options.js";
 export type { Service } from "./services.js";
 export { type QueryOptions, type QueryParameters, type QueryResult, Row } from "./statements.js";

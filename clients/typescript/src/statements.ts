@@ -87,7 +87,7 @@ export async function runStatement(
     statement,
     parameters: encodeParameters(parameters),
     sources: sources?.length || rest.allSources || !source ? sources : [source],
-    asOf: asOf === undefined ? undefined : { point: pointOf(asOf) },
+    asOf: asOf === undefined ? undefined : { point: pointOf(asOf, "asOf") },
     validAt: validAt === undefined ? undefined : timestampOf(validAt, "validAt", "a valid Date"),
     maxMemoryBytes: bytesOf(maxMemoryBytes ?? 0),
   };
@@ -102,12 +102,12 @@ export async function runStatement(
   return result;
 }
 
-function pointOf(asOf: bigint | Date) {
+export function pointOf(asOf: bigint | Date, option: string) {
   if (typeof asOf === "bigint") return { case: "revision", value: asOf } as const;
-  return { case: "time", value: timestampOf(asOf, "asOf", "a bigint or a valid Date") } as const;
+  return { case: "time", value: timestampOf(asOf, option, "a bigint or a valid Date") } as const;
 }
 
-function timestampOf(time: Date, option: string, wanted: string): Timestamp {
+export function timestampOf(time: Date, option: string, wanted: string): Timestamp {
   if (time instanceof Date && !Number.isNaN(time.getTime())) return timestampFromDate(time);
   throw invalid(option, `${option} must be ${wanted}`);
 }

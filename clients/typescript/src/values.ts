@@ -22,6 +22,7 @@ export type Value =
   | { [key: string]: Value };
 
 type ValueInit = MessageInitShape<typeof v1.QueryValueSchema>;
+export type ValueKind = ValueInit["kind"];
 
 // Protobuf reads 100 messages deep, and each map takes three. This also stops a cycle.
 const MOST_LEVELS = 30;
@@ -125,7 +126,7 @@ function entriesOf(map: object, place: string, level: number): [string, ValueIni
   });
 }
 
-function kindOf(value: unknown, place: string, level: number): ValueInit["kind"] {
+export function kindOf(value: unknown, place: string, level: number): ValueKind {
   const refusal = (cause: string) => invalid(place, `${place} ${cause}`);
   switch (typeof value) {
     case "undefined":
@@ -164,7 +165,9 @@ function kindOf(value: unknown, place: string, level: number): ValueInit["kind"]
     return { case: "list", value: { values } };
   }
   if (!isMap(value)) {
-    throw refusal(`has the type ${Object(value).constructor?.name}, which no statement takes`);
+    throw refusal(
+      `has the type ${Object(value).constructor?.name}, which no statement or field takes`,
+    );
   }
   const entries = entriesOf(value, place, level + 1).map(([key, value]) => ({ key, value }));
   return { case: "map", value: { entries } };
