@@ -10,12 +10,14 @@ export GOFLAGS := $(shell go env GOFLAGS) -trimpath -gcflags=all=-dwarf=false -l
 export CGO_ENABLED := 0
 export GOWORK := off
 
-.PHONY: stubs driver load test lint format example
+.PHONY: stubs driver helpers load test lint format example
 
 stubs: $(PLUGINS)
 	$(BUF) generate $(PROTO)
 
 driver: build/driver
+
+helpers: build/helpers
 
 # The program that bench/ times small reads with.
 load: build/load
@@ -39,7 +41,7 @@ format:
 example: build/tools/pack
 	tools/run-example
 
-build/driver build/load: build/%: $(SOURCES)
+build/driver build/helpers build/load: build/%: $(SOURCES)
 	go build -o $@ ./internal/$*
 	@touch $@
 

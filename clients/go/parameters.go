@@ -72,7 +72,7 @@ func encodeByKind(value reflect.Value, place string, level int) (*pb.QueryValue,
 	case kind == reflect.Map && value.Type().Key().Kind() == reflect.String:
 		return encodeMap(value, place, level+1)
 	}
-	return nil, invalid(place, "%s has the type %s, which no statement takes", place, value.Type())
+	return nil, invalid(place, "%s has the type %s, which no statement or field takes", place, value.Type())
 }
 
 func encodeList(list reflect.Value, place string, level int) (_ *pb.QueryValue, err error) {
