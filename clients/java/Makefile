@@ -21,10 +21,12 @@ FORMATTER := 1.28.0
 FORMAT = $(JAVA_BIN)java $(BRIEF) -jar \
 	'$(REPOSITORY)/com/google/googlejavaformat/google-java-format/$(FORMATTER)/google-java-format-$(FORMATTER)-all-deps.jar'
 
-.PHONY: driver stubs test lint format example
+.PHONY: driver helpers stubs test lint format example
 .DELETE_ON_ERROR:
 
 driver: build/driver
+
+helpers: build/helpers
 
 stubs:
 	$(MVN) --quiet generate-sources
@@ -50,4 +52,10 @@ build/driver: $(BUILT) $(DRIVER) Makefile
 	@$(JAVAC) -cp '$(CLASSES)' -d build/driver-classes $(DRIVER)
 	@printf '%s\n' '#!/bin/sh' 'export LC_ALL=C.UTF-8' \
 		'exec "$(JAVA_BIN)java" $(BRIEF) $$JAVA_OPTS -cp "$(CURDIR)/build/driver-classes:$(CLASSES)" Driver' > $@
+	chmod +x $@
+
+# Java runs a single source file without a separate compilation.
+build/helpers: $(BUILT) Makefile
+	@printf '%s\n' '#!/bin/sh' \
+		'exec "$(JAVA_BIN)java" $(BRIEF) -cp "$(CLASSES)" "$(CURDIR)/src/helpers/java/Helpers.java" "$$@"' > $@
 	chmod +x $@

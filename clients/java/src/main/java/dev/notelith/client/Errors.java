@@ -77,6 +77,12 @@ final class Errors {
         new Facts(Status.Code.INVALID_ARGUMENT, message, "INVALID_ARGUMENT", metadata, List.of()));
   }
 
+  static NotelithException deletedWhileRead(String ref) {
+    String message = "the note '" + ref + "' was deleted while it was read";
+    var metadata = Map.of("ref", ref);
+    return typed(new Facts(Status.Code.NOT_FOUND, message, "NOTE_NOT_FOUND", metadata, List.of()));
+  }
+
   static NotelithException folderRefused(Path folder, Exception cause) {
     String message = "cannot read " + folder + ": " + describe(cause);
     var metadata = Map.of("path", folder.toString());

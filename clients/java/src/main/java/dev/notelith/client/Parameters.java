@@ -14,11 +14,13 @@ import java.time.OffsetTime;
 import java.time.Period;
 import java.time.ZonedDateTime;
 import java.util.Collection;
+import java.util.List;
 import java.util.Map;
 import java.util.TreeMap;
+import java.util.function.Consumer;
 import java.util.stream.IntStream;
 
-/** Makes native values the parameters of a statement, or names the place of one that cannot be. */
+/** Makes native values a statement's parameters or a helper's arguments, or names a bad one. */
 final class Parameters {
   // Protobuf reads 100 messages deep, and each map takes three. This also stops a cycle.
   private static final int MOST_LEVELS = 30;
@@ -27,6 +29,35 @@ final class Parameters {
 
   static Map<String, QueryValue> of(Map<String, ?> parameters) {
     return entries(parameters, "parameters", 0);
+  }
+
+  /** A helper's argument, once it is known to be text that can be sent. */
+  static String text(String value, String place) {
+    if (!isUnicode(given(value, place))) {
+      throw refusal(place, "is not valid Unicode");
+    }
+    return value;
+  }
+
+  static <T> T given(T value, String place) {
+    if (value == null) {
+      throw refusal(place, "is null");
+    }
+    return value;
+  }
+
+  static <T> List<T> each(List<T> items, String place) {
+    int at = 0;
+    for (T item : given(items, place)) {
+      given(item, place + "[" + at++ + "]");
+    }
+    return items;
+  }
+
+  /** A request, after the caller has set its other fields. */
+  static <B> B with(B builder, Consumer<B> options) {
+    given(options, "options").accept(builder);
+    return builder;
   }
 
   private static Map<String, QueryValue> entries(Map<?, ?> map, String place, int level) {
@@ -41,7 +72,7 @@ final class Parameters {
     return entries;
   }
 
-  private static QueryValue message(Object value, String place, int level) {
+  static QueryValue message(Object value, String place, int level) {
     var message = QueryValue.newBuilder();
     if (value instanceof Boolean truth) {
       message.setBoolean(truth);
@@ -92,7 +123,8 @@ final class Parameters {
       setCollection(message, items.toList(), place, level);
     } else {
       throw refusal(
-          place, "has the type " + value.getClass().getTypeName() + ", which no statement takes");
+          place,
+          "has the type " + value.getClass().getTypeName() + ", which no statement or field takes");
     }
   }
 
@@ -139,7 +171,7 @@ final class Parameters {
     return text.codePoints().noneMatch(point -> Character.getType(point) == Character.SURROGATE);
   }
 
-  private static NotelithException refusal(String place, String cause) {
+  static NotelithException refusal(String place, String cause) {
     return Errors.invalid(place, place + " " + cause);
   }
 }

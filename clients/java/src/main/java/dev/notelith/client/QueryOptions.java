@@ -78,14 +78,14 @@ public final class QueryOptions {
   }
 
   /** The server would read a negative number as a huge one. */
-  private static long checked(String option, long count) {
+  static long checked(String option, long count) {
     if (count < 0) {
       throw Errors.invalid(option, option + " cannot be negative: " + count);
     }
     return count;
   }
 
-  private static Timestamp timestamp(Instant time) {
+  static Timestamp timestamp(Instant time) {
     return Timestamp.newBuilder()
         .setSeconds(time.getEpochSecond())
         .setNanos(time.getNano())
