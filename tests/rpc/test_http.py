@@ -114,6 +114,7 @@ def test_an_error_has_its_status_and_its_reason(url):
         ("GetNote", b"{}", {"content_encoding": "gzip"}, 501, "compressed"),
         ("GetNote", b"{}", {"connect_timeout_ms": "soon"}, 400, "connect-timeout-ms"),
         ("GetNote", b"{}", {"notelith_actor": "%ff"}, 400, "notelith-actor"),
+        ("GetNote", b"{}", {"notelith_actor": b"\xff"}, 400, "notelith-actor"),
         ("GetNote", b"{}", {"notelith_consistency": "999999"}, 400, "revision 999999"),
         ("GetNote", b"", {"content_length": str(65 << 20)}, 400, "message_bytes"),
         ("Watch", b"{}", {"content_type": "application/connect+json"}, 200, "its length"),
@@ -125,6 +126,14 @@ def test_a_bad_request_is_told_what_is_wrong(url, name, body, headers, status, w
     reply = web.call(url, name, body, **headers)
     assert reply.status == status
     assert words.encode() in reply.body
+
+
+@pytest.mark.parametrize("header", ["Zoë à 李".encode(), "Zo%C3%AB %C3%A0 %E6%9D%8E"])
+def test_an_actor_is_utf8_whether_raw_or_percent_encoded(tmp_path, header):
+    with Server(tmp_path / "store", options=HTTP) as on:
+        web.call(on.url, "WriteNote", {"path": "a.md", "content": "."}, notelith_actor=header)
+        (version,) = web.call(on.url, "ListVersions", {"ref": "a"}).json["versions"]
+    assert version["actor"] == "Zoë à 李"
 
 
 def test_a_body_of_unknown_length_is_cut_off_at_the_limit(url):
@@ -280,8 +289,8 @@ def explore(cleanup, *words):
 def test_explore_beside_a_server_passes_calls_on_as_a_stranger(tmp_path, cleanup):
     server = cleanup.enter_context(Server(tmp_path / "store"))
     process, url, _ = explore(cleanup, "--store", server.store)
-    web.call(url, "WriteNote", {"path": "a.md", "content": "."}, notelith_actor="page")
-    assert web.call(url, "ListVersions", {"ref": "a"}).json["versions"][0]["actor"] == "page"
+    web.call(url, "WriteNote", {"path": "a.md", "content": "."}, notelith_actor="Zoë".encode())
+    assert web.call(url, "ListVersions", {"ref": "a"}).json["versions"][0]["actor"] == "Zoë"
     assert web.call(url, "RunQuery", {"statement": "MATCH (n) RETURN n"}).json["rows"]
     assert web.call(url, "GetNote", {"ref": "b"}).reason == "NOTE_NOT_FOUND"
     assert web.call(url, "QueryNotes", {"pack": "minimal"}).status == 403

@@ -2,6 +2,8 @@
 
 from collections.abc import Mapping
 from functools import cached_property
+from string import punctuation
+from urllib.parse import quote
 
 from starlette.types import Receive, Scope, Send
 
@@ -40,6 +42,9 @@ class App:
         headers: dict[str, str] = {}
         for raw_name, raw_value in scope["headers"]:
             name, value = raw_name.decode("latin-1"), raw_value.decode("latin-1")
+            if name == address.ACTOR_HEADER:
+                # Percent-encoded, as gRPC carries it, since Latin-1 would garble raw UTF-8.
+                value = quote(raw_value, safe=f"{punctuation} ")
             headers[name] = f"{headers[name]},{value}" if name in headers else value
         request_id = headers[address.REQUEST_ID_HEADER] = tracing.request_id(headers)
         reply_headers = [*_API_HEADERS, (_REQUEST_ID, request_id.encode())]
