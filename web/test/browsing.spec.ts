@@ -79,6 +79,28 @@ Café [[Ærø|the island]], [a *path*](sub/C%23%20tips.md), [[Ærø#Ferry times]
   await expect(page.getByText("Hourly.")).toBeInViewport();
 });
 
+test("a Logseq page is an outline, and prose keeps all its text", async ({ page, open, site }) => {
+  site.load("outline", {
+    "logseq/config.edn": "{:file/name-format :triple-lowbar}",
+    "pages/term___page.md": `alias:: Leaf
+
+### Uses
+\t- A List<String> in [[Leaf]]
+\t  id:: 60a77d63-f73f-4cd4-9e65-8c4e30cbc752
+\t  size:: 3
+\t\t- > [!tip] The title
+\t\t  > The body
+`,
+  });
+  await open("note/pages/term___page.md?source=outline");
+  const body = page.getByRole("article");
+  await expect(page.getByRole("heading", { level: 1 })).toHaveText("term/page");
+  await expect(body).toHaveText("Uses A List<String> in Leaf size:: 3 tip The title The body");
+  await expect(body.locator("li li .callout-title")).toHaveText("tip The title");
+  await expect(region(page, "Fields").getByRole("listitem")).toHaveText([/^alias/]);
+  await expect(region(page, "Links")).toHaveCount(0);
+});
+
 // The sanitiser must be enough by itself.
 const unconfined = test.extend({ bypassCSP: true });
 

@@ -29,6 +29,12 @@ test("an edit shows the schema's findings, reaches the file, and can be restored
   await button(page, "Restore this version").click();
   await expect(page.getByRole("article")).not.toContainText("many");
   await expect.poll(() => own.file(path)).toBe(before);
+
+  await link(page, "New note").click();
+  await page.getByLabel("Path").fill(".hid/x");
+  await expect(page.getByText("gets no file")).toBeVisible();
+  await page.getByLabel("Path").fill("shown/x");
+  await expect(page.getByText("gets no file")).toHaveCount(0);
 });
 
 test("a clash loses nobody's text", async ({ page, open, site }) => {
@@ -44,6 +50,13 @@ test("a clash loses nobody's text", async ({ page, open, site }) => {
   write("one is theirs\n\ntwo\n\nthree is taken");
   await button(page, "Save").click();
   await expect(page.getByText("both versions are kept")).toBeVisible();
+  const questions: string[] = [];
+  page.on("dialog", (dialog) =>
+    questions.push(dialog.message()) > 1 ? dialog.accept() : dialog.dismiss(),
+  );
+  await button(page, "Save").click();
+  expect(questions).toEqual([expect.stringContaining("conflict markers")]);
+  expect(site.run(["get", "a", "--source", "clash"])).not.toContain("<<<<<<<");
   site.run(["delete", "a.md", "--source", "clash"]);
   await button(page, "Save").click();
   await expect(page.getByText("was deleted while you were writing")).toBeVisible();
@@ -54,7 +67,7 @@ test("a clash loses nobody's text", async ({ page, open, site }) => {
   );
 });
 
-test("a draft outlives a change of view and a reload", async ({ page, open, site }) => {
+test("a draft outlives a change of view, a reload and its note", async ({ page, open, site }) => {
   site.load("draft", { "a.md": "Begun" });
   page.on("dialog", (dialog) => dialog.accept());
   await open("note/a.md?source=draft&tab=edit");
@@ -66,6 +79,15 @@ test("a draft outlives a change of view and a reload", async ({ page, open, site
   await button(page, "Discard").click();
   await link(page, "Edit").click();
   await expect(page.getByLabel("The note's text")).toHaveText("Begun");
+
+  await append(page, " and orphaned");
+  site.run(["delete", "a.md", "--source", "draft"]);
+  await page.reload();
+  await expect(page.getByLabel("The note's text")).toHaveText("Begun and orphaned");
+  await button(page, "Save").click();
+  await expect(page.getByText("Save again to create it anew")).toBeVisible();
+  await button(page, "Save").click();
+  await expect(page.getByRole("article")).toHaveText("Begun and orphaned");
 });
 
 test("an edit keeps a note's encoding and line ends", async ({ page, open, site }) => {

@@ -80,6 +80,11 @@ test("a hub gives its counts before it opens", async ({ page, open, site }) => {
   await expect(summary(page)).toHaveText("32 notes, 31 links");
   await link(page, "Whole graph").click();
   await expect(summary(page)).toHaveText("401 notes, 400 links");
+
+  await open("graph/hub.md?source=hub");
+  await expect(summary(page)).toHaveText("31 notes, 30 links");
+  await button(page, /^Show \d+ of cites in$/).click();
+  await expect(summary(page)).toHaveText("61 notes, 60 links");
 });
 
 test("a path joins two notes, and the keyboard walks it", async ({ page, open }) => {
@@ -137,15 +142,21 @@ test("facts lie on a timeline, hold at a chosen time, and lead to their words", 
 }) => {
   site.run(["schema", "use", "agent-memory", "--source", "diary"]);
   site.run(["ingest", "examples/events.jsonl", "--source", "diary"]);
-  await open("note/Marit?source=diary&tab=facts");
+  await open("note/Marit?source=diary");
   const holding = region(page, "Timeline").locator(".holds bdi");
   await expect(holding).toHaveText(["Tromsø"]);
   await button(page, "Time").click();
-  await page.getByLabel("The day on which facts hold").fill("2021-06-01");
+  const day = page.getByLabel("The day on which facts hold");
+  await day.fill("2025-01-01");
+  await page.reload();
+  await day.pressSequentially("06012021");
+  await expect(day).toBeFocused();
+  await expect(day).toHaveValue("2021-06-01");
   await expect(holding).toHaveText(["Bergen"]);
   await link(page, /location: Bergen, 2020-02-01 to 2024-05-01/).click();
   const why = region(page, "Why it is believed");
   await expect(why.locator("mark")).toContainText("I live in Bergen");
+  await expect(why).toContainText(/true on 2021-06-01.*later replaced by Tromsø/);
   await link(why, "chat-1").click();
   await expect(page.getByRole("article")).toContainText("where it is always cloudy");
 });

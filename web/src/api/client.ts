@@ -6,6 +6,7 @@ import { signal } from "@preact/signals";
 import { ErrorInfoSchema } from "../gen/google/rpc/status_pb";
 import { AccessService } from "../gen/notelith/v1/access_service_pb";
 import { type Finding, FindingSchema } from "../gen/notelith/v1/finding_pb";
+import { FolderService } from "../gen/notelith/v1/folder_service_pb";
 import { GraphService } from "../gen/notelith/v1/graph_service_pb";
 import { HistoryService } from "../gen/notelith/v1/history_service_pb";
 import { MemoryService } from "../gen/notelith/v1/memory_service_pb";
@@ -44,6 +45,7 @@ const transport = createConnectTransport({
 
 export const api = {
   access: createClient(AccessService, transport),
+  folders: createClient(FolderService, transport),
   graph: createClient(GraphService, transport),
   history: createClient(HistoryService, transport),
   memory: createClient(MemoryService, transport),

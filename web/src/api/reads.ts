@@ -1,13 +1,17 @@
 // The reads that several views share.
 
+import { useQuery } from "@tanstack/preact-query";
 import { Role } from "../gen/notelith/v1/access_service_pb";
 import type { Finding } from "../gen/notelith/v1/finding_pb";
+import { Dialect } from "../gen/notelith/v1/note_pb";
+import { logseqSources } from "../parts/titles";
 import { revision } from "../route";
-import { useRead } from "./cache";
+import { reading, useRead } from "./cache";
 import { api, unless } from "./client";
 import { rows } from "./statements";
 
 export const MOST_FINDINGS = 500;
+const FOLDER_POLL_MS = 3000;
 
 export type Counted = [name: string, count: number];
 
@@ -20,6 +24,10 @@ export function useStore() {
         api.access.getCaller({}, { signal }),
         api.store.listSources({ pageSize: 10_000 }, { signal }),
       ]);
+      const graphs = sources
+        .filter((each) => each.dialect === Dialect.LOGSEQ)
+        .map(({ name }) => name);
+      if (graphs.join() !== logseqSources.peek().join()) logseqSources.value = graphs;
       return { status, token, sources: sources.filter((each) => !each.remote) };
     },
     { timeless: true },
@@ -44,6 +52,20 @@ export function useHasMemory(): boolean {
     { timeless: true },
   );
   return read.data ?? false;
+}
+
+/** The folder that the source is bound to, if it has one and the token may know of it. */
+export function useFolder() {
+  const read = reading(
+    ["folder"],
+    ({ source, signal }) => api.folders.listFolders({ source, omitCount: true }, { signal }),
+    { timeless: true },
+  );
+  // What a sync reports is no revision, so nothing announces it.
+  return useQuery({
+    ...read,
+    refetchInterval: ({ state }) => (state.data?.folders.length ? FOLDER_POLL_MS : false),
+  }).data?.folders[0];
 }
 
 export function useTypes(options?: { timeless: boolean }) {

@@ -10,6 +10,7 @@ import { number } from "../parts/format";
 import { useTitle } from "../parts/hooks";
 import { NotePicker } from "../parts/NotePicker";
 import { Empty, Failure, hasFailed, Loading, Notice } from "../parts/states";
+import { titleOf } from "../parts/titles";
 import { go, param, revision, route, source, to, toNote, withParams } from "../route";
 import { draw, GROUPINGS, groupsOf } from "./groups";
 import { Picture } from "./Picture";
@@ -88,7 +89,7 @@ export function GraphView() {
   const [hub, setHub] = useState("");
   const selected = graph.notes.find(({ id }) => id === selectedId);
   const described = selected ?? centre;
-  useTitle(centre ? `Graph of ${centre.title}` : "Graph");
+  useTitle(centre ? `Graph of ${titleOf(centre)}` : "Graph");
 
   const setOpenings = (all: Opening[]) => go(withParams({ open: all.map(writeOpening) }));
   const open = (added: Opening) => {
@@ -120,7 +121,7 @@ export function GraphView() {
   return (
     <div class="workbench">
       <div class="toolbar">
-        <h1>{focus ? (centre?.title ?? focus) : "The whole graph"}</h1>
+        <h1>{focus ? (centre ? titleOf(centre) : focus) : "The whole graph"}</h1>
         {!focus && <Filters />}
         {focus && !target && centre && (
           <NotePicker
@@ -173,6 +174,7 @@ export function GraphView() {
             key={described.id}
             note={described}
             isCentre={described === centre && !target}
+            edges={graph.edges}
             isHub={hub === described.id}
             openings={focus ? openings.filter(({ ref }) => ref === described.id) : undefined}
             open={open}

@@ -1,6 +1,7 @@
 // Sorting a graph's notes into groups, to colour them and to hide some.
 
 import { colourAt, GREY } from "../parts/colours";
+import { titleOf } from "../parts/titles";
 import type { Drawing } from "./painter";
 import type { Community, GraphNote, Subgraph } from "./subgraphs";
 
@@ -86,7 +87,7 @@ export function draw(
       .filter(({ id }) => colours.has(id))
       .map(({ id, title }) => ({
         id,
-        label: title,
+        label: titleOf({ title }),
         colour: colours.get(id) ?? GREY,
         weight: weights.get(id) ?? 0,
         cluster: communities?.get(id)?.rank,

@@ -59,6 +59,12 @@ interface Line {
 const MOST_LABELS = 120;
 const MOST_MOVING_EDGES = 3000;
 const MOST_DETAILED_EDGES = 250;
+const MOST_AVOIDED_NODES = 400;
+/** So many of the most linked nodes are named even if that covers small ones. */
+const LANDMARKS = 6;
+/** The verb of a plain link. It says nothing that the line does not, so a crowd goes without. */
+const PLAIN_VERB = "links_to";
+const MOST_PLAIN_VERBS = 5;
 const LONGEST_LABEL = 32;
 const TURN = 2 * Math.PI;
 
@@ -115,26 +121,41 @@ export function paint(
     (node.id === view.active ? 4 : 0) + (isNear ? 2 : 0) + (node.isMarked ? 1 : 0);
   const named = seen.toSorted((a, b) => rank(b) - rank(a) || b.node.weight - a.node.weight);
   const isCrowded = seen.length > ROOMY;
+  // In a crowd, labels keep clear of the largest nodes only, or none would find room.
+  const discs = named
+    .slice(0, MOST_AVOIDED_NODES)
+    .map(({ x, y, radius }): Box => [x - radius, y - radius, x + radius, y + radius]);
   pen.font = `500 12.5px ${style.fontFamily}`;
-  for (const spot of named.slice(0, isCrowded ? MOST_LABELS : undefined)) {
+  for (const [at, spot] of named.slice(0, isCrowded ? MOST_LABELS : undefined).entries()) {
     if (hasActive && !spot.isNear && isCrowded) break;
     pen.globalAlpha = hasActive && !spot.isNear ? 0.4 : 1;
     const gap = isCrowded ? 12 : 1;
-    const beside = (side: number) => ({ x: spot.x, y: spot.y + side * (spot.radius + 12) });
-    const fits = (side: number) =>
-      write(pen, spot.node.label, beside(side), [ink, paper], taken, gap);
-    if (!fits(1) && !isCrowded) fits(-1);
+    const { x, y, radius, node } = spot;
+    const aside = radius + 7 + pen.measureText(shortened(node.label)).width / 2;
+    const sides = [
+      { x, y: y + radius + 12 },
+      { x, y: y - radius - 12 },
+      { x: x + aside, y },
+      { x: x - aside, y },
+    ];
+    const fits = (avoided: Box[]) =>
+      sides.some((side) => write(pen, node.label, side, [ink, paper], { taken, avoided, gap }));
+    if (fits(discs)) continue;
+    if (node.isMarked || node.id === view.active) fits([]);
+    else if (at < LANDMARKS) fits(discs.slice(0, 3 * LANDMARKS));
   }
   pen.font = `11px ${style.fontFamily}`;
   pen.globalAlpha = 1;
-  const withVerbs = hasActive ? near : far;
-  for (const line of withVerbs.length <= MOST_DETAILED_EDGES ? withVerbs : []) {
+  const shown = hasActive ? near : far;
+  const typed = shown.filter(({ label }) => label !== PLAIN_VERB);
+  const withVerbs = shown.length - typed.length > MOST_PLAIN_VERBS ? typed : shown;
+  for (const line of shown.length <= MOST_DETAILED_EDGES ? withVerbs : []) {
     const isLong =
       line.from === line.to || Math.hypot(line.to.x - line.from.x, line.to.y - line.from.y) > 70;
     const colours = [line.isNear ? accent : muted, paper];
     if (isLong)
       [0.5, 0.35, 0.65].some((part) =>
-        write(pen, line.label, along(line, part), colours, taken, 0),
+        write(pen, line.label, along(line, part), colours, { taken, avoided: discs, gap: 0 }),
       );
   }
 }
@@ -216,21 +237,31 @@ function arrowhead(pen: CanvasRenderingContext2D, line: Line): void {
   pen.fill();
 }
 
-/** Writes a label with a halo, unless it would come within `gap` of another. Says if it did. */
+function shortened(label: string): string {
+  return label.length > LONGEST_LABEL
+    ? `${[...label].slice(0, LONGEST_LABEL - 1).join("")}…`
+    : label;
+}
+
+function meets(box: Box, others: Box[]): boolean {
+  return others.some((b) => b[0] < box[2] && box[0] < b[2] && b[1] < box[3] && box[1] < b[3]);
+}
+
+/**
+ * Writes a label with a halo, unless it would come within `gap` of another or cover what is to be
+ * avoided. Says if it did.
+ */
 function write(
   pen: CanvasRenderingContext2D,
   label: string,
   { x, y }: Point,
   [colour = "", halo = ""]: string[],
-  taken: Box[],
-  gap: number,
+  { taken, avoided, gap }: { taken: Box[]; avoided: Box[]; gap: number },
 ): boolean {
-  const text =
-    label.length > LONGEST_LABEL ? `${[...label].slice(0, LONGEST_LABEL - 1).join("")}…` : label;
-  const reach = pen.measureText(text).width / 2 + gap;
-  const box: Box = [x - reach, y - 6.5 - gap / 2, x + reach, y + 6.5 + gap / 2];
-  if (taken.some((b) => b[0] < box[2] && box[0] < b[2] && b[1] < box[3] && box[1] < b[3]))
-    return false;
+  const text = shortened(label);
+  const half = pen.measureText(text).width / 2;
+  const box: Box = [x - half - gap, y - 6.5 - gap / 2, x + half + gap, y + 6.5 + gap / 2];
+  if (meets(box, taken) || meets([x - half, y - 6.5, x + half, y + 6.5], avoided)) return false;
   taken.push(box);
   Object.assign(pen, {
     textAlign: "center",

@@ -6,9 +6,10 @@ import { rows } from "../api/statements";
 import { count, number } from "../parts/format";
 import { Card, Dot, NoteLink, Some, TagChip, TypeChip } from "../parts/pieces";
 import { Empty, Loaded, Notice } from "../parts/states";
+import { isLogseq } from "../parts/titles";
 import { go, toGraph, withParams } from "../route";
 import { GROUPINGS, type Group, type Grouping } from "./groups";
-import type { DrawnNode } from "./painter";
+import type { DrawnEdge, DrawnNode } from "./painter";
 import { type GraphNote, MOST_NEIGHBOURS, MOST_NOTES, type Opening } from "./subgraphs";
 
 const LINK_COUNTS = `
@@ -19,6 +20,8 @@ const LINK_COUNTS = `
 export function Selection(props: {
   note: GraphNote;
   isCentre: boolean;
+  /** The links that the picture has already. */
+  edges: DrawnEdge[];
   /** The user tried to expand it, and it has too many neighbours. */
   isHub: boolean;
   /** Absent where all of the graph is shown already. */
@@ -55,8 +58,15 @@ export function Selection(props: {
               const now = openings?.find(
                 (each) => each.verb === verb && each.direction === direction,
               );
-              const most = Math.min(now ? 3 * now.most : MOST_NEIGHBOURS, MOST_NOTES);
-              const isAll = (now?.most ?? 0) >= Math.min(links, MOST_NOTES);
+              const drawn = props.edges.filter(
+                ({ from, to, label }) =>
+                  label === verb && (direction === "out" ? from : to) === note.id,
+              ).length;
+              const most = Math.min(
+                Math.max(3 * (now?.most ?? 0), drawn + MOST_NEIGHBOURS),
+                MOST_NOTES,
+              );
+              const isAll = Math.max(now?.most ?? 0, drawn) >= Math.min(links, MOST_NOTES);
               return (
                 <>
                   <span title={direction === "out" ? "From this note" : "To this note"}>
@@ -140,6 +150,11 @@ export function Legend(props: { grouping: Grouping; groups: Group[]; hidden: str
           </label>
         )}
       </Some>
+      {props.grouping === "type" && isLogseq() && (
+        <small>
+          Each page has one colour, so its <code>type::</code> is not counted here.
+        </small>
+      )}
       {hidden.length > 0 && (
         <button type="button" class="quiet" onClick={() => hide([])}>
           Show all

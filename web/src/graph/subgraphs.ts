@@ -5,6 +5,7 @@ import { api } from "../api/client";
 import { type Filter, matching, type Named, plain, rows } from "../api/statements";
 import { Direction } from "../gen/notelith/v1/graph_service_pb";
 import type { QueryPath } from "../gen/notelith/v1/note_pb";
+import { titleOf } from "../parts/titles";
 import type { DrawnEdge } from "./painter";
 
 /** A note with more neighbours than this is a hub, and opens only in parts. */
@@ -145,7 +146,7 @@ export async function communities(scope: Scope): Promise<Map<string, Community>>
     RETURN head(members).title, join([n IN members | n.id], ' ')`;
   const found = new Map<string, Community>();
   for (const [rank, [name, ids]] of (await rows<[string, string]>(scope, statement)).entries()) {
-    const community = { rank, name };
+    const community = { rank, name: titleOf({ title: name }) };
     for (const id of ids.split(" ")) found.set(id, community);
   }
   return found;

@@ -6,6 +6,7 @@ import {
   MOST_FINDINGS,
   useChanges,
   useFindings,
+  useFolder,
   useMayWrite,
   useTags,
   useTypes,
@@ -17,7 +18,8 @@ import { count, number } from "../parts/format";
 import { useTitle } from "../parts/hooks";
 import { Card, NoteLink, Some, TagChip, TypeChip } from "../parts/pieces";
 import { ProblemRow, UnresolvedRow } from "../parts/problems";
-import { Empty, Failure, hasFailed, Loaded } from "../parts/states";
+import { Empty, Failure, hasFailed, Loaded, Notice } from "../parts/states";
+import { isLogseq, titleOf } from "../parts/titles";
 import { revision, source, to, toGraph } from "../route";
 
 const MOST_LINKED = `
@@ -29,6 +31,7 @@ export function Home() {
   useTitle(source.value);
   const mayWrite = useMayWrite();
   const total = useRead(["total"], (scope) => rows<[number]>(scope, "MATCH (n) RETURN count(n)"));
+  const held = useFolder()?.held ?? [];
   const notes = total.data?.[0]?.[0];
   return (
     <div class="page">
@@ -41,6 +44,9 @@ export function Home() {
           </a>
         )}
       </header>
+      {held.map((sentence) => (
+        <Notice key={sentence}>The folder's last sync says: {sentence}</Notice>
+      ))}
       {hasFailed(total) ? (
         <Failure error={total.error} retry={total.refetch} />
       ) : notes !== 0 ? (
@@ -87,6 +93,11 @@ function Overview() {
               </Some>
             )}
           </Loaded>
+          {isLogseq() && (
+            <small>
+              A page counts under each type in its <code>type::</code>, and otherwise as a note.
+            </small>
+          )}
         </Card>
         <Card title="Tags">
           <Loaded read={tags}>
@@ -115,7 +126,7 @@ function Ranking({ found }: { found: [Named, number][] }) {
       {found.map(([note, links]) => (
         <li key={note.id}>
           <NoteLink note={note} />
-          <a href={toGraph(note)} aria-label={`${count(links, "link")}: draw ${note.title}`}>
+          <a href={toGraph(note)} aria-label={`${count(links, "link")}: draw ${titleOf(note)}`}>
             <span class="bar">
               <span style={{ width: `${(100 * links) / most}%` }} />
             </span>

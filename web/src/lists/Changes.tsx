@@ -7,6 +7,7 @@ import { ChangeKind } from "../gen/notelith/v1/note_pb";
 import { ago, dateAndTime, number } from "../parts/format";
 import { useTitle } from "../parts/hooks";
 import { Empty, Loaded } from "../parts/states";
+import { titleOf } from "../parts/titles";
 import { to, toNote } from "../route";
 
 const PAGE = 50;
@@ -26,7 +27,7 @@ export function ChangeRow({ change, most }: { change: Change; most: number }) {
           <div key={version.id}>
             <span class={`kind ${kindOf(version.kind)}`}>{kindOf(version.kind)}</span>
             <a href={toNote(version, { tab: "history", version: revision, revision: "" })}>
-              {version.title || version.path}
+              {titleOf(version) || version.path}
             </a>
           </div>
         ))}

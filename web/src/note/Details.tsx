@@ -14,8 +14,10 @@ import { day } from "../parts/format";
 import { Card, NoteLink, Some } from "../parts/pieces";
 import { ProblemRow } from "../parts/problems";
 import { Empty, Failure } from "../parts/states";
+import { isLogseq } from "../parts/titles";
 import { revision, toGraph } from "../route";
 import { isWebAddress, isWithin, type Link, linkOf, slicer } from "./links";
+import { pageProperties } from "./logseq";
 
 // The note's heading shows these.
 const IN_HEADING = ["title", "tags", "type"];
@@ -50,9 +52,20 @@ function useLinker(got: GetNoteResponse) {
   };
 }
 
+/** A note's inline fields. In Logseq those of a block are shown with it, and are left out here. */
+function ownFields(got: GetNoteResponse) {
+  const { fields, frontmatterSpan } = got.parsed as ParsedNote;
+  if (!isLogseq(got.note?.source)) return fields;
+  const [slice, start] = [slicer(got), frontmatterSpan?.end ?? 0];
+  const properties = pageProperties(slice(start));
+  const lastLine = properties ? (slice(0, start) + properties).split("\n").length : 0;
+  return fields.filter(({ line }) => line <= lastLine);
+}
+
 export function Fields({ got }: { got: GetNoteResponse }) {
   const linked = useLinker(got);
-  const { frontmatter, fields } = got.parsed as ParsedNote;
+  const { frontmatter } = got.parsed as ParsedNote;
+  const fields = useMemo(() => ownFields(got), [got]);
 
   function show(value: Value | undefined, span: Span | undefined): ComponentChildren {
     const kind = value?.kind;
@@ -92,8 +105,15 @@ export function Details({ got, note }: { got: GetNoteResponse; note: Note }) {
   const { warnings, tasks, observations, relations } = got.parsed as ParsedNote;
   const findings = useFindings(note.id, !isPast);
   const problems = [...((!isPast && findings.data) || []), ...warnings];
-  const targets = relations.filter((each) => each.target && !each.attachment);
-  const links = [...new Map(targets.map((each) => [`${each.type} ${each.target}`, each])).values()];
+  const targets = relations.filter(
+    (each) => each.target && !each.attachment && each.targetNote?.id !== note.id,
+  );
+  const backlinks = got.backlinks.filter((each) => each.note?.id !== note.id);
+  const links = [
+    ...new Map(
+      targets.map((each) => [`${each.type} ${each.targetNote?.id ?? each.target}`, each]),
+    ).values(),
+  ];
   return (
     <aside>
       {problems.length > 0 && (
@@ -133,9 +153,9 @@ export function Details({ got, note }: { got: GetNoteResponse; note: Note }) {
       )}
       <Card
         title="Backlinks"
-        aside={isPast ? undefined : `${got.backlinks.length}${got.backlinksTruncated ? "+" : ""}`}
+        aside={isPast ? undefined : `${backlinks.length}${got.backlinksTruncated ? "+" : ""}`}
       >
-        <Some items={got.backlinks} first={10} class="rows linked">
+        <Some items={backlinks} first={10} class="rows linked">
           {(backlink) => (
             <>
               {backlink.note && <NoteLink note={backlink.note} />}
@@ -148,7 +168,7 @@ export function Details({ got, note }: { got: GetNoteResponse; note: Note }) {
             <a href={toGraph(note)}>The graph has {isPast ? "those of this time" : "them all"}.</a>
           </p>
         )}
-        {!isPast && !got.backlinks.length && <Empty>No note links here.</Empty>}
+        {!isPast && !backlinks.length && <Empty>No note links here.</Empty>}
       </Card>
     </aside>
   );

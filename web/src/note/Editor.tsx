@@ -16,21 +16,25 @@ import { useSettled, useTitle } from "../parts/hooks";
 import { Card, Some } from "../parts/pieces";
 import { type Problem, ProblemRow, wording } from "../parts/problems";
 import { Empty, Failure, Notice } from "../parts/states";
-import { go, param, source, to, toNote } from "../route";
+import { go, param, route, source, to, toNote } from "../route";
 import {
   CONFLICT,
   type Draft,
+  draftedAs,
+  hasConflict,
   keepDraft,
   loadDraft,
   merged,
   withEndsOf,
   withPlainEnds,
 } from "./drafts";
+import { Unfiled } from "./Unfiled";
 
 const MARKDOWN = [yamlFrontmatter({ content: markdownLanguage }), keymap.of(markdownKeymap)];
 
 const NOTICES = {
   resumed: "This is the draft that you had not saved.",
+  lost: "Its note has been deleted or moved, and this is the draft that you had not saved.",
   merged:
     "Somebody changed this note while you were writing, so nothing was saved. Their changes are " +
     "now merged with yours below. Look it over, and save again.",
@@ -85,19 +89,28 @@ export function NewNote() {
   );
 }
 
-export function Editor({ note }: { note?: Note }) {
-  const name = `${source.value} ${note?.id ?? `new ${param("path")}`}`;
+/** The id that a note's draft is kept by. It is an earlier note's if that one had the path. */
+function draftIdOf({ id, path }: Note): string {
+  return loadDraft(`${source.value} ${id}`) ? id : (draftedAs(source.value, path) ?? id);
+}
+
+/** Edits a note, a new one, or with `lostId` the draft of one that is no longer there. */
+export function Editor({ note, lostId }: { note?: Note; lostId?: string }) {
+  const [id] = useState(() => (note ? draftIdOf(note) : lostId));
+  const name = `${source.value} ${id ?? `new ${param("path")}`}`;
   const [draft, setDraft] = useState(
     () => loadDraft(name) ?? draftOf(note ?? { path: param("path"), content: "", etag: "" }),
   );
-  const [notice, setNotice] = useState(() => (loadDraft(name) ? NOTICES.resumed : ""));
+  const [notice, setNotice] = useState(() =>
+    loadDraft(name) ? NOTICES[lostId ? "lost" : "resumed"] : "",
+  );
   const hasChanged = (now: Draft) => now.text !== withPlainEnds(now.base.content);
   const hasPath = draft.base.path.trim() !== "";
 
   function update(change: (last: Draft) => Draft) {
     setDraft((last) => {
       const next = change(last);
-      keepDraft(name, hasChanged(next) ? next : null);
+      keepDraft(name, hasChanged(next) ? { ...next, ref: route.peek().ref } : null);
       return next;
     });
   }
@@ -107,8 +120,8 @@ export function Editor({ note }: { note?: Note }) {
     go(link, { replace: true });
   }
 
-  async function catchUp(id: string) {
-    const asked = api.notes.getNote({ source: source.peek(), ref: id, noteOnly: true });
+  async function catchUp(ref: string) {
+    const asked = api.notes.getNote({ source: source.peek(), ref, noteOnly: true });
     const theirs = (await unless(["NOTE_NOT_FOUND"], asked))?.note;
     setNotice(theirs ? NOTICES.merged : NOTICES.deleted);
     update(({ text, base }) =>
@@ -122,12 +135,17 @@ export function Editor({ note }: { note?: Note }) {
     mutationFn: async (sent: Draft) => {
       const clashes = sent.base.etag ? ["STALE_ETAG", "NOTE_NOT_FOUND"] : [];
       const saved = (await unless(clashes, write(sent, note, false)))?.note;
-      if (!saved) return catchUp(note?.id ?? "");
+      if (!saved) return catchUp(note?.id ?? id ?? "");
       await refresh();
       leave(toNote(saved));
     },
   });
-  const submit = () => hasPath && !save.isPending && save.mutate(draft);
+  const isConflicted = hasConflict(draft.text);
+  function submit() {
+    if (!hasPath || save.isPending) return;
+    if (!isConflicted || confirm("The text still has conflict markers. Save it with them?"))
+      save.mutate(draft);
+  }
 
   const settled = useSettled(draft, 400);
   const checked = useRead(
@@ -155,18 +173,18 @@ export function Editor({ note }: { note?: Note }) {
         })),
     [checked],
   );
-  const conflicts = draft.text.split(`${CONFLICT.start}\n`).length - 1;
 
   return (
     <div class="with-aside">
       <div class="stack">
         {notice && <Notice>{notice}</Notice>}
-        {conflicts > 0 && (
+        {isConflicted && (
           <Notice>
             Where you both changed the same lines, both versions are kept between{" "}
             <code>{CONFLICT.start}</code> and <code>{CONFLICT.end}</code>.
           </Notice>
         )}
+        {hasPath && <Unfiled path={fileName(draft.base.path)} />}
         {save.error && <Failure error={save.error} />}
         <div class="toolbar">
           {!draft.base.etag && (

@@ -29,13 +29,28 @@ function periodOf({ validFrom, validTo }: Fact): string {
       : "at no known date";
 }
 
-export function Facts({ subject }: { subject: Named }) {
-  const read = useRead(["facts", subject.id], ({ source, asOf, validAt, signal }) =>
-    api.memory.listFacts(
-      { source, subject: subject.id, all: true, knownAt: asOf, validAt, pageSize: MOST_FACTS },
-      { signal },
-    ),
+/** A fact's status in words. It is that on the chosen day, so a current one may have ended since. */
+function standingOf(fact: Fact): string {
+  if (fact.status !== MemoryStatus.CURRENT) return statusOf(fact);
+  if (!fact.holds) return "not yet true";
+  if (validDay.value) return `true on ${validDay.value}`;
+  return fact.supersededBy.length ? "true today" : statusOf(fact);
+}
+
+export function useFacts(subject: string, enabled = true) {
+  return useRead(
+    ["facts", subject],
+    ({ source, asOf, validAt, signal }) =>
+      api.memory.listFacts(
+        { source, subject, all: true, knownAt: asOf, validAt, pageSize: MOST_FACTS },
+        { signal },
+      ),
+    { enabled },
   );
+}
+
+export function Facts({ subject }: { subject: Named }) {
+  const read = useFacts(subject.id);
   return (
     <Loaded read={read}>
       {(reply) => {
@@ -91,7 +106,7 @@ function Timeline({ facts, chosen }: { facts: Fact[]; chosen: Fact | undefined }
             class={fact.holds ? `holds ${statusOf(fact)}` : statusOf(fact)}
             href={withParams({ fact: keyOf(fact) })}
             aria-current={fact === chosen ? "true" : undefined}
-            aria-label={`${slotOf(fact)}: ${fact.value}, ${periodOf(fact)}, ${statusOf(fact)}`}
+            aria-label={`${slotOf(fact)}: ${fact.value}, ${periodOf(fact)}, ${standingOf(fact)}`}
             title={periodOf(fact)}
           >
             <small>
@@ -140,9 +155,14 @@ function Grounds({ subject, fact }: { subject: Named; fact: Fact }) {
         <br />
         <small>
           {[
-            ...new Set([periodOf(fact), statusOf(fact), Confidence[fact.confidence].toLowerCase()]),
+            ...new Set([
+              periodOf(fact),
+              standingOf(fact),
+              Confidence[fact.confidence].toLowerCase(),
+            ]),
           ].join(" · ")}
-          {fact.supersededBy.length > 0 && ` · replaced by ${fact.supersededBy.join(", ")}`}
+          {fact.supersededBy.length > 0 &&
+            ` · ${fact.status === MemoryStatus.SUPERSEDED ? "" : "later "}replaced by ${fact.supersededBy.join(", ")}`}
         </small>
       </p>
       <Loaded read={read}>

@@ -11,10 +11,14 @@ import { ago, dateAndTime } from "../parts/format";
 import { useTitle } from "../parts/hooks";
 import { Tabs, TagChip, TypeChip } from "../parts/pieces";
 import { Empty, Failure, hasFailed, Loading } from "../parts/states";
-import { param, revision, route, to, toGraph, toNote } from "../route";
+import { titleOf } from "../parts/titles";
+import { param, revision, route, source, to, toGraph, toNote } from "../route";
 import { Details, Fields } from "./Details";
-import { Facts } from "./Facts";
+import { draftedAs } from "./drafts";
+import { Facts, useFacts } from "./Facts";
 import { History } from "./History";
+import { slicer } from "./links";
+import { Unfiled } from "./Unfiled";
 
 const Body = deferred(async () => (await import("./Body")).Body);
 const Editor = deferred(async () => (await import("./Editor")).Editor);
@@ -26,22 +30,26 @@ export function NoteView() {
   );
   const [mayWrite, hasMemory] = [useMayWrite(), useHasMemory()];
   const note = read.data?.note;
-  useTitle(note?.title ?? ref);
+  useTitle(note ? titleOf(note) : ref);
+  const mayOpenOnFacts = hasMemory && !!read.data && hasNoText(read.data);
+  const facts = useFacts(note?.id ?? "", mayOpenOnFacts);
+  const hasFacts = !!(facts.data?.facts.length || facts.data?.relations.length);
+  const first = mayOpenOnFacts && hasFacts ? "Facts" : "Read";
 
   // An editor stays open whatever becomes of its note, since it holds the user's text.
   const isEditing = param("tab") === "edit" && mayWrite && !!note && !note.locked;
   if (hasFailed(read) && !isEditing) return <Absent name={ref} error={read.error} />;
-  if (!read.data || !note) return <Loading />;
+  if (!read.data || !note || (facts.isLoading && !param("tab"))) return <Loading />;
 
   const names = ["Read", ...(mayWrite && !note.locked ? ["Edit"] : []), "History"];
   if (hasMemory) names.splice(1, 0, "Facts");
-  const chosen = names.find((name) => name.toLowerCase() === param("tab")) ?? "Read";
-  const link = (name: string) =>
-    to("note", { tab: name === "Read" ? "" : name.toLowerCase() }, ref);
+  const chosen = names.find((name) => name.toLowerCase() === param("tab")) ?? first;
+  const link = (name: string) => to("note", { tab: name === first ? "" : name.toLowerCase() }, ref);
   return (
     <div class="page">
       <Heading got={read.data} note={note} />
       <Tabs label="This note" tabs={names.map((name) => [name, link(name), name === chosen])} />
+      {chosen === "Read" && !revision.value && <Unfiled path={note.path} />}
       {chosen === "Read" && (
         <div class="with-aside">
           <div class="card sheet">
@@ -58,9 +66,17 @@ export function NoteView() {
   );
 }
 
+/** Whether a note has nothing after its frontmatter but, at most, one heading. */
+function hasNoText(got: GetNoteResponse): boolean {
+  return /^(# .*)?$/.test(slicer(got)(got.parsed?.frontmatterSpan?.end ?? 0).trim());
+}
+
 function Heading({ got, note }: { got: GetNoteResponse; note: Note }) {
   const folders = note.path.split("/").slice(0, -1);
   const tags = [...new Set([...note.tags, ...(got.parsed?.inlineTags ?? [])])];
+  // The default type gives way to those that the note lists, as it does in a filter.
+  const listed = got.parsed?.listedTypes ?? [];
+  const types = new Set(listed.length && note.type === "note" ? listed : [note.type, ...listed]);
   return (
     <header class="note-heading">
       <p class="path">
@@ -72,13 +88,15 @@ function Heading({ got, note }: { got: GetNoteResponse; note: Note }) {
         {note.path.split("/").pop()}
       </p>
       <div class="heading">
-        <h1 dir="auto">{note.title}</h1>
+        <h1 dir="auto">{titleOf(note)}</h1>
         <a class="button" href={toGraph(note)}>
           <Waypoints /> Neighbourhood
         </a>
       </div>
       <div class="chips">
-        <TypeChip type={note.type} />
+        {[...types].map((type) => (
+          <TypeChip key={type} type={type} />
+        ))}
         {tags.slice(0, 12).map((tag) => (
           <TagChip key={tag} tag={tag} />
         ))}
@@ -97,13 +115,16 @@ function Heading({ got, note }: { got: GetNoteResponse; note: Note }) {
 function Absent({ name, error }: { name: string; error: unknown }) {
   const { reason, metadata } = refusalOf(error);
   const mayWrite = useMayWrite();
+  const lostId = mayWrite && reason === "NOTE_NOT_FOUND" && draftedAs(source.value, name);
   const candidates = metadata.candidates?.split("\n") ?? [];
   return (
     <div class="page">
       <header class="heading">
         <h1 dir="auto">{name}</h1>
       </header>
-      {reason === "AMBIGUOUS_REF" ? (
+      {lostId ? (
+        <Editor lostId={lostId} />
+      ) : reason === "AMBIGUOUS_REF" ? (
         <div class="card">
           <p>Several notes have this name.</p>
           <ul class="rows">

@@ -6,6 +6,8 @@ import { diff3Merge, diffIndices } from "node-diff3";
 export interface Draft {
   text: string;
   base: { path: string; content: string; etag: string };
+  /** The name by which the URL had its note. */
+  ref?: string;
 }
 
 export const CONFLICT = { start: "<<<<<<< yours", middle: "=======", end: ">>>>>>> theirs" };
@@ -50,6 +52,24 @@ addEventListener("beforeunload", (event) => {
 
 export function loadDraft(name: string): Draft | null {
   return unsaved.get(name) ?? JSON.parse(sessionStorage.getItem(KEY + name) ?? "null");
+}
+
+/**
+ * The id of the note whose draft was begun under this name or path. A draft is kept by that id,
+ * which is gone once the note is deleted.
+ */
+export function draftedAs(source: string, ref: string): string | undefined {
+  const stored = Object.keys(sessionStorage).filter((key) => key.startsWith(KEY));
+  return [...unsaved.keys(), ...stored.map((key) => key.slice(KEY.length))]
+    .find((name) => {
+      const draft = name.startsWith(`${source} id:`) && loadDraft(name);
+      return draft && (draft.ref === ref || draft.base.path === ref);
+    })
+    ?.slice(source.length + 1);
+}
+
+export function hasConflict(text: string): boolean {
+  return text.split("\n").some((line) => line === CONFLICT.start || line === CONFLICT.end);
 }
 
 export function keepDraft(name: string, draft: Draft | null): void {

@@ -2,6 +2,7 @@
 
 import type { GetNoteResponse } from "../gen/notelith/v1/note_service_pb";
 import { Encoding, LinkForm, type Relation, type Span } from "../gen/notelith/v1/parsed_note_pb";
+import { titleOf } from "../parts/titles";
 import { toNote } from "../route";
 
 const DECODERS: Partial<Record<Encoding, string>> = {
@@ -39,7 +40,7 @@ export function linkOf(
   isPast: boolean,
 ): Link {
   const { target, heading, label, targetNote, form } = relation;
-  const name = form === LinkForm.ID ? targetNote?.title : undefined;
+  const name = form === LinkForm.ID ? targetNote && titleOf(targetNote) : undefined;
   const plain = name ?? [target, relation.wholeName ? "" : heading].filter(Boolean).join(" › ");
   const text = form === LinkForm.TAG ? written : label || plain;
   if (isWebAddress(target)) return { text, href: target, kind: "external", title: target };

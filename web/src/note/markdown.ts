@@ -9,8 +9,10 @@ import MarkdownIt from "markdown-it";
 import footnotes from "markdown-it-footnote";
 import type { GetNoteResponse } from "../gen/notelith/v1/note_service_pb";
 import { LinkForm, type ParsedNote } from "../gen/notelith/v1/parsed_note_pb";
+import { isLogseq } from "../parts/titles";
 import { decoded, to, toNote } from "../route";
 import { isWebAddress, type Link, linkOf, slicer } from "./links";
+import { asMarkdown } from "./logseq";
 
 const TAGS = `a abbr b blockquote br caption code dd del details div dl dt em h1 h2 h3 h4 h5 h6 hr i
   img ins kbd li mark ol p pre q s small span strong sub summary sup table tbody td tfoot th thead
@@ -23,6 +25,20 @@ const PLACEHOLDER_START = /\uE000/g;
 const markdown = new MarkdownIt({ html: true, linkify: true }).use(footnotes as never);
 markdown.linkify.set({ fuzzyLink: false });
 markdown.renderer.rules.footnote_anchor = () => "";
+
+// The tags that HTML lets go unclosed.
+const NEEDS_NO_END = /^(br|BR|hr|HR|img|IMG|wbr|p|li|dd|dt|td|th|tr|tbody|thead|tfoot|col)$/;
+
+/** Markdown as HTML. A tag that is never closed, as in `List<String>`, is text. */
+function htmlOf(text: string, breaks: boolean): string {
+  const closed = new Set(Array.from(text.matchAll(/<\/([a-z][\w-]*)/gi), ([, name]) => name));
+  const { rules } = markdown.set({ breaks }).renderer;
+  rules.html_inline = rules.html_block = (tokens, at) =>
+    (tokens[at]?.content ?? "").replace(/<([a-z][\w-]*)/gi, (start, name) =>
+      closed.has(name) || NEEDS_NO_END.test(name) ? start : `&lt;${name}`,
+    );
+  return markdown.render(text);
+}
 
 /** Renders a note's body, or its first `mostBytes`. */
 export function render(got: GetNoteResponse, isPast: boolean, mostBytes: number): DocumentFragment {
@@ -44,9 +60,10 @@ export function render(got: GetNoteResponse, isPast: boolean, mostBytes: number)
   }
   text += prose(at, Math.max(at, mostBytes));
 
+  const html = isLogseq(got.note?.source) ? htmlOf(asMarkdown(text), true) : htmlOf(text, false);
   // The fragment's document loads nothing. Images are dealt with before it joins the page's.
   const body =
-    DOMPurify.sanitize(markdown.render(text), {
+    DOMPurify.sanitize(html, {
       ALLOWED_TAGS: TAGS,
       ALLOWED_ATTR: ATTRIBUTES,
       ALLOW_DATA_ATTR: false,
@@ -67,8 +84,13 @@ export function render(got: GetNoteResponse, isPast: boolean, mostBytes: number)
 
 function withoutMarkup(label: string): string {
   const tokens = markdown.parseInline(label, {})[0]?.children ?? [];
+  const isMarkup = label.includes("</");
   return (
-    tokens.map(({ type, content }) => (type === "html_inline" ? "" : content)).join("") || label
+    tokens
+      .map(({ type, content }) =>
+        type === "html_inline" && (isMarkup || /^<(br|img)\b/i.test(content)) ? "" : content,
+      )
+      .join("") || label
   );
 }
 
@@ -126,17 +148,18 @@ function decorate(body: DocumentFragment, parsed: ParsedNote): void {
   const categories = new Set(parsed.observations.map((each) => each.category));
   for (const block of body.querySelectorAll("li, blockquote")) {
     const start = (block.querySelector(":scope > p") ?? block).firstChild;
-    const [whole, word = ""] = (start?.nodeValue ?? "").match(/^\[([^\]]+)\][+-]?(?:\s|$)/) ?? [];
+    const [whole, word = ""] = (start?.nodeValue ?? "").match(/^\[([^\]]+)\][+-]?(?=\s|$)/) ?? [];
     const isCallout = block.matches("blockquote") && word.startsWith("!");
     const isTask = block.matches("li") && [...word].length === 1 && !categories.has(word);
     if (!start?.nodeValue || !whole || !(isCallout || isTask || categories.has(word))) continue;
-    start.nodeValue = ` ${start.nodeValue.slice(whole.length)}`;
+    start.nodeValue = start.nodeValue.slice(whole.length) || " ";
     if (isTask) block.className = "task";
     start.before(
       isTask
         ? element("span", "box", word.replace(/x/i, "✓"))
         : element("span", "category", word.replace(/^!/, "")),
     );
+    if (isCallout) setTitleApart(start.parentElement as HTMLElement);
   }
   replaceText(body, /==(?=\S)([^=\n\uE000]+)==/g, "code", ([, text = ""]) =>
     element("mark", "", text),
@@ -147,6 +170,24 @@ function decorate(body: DocumentFragment, parsed: ParsedNote): void {
       ? Object.assign(element("a", "tag", whole), { href: to("notes", { tag }) })
       : whole,
   );
+}
+
+/** Puts the first line of a callout's first paragraph, which is its title, in an element. */
+function setTitleApart(paragraph: HTMLElement): void {
+  // It belongs to the fragment's document, like the nodes that it takes.
+  const title = paragraph.ownerDocument.createElement("strong");
+  title.className = "callout-title";
+  for (const node of [...paragraph.childNodes]) {
+    if (node.nodeName === "BR") {
+      node.remove();
+      break;
+    }
+    const end = node instanceof Text ? node.data.indexOf("\n") : -1;
+    if (end >= 0) (node as Text).splitText(end);
+    title.append(node);
+    if (end >= 0) break;
+  }
+  paragraph.prepend(title);
 }
 
 /** Replaces each match in the text, except inside the elements that `except` selects. */

@@ -9,6 +9,7 @@ import { SearchMode } from "../gen/notelith/v1/search_service_pb";
 import { useTypeColour } from "./colours";
 import { useSettled } from "./hooks";
 import { Dot } from "./pieces";
+import { titleOf } from "./titles";
 
 export function NotePicker(props: {
   label: string;
@@ -91,7 +92,7 @@ export function NotePicker(props: {
               }}
             >
               <Dot colour={colourOf(hit.type)} />
-              <bdi>{hit.title}</bdi>
+              <bdi>{titleOf(hit)}</bdi>
               <small>{hit.path}</small>
             </div>
           ))}

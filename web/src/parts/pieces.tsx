@@ -6,6 +6,7 @@ import type { Named } from "../api/statements";
 import { to, toNote } from "../route";
 import { snake, useTypeColour } from "./colours";
 import { number } from "./format";
+import { titleOf } from "./titles";
 
 export function Dot({ colour }: { colour: string }) {
   return <span class="dot" style={{ background: colour }} />;
@@ -15,7 +16,7 @@ export function NoteLink({ note }: { note: Omit<Named, "id"> }) {
   return (
     <a class="note-link" href={toNote(note)} title={`${note.path} (${note.type})`}>
       <Dot colour={useTypeColour()(note.type)} />
-      <bdi>{note.title}</bdi>
+      <bdi>{titleOf(note)}</bdi>
     </a>
   );
 }

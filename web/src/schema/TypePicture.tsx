@@ -98,6 +98,12 @@ function Types({ graph }: { graph: GetTypeGraphResponse }) {
             />{" "}
             Show what no note uses
           </label>
+          <p>
+            <small>
+              A note counts here under its own type, and under each that it lists, as in Logseq's{" "}
+              <code>type::</code>. Elsewhere, one that lists types is not counted as a plain note.
+            </small>
+          </p>
         </Card>
         {chosen && (
           <About key={chosen.name} type={chosen.name} isDeclared={chosen.primitive !== ""} />
@@ -136,6 +142,7 @@ function About({ type, isDeclared }: { type: string; isDeclared: boolean }) {
       <Loaded read={read}>
         {({ explained, types, fields }) => (
           <>
+            {types.length > 0 && <small>The notes that a filter for it finds</small>}
             <Some items={types} first={6} class="chips">
               {([each, count]) => <TypeChip type={each} count={count} />}
             </Some>

@@ -88,15 +88,27 @@ function ValidTime() {
       value={shown}
       onChange={(value) => travel("at", value === today ? "" : day(value * DAY_MS))}
     >
-      {(value) => (
-        <input
-          type="date"
-          aria-label="The day on which facts hold"
-          value={day(value * DAY_MS)}
-          onChange={({ currentTarget }) => travel("at", currentTarget.value)}
-        />
-      )}
+      {(value) => <DayInput value={day(value * DAY_MS)} />}
     </Slider>
+  );
+}
+
+/** A date that is half typed is empty or has a year such as 0020. It stays, and moves nothing. */
+function DayInput({ value }: { value: string }) {
+  const [partial, setPartial] = useState<string | null>(null);
+  return (
+    <input
+      type="date"
+      aria-label="The day on which facts hold"
+      max="9999-12-31"
+      value={partial ?? value}
+      onInput={({ currentTarget: { value: typed } }) => {
+        const isWhole = /^[1-9]\d{3}-/.test(typed);
+        setPartial(isWhole ? null : typed);
+        if (isWhole) travel("at", typed);
+      }}
+      onBlur={() => setPartial(null)}
+    />
   );
 }
 
