@@ -64,6 +64,11 @@ def _disk(name: str) -> Callable[[Run], Pair]:
     return lambda run: (run.extra(name, "store_bytes"), run.extra(name, "source_bytes"))
 
 
+def _growth(job: str) -> Callable[[Run], Pair]:
+    name = "csv_memory"
+    return lambda run: (run.extra(name, f"{job}_large"), run.extra(name, f"{job}_small"))
+
+
 def _recall(name: str) -> Callable[[Run], Pair]:
     return lambda run: (run.extra(name, "recall"), 1)
 
@@ -110,6 +115,8 @@ _FASTER = [
         (f"Import, {sdk} SDK: rate against the command", _speed(f"import_sdk_{sdk.lower()}"), 0.8)
         for sdk in ("Python", "TypeScript", "Go", "Java")
     ),
+    ("A million edges from CSV: rate against Markdown", _speed("csv_against_markdown"), 0.7),
+    ("Export to CSV: rate against its import", _speed("csv_export"), 1),
     ("Import through a cluster: rate against embedded", _speed("import_through_a_cluster"), 0.5),
     ("MCP read: speed against Basic Memory", _speed("mcp_read"), 15),
     ("MCP search: speed against Basic Memory", _speed("mcp_search"), 15),
@@ -129,6 +136,7 @@ _CHEAPER = [
     ("`notelith get`: cost against Python's imports", _cost("get_from_the_shell"), 2.5),
     ("Validate everything: cost against an import", _whole("validate_all", "import_embedded"), 1),
     ("A validated write: cost against a plain one", _cost("validated_write"), 1.15),
+    ("Rename a tag in 20,000 notes: cost against their import", _cost("rename_tag"), 2),
     ("Switch pack: cost against an import", _cost("switch_pack"), 1),
     ("Detect types: cost against an import", _whole("detect_types", "import_embedded"), 1),
     ("A subject's 10,000th fact: cost against its first", _cost("one_more_fact"), 1.5),
@@ -156,6 +164,10 @@ TARGETS = [
     *(Target(label, pair, at_least=bound) for label, pair, bound in _FASTER),
     *(Target(label, pair, at_most=bound) for label, pair, bound in _CHEAPER),
     Target("Import at scale: memory against 1 GiB", _memory_at_scale, at_most=1, unit="B"),
+    *(
+        Target(f"CSV {job}: memory for three times the edges", _growth(job), at_most=1.5, unit="B")
+        for job in ("import", "export")
+    ),
     Target("Store on disk, against the source", _disk("import_embedded"), at_most=3, unit="B"),
     Target("The same with the keyword index", _disk("until_searchable"), at_most=4, unit="B"),
     Target(

@@ -11,16 +11,34 @@ use std::path::PathBuf;
 use notelith_graph::proto::query_value::Kind;
 use notelith_graph::proto::{ExportGraphResponse, Node, QueryRelationship, QueryValue};
 use prost::Message;
+use rayon::prelude::*;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::Format;
 use crate::spool::Queue;
 use crate::values::{Literal, Value};
-use crate::write::{self, Columns, Fields, Shapes};
+use crate::write::{self, Columns, Fields, Shapes, Writer};
 
 /// An edge's own columns, which an attribute must not take.
 const EDGE_COLUMNS: [&str; 4] = ["source", "target", "type", "id"];
-const FLUSH_BYTES: usize = 1 << 16;
+const REPLIES_AT_ONCE: usize = 16;
+
+/// The shapes of each column of the nodes, and of the edges.
+type Sides = [BTreeMap<String, Shapes>; 2];
+
+/// An `ExportGraphResponse` of which only the notes are decoded.
+#[derive(Message)]
+struct Nodes {
+    #[prost(message, repeated, tag = "1")]
+    notes: Vec<Node>,
+}
+
+/// One of which only the relationships are.
+#[derive(Message)]
+struct Edges {
+    #[prost(message, repeated, tag = "2")]
+    relationships: Vec<QueryRelationship>,
+}
 
 /// The ids of a relationship's ends, and its verb.
 pub type Ends = (String, String, String);
@@ -32,11 +50,11 @@ pub struct GraphExport {
     paths: FxHashMap<String, String>,
     /// With `Some`, only these relationships are written.
     only: Option<FxHashSet<Ends>>,
-    columns: [BTreeMap<String, Shapes>; 2],
+    columns: Sides,
 }
 
-fn decoded(reply: &[u8]) -> io::Result<ExportGraphResponse> {
-    ExportGraphResponse::decode(reply).map_err(io::Error::other)
+fn decoded<M: Message + Default>(reply: &[u8]) -> io::Result<M> {
+    M::decode(reply).map_err(io::Error::other)
 }
 
 fn value_of(value: QueryValue) -> Value {
@@ -107,29 +125,60 @@ impl GraphExport {
         })
     }
 
-    /// Takes a serialised `ExportGraphResponse`.
-    pub fn add(&mut self, reply: &[u8]) -> io::Result<()> {
-        let ExportGraphResponse {
-            notes,
-            relationships,
-            ..
-        } = decoded(reply)?;
-        for note in notes {
-            self.paths.insert(note.id.clone(), note.path.clone());
-            self.survey(0, node(note).1);
-        }
-        for relationship in relationships {
-            if self.is_wanted(&relationship) {
-                self.survey(1, edge(relationship));
+    /// Takes some serialised `ExportGraphResponse`s, which are read across cores.
+    pub fn add(&mut self, replies: &[Vec<u8>]) -> io::Result<()> {
+        let surveys = replies.par_iter().map(|reply| self.survey(reply));
+        for (paths, columns) in surveys.collect::<io::Result<Vec<_>>>()? {
+            self.paths.extend(paths);
+            for (all, own) in self.columns.iter_mut().zip(columns) {
+                own.into_iter()
+                    .for_each(|(name, shapes)| all.entry(name).or_default().join(shapes));
             }
         }
-        self.replies.push(reply)
+        replies
+            .iter()
+            .try_for_each(|reply| self.replies.push(reply))
     }
 
-    fn survey(&mut self, side: usize, fields: Fields) {
-        for (name, value) in fields {
-            self.columns[side].entry(name).or_default().add(&value);
+    /// A reply's ids with their paths, and the columns of its nodes and of its edges.
+    fn survey(&self, reply: &[u8]) -> io::Result<(Vec<(String, String)>, Sides)> {
+        let (reply, mut columns) = (decoded::<ExportGraphResponse>(reply)?, Sides::default());
+        let paths = reply
+            .notes
+            .iter()
+            .map(|note| (note.id.clone(), note.path.clone()))
+            .collect();
+        let nodes = reply.notes.into_iter().map(|note| (0, node(note).1));
+        let edges = reply
+            .relationships
+            .into_iter()
+            .filter(|own| self.is_wanted(own));
+        for (side, fields) in nodes.chain(edges.map(|own| (1, edge(own)))) {
+            for (name, value) in fields {
+                columns[side].entry(name).or_default().add(&value);
+            }
         }
+        Ok((paths, columns))
+    }
+
+    /// The text of a reply's nodes or edges, and their number.
+    fn text(&self, writer: &dyn Writer, reply: &[u8], is_edges: bool) -> io::Result<(String, u64)> {
+        let (mut text, mut count) = (String::new(), 0);
+        if is_edges {
+            for own in decoded::<Edges>(reply)?.relationships {
+                let ends = self.paths.get(&own.from_id).zip(self.paths.get(&own.to_id));
+                if let Some((from, to)) = ends.filter(|_| self.is_wanted(&own)) {
+                    writer.edge(&mut text, [from, to], &edge(own));
+                    count += 1;
+                }
+            }
+        } else {
+            for (path, fields) in decoded::<Nodes>(reply)?.notes.into_iter().map(node) {
+                writer.node(&mut text, &path, &fields);
+                count += 1;
+            }
+        }
+        Ok((text, count))
     }
 
     fn is_wanted(&self, own: &QueryRelationship) -> bool {
@@ -160,30 +209,23 @@ impl GraphExport {
             .expect("a path");
             writer.begin(&mut text, side == 1);
             let mut replies = self.replies.records()?;
-            while let Some(reply) = replies.next()? {
-                let ExportGraphResponse {
-                    notes,
-                    relationships,
-                    ..
-                } = decoded(reply)?;
-                for note in notes.into_iter().filter(|_| side == 0) {
-                    let (path, fields) = node(note);
-                    writer.node(&mut text, &path, &fields);
-                    counts[0] += 1;
-                }
-                for own in relationships
-                    .into_iter()
-                    .filter(|own| side == 1 && self.is_wanted(own))
+            file.write_all(std::mem::take(&mut text).as_bytes())?;
+            loop {
+                let mut some = Vec::new();
+                while some.len() < REPLIES_AT_ONCE
+                    && let Some(reply) = replies.next()?
                 {
-                    if let (Some(from), Some(to)) =
-                        (self.paths.get(&own.from_id), self.paths.get(&own.to_id))
-                    {
-                        writer.edge(&mut text, [from, to], &edge(own));
-                        counts[1] += 1;
-                    }
+                    some.push(reply.to_vec());
                 }
-                if text.len() > FLUSH_BYTES {
-                    file.write_all(std::mem::take(&mut text).as_bytes())?;
+                if some.is_empty() {
+                    break;
+                }
+                let texts = some
+                    .par_iter()
+                    .map(|reply| self.text(&*writer, reply, side == 1));
+                for (own, count) in texts.collect::<io::Result<Vec<_>>>()? {
+                    file.write_all(own.as_bytes())?;
+                    counts[side] += count;
                 }
             }
             text.push_str(if side == 1 { writer.ending() } else { "" });

@@ -132,8 +132,8 @@ impl GraphExport {
         Ok(Self(formats::GraphExport::new(only)?))
     }
 
-    fn add(&mut self, py: Python, reply: &[u8]) -> PyResult<()> {
-        Ok(py.detach(|| self.0.add(reply))?)
+    fn add(&mut self, py: Python, replies: Vec<Vec<u8>>) -> PyResult<()> {
+        Ok(py.detach(|| self.0.add(&replies))?)
     }
 
     fn write(&mut self, py: Python, format: &str, paths: Vec<PathBuf>) -> PyResult<(u64, u64)> {

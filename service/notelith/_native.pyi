@@ -833,8 +833,8 @@ class GraphExport:
     """
 
     def __new__(cls, only: set[tuple[str, str, str]] | None) -> GraphExport: ...
-    def add(self, reply: bytes) -> None:
-        """Take one serialised reply."""
+    def add(self, replies: Sequence[bytes]) -> None:
+        """Take some serialised replies."""
 
     def write(self, format: str, paths: Sequence[str]) -> tuple[int, int]:
         """Write the file, or for CSV those of nodes and of edges. Returns how many of each."""

@@ -28,10 +28,16 @@ def test_the_tutorial_shows_what_its_commands_print(notelith, checkout):
     follow(notelith, checkout / "docs/tutorial.md")
 
 
-def follow(notelith, page):
+@pytest.mark.parametrize("page", ["import-export", "many-notes"])
+def test_a_guide_shows_what_its_commands_print(notelith, checkout, page):
+    shutil.copytree(checkout / "examples", "examples")
+    follow(notelith, checkout / f"docs/{page}.md", "import")
+
+
+def follow(notelith, page, main_command="traverse"):
     blocks = re.findall(r"```console\n(.*?)```", page.read_text("utf-8"), re.S)
     steps = re.findall(r"^\$ (.*)\n((?:(?!\$ ).*\n)*)", "".join(blocks), re.M)
-    assert any("traverse" in command for command, _ in steps)
+    assert any(main_command in command for command, _ in steps)
     for command, shown in steps:
         program, *arguments = shlex.split(command)
         assert program in ("notelith", ".venv/bin/notelith")
@@ -40,7 +46,7 @@ def follow(notelith, page):
 
 
 def test_the_readme_lists_every_page(checkout):
-    linked = set(re.findall(r"\]\((docs/[^)#]+)", (checkout / "README.md").read_text("utf-8")))
+    linked = set(re.findall(r"\]\((docs/[^)#]+\.md)", (checkout / "README.md").read_text("utf-8")))
     assert linked == {f"docs/{page.name}" for page in (checkout / "docs").glob("*.md")}
 
 

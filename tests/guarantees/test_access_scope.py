@@ -106,6 +106,7 @@ def questions(marks):
         ],
         "ListUnresolvedLinks": sources,
         "ListOrphans": sources,
+        "ExportGraph": sources + past + [{"ids": [f"id:{n}" for n in range(1, 60)]}],
         "Search": [
             {"query": query, "all_sources": True, "observations": lines}
             for query in words

@@ -42,6 +42,13 @@ CALLS = {
     "forget": {"subject": "Ines", "confirm": True},
     "write_note": {"title": "N", "content": "", "directory": "kit", "metadata": {"lane": "agent"}},
     "edit_note": {"identifier": "Open", "operation": "append", "content": "more"},
+    "rename_in_notes": {"kind": "tag", "old_name": "a", "new_name": "b", "dry_run": True},
+    "edit_notes": {
+        "statement": "MATCH (n {title: 'Open'}) RETURN n",
+        "operation": "append",
+        "content": "more",
+    },
+    "merge_notes": {"identifier": "N", "into": "Open", "dry_run": True},
     "move_note": {"identifier": "Open", "destination_path": "kit/Moved.md"},
     "delete_note": {"identifier": "kit", "is_directory": True},
     "create_memory_project": {"project_name": "new"},

@@ -230,3 +230,14 @@ def test_fields_and_tasks_are_edited_in_place(agent):
     agent.json("edit_note", identifier="A", operation="set_field", field="pages", content="2")
     agent.json("edit_note", identifier="A", operation="remove_field", field="mood", content="")
     assert agent.files()["A.md"].endswith("\n\npages:: 2\n\n- [x] glaze\n- [/] glaze\n")
+
+
+def test_many_notes_change_in_one_call(agent):
+    agent.load({"A.md": "#old [[B]]\n", "B.md": "b\n", "C.md": "c\n"})
+    renaming = {"kind": "tag", "old_name": "old", "new_name": "new"}
+    assert "+#new [[B]]" in agent.rename_in_notes(**renaming, dry_run=True)
+    assert agent.json("rename_in_notes", **renaming)["paths"] == ["A.md"]
+    agent.merge_notes(identifier="B", into="C")
+    agent.edit_notes(statement="MATCH (n)-->() RETURN n", operation="append", content="end\n")
+    assert agent.files().keys() == {"A.md", "C.md"}
+    assert "#new [[C]]\nend" in agent.read_note(identifier="A")

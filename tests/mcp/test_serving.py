@@ -55,6 +55,7 @@ def test_the_tools_have_basic_memorys_parameters(bare):
     tools = bare.tools()
     ours = {"traverse", "query_graph", "describe_graph", "recall", "remember", "facts"}
     ours |= {"observe", "amend_fact", "forget", "memory_vocabulary"}
+    ours |= {"rename_in_notes", "merge_notes", "edit_notes"}
     assert tools.keys() == {*THEIRS, *ours}
     for name, words in THEIRS.items():
         theirs = {each for word in words.split() for each in GROUPS.get(word, [word])}
@@ -65,6 +66,9 @@ def test_the_tools_have_basic_memorys_parameters(bare):
         "edit_note",
         "move_note",
         "delete_note",
+        "rename_in_notes",
+        "merge_notes",
+        "edit_notes",
         "delete_project",
         "amend_fact",
         "forget",

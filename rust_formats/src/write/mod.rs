@@ -58,6 +58,11 @@ impl Shapes {
         self.0 |= 1 << Shape::of(value) as u16;
     }
 
+    /// Counts in all the values of another.
+    pub fn join(&mut self, other: Self) {
+        self.0 |= other.0;
+    }
+
     fn has(self, shape: Shape) -> bool {
         self.0 & (1 << shape as u16) != 0
     }
@@ -91,7 +96,7 @@ impl Columns {
 }
 
 /// Appends a graph's text: the start of the nodes, each node, the start of the edges, each edge.
-pub trait Writer {
+pub trait Writer: Sync {
     /// Starts the nodes, or the edges.
     fn begin(&self, out: &mut String, is_edges: bool);
     /// Appends a node.

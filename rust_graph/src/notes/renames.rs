@@ -147,6 +147,24 @@ impl Rename {
             .is_some_and(is_rest)
     }
 
+    /// Whether a spelling could be a whole name. A marker in any other might unmake a key such as
+    /// `tags`, and hide the names under it.
+    fn may_be_name(&self, source: &str, place: &Range<usize>) -> bool {
+        let (before, after) = (&source[..place.start], &source[place.end..]);
+        let is_key = || {
+            let padding = [' ', '\t', '"', '\''];
+            let (start, end) = (
+                before.trim_end_matches(padding),
+                after.trim_start_matches(padding),
+            );
+            start.ends_with(['\n', '\r', '{']) && end.starts_with([':', '='])
+        };
+        let is_value = matches!(self.kind, NameKind::Tag | NameKind::Type);
+        let is_part =
+            before.ends_with(char::is_alphanumeric) || after.starts_with(char::is_alphanumeric);
+        !(is_part || (is_value && is_key()))
+    }
+
     /// The note's names of our kind. A schema note's declarations count as uses.
     fn names<'n>(&self, note: &'n Note, is_schema: bool) -> Vec<&'n str> {
         let keys = |entries: &'n [Entry]| entries.iter().map(|entry| declared_name(&entry.key));
@@ -213,6 +231,7 @@ impl Rename {
             .spellings
             .find_iter(source)
             .map(|own| own.range())
+            .filter(|place| self.may_be_name(source, place))
             .collect();
         if found.is_empty() {
             return Ok(None);

@@ -25,6 +25,7 @@ if TYPE_CHECKING:
     import notelith.cli.commands.find.walks
     import notelith.cli.commands.history.changes
     import notelith.cli.commands.history.versions
+    import notelith.cli.commands.interchange.formats
     import notelith.cli.commands.memory
     import notelith.cli.commands.memory.agenda
     import notelith.cli.commands.memory.agent
@@ -33,11 +34,11 @@ if TYPE_CHECKING:
     import notelith.cli.commands.notes.edit
     import notelith.cli.commands.notes.export
     import notelith.cli.commands.notes.reads
+    import notelith.cli.commands.notes.rewrites
     import notelith.cli.commands.notes.writes
     import notelith.cli.commands.schema
     import notelith.cli.commands.schema.notes
     import notelith.cli.commands.start.explore
-    import notelith.cli.commands.start.imports
     import notelith.cli.commands.start.init
     import notelith.cli.commands.start.mcp
     import notelith.cli.commands.start.serve
@@ -62,7 +63,8 @@ GROUPS = {
             commands.start.init.define_init, "import a folder, and give it a pack that fits"
         ),
         "import": Command(
-            commands.start.imports.define_import, "store a folder of notes, or one file"
+            commands.interchange.formats.define_import,
+            "store notes, a graph, or another tool's export",
         ),
         "sync": Command(
             commands.start.sync.define_sync,
@@ -122,13 +124,20 @@ GROUPS = {
             commands.notes.writes.define_move,
             "move or retitle a note, or move a folder, keeping links",
         ),
+        "rename": Command(
+            commands.notes.rewrites.define_rename, "rename a tag, field, verb or type in all notes"
+        ),
+        "merge": Command(
+            commands.notes.rewrites.define_merge,
+            "make two notes one, keeping text, links and names",
+        ),
         "delete": Command(
             commands.notes.writes.define_delete,
             "delete a note, and list the links that this breaks",
         ),
         "parse": Command(commands.notes.reads.define_parse, "show what files say, without a store"),
         "export": Command(
-            commands.notes.export.define_export, "write a source's notes to a folder, byte for byte"
+            commands.notes.export.define_export, "write the notes byte for byte, or their graph"
         ),
     },
     "History": {

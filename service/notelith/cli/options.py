@@ -16,7 +16,7 @@ from notelith.cli.parser import Parser
 from notelith.core import limits
 from notelith.core.times import now_ms
 from notelith.v1 import note_pb2
-from notelith.v1.note_pb2 import AsOf, TypeMatch
+from notelith.v1.note_pb2 import AsOf, QueryValue, TypeMatch
 
 
 def whole_number(least: int, most: int) -> Callable[[str], int]:
@@ -47,6 +47,10 @@ def moment(value: str) -> Timestamp:
     except ValueError as error:
         raise argparse.ArgumentTypeError(f"cannot read {value!r} as a time: {error}") from None
     return stamp
+
+
+# A parser, or one group of its options.
+Group = argparse._ActionsContainer
 
 
 def assignment(value: str) -> tuple[str, str]:
@@ -127,7 +131,7 @@ def type_match(args: Args) -> TypeMatch.ValueType:
     return note_pb2.TYPE_MATCH_SUBTYPES if args.subtypes else note_pb2.TYPE_MATCH_UNSPECIFIED
 
 
-def add_as_of_options(parser: Parser) -> None:
+def add_as_of_options(parser: Group) -> None:
     """Add `--revision` and `--at`, which `as_of` reads."""
     parser.add_argument("--revision", metavar="N", type=revision, help="as of this revision")
     parser.add_argument("--at", metavar="TIME", type=moment, help="as of this time")
@@ -146,7 +150,7 @@ def _known_point(value: str) -> AsOf:
     return AsOf(revision=revision(value)) if value.isdecimal() else AsOf(time=moment(value))
 
 
-def add_valid_at(parser: Parser) -> None:
+def add_valid_at(parser: Group) -> None:
     """Add `--valid-at`, the time at which facts must have been true."""
     parser.add_argument("--valid-at", metavar="TIME", type=moment, help="what was true then")
 
@@ -199,3 +203,44 @@ def read_stdin(tell: Callable[[str], None], what: str) -> bytes:
     data = sys.stdin.buffer.read(limits.ALL["message_bytes"] + 1)
     limits.check("message_bytes", len(data), "the size of standard input so far")
     return data
+
+
+def add_parameters(parser: Group) -> None:
+    """Add `--param`, for a statement's parameters."""
+    parser.add_argument(
+        "--param",
+        dest="parameters",
+        metavar="NAME=VALUE",
+        type=parameter,
+        action="append",
+        default=[],
+        help="the value of $NAME, as JSON or else as a field gives it; may be repeated",
+    )
+
+
+def add_matching(parser: Group, help: str) -> None:
+    """Add `--matching`, a statement that chooses notes, with its parameters."""
+    parser.add_argument("--matching", metavar="STATEMENT", type=text, help=help)
+    add_parameters(parser)
+
+
+def parameter(argument: str) -> tuple[str, QueryValue]:
+    """Parse `NAME=VALUE`, whose value is JSON, or else typed as a field's text is."""
+    import json
+
+    from notelith.cli.query_values import to_message
+
+    name, written = assignment(argument)
+    try:
+        return name, to_message(json.loads(written))
+    except json.JSONDecodeError:
+        return name, QueryValue.FromString(_native.typed_text(written))
+    except (ValueError, RecursionError) as error:
+        raise argparse.ArgumentTypeError(f"cannot use the value of {name}: {error}") from None
+
+
+def add_skip_option(parser: Group) -> None:
+    """Add `--skip-failures`."""
+    parser.add_argument(
+        "--skip-failures", action="store_true", help="change the others if some notes cannot be"
+    )

@@ -14,7 +14,8 @@ def elements(values: Iterable[QueryValue]) -> Iterator[Node | QueryRelationship]
             case "relationship":
                 yield value.relationship
             case "path":
-                yield from (*value.path.notes, *value.path.relationships)
+                yield from value.path.notes
+                yield from value.path.relationships
             case "list":
                 yield from elements(value.list.values)
             case "map":

@@ -20,7 +20,7 @@ _FIRST_BATCH_FILES = 2_000
 Batch = tuple[bytes, int]
 
 
-def of(scan: _native.Scan) -> Iterator[Batch]:
+def of(scan: _native.Scan | _native.GraphImport) -> Iterator[Batch]:
     """Split a scan's files into batches. There is always at least one."""
     most = limits.ALL["import_batch_files"]
     first = _FIRST_BATCH_FILES if len(scan) > _LARGE_IMPORT_FILES else most

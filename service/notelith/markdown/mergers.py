@@ -109,7 +109,9 @@ def _with_fields(kept: Document, added: Document) -> tuple[Document, dict[str, P
             written = added.text(*added.range(entry.span)) if is_alike and key == entry.key else ""
             kept = set_field(kept, Setting(key, value, links=True, written=written))
         elif key.lower() in _TAG_KEYS:
-            tags = {tag.casefold(): tag for tag in reversed([*kept.parsed.tags, *added.parsed.tags])}
+            tags = {
+                tag.casefold(): tag for tag in reversed([*kept.parsed.tags, *added.parsed.tags])
+            }
             ordered = dict.fromkeys(t.casefold() for t in [*kept.parsed.tags, *added.parsed.tags])
             kept = set_field(kept, Setting(key, [tags[tag] for tag in ordered]))
         elif isinstance(mine, list) or isinstance(value, list):
@@ -153,7 +155,9 @@ def _relabellings(document: Document, old: str, new: str) -> Iterator[Splice]:
         label = document.text(start + 1, end - 1)
         if f"[{' '.join(label.casefold().split())}]" != old or is_within(code, start):
             continue
-        is_defined = units[end : end + 1] == ":" and not units[document.line_start(start) : start].strip()
+        is_defined = (
+            units[end : end + 1] == ":" and not units[document.line_start(start) : start].strip()
+        )
         if old.startswith("[^") or is_defined or units[start - 1 : start] == "]":
             yield Splice(start, end, new)
         elif units.startswith("[]", end):

@@ -111,10 +111,9 @@ def write_note(project: Project, args: WriteNote) -> Reply:
     return _written(project, reply, {})
 
 
-class EditNote(InProject, InWorkspace, Formatted):
-    """The arguments of the `edit_note` tool."""
+class Editing(InProject, Formatted):
+    """The arguments that describe an edit."""
 
-    identifier: str = about(IDENTIFIER)
     operation: Literal[
         "append",
         "prepend",
@@ -139,25 +138,34 @@ class EditNote(InProject, InWorkspace, Formatted):
     expected_replacements: int = about("How often find_text must occur.", 1, ge=1, le=LARGEST)
     replace_subsections: bool = about("For replace_section.", True)
     metadata: Object = about("Frontmatter keys to set. A null removes its key.", {})
+
+
+class EditNote(Editing, InWorkspace):
+    """The arguments of the `edit_note` tool."""
+
+    identifier: str = about(IDENTIFIER)
     expected_checksum: str = about(_CHECKSUM, "")
 
 
 @tool(Effect.CHANGES, EditNote)
 def edit_note(project: Project, args: EditNote) -> Reply:
     """Change one part of an existing note and keep every other byte. It never creates a note."""
-    edits = _text_edits(args)
-    for key, value in args.metadata.items():
-        edits.append(
-            Edit(remove_field=key) if value is None else Edit(set_field=_field(key, value))
-        )
-    request = api.EditNoteRequest(source=project.name, ref=args.identifier, edits=edits)
+    request = api.EditNoteRequest(source=project.name, ref=args.identifier, edits=edits_of(args))
     if args.expected_checksum:
         request.etag = _etag(project, args.identifier, args.expected_checksum)
     reply = project.caller.call("EditNote", request, api.EditNoteResponse)
     return _written(project, reply, {"operation": args.operation, "fileCreated": False})
 
 
-def _text_edits(args: EditNote) -> list[Edit]:
+def edits_of(args: Editing) -> list[Edit]:
+    """Convert a tool's arguments to edits."""
+    return _text_edits(args) + [
+        Edit(remove_field=key) if value is None else Edit(set_field=_field(key, value))
+        for key, value in args.metadata.items()
+    ]
+
+
+def _text_edits(args: Editing) -> list[Edit]:
     replacing = args.operation == "find_replace"
     on_field, on_task = args.operation.endswith("_field"), args.operation == "set_task"
     misplaced = {
@@ -198,7 +206,7 @@ def _text_edits(args: EditNote) -> list[Edit]:
     return [Edit(**kind)]
 
 
-def _field_edit(args: EditNote) -> Edit:
+def _field_edit(args: Editing) -> Edit:
     if not args.field:
         raise invalid("field", f"is missing, and {args.operation} needs it")
     if args.operation == "remove_field":
@@ -208,7 +216,7 @@ def _field_edit(args: EditNote) -> Edit:
     )
 
 
-def _task_edit(args: EditNote) -> Edit:
+def _task_edit(args: Editing) -> Edit:
     if not (args.find_text or args.line):
         raise invalid("find_text", "or line must name the task")
     if not args.content:

@@ -94,7 +94,9 @@ class _Resolver:
                 cause = f"{describe(wanted)} is no range of versions, such as ^1.2 or 1.x"
                 raise manifest.refusal(line, cause) from None
             if not fits:
-                cause = f"it extends {pack.name} {wanted}, and that pack's version is {pack.version}"
+                cause = (
+                    f"it extends {pack.name} {wanted}, and that pack's version is {pack.version}"
+                )
                 raise manifest.refusal(line, cause)
         return pack
 

@@ -6,7 +6,7 @@ from notelith._native import snake
 from notelith.schema.close_matches import closest
 from notelith.schema.inheritance import Resolved
 from notelith.schema.nodes import Map, line_of
-from notelith.schema.pack import ANY_PAGE_TYPE, can_be_inferred, narrows
+from notelith.schema.pack import ANY_PAGE_TYPE, Pack, can_be_inferred, narrows
 from notelith.schema.versions import version_problem
 from notelith.v1.finding_pb2 import SEVERITY_ERROR, SEVERITY_WARNING
 from notelith.v1.schema_service_pb2 import PackProblem
@@ -47,7 +47,11 @@ def version_problems(resolved: Resolved, known: Pack | None) -> list[PackProblem
     line = line_of(manifest.body, "version")
     return [
         PackProblem(
-            rule="version", severity=SEVERITY_WARNING, file=manifest.file, line=line, message=message
+            rule="version",
+            severity=SEVERITY_WARNING,
+            file=manifest.file,
+            line=line,
+            message=message,
         )
     ]
 

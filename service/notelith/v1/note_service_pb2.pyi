@@ -8,6 +8,7 @@ from google.protobuf import descriptor as _descriptor
 from google.protobuf import message as _message
 from google.protobuf import timestamp_pb2 as _timestamp_pb2
 from google.protobuf.internal import containers as _containers
+from google.protobuf.internal import enum_type_wrapper as _enum_type_wrapper
 from notelith.v1 import edit_pb2 as _edit_pb2
 from notelith.v1 import finding_pb2 as _finding_pb2
 from notelith.v1 import note_pb2 as _note_pb2
@@ -22,6 +23,33 @@ else:
     from typing_extensions import TypeAlias as _TypeAlias, Never as _Never
 
 DESCRIPTOR: _descriptor.FileDescriptor
+
+class _NameKind:
+    ValueType = _typing.NewType("ValueType", _builtins.int)
+    V: _TypeAlias = ValueType  # noqa: Y015
+
+class _NameKindEnumTypeWrapper(_enum_type_wrapper._EnumTypeWrapper[_NameKind.ValueType], _builtins.type):
+    DESCRIPTOR: _descriptor.EnumDescriptor
+    NAME_KIND_UNSPECIFIED: _NameKind.ValueType  # 0
+    NAME_KIND_TAG: _NameKind.ValueType  # 1
+    """In frontmatter and in the text, with the tags nested under it."""
+    NAME_KIND_FIELD: _NameKind.ValueType  # 2
+    """A frontmatter key, an observation's category, or an inline field's key."""
+    NAME_KIND_VERB: _NameKind.ValueType  # 3
+    """A relation's verb, or a key that gives its links that verb."""
+    NAME_KIND_TYPE: _NameKind.ValueType  # 4
+
+class NameKind(_NameKind, metaclass=_NameKindEnumTypeWrapper): ...
+
+NAME_KIND_UNSPECIFIED: NameKind.ValueType  # 0
+NAME_KIND_TAG: NameKind.ValueType  # 1
+"""In frontmatter and in the text, with the tags nested under it."""
+NAME_KIND_FIELD: NameKind.ValueType  # 2
+"""A frontmatter key, an observation's category, or an inline field's key."""
+NAME_KIND_VERB: NameKind.ValueType  # 3
+"""A relation's verb, or a key that gives its links that verb."""
+NAME_KIND_TYPE: NameKind.ValueType  # 4
+Global___NameKind: _TypeAlias = NameKind  # noqa: Y015
 
 @_typing.final
 class WriteNoteRequest(_message.Message):
@@ -1247,3 +1275,295 @@ class ParseNoteResponse(_message.Message):
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
 Global___ParseNoteResponse: _TypeAlias = ParseNoteResponse  # noqa: Y015
+
+@_typing.final
+class Rewrite(_message.Message):
+    """What a change to many notes did, or with `validate_only` would do."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    CHANGED_COUNT_FIELD_NUMBER: _builtins.int
+    PATHS_FIELD_NUMBER: _builtins.int
+    DIFF_FIELD_NUMBER: _builtins.int
+    DIFF_TRUNCATED_FIELD_NUMBER: _builtins.int
+    SKIPPED_COUNT_FIELD_NUMBER: _builtins.int
+    SKIPPED_FIELD_NUMBER: _builtins.int
+    FINDINGS_FIELD_NUMBER: _builtins.int
+    NOTICES_FIELD_NUMBER: _builtins.int
+    changed_count: _builtins.int
+    diff: _builtins.str
+    """With `validate_only`: a unified diff of as many notes as fit in 2 MiB."""
+    diff_truncated: _builtins.bool
+    skipped_count: _builtins.int
+    """With `skip_failures`: the notes that could not be changed, and the first 1,000 of them."""
+    @_builtins.property
+    def paths(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
+        """The first 1,000 of those notes."""
+
+    @_builtins.property
+    def skipped(self) -> _containers.RepeatedCompositeFieldContainer[Global___FailedFile]: ...
+    @_builtins.property
+    def findings(self) -> _containers.RepeatedCompositeFieldContainer[_finding_pb2.Finding]:
+        """The first 1,000 of the changed notes' findings."""
+
+    @_builtins.property
+    def notices(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
+        """What else the caller should know, such as that no note has the name."""
+
+    def __init__(
+        self,
+        *,
+        changed_count: _builtins.int = ...,
+        paths: _abc.Iterable[_builtins.str] | None = ...,
+        diff: _builtins.str = ...,
+        diff_truncated: _builtins.bool = ...,
+        skipped_count: _builtins.int = ...,
+        skipped: _abc.Iterable[Global___FailedFile] | None = ...,
+        findings: _abc.Iterable[_finding_pb2.Finding] | None = ...,
+        notices: _abc.Iterable[_builtins.str] | None = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["changed_count", b"changed_count", "diff", b"diff", "diff_truncated", b"diff_truncated", "findings", b"findings", "notices", b"notices", "paths", b"paths", "skipped", b"skipped", "skipped_count", b"skipped_count"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___Rewrite: _TypeAlias = Rewrite  # noqa: Y015
+
+@_typing.final
+class RenameInNotesRequest(_message.Message):
+    DESCRIPTOR: _descriptor.Descriptor
+
+    SOURCE_FIELD_NUMBER: _builtins.int
+    KIND_FIELD_NUMBER: _builtins.int
+    OLD_NAME_FIELD_NUMBER: _builtins.int
+    NEW_NAME_FIELD_NUMBER: _builtins.int
+    SKIP_FAILURES_FIELD_NUMBER: _builtins.int
+    IGNORE_LOCK_FIELD_NUMBER: _builtins.int
+    VALIDATE_ONLY_FIELD_NUMBER: _builtins.int
+    REQUEST_ID_FIELD_NUMBER: _builtins.int
+    source: _builtins.str
+    kind: Global___NameKind.ValueType
+    old_name: _builtins.str
+    """A tag is matched in any case, and the others in snake form. Schema notes are renamed too."""
+    new_name: _builtins.str
+    skip_failures: _builtins.bool
+    """Change the other notes when some cannot be changed. Otherwise that fails the call."""
+    ignore_lock: _builtins.bool
+    validate_only: _builtins.bool
+    request_id: _builtins.str
+    def __init__(
+        self,
+        *,
+        source: _builtins.str = ...,
+        kind: Global___NameKind.ValueType = ...,
+        old_name: _builtins.str = ...,
+        new_name: _builtins.str = ...,
+        skip_failures: _builtins.bool = ...,
+        ignore_lock: _builtins.bool = ...,
+        validate_only: _builtins.bool = ...,
+        request_id: _builtins.str = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["ignore_lock", b"ignore_lock", "kind", b"kind", "new_name", b"new_name", "old_name", b"old_name", "request_id", b"request_id", "skip_failures", b"skip_failures", "source", b"source", "validate_only", b"validate_only"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___RenameInNotesRequest: _TypeAlias = RenameInNotesRequest  # noqa: Y015
+
+@_typing.final
+class RenameInNotesResponse(_message.Message):
+    DESCRIPTOR: _descriptor.Descriptor
+
+    REWRITE_FIELD_NUMBER: _builtins.int
+    REVISION_FIELD_NUMBER: _builtins.int
+    revision: _builtins.int
+    @_builtins.property
+    def rewrite(self) -> Global___Rewrite: ...
+    def __init__(
+        self,
+        *,
+        rewrite: Global___Rewrite | None = ...,
+        revision: _builtins.int = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _typing.Literal["rewrite", b"rewrite"]  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["revision", b"revision", "rewrite", b"rewrite"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___RenameInNotesResponse: _TypeAlias = RenameInNotesResponse  # noqa: Y015
+
+@_typing.final
+class MergeNotesRequest(_message.Message):
+    DESCRIPTOR: _descriptor.Descriptor
+
+    SOURCE_FIELD_NUMBER: _builtins.int
+    REF_FIELD_NUMBER: _builtins.int
+    INTO_REF_FIELD_NUMBER: _builtins.int
+    ETAG_FIELD_NUMBER: _builtins.int
+    INTO_ETAG_FIELD_NUMBER: _builtins.int
+    IGNORE_LOCK_FIELD_NUMBER: _builtins.int
+    VALIDATE_ONLY_FIELD_NUMBER: _builtins.int
+    REQUEST_ID_FIELD_NUMBER: _builtins.int
+    source: _builtins.str
+    ref: _builtins.str
+    """The note that is deleted."""
+    into_ref: _builtins.str
+    """The note that stays. It must be in the same source and lane."""
+    etag: _builtins.str
+    """Refuse with STALE_ETAG unless each still has this etag."""
+    into_etag: _builtins.str
+    ignore_lock: _builtins.bool
+    validate_only: _builtins.bool
+    request_id: _builtins.str
+    def __init__(
+        self,
+        *,
+        source: _builtins.str = ...,
+        ref: _builtins.str = ...,
+        into_ref: _builtins.str = ...,
+        etag: _builtins.str = ...,
+        into_etag: _builtins.str = ...,
+        ignore_lock: _builtins.bool = ...,
+        validate_only: _builtins.bool = ...,
+        request_id: _builtins.str = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["etag", b"etag", "ignore_lock", b"ignore_lock", "into_etag", b"into_etag", "into_ref", b"into_ref", "ref", b"ref", "request_id", b"request_id", "source", b"source", "validate_only", b"validate_only"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___MergeNotesRequest: _TypeAlias = MergeNotesRequest  # noqa: Y015
+
+@_typing.final
+class MergeNotesResponse(_message.Message):
+    DESCRIPTOR: _descriptor.Descriptor
+
+    NOTE_FIELD_NUMBER: _builtins.int
+    REWRITE_FIELD_NUMBER: _builtins.int
+    BROKEN_LINKS_FIELD_NUMBER: _builtins.int
+    REVISION_FIELD_NUMBER: _builtins.int
+    revision: _builtins.int
+    @_builtins.property
+    def note(self) -> _note_pb2.Note:
+        """The note that stays, without its content."""
+
+    @_builtins.property
+    def rewrite(self) -> Global___Rewrite: ...
+    @_builtins.property
+    def broken_links(self) -> _containers.RepeatedCompositeFieldContainer[_note_pb2.UnresolvedLink]:
+        """The links that no longer reach their note, as in a locked note or another source."""
+
+    def __init__(
+        self,
+        *,
+        note: _note_pb2.Note | None = ...,
+        rewrite: Global___Rewrite | None = ...,
+        broken_links: _abc.Iterable[_note_pb2.UnresolvedLink] | None = ...,
+        revision: _builtins.int = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _typing.Literal["note", b"note", "rewrite", b"rewrite"]  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["broken_links", b"broken_links", "note", b"note", "revision", b"revision", "rewrite", b"rewrite"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___MergeNotesResponse: _TypeAlias = MergeNotesResponse  # noqa: Y015
+
+@_typing.final
+class EditNotesRequest(_message.Message):
+    DESCRIPTOR: _descriptor.Descriptor
+
+    @_typing.final
+    class ParametersEntry(_message.Message):
+        DESCRIPTOR: _descriptor.Descriptor
+
+        KEY_FIELD_NUMBER: _builtins.int
+        VALUE_FIELD_NUMBER: _builtins.int
+        key: _builtins.str
+        @_builtins.property
+        def value(self) -> _note_pb2.QueryValue: ...
+        def __init__(
+            self,
+            *,
+            key: _builtins.str = ...,
+            value: _note_pb2.QueryValue | None = ...,
+        ) -> None: ...
+        _HasFieldArgType: _TypeAlias = _typing.Literal["value", b"value"]  # noqa: Y015
+        def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+        _ClearFieldArgType: _TypeAlias = _typing.Literal["key", b"key", "value", b"value"]  # noqa: Y015
+        def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+        def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+    SOURCE_FIELD_NUMBER: _builtins.int
+    STATEMENT_FIELD_NUMBER: _builtins.int
+    PARAMETERS_FIELD_NUMBER: _builtins.int
+    TYPE_MATCH_FIELD_NUMBER: _builtins.int
+    EDITS_FIELD_NUMBER: _builtins.int
+    SKIP_FAILURES_FIELD_NUMBER: _builtins.int
+    IGNORE_LOCK_FIELD_NUMBER: _builtins.int
+    VALIDATE_ONLY_FIELD_NUMBER: _builtins.int
+    REQUEST_ID_FIELD_NUMBER: _builtins.int
+    source: _builtins.str
+    statement: _builtins.str
+    """As for RunQuery. Every note in its rows is edited once, also one in a list, map or path."""
+    type_match: _note_pb2.TypeMatch.ValueType
+    skip_failures: _builtins.bool
+    """Change the other notes when the edits do not apply to some. Otherwise that fails the call."""
+    ignore_lock: _builtins.bool
+    validate_only: _builtins.bool
+    request_id: _builtins.str
+    @_builtins.property
+    def parameters(self) -> _containers.MessageMap[_builtins.str, _note_pb2.QueryValue]: ...
+    @_builtins.property
+    def edits(self) -> _containers.RepeatedCompositeFieldContainer[_edit_pb2.Edit]: ...
+    def __init__(
+        self,
+        *,
+        source: _builtins.str = ...,
+        statement: _builtins.str = ...,
+        parameters: _abc.Mapping[_builtins.str, _note_pb2.QueryValue] | None = ...,
+        type_match: _note_pb2.TypeMatch.ValueType = ...,
+        edits: _abc.Iterable[_edit_pb2.Edit] | None = ...,
+        skip_failures: _builtins.bool = ...,
+        ignore_lock: _builtins.bool = ...,
+        validate_only: _builtins.bool = ...,
+        request_id: _builtins.str = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["edits", b"edits", "ignore_lock", b"ignore_lock", "parameters", b"parameters", "request_id", b"request_id", "skip_failures", b"skip_failures", "source", b"source", "statement", b"statement", "type_match", b"type_match", "validate_only", b"validate_only"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___EditNotesRequest: _TypeAlias = EditNotesRequest  # noqa: Y015
+
+@_typing.final
+class EditNotesResponse(_message.Message):
+    DESCRIPTOR: _descriptor.Descriptor
+
+    MATCHED_COUNT_FIELD_NUMBER: _builtins.int
+    REWRITE_FIELD_NUMBER: _builtins.int
+    REVISION_FIELD_NUMBER: _builtins.int
+    matched_count: _builtins.int
+    """The notes that the statement returned. The edits may leave some as they were."""
+    revision: _builtins.int
+    @_builtins.property
+    def rewrite(self) -> Global___Rewrite: ...
+    def __init__(
+        self,
+        *,
+        matched_count: _builtins.int = ...,
+        rewrite: Global___Rewrite | None = ...,
+        revision: _builtins.int = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _typing.Literal["rewrite", b"rewrite"]  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["matched_count", b"matched_count", "revision", b"revision", "rewrite", b"rewrite"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___EditNotesResponse: _TypeAlias = EditNotesResponse  # noqa: Y015

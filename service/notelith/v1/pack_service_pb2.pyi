@@ -8,6 +8,7 @@ from google.protobuf import descriptor as _descriptor
 from google.protobuf import message as _message
 from google.protobuf.internal import containers as _containers
 from notelith.v1 import finding_pb2 as _finding_pb2
+from notelith.v1 import note_service_pb2 as _note_service_pb2
 from notelith.v1 import schema_service_pb2 as _schema_service_pb2
 import builtins as _builtins
 import sys
@@ -902,3 +903,104 @@ class Diagnosis(_message.Message):
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
 Global___Diagnosis: _TypeAlias = Diagnosis  # noqa: Y015
+
+@_typing.final
+class FieldDefault(_message.Message):
+    """The value for a required field, in the notes of a type that lack it."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    TYPE_FIELD_NUMBER: _builtins.int
+    FIELD_FIELD_NUMBER: _builtins.int
+    VALUE_FIELD_NUMBER: _builtins.int
+    type: _builtins.str
+    field: _builtins.str
+    value: _builtins.str
+    """As a person types it. For a field that is a link, the target."""
+    def __init__(
+        self,
+        *,
+        type: _builtins.str = ...,
+        field: _builtins.str = ...,
+        value: _builtins.str = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["field", b"field", "type", b"type", "value", b"value"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___FieldDefault: _TypeAlias = FieldDefault  # noqa: Y015
+
+@_typing.final
+class MigrateNotesRequest(_message.Message):
+    DESCRIPTOR: _descriptor.Descriptor
+
+    SOURCE_FIELD_NUMBER: _builtins.int
+    PACK_FIELD_NUMBER: _builtins.int
+    DEFAULTS_FIELD_NUMBER: _builtins.int
+    SKIP_FAILURES_FIELD_NUMBER: _builtins.int
+    IGNORE_LOCK_FIELD_NUMBER: _builtins.int
+    VALIDATE_ONLY_FIELD_NUMBER: _builtins.int
+    REQUEST_ID_FIELD_NUMBER: _builtins.int
+    source: _builtins.str
+    skip_failures: _builtins.bool
+    """Change the other notes when some cannot be changed. Otherwise that fails the call."""
+    ignore_lock: _builtins.bool
+    validate_only: _builtins.bool
+    request_id: _builtins.str
+    @_builtins.property
+    def pack(self) -> Global___PackRef:
+        """The pack to migrate to, which the changed notes are validated by. Unset is the active pack."""
+
+    @_builtins.property
+    def defaults(self) -> _containers.RepeatedCompositeFieldContainer[Global___FieldDefault]:
+        """These come before the pack's own `default` rules."""
+
+    def __init__(
+        self,
+        *,
+        source: _builtins.str = ...,
+        pack: Global___PackRef | None = ...,
+        defaults: _abc.Iterable[Global___FieldDefault] | None = ...,
+        skip_failures: _builtins.bool = ...,
+        ignore_lock: _builtins.bool = ...,
+        validate_only: _builtins.bool = ...,
+        request_id: _builtins.str = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _typing.Literal["pack", b"pack"]  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["defaults", b"defaults", "ignore_lock", b"ignore_lock", "pack", b"pack", "request_id", b"request_id", "skip_failures", b"skip_failures", "source", b"source", "validate_only", b"validate_only"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___MigrateNotesRequest: _TypeAlias = MigrateNotesRequest  # noqa: Y015
+
+@_typing.final
+class MigrateNotesResponse(_message.Message):
+    DESCRIPTOR: _descriptor.Descriptor
+
+    PACK_FIELD_NUMBER: _builtins.int
+    REWRITE_FIELD_NUMBER: _builtins.int
+    REVISION_FIELD_NUMBER: _builtins.int
+    revision: _builtins.int
+    @_builtins.property
+    def pack(self) -> _schema_service_pb2.PackSummary: ...
+    @_builtins.property
+    def rewrite(self) -> _note_service_pb2.Rewrite:
+        """Its notices name the rules that were not applied, and the required fields with no default."""
+
+    def __init__(
+        self,
+        *,
+        pack: _schema_service_pb2.PackSummary | None = ...,
+        rewrite: _note_service_pb2.Rewrite | None = ...,
+        revision: _builtins.int = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _typing.Literal["pack", b"pack", "rewrite", b"rewrite"]  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["pack", b"pack", "revision", b"revision", "rewrite", b"rewrite"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___MigrateNotesResponse: _TypeAlias = MigrateNotesResponse  # noqa: Y015

@@ -151,6 +151,12 @@ class NoteService:
         'Deletes a note. Its versions stay in history.'
         self.BatchWrite: _calls.Unary[note_service_pb2.BatchWriteRequest, note_service_pb2.BatchWriteResponse] = _calls.Unary(session, method("NoteService.BatchWrite"))
         'Applies several writes as one revision, all or none. Each sees the ones before it.'
+        self.RenameInNotes: _calls.Unary[note_service_pb2.RenameInNotesRequest, note_service_pb2.RenameInNotesResponse] = _calls.Unary(session, method("NoteService.RenameInNotes"))
+        "Renames a tag, a field, a verb or a type throughout a source, in one revision. Only the name's own characters change, in every form that it takes."
+        self.MergeNotes: _calls.Unary[note_service_pb2.MergeNotesRequest, note_service_pb2.MergeNotesResponse] = _calls.Unary(session, method("NoteService.MergeNotes"))
+        "Adds one note's text, fields and names to another, points its links there, and deletes it."
+        self.EditNotes: _calls.Unary[note_service_pb2.EditNotesRequest, note_service_pb2.EditNotesResponse] = _calls.Unary(session, method("NoteService.EditNotes"))
+        'Applies the same edits to every note that a statement returns, in one revision.'
         self.ImportNotes: _calls.Exchange[note_service_pb2.ImportNotesRequest, note_service_pb2.ImportNotesResponse] = _calls.Exchange(session, method("NoteService.ImportNotes"))
         'Stores files in batches. Each batch is committed and then answered, in order, and the server reads only a few batches ahead. A bad file is listed and the rest go in. Unchanged files are skipped, so an interrupted import can simply be run again.'
         self.ImportBatch: _calls.Unary[note_service_pb2.ImportNotesRequest, note_service_pb2.ImportNotesResponse] = _calls.Unary(session, method("NoteService.ImportBatch"))
@@ -177,6 +183,8 @@ class PackService:
         'Compares two packs, with their parents merged in, field by field.'
         self.EditPack: _calls.Unary[pack_service_pb2.EditPackRequest, pack_service_pb2.EditPackResponse] = _calls.Unary(session, method("PackService.EditPack"))
         "Changes a pack's manifest, and keeps its comments."
+        self.MigrateNotes: _calls.Unary[pack_service_pb2.MigrateNotesRequest, pack_service_pb2.MigrateNotesResponse] = _calls.Unary(session, method("PackService.MigrateNotes"))
+        "Rewrites a source's notes by a pack's `mapping_rules`, in one revision. It chooses no pack."
         self.DismissTypes: _calls.Unary[pack_service_pb2.DismissTypesRequest, pack_service_pb2.DismissTypesResponse] = _calls.Unary(session, method("PackService.DismissTypes"))
         'Stops asking about undeclared types, or starts again.'
         self.BundlePack: _calls.Unary[pack_service_pb2.BundlePackRequest, pack_service_pb2.BundlePackResponse] = _calls.Unary(session, method("PackService.BundlePack"))
@@ -411,6 +419,12 @@ class AsyncNoteService:
         'Deletes a note. Its versions stay in history.'
         self.BatchWrite: _async_calls.AsyncUnary[note_service_pb2.BatchWriteRequest, note_service_pb2.BatchWriteResponse] = _async_calls.AsyncUnary(session, method("NoteService.BatchWrite"))
         'Applies several writes as one revision, all or none. Each sees the ones before it.'
+        self.RenameInNotes: _async_calls.AsyncUnary[note_service_pb2.RenameInNotesRequest, note_service_pb2.RenameInNotesResponse] = _async_calls.AsyncUnary(session, method("NoteService.RenameInNotes"))
+        "Renames a tag, a field, a verb or a type throughout a source, in one revision. Only the name's own characters change, in every form that it takes."
+        self.MergeNotes: _async_calls.AsyncUnary[note_service_pb2.MergeNotesRequest, note_service_pb2.MergeNotesResponse] = _async_calls.AsyncUnary(session, method("NoteService.MergeNotes"))
+        "Adds one note's text, fields and names to another, points its links there, and deletes it."
+        self.EditNotes: _async_calls.AsyncUnary[note_service_pb2.EditNotesRequest, note_service_pb2.EditNotesResponse] = _async_calls.AsyncUnary(session, method("NoteService.EditNotes"))
+        'Applies the same edits to every note that a statement returns, in one revision.'
         self.ImportNotes: _async_calls.AsyncExchange[note_service_pb2.ImportNotesRequest, note_service_pb2.ImportNotesResponse] = _async_calls.AsyncExchange(session, method("NoteService.ImportNotes"))
         'Stores files in batches. Each batch is committed and then answered, in order, and the server reads only a few batches ahead. A bad file is listed and the rest go in. Unchanged files are skipped, so an interrupted import can simply be run again.'
         self.ImportBatch: _async_calls.AsyncUnary[note_service_pb2.ImportNotesRequest, note_service_pb2.ImportNotesResponse] = _async_calls.AsyncUnary(session, method("NoteService.ImportBatch"))
@@ -437,6 +451,8 @@ class AsyncPackService:
         'Compares two packs, with their parents merged in, field by field.'
         self.EditPack: _async_calls.AsyncUnary[pack_service_pb2.EditPackRequest, pack_service_pb2.EditPackResponse] = _async_calls.AsyncUnary(session, method("PackService.EditPack"))
         "Changes a pack's manifest, and keeps its comments."
+        self.MigrateNotes: _async_calls.AsyncUnary[pack_service_pb2.MigrateNotesRequest, pack_service_pb2.MigrateNotesResponse] = _async_calls.AsyncUnary(session, method("PackService.MigrateNotes"))
+        "Rewrites a source's notes by a pack's `mapping_rules`, in one revision. It chooses no pack."
         self.DismissTypes: _async_calls.AsyncUnary[pack_service_pb2.DismissTypesRequest, pack_service_pb2.DismissTypesResponse] = _async_calls.AsyncUnary(session, method("PackService.DismissTypes"))
         'Stops asking about undeclared types, or starts again.'
         self.BundlePack: _async_calls.AsyncUnary[pack_service_pb2.BundlePackRequest, pack_service_pb2.BundlePackResponse] = _async_calls.AsyncUnary(session, method("PackService.BundlePack"))

@@ -15,8 +15,9 @@ from notelith.lookup.valid_time import required_ontology, valid_at
 from notelith.services.graph import packed_sources
 from notelith.v1.graph_service_pb2 import ExportGraphRequest, ExportGraphResponse
 
-_STEP_NOTES = 20_000
-_STEP_BYTES = 16 << 20
+# Each step looks up its links' targets anew, so fewer steps are quicker.
+_STEP_NOTES = 100_000
+_STEP_BYTES = 32 << 20
 # A step in the past starts by reading every note's names, so there are few such steps.
 _PAST_STEP_BYTES = 96 << 20
 

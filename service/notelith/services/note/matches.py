@@ -36,7 +36,7 @@ class Matches:
     ids: list[int]
     notices: list[str]
 
-    def SerializeToString(self, *, deterministic: bool) -> bytes:  # noqa: N802, ARG002
+    def SerializeToString(self, *, deterministic: bool) -> bytes:
         """What a repeated request id is compared by."""
         return self.request
 

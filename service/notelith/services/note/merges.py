@@ -53,7 +53,7 @@ def merge_notes(change: Change, request: MergeNotesRequest) -> MergeNotesRespons
     if merger.clashes:
         keys = ", ".join(f"`{key}`" for key in merger.clashes)
         rewriter.notices.append(
-            f"the notes differ in {keys}: {kept.path} keeps its own, and has the other's in its text"
+            f"the notes differ in {keys}: {kept.path} keeps its own, with the other's as text"
         )
     return MergeNotesResponse(
         note=change.note(kept_id),

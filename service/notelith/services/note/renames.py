@@ -37,7 +37,9 @@ def rename_in_notes(change: Change, request: api.RenameInNotesRequest) -> api.Re
     rewriter = Rewriter(change, source, ignore_lock=request.ignore_lock)
     check_index(change)
     if not rename(rewriter, change.ids(source.name), kind, old, new):
-        rewriter.notices.append(f"no note has the {kind} {shown(old)}, or each has its new spelling")
+        rewriter.notices.append(
+            f"no note has the {kind} {shown(old)}, or each has its new spelling"
+        )
     pack = change.stored_pack(source.applied_pack)
     is_verb = any(snake(verb["name"]) == snake(old) for verb in pack.section("link_types"))
     if (kind == "verb" and is_verb) or (kind == "type" and pack.declares(old)):

@@ -53,8 +53,12 @@ class Rewriter:
                 self.change.apply(puts)
 
     def fail(self, path: str, error: NotelithError) -> None:
-        """Record that a note could not be changed. An error that is not about the note is raised."""
-        if error.reason in (Reason.INVALID_ARGUMENT, Reason.DEADLINE_EXCEEDED, Reason.STORE_DAMAGED):
+        """Record that a note could not be changed. An error not about the note is raised."""
+        if error.reason in (
+            Reason.INVALID_ARGUMENT,
+            Reason.DEADLINE_EXCEEDED,
+            Reason.STORE_DAMAGED,
+        ):
             raise error
         self._failures.setdefault(path, error)
 

@@ -22,7 +22,13 @@ from notelith.schema.inheritance import Resolved, resolve_files
 from notelith.schema.lint import lint
 from notelith.schema.manifest import API_VERSION, read_manifest
 from notelith.services.schema.pack_choice import keep
-from notelith.services.schema.packs import problems_of, files_of, pack_asked_for, resolve_request, summary
+from notelith.services.schema.packs import (
+    files_of,
+    pack_asked_for,
+    problems_of,
+    resolve_request,
+    summary,
+)
 from notelith.v1 import pack_service_pb2 as api
 from notelith.v1.finding_pb2 import SEVERITY_ERROR
 from notelith.v1.schema_service_pb2 import PackFile, PackFiles

@@ -17,7 +17,13 @@ from notelith.schema.pack import Pack, narrows
 from notelith.schema.versions import breaking_changes, least_version
 from notelith.services.pack import manifest_text
 from notelith.services.schema.pack_choice import keep, use_pack
-from notelith.services.schema.packs import files_of, pack_asked_for, problems_of, resolve_request, summary
+from notelith.services.schema.packs import (
+    files_of,
+    pack_asked_for,
+    problems_of,
+    resolve_request,
+    summary,
+)
 from notelith.v1 import pack_service_pb2 as api
 from notelith.v1.finding_pb2 import SEVERITY_ERROR
 from notelith.v1.schema_service_pb2 import PackFile, PackFiles, UsePackRequest
@@ -96,7 +102,9 @@ def edit_pack(change: Change, request: api.EditPackRequest) -> api.EditPackRespo
         main.content = manifest_text.edited(main.content, (), old, manifest_text.LONGEST_PREFIX)
         resolved = resolve_request(change, files)
     reply = api.EditPackResponse(
-        pack=summary(resolved.pack), content=main.content, problems=lint(resolved) if choice == "files" else problems_of(change, resolved)
+        pack=summary(resolved.pack),
+        content=main.content,
+        problems=lint(resolved) if choice == "files" else problems_of(change, resolved),
     )
     for problem in reply.problems:
         if problem.severity == SEVERITY_ERROR and problem.message not in known:

@@ -22,6 +22,64 @@ const (
 	_ = protoimpl.EnforceVersion(protoimpl.MaxVersion - 20)
 )
 
+type NameKind int32
+
+const (
+	NameKind_NAME_KIND_UNSPECIFIED NameKind = 0
+	// In frontmatter and in the text, with the tags nested under it.
+	NameKind_NAME_KIND_TAG NameKind = 1
+	// A frontmatter key, an observation's category, or an inline field's key.
+	NameKind_NAME_KIND_FIELD NameKind = 2
+	// A relation's verb, or a key that gives its links that verb.
+	NameKind_NAME_KIND_VERB NameKind = 3
+	NameKind_NAME_KIND_TYPE NameKind = 4
+)
+
+// Enum value maps for NameKind.
+var (
+	NameKind_name = map[int32]string{
+		0: "NAME_KIND_UNSPECIFIED",
+		1: "NAME_KIND_TAG",
+		2: "NAME_KIND_FIELD",
+		3: "NAME_KIND_VERB",
+		4: "NAME_KIND_TYPE",
+	}
+	NameKind_value = map[string]int32{
+		"NAME_KIND_UNSPECIFIED": 0,
+		"NAME_KIND_TAG":         1,
+		"NAME_KIND_FIELD":       2,
+		"NAME_KIND_VERB":        3,
+		"NAME_KIND_TYPE":        4,
+	}
+)
+
+func (x NameKind) Enum() *NameKind {
+	p := new(NameKind)
+	*p = x
+	return p
+}
+
+func (x NameKind) String() string {
+	return protoimpl.X.EnumStringOf(x.Descriptor(), protoreflect.EnumNumber(x))
+}
+
+func (NameKind) Descriptor() protoreflect.EnumDescriptor {
+	return file_notelith_v1_note_service_proto_enumTypes[0].Descriptor()
+}
+
+func (NameKind) Type() protoreflect.EnumType {
+	return &file_notelith_v1_note_service_proto_enumTypes[0]
+}
+
+func (x NameKind) Number() protoreflect.EnumNumber {
+	return protoreflect.EnumNumber(x)
+}
+
+// Deprecated: Use NameKind.Descriptor instead.
+func (NameKind) EnumDescriptor() ([]byte, []int) {
+	return file_notelith_v1_note_service_proto_rawDescGZIP(), []int{0}
+}
+
 type WriteNoteRequest struct {
 	state  protoimpl.MessageState `protogen:"open.v1"`
 	Source string                 `protobuf:"bytes,1,opt,name=source,proto3" json:"source,omitempty"`
@@ -2713,6 +2771,610 @@ func (x *ParseNoteResponse) GetParsed() *ParsedNote {
 	return nil
 }
 
+// What a change to many notes did, or with `validate_only` would do.
+type Rewrite struct {
+	state        protoimpl.MessageState `protogen:"open.v1"`
+	ChangedCount uint32                 `protobuf:"varint,1,opt,name=changed_count,json=changedCount,proto3" json:"changed_count,omitempty"`
+	// The first 1,000 of those notes.
+	Paths []string `protobuf:"bytes,2,rep,name=paths,proto3" json:"paths,omitempty"`
+	// With `validate_only`: a unified diff of as many notes as fit in 2 MiB.
+	Diff          string `protobuf:"bytes,3,opt,name=diff,proto3" json:"diff,omitempty"`
+	DiffTruncated bool   `protobuf:"varint,4,opt,name=diff_truncated,json=diffTruncated,proto3" json:"diff_truncated,omitempty"`
+	// With `skip_failures`: the notes that could not be changed, and the first 1,000 of them.
+	SkippedCount uint32        `protobuf:"varint,5,opt,name=skipped_count,json=skippedCount,proto3" json:"skipped_count,omitempty"`
+	Skipped      []*FailedFile `protobuf:"bytes,6,rep,name=skipped,proto3" json:"skipped,omitempty"`
+	// The first 1,000 of the changed notes' findings.
+	Findings []*Finding `protobuf:"bytes,7,rep,name=findings,proto3" json:"findings,omitempty"`
+	// What else the caller should know, such as that no note has the name.
+	Notices       []string `protobuf:"bytes,8,rep,name=notices,proto3" json:"notices,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *Rewrite) Reset() {
+	*x = Rewrite{}
+	mi := &file_notelith_v1_note_service_proto_msgTypes[34]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *Rewrite) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*Rewrite) ProtoMessage() {}
+
+func (x *Rewrite) ProtoReflect() protoreflect.Message {
+	mi := &file_notelith_v1_note_service_proto_msgTypes[34]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use Rewrite.ProtoReflect.Descriptor instead.
+func (*Rewrite) Descriptor() ([]byte, []int) {
+	return file_notelith_v1_note_service_proto_rawDescGZIP(), []int{34}
+}
+
+func (x *Rewrite) GetChangedCount() uint32 {
+	if x != nil {
+		return x.ChangedCount
+	}
+	return 0
+}
+
+func (x *Rewrite) GetPaths() []string {
+	if x != nil {
+		return x.Paths
+	}
+	return nil
+}
+
+func (x *Rewrite) GetDiff() string {
+	if x != nil {
+		return x.Diff
+	}
+	return ""
+}
+
+func (x *Rewrite) GetDiffTruncated() bool {
+	if x != nil {
+		return x.DiffTruncated
+	}
+	return false
+}
+
+func (x *Rewrite) GetSkippedCount() uint32 {
+	if x != nil {
+		return x.SkippedCount
+	}
+	return 0
+}
+
+func (x *Rewrite) GetSkipped() []*FailedFile {
+	if x != nil {
+		return x.Skipped
+	}
+	return nil
+}
+
+func (x *Rewrite) GetFindings() []*Finding {
+	if x != nil {
+		return x.Findings
+	}
+	return nil
+}
+
+func (x *Rewrite) GetNotices() []string {
+	if x != nil {
+		return x.Notices
+	}
+	return nil
+}
+
+type RenameInNotesRequest struct {
+	state  protoimpl.MessageState `protogen:"open.v1"`
+	Source string                 `protobuf:"bytes,1,opt,name=source,proto3" json:"source,omitempty"`
+	Kind   NameKind               `protobuf:"varint,2,opt,name=kind,proto3,enum=notelith.v1.NameKind" json:"kind,omitempty"`
+	// A tag is matched in any case, and the others in snake form. Schema notes are renamed too.
+	OldName string `protobuf:"bytes,3,opt,name=old_name,json=oldName,proto3" json:"old_name,omitempty"`
+	NewName string `protobuf:"bytes,4,opt,name=new_name,json=newName,proto3" json:"new_name,omitempty"`
+	// Change the other notes when some cannot be changed. Otherwise that fails the call.
+	SkipFailures  bool   `protobuf:"varint,5,opt,name=skip_failures,json=skipFailures,proto3" json:"skip_failures,omitempty"`
+	IgnoreLock    bool   `protobuf:"varint,6,opt,name=ignore_lock,json=ignoreLock,proto3" json:"ignore_lock,omitempty"`
+	ValidateOnly  bool   `protobuf:"varint,7,opt,name=validate_only,json=validateOnly,proto3" json:"validate_only,omitempty"`
+	RequestId     string `protobuf:"bytes,8,opt,name=request_id,json=requestId,proto3" json:"request_id,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *RenameInNotesRequest) Reset() {
+	*x = RenameInNotesRequest{}
+	mi := &file_notelith_v1_note_service_proto_msgTypes[35]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *RenameInNotesRequest) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*RenameInNotesRequest) ProtoMessage() {}
+
+func (x *RenameInNotesRequest) ProtoReflect() protoreflect.Message {
+	mi := &file_notelith_v1_note_service_proto_msgTypes[35]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use RenameInNotesRequest.ProtoReflect.Descriptor instead.
+func (*RenameInNotesRequest) Descriptor() ([]byte, []int) {
+	return file_notelith_v1_note_service_proto_rawDescGZIP(), []int{35}
+}
+
+func (x *RenameInNotesRequest) GetSource() string {
+	if x != nil {
+		return x.Source
+	}
+	return ""
+}
+
+func (x *RenameInNotesRequest) GetKind() NameKind {
+	if x != nil {
+		return x.Kind
+	}
+	return NameKind_NAME_KIND_UNSPECIFIED
+}
+
+func (x *RenameInNotesRequest) GetOldName() string {
+	if x != nil {
+		return x.OldName
+	}
+	return ""
+}
+
+func (x *RenameInNotesRequest) GetNewName() string {
+	if x != nil {
+		return x.NewName
+	}
+	return ""
+}
+
+func (x *RenameInNotesRequest) GetSkipFailures() bool {
+	if x != nil {
+		return x.SkipFailures
+	}
+	return false
+}
+
+func (x *RenameInNotesRequest) GetIgnoreLock() bool {
+	if x != nil {
+		return x.IgnoreLock
+	}
+	return false
+}
+
+func (x *RenameInNotesRequest) GetValidateOnly() bool {
+	if x != nil {
+		return x.ValidateOnly
+	}
+	return false
+}
+
+func (x *RenameInNotesRequest) GetRequestId() string {
+	if x != nil {
+		return x.RequestId
+	}
+	return ""
+}
+
+type RenameInNotesResponse struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	Rewrite       *Rewrite               `protobuf:"bytes,1,opt,name=rewrite,proto3" json:"rewrite,omitempty"`
+	Revision      uint64                 `protobuf:"varint,2,opt,name=revision,proto3" json:"revision,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *RenameInNotesResponse) Reset() {
+	*x = RenameInNotesResponse{}
+	mi := &file_notelith_v1_note_service_proto_msgTypes[36]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *RenameInNotesResponse) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*RenameInNotesResponse) ProtoMessage() {}
+
+func (x *RenameInNotesResponse) ProtoReflect() protoreflect.Message {
+	mi := &file_notelith_v1_note_service_proto_msgTypes[36]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use RenameInNotesResponse.ProtoReflect.Descriptor instead.
+func (*RenameInNotesResponse) Descriptor() ([]byte, []int) {
+	return file_notelith_v1_note_service_proto_rawDescGZIP(), []int{36}
+}
+
+func (x *RenameInNotesResponse) GetRewrite() *Rewrite {
+	if x != nil {
+		return x.Rewrite
+	}
+	return nil
+}
+
+func (x *RenameInNotesResponse) GetRevision() uint64 {
+	if x != nil {
+		return x.Revision
+	}
+	return 0
+}
+
+type MergeNotesRequest struct {
+	state  protoimpl.MessageState `protogen:"open.v1"`
+	Source string                 `protobuf:"bytes,1,opt,name=source,proto3" json:"source,omitempty"`
+	// The note that is deleted.
+	Ref string `protobuf:"bytes,2,opt,name=ref,proto3" json:"ref,omitempty"`
+	// The note that stays. It must be in the same source and lane.
+	IntoRef string `protobuf:"bytes,3,opt,name=into_ref,json=intoRef,proto3" json:"into_ref,omitempty"`
+	// Refuse with STALE_ETAG unless each still has this etag.
+	Etag          string `protobuf:"bytes,4,opt,name=etag,proto3" json:"etag,omitempty"`
+	IntoEtag      string `protobuf:"bytes,5,opt,name=into_etag,json=intoEtag,proto3" json:"into_etag,omitempty"`
+	IgnoreLock    bool   `protobuf:"varint,6,opt,name=ignore_lock,json=ignoreLock,proto3" json:"ignore_lock,omitempty"`
+	ValidateOnly  bool   `protobuf:"varint,7,opt,name=validate_only,json=validateOnly,proto3" json:"validate_only,omitempty"`
+	RequestId     string `protobuf:"bytes,8,opt,name=request_id,json=requestId,proto3" json:"request_id,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *MergeNotesRequest) Reset() {
+	*x = MergeNotesRequest{}
+	mi := &file_notelith_v1_note_service_proto_msgTypes[37]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *MergeNotesRequest) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*MergeNotesRequest) ProtoMessage() {}
+
+func (x *MergeNotesRequest) ProtoReflect() protoreflect.Message {
+	mi := &file_notelith_v1_note_service_proto_msgTypes[37]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use MergeNotesRequest.ProtoReflect.Descriptor instead.
+func (*MergeNotesRequest) Descriptor() ([]byte, []int) {
+	return file_notelith_v1_note_service_proto_rawDescGZIP(), []int{37}
+}
+
+func (x *MergeNotesRequest) GetSource() string {
+	if x != nil {
+		return x.Source
+	}
+	return ""
+}
+
+func (x *MergeNotesRequest) GetRef() string {
+	if x != nil {
+		return x.Ref
+	}
+	return ""
+}
+
+func (x *MergeNotesRequest) GetIntoRef() string {
+	if x != nil {
+		return x.IntoRef
+	}
+	return ""
+}
+
+func (x *MergeNotesRequest) GetEtag() string {
+	if x != nil {
+		return x.Etag
+	}
+	return ""
+}
+
+func (x *MergeNotesRequest) GetIntoEtag() string {
+	if x != nil {
+		return x.IntoEtag
+	}
+	return ""
+}
+
+func (x *MergeNotesRequest) GetIgnoreLock() bool {
+	if x != nil {
+		return x.IgnoreLock
+	}
+	return false
+}
+
+func (x *MergeNotesRequest) GetValidateOnly() bool {
+	if x != nil {
+		return x.ValidateOnly
+	}
+	return false
+}
+
+func (x *MergeNotesRequest) GetRequestId() string {
+	if x != nil {
+		return x.RequestId
+	}
+	return ""
+}
+
+type MergeNotesResponse struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// The note that stays, without its content.
+	Note    *Note    `protobuf:"bytes,1,opt,name=note,proto3" json:"note,omitempty"`
+	Rewrite *Rewrite `protobuf:"bytes,2,opt,name=rewrite,proto3" json:"rewrite,omitempty"`
+	// The links that no longer reach their note, as in a locked note or another source.
+	BrokenLinks   []*UnresolvedLink `protobuf:"bytes,3,rep,name=broken_links,json=brokenLinks,proto3" json:"broken_links,omitempty"`
+	Revision      uint64            `protobuf:"varint,4,opt,name=revision,proto3" json:"revision,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *MergeNotesResponse) Reset() {
+	*x = MergeNotesResponse{}
+	mi := &file_notelith_v1_note_service_proto_msgTypes[38]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *MergeNotesResponse) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*MergeNotesResponse) ProtoMessage() {}
+
+func (x *MergeNotesResponse) ProtoReflect() protoreflect.Message {
+	mi := &file_notelith_v1_note_service_proto_msgTypes[38]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use MergeNotesResponse.ProtoReflect.Descriptor instead.
+func (*MergeNotesResponse) Descriptor() ([]byte, []int) {
+	return file_notelith_v1_note_service_proto_rawDescGZIP(), []int{38}
+}
+
+func (x *MergeNotesResponse) GetNote() *Note {
+	if x != nil {
+		return x.Note
+	}
+	return nil
+}
+
+func (x *MergeNotesResponse) GetRewrite() *Rewrite {
+	if x != nil {
+		return x.Rewrite
+	}
+	return nil
+}
+
+func (x *MergeNotesResponse) GetBrokenLinks() []*UnresolvedLink {
+	if x != nil {
+		return x.BrokenLinks
+	}
+	return nil
+}
+
+func (x *MergeNotesResponse) GetRevision() uint64 {
+	if x != nil {
+		return x.Revision
+	}
+	return 0
+}
+
+type EditNotesRequest struct {
+	state  protoimpl.MessageState `protogen:"open.v1"`
+	Source string                 `protobuf:"bytes,1,opt,name=source,proto3" json:"source,omitempty"`
+	// As for RunQuery. Every note in its rows is edited once, also one in a list, map or path.
+	Statement  string                 `protobuf:"bytes,2,opt,name=statement,proto3" json:"statement,omitempty"`
+	Parameters map[string]*QueryValue `protobuf:"bytes,3,rep,name=parameters,proto3" json:"parameters,omitempty" protobuf_key:"bytes,1,opt,name=key" protobuf_val:"bytes,2,opt,name=value"`
+	TypeMatch  TypeMatch              `protobuf:"varint,4,opt,name=type_match,json=typeMatch,proto3,enum=notelith.v1.TypeMatch" json:"type_match,omitempty"`
+	Edits      []*Edit                `protobuf:"bytes,5,rep,name=edits,proto3" json:"edits,omitempty"`
+	// Change the other notes when the edits do not apply to some. Otherwise that fails the call.
+	SkipFailures  bool   `protobuf:"varint,6,opt,name=skip_failures,json=skipFailures,proto3" json:"skip_failures,omitempty"`
+	IgnoreLock    bool   `protobuf:"varint,7,opt,name=ignore_lock,json=ignoreLock,proto3" json:"ignore_lock,omitempty"`
+	ValidateOnly  bool   `protobuf:"varint,8,opt,name=validate_only,json=validateOnly,proto3" json:"validate_only,omitempty"`
+	RequestId     string `protobuf:"bytes,9,opt,name=request_id,json=requestId,proto3" json:"request_id,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *EditNotesRequest) Reset() {
+	*x = EditNotesRequest{}
+	mi := &file_notelith_v1_note_service_proto_msgTypes[39]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *EditNotesRequest) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*EditNotesRequest) ProtoMessage() {}
+
+func (x *EditNotesRequest) ProtoReflect() protoreflect.Message {
+	mi := &file_notelith_v1_note_service_proto_msgTypes[39]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use EditNotesRequest.ProtoReflect.Descriptor instead.
+func (*EditNotesRequest) Descriptor() ([]byte, []int) {
+	return file_notelith_v1_note_service_proto_rawDescGZIP(), []int{39}
+}
+
+func (x *EditNotesRequest) GetSource() string {
+	if x != nil {
+		return x.Source
+	}
+	return ""
+}
+
+func (x *EditNotesRequest) GetStatement() string {
+	if x != nil {
+		return x.Statement
+	}
+	return ""
+}
+
+func (x *EditNotesRequest) GetParameters() map[string]*QueryValue {
+	if x != nil {
+		return x.Parameters
+	}
+	return nil
+}
+
+func (x *EditNotesRequest) GetTypeMatch() TypeMatch {
+	if x != nil {
+		return x.TypeMatch
+	}
+	return TypeMatch_TYPE_MATCH_UNSPECIFIED
+}
+
+func (x *EditNotesRequest) GetEdits() []*Edit {
+	if x != nil {
+		return x.Edits
+	}
+	return nil
+}
+
+func (x *EditNotesRequest) GetSkipFailures() bool {
+	if x != nil {
+		return x.SkipFailures
+	}
+	return false
+}
+
+func (x *EditNotesRequest) GetIgnoreLock() bool {
+	if x != nil {
+		return x.IgnoreLock
+	}
+	return false
+}
+
+func (x *EditNotesRequest) GetValidateOnly() bool {
+	if x != nil {
+		return x.ValidateOnly
+	}
+	return false
+}
+
+func (x *EditNotesRequest) GetRequestId() string {
+	if x != nil {
+		return x.RequestId
+	}
+	return ""
+}
+
+type EditNotesResponse struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// The notes that the statement returned. The edits may leave some as they were.
+	MatchedCount  uint32   `protobuf:"varint,1,opt,name=matched_count,json=matchedCount,proto3" json:"matched_count,omitempty"`
+	Rewrite       *Rewrite `protobuf:"bytes,2,opt,name=rewrite,proto3" json:"rewrite,omitempty"`
+	Revision      uint64   `protobuf:"varint,3,opt,name=revision,proto3" json:"revision,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *EditNotesResponse) Reset() {
+	*x = EditNotesResponse{}
+	mi := &file_notelith_v1_note_service_proto_msgTypes[40]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *EditNotesResponse) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*EditNotesResponse) ProtoMessage() {}
+
+func (x *EditNotesResponse) ProtoReflect() protoreflect.Message {
+	mi := &file_notelith_v1_note_service_proto_msgTypes[40]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use EditNotesResponse.ProtoReflect.Descriptor instead.
+func (*EditNotesResponse) Descriptor() ([]byte, []int) {
+	return file_notelith_v1_note_service_proto_rawDescGZIP(), []int{40}
+}
+
+func (x *EditNotesResponse) GetMatchedCount() uint32 {
+	if x != nil {
+		return x.MatchedCount
+	}
+	return 0
+}
+
+func (x *EditNotesResponse) GetRewrite() *Rewrite {
+	if x != nil {
+		return x.Rewrite
+	}
+	return nil
+}
+
+func (x *EditNotesResponse) GetRevision() uint64 {
+	if x != nil {
+		return x.Revision
+	}
+	return 0
+}
+
 var File_notelith_v1_note_service_proto protoreflect.FileDescriptor
 
 const file_notelith_v1_note_service_proto_rawDesc = "" +
@@ -2942,7 +3604,75 @@ const file_notelith_v1_note_service_proto_rawDesc = "" +
 	"\x04path\x18\x02 \x01(\tR\x04path\x12\x12\n" +
 	"\x04data\x18\x03 \x01(\fR\x04data\"D\n" +
 	"\x11ParseNoteResponse\x12/\n" +
-	"\x06parsed\x18\x01 \x01(\v2\x17.notelith.v1.ParsedNoteR\x06parsed2\xb4\b\n" +
+	"\x06parsed\x18\x01 \x01(\v2\x17.notelith.v1.ParsedNoteR\x06parsed\"\xa3\x02\n" +
+	"\aRewrite\x12#\n" +
+	"\rchanged_count\x18\x01 \x01(\rR\fchangedCount\x12\x14\n" +
+	"\x05paths\x18\x02 \x03(\tR\x05paths\x12\x12\n" +
+	"\x04diff\x18\x03 \x01(\tR\x04diff\x12%\n" +
+	"\x0ediff_truncated\x18\x04 \x01(\bR\rdiffTruncated\x12#\n" +
+	"\rskipped_count\x18\x05 \x01(\rR\fskippedCount\x121\n" +
+	"\askipped\x18\x06 \x03(\v2\x17.notelith.v1.FailedFileR\askipped\x120\n" +
+	"\bfindings\x18\a \x03(\v2\x14.notelith.v1.FindingR\bfindings\x12\x18\n" +
+	"\anotices\x18\b \x03(\tR\anotices\"\x99\x02\n" +
+	"\x14RenameInNotesRequest\x12\x16\n" +
+	"\x06source\x18\x01 \x01(\tR\x06source\x12)\n" +
+	"\x04kind\x18\x02 \x01(\x0e2\x15.notelith.v1.NameKindR\x04kind\x12\x19\n" +
+	"\bold_name\x18\x03 \x01(\tR\aoldName\x12\x19\n" +
+	"\bnew_name\x18\x04 \x01(\tR\anewName\x12#\n" +
+	"\rskip_failures\x18\x05 \x01(\bR\fskipFailures\x12\x1f\n" +
+	"\vignore_lock\x18\x06 \x01(\bR\n" +
+	"ignoreLock\x12#\n" +
+	"\rvalidate_only\x18\a \x01(\bR\fvalidateOnly\x12\x1d\n" +
+	"\n" +
+	"request_id\x18\b \x01(\tR\trequestId\"c\n" +
+	"\x15RenameInNotesResponse\x12.\n" +
+	"\arewrite\x18\x01 \x01(\v2\x14.notelith.v1.RewriteR\arewrite\x12\x1a\n" +
+	"\brevision\x18\x02 \x01(\x04R\brevision\"\xee\x01\n" +
+	"\x11MergeNotesRequest\x12\x16\n" +
+	"\x06source\x18\x01 \x01(\tR\x06source\x12\x10\n" +
+	"\x03ref\x18\x02 \x01(\tR\x03ref\x12\x19\n" +
+	"\binto_ref\x18\x03 \x01(\tR\aintoRef\x12\x12\n" +
+	"\x04etag\x18\x04 \x01(\tR\x04etag\x12\x1b\n" +
+	"\tinto_etag\x18\x05 \x01(\tR\bintoEtag\x12\x1f\n" +
+	"\vignore_lock\x18\x06 \x01(\bR\n" +
+	"ignoreLock\x12#\n" +
+	"\rvalidate_only\x18\a \x01(\bR\fvalidateOnly\x12\x1d\n" +
+	"\n" +
+	"request_id\x18\b \x01(\tR\trequestId\"\xc7\x01\n" +
+	"\x12MergeNotesResponse\x12%\n" +
+	"\x04note\x18\x01 \x01(\v2\x11.notelith.v1.NoteR\x04note\x12.\n" +
+	"\arewrite\x18\x02 \x01(\v2\x14.notelith.v1.RewriteR\arewrite\x12>\n" +
+	"\fbroken_links\x18\x03 \x03(\v2\x1b.notelith.v1.UnresolvedLinkR\vbrokenLinks\x12\x1a\n" +
+	"\brevision\x18\x04 \x01(\x04R\brevision\"\xd9\x03\n" +
+	"\x10EditNotesRequest\x12\x16\n" +
+	"\x06source\x18\x01 \x01(\tR\x06source\x12\x1c\n" +
+	"\tstatement\x18\x02 \x01(\tR\tstatement\x12M\n" +
+	"\n" +
+	"parameters\x18\x03 \x03(\v2-.notelith.v1.EditNotesRequest.ParametersEntryR\n" +
+	"parameters\x125\n" +
+	"\n" +
+	"type_match\x18\x04 \x01(\x0e2\x16.notelith.v1.TypeMatchR\ttypeMatch\x12'\n" +
+	"\x05edits\x18\x05 \x03(\v2\x11.notelith.v1.EditR\x05edits\x12#\n" +
+	"\rskip_failures\x18\x06 \x01(\bR\fskipFailures\x12\x1f\n" +
+	"\vignore_lock\x18\a \x01(\bR\n" +
+	"ignoreLock\x12#\n" +
+	"\rvalidate_only\x18\b \x01(\bR\fvalidateOnly\x12\x1d\n" +
+	"\n" +
+	"request_id\x18\t \x01(\tR\trequestId\x1aV\n" +
+	"\x0fParametersEntry\x12\x10\n" +
+	"\x03key\x18\x01 \x01(\tR\x03key\x12-\n" +
+	"\x05value\x18\x02 \x01(\v2\x17.notelith.v1.QueryValueR\x05value:\x028\x01\"\x84\x01\n" +
+	"\x11EditNotesResponse\x12#\n" +
+	"\rmatched_count\x18\x01 \x01(\rR\fmatchedCount\x12.\n" +
+	"\arewrite\x18\x02 \x01(\v2\x14.notelith.v1.RewriteR\arewrite\x12\x1a\n" +
+	"\brevision\x18\x03 \x01(\x04R\brevision*u\n" +
+	"\bNameKind\x12\x19\n" +
+	"\x15NAME_KIND_UNSPECIFIED\x10\x00\x12\x11\n" +
+	"\rNAME_KIND_TAG\x10\x01\x12\x13\n" +
+	"\x0fNAME_KIND_FIELD\x10\x02\x12\x12\n" +
+	"\x0eNAME_KIND_VERB\x10\x03\x12\x12\n" +
+	"\x0eNAME_KIND_TYPE\x10\x042\xa7\n" +
+	"\n" +
 	"\vNoteService\x12J\n" +
 	"\tWriteNote\x12\x1d.notelith.v1.WriteNoteRequest\x1a\x1e.notelith.v1.WriteNoteResponse\x12I\n" +
 	"\aGetNote\x12\x1b.notelith.v1.GetNoteRequest\x1a\x1c.notelith.v1.GetNoteResponse\"\x03\x90\x02\x01\x12[\n" +
@@ -2954,7 +3684,11 @@ const file_notelith_v1_note_service_proto_rawDesc = "" +
 	"\n" +
 	"DeleteNote\x12\x1e.notelith.v1.DeleteNoteRequest\x1a\x1f.notelith.v1.DeleteNoteResponse\x12M\n" +
 	"\n" +
-	"BatchWrite\x12\x1e.notelith.v1.BatchWriteRequest\x1a\x1f.notelith.v1.BatchWriteResponse\x12T\n" +
+	"BatchWrite\x12\x1e.notelith.v1.BatchWriteRequest\x1a\x1f.notelith.v1.BatchWriteResponse\x12V\n" +
+	"\rRenameInNotes\x12!.notelith.v1.RenameInNotesRequest\x1a\".notelith.v1.RenameInNotesResponse\x12M\n" +
+	"\n" +
+	"MergeNotes\x12\x1e.notelith.v1.MergeNotesRequest\x1a\x1f.notelith.v1.MergeNotesResponse\x12J\n" +
+	"\tEditNotes\x12\x1d.notelith.v1.EditNotesRequest\x1a\x1e.notelith.v1.EditNotesResponse\x12T\n" +
 	"\vImportNotes\x12\x1f.notelith.v1.ImportNotesRequest\x1a .notelith.v1.ImportNotesResponse(\x010\x01\x12U\n" +
 	"\vImportBatch\x12\x1f.notelith.v1.ImportNotesRequest\x1a .notelith.v1.ImportNotesResponse\"\x03\x90\x02\x02\x12[\n" +
 	"\rInspectFolder\x12!.notelith.v1.InspectFolderRequest\x1a\".notelith.v1.InspectFolderResponse\"\x03\x90\x02\x01\x12W\n" +
@@ -2974,154 +3708,184 @@ func file_notelith_v1_note_service_proto_rawDescGZIP() []byte {
 	return file_notelith_v1_note_service_proto_rawDescData
 }
 
-var file_notelith_v1_note_service_proto_msgTypes = make([]protoimpl.MessageInfo, 36)
+var file_notelith_v1_note_service_proto_enumTypes = make([]protoimpl.EnumInfo, 1)
+var file_notelith_v1_note_service_proto_msgTypes = make([]protoimpl.MessageInfo, 44)
 var file_notelith_v1_note_service_proto_goTypes = []any{
-	(*WriteNoteRequest)(nil),      // 0: notelith.v1.WriteNoteRequest
-	(*WriteNoteResponse)(nil),     // 1: notelith.v1.WriteNoteResponse
-	(*GetNoteRequest)(nil),        // 2: notelith.v1.GetNoteRequest
-	(*GetNoteResponse)(nil),       // 3: notelith.v1.GetNoteResponse
-	(*BatchGetNotesRequest)(nil),  // 4: notelith.v1.BatchGetNotesRequest
-	(*BatchGetNotesResponse)(nil), // 5: notelith.v1.BatchGetNotesResponse
-	(*GetNoteResult)(nil),         // 6: notelith.v1.GetNoteResult
-	(*ReadError)(nil),             // 7: notelith.v1.ReadError
-	(*Backlink)(nil),              // 8: notelith.v1.Backlink
-	(*Excerpt)(nil),               // 9: notelith.v1.Excerpt
-	(*EditNoteRequest)(nil),       // 10: notelith.v1.EditNoteRequest
-	(*EditNoteResponse)(nil),      // 11: notelith.v1.EditNoteResponse
-	(*MoveNoteRequest)(nil),       // 12: notelith.v1.MoveNoteRequest
-	(*MoveNoteResponse)(nil),      // 13: notelith.v1.MoveNoteResponse
-	(*MoveFolderRequest)(nil),     // 14: notelith.v1.MoveFolderRequest
-	(*MoveFolderResponse)(nil),    // 15: notelith.v1.MoveFolderResponse
-	(*DeleteNoteRequest)(nil),     // 16: notelith.v1.DeleteNoteRequest
-	(*DeleteNoteResponse)(nil),    // 17: notelith.v1.DeleteNoteResponse
-	(*BatchWriteRequest)(nil),     // 18: notelith.v1.BatchWriteRequest
-	(*Operation)(nil),             // 19: notelith.v1.Operation
-	(*BatchWriteResponse)(nil),    // 20: notelith.v1.BatchWriteResponse
-	(*OperationResult)(nil),       // 21: notelith.v1.OperationResult
-	(*File)(nil),                  // 22: notelith.v1.File
-	(*ImportNotesRequest)(nil),    // 23: notelith.v1.ImportNotesRequest
-	(*FolderMarks)(nil),           // 24: notelith.v1.FolderMarks
-	(*ImportNotesResponse)(nil),   // 25: notelith.v1.ImportNotesResponse
-	(*InspectFolderRequest)(nil),  // 26: notelith.v1.InspectFolderRequest
-	(*InspectFolderResponse)(nil), // 27: notelith.v1.InspectFolderResponse
-	(*SkipRule)(nil),              // 28: notelith.v1.SkipRule
-	(*FailedFile)(nil),            // 29: notelith.v1.FailedFile
-	(*ExportNotesRequest)(nil),    // 30: notelith.v1.ExportNotesRequest
-	(*ExportNotesResponse)(nil),   // 31: notelith.v1.ExportNotesResponse
-	(*ParseNoteRequest)(nil),      // 32: notelith.v1.ParseNoteRequest
-	(*ParseNoteResponse)(nil),     // 33: notelith.v1.ParseNoteResponse
-	nil,                           // 34: notelith.v1.ReadError.MetadataEntry
-	nil,                           // 35: notelith.v1.ImportNotesResponse.UnknownTypesEntry
-	(*NoteFields)(nil),            // 36: notelith.v1.NoteFields
-	(*Note)(nil),                  // 37: notelith.v1.Note
-	(ChangeKind)(0),               // 38: notelith.v1.ChangeKind
-	(*Finding)(nil),               // 39: notelith.v1.Finding
-	(*Warning)(nil),               // 40: notelith.v1.Warning
-	(*AsOf)(nil),                  // 41: notelith.v1.AsOf
-	(*ParsedNote)(nil),            // 42: notelith.v1.ParsedNote
-	(*Node)(nil),                  // 43: notelith.v1.Node
-	(*Edit)(nil),                  // 44: notelith.v1.Edit
-	(*UnresolvedLink)(nil),        // 45: notelith.v1.UnresolvedLink
-	(*timestamppb.Timestamp)(nil), // 46: google.protobuf.Timestamp
-	(Dialect)(0),                  // 47: notelith.v1.Dialect
-	(*PageNaming)(nil),            // 48: notelith.v1.PageNaming
+	(NameKind)(0),                 // 0: notelith.v1.NameKind
+	(*WriteNoteRequest)(nil),      // 1: notelith.v1.WriteNoteRequest
+	(*WriteNoteResponse)(nil),     // 2: notelith.v1.WriteNoteResponse
+	(*GetNoteRequest)(nil),        // 3: notelith.v1.GetNoteRequest
+	(*GetNoteResponse)(nil),       // 4: notelith.v1.GetNoteResponse
+	(*BatchGetNotesRequest)(nil),  // 5: notelith.v1.BatchGetNotesRequest
+	(*BatchGetNotesResponse)(nil), // 6: notelith.v1.BatchGetNotesResponse
+	(*GetNoteResult)(nil),         // 7: notelith.v1.GetNoteResult
+	(*ReadError)(nil),             // 8: notelith.v1.ReadError
+	(*Backlink)(nil),              // 9: notelith.v1.Backlink
+	(*Excerpt)(nil),               // 10: notelith.v1.Excerpt
+	(*EditNoteRequest)(nil),       // 11: notelith.v1.EditNoteRequest
+	(*EditNoteResponse)(nil),      // 12: notelith.v1.EditNoteResponse
+	(*MoveNoteRequest)(nil),       // 13: notelith.v1.MoveNoteRequest
+	(*MoveNoteResponse)(nil),      // 14: notelith.v1.MoveNoteResponse
+	(*MoveFolderRequest)(nil),     // 15: notelith.v1.MoveFolderRequest
+	(*MoveFolderResponse)(nil),    // 16: notelith.v1.MoveFolderResponse
+	(*DeleteNoteRequest)(nil),     // 17: notelith.v1.DeleteNoteRequest
+	(*DeleteNoteResponse)(nil),    // 18: notelith.v1.DeleteNoteResponse
+	(*BatchWriteRequest)(nil),     // 19: notelith.v1.BatchWriteRequest
+	(*Operation)(nil),             // 20: notelith.v1.Operation
+	(*BatchWriteResponse)(nil),    // 21: notelith.v1.BatchWriteResponse
+	(*OperationResult)(nil),       // 22: notelith.v1.OperationResult
+	(*File)(nil),                  // 23: notelith.v1.File
+	(*ImportNotesRequest)(nil),    // 24: notelith.v1.ImportNotesRequest
+	(*FolderMarks)(nil),           // 25: notelith.v1.FolderMarks
+	(*ImportNotesResponse)(nil),   // 26: notelith.v1.ImportNotesResponse
+	(*InspectFolderRequest)(nil),  // 27: notelith.v1.InspectFolderRequest
+	(*InspectFolderResponse)(nil), // 28: notelith.v1.InspectFolderResponse
+	(*SkipRule)(nil),              // 29: notelith.v1.SkipRule
+	(*FailedFile)(nil),            // 30: notelith.v1.FailedFile
+	(*ExportNotesRequest)(nil),    // 31: notelith.v1.ExportNotesRequest
+	(*ExportNotesResponse)(nil),   // 32: notelith.v1.ExportNotesResponse
+	(*ParseNoteRequest)(nil),      // 33: notelith.v1.ParseNoteRequest
+	(*ParseNoteResponse)(nil),     // 34: notelith.v1.ParseNoteResponse
+	(*Rewrite)(nil),               // 35: notelith.v1.Rewrite
+	(*RenameInNotesRequest)(nil),  // 36: notelith.v1.RenameInNotesRequest
+	(*RenameInNotesResponse)(nil), // 37: notelith.v1.RenameInNotesResponse
+	(*MergeNotesRequest)(nil),     // 38: notelith.v1.MergeNotesRequest
+	(*MergeNotesResponse)(nil),    // 39: notelith.v1.MergeNotesResponse
+	(*EditNotesRequest)(nil),      // 40: notelith.v1.EditNotesRequest
+	(*EditNotesResponse)(nil),     // 41: notelith.v1.EditNotesResponse
+	nil,                           // 42: notelith.v1.ReadError.MetadataEntry
+	nil,                           // 43: notelith.v1.ImportNotesResponse.UnknownTypesEntry
+	nil,                           // 44: notelith.v1.EditNotesRequest.ParametersEntry
+	(*NoteFields)(nil),            // 45: notelith.v1.NoteFields
+	(*Note)(nil),                  // 46: notelith.v1.Note
+	(ChangeKind)(0),               // 47: notelith.v1.ChangeKind
+	(*Finding)(nil),               // 48: notelith.v1.Finding
+	(*Warning)(nil),               // 49: notelith.v1.Warning
+	(*AsOf)(nil),                  // 50: notelith.v1.AsOf
+	(*ParsedNote)(nil),            // 51: notelith.v1.ParsedNote
+	(*Node)(nil),                  // 52: notelith.v1.Node
+	(*Edit)(nil),                  // 53: notelith.v1.Edit
+	(*UnresolvedLink)(nil),        // 54: notelith.v1.UnresolvedLink
+	(*timestamppb.Timestamp)(nil), // 55: google.protobuf.Timestamp
+	(Dialect)(0),                  // 56: notelith.v1.Dialect
+	(*PageNaming)(nil),            // 57: notelith.v1.PageNaming
+	(TypeMatch)(0),                // 58: notelith.v1.TypeMatch
+	(*QueryValue)(nil),            // 59: notelith.v1.QueryValue
 }
 var file_notelith_v1_note_service_proto_depIdxs = []int32{
-	36, // 0: notelith.v1.WriteNoteRequest.fields:type_name -> notelith.v1.NoteFields
-	37, // 1: notelith.v1.WriteNoteResponse.note:type_name -> notelith.v1.Note
-	38, // 2: notelith.v1.WriteNoteResponse.kind:type_name -> notelith.v1.ChangeKind
-	39, // 3: notelith.v1.WriteNoteResponse.findings:type_name -> notelith.v1.Finding
-	40, // 4: notelith.v1.WriteNoteResponse.warnings:type_name -> notelith.v1.Warning
-	41, // 5: notelith.v1.GetNoteRequest.as_of:type_name -> notelith.v1.AsOf
-	37, // 6: notelith.v1.GetNoteResponse.note:type_name -> notelith.v1.Note
-	42, // 7: notelith.v1.GetNoteResponse.parsed:type_name -> notelith.v1.ParsedNote
-	8,  // 8: notelith.v1.GetNoteResponse.backlinks:type_name -> notelith.v1.Backlink
-	9,  // 9: notelith.v1.GetNoteResponse.excerpt:type_name -> notelith.v1.Excerpt
-	2,  // 10: notelith.v1.BatchGetNotesRequest.requests:type_name -> notelith.v1.GetNoteRequest
-	6,  // 11: notelith.v1.BatchGetNotesResponse.results:type_name -> notelith.v1.GetNoteResult
-	3,  // 12: notelith.v1.GetNoteResult.response:type_name -> notelith.v1.GetNoteResponse
-	7,  // 13: notelith.v1.GetNoteResult.error:type_name -> notelith.v1.ReadError
-	34, // 14: notelith.v1.ReadError.metadata:type_name -> notelith.v1.ReadError.MetadataEntry
-	43, // 15: notelith.v1.Backlink.note:type_name -> notelith.v1.Node
-	44, // 16: notelith.v1.EditNoteRequest.edits:type_name -> notelith.v1.Edit
-	37, // 17: notelith.v1.EditNoteResponse.note:type_name -> notelith.v1.Note
-	38, // 18: notelith.v1.EditNoteResponse.kind:type_name -> notelith.v1.ChangeKind
-	39, // 19: notelith.v1.EditNoteResponse.findings:type_name -> notelith.v1.Finding
-	40, // 20: notelith.v1.EditNoteResponse.warnings:type_name -> notelith.v1.Warning
-	37, // 21: notelith.v1.MoveNoteResponse.note:type_name -> notelith.v1.Note
-	43, // 22: notelith.v1.MoveNoteResponse.rewritten:type_name -> notelith.v1.Node
-	45, // 23: notelith.v1.MoveNoteResponse.broken_links:type_name -> notelith.v1.UnresolvedLink
-	39, // 24: notelith.v1.MoveNoteResponse.findings:type_name -> notelith.v1.Finding
-	43, // 25: notelith.v1.MoveFolderResponse.moved:type_name -> notelith.v1.Node
-	43, // 26: notelith.v1.MoveFolderResponse.rewritten:type_name -> notelith.v1.Node
-	45, // 27: notelith.v1.MoveFolderResponse.broken_links:type_name -> notelith.v1.UnresolvedLink
-	39, // 28: notelith.v1.MoveFolderResponse.findings:type_name -> notelith.v1.Finding
-	37, // 29: notelith.v1.DeleteNoteResponse.note:type_name -> notelith.v1.Note
-	45, // 30: notelith.v1.DeleteNoteResponse.broken_links:type_name -> notelith.v1.UnresolvedLink
-	19, // 31: notelith.v1.BatchWriteRequest.operations:type_name -> notelith.v1.Operation
-	0,  // 32: notelith.v1.Operation.write:type_name -> notelith.v1.WriteNoteRequest
-	10, // 33: notelith.v1.Operation.edit:type_name -> notelith.v1.EditNoteRequest
-	12, // 34: notelith.v1.Operation.move:type_name -> notelith.v1.MoveNoteRequest
-	16, // 35: notelith.v1.Operation.delete:type_name -> notelith.v1.DeleteNoteRequest
-	21, // 36: notelith.v1.BatchWriteResponse.results:type_name -> notelith.v1.OperationResult
-	39, // 37: notelith.v1.BatchWriteResponse.findings:type_name -> notelith.v1.Finding
-	1,  // 38: notelith.v1.OperationResult.write:type_name -> notelith.v1.WriteNoteResponse
-	11, // 39: notelith.v1.OperationResult.edit:type_name -> notelith.v1.EditNoteResponse
-	13, // 40: notelith.v1.OperationResult.move:type_name -> notelith.v1.MoveNoteResponse
-	17, // 41: notelith.v1.OperationResult.delete:type_name -> notelith.v1.DeleteNoteResponse
-	46, // 42: notelith.v1.File.write_time:type_name -> google.protobuf.Timestamp
-	22, // 43: notelith.v1.ImportNotesRequest.files:type_name -> notelith.v1.File
-	24, // 44: notelith.v1.ImportNotesRequest.marks:type_name -> notelith.v1.FolderMarks
-	47, // 45: notelith.v1.FolderMarks.dialect:type_name -> notelith.v1.Dialect
-	48, // 46: notelith.v1.FolderMarks.page_naming:type_name -> notelith.v1.PageNaming
-	29, // 47: notelith.v1.ImportNotesResponse.failed:type_name -> notelith.v1.FailedFile
-	39, // 48: notelith.v1.ImportNotesResponse.findings:type_name -> notelith.v1.Finding
-	40, // 49: notelith.v1.ImportNotesResponse.warnings:type_name -> notelith.v1.Warning
-	22, // 50: notelith.v1.ImportNotesResponse.stored:type_name -> notelith.v1.File
-	35, // 51: notelith.v1.ImportNotesResponse.unknown_types:type_name -> notelith.v1.ImportNotesResponse.UnknownTypesEntry
-	47, // 52: notelith.v1.ImportNotesResponse.new_dialect:type_name -> notelith.v1.Dialect
-	47, // 53: notelith.v1.ImportNotesResponse.suggested_dialect:type_name -> notelith.v1.Dialect
-	22, // 54: notelith.v1.InspectFolderRequest.settings:type_name -> notelith.v1.File
-	29, // 55: notelith.v1.InspectFolderRequest.unreadable:type_name -> notelith.v1.FailedFile
-	24, // 56: notelith.v1.InspectFolderResponse.marks:type_name -> notelith.v1.FolderMarks
-	47, // 57: notelith.v1.InspectFolderResponse.dialect:type_name -> notelith.v1.Dialect
-	28, // 58: notelith.v1.InspectFolderResponse.skip_rules:type_name -> notelith.v1.SkipRule
-	29, // 59: notelith.v1.InspectFolderResponse.failed:type_name -> notelith.v1.FailedFile
-	40, // 60: notelith.v1.InspectFolderResponse.warnings:type_name -> notelith.v1.Warning
-	22, // 61: notelith.v1.ExportNotesResponse.files:type_name -> notelith.v1.File
-	29, // 62: notelith.v1.ExportNotesResponse.failed:type_name -> notelith.v1.FailedFile
-	42, // 63: notelith.v1.ParseNoteResponse.parsed:type_name -> notelith.v1.ParsedNote
-	0,  // 64: notelith.v1.NoteService.WriteNote:input_type -> notelith.v1.WriteNoteRequest
-	2,  // 65: notelith.v1.NoteService.GetNote:input_type -> notelith.v1.GetNoteRequest
-	4,  // 66: notelith.v1.NoteService.BatchGetNotes:input_type -> notelith.v1.BatchGetNotesRequest
-	10, // 67: notelith.v1.NoteService.EditNote:input_type -> notelith.v1.EditNoteRequest
-	12, // 68: notelith.v1.NoteService.MoveNote:input_type -> notelith.v1.MoveNoteRequest
-	14, // 69: notelith.v1.NoteService.MoveFolder:input_type -> notelith.v1.MoveFolderRequest
-	16, // 70: notelith.v1.NoteService.DeleteNote:input_type -> notelith.v1.DeleteNoteRequest
-	18, // 71: notelith.v1.NoteService.BatchWrite:input_type -> notelith.v1.BatchWriteRequest
-	23, // 72: notelith.v1.NoteService.ImportNotes:input_type -> notelith.v1.ImportNotesRequest
-	23, // 73: notelith.v1.NoteService.ImportBatch:input_type -> notelith.v1.ImportNotesRequest
-	26, // 74: notelith.v1.NoteService.InspectFolder:input_type -> notelith.v1.InspectFolderRequest
-	30, // 75: notelith.v1.NoteService.ExportNotes:input_type -> notelith.v1.ExportNotesRequest
-	32, // 76: notelith.v1.NoteService.ParseNote:input_type -> notelith.v1.ParseNoteRequest
-	1,  // 77: notelith.v1.NoteService.WriteNote:output_type -> notelith.v1.WriteNoteResponse
-	3,  // 78: notelith.v1.NoteService.GetNote:output_type -> notelith.v1.GetNoteResponse
-	5,  // 79: notelith.v1.NoteService.BatchGetNotes:output_type -> notelith.v1.BatchGetNotesResponse
-	11, // 80: notelith.v1.NoteService.EditNote:output_type -> notelith.v1.EditNoteResponse
-	13, // 81: notelith.v1.NoteService.MoveNote:output_type -> notelith.v1.MoveNoteResponse
-	15, // 82: notelith.v1.NoteService.MoveFolder:output_type -> notelith.v1.MoveFolderResponse
-	17, // 83: notelith.v1.NoteService.DeleteNote:output_type -> notelith.v1.DeleteNoteResponse
-	20, // 84: notelith.v1.NoteService.BatchWrite:output_type -> notelith.v1.BatchWriteResponse
-	25, // 85: notelith.v1.NoteService.ImportNotes:output_type -> notelith.v1.ImportNotesResponse
-	25, // 86: notelith.v1.NoteService.ImportBatch:output_type -> notelith.v1.ImportNotesResponse
-	27, // 87: notelith.v1.NoteService.InspectFolder:output_type -> notelith.v1.InspectFolderResponse
-	31, // 88: notelith.v1.NoteService.ExportNotes:output_type -> notelith.v1.ExportNotesResponse
-	33, // 89: notelith.v1.NoteService.ParseNote:output_type -> notelith.v1.ParseNoteResponse
-	77, // [77:90] is the sub-list for method output_type
-	64, // [64:77] is the sub-list for method input_type
-	64, // [64:64] is the sub-list for extension type_name
-	64, // [64:64] is the sub-list for extension extendee
-	0,  // [0:64] is the sub-list for field type_name
+	45, // 0: notelith.v1.WriteNoteRequest.fields:type_name -> notelith.v1.NoteFields
+	46, // 1: notelith.v1.WriteNoteResponse.note:type_name -> notelith.v1.Note
+	47, // 2: notelith.v1.WriteNoteResponse.kind:type_name -> notelith.v1.ChangeKind
+	48, // 3: notelith.v1.WriteNoteResponse.findings:type_name -> notelith.v1.Finding
+	49, // 4: notelith.v1.WriteNoteResponse.warnings:type_name -> notelith.v1.Warning
+	50, // 5: notelith.v1.GetNoteRequest.as_of:type_name -> notelith.v1.AsOf
+	46, // 6: notelith.v1.GetNoteResponse.note:type_name -> notelith.v1.Note
+	51, // 7: notelith.v1.GetNoteResponse.parsed:type_name -> notelith.v1.ParsedNote
+	9,  // 8: notelith.v1.GetNoteResponse.backlinks:type_name -> notelith.v1.Backlink
+	10, // 9: notelith.v1.GetNoteResponse.excerpt:type_name -> notelith.v1.Excerpt
+	3,  // 10: notelith.v1.BatchGetNotesRequest.requests:type_name -> notelith.v1.GetNoteRequest
+	7,  // 11: notelith.v1.BatchGetNotesResponse.results:type_name -> notelith.v1.GetNoteResult
+	4,  // 12: notelith.v1.GetNoteResult.response:type_name -> notelith.v1.GetNoteResponse
+	8,  // 13: notelith.v1.GetNoteResult.error:type_name -> notelith.v1.ReadError
+	42, // 14: notelith.v1.ReadError.metadata:type_name -> notelith.v1.ReadError.MetadataEntry
+	52, // 15: notelith.v1.Backlink.note:type_name -> notelith.v1.Node
+	53, // 16: notelith.v1.EditNoteRequest.edits:type_name -> notelith.v1.Edit
+	46, // 17: notelith.v1.EditNoteResponse.note:type_name -> notelith.v1.Note
+	47, // 18: notelith.v1.EditNoteResponse.kind:type_name -> notelith.v1.ChangeKind
+	48, // 19: notelith.v1.EditNoteResponse.findings:type_name -> notelith.v1.Finding
+	49, // 20: notelith.v1.EditNoteResponse.warnings:type_name -> notelith.v1.Warning
+	46, // 21: notelith.v1.MoveNoteResponse.note:type_name -> notelith.v1.Note
+	52, // 22: notelith.v1.MoveNoteResponse.rewritten:type_name -> notelith.v1.Node
+	54, // 23: notelith.v1.MoveNoteResponse.broken_links:type_name -> notelith.v1.UnresolvedLink
+	48, // 24: notelith.v1.MoveNoteResponse.findings:type_name -> notelith.v1.Finding
+	52, // 25: notelith.v1.MoveFolderResponse.moved:type_name -> notelith.v1.Node
+	52, // 26: notelith.v1.MoveFolderResponse.rewritten:type_name -> notelith.v1.Node
+	54, // 27: notelith.v1.MoveFolderResponse.broken_links:type_name -> notelith.v1.UnresolvedLink
+	48, // 28: notelith.v1.MoveFolderResponse.findings:type_name -> notelith.v1.Finding
+	46, // 29: notelith.v1.DeleteNoteResponse.note:type_name -> notelith.v1.Note
+	54, // 30: notelith.v1.DeleteNoteResponse.broken_links:type_name -> notelith.v1.UnresolvedLink
+	20, // 31: notelith.v1.BatchWriteRequest.operations:type_name -> notelith.v1.Operation
+	1,  // 32: notelith.v1.Operation.write:type_name -> notelith.v1.WriteNoteRequest
+	11, // 33: notelith.v1.Operation.edit:type_name -> notelith.v1.EditNoteRequest
+	13, // 34: notelith.v1.Operation.move:type_name -> notelith.v1.MoveNoteRequest
+	17, // 35: notelith.v1.Operation.delete:type_name -> notelith.v1.DeleteNoteRequest
+	22, // 36: notelith.v1.BatchWriteResponse.results:type_name -> notelith.v1.OperationResult
+	48, // 37: notelith.v1.BatchWriteResponse.findings:type_name -> notelith.v1.Finding
+	2,  // 38: notelith.v1.OperationResult.write:type_name -> notelith.v1.WriteNoteResponse
+	12, // 39: notelith.v1.OperationResult.edit:type_name -> notelith.v1.EditNoteResponse
+	14, // 40: notelith.v1.OperationResult.move:type_name -> notelith.v1.MoveNoteResponse
+	18, // 41: notelith.v1.OperationResult.delete:type_name -> notelith.v1.DeleteNoteResponse
+	55, // 42: notelith.v1.File.write_time:type_name -> google.protobuf.Timestamp
+	23, // 43: notelith.v1.ImportNotesRequest.files:type_name -> notelith.v1.File
+	25, // 44: notelith.v1.ImportNotesRequest.marks:type_name -> notelith.v1.FolderMarks
+	56, // 45: notelith.v1.FolderMarks.dialect:type_name -> notelith.v1.Dialect
+	57, // 46: notelith.v1.FolderMarks.page_naming:type_name -> notelith.v1.PageNaming
+	30, // 47: notelith.v1.ImportNotesResponse.failed:type_name -> notelith.v1.FailedFile
+	48, // 48: notelith.v1.ImportNotesResponse.findings:type_name -> notelith.v1.Finding
+	49, // 49: notelith.v1.ImportNotesResponse.warnings:type_name -> notelith.v1.Warning
+	23, // 50: notelith.v1.ImportNotesResponse.stored:type_name -> notelith.v1.File
+	43, // 51: notelith.v1.ImportNotesResponse.unknown_types:type_name -> notelith.v1.ImportNotesResponse.UnknownTypesEntry
+	56, // 52: notelith.v1.ImportNotesResponse.new_dialect:type_name -> notelith.v1.Dialect
+	56, // 53: notelith.v1.ImportNotesResponse.suggested_dialect:type_name -> notelith.v1.Dialect
+	23, // 54: notelith.v1.InspectFolderRequest.settings:type_name -> notelith.v1.File
+	30, // 55: notelith.v1.InspectFolderRequest.unreadable:type_name -> notelith.v1.FailedFile
+	25, // 56: notelith.v1.InspectFolderResponse.marks:type_name -> notelith.v1.FolderMarks
+	56, // 57: notelith.v1.InspectFolderResponse.dialect:type_name -> notelith.v1.Dialect
+	29, // 58: notelith.v1.InspectFolderResponse.skip_rules:type_name -> notelith.v1.SkipRule
+	30, // 59: notelith.v1.InspectFolderResponse.failed:type_name -> notelith.v1.FailedFile
+	49, // 60: notelith.v1.InspectFolderResponse.warnings:type_name -> notelith.v1.Warning
+	23, // 61: notelith.v1.ExportNotesResponse.files:type_name -> notelith.v1.File
+	30, // 62: notelith.v1.ExportNotesResponse.failed:type_name -> notelith.v1.FailedFile
+	51, // 63: notelith.v1.ParseNoteResponse.parsed:type_name -> notelith.v1.ParsedNote
+	30, // 64: notelith.v1.Rewrite.skipped:type_name -> notelith.v1.FailedFile
+	48, // 65: notelith.v1.Rewrite.findings:type_name -> notelith.v1.Finding
+	0,  // 66: notelith.v1.RenameInNotesRequest.kind:type_name -> notelith.v1.NameKind
+	35, // 67: notelith.v1.RenameInNotesResponse.rewrite:type_name -> notelith.v1.Rewrite
+	46, // 68: notelith.v1.MergeNotesResponse.note:type_name -> notelith.v1.Note
+	35, // 69: notelith.v1.MergeNotesResponse.rewrite:type_name -> notelith.v1.Rewrite
+	54, // 70: notelith.v1.MergeNotesResponse.broken_links:type_name -> notelith.v1.UnresolvedLink
+	44, // 71: notelith.v1.EditNotesRequest.parameters:type_name -> notelith.v1.EditNotesRequest.ParametersEntry
+	58, // 72: notelith.v1.EditNotesRequest.type_match:type_name -> notelith.v1.TypeMatch
+	53, // 73: notelith.v1.EditNotesRequest.edits:type_name -> notelith.v1.Edit
+	35, // 74: notelith.v1.EditNotesResponse.rewrite:type_name -> notelith.v1.Rewrite
+	59, // 75: notelith.v1.EditNotesRequest.ParametersEntry.value:type_name -> notelith.v1.QueryValue
+	1,  // 76: notelith.v1.NoteService.WriteNote:input_type -> notelith.v1.WriteNoteRequest
+	3,  // 77: notelith.v1.NoteService.GetNote:input_type -> notelith.v1.GetNoteRequest
+	5,  // 78: notelith.v1.NoteService.BatchGetNotes:input_type -> notelith.v1.BatchGetNotesRequest
+	11, // 79: notelith.v1.NoteService.EditNote:input_type -> notelith.v1.EditNoteRequest
+	13, // 80: notelith.v1.NoteService.MoveNote:input_type -> notelith.v1.MoveNoteRequest
+	15, // 81: notelith.v1.NoteService.MoveFolder:input_type -> notelith.v1.MoveFolderRequest
+	17, // 82: notelith.v1.NoteService.DeleteNote:input_type -> notelith.v1.DeleteNoteRequest
+	19, // 83: notelith.v1.NoteService.BatchWrite:input_type -> notelith.v1.BatchWriteRequest
+	36, // 84: notelith.v1.NoteService.RenameInNotes:input_type -> notelith.v1.RenameInNotesRequest
+	38, // 85: notelith.v1.NoteService.MergeNotes:input_type -> notelith.v1.MergeNotesRequest
+	40, // 86: notelith.v1.NoteService.EditNotes:input_type -> notelith.v1.EditNotesRequest
+	24, // 87: notelith.v1.NoteService.ImportNotes:input_type -> notelith.v1.ImportNotesRequest
+	24, // 88: notelith.v1.NoteService.ImportBatch:input_type -> notelith.v1.ImportNotesRequest
+	27, // 89: notelith.v1.NoteService.InspectFolder:input_type -> notelith.v1.InspectFolderRequest
+	31, // 90: notelith.v1.NoteService.ExportNotes:input_type -> notelith.v1.ExportNotesRequest
+	33, // 91: notelith.v1.NoteService.ParseNote:input_type -> notelith.v1.ParseNoteRequest
+	2,  // 92: notelith.v1.NoteService.WriteNote:output_type -> notelith.v1.WriteNoteResponse
+	4,  // 93: notelith.v1.NoteService.GetNote:output_type -> notelith.v1.GetNoteResponse
+	6,  // 94: notelith.v1.NoteService.BatchGetNotes:output_type -> notelith.v1.BatchGetNotesResponse
+	12, // 95: notelith.v1.NoteService.EditNote:output_type -> notelith.v1.EditNoteResponse
+	14, // 96: notelith.v1.NoteService.MoveNote:output_type -> notelith.v1.MoveNoteResponse
+	16, // 97: notelith.v1.NoteService.MoveFolder:output_type -> notelith.v1.MoveFolderResponse
+	18, // 98: notelith.v1.NoteService.DeleteNote:output_type -> notelith.v1.DeleteNoteResponse
+	21, // 99: notelith.v1.NoteService.BatchWrite:output_type -> notelith.v1.BatchWriteResponse
+	37, // 100: notelith.v1.NoteService.RenameInNotes:output_type -> notelith.v1.RenameInNotesResponse
+	39, // 101: notelith.v1.NoteService.MergeNotes:output_type -> notelith.v1.MergeNotesResponse
+	41, // 102: notelith.v1.NoteService.EditNotes:output_type -> notelith.v1.EditNotesResponse
+	26, // 103: notelith.v1.NoteService.ImportNotes:output_type -> notelith.v1.ImportNotesResponse
+	26, // 104: notelith.v1.NoteService.ImportBatch:output_type -> notelith.v1.ImportNotesResponse
+	28, // 105: notelith.v1.NoteService.InspectFolder:output_type -> notelith.v1.InspectFolderResponse
+	32, // 106: notelith.v1.NoteService.ExportNotes:output_type -> notelith.v1.ExportNotesResponse
+	34, // 107: notelith.v1.NoteService.ParseNote:output_type -> notelith.v1.ParseNoteResponse
+	92, // [92:108] is the sub-list for method output_type
+	76, // [76:92] is the sub-list for method input_type
+	76, // [76:76] is the sub-list for extension type_name
+	76, // [76:76] is the sub-list for extension extendee
+	0,  // [0:76] is the sub-list for field type_name
 }
 
 func init() { file_notelith_v1_note_service_proto_init() }
@@ -3159,13 +3923,14 @@ func file_notelith_v1_note_service_proto_init() {
 		File: protoimpl.DescBuilder{
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_notelith_v1_note_service_proto_rawDesc), len(file_notelith_v1_note_service_proto_rawDesc)),
-			NumEnums:      0,
-			NumMessages:   36,
+			NumEnums:      1,
+			NumMessages:   44,
 			NumExtensions: 0,
 			NumServices:   1,
 		},
 		GoTypes:           file_notelith_v1_note_service_proto_goTypes,
 		DependencyIndexes: file_notelith_v1_note_service_proto_depIdxs,
+		EnumInfos:         file_notelith_v1_note_service_proto_enumTypes,
 		MessageInfos:      file_notelith_v1_note_service_proto_msgTypes,
 	}.Build()
 	File_notelith_v1_note_service_proto = out.File

@@ -27,6 +27,9 @@ const (
 	NoteService_MoveFolder_FullMethodName    = "/notelith.v1.NoteService/MoveFolder"
 	NoteService_DeleteNote_FullMethodName    = "/notelith.v1.NoteService/DeleteNote"
 	NoteService_BatchWrite_FullMethodName    = "/notelith.v1.NoteService/BatchWrite"
+	NoteService_RenameInNotes_FullMethodName = "/notelith.v1.NoteService/RenameInNotes"
+	NoteService_MergeNotes_FullMethodName    = "/notelith.v1.NoteService/MergeNotes"
+	NoteService_EditNotes_FullMethodName     = "/notelith.v1.NoteService/EditNotes"
 	NoteService_ImportNotes_FullMethodName   = "/notelith.v1.NoteService/ImportNotes"
 	NoteService_ImportBatch_FullMethodName   = "/notelith.v1.NoteService/ImportBatch"
 	NoteService_InspectFolder_FullMethodName = "/notelith.v1.NoteService/InspectFolder"
@@ -67,6 +70,13 @@ type NoteServiceClient interface {
 	DeleteNote(ctx context.Context, in *DeleteNoteRequest, opts ...grpc.CallOption) (*DeleteNoteResponse, error)
 	// Applies several writes as one revision, all or none. Each sees the ones before it.
 	BatchWrite(ctx context.Context, in *BatchWriteRequest, opts ...grpc.CallOption) (*BatchWriteResponse, error)
+	// Renames a tag, a field, a verb or a type throughout a source, in one revision. Only the name's
+	// own characters change, in every form that it takes.
+	RenameInNotes(ctx context.Context, in *RenameInNotesRequest, opts ...grpc.CallOption) (*RenameInNotesResponse, error)
+	// Adds one note's text, fields and names to another, points its links there, and deletes it.
+	MergeNotes(ctx context.Context, in *MergeNotesRequest, opts ...grpc.CallOption) (*MergeNotesResponse, error)
+	// Applies the same edits to every note that a statement returns, in one revision.
+	EditNotes(ctx context.Context, in *EditNotesRequest, opts ...grpc.CallOption) (*EditNotesResponse, error)
 	// Stores files in batches. Each batch is committed and then answered, in order, and the server
 	// reads only a few batches ahead. A bad file is listed and the rest go in. Unchanged files are
 	// skipped, so an interrupted import can simply be run again.
@@ -172,6 +182,36 @@ func (c *noteServiceClient) BatchWrite(ctx context.Context, in *BatchWriteReques
 	return out, nil
 }
 
+func (c *noteServiceClient) RenameInNotes(ctx context.Context, in *RenameInNotesRequest, opts ...grpc.CallOption) (*RenameInNotesResponse, error) {
+	cOpts := append([]grpc.CallOption{grpc.StaticMethod()}, opts...)
+	out := new(RenameInNotesResponse)
+	err := c.cc.Invoke(ctx, NoteService_RenameInNotes_FullMethodName, in, out, cOpts...)
+	if err != nil {
+		return nil, err
+	}
+	return out, nil
+}
+
+func (c *noteServiceClient) MergeNotes(ctx context.Context, in *MergeNotesRequest, opts ...grpc.CallOption) (*MergeNotesResponse, error) {
+	cOpts := append([]grpc.CallOption{grpc.StaticMethod()}, opts...)
+	out := new(MergeNotesResponse)
+	err := c.cc.Invoke(ctx, NoteService_MergeNotes_FullMethodName, in, out, cOpts...)
+	if err != nil {
+		return nil, err
+	}
+	return out, nil
+}
+
+func (c *noteServiceClient) EditNotes(ctx context.Context, in *EditNotesRequest, opts ...grpc.CallOption) (*EditNotesResponse, error) {
+	cOpts := append([]grpc.CallOption{grpc.StaticMethod()}, opts...)
+	out := new(EditNotesResponse)
+	err := c.cc.Invoke(ctx, NoteService_EditNotes_FullMethodName, in, out, cOpts...)
+	if err != nil {
+		return nil, err
+	}
+	return out, nil
+}
+
 func (c *noteServiceClient) ImportNotes(ctx context.Context, opts ...grpc.CallOption) (grpc.BidiStreamingClient[ImportNotesRequest, ImportNotesResponse], error) {
 	cOpts := append([]grpc.CallOption{grpc.StaticMethod()}, opts...)
 	stream, err := c.cc.NewStream(ctx, &NoteService_ServiceDesc.Streams[0], NoteService_ImportNotes_FullMethodName, cOpts...)
@@ -267,6 +307,13 @@ type NoteServiceServer interface {
 	DeleteNote(context.Context, *DeleteNoteRequest) (*DeleteNoteResponse, error)
 	// Applies several writes as one revision, all or none. Each sees the ones before it.
 	BatchWrite(context.Context, *BatchWriteRequest) (*BatchWriteResponse, error)
+	// Renames a tag, a field, a verb or a type throughout a source, in one revision. Only the name's
+	// own characters change, in every form that it takes.
+	RenameInNotes(context.Context, *RenameInNotesRequest) (*RenameInNotesResponse, error)
+	// Adds one note's text, fields and names to another, points its links there, and deletes it.
+	MergeNotes(context.Context, *MergeNotesRequest) (*MergeNotesResponse, error)
+	// Applies the same edits to every note that a statement returns, in one revision.
+	EditNotes(context.Context, *EditNotesRequest) (*EditNotesResponse, error)
 	// Stores files in batches. Each batch is committed and then answered, in order, and the server
 	// reads only a few batches ahead. A bad file is listed and the rest go in. Unchanged files are
 	// skipped, so an interrupted import can simply be run again.
@@ -315,6 +362,15 @@ func (UnimplementedNoteServiceServer) DeleteNote(context.Context, *DeleteNoteReq
 }
 func (UnimplementedNoteServiceServer) BatchWrite(context.Context, *BatchWriteRequest) (*BatchWriteResponse, error) {
 	return nil, status.Error(codes.Unimplemented, "method BatchWrite not implemented")
+}
+func (UnimplementedNoteServiceServer) RenameInNotes(context.Context, *RenameInNotesRequest) (*RenameInNotesResponse, error) {
+	return nil, status.Error(codes.Unimplemented, "method RenameInNotes not implemented")
+}
+func (UnimplementedNoteServiceServer) MergeNotes(context.Context, *MergeNotesRequest) (*MergeNotesResponse, error) {
+	return nil, status.Error(codes.Unimplemented, "method MergeNotes not implemented")
+}
+func (UnimplementedNoteServiceServer) EditNotes(context.Context, *EditNotesRequest) (*EditNotesResponse, error) {
+	return nil, status.Error(codes.Unimplemented, "method EditNotes not implemented")
 }
 func (UnimplementedNoteServiceServer) ImportNotes(grpc.BidiStreamingServer[ImportNotesRequest, ImportNotesResponse]) error {
 	return status.Error(codes.Unimplemented, "method ImportNotes not implemented")
@@ -496,6 +552,60 @@ func _NoteService_BatchWrite_Handler(srv interface{}, ctx context.Context, dec f
 	return interceptor(ctx, in, info, handler)
 }
 
+func _NoteService_RenameInNotes_Handler(srv interface{}, ctx context.Context, dec func(interface{}) error, interceptor grpc.UnaryServerInterceptor) (interface{}, error) {
+	in := new(RenameInNotesRequest)
+	if err := dec(in); err != nil {
+		return nil, err
+	}
+	if interceptor == nil {
+		return srv.(NoteServiceServer).RenameInNotes(ctx, in)
+	}
+	info := &grpc.UnaryServerInfo{
+		Server:     srv,
+		FullMethod: NoteService_RenameInNotes_FullMethodName,
+	}
+	handler := func(ctx context.Context, req interface{}) (interface{}, error) {
+		return srv.(NoteServiceServer).RenameInNotes(ctx, req.(*RenameInNotesRequest))
+	}
+	return interceptor(ctx, in, info, handler)
+}
+
+func _NoteService_MergeNotes_Handler(srv interface{}, ctx context.Context, dec func(interface{}) error, interceptor grpc.UnaryServerInterceptor) (interface{}, error) {
+	in := new(MergeNotesRequest)
+	if err := dec(in); err != nil {
+		return nil, err
+	}
+	if interceptor == nil {
+		return srv.(NoteServiceServer).MergeNotes(ctx, in)
+	}
+	info := &grpc.UnaryServerInfo{
+		Server:     srv,
+		FullMethod: NoteService_MergeNotes_FullMethodName,
+	}
+	handler := func(ctx context.Context, req interface{}) (interface{}, error) {
+		return srv.(NoteServiceServer).MergeNotes(ctx, req.(*MergeNotesRequest))
+	}
+	return interceptor(ctx, in, info, handler)
+}
+
+func _NoteService_EditNotes_Handler(srv interface{}, ctx context.Context, dec func(interface{}) error, interceptor grpc.UnaryServerInterceptor) (interface{}, error) {
+	in := new(EditNotesRequest)
+	if err := dec(in); err != nil {
+		return nil, err
+	}
+	if interceptor == nil {
+		return srv.(NoteServiceServer).EditNotes(ctx, in)
+	}
+	info := &grpc.UnaryServerInfo{
+		Server:     srv,
+		FullMethod: NoteService_EditNotes_FullMethodName,
+	}
+	handler := func(ctx context.Context, req interface{}) (interface{}, error) {
+		return srv.(NoteServiceServer).EditNotes(ctx, req.(*EditNotesRequest))
+	}
+	return interceptor(ctx, in, info, handler)
+}
+
 func _NoteService_ImportNotes_Handler(srv interface{}, stream grpc.ServerStream) error {
 	return srv.(NoteServiceServer).ImportNotes(&grpc.GenericServerStream[ImportNotesRequest, ImportNotesResponse]{ServerStream: stream})
 }
@@ -606,6 +716,18 @@ var NoteService_ServiceDesc = grpc.ServiceDesc{
 		{
 			MethodName: "BatchWrite",
 			Handler:    _NoteService_BatchWrite_Handler,
+		},
+		{
+			MethodName: "RenameInNotes",
+			Handler:    _NoteService_RenameInNotes_Handler,
+		},
+		{
+			MethodName: "MergeNotes",
+			Handler:    _NoteService_MergeNotes_Handler,
+		},
+		{
+			MethodName: "EditNotes",
+			Handler:    _NoteService_EditNotes_Handler,
 		},
 		{
 			MethodName: "ImportBatch",

@@ -1982,11 +1982,229 @@ func (x *Diagnosis) GetFix() string {
 	return ""
 }
 
+// The value for a required field, in the notes of a type that lack it.
+type FieldDefault struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	Type  string                 `protobuf:"bytes,1,opt,name=type,proto3" json:"type,omitempty"`
+	Field string                 `protobuf:"bytes,2,opt,name=field,proto3" json:"field,omitempty"`
+	// As a person types it. For a field that is a link, the target.
+	Value         string `protobuf:"bytes,3,opt,name=value,proto3" json:"value,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *FieldDefault) Reset() {
+	*x = FieldDefault{}
+	mi := &file_notelith_v1_pack_service_proto_msgTypes[28]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *FieldDefault) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*FieldDefault) ProtoMessage() {}
+
+func (x *FieldDefault) ProtoReflect() protoreflect.Message {
+	mi := &file_notelith_v1_pack_service_proto_msgTypes[28]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use FieldDefault.ProtoReflect.Descriptor instead.
+func (*FieldDefault) Descriptor() ([]byte, []int) {
+	return file_notelith_v1_pack_service_proto_rawDescGZIP(), []int{28}
+}
+
+func (x *FieldDefault) GetType() string {
+	if x != nil {
+		return x.Type
+	}
+	return ""
+}
+
+func (x *FieldDefault) GetField() string {
+	if x != nil {
+		return x.Field
+	}
+	return ""
+}
+
+func (x *FieldDefault) GetValue() string {
+	if x != nil {
+		return x.Value
+	}
+	return ""
+}
+
+type MigrateNotesRequest struct {
+	state  protoimpl.MessageState `protogen:"open.v1"`
+	Source string                 `protobuf:"bytes,1,opt,name=source,proto3" json:"source,omitempty"`
+	// The pack to migrate to, which the changed notes are validated by. Unset is the active pack.
+	Pack *PackRef `protobuf:"bytes,2,opt,name=pack,proto3" json:"pack,omitempty"`
+	// These come before the pack's own `default` rules.
+	Defaults []*FieldDefault `protobuf:"bytes,3,rep,name=defaults,proto3" json:"defaults,omitempty"`
+	// Change the other notes when some cannot be changed. Otherwise that fails the call.
+	SkipFailures  bool   `protobuf:"varint,4,opt,name=skip_failures,json=skipFailures,proto3" json:"skip_failures,omitempty"`
+	IgnoreLock    bool   `protobuf:"varint,5,opt,name=ignore_lock,json=ignoreLock,proto3" json:"ignore_lock,omitempty"`
+	ValidateOnly  bool   `protobuf:"varint,6,opt,name=validate_only,json=validateOnly,proto3" json:"validate_only,omitempty"`
+	RequestId     string `protobuf:"bytes,7,opt,name=request_id,json=requestId,proto3" json:"request_id,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *MigrateNotesRequest) Reset() {
+	*x = MigrateNotesRequest{}
+	mi := &file_notelith_v1_pack_service_proto_msgTypes[29]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *MigrateNotesRequest) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*MigrateNotesRequest) ProtoMessage() {}
+
+func (x *MigrateNotesRequest) ProtoReflect() protoreflect.Message {
+	mi := &file_notelith_v1_pack_service_proto_msgTypes[29]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use MigrateNotesRequest.ProtoReflect.Descriptor instead.
+func (*MigrateNotesRequest) Descriptor() ([]byte, []int) {
+	return file_notelith_v1_pack_service_proto_rawDescGZIP(), []int{29}
+}
+
+func (x *MigrateNotesRequest) GetSource() string {
+	if x != nil {
+		return x.Source
+	}
+	return ""
+}
+
+func (x *MigrateNotesRequest) GetPack() *PackRef {
+	if x != nil {
+		return x.Pack
+	}
+	return nil
+}
+
+func (x *MigrateNotesRequest) GetDefaults() []*FieldDefault {
+	if x != nil {
+		return x.Defaults
+	}
+	return nil
+}
+
+func (x *MigrateNotesRequest) GetSkipFailures() bool {
+	if x != nil {
+		return x.SkipFailures
+	}
+	return false
+}
+
+func (x *MigrateNotesRequest) GetIgnoreLock() bool {
+	if x != nil {
+		return x.IgnoreLock
+	}
+	return false
+}
+
+func (x *MigrateNotesRequest) GetValidateOnly() bool {
+	if x != nil {
+		return x.ValidateOnly
+	}
+	return false
+}
+
+func (x *MigrateNotesRequest) GetRequestId() string {
+	if x != nil {
+		return x.RequestId
+	}
+	return ""
+}
+
+type MigrateNotesResponse struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	Pack  *PackSummary           `protobuf:"bytes,1,opt,name=pack,proto3" json:"pack,omitempty"`
+	// Its notices name the rules that were not applied, and the required fields with no default.
+	Rewrite       *Rewrite `protobuf:"bytes,2,opt,name=rewrite,proto3" json:"rewrite,omitempty"`
+	Revision      uint64   `protobuf:"varint,3,opt,name=revision,proto3" json:"revision,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *MigrateNotesResponse) Reset() {
+	*x = MigrateNotesResponse{}
+	mi := &file_notelith_v1_pack_service_proto_msgTypes[30]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *MigrateNotesResponse) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*MigrateNotesResponse) ProtoMessage() {}
+
+func (x *MigrateNotesResponse) ProtoReflect() protoreflect.Message {
+	mi := &file_notelith_v1_pack_service_proto_msgTypes[30]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use MigrateNotesResponse.ProtoReflect.Descriptor instead.
+func (*MigrateNotesResponse) Descriptor() ([]byte, []int) {
+	return file_notelith_v1_pack_service_proto_rawDescGZIP(), []int{30}
+}
+
+func (x *MigrateNotesResponse) GetPack() *PackSummary {
+	if x != nil {
+		return x.Pack
+	}
+	return nil
+}
+
+func (x *MigrateNotesResponse) GetRewrite() *Rewrite {
+	if x != nil {
+		return x.Rewrite
+	}
+	return nil
+}
+
+func (x *MigrateNotesResponse) GetRevision() uint64 {
+	if x != nil {
+		return x.Revision
+	}
+	return 0
+}
+
 var File_notelith_v1_pack_service_proto protoreflect.FileDescriptor
 
 const file_notelith_v1_pack_service_proto_rawDesc = "" +
 	"\n" +
-	"\x1enotelith/v1/pack_service.proto\x12\vnotelith.v1\x1a\x19notelith/v1/finding.proto\x1a notelith/v1/schema_service.proto\"Y\n" +
+	"\x1enotelith/v1/pack_service.proto\x12\vnotelith.v1\x1a\x19notelith/v1/finding.proto\x1a\x1enotelith/v1/note_service.proto\x1a notelith/v1/schema_service.proto\"Y\n" +
 	"\aPackRef\x12\x14\n" +
 	"\x04name\x18\x01 \x01(\tH\x00R\x04name\x12.\n" +
 	"\x05files\x18\x02 \x01(\v2\x16.notelith.v1.PackFilesH\x00R\x05filesB\b\n" +
@@ -2144,7 +2362,25 @@ const file_notelith_v1_pack_service_proto_rawDesc = "" +
 	"\x05check\x18\x02 \x01(\tR\x05check\x121\n" +
 	"\bseverity\x18\x03 \x01(\x0e2\x15.notelith.v1.SeverityR\bseverity\x12\x18\n" +
 	"\amessage\x18\x04 \x01(\tR\amessage\x12\x10\n" +
-	"\x03fix\x18\x05 \x01(\tR\x03fix2\xd2\x06\n" +
+	"\x03fix\x18\x05 \x01(\tR\x03fix\"N\n" +
+	"\fFieldDefault\x12\x12\n" +
+	"\x04type\x18\x01 \x01(\tR\x04type\x12\x14\n" +
+	"\x05field\x18\x02 \x01(\tR\x05field\x12\x14\n" +
+	"\x05value\x18\x03 \x01(\tR\x05value\"\x98\x02\n" +
+	"\x13MigrateNotesRequest\x12\x16\n" +
+	"\x06source\x18\x01 \x01(\tR\x06source\x12(\n" +
+	"\x04pack\x18\x02 \x01(\v2\x14.notelith.v1.PackRefR\x04pack\x125\n" +
+	"\bdefaults\x18\x03 \x03(\v2\x19.notelith.v1.FieldDefaultR\bdefaults\x12#\n" +
+	"\rskip_failures\x18\x04 \x01(\bR\fskipFailures\x12\x1f\n" +
+	"\vignore_lock\x18\x05 \x01(\bR\n" +
+	"ignoreLock\x12#\n" +
+	"\rvalidate_only\x18\x06 \x01(\bR\fvalidateOnly\x12\x1d\n" +
+	"\n" +
+	"request_id\x18\a \x01(\tR\trequestId\"\x90\x01\n" +
+	"\x14MigrateNotesResponse\x12,\n" +
+	"\x04pack\x18\x01 \x01(\v2\x18.notelith.v1.PackSummaryR\x04pack\x12.\n" +
+	"\arewrite\x18\x02 \x01(\v2\x14.notelith.v1.RewriteR\arewrite\x12\x1a\n" +
+	"\brevision\x18\x03 \x01(\x04R\brevision2\xa7\a\n" +
 	"\vPackService\x12U\n" +
 	"\vDetectTypes\x12\x1f.notelith.v1.DetectTypesRequest\x1a .notelith.v1.DetectTypesResponse\"\x03\x90\x02\x01\x12X\n" +
 	"\fSuggestTypes\x12 .notelith.v1.SuggestTypesRequest\x1a!.notelith.v1.SuggestTypesResponse\"\x03\x90\x02\x01\x12X\n" +
@@ -2152,6 +2388,7 @@ const file_notelith_v1_pack_service_proto_rawDesc = "" +
 	"\vExplainType\x12\x1f.notelith.v1.ExplainTypeRequest\x1a .notelith.v1.ExplainTypeResponse\"\x03\x90\x02\x01\x12O\n" +
 	"\tDiffPacks\x12\x1d.notelith.v1.DiffPacksRequest\x1a\x1e.notelith.v1.DiffPacksResponse\"\x03\x90\x02\x01\x12G\n" +
 	"\bEditPack\x12\x1c.notelith.v1.EditPackRequest\x1a\x1d.notelith.v1.EditPackResponse\x12S\n" +
+	"\fMigrateNotes\x12 .notelith.v1.MigrateNotesRequest\x1a!.notelith.v1.MigrateNotesResponse\x12S\n" +
 	"\fDismissTypes\x12 .notelith.v1.DismissTypesRequest\x1a!.notelith.v1.DismissTypesResponse\x12R\n" +
 	"\n" +
 	"BundlePack\x12\x1e.notelith.v1.BundlePackRequest\x1a\x1f.notelith.v1.BundlePackResponse\"\x03\x90\x02\x01\x12P\n" +
@@ -2171,7 +2408,7 @@ func file_notelith_v1_pack_service_proto_rawDescGZIP() []byte {
 	return file_notelith_v1_pack_service_proto_rawDescData
 }
 
-var file_notelith_v1_pack_service_proto_msgTypes = make([]protoimpl.MessageInfo, 28)
+var file_notelith_v1_pack_service_proto_msgTypes = make([]protoimpl.MessageInfo, 31)
 var file_notelith_v1_pack_service_proto_goTypes = []any{
 	(*PackRef)(nil),              // 0: notelith.v1.PackRef
 	(*ProposedType)(nil),         // 1: notelith.v1.ProposedType
@@ -2201,67 +2438,77 @@ var file_notelith_v1_pack_service_proto_goTypes = []any{
 	(*DiagnoseRequest)(nil),      // 25: notelith.v1.DiagnoseRequest
 	(*DiagnoseResponse)(nil),     // 26: notelith.v1.DiagnoseResponse
 	(*Diagnosis)(nil),            // 27: notelith.v1.Diagnosis
-	(*PackFiles)(nil),            // 28: notelith.v1.PackFiles
-	(*PackSummary)(nil),          // 29: notelith.v1.PackSummary
-	(*PageType)(nil),             // 30: notelith.v1.PageType
-	(*SourceSwitch)(nil),         // 31: notelith.v1.SourceSwitch
-	(*PackProblem)(nil),          // 32: notelith.v1.PackProblem
-	(Severity)(0),                // 33: notelith.v1.Severity
+	(*FieldDefault)(nil),         // 28: notelith.v1.FieldDefault
+	(*MigrateNotesRequest)(nil),  // 29: notelith.v1.MigrateNotesRequest
+	(*MigrateNotesResponse)(nil), // 30: notelith.v1.MigrateNotesResponse
+	(*PackFiles)(nil),            // 31: notelith.v1.PackFiles
+	(*PackSummary)(nil),          // 32: notelith.v1.PackSummary
+	(*PageType)(nil),             // 33: notelith.v1.PageType
+	(*SourceSwitch)(nil),         // 34: notelith.v1.SourceSwitch
+	(*PackProblem)(nil),          // 35: notelith.v1.PackProblem
+	(Severity)(0),                // 36: notelith.v1.Severity
+	(*Rewrite)(nil),              // 37: notelith.v1.Rewrite
 }
 var file_notelith_v1_pack_service_proto_depIdxs = []int32{
-	28, // 0: notelith.v1.PackRef.files:type_name -> notelith.v1.PackFiles
+	31, // 0: notelith.v1.PackRef.files:type_name -> notelith.v1.PackFiles
 	1,  // 1: notelith.v1.DetectTypesResponse.page_types:type_name -> notelith.v1.ProposedType
 	1,  // 2: notelith.v1.DetectTypesResponse.extensions:type_name -> notelith.v1.ProposedType
 	3,  // 3: notelith.v1.SuggestTypesResponse.suggestions:type_name -> notelith.v1.DetectTypesResponse
 	6,  // 4: notelith.v1.SuggestTypesResponse.disclosure:type_name -> notelith.v1.Disclosure
 	0,  // 5: notelith.v1.GetTypeGraphRequest.pack:type_name -> notelith.v1.PackRef
-	29, // 6: notelith.v1.GetTypeGraphResponse.pack:type_name -> notelith.v1.PackSummary
+	32, // 6: notelith.v1.GetTypeGraphResponse.pack:type_name -> notelith.v1.PackSummary
 	9,  // 7: notelith.v1.GetTypeGraphResponse.types:type_name -> notelith.v1.TypeNode
 	10, // 8: notelith.v1.GetTypeGraphResponse.edges:type_name -> notelith.v1.TypeEdge
 	0,  // 9: notelith.v1.ExplainTypeRequest.pack:type_name -> notelith.v1.PackRef
-	30, // 10: notelith.v1.ExplainTypeResponse.type:type_name -> notelith.v1.PageType
+	33, // 10: notelith.v1.ExplainTypeResponse.type:type_name -> notelith.v1.PageType
 	0,  // 11: notelith.v1.DiffPacksRequest.before:type_name -> notelith.v1.PackRef
 	0,  // 12: notelith.v1.DiffPacksRequest.after:type_name -> notelith.v1.PackRef
-	29, // 13: notelith.v1.DiffPacksResponse.before:type_name -> notelith.v1.PackSummary
-	29, // 14: notelith.v1.DiffPacksResponse.after:type_name -> notelith.v1.PackSummary
+	32, // 13: notelith.v1.DiffPacksResponse.before:type_name -> notelith.v1.PackSummary
+	32, // 14: notelith.v1.DiffPacksResponse.after:type_name -> notelith.v1.PackSummary
 	15, // 15: notelith.v1.DiffPacksResponse.differences:type_name -> notelith.v1.PackDifference
 	0,  // 16: notelith.v1.EditPackRequest.pack:type_name -> notelith.v1.PackRef
 	16, // 17: notelith.v1.EditPackRequest.edits:type_name -> notelith.v1.PackEdit
-	29, // 18: notelith.v1.EditPackResponse.pack:type_name -> notelith.v1.PackSummary
-	31, // 19: notelith.v1.EditPackResponse.sources:type_name -> notelith.v1.SourceSwitch
-	32, // 20: notelith.v1.EditPackResponse.problems:type_name -> notelith.v1.PackProblem
+	32, // 18: notelith.v1.EditPackResponse.pack:type_name -> notelith.v1.PackSummary
+	34, // 19: notelith.v1.EditPackResponse.sources:type_name -> notelith.v1.SourceSwitch
+	35, // 20: notelith.v1.EditPackResponse.problems:type_name -> notelith.v1.PackProblem
 	0,  // 21: notelith.v1.BundlePackRequest.pack:type_name -> notelith.v1.PackRef
-	29, // 22: notelith.v1.BundlePackResponse.pack:type_name -> notelith.v1.PackSummary
-	29, // 23: notelith.v1.InstallPackResponse.pack:type_name -> notelith.v1.PackSummary
-	32, // 24: notelith.v1.InstallPackResponse.problems:type_name -> notelith.v1.PackProblem
+	32, // 22: notelith.v1.BundlePackResponse.pack:type_name -> notelith.v1.PackSummary
+	32, // 23: notelith.v1.InstallPackResponse.pack:type_name -> notelith.v1.PackSummary
+	35, // 24: notelith.v1.InstallPackResponse.problems:type_name -> notelith.v1.PackProblem
 	27, // 25: notelith.v1.DiagnoseResponse.passed:type_name -> notelith.v1.Diagnosis
 	27, // 26: notelith.v1.DiagnoseResponse.problems:type_name -> notelith.v1.Diagnosis
-	33, // 27: notelith.v1.Diagnosis.severity:type_name -> notelith.v1.Severity
-	2,  // 28: notelith.v1.PackService.DetectTypes:input_type -> notelith.v1.DetectTypesRequest
-	4,  // 29: notelith.v1.PackService.SuggestTypes:input_type -> notelith.v1.SuggestTypesRequest
-	7,  // 30: notelith.v1.PackService.GetTypeGraph:input_type -> notelith.v1.GetTypeGraphRequest
-	11, // 31: notelith.v1.PackService.ExplainType:input_type -> notelith.v1.ExplainTypeRequest
-	13, // 32: notelith.v1.PackService.DiffPacks:input_type -> notelith.v1.DiffPacksRequest
-	17, // 33: notelith.v1.PackService.EditPack:input_type -> notelith.v1.EditPackRequest
-	19, // 34: notelith.v1.PackService.DismissTypes:input_type -> notelith.v1.DismissTypesRequest
-	21, // 35: notelith.v1.PackService.BundlePack:input_type -> notelith.v1.BundlePackRequest
-	23, // 36: notelith.v1.PackService.InstallPack:input_type -> notelith.v1.InstallPackRequest
-	25, // 37: notelith.v1.PackService.Diagnose:input_type -> notelith.v1.DiagnoseRequest
-	3,  // 38: notelith.v1.PackService.DetectTypes:output_type -> notelith.v1.DetectTypesResponse
-	5,  // 39: notelith.v1.PackService.SuggestTypes:output_type -> notelith.v1.SuggestTypesResponse
-	8,  // 40: notelith.v1.PackService.GetTypeGraph:output_type -> notelith.v1.GetTypeGraphResponse
-	12, // 41: notelith.v1.PackService.ExplainType:output_type -> notelith.v1.ExplainTypeResponse
-	14, // 42: notelith.v1.PackService.DiffPacks:output_type -> notelith.v1.DiffPacksResponse
-	18, // 43: notelith.v1.PackService.EditPack:output_type -> notelith.v1.EditPackResponse
-	20, // 44: notelith.v1.PackService.DismissTypes:output_type -> notelith.v1.DismissTypesResponse
-	22, // 45: notelith.v1.PackService.BundlePack:output_type -> notelith.v1.BundlePackResponse
-	24, // 46: notelith.v1.PackService.InstallPack:output_type -> notelith.v1.InstallPackResponse
-	26, // 47: notelith.v1.PackService.Diagnose:output_type -> notelith.v1.DiagnoseResponse
-	38, // [38:48] is the sub-list for method output_type
-	28, // [28:38] is the sub-list for method input_type
-	28, // [28:28] is the sub-list for extension type_name
-	28, // [28:28] is the sub-list for extension extendee
-	0,  // [0:28] is the sub-list for field type_name
+	36, // 27: notelith.v1.Diagnosis.severity:type_name -> notelith.v1.Severity
+	0,  // 28: notelith.v1.MigrateNotesRequest.pack:type_name -> notelith.v1.PackRef
+	28, // 29: notelith.v1.MigrateNotesRequest.defaults:type_name -> notelith.v1.FieldDefault
+	32, // 30: notelith.v1.MigrateNotesResponse.pack:type_name -> notelith.v1.PackSummary
+	37, // 31: notelith.v1.MigrateNotesResponse.rewrite:type_name -> notelith.v1.Rewrite
+	2,  // 32: notelith.v1.PackService.DetectTypes:input_type -> notelith.v1.DetectTypesRequest
+	4,  // 33: notelith.v1.PackService.SuggestTypes:input_type -> notelith.v1.SuggestTypesRequest
+	7,  // 34: notelith.v1.PackService.GetTypeGraph:input_type -> notelith.v1.GetTypeGraphRequest
+	11, // 35: notelith.v1.PackService.ExplainType:input_type -> notelith.v1.ExplainTypeRequest
+	13, // 36: notelith.v1.PackService.DiffPacks:input_type -> notelith.v1.DiffPacksRequest
+	17, // 37: notelith.v1.PackService.EditPack:input_type -> notelith.v1.EditPackRequest
+	29, // 38: notelith.v1.PackService.MigrateNotes:input_type -> notelith.v1.MigrateNotesRequest
+	19, // 39: notelith.v1.PackService.DismissTypes:input_type -> notelith.v1.DismissTypesRequest
+	21, // 40: notelith.v1.PackService.BundlePack:input_type -> notelith.v1.BundlePackRequest
+	23, // 41: notelith.v1.PackService.InstallPack:input_type -> notelith.v1.InstallPackRequest
+	25, // 42: notelith.v1.PackService.Diagnose:input_type -> notelith.v1.DiagnoseRequest
+	3,  // 43: notelith.v1.PackService.DetectTypes:output_type -> notelith.v1.DetectTypesResponse
+	5,  // 44: notelith.v1.PackService.SuggestTypes:output_type -> notelith.v1.SuggestTypesResponse
+	8,  // 45: notelith.v1.PackService.GetTypeGraph:output_type -> notelith.v1.GetTypeGraphResponse
+	12, // 46: notelith.v1.PackService.ExplainType:output_type -> notelith.v1.ExplainTypeResponse
+	14, // 47: notelith.v1.PackService.DiffPacks:output_type -> notelith.v1.DiffPacksResponse
+	18, // 48: notelith.v1.PackService.EditPack:output_type -> notelith.v1.EditPackResponse
+	30, // 49: notelith.v1.PackService.MigrateNotes:output_type -> notelith.v1.MigrateNotesResponse
+	20, // 50: notelith.v1.PackService.DismissTypes:output_type -> notelith.v1.DismissTypesResponse
+	22, // 51: notelith.v1.PackService.BundlePack:output_type -> notelith.v1.BundlePackResponse
+	24, // 52: notelith.v1.PackService.InstallPack:output_type -> notelith.v1.InstallPackResponse
+	26, // 53: notelith.v1.PackService.Diagnose:output_type -> notelith.v1.DiagnoseResponse
+	43, // [43:54] is the sub-list for method output_type
+	32, // [32:43] is the sub-list for method input_type
+	32, // [32:32] is the sub-list for extension type_name
+	32, // [32:32] is the sub-list for extension extendee
+	0,  // [0:32] is the sub-list for field type_name
 }
 
 func init() { file_notelith_v1_pack_service_proto_init() }
@@ -2270,6 +2517,7 @@ func file_notelith_v1_pack_service_proto_init() {
 		return
 	}
 	file_notelith_v1_finding_proto_init()
+	file_notelith_v1_note_service_proto_init()
 	file_notelith_v1_schema_service_proto_init()
 	file_notelith_v1_pack_service_proto_msgTypes[0].OneofWrappers = []any{
 		(*PackRef_Name)(nil),
@@ -2281,7 +2529,7 @@ func file_notelith_v1_pack_service_proto_init() {
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_notelith_v1_pack_service_proto_rawDesc), len(file_notelith_v1_pack_service_proto_rawDesc)),
 			NumEnums:      0,
-			NumMessages:   28,
+			NumMessages:   31,
 			NumExtensions: 0,
 			NumServices:   1,
 		},

@@ -25,6 +25,7 @@ const (
 	PackService_ExplainType_FullMethodName  = "/notelith.v1.PackService/ExplainType"
 	PackService_DiffPacks_FullMethodName    = "/notelith.v1.PackService/DiffPacks"
 	PackService_EditPack_FullMethodName     = "/notelith.v1.PackService/EditPack"
+	PackService_MigrateNotes_FullMethodName = "/notelith.v1.PackService/MigrateNotes"
 	PackService_DismissTypes_FullMethodName = "/notelith.v1.PackService/DismissTypes"
 	PackService_BundlePack_FullMethodName   = "/notelith.v1.PackService/BundlePack"
 	PackService_InstallPack_FullMethodName  = "/notelith.v1.PackService/InstallPack"
@@ -49,6 +50,8 @@ type PackServiceClient interface {
 	DiffPacks(ctx context.Context, in *DiffPacksRequest, opts ...grpc.CallOption) (*DiffPacksResponse, error)
 	// Changes a pack's manifest, and keeps its comments.
 	EditPack(ctx context.Context, in *EditPackRequest, opts ...grpc.CallOption) (*EditPackResponse, error)
+	// Rewrites a source's notes by a pack's `mapping_rules`, in one revision. It chooses no pack.
+	MigrateNotes(ctx context.Context, in *MigrateNotesRequest, opts ...grpc.CallOption) (*MigrateNotesResponse, error)
 	// Stops asking about undeclared types, or starts again.
 	DismissTypes(ctx context.Context, in *DismissTypesRequest, opts ...grpc.CallOption) (*DismissTypesResponse, error)
 	// Makes a `.gbrain-schema` archive. The same files always give the same bytes.
@@ -127,6 +130,16 @@ func (c *packServiceClient) EditPack(ctx context.Context, in *EditPackRequest, o
 	return out, nil
 }
 
+func (c *packServiceClient) MigrateNotes(ctx context.Context, in *MigrateNotesRequest, opts ...grpc.CallOption) (*MigrateNotesResponse, error) {
+	cOpts := append([]grpc.CallOption{grpc.StaticMethod()}, opts...)
+	out := new(MigrateNotesResponse)
+	err := c.cc.Invoke(ctx, PackService_MigrateNotes_FullMethodName, in, out, cOpts...)
+	if err != nil {
+		return nil, err
+	}
+	return out, nil
+}
+
 func (c *packServiceClient) DismissTypes(ctx context.Context, in *DismissTypesRequest, opts ...grpc.CallOption) (*DismissTypesResponse, error) {
 	cOpts := append([]grpc.CallOption{grpc.StaticMethod()}, opts...)
 	out := new(DismissTypesResponse)
@@ -185,6 +198,8 @@ type PackServiceServer interface {
 	DiffPacks(context.Context, *DiffPacksRequest) (*DiffPacksResponse, error)
 	// Changes a pack's manifest, and keeps its comments.
 	EditPack(context.Context, *EditPackRequest) (*EditPackResponse, error)
+	// Rewrites a source's notes by a pack's `mapping_rules`, in one revision. It chooses no pack.
+	MigrateNotes(context.Context, *MigrateNotesRequest) (*MigrateNotesResponse, error)
 	// Stops asking about undeclared types, or starts again.
 	DismissTypes(context.Context, *DismissTypesRequest) (*DismissTypesResponse, error)
 	// Makes a `.gbrain-schema` archive. The same files always give the same bytes.
@@ -220,6 +235,9 @@ func (UnimplementedPackServiceServer) DiffPacks(context.Context, *DiffPacksReque
 }
 func (UnimplementedPackServiceServer) EditPack(context.Context, *EditPackRequest) (*EditPackResponse, error) {
 	return nil, status.Error(codes.Unimplemented, "method EditPack not implemented")
+}
+func (UnimplementedPackServiceServer) MigrateNotes(context.Context, *MigrateNotesRequest) (*MigrateNotesResponse, error) {
+	return nil, status.Error(codes.Unimplemented, "method MigrateNotes not implemented")
 }
 func (UnimplementedPackServiceServer) DismissTypes(context.Context, *DismissTypesRequest) (*DismissTypesResponse, error) {
 	return nil, status.Error(codes.Unimplemented, "method DismissTypes not implemented")
@@ -362,6 +380,24 @@ func _PackService_EditPack_Handler(srv interface{}, ctx context.Context, dec fun
 	return interceptor(ctx, in, info, handler)
 }
 
+func _PackService_MigrateNotes_Handler(srv interface{}, ctx context.Context, dec func(interface{}) error, interceptor grpc.UnaryServerInterceptor) (interface{}, error) {
+	in := new(MigrateNotesRequest)
+	if err := dec(in); err != nil {
+		return nil, err
+	}
+	if interceptor == nil {
+		return srv.(PackServiceServer).MigrateNotes(ctx, in)
+	}
+	info := &grpc.UnaryServerInfo{
+		Server:     srv,
+		FullMethod: PackService_MigrateNotes_FullMethodName,
+	}
+	handler := func(ctx context.Context, req interface{}) (interface{}, error) {
+		return srv.(PackServiceServer).MigrateNotes(ctx, req.(*MigrateNotesRequest))
+	}
+	return interceptor(ctx, in, info, handler)
+}
+
 func _PackService_DismissTypes_Handler(srv interface{}, ctx context.Context, dec func(interface{}) error, interceptor grpc.UnaryServerInterceptor) (interface{}, error) {
 	in := new(DismissTypesRequest)
 	if err := dec(in); err != nil {
@@ -464,6 +500,10 @@ var PackService_ServiceDesc = grpc.ServiceDesc{
 		{
 			MethodName: "EditPack",
 			Handler:    _PackService_EditPack_Handler,
+		},
+		{
+			MethodName: "MigrateNotes",
+			Handler:    _PackService_MigrateNotes_Handler,
 		},
 		{
 			MethodName: "DismissTypes",

@@ -86,6 +86,21 @@ class NoteServiceStub:
                 request_serializer=notelith_dot_v1_dot_note__service__pb2.BatchWriteRequest.SerializeToString,
                 response_deserializer=notelith_dot_v1_dot_note__service__pb2.BatchWriteResponse.FromString,
                 _registered_method=True)
+        self.RenameInNotes = channel.unary_unary(
+                '/notelith.v1.NoteService/RenameInNotes',
+                request_serializer=notelith_dot_v1_dot_note__service__pb2.RenameInNotesRequest.SerializeToString,
+                response_deserializer=notelith_dot_v1_dot_note__service__pb2.RenameInNotesResponse.FromString,
+                _registered_method=True)
+        self.MergeNotes = channel.unary_unary(
+                '/notelith.v1.NoteService/MergeNotes',
+                request_serializer=notelith_dot_v1_dot_note__service__pb2.MergeNotesRequest.SerializeToString,
+                response_deserializer=notelith_dot_v1_dot_note__service__pb2.MergeNotesResponse.FromString,
+                _registered_method=True)
+        self.EditNotes = channel.unary_unary(
+                '/notelith.v1.NoteService/EditNotes',
+                request_serializer=notelith_dot_v1_dot_note__service__pb2.EditNotesRequest.SerializeToString,
+                response_deserializer=notelith_dot_v1_dot_note__service__pb2.EditNotesResponse.FromString,
+                _registered_method=True)
         self.ImportNotes = channel.stream_stream(
                 '/notelith.v1.NoteService/ImportNotes',
                 request_serializer=notelith_dot_v1_dot_note__service__pb2.ImportNotesRequest.SerializeToString,
@@ -184,6 +199,28 @@ class NoteServiceServicer:
         context.set_details('Method not implemented!')
         raise NotImplementedError('Method not implemented!')
 
+    def RenameInNotes(self, request, context):
+        """Renames a tag, a field, a verb or a type throughout a source, in one revision. Only the name's
+        own characters change, in every form that it takes.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def MergeNotes(self, request, context):
+        """Adds one note's text, fields and names to another, points its links there, and deletes it.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def EditNotes(self, request, context):
+        """Applies the same edits to every note that a statement returns, in one revision.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
     def ImportNotes(self, request_iterator, context):
         """Stores files in batches. Each batch is committed and then answered, in order, and the server
         reads only a few batches ahead. A bad file is listed and the rest go in. Unchanged files are
@@ -266,6 +303,21 @@ def add_NoteServiceServicer_to_server(servicer, server):
                     servicer.BatchWrite,
                     request_deserializer=notelith_dot_v1_dot_note__service__pb2.BatchWriteRequest.FromString,
                     response_serializer=notelith_dot_v1_dot_note__service__pb2.BatchWriteResponse.SerializeToString,
+            ),
+            'RenameInNotes': grpc.unary_unary_rpc_method_handler(
+                    servicer.RenameInNotes,
+                    request_deserializer=notelith_dot_v1_dot_note__service__pb2.RenameInNotesRequest.FromString,
+                    response_serializer=notelith_dot_v1_dot_note__service__pb2.RenameInNotesResponse.SerializeToString,
+            ),
+            'MergeNotes': grpc.unary_unary_rpc_method_handler(
+                    servicer.MergeNotes,
+                    request_deserializer=notelith_dot_v1_dot_note__service__pb2.MergeNotesRequest.FromString,
+                    response_serializer=notelith_dot_v1_dot_note__service__pb2.MergeNotesResponse.SerializeToString,
+            ),
+            'EditNotes': grpc.unary_unary_rpc_method_handler(
+                    servicer.EditNotes,
+                    request_deserializer=notelith_dot_v1_dot_note__service__pb2.EditNotesRequest.FromString,
+                    response_serializer=notelith_dot_v1_dot_note__service__pb2.EditNotesResponse.SerializeToString,
             ),
             'ImportNotes': grpc.stream_stream_rpc_method_handler(
                     servicer.ImportNotes,
@@ -521,6 +573,87 @@ class NoteService:
             '/notelith.v1.NoteService/BatchWrite',
             notelith_dot_v1_dot_note__service__pb2.BatchWriteRequest.SerializeToString,
             notelith_dot_v1_dot_note__service__pb2.BatchWriteResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def RenameInNotes(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/notelith.v1.NoteService/RenameInNotes',
+            notelith_dot_v1_dot_note__service__pb2.RenameInNotesRequest.SerializeToString,
+            notelith_dot_v1_dot_note__service__pb2.RenameInNotesResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def MergeNotes(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/notelith.v1.NoteService/MergeNotes',
+            notelith_dot_v1_dot_note__service__pb2.MergeNotesRequest.SerializeToString,
+            notelith_dot_v1_dot_note__service__pb2.MergeNotesResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def EditNotes(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/notelith.v1.NoteService/EditNotes',
+            notelith_dot_v1_dot_note__service__pb2.EditNotesRequest.SerializeToString,
+            notelith_dot_v1_dot_note__service__pb2.EditNotesResponse.FromString,
             options,
             channel_credentials,
             insecure,

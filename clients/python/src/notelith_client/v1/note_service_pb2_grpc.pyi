@@ -44,6 +44,14 @@ class NoteServiceStub:
     """Deletes a note. Its versions stay in history."""
     BatchWrite: _grpc.UnaryUnaryMultiCallable[_note_service_pb2.BatchWriteRequest, _note_service_pb2.BatchWriteResponse]
     """Applies several writes as one revision, all or none. Each sees the ones before it."""
+    RenameInNotes: _grpc.UnaryUnaryMultiCallable[_note_service_pb2.RenameInNotesRequest, _note_service_pb2.RenameInNotesResponse]
+    """Renames a tag, a field, a verb or a type throughout a source, in one revision. Only the name's
+    own characters change, in every form that it takes.
+    """
+    MergeNotes: _grpc.UnaryUnaryMultiCallable[_note_service_pb2.MergeNotesRequest, _note_service_pb2.MergeNotesResponse]
+    """Adds one note's text, fields and names to another, points its links there, and deletes it."""
+    EditNotes: _grpc.UnaryUnaryMultiCallable[_note_service_pb2.EditNotesRequest, _note_service_pb2.EditNotesResponse]
+    """Applies the same edits to every note that a statement returns, in one revision."""
     ImportNotes: _grpc.StreamStreamMultiCallable[_note_service_pb2.ImportNotesRequest, _note_service_pb2.ImportNotesResponse]
     """Stores files in batches. Each batch is committed and then answered, in order, and the server
     reads only a few batches ahead. A bad file is listed and the rest go in. Unchanged files are
@@ -141,6 +149,32 @@ class NoteServiceServicer(metaclass=_abc_1.ABCMeta):
         context: _grpc.ServicerContext,
     ) -> _note_service_pb2.BatchWriteResponse:
         """Applies several writes as one revision, all or none. Each sees the ones before it."""
+
+    @_abc_1.abstractmethod
+    def RenameInNotes(
+        self,
+        request: _note_service_pb2.RenameInNotesRequest,
+        context: _grpc.ServicerContext,
+    ) -> _note_service_pb2.RenameInNotesResponse:
+        """Renames a tag, a field, a verb or a type throughout a source, in one revision. Only the name's
+        own characters change, in every form that it takes.
+        """
+
+    @_abc_1.abstractmethod
+    def MergeNotes(
+        self,
+        request: _note_service_pb2.MergeNotesRequest,
+        context: _grpc.ServicerContext,
+    ) -> _note_service_pb2.MergeNotesResponse:
+        """Adds one note's text, fields and names to another, points its links there, and deletes it."""
+
+    @_abc_1.abstractmethod
+    def EditNotes(
+        self,
+        request: _note_service_pb2.EditNotesRequest,
+        context: _grpc.ServicerContext,
+    ) -> _note_service_pb2.EditNotesResponse:
+        """Applies the same edits to every note that a statement returns, in one revision."""
 
     @_abc_1.abstractmethod
     def ImportNotes(

@@ -65,6 +65,11 @@ class PackServiceStub:
                 request_serializer=notelith_dot_v1_dot_pack__service__pb2.EditPackRequest.SerializeToString,
                 response_deserializer=notelith_dot_v1_dot_pack__service__pb2.EditPackResponse.FromString,
                 _registered_method=True)
+        self.MigrateNotes = channel.unary_unary(
+                '/notelith.v1.PackService/MigrateNotes',
+                request_serializer=notelith_dot_v1_dot_pack__service__pb2.MigrateNotesRequest.SerializeToString,
+                response_deserializer=notelith_dot_v1_dot_pack__service__pb2.MigrateNotesResponse.FromString,
+                _registered_method=True)
         self.DismissTypes = channel.unary_unary(
                 '/notelith.v1.PackService/DismissTypes',
                 request_serializer=notelith_dot_v1_dot_pack__service__pb2.DismissTypesRequest.SerializeToString,
@@ -133,6 +138,13 @@ class PackServiceServicer:
         context.set_details('Method not implemented!')
         raise NotImplementedError('Method not implemented!')
 
+    def MigrateNotes(self, request, context):
+        """Rewrites a source's notes by a pack's `mapping_rules`, in one revision. It chooses no pack.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
     def DismissTypes(self, request, context):
         """Stops asking about undeclared types, or starts again.
         """
@@ -193,6 +205,11 @@ def add_PackServiceServicer_to_server(servicer, server):
                     servicer.EditPack,
                     request_deserializer=notelith_dot_v1_dot_pack__service__pb2.EditPackRequest.FromString,
                     response_serializer=notelith_dot_v1_dot_pack__service__pb2.EditPackResponse.SerializeToString,
+            ),
+            'MigrateNotes': grpc.unary_unary_rpc_method_handler(
+                    servicer.MigrateNotes,
+                    request_deserializer=notelith_dot_v1_dot_pack__service__pb2.MigrateNotesRequest.FromString,
+                    response_serializer=notelith_dot_v1_dot_pack__service__pb2.MigrateNotesResponse.SerializeToString,
             ),
             'DismissTypes': grpc.unary_unary_rpc_method_handler(
                     servicer.DismissTypes,
@@ -378,6 +395,33 @@ class PackService:
             '/notelith.v1.PackService/EditPack',
             notelith_dot_v1_dot_pack__service__pb2.EditPackRequest.SerializeToString,
             notelith_dot_v1_dot_pack__service__pb2.EditPackResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def MigrateNotes(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/notelith.v1.PackService/MigrateNotes',
+            notelith_dot_v1_dot_pack__service__pb2.MigrateNotesRequest.SerializeToString,
+            notelith_dot_v1_dot_pack__service__pb2.MigrateNotesResponse.FromString,
             options,
             channel_credentials,
             insecure,

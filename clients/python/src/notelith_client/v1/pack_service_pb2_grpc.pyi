@@ -28,6 +28,8 @@ class PackServiceStub:
     """Compares two packs, with their parents merged in, field by field."""
     EditPack: _grpc.UnaryUnaryMultiCallable[_pack_service_pb2.EditPackRequest, _pack_service_pb2.EditPackResponse]
     """Changes a pack's manifest, and keeps its comments."""
+    MigrateNotes: _grpc.UnaryUnaryMultiCallable[_pack_service_pb2.MigrateNotesRequest, _pack_service_pb2.MigrateNotesResponse]
+    """Rewrites a source's notes by a pack's `mapping_rules`, in one revision. It chooses no pack."""
     DismissTypes: _grpc.UnaryUnaryMultiCallable[_pack_service_pb2.DismissTypesRequest, _pack_service_pb2.DismissTypesResponse]
     """Stops asking about undeclared types, or starts again."""
     BundlePack: _grpc.UnaryUnaryMultiCallable[_pack_service_pb2.BundlePackRequest, _pack_service_pb2.BundlePackResponse]
@@ -87,6 +89,14 @@ class PackServiceServicer(metaclass=_abc_1.ABCMeta):
         context: _grpc.ServicerContext,
     ) -> _pack_service_pb2.EditPackResponse:
         """Changes a pack's manifest, and keeps its comments."""
+
+    @_abc_1.abstractmethod
+    def MigrateNotes(
+        self,
+        request: _pack_service_pb2.MigrateNotesRequest,
+        context: _grpc.ServicerContext,
+    ) -> _pack_service_pb2.MigrateNotesResponse:
+        """Rewrites a source's notes by a pack's `mapping_rules`, in one revision. It chooses no pack."""
 
     @_abc_1.abstractmethod
     def DismissTypes(

@@ -1,24 +1,19 @@
 """`query STATEMENT`, and `query -` for one statement a line."""
 
-import argparse
 import codecs
-import json
 import sys
 from collections.abc import Iterator
 
-from notelith import _native
 from notelith.cli import options
 from notelith.cli.arguments import Args, UsageError, text
 from notelith.cli.commands.find import answers
 from notelith.cli.output import is_terminal
 from notelith.cli.parser import Parser
-from notelith.cli.query_values import to_message
 from notelith.cli.session import Session
 from notelith.core import limits
 from notelith.core.errors import NotelithError, Reason
 from notelith.core.statement_text import split_at
 from notelith.v1 import query_service_pb2 as api
-from notelith.v1.note_pb2 import QueryValue
 
 
 def add_statement_options(parser: Parser) -> None:
@@ -35,15 +30,7 @@ def add_statement_options(parser: Parser) -> None:
 
 def add_run_options(parser: Parser) -> None:
     """Add the options that say how a statement is run and printed."""
-    parser.add_argument(
-        "--param",
-        dest="parameters",
-        metavar="NAME=VALUE",
-        type=parameter,
-        action="append",
-        default=[],
-        help="the value of $NAME, as JSON or else as a field gives it; may be repeated",
-    )
+    options.add_parameters(parser)
     options.add_as_of_options(parser)
     options.add_valid_at(parser)
     parser.add_argument(
@@ -59,17 +46,6 @@ def has_statement_options(args: Args) -> bool:
     """Whether an option was given that means nothing without a statement."""
     given = args.revision, args.at, args.valid_at, args.max_time
     return bool(args.parameters or args.csv) or any(option is not None for option in given)
-
-
-def parameter(argument: str) -> tuple[str, QueryValue]:
-    """Parse `NAME=VALUE`, whose value is JSON, or else typed as a field's text is."""
-    name, written = options.assignment(argument)
-    try:
-        return name, to_message(json.loads(written))
-    except json.JSONDecodeError:
-        return name, QueryValue.FromString(_native.typed_text(written))
-    except (ValueError, RecursionError) as error:
-        raise argparse.ArgumentTypeError(f"cannot use the value of {name}: {error}") from None
 
 
 def request_of(session: Session, args: Args) -> api.RunQueryRequest:

@@ -65,7 +65,7 @@ def _ingest(session: Session, args: Args) -> int:
                 yield FileEvent(str(file), 0, error.strerror or describe_os_error(error))
 
     session.out.remarks([f"Skipped {count(len(skipped), 'other file')}."] * bool(skipped))
-    return _send(session, args, events(), {"skipped": len(skipped)})
+    return send(session, args, events(), {"skipped": len(skipped)})
 
 
 def _files(path: Path, skipped: list[Path]) -> Iterator[Path]:
@@ -82,7 +82,8 @@ def _files(path: Path, skipped: list[Path]) -> Iterator[Path]:
             yield file
 
 
-def _send(session: Session, args: Args, events: Iterable[FileEvent], more: dict[str, Any]) -> int:
+def send(session: Session, args: Args, events: Iterable[FileEvent], more: dict[str, Any]) -> int:
+    """Ingest events in batches, and report on them. `more` is added to the JSON document."""
     defaults = {
         key: value for key in ("lane", "profile", "speaker") if (value := getattr(args, key))
     }
@@ -131,7 +132,7 @@ def _send(session: Session, args: Args, events: Iterable[FileEvent], more: dict[
 
 def add_up(total: Any, reply: Any) -> None:
     """Merge a batch's reply into `total`, summing the counts. It also modifies `reply`."""
-    for name in ("created", "changed", "unchanged", "accepted"):
+    for name in ("created", "changed", "updated", "unchanged", "accepted"):
         if hasattr(reply, name):
             setattr(reply, name, getattr(reply, name) + getattr(total, name))
     reply.revision = max(reply.revision, total.revision)
@@ -167,7 +168,7 @@ def _extract(session: Session, args: Args) -> int:
         request = QueryNotesRequest(source=session.source, filter=wanted)
         notes = session.pages("QueryNotes", request, QueryNotesResponse).notes if types else []
         named = [(note.path, note.id) for note in notes]
-    return _send(session, args, [FileEvent(place, 4096, {"note": ref}) for place, ref in named], {})
+    return send(session, args, [FileEvent(place, 4096, {"note": ref}) for place, ref in named], {})
 
 
 def define_derive(parser: Parser) -> None:

@@ -5,13 +5,19 @@ from collections.abc import Callable
 from typing import Any
 
 from notelith import _native
-from notelith.cli import options
+from notelith.cli import options, rewrite_output
 from notelith.cli.arguments import Args, UsageError
 from notelith.cli.commands.notes.writes import json_field, report_write, text_field, typed_field
+from notelith.cli.output import count
 from notelith.cli.parser import Parser
 from notelith.cli.session import Session
 from notelith.v1.edit_pb2 import Edit, InlineFieldEdit
-from notelith.v1.note_service_pb2 import EditNoteRequest, EditNoteResponse
+from notelith.v1.note_service_pb2 import (
+    EditNoteRequest,
+    EditNoteResponse,
+    EditNotesRequest,
+    EditNotesResponse,
+)
 
 # The value that `-` replaces with standard input.
 _MARKDOWN = "MARKDOWN"
@@ -112,9 +118,14 @@ class _Step(argparse.Action):
 
 def define_edit(parser: Parser) -> None:
     """Define the arguments and handler of `notelith edit`."""
-    parser.usage = "%(prog)s REF EDIT [EDIT ...] [options]"
-    options.add_ref(parser)
+    parser.usage = "%(prog)s (REF | --matching STATEMENT) EDIT [EDIT ...] [options]"
+    parser.add_argument(
+        "ref", metavar="REF", nargs="?", help="an id, path, title, permalink or URL"
+    )
     options.add_write_options(parser, lock=True)
+    many = parser.add_argument_group("many notes", "One revision. --dry-run shows its diff.")
+    options.add_matching(many, "edit every note that this statement returns")
+    options.add_skip_option(many)
     edits = parser.add_argument_group(
         "edits",
         f"Applied in order, all or none. `-` as {_MARKDOWN} reads standard input. "
@@ -134,6 +145,8 @@ def define_edit(parser: Parser) -> None:
 
 
 def _edit(session: Session, args: Args) -> int:
+    if (args.ref is None) == (args.matching is None):
+        raise UsageError("give a REF or --matching, and not both")
     if not args.steps:
         raise UsageError("give at least one edit, such as --append (see `notelith edit --help`)")
     unread = [True]
@@ -150,11 +163,31 @@ def _edit(session: Session, args: Args) -> int:
             edits.append(_new_edit(option, values, piped))
         else:
             _modify(edits, option, values)
+    if args.matching is not None:
+        return _edit_matches(session, args, edits)
+    if args.parameters or args.skip_failures:
+        raise UsageError("--param and --skip-failures need --matching")
     request = EditNoteRequest(
         source=session.source, ref=args.ref, edits=edits, **options.write_options(args)
     )
     report_write(session, session.call("EditNote", request, EditNoteResponse), args)
     return 0
+
+
+def _edit_matches(session: Session, args: Args, edits: list[Edit]) -> int:
+    if args.etag:
+        raise UsageError("--etag is for one note, not for --matching")
+    request = EditNotesRequest(
+        source=session.source,
+        statement=args.matching,
+        parameters=dict(args.parameters),
+        edits=edits,
+        skip_failures=args.skip_failures,
+        **options.write_options(args),
+    )
+    reply = session.call("EditNotes", request, EditNotesResponse)
+    what = f"changed {reply.rewrite.changed_count:,} of {count(reply.matched_count, 'note')}"
+    return rewrite_output.report(session, args, reply, what)
 
 
 def _new_edit(option: str, values: list[Any], piped: Callable[[], str]) -> Edit:

@@ -7,7 +7,9 @@ from collections import Counter
 from pathlib import Path, PurePath
 
 from notelith import _native
-from notelith.cli.arguments import Args, file_path
+from notelith.cli import options
+from notelith.cli.arguments import Args, UsageError, file_path
+from notelith.cli.commands.interchange import GRAPH_FORMATS
 from notelith.cli.output import error_document
 from notelith.cli.parser import Parser
 from notelith.cli.session import Session
@@ -17,15 +19,36 @@ from notelith.v1.note_service_pb2 import ExportNotesRequest, ExportNotesResponse
 
 def define_export(parser: Parser) -> None:
     """Define the arguments and handler of `notelith export`."""
-    parser.add_argument("dir", metavar="DIR", type=file_path, help="created if it is not there")
+    parser.add_argument(
+        "dir",
+        metavar="PATH",
+        type=file_path,
+        help="a folder, which is created if it is not there; or for a graph, a file",
+    )
+    parser.add_argument(
+        "--format",
+        choices=("markdown", "csv", "jsonl", "graphml"),
+        help="(default: by the extension, or markdown). CSV is two files, of nodes and of edges",
+    )
     parser.add_argument("--folder", default="", help="only the notes under this folder")
     parser.add_argument(
         "--overwrite", action="store_true", help="replace files that differ, instead of failing"
     )
+    graphs = parser.add_argument_group("graphs")
+    options.add_matching(graphs, "only what this statement returns")
+    options.add_as_of_options(graphs)
+    options.add_valid_at(graphs)
     parser.runs(_export)
 
 
 def _export(session: Session, args: Args) -> int:
+    suffix = "" if args.dir.is_dir() else args.dir.suffix.lower().replace(".tsv", "")
+    if (format := args.format or GRAPH_FORMATS.get(suffix, "markdown")) != "markdown":
+        from notelith.cli.commands.interchange import graph_exports
+
+        return graph_exports.run(session, args, format)
+    if args.matching or options.as_of(args) or args.valid_at:
+        raise UsageError("--matching and the times are for --format csv, jsonl or graphml")
     request = ExportNotesRequest(source=session.source, folder=args.folder)
     destination = None
     counts = Counter(written=0, unchanged=0)

@@ -1,6 +1,14 @@
 """`schema`: its subcommands are in the modules beside this one."""
 
-from notelith.cli.commands.schema import archives, detection, editor, inspection, notes, packs
+from notelith.cli.commands.schema import (
+    archives,
+    detection,
+    editor,
+    inspection,
+    migrations,
+    notes,
+    packs,
+)
 from notelith.cli.parser import Parser
 
 
@@ -11,6 +19,7 @@ def define_schema(parser: Parser) -> None:
         detection,
         inspection,
         editor,
+        migrations,
         archives,
         notes,
     ):

@@ -1,21 +1,20 @@
-"""`import`: batches go from the Rust scanner to the store as serialised requests."""
+"""Importing Markdown: batches go from the Rust scanner to the store as serialised requests."""
 
 from collections import deque
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 
 from notelith import _native
-from notelith.cli.arguments import Args, file_path
 from notelith.cli.commands.start import notices
 from notelith.cli.json_output import Document, to_document
 from notelith.cli.output import count, finding_line
-from notelith.cli.parser import Parser
 from notelith.cli.session import Session
 from notelith.cli.terminal import Progress
 from notelith.cli.text_output import first_of, warning_line
 from notelith.core.errors import Reason
 from notelith.core.names import source_name
 from notelith.folders import import_batches, inspection
+from notelith.folders.import_batches import Batch
 from notelith.folders.record import FolderRecord, local_path, path_text
 from notelith.folders.report import Skipped
 from notelith.v1.note_service_pb2 import (
@@ -25,28 +24,49 @@ from notelith.v1.note_service_pb2 import (
 )
 
 
-def define_import(parser: Parser) -> None:
-    """Define the arguments and handler of `notelith import`."""
-    parser.add_argument("path", metavar="PATH", type=file_path, help="a folder or a Markdown file")
-    parser.add_argument(
-        "--strict", action="store_true", help="refuse each note that departs from its schema"
-    )
-    parser.runs(_import)
-
-
-def _import(session: Session, args: Args) -> int:
-    total, skipped = import_path(session, args.path, args.strict)
+def finish(
+    session: Session, total: ImportNotesResponse, skipped: Skipped, notices: Sequence[str] = ()
+) -> int:
+    """Report on an import of Markdown, and return the exit status."""
     if session.out.json:
-        session.out.document(import_document(total, skipped))
+        more = {"notices": list(notices)} if notices else {}
+        session.out.document(import_document(total, skipped) | more)
     else:
+        session.out.remarks(notices)
         report(session, total, skipped)
         session.out.remarks(_unknown_types(total, session.source))
+    if skipped.number and not (total.created or total.updated or total.unchanged or total.failed):
+        session.out.remarks(["It has no Markdown. For other files, give --format."])
+    tell_folder(session, total)
+    return 1 if total.failed else 0
+
+
+def tell_folder(session: Session, total: ImportNotesResponse) -> None:
+    """Say so if the imported notes will be written to the source's folder."""
     if total.source_folder and (total.created or total.updated):
         session.out.tell(
             f"This source's folder is {total.source_folder}: a binding will write these notes "
             "there. To keep them apart, `undo` this and import with --source NAME."
         )
-    return 1 if total.failed else 0
+
+
+def send(
+    session: Session, request: ImportNotesRequest, batches: Iterable[Batch], files: int
+) -> ImportNotesResponse:
+    """Send each batch with the fields of `request`, showing progress. Returns the totals."""
+    header, tried = request.SerializeToString(), deque[int]()
+
+    def requests() -> Iterator[bytes]:
+        for batch, number in batches:
+            tried.append(number)
+            yield header + batch
+
+    total = ImportNotesResponse()
+    with Progress(files, "files") as progress:
+        for reply in session.caller.import_batches(requests()):
+            _add(total, reply)
+            progress.advance(tried.popleft())
+    return total
 
 
 def import_path(session: Session, path: Path, strict: bool) -> tuple[ImportNotesResponse, Skipped]:
@@ -71,21 +91,9 @@ def import_path(session: Session, path: Path, strict: bool) -> tuple[ImportNotes
     marks = inspection.marks_of(inspected, scan) if root.is_dir() and not place else None
     folder = path_text((root if root.is_dir() else root.parent).resolve())
     request = ImportNotesRequest(source=session.source, strict=strict, folder=folder, marks=marks)
-    header = request.SerializeToString()
-    tried: deque[int] = deque()
-
-    def requests() -> Iterator[bytes]:
-        for files, number in (
-            import_batches.schemas_first(scan, rescan) if strict else import_batches.of(scan)
-        ):
-            tried.append(number)
-            yield header + files
-
+    batches = import_batches.schemas_first(scan, rescan) if strict else import_batches.of(scan)
     total = ImportNotesResponse(failed=inspected.failed, warnings=inspected.warnings)
-    with Progress(len(scan), "files") as progress:
-        for reply in session.caller.import_batches(requests()):
-            _add(total, reply)
-            progress.advance(tried.popleft())
+    _add(total, send(session, request, batches, len(scan)))
     for file, reason in scan.failed:
         total.failed.add(path=file, reason=reason, error_reason=Reason.UNREADABLE_NOTE.name)
     total.failed.sort(key=lambda file: file.path)
@@ -133,7 +141,7 @@ def import_document(total: ImportNotesResponse, skipped: Skipped) -> Document:
     return document
 
 
-def report(session: Session, total: ImportNotesResponse, skipped: Skipped) -> None:
+def report(session: Session, total: ImportNotesResponse, skipped: Skipped, more: str = "") -> None:
     """Print an import's warnings, findings, failures and totals as text."""
     out = session.out
     out.remarks(first_of([warning_line(warning) for warning in total.warnings], "warning"))
@@ -149,4 +157,4 @@ def report(session: Session, total: ImportNotesResponse, skipped: Skipped) -> No
         "failed": len(total.failed),
     }
     summary = ", ".join(f"{number:,} {word}" for word, number in counts.items())
-    out.lines([f"{summary} (revision {total.revision})"])
+    out.lines([f"{summary}{more} (revision {total.revision})"])

@@ -8,7 +8,7 @@ from typing import NamedTuple, get_args
 
 from notelith.cli import options
 from notelith.cli.arguments import UsageError, text
-from notelith.cli.commands.find import answers, statements
+from notelith.cli.commands.find import answers
 from notelith.cli.commands.find.shell.tokens import entries_of, is_command
 from notelith.cli.output import count, table
 from notelith.cli.query_values import to_text
@@ -99,7 +99,7 @@ class Interpreter:
         parameters = self.request.parameters
         name, equals, value = (part.strip() for part in argument.removeprefix("$").partition("="))
         if equals:
-            name, message = statements.parameter(f"{name}={value}")
+            name, message = options.parameter(f"{name}={value}")
             parameters[name].CopyFrom(message)
         elif name in parameters:
             del parameters[name]

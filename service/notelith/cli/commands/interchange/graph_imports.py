@@ -1,0 +1,124 @@
+"""Importing nodes and edges from CSV, JSON Lines and GraphML."""
+
+import os
+import re
+from collections.abc import Iterator
+from pathlib import Path
+from typing import NamedTuple
+
+from notelith import _native
+from notelith.cli.arguments import Args, UsageError
+from notelith.cli.commands.interchange import GRAPH_FORMATS
+from notelith.cli.commands.start import imports
+from notelith.cli.output import count, place
+from notelith.cli.session import Session
+from notelith.cli.text_output import first_of
+from notelith.core.errors import Reason
+from notelith.core.names import source_name
+from notelith.folders import import_batches
+from notelith.folders.record import path_text
+from notelith.folders.report import Skipped
+from notelith.v1 import store_service_pb2 as store_api
+from notelith.v1.note_service_pb2 import ImportNotesRequest
+
+# The MCP memory server's file is JSON Lines, whose reader knows its shape.
+_READERS = {"mcp-memory": "jsonl"}
+_LABELLED = re.compile(r"([^=/\\]+)=(.+)", re.DOTALL)
+_EDGE_FILE = re.compile(r"(?i)(.*[._-])?(edges|relationships|rels|links)")
+
+
+class GraphFile(NamedTuple):
+    """A file to read, as `_native.GraphImport` takes it."""
+
+    path: str
+    format: str
+    is_edges: bool
+    # Types for its nodes, between colons, or the verb of its edges.
+    label: str
+
+
+def _split_label(argument: Path) -> tuple[str, Path]:
+    """Split `LABEL=FILE`, unless a file has that whole name."""
+    found = _LABELLED.fullmatch(str(argument))
+    return (found[1], Path(found[2])) if found and not argument.exists() else ("", argument)
+
+
+def run(session: Session, args: Args) -> int:
+    """Import the files that the arguments name, and report on them."""
+    files = _files(args)
+    graph = _native.GraphImport(
+        files,
+        delimiter=_delimiter(args.delimiter),
+        columns=args.columns,
+        has_labels=not _is_label_first(session),
+        overwrites=args.overwrite,
+    )
+    request = ImportNotesRequest(source=session.source, strict=args.strict)
+    # A file is never the source's folder, so no note that has a file there is replaced.
+    request.folder = path_text(Path(files[0].path).resolve())
+    total = imports.send(session, request, import_batches.of(graph), len(graph))
+    rows, row_count, notices, edge_count = graph.report()
+    places = graph.places({file.path for file in total.failed})
+    for file in total.failed:
+        if found := places.get(file.path):
+            file.reason = f"{file.path}: {file.reason.removeprefix(f'{file.path}: ')}"
+            file.path = place(files[found[0]].path, found[1])
+    for index, line, cause in rows:
+        where, reason = place(files[index].path, line), Reason.UNREADABLE_NOTE.name
+        total.failed.add(path=where, reason=cause, error_reason=reason)
+    said = [f"{text} ({number:,})" if number else text for text, number in notices.items()]
+    said += [f"{count(row_count - len(rows), 'more row')} failed too"] * (row_count > len(rows))
+    if session.out.json:
+        more = {"edges": edge_count, "notices": said}
+        session.out.document(imports.import_document(total, Skipped()) | more)
+    else:
+        session.out.remarks(first_of(said, "notice"))
+        imports.report(session, total, Skipped(), f", with {count(edge_count, 'edge')}")
+    imports.tell_folder(session, total)
+    return 1 if total.failed else 0
+
+
+def _files(args: Args) -> list[GraphFile]:
+    """A file that is named itself takes the place of the same one in a folder."""
+    named: dict[Path, GraphFile] = {}
+    listed: dict[Path, GraphFile] = {}
+    for argument, is_edges in [(p, False) for p in args.paths] + [(p, True) for p in args.edges]:
+        label, path = _split_label(argument)
+        path.stat()
+        if path.is_dir():
+            listed |= {Path(f.path).resolve(): f for f in _in_folder(path, args.format, is_edges)}
+        else:
+            file = GraphFile(os.fspath(path), _format(path, args.format), is_edges, label)
+            named[path.resolve()] = file
+    return list((listed | named).values())
+
+
+def _format(path: Path, given: str | None) -> str:
+    if format := given or GRAPH_FORMATS.get(path.suffix.lower()):
+        return _READERS.get(format, format)
+    raise UsageError(f"{path}: its name does not say its format: give --format")
+
+
+def _in_folder(folder: Path, format: str | None, is_edges: bool) -> Iterator[GraphFile]:
+    wanted = [suffix for suffix, own in GRAPH_FORMATS.items() if format in (None, own)]
+    paths = sorted(p for p in folder.iterdir() if p.suffix.lower() in wanted and p.name[0] != ".")
+    if not paths:
+        raise UsageError(f"{folder} has no file whose name ends in {' or '.join(wanted)}")
+    for path in paths:
+        has_edges = is_edges or bool(_EDGE_FILE.fullmatch(path.stem))
+        yield GraphFile(os.fspath(path), _format(path, format), has_edges, "")
+
+
+def _delimiter(given: str | None) -> str | None:
+    given = {"tab": "\t", "\\t": "\t"}.get(given or "", given)
+    if given is not None and (len(given) != 1 or not given.isascii() or given in '"\r\n'):
+        raise UsageError("--delimiter takes one ASCII character, or `tab`")
+    return given
+
+
+def _is_label_first(session: Session) -> bool:
+    """Whether the source reads `[[a|b]]` as a link to b, so that links must have no label."""
+    request = store_api.ListSourcesRequest()
+    sources = session.pages("ListSources", request, store_api.ListSourcesResponse).sources
+    own = (each for each in sources if each.name == source_name(session.source))
+    return any(each.link_order == store_api.LINK_ORDER_LABEL_FIRST for each in own)
