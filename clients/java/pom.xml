@@ -4,7 +4,7 @@
 
   <groupId>dev.notelith</groupId>
   <artifactId>notelith-client</artifactId>
-  <version>0.1.0</version>
+  <version>0.2.0</version>
   <name>Notelith client</name>
   <description>The Java client for a Notelith server.</description>
 

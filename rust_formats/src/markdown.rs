@@ -151,7 +151,7 @@ fn free_name(
     let free = tried
         .find(|each| taken.insert(snake(each)))
         .expect("there is no last number");
-    if !given.is_empty() && snake(&free) != snake(given) {
+    if !given.is_empty() && free != given && snake(&free) != snake(given) {
         renamed(given, &free);
     }
     free

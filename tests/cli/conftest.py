@@ -41,9 +41,12 @@ class Shell:
         code = main([*shlex.split(line), *more])
         out, err = self._capture.readouterr()
         result = Result(code, out, err.decode())
-        assert code == status, result
+        assert status in (None, code), result
         assert "internal error" not in result.err
         return result
+
+    def setenv(self, name, value):
+        self._monkeypatch.setenv(name, value)
 
     def json(self, line, *more, **options):
         return json.loads(self(f"--json {line}", *more, **options).data)

@@ -147,3 +147,14 @@ def test_a_note_that_changes_after_the_statement_is_matched_again(api, monkeypat
     monkeypatch.setattr(matches, "Ask", with_a_write_between)
     reply = api.EditNotes(statement="MATCH (n {status: 'open'}) RETURN n", edits=[{"append": "x"}])
     assert (writes, reply.rewrite.paths) == ([], ["A.md"])
+
+
+def test_a_strict_schema_follows_a_rename_or_refuses_it(api):
+    schema = "---\ntype: schema\nentity: pot\nschema:\n  clay: string\n---\n"
+    api.load({"Pot.md": schema, "A.md": "---\ntype: pot\n---\n- [clay] red\n"})
+    api.UpdateSchemaMode(mode="SCHEMA_MODE_STRICT")
+    assert rename(api, "field", "clay", "body").rewrite.paths == ["Pot.md", "A.md"]
+    api.write("B.md", "A note.")
+    api.write("C.md", "---\ntype: person\n---\n")
+    with refused("SCHEMA_VIOLATION", "C.md"):
+        rename(api, "type", "person", "pot")

@@ -79,7 +79,7 @@ pub fn turn(tables: &dyn Tables, id: Id, reach: usize) -> Result<Option<Turn>> {
     }))
 }
 
-/// The events of a lane, profile and thread, the earliest first. The thread may be empty.
+/// The events of a lane and thread, the earliest first. The profile counts if the thread is empty.
 pub fn events(
     tables: &dyn Tables,
     source: &str,

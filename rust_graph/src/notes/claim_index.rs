@@ -65,8 +65,10 @@ pub fn entries(label: &Label, note: &Note) -> Vec<ClaimEntry> {
     entries
 }
 
-/// The run of the events of one lane, profile and thread. The thread may be empty.
+/// The run of a lane's events in one thread, or without a thread in one profile.
 pub fn conversation(source: &str, lane: &str, profile: &str, thread: &str) -> u64 {
+    // A thread's turns may differ in profile, as when only the user's are read for facts.
+    let profile = if thread.is_empty() { profile } else { "" };
     xxh3_64([source, lane, profile, thread].join("\0").as_bytes())
 }
 

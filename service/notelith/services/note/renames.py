@@ -76,10 +76,7 @@ def rename(rewriter: Rewriter, ids: Sequence[int], kind: str, old: str, new: str
         for id, cause in made.failed:
             rewriter.fail(change.note(id).path, NotelithError(Reason.EDIT_MISMATCH, cause))
         batch = _native.Batch(made.batch)
-        batch.draft(rules, change.time)
-        stored = api.ImportNotesResponse.FromString(change.store_batch(batch, ()).reply)
-        for file in stored.failed:
-            rewriter.fail(file.path, NotelithError(Reason[file.error_reason], file.reason))
+        rewriter.store(batch)
         rewriter.edit(made.with_repeats, _without_repeated_tags)
         found += len(batch) + len(made.locked) + len(made.failed)
         if kind == "type" and snake(old) not in (snake(new), DEFAULT_TYPE):

@@ -8,11 +8,12 @@ from notelith.core.errors import NotelithError, Reason
 from notelith.engine.change import Change
 from notelith.engine.view import note_bytes
 from notelith.markdown.document import Document, refusals_about
+from notelith.schema.catalog import Catalog
 from notelith.services.note.writes import check_unlocked
-from notelith.services.schema.validation import judge
+from notelith.services.schema.validation import catalog_of, judge
 from notelith.store.tables import Source, Version
 from notelith.v1.finding_pb2 import Finding
-from notelith.v1.note_service_pb2 import FailedFile, Rewrite
+from notelith.v1.note_service_pb2 import FailedFile, ImportNotesResponse, Rewrite
 
 _LISTED = 1_000
 _DIFF_BYTES = 2 << 20
@@ -27,6 +28,8 @@ class Rewriter:
         self.change, self.source, self.ignore_lock = change, source, ignore_lock
         self.notices: list[str] = []
         self._failures: dict[str, NotelithError] = {}
+        # The notes that were found plainly valid as they were parsed, and under which schemas.
+        self._passed: dict[int, Catalog] = {}
 
     def document(self, id: int) -> Document:
         """A note as it is now, to be edited."""
@@ -51,6 +54,19 @@ class Rewriter:
                     self.fail(before.path, error)
             if puts:
                 self.change.apply(puts)
+            for id, _ in puts:
+                self._passed.pop(id, None)
+
+    def store(self, batch: _native.Batch) -> None:
+        """Store new texts as an import does, parsing them across cores."""
+        change, catalog = self.change, catalog_of(self.change, self.source)
+        batch.draft(change.rules(self.source), change.time, catalog.sieves)
+        stored = change.store_batch(batch, ())
+        self._passed |= dict.fromkeys(stored.ids, catalog)
+        for id in stored.suspects:
+            del self._passed[id]
+        for file in ImportNotesResponse.FromString(stored.reply).failed:
+            self.fail(file.path, NotelithError(Reason[file.error_reason], file.reason))
 
     def fail(self, path: str, error: NotelithError) -> None:
         """Record that a note could not be changed. An error not about the note is raised."""
@@ -84,12 +100,16 @@ class Rewriter:
             paths=[version.path for version in versions],
             skipped_count=len(self._failures),
             skipped=islice(skipped, _LISTED),
-            findings=islice(validate(ids) if validate else judge(change, ids), _LISTED),
+            findings=islice((validate or self._judge)(ids), _LISTED),
             notices=self.notices,
         )
         if with_diff:
             report.diff, report.diff_truncated = self._diff(ids)
         return report
+
+    def _judge(self, ids: Sequence[int]) -> list[Finding]:
+        catalog = catalog_of(self.change, self.source)
+        return judge(self.change, [id for id in ids if self._passed.get(id) is not catalog])
 
     def _refusal(self) -> NotelithError:
         number, (path, first) = len(self._failures), next(iter(self._failures.items()))
