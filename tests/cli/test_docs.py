@@ -15,8 +15,8 @@ PAGES = sorted(
 )
 # These have no session at a terminal, or have tests of their own.
 _TESTED_ELSEWHERE = {
-    *("api", "api-reference", "embedded", "query-cookbook"),
-    *("architecture", "glossary", "guarantees", "performance"),
+    *("api-reference", "embedded", "query-cookbook"),
+    *("architecture", "cluster", "glossary", "guarantees", "performance"),
 }
 
 

@@ -70,7 +70,7 @@ class Transcript(ExitStack):
         # Another test's server may have the usual port.
         if "--listen" not in command and " serve" in command:
             command += f" --listen 127.0.0.1:{self._ports['17461']}"
-        command = re.sub(r"--http(?= --| *$)", f"--http 127.0.0.1:{self._ports['17464']}", command)
+        command = re.sub(r"--http(?= +--| *$)", f"--http 127.0.0.1:{self._ports['17464']}", command)
         pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.DEVNULL}
         server = subprocess.Popen(shlex.split(command), text=True, **pipes)
         self.enter_context(server)
