@@ -3,9 +3,10 @@
     python tools/mixed_load.py [--seconds 600] [--clients 64]
 
 It starts its own server on a scratch store. Each client has a connection, and makes one call after
-another over a fixed set of notes; one in eight also follows Watch, and checks that no revision is
-missing. Memory is the anonymous memory of all the server's processes, which leaves out the store's
-own pages. It needs Linux. The exit status is 1 if there was any error.
+another over a fixed set of notes, by gRPC, a read stream or HTTP. One in eight also follows Watch,
+and checks that no revision is missing. Memory is the anonymous memory of all the server's
+processes, which leaves out the store's own pages. It needs Linux. The exit status is 1 if there was
+any error.
 """
 
 import argparse
@@ -25,19 +26,37 @@ from pathlib import Path
 from typing import Any
 
 import grpc
+import httpx2
 from google.protobuf.message_factory import GetMessageClass
 
 from notelith.rpc import descriptors
+from notelith.v1.note_service_pb2 import GetNoteRequest
+from notelith.v1.read_service_pb2 import Read, ReadStreamRequest, ReadStreamResponse
 
 _RPCS = {rpc.name: rpc for service in descriptors.services() for rpc in service.methods}
 _OPTIONS = [("grpc.use_local_subchannel_pool", 1), ("grpc.enable_http_proxy", 0)]
 _WORDS = [f"{a}{b}{c}" for a in ("ka", "lo", "mi", "ru") for b in "bdgnrstv" for c in "aeiou"]
 _CALL_SECONDS = 60
 
+_READS_PER_BATCH = 8
+_STATEMENTS = [
+    "MATCH (a {title: $name})-[:relates_to]->(b)<--(c) RETURN c.title, count(*)",
+    "MATCH (n {k: $word}) RETURN n.title ORDER BY n.title LIMIT 10",
+]
+
+
+class WrongReply(Exception):
+    """A call succeeded, but its reply is not what was asked for."""
+
 
 class Client:
-    def __init__(self, channel: grpc.aio.Channel, number: int, notes: int) -> None:
+    def __init__(self, channel: grpc.aio.Channel, url: str, number: int, notes: int) -> None:
         self._channel = channel
+        # Nothing is encrypted, and loading certificates for each client would take long.
+        self.http = httpx2.AsyncClient(
+            base_url=url, timeout=_CALL_SECONDS, trust_env=False, verify=False
+        )
+        self._reads: Any = None
         self._random = random.Random(number)
         self._notes = notes
 
@@ -50,6 +69,40 @@ class Client:
         path = f"/{rpc.containing_service.full_name}/{method}"
         send = kind(path, request.SerializeToString, reply.FromString)
         return send(request(**fields), timeout=timeout)
+
+    async def perform(self, name: str, fields: dict[str, Any]) -> None:
+        method, _, way = name.partition(", ")
+        if way == "HTTP":
+            path = f"{_RPCS[method].containing_service.full_name}/{method}"
+            if (status := (await self.http.post(path, json=fields)).status_code) != 200:
+                raise WrongReply(f"status {status}")
+        elif way == "batched":
+            await self._read_batch(fields["refs"])
+        elif _RPCS[method].server_streaming:
+            async for _ in self.call(method, **fields):
+                pass
+        else:
+            await self.call(method, **fields)
+
+    async def _read_batch(self, refs: list[str]) -> None:
+        if self._reads is None:
+            codecs = ReadStreamRequest.SerializeToString, ReadStreamResponse.FromString
+            opener: Any = self._channel.stream_stream(
+                "/notelith.v1.ReadService/ReadStream", *codecs
+            )
+            self._reads = opener()
+        requests = (GetNoteRequest(ref=ref).SerializeToString() for ref in refs)
+        reads = [Read(id=n, method="GetNote", request=each) for n, each in enumerate(requests, 1)]
+        await self._reads.write(ReadStreamRequest(reads=reads))
+        results: list[Any] = []
+        while len(results) < len(reads):
+            results += (await self._reads.read()).results
+        if sorted(each.id for each in results if each.response) != [read.id for read in reads]:
+            raise WrongReply("a read failed")
+
+    def statement(self) -> dict[str, object]:
+        parameters = {"name": {"text": self.name()}, "word": {"text": self.words(1)}}
+        return {"statement": self._random.choice(_STATEMENTS), "parameters": parameters}
 
     def name(self) -> str:
         return f"n{self._random.randrange(self._notes)}"
@@ -68,12 +121,16 @@ class Client:
 
 # Each RPC's share of the calls in a hundred, and its request.
 MIX: dict[str, tuple[int, Callable[[Client], dict[str, object]]]] = {
-    "GetNote": (45, lambda c: {"ref": c.name()}),
-    "Traverse": (20, lambda c: {"ref": c.name(), "depth": 2}),
+    "GetNote": (25, lambda c: {"ref": c.name()}),
+    "GetNote, batched": (8, lambda c: {"refs": [c.name() for _ in range(_READS_PER_BATCH)]}),
+    "GetNote, HTTP": (8, lambda c: {"ref": c.name()}),
+    "RunQuery": (7, Client.statement),
+    "Traverse": (17, lambda c: {"ref": c.name(), "depth": 2}),
     "QueryNotes": (8, lambda c: {"filter": {"tags": [c.words(1)]}}),
     "Search": (7, lambda c: {"query": c.words(2), "allow_stale": True}),
     "BuildContext": (1, lambda c: {"query": c.name()}),
-    "WriteNote": (14, lambda c: {"path": f"{c.name()}.md", "content": c.text()}),
+    "WriteNote, HTTP": (2, lambda c: {"path": f"{c.name()}.md", "content": c.text()}),
+    "WriteNote": (12, lambda c: {"path": f"{c.name()}.md", "content": c.text()}),
     "EditNote": (
         4,
         lambda c: {"ref": c.name(), "edits": [{"set_field": {"key": "k", "text": c.words(1)}}]},
@@ -84,10 +141,14 @@ MIX["Search, fresh"] = 1, lambda c: {"query": c.words(2)}
 
 
 class Load:
-    def __init__(self, address: str, server: int, args: argparse.Namespace) -> None:
+    def __init__(self, ready: dict[str, str], server: int, args: argparse.Namespace) -> None:
         self._server, self._args = server, args
-        self._channels = [grpc.aio.insecure_channel(address, _OPTIONS) for _ in range(args.clients)]
-        self._clients = [Client(each, n, args.notes) for n, each in enumerate(self._channels)]
+        self._channels = [
+            grpc.aio.insecure_channel(ready["address"], _OPTIONS) for _ in range(args.clients)
+        ]
+        self._clients = [
+            Client(each, ready["url"], n, args.notes) for n, each in enumerate(self._channels)
+        ]
         self.calls: Counter[str] = Counter()
         self.errors: Counter[str] = Counter()
         self._changes = 0
@@ -107,16 +168,19 @@ class Load:
             watcher.cancel()
         if not (await first.call("CheckStore", None)).ok:
             self.errors["CheckStore found problems"] += 1
-        for channel in self._channels:
+        for client, channel in zip(self._clients, self._channels, strict=True):
+            await client.http.aclose()
             await channel.close(None)
 
     async def _work(self, client: Client, end: float) -> None:
         while (began := time.monotonic()) < end:
             name, fields = client.next_call()
             try:
-                await client.call(name.partition(",")[0], _CALL_SECONDS, **fields)
+                await client.perform(name, fields)
             except grpc.aio.AioRpcError as error:
                 self.errors[f"{name}: {error.code().name}"] += 1
+            except (WrongReply, httpx2.HTTPError) as error:
+                self.errors[f"{name}: {error!r}"] += 1
             self.calls[name] += 1
             self._latencies.append(time.monotonic() - began)
 
@@ -158,8 +222,8 @@ def anonymous_bytes(server: int) -> int:
     return total
 
 
-async def _run(address: str, server: int, args: argparse.Namespace) -> Load:
-    load = Load(address, server, args)
+async def _run(ready: dict[str, str], server: int, args: argparse.Namespace) -> Load:
+    load = Load(ready, server, args)
     await load.run()
     return load
 
@@ -174,12 +238,13 @@ def main() -> int:
     args = parser.parse_args()
     with tempfile.TemporaryDirectory() as store:
         command = [sys.executable, "-m", "notelith.cli", "--store", store, "--json", "serve"]
+        command += ["--http", ":0"]
         command += ["--listen", ":0", "--workers", str(args.workers), "--log-level", "warning"]
         with subprocess.Popen(command, stdout=subprocess.PIPE) as server:
             try:
                 assert server.stdout
-                address = json.loads(server.stdout.readline())["address"]
-                load = asyncio.run(_run(address, server.pid, args))
+                ready = json.loads(server.stdout.readline())
+                load = asyncio.run(_run(ready, server.pid, args))
             finally:
                 server.send_signal(signal.SIGTERM)
     if server.returncode:

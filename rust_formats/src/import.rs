@@ -25,6 +25,7 @@ const NODES_PER_BIN: usize = 256;
 /// Further failures are only counted.
 const MOST_FAILURES: usize = 10_000;
 const DEFAULT_VERB: &str = "relates_to";
+const REPEATS: &str = "edges with the ends and verb of another, which a statement sees as one relationship with each in `r.statements`";
 /// The names of files that say nothing of what is in them.
 const PLAIN_STEMS: [&str; 12] = [
     "nodes",
@@ -482,6 +483,7 @@ impl GraphImport {
                 self.open_bin()?;
             }
             let mut data = self.heads.next()?.expect("one for each node").to_vec();
+            self.count_repeats(within);
             data.append(&mut self.bin[within]);
             let node = &self.nodes[self.taken];
             self.taken += 1;
@@ -501,6 +503,19 @@ impl GraphImport {
             });
         }
         Ok(files)
+    }
+
+    /// Counts a node's edges whose verb and target an earlier one has.
+    fn count_repeats(&mut self, within: usize) {
+        let lines = self.bin[within].split_inclusive(|byte| *byte == b'\n');
+        let mut links: Vec<&[u8]> = lines
+            .map(|line| &line[..memchr::memchr(b']', line).unwrap_or(0)])
+            .collect();
+        links.sort_unstable();
+        let repeats = links.windows(2).filter(|pair| pair[0] == pair[1]).count();
+        if repeats > 0 {
+            *self.report.notices.entry(REPEATS.into()).or_default() += repeats as u64;
+        }
     }
 
     fn open_bin(&mut self) -> io::Result<()> {

@@ -11,7 +11,8 @@ use crate::shown;
 use crate::values::{Literal, Value, write_each, write_string};
 
 /// A built-in property would hide a field of one of these names, so they get a prefix.
-const NODE_BUILT_INS: [&str; 10] = [
+const NODE_BUILT_INS: [&str; 11] = [
+    "permalink",
     "id",
     "_id",
     "source",
@@ -197,6 +198,10 @@ pub fn note(node: &Node, path: &str, renamed: &mut dyn FnMut(&str, &str)) -> Str
         let name = match &*column.key {
             "" if is_id => "node_id".into(),
             "" => "unnamed".into(),
+            // A note would read anything else there as a time too, or drop it.
+            key @ ("created" | "updated") if !matches!(value, Value::Literal(Literal::Date, _)) => {
+                format!("node_{key}")
+            }
             key if NODE_BUILT_INS.contains(&key) => format!("node_{}", key.trim_start_matches('_')),
             _ => column.name.clone(),
         };

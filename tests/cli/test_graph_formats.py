@@ -157,3 +157,24 @@ def test_lsqb_gives_its_counts(notelith, shared_data):
     notelith("import --format csv", str(folder), *messages)
     statements = [(shared_data / f"lsqb/cypher/q{n}.cypher").read_text() for n in range(1, 10)]
     assert [rows(notelith, each)[0][0] for each in statements] == [8, 3, 6, 8, 3, 8, 11, 2, 4]
+
+
+def test_a_node_replaces_no_note_that_somebody_wrote(notelith):
+    notelith.vault({"README.md": "Mine.\n"})
+    notelith.files({"f.csv": "id,name,type\nREADME.md,Readme,file\nmain.py,Main,file\n"})
+    assert "f.csv:2: failed: README.md" in notelith("import f.csv", status=1).err
+    assert notelith("get README").out == "Mine.\n"
+    notelith.files({"f.csv": "id,name,type\nmain.py,Start,file\n"})
+    assert notelith.json("import f.csv")["updated"] == 1
+    notelith("edit Start --append 'A thought.'")
+    assert "--overwrite" in notelith("import f.csv", status=1).err
+    assert notelith.json("import f.csv --overwrite")["updated"] == 1
+
+
+def test_what_may_be_misread_is_said(notelith):
+    table = "id;name;pay;created\n1;Åse;1.234;yesterday\n".encode("cp1252")
+    notelith.files({"n.csv": table, "e.csv": "source,target,w\n1,1,8\n1,1,3\n"})
+    said = notelith("import n.csv --edges e.csv").err
+    for words in ("Windows-1252", "thousands", "`node_created`", "r.statements` (1)"):
+        assert words in said
+    assert rows(notelith, "MATCH (n) RETURN n.node_created") == [["yesterday"]]

@@ -89,7 +89,7 @@ def test_claudes_text_blocks_become_events(remembering):
     remembering.files({"c.json": json.dumps([{"uuid": "c", "chat_messages": messages}])})
     assert "--format claude" in remembering("import c.json --format chatgpt", status=1).err
     assert remembering.json("import c.json --format claude")["created"] == 2
-    assert 'After it, "Claude": "At the neap."' in remembering("recall tide").out
+    assert '2025-03-01, "Claude": "At the neap."' in remembering("recall tide").out
 
 
 def test_mem0s_list_becomes_memory_notes(remembering):

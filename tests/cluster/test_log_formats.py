@@ -1,6 +1,7 @@
-"""A log that the release of format 1 wrote, with two of its nodes' stores."""
+"""A log that a release wrote, with two of its nodes' stores."""
 
 import json
+import shutil
 
 import pytest
 
@@ -111,3 +112,17 @@ def test_a_released_store_joins_a_new_log(tmp_path, postgres, closes):
     membership.move_in(tmp_path / "store", url := postgres.new_url(), "tester")
     assert head(url)[0] == FORMAT
     assert_agree(*(closes(LocalNode(tmp_path / name, url)) for name in ("store", "fresh")))
+
+
+def test_a_log_of_format_2_goes_on(tmp_path, url, local):
+    tables_now = query("SELECT tablename FROM pg_tables WHERE schemaname = current_schema()", url)
+    query(f"DROP TABLE {', '.join(name for (name,) in tables_now)}", url)
+    for name in ("level", "behind"):
+        shutil.rmtree(tmp_path / name)
+    extract("cluster", tmp_path, 2)
+    query((tmp_path / "log.sql").read_text(), url)
+    assert_answers_as_released(run, tmp_path / "level")
+    level, behind = local("level"), local("behind")
+    behind.write("New.md", "[[Quay]]")
+    assert (level.follow().files(), level.edges()) == (behind.files(), behind.edges())
+    behind.assert_sound()

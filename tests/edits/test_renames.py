@@ -158,3 +158,10 @@ def test_a_strict_schema_follows_a_rename_or_refuses_it(api):
     api.write("C.md", "---\ntype: person\n---\n")
     with refused("SCHEMA_VIOLATION", "C.md"):
         rename(api, "type", "person", "pot")
+
+
+def test_a_tag_that_is_also_a_link_is_said_to_be(api):
+    api.CreateSource(source={"name": "g", "dialect": "DIALECT_LOGSEQ"})
+    api.load({"pages/docs.md": "- x\n", "pages/A.md": "- #docs\n"}, source="g")
+    (notice,) = rename(api, "tag", "docs", "manual", source="g").rewrite.notices
+    assert "pages/docs.md, which 1 of the notes" in notice

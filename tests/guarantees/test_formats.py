@@ -8,7 +8,7 @@ import pytest
 from notelith.store import tables, upgrades
 from notelith.store.tables import FORMAT
 from support.api import refused
-from support.releases import trimmed
+from support.releases import assert_answers_as_released, extract, trimmed
 from support.stores import opened, records, table
 
 TOOL = runpy.run_path(str(Path(__file__).parents[2] / "tools/make_format_fixture.py"))
@@ -126,3 +126,9 @@ def test_a_step_can_read_a_table_that_is_gone_from_the_layout(store, next_releas
         pass
     assert records(store)["meta"][b"moved"] == b"value"
     assert "bygone" not in records(store)
+
+
+@pytest.mark.parametrize("format", RELEASED)
+def test_every_formats_synced_store_answers_as_released(tmp_path, store, run, format):
+    extract("synced", tmp_path, format)
+    assert_answers_as_released(run, store)

@@ -79,3 +79,9 @@ def test_a_migration_is_one_revision_and_guesses_nothing(either_api):
     assert api.MigrateNotes(pack=pack, defaults=defaults).revision == reply.revision
     api.UndoRevision(revision=reply.revision)
     assert api.files() == before
+
+
+def test_the_rule_for_unknown_types_spares_lists_and_links(api):
+    api.load({"A.md": '---\ntype: "[[Parks]]"\n---\n', "B.md": "---\ntype: [person, odd]\n---\n"})
+    rewrite = api.MigrateNotes(pack={"files": files("2.0.0", EMPLOYEE)}).rewrite
+    assert (rewrite.paths, "2 of the notes keep" in rewrite.notices[0]) == ([], True)

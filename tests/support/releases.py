@@ -16,8 +16,8 @@ ADDED = {
 ENDED = {("Tern.md", "links_to", "Ines.md")}
 
 
-def extract(name, folder):
-    with tarfile.open(FIXTURES / "1" / f"{name}.tar.gz") as archive:
+def extract(name, folder, format=1):
+    with tarfile.open(FIXTURES / str(format) / f"{name}.tar.gz") as archive:
         archive.extractall(folder, filter="data")
 
 

@@ -11,7 +11,7 @@ use notelith_parser::limits::NOTE_BYTES;
 use super::Sink;
 use super::lines::{Line, Lines};
 use crate::columns::{Column, Row};
-use crate::values::Value;
+use crate::values::{Declared, Value};
 use crate::write::csv::without_guard;
 use crate::{Problem, Settings};
 
@@ -164,16 +164,28 @@ fn value(column: &Column, cell: &str) -> Result<Value, String> {
     }
 }
 
+/// Whether a number has three digits after its point, as a German spreadsheet writes thousands.
+fn may_be_thousands(text: &str) -> bool {
+    let is_digits = |part: &str| part.bytes().all(|byte| byte.is_ascii_digit());
+    text.split_once('.').is_some_and(|(whole, rest)| {
+        (1..=3).contains(&whole.len())
+            && !whole.starts_with('0')
+            && rest.len() == 3
+            && is_digits(whole)
+            && is_digits(rest)
+    })
+}
+
 pub fn read<R: BufRead>(
-    mut lines: Lines<R>,
+    lines: &mut Lines<R>,
     is_edges: bool,
     settings: &Settings,
     sink: &mut dyn Sink,
 ) -> Result<(), Problem> {
-    let Some((first, delimiter)) = header(&mut lines, settings, sink)? else {
+    let Some((first, delimiter)) = header(lines, settings, sink)? else {
         return Err(Problem::at(0, "it is empty"));
     };
-    let names = record(&first, delimiter, &mut lines)?;
+    let names = record(&first, delimiter, lines)?;
     let names =
         names.ok_or_else(|| Problem::at(first.number, "a quote in the header is not closed"))?;
     let mut columns = columns(&names, settings);
@@ -196,7 +208,7 @@ pub fn read<R: BufRead>(
         .map_or(0, |last| last + 1);
 
     while let Some(line) = lines.next()? {
-        let Some(cells) = record(&line, delimiter, &mut lines)? else {
+        let Some(cells) = record(&line, delimiter, lines)? else {
             let why = "a cell begins with a quote, and does not end with one";
             sink.row(line.number, Err(why.into()))?;
             continue;
@@ -213,10 +225,14 @@ pub fn read<R: BufRead>(
             sink.notice("rows with fewer cells than their header, read as if the last were empty");
         }
         let cell = |(at, column): (usize, &Rc<Column>)| {
-            Ok((
-                column.clone(),
-                value(column, cells.get(at).map_or("", |text| text))?,
-            ))
+            let text = cells.get(at).map_or("", |text| text);
+            if delimiter == ';'
+                && matches!(column.declared, Declared::ByText)
+                && may_be_thousands(text)
+            {
+                sink.notice("cells such as 1.234, read as fractions, though with semicolons the point may mark thousands");
+            }
+            Ok((column.clone(), value(column, text)?))
         };
         let item = match filled > columns.len() {
             true => Err(format!(

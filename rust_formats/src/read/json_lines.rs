@@ -95,7 +95,7 @@ impl Reader<'_> {
 }
 
 pub fn read<R: BufRead>(
-    mut lines: Lines<R>,
+    lines: &mut Lines<R>,
     is_edges: bool,
     settings: &Settings,
     sink: &mut dyn Sink,

@@ -21,6 +21,8 @@ pub struct Lines<R> {
     /// The last line ended in CR, so an LF that comes next belongs to it.
     after_cr: bool,
     put_back: VecDeque<Line>,
+    /// How many lines were not UTF-8.
+    pub legacy_count: u32,
 }
 
 impl<R: BufRead> Lines<R> {
@@ -30,6 +32,7 @@ impl<R: BufRead> Lines<R> {
             count: 0,
             after_cr: false,
             put_back: VecDeque::new(),
+            legacy_count: 0,
         }
     }
 
@@ -73,8 +76,10 @@ impl<R: BufRead> Lines<R> {
         }
         self.count += 1;
         // As in a note, what is not UTF-8 is Windows-1252.
-        let mut text =
-            String::from_utf8(bytes).unwrap_or_else(|bad| Text::readable(bad.as_bytes()).into());
+        let mut text = String::from_utf8(bytes).unwrap_or_else(|bad| {
+            self.legacy_count += 1;
+            Text::readable(bad.as_bytes()).into()
+        });
         // Files that were joined may each have brought a byte order mark.
         if text.starts_with('\u{feff}') {
             text.remove(0);

@@ -29,13 +29,17 @@ pub fn read(input: &Input, settings: &Settings, sink: &mut dyn Sink) -> Result<(
         .strip_bom(true)
         .build(File::open(&input.path)?);
     let text = BufReader::with_capacity(1 << 16, decoded);
-    match input.format {
-        Format::Csv => csv::read(lines::Lines::new(text), input.is_edges, settings, sink),
-        Format::JsonLines => {
-            json_lines::read(lines::Lines::new(text), input.is_edges, settings, sink)
-        }
-        Format::GraphMl => graphml::read(text, settings, sink),
+    let read_lines = match input.format {
+        Format::Csv => csv::read,
+        Format::JsonLines => json_lines::read,
+        Format::GraphMl => return graphml::read(text, settings, sink),
+    };
+    let mut lines = lines::Lines::new(text);
+    read_lines(&mut lines, input.is_edges, settings, sink)?;
+    for _ in 0..lines.legacy_count {
+        sink.notice("lines that are not UTF-8, read as Windows-1252: if that is wrong, save the file as UTF-8");
     }
+    Ok(())
 }
 
 impl Settings {

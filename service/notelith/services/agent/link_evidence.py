@@ -10,8 +10,8 @@ from typing import NamedTuple
 from notelith.core.names import shown
 from notelith.services.agent import claim_analysis, contradictions
 from notelith.services.agent.claim_analysis import terms, topic
+from notelith.services.memory.extractors.sentences import DENIED
 from notelith.services.memory.layout import fold
-from notelith.services.memory.sentences import DENIED
 from notelith.v1 import agent_service_pb2 as api
 from notelith.v1.agent_service_pb2 import MemoryNote
 

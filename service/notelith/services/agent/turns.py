@@ -9,7 +9,8 @@ from notelith.engine.view import View
 from notelith.services.agent import claim_analysis
 from notelith.services.agent.review import Reviewer, review_note
 from notelith.services.agent.storage import store_note
-from notelith.services.memory import episodes, sentences
+from notelith.services.memory import episodes
+from notelith.services.memory.extractors import sentences
 from notelith.services.memory.extractors.phrase_book import book_of
 from notelith.services.memory.extractors.utterances import Utterance
 from notelith.services.memory.facts import get_vocabulary

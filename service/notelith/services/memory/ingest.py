@@ -1,6 +1,6 @@
 """Storing events with what is derived from them."""
 
-from dataclasses import replace
+from dataclasses import asdict, replace
 
 from notelith.core.errors import NotelithError, Reason
 from notelith.core.names import shown
@@ -68,7 +68,12 @@ def _check_same(memory: Memory, known: Episode, episode: Episode, dated: bool) -
         return replace(one, text=text, time=one.time * dated, file_name="", thread=thread)
 
     if plain(known) != plain(episode):
-        message = f"another event has the id {shown(episode.id)}, and an event never changes"
+        old, new = asdict(plain(known)), asdict(plain(episode))
+        differing = ", ".join(key for key in old if old[key] != new[key])
+        message = (
+            f"another event has the id {shown(episode.id)}, and an event never changes: "
+            f"they differ in {differing}"
+        )
         raise NotelithError(Reason.NOTE_EXISTS, message)
 
 

@@ -152,7 +152,7 @@ def ask_model(request: api.DeriveEventsRequest) -> Script[api.DeriveEventsRespon
     It is shown the facts so far, which include its answer about the turn before.
     """
     from notelith.llm import Nonsense
-    from notelith.services.memory import llm_extraction
+    from notelith.services.memory.extractors import llm_extraction
 
     asked = api.GetVocabularyRequest(source=request.source)
     offered = (yield from ask(get_vocabulary, asked, api.GetVocabularyResponse)).offered

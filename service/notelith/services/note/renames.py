@@ -62,7 +62,10 @@ def _checked(field: str, kind: str, given: str) -> str:
 def rename(rewriter: Rewriter, ids: Sequence[int], kind: str, old: str, new: str) -> int:
     """Rename in these notes, and return how many of them have the old name."""
     change, found = rewriter.change, 0
-    rules = change.rules(rewriter.source)
+    rules, source = change.rules(rewriter.source), rewriter.source.name
+    # A type may be written as a link, and in Logseq a tag is one.
+    namesakes = change.graph.look_up(source, old) if kind in ("tag", "type") else []
+    linkers = set(change.graph.linkers(source, [old])) if namesakes else set()
     for at in range(0, len(ids), _NOTES_AT_ONCE):
         change.call.check_deadline()
         some = ids[at : at + _NOTES_AT_ONCE]
@@ -81,6 +84,12 @@ def rename(rewriter: Rewriter, ids: Sequence[int], kind: str, old: str, new: str
         found += len(batch) + len(made.locked) + len(made.failed)
         if kind == "type" and snake(old) not in (snake(new), DEFAULT_TYPE):
             found += _declare_type(rewriter, some, old, new)
+    if linkers and (lost := linkers.difference(change.graph.linkers(source, [old]))):
+        path = change.note(namesakes[0]).path
+        rewriter.notices.append(
+            f"the {kind} was also a link to {path}, which {len(lost):,} of the notes no longer "
+            f"link to: give that note the title {shown(new)}, or an alias"
+        )
     return found
 
 

@@ -72,7 +72,9 @@ def _origin_notices(change: Change, applied: str, pack: Pack) -> Iterator[str]:
         with suppress(ValueError):
             fits = is_in_range(current.version, origin.get("version", "*"))
         names = [identity.partition("@")[0] for identity in current.lineage]
-        if not (fits and current.name == origin["pack"]) and origin["pack"] not in names:
+        # A bundled pack may have several names.
+        name = (bundled := source_packs.bundled_pack(origin["pack"])) and bundled.name
+        if not (fits and current.name in (origin["pack"], name)) and origin["pack"] not in names:
             yield (
                 f"the rules are for notes of {origin['pack']} {origin.get('version', '')}".strip()
                 + f", and this source has {current.name} {current.version}"
@@ -85,15 +87,37 @@ def _like(pattern: str) -> re.Pattern[str]:
     return re.compile("".join(parts.get(c) or re.escape(c) for c in pattern), re.DOTALL)
 
 
-def _retype(rewriter: Rewriter, pack: Pack, rule: Rule) -> None:
+def _of_unknown_types(rewriter: Rewriter, pack: Pack) -> dict[str, list[int]]:
+    """The notes whose one type neither the pack nor a rule has, by that type."""
     change, source = rewriter.change, rewriter.source
-    if rule["from_type"] == _UNKNOWN_TYPE:
-        catalog, present = catalog_of(change, source, pack), change.ids(source.name)
-        olds = [type for type in change.graph.types_of(present) if not catalog.knows(type)]
+    catalog, found, spared = catalog_of(change, source, pack), {}, 0
+    named = {
+        snake(rule.get("from_type", ""))
+        for rule in pack.section("mapping_rules")
+        if rule["kind"] != "retype"
+    }
+    for type, ids in change.graph.types_of(change.ids(source.name)).items():
+        if not catalog.knows(type) and snake(type) not in named:
+            # Such a type says more than a name does, and one word cannot take its place.
+            special = {id for id, _ in change.graph.listed_types(ids)}
+            special.update(change.graph.linkers(source.name, [type]))
+            found[type] = [id for id in ids if id not in special]
+            spared += len(ids) - len(found[type])
+    if spared:
+        rewriter.notices.append(
+            f"{spared:,} of the notes keep a type that the pack lacks, since it is a list or a link"
+        )
+    return found
+
+
+def _retype(rewriter: Rewriter, pack: Pack, rule: Rule) -> None:
+    change, old = rewriter.change, rule["from_type"]
+    if old == _UNKNOWN_TYPE:
+        by_type = _of_unknown_types(rewriter, pack)
     else:
-        olds = [rule["from_type"]]
-    for old in olds:
-        ids = change.ids(source.name, [old])
+        by_type = {old: change.ids(rewriter.source.name, [old])}
+    for old, typed in by_type.items():
+        ids = typed
         for key, name in (("path_filter", "path"), ("slug_filter", "permalink")):
             if key in rule:
                 fits = _like(rule[key]).fullmatch

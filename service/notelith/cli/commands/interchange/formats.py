@@ -61,7 +61,7 @@ def define_import(parser: Parser) -> None:
     )
     graphs.add_argument("--delimiter", metavar="CHAR", help="(default: as in the header)")
     graphs.add_argument(
-        "--overwrite", action="store_true", help="let edges alone replace their nodes' notes"
+        "--overwrite", action="store_true", help="replace notes that have text of their own"
     )
     memories = parser.add_argument_group("memories")
     memories.add_argument("--lane", default="", help="the lane of the events or memory notes")

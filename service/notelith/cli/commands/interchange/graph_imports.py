@@ -1,5 +1,6 @@
 """Importing nodes and edges from CSV, JSON Lines and GraphML."""
 
+import hashlib
 import os
 import re
 from collections.abc import Iterator
@@ -13,17 +14,27 @@ from notelith.cli.commands.start import imports
 from notelith.cli.output import count, place
 from notelith.cli.session import Session
 from notelith.cli.text_output import first_of
-from notelith.core.errors import Reason
+from notelith.core.errors import NotelithError, Reason
 from notelith.core.names import source_name
 from notelith.folders import import_batches
+from notelith.folders.import_batches import Batch
 from notelith.folders.record import path_text
 from notelith.folders.report import Skipped
 from notelith.v1 import store_service_pb2 as store_api
-from notelith.v1.note_service_pb2 import ImportNotesRequest
+from notelith.v1.note_service_pb2 import (
+    ExportNotesRequest,
+    ExportNotesResponse,
+    FailedFile,
+    ImportNotesRequest,
+)
 
 # The MCP memory server's file is JSON Lines, whose reader knows its shape.
 _READERS = {"mcp-memory": "jsonl"}
 _LABELLED = re.compile(r"([^=/\\]+)=(.+)", re.DOTALL)
+# A node's note: one line for each field, and then only facts and relations.
+_NODE = re.compile(
+    rb"---\n(?:(?:title|type): .*\n(?:[^-\s#].*: .*\n)*+)?---\n(?:- (?:\[fact\] |\S+ \[\[).*\n)*+"
+)
 _EDGE_FILE = re.compile(r"(?i)(.*[._-])?(edges|relationships|rels|links)")
 
 
@@ -56,7 +67,14 @@ def run(session: Session, args: Args) -> int:
     request = ImportNotesRequest(source=session.source, strict=args.strict)
     # A file is never the source's folder, so no note that has a file there is replaced.
     request.folder = path_text(Path(files[0].path).resolve())
-    total = imports.send(session, request, import_batches.of(graph), len(graph))
+    kept = {} if args.overwrite else _written_notes(session)
+    kept = {path: kept[path] for path in graph.places(set(kept))} if kept else {}
+    refused: list[FailedFile] = []
+    batches = (
+        _without(kept, import_batches.of(graph), refused) if kept else import_batches.of(graph)
+    )
+    total = imports.send(session, request, batches, len(graph))
+    total.failed.extend(refused)
     rows, row_count, notices, edge_count = graph.report()
     places = graph.places({file.path for file in total.failed})
     for file in total.failed:
@@ -68,6 +86,7 @@ def run(session: Session, args: Args) -> int:
         total.failed.add(path=where, reason=cause, error_reason=reason)
     said = [f"{text} ({number:,})" if number else text for text, number in notices.items()]
     said += [f"{count(row_count - len(rows), 'more row')} failed too"] * (row_count > len(rows))
+    said += [f"{count(total.updated, 'note')} replaced whole, edges too"] * bool(total.updated)
     if session.out.json:
         more = {"edges": edge_count, "notices": said}
         session.out.document(imports.import_document(total, Skipped()) | more)
@@ -76,6 +95,35 @@ def run(session: Session, args: Args) -> int:
         imports.report(session, total, Skipped(), f", with {count(edge_count, 'edge')}")
     imports.tell_folder(session, total)
     return 1 if total.failed else 0
+
+
+def _written_notes(session: Session) -> dict[str, str]:
+    """The checksum, by path, of each note that has more than an import of a graph writes."""
+    request, found = ExportNotesRequest(source=session.source), {}
+    try:
+        for reply in session.caller.stream("ExportNotes", request, ExportNotesResponse):
+            found |= {f.path: f.checksum for f in reply.files if not _NODE.fullmatch(f.data)}
+    except NotelithError as error:
+        if error.reason is not Reason.SOURCE_NOT_FOUND:
+            raise
+    return found
+
+
+def _without(
+    kept: dict[str, str], batches: Iterator[Batch], refused: list[FailedFile]
+) -> Iterator[Batch]:
+    """Take out the nodes that would replace one of the notes `kept`, and add them to `refused`."""
+    for data, number in batches:
+        allowed = []
+        for file in ImportNotesRequest.FromString(data).files:
+            checksum = kept.get(file.path)
+            if file.create_only or checksum in (None, hashlib.sha256(file.data).hexdigest()):
+                allowed.append(file)
+            else:
+                cause = "a note with text of its own is there; --overwrite replaces it"
+                reason = Reason.NOTE_EXISTS.name
+                refused.append(FailedFile(path=file.path, reason=cause, error_reason=reason))
+        yield ImportNotesRequest(files=allowed).SerializeToString(), number
 
 
 def _files(args: Args) -> list[GraphFile]:

@@ -14,8 +14,8 @@ from typing import Any, NamedTuple
 from notelith.core import limits
 from notelith.core.errors import NotelithError, invalid
 from notelith.schema.ontology import Ontology
-from notelith.services.memory import english
 from notelith.services.memory.episodes import Candidate, Episode
+from notelith.services.memory.extractors import english
 from notelith.services.memory.layout import Memory, tidy
 from notelith.v1 import memory_service_pb2 as api
 

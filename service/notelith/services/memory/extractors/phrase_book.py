@@ -8,7 +8,7 @@ from typing import Any
 from notelith.schema import templates
 from notelith.schema.ontology import Ontology
 from notelith.schema.templates import Blank, Choice, Listed, Part, Words
-from notelith.services.memory import english
+from notelith.services.memory.extractors import english
 from notelith.services.memory.extractors.utterances import Utterance, plain_words
 from notelith.services.memory.extractors.word_sieve import WordSieve
 

@@ -7,9 +7,8 @@ from dataclasses import dataclass
 
 from notelith.core.times import DAY_MS, spelt
 from notelith.schema.ontology import Ontology
-from notelith.services.memory import english, sentences
 from notelith.services.memory.episodes import Candidate, Episode
-from notelith.services.memory.extractors import stances
+from notelith.services.memory.extractors import english, sentences, stances
 from notelith.services.memory.extractors.phrase_book import PhraseBook, Template, book_of
 from notelith.services.memory.extractors.stances import MENTION, STATE, Timing
 from notelith.services.memory.extractors.utterances import CAPITAL, REPEATED, Utterance

@@ -4,7 +4,7 @@ import re
 from typing import NamedTuple
 
 from notelith.core import spoken_times
-from notelith.services.memory import english
+from notelith.services.memory.extractors import english
 from notelith.services.memory.extractors.utterances import SIGN, Utterance
 
 MENTION, STATE, CHANGE, HISTORY = "mention", "state", "change", "history"

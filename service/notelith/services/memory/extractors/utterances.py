@@ -10,7 +10,7 @@ from functools import cache, lru_cache
 from itertools import accumulate
 from typing import NamedTuple
 
-from notelith.services.memory import english
+from notelith.services.memory.extractors import english
 
 # A word with a capital; one without that may still be a name; a common word; a word of grammar.
 CAPITAL, RARE, COMMON, GRAMMAR = "^", "~", "_", "="

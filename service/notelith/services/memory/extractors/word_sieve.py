@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 from functools import lru_cache, reduce
 from operator import or_
 
-from notelith.services.memory import english
+from notelith.services.memory.extractors import english
 from notelith.services.memory.extractors.utterances import contractions
 
 _PIECE = re.compile(r"[^\W_]+")

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 from functools import cache
 
-from notelith.services.memory import english
+from notelith.services.memory.extractors import english
 
 # Code, block quotes and quotations are not the speaker's own words.
 _NOT_OWN = re.compile(
