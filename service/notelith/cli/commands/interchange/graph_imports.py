@@ -99,7 +99,7 @@ def run(session: Session, args: Args) -> int:
 
 def _written_notes(session: Session) -> dict[str, str]:
     """The checksum, by path, of each note that has more than an import of a graph writes."""
-    request, found = ExportNotesRequest(source=session.source), {}
+    request, found = ExportNotesRequest(source=session.source), dict[str, str]()
     try:
         for reply in session.caller.stream("ExportNotes", request, ExportNotesResponse):
             found |= {f.path: f.checksum for f in reply.files if not _NODE.fullmatch(f.data)}
