@@ -128,6 +128,9 @@ public final class Driver {
     Method method =
         Arrays.stream(Notelith.class.getMethods())
             .filter(each -> each.getName().equalsIgnoreCase(name))
+            // A helper may have the same name, and takes plain values.
+            .filter(each -> each.getParameterCount() == 1)
+            .filter(each -> each.getGenericParameterTypes()[0].getTypeName().contains("Request"))
             .findAny()
             .orElseThrow(() -> new NoSuchMethodException(name));
     Object argument =
