@@ -164,6 +164,7 @@ pub struct Edge {
     pub attributes: Vec<Cell>,
     /// Its format never checked the ends: one that is missing is made, and of two the first counts.
     pub is_loose: bool,
+    pub is_undirected: bool,
 }
 
 /// What a row describes.
@@ -238,7 +239,10 @@ impl Row {
         let names: Vec<&str> = self.0.iter().take(12).map(|cell| &*cell.0.name).collect();
         let (lacked, role) = match is_edge {
             true => ("`source` and `target`", "source"),
-            false => ("`id`, `title` or `name`, nor `source` and `target`", "id"),
+            false => (
+                "`id`, `title` or `name`, nor `source` and `target`",
+                "title, which rows may share, or --column NAME=id",
+            ),
         };
         let names = names.join(", ");
         Err(format!(
@@ -266,8 +270,9 @@ impl Row {
         // Gephi's `Type` is the direction.
         let is_direction =
             |at: &usize| matches!(self.0[*at].1.as_str(), Some("Directed" | "Undirected"));
-        let verb = self.find(Role::Verb, VERBS).filter(|at| !is_direction(at));
-        let verb = verb.or_else(|| self.named(&VERBS[1..]));
+        let first = self.find(Role::Verb, VERBS);
+        let is_undirected = first.is_some_and(|at| self.0[at].1.as_str() == Some("Undirected"));
+        let verb = (first.filter(|at| !is_direction(at))).or_else(|| self.named(&VERBS[1..]));
         let verb = verb.and_then(|at| self.take(at).as_str().map(String::from));
         Ok(Edge {
             from: ends.0,
@@ -275,6 +280,7 @@ impl Row {
             verb,
             attributes: self.rest(),
             is_loose: false,
+            is_undirected,
         })
     }
 

@@ -21,7 +21,7 @@ use crate::write::{self, Columns, Fields, Shapes, Writer};
 
 /// An edge's own columns, which an attribute must not take.
 const EDGE_COLUMNS: [&str; 4] = ["source", "target", "type", "id"];
-const REPLIES_AT_ONCE: usize = 16;
+const REPLIES_AT_ONCE: usize = 8;
 
 /// The shapes of each column of the nodes, and of the edges.
 type Sides = [BTreeMap<String, Shapes>; 2];
@@ -99,17 +99,15 @@ fn node(mut note: Node) -> (String, Fields) {
 }
 
 fn edge(relationship: QueryRelationship) -> Fields {
-    let mut fields = vec![("type".into(), Value::Text(relationship.r#type))];
-    for entry in relationship.properties.unwrap_or_default().entries {
-        let prefix = if EDGE_COLUMNS.contains(&&*entry.key) {
-            "edge_"
-        } else {
-            ""
+    let entries = relationship.properties.unwrap_or_default().entries;
+    let mut fields = Vec::with_capacity(entries.len() + 1);
+    fields.push(("type".into(), Value::Text(relationship.r#type)));
+    for entry in entries {
+        let name = match EDGE_COLUMNS.contains(&&*entry.key) {
+            true => format!("edge_{}", entry.key),
+            false => entry.key,
         };
-        fields.push((
-            format!("{prefix}{}", entry.key),
-            value_of(entry.value.unwrap_or_default()),
-        ));
+        fields.push((name, value_of(entry.value.unwrap_or_default())));
     }
     fields
 }
@@ -211,12 +209,7 @@ impl GraphExport {
             let mut replies = self.replies.records()?;
             file.write_all(std::mem::take(&mut text).as_bytes())?;
             loop {
-                let mut some = Vec::new();
-                while some.len() < REPLIES_AT_ONCE
-                    && let Some(reply) = replies.next()?
-                {
-                    some.push(reply.to_vec());
-                }
+                let some = replies.take(REPLIES_AT_ONCE)?;
                 if some.is_empty() {
                     break;
                 }

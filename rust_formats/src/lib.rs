@@ -9,15 +9,21 @@
 //! | `read/` | Each format's rows |
 //! | `markdown` | Nodes and edges as the text of notes |
 //! | `spool` | Temporary files |
-//! | `import` | From files to batches of notes |
+//! | `nodes` | An import's nodes, by their ids |
+//! | `gatherer` | From files to temporary files, with the edges bound |
+//! | `import` | From those to batches of notes |
+//! | `report` | An import's failures and notices |
 //! | `export` | From the replies of `ExportGraph` to files |
 //! | `write/` | Each format's text |
 
 mod columns;
 mod export;
+mod gatherer;
 mod import;
 mod markdown;
+mod nodes;
 mod read;
+mod report;
 mod spool;
 mod values;
 mod write;

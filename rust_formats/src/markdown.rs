@@ -1,12 +1,14 @@
 //! Nodes and edges as the text of notes. No value can become a link, a tag or a second line.
 
+use std::rc::Rc;
+
 use notelith_graph::proto::query_value::Kind;
 use notelith_parser::{permalink, snake, strip_note_extension};
 use notelith_query_graph::messages::typed_text;
 use rustc_hash::FxHashSet;
 use xxhash_rust::xxh3::xxh3_64;
 
-use crate::columns::{Cell, Node, Role};
+use crate::columns::{Cell, Column, Node, Role};
 use crate::shown;
 use crate::values::{Literal, Value, write_each, write_string};
 
@@ -159,7 +161,12 @@ fn free_name(
 }
 
 /// The start of a node's note, to which its relations are added.
-pub fn note(node: &Node, path: &str, renamed: &mut dyn FnMut(&str, &str)) -> String {
+pub fn note(
+    node: &Node,
+    path: &str,
+    category: &str,
+    renamed: &mut dyn FnMut(&str, &str),
+) -> String {
     let (mut out, mut body) = (String::from("---\n"), String::new());
     let title = node
         .title
@@ -192,7 +199,7 @@ pub fn note(node: &Node, path: &str, renamed: &mut dyn FnMut(&str, &str)) -> Str
             items
                 .iter()
                 .filter_map(Value::as_str)
-                .for_each(|text| observation(&mut body, text));
+                .for_each(|text| observation(&mut body, category, text));
             continue;
         }
         let name = match &*column.key {
@@ -214,13 +221,13 @@ pub fn note(node: &Node, path: &str, renamed: &mut dyn FnMut(&str, &str)) -> Str
     out + "---\n" + &body
 }
 
-fn observation(out: &mut String, text: &str) {
+fn observation(out: &mut String, category: &str, text: &str) {
     let is_prose = text.starts_with(char::is_alphanumeric)
         && !text.ends_with(')')
         && !text.contains("::")
         && !text.contains("  ")
         && text.chars().all(|c| is_harmless(c) || ":;?/\"".contains(c));
-    out.push_str("- [fact] ");
+    out.extend(["- [", category, "] "]);
     if is_prose {
         out.push_str(text);
     } else {
@@ -263,35 +270,55 @@ fn is_hashtag(value: &Value) -> bool {
         && !(matches!(tag.len(), 6 | 8) && tag.chars().all(|c| c.is_ascii_hexdigit())))
 }
 
-/// What follows a relation's link: its hashtags and its attributes.
-pub fn ending(attributes: &[Cell], renamed: &mut dyn FnMut(&str, &str)) -> String {
-    let (mut tags, mut pairs, mut taken) = (String::new(), String::new(), FxHashSet::default());
-    for (column, value) in attributes {
-        if column.key == "tags" && value.items().iter().all(is_hashtag) {
-            value
-                .items()
-                .iter()
-                .filter_map(Value::as_str)
-                .for_each(|tag| tags.extend([" #", tag]));
-            continue;
+fn is_hashtags((column, value): &Cell) -> bool {
+    column.key == "tags" && value.items().iter().all(is_hashtag)
+}
+
+/// Writes what follows a relation's link: its hashtags and its attributes.
+#[derive(Default)]
+pub struct Endings {
+    /// The last edge's columns with their attributes' names. Most edges have the same.
+    names: Vec<(Rc<Column>, String)>,
+    text: String,
+}
+
+impl Endings {
+    pub fn of(&mut self, attributes: &[Cell], renamed: &mut dyn FnMut(&str, &str)) -> &str {
+        let pairs = || attributes.iter().filter(|cell| !is_hashtags(cell));
+        let known = self.names.iter().map(|own| Rc::as_ptr(&own.0));
+        if !known.eq(pairs().map(|cell| Rc::as_ptr(&cell.0))) {
+            let mut taken = FxHashSet::default();
+            let named = |(column, _): &Cell| {
+                let name = match &*column.key {
+                    "" => "unnamed".into(),
+                    key if EDGE_BUILT_INS.contains(&key) => format!("edge_{key}"),
+                    key => key.replace(|c: char| !c.is_alphanumeric() && c != ':', "_"),
+                };
+                let name = free_name(name, &column.name, &mut taken, renamed);
+                (column.clone(), name)
+            };
+            self.names = pairs().map(named).collect();
         }
-        let name = match &*column.key {
-            "" => "unnamed".into(),
-            key if EDGE_BUILT_INS.contains(&key) => format!("edge_{key}"),
-            key => key.replace(|c: char| !c.is_alphanumeric() && c != ':', "_"),
-        };
-        let name = free_name(name, &column.name, &mut taken, renamed);
-        pairs.extend([if pairs.is_empty() { " {" } else { " " }, &name, "="]);
-        match value {
-            Value::Literal(_, text) if !text.contains(' ') => pairs.push_str(text),
-            Value::Literal(_, text) => write_string(&mut pairs, text),
-            // An attribute is typed by its text even in quotes, so this needs a second pair.
-            Value::Text(text) if would_be_typed(text) => {
-                write_string(&mut pairs, &format!("\"{text}\""))
+        let out = &mut self.text;
+        out.clear();
+        for (_, tags) in attributes.iter().filter(|cell| is_hashtags(cell)) {
+            let tags = tags.items().iter().filter_map(Value::as_str);
+            tags.for_each(|tag| out.extend([" #", tag]));
+        }
+        for (at, ((_, name), (_, value))) in self.names.iter().zip(pairs()).enumerate() {
+            out.extend([if at == 0 { " {" } else { " " }, name, "="]);
+            match value {
+                Value::Literal(_, text) if !text.contains(' ') => out.push_str(text),
+                Value::Literal(_, text) => write_string(out, text),
+                // An attribute is typed by its text even in quotes, so this needs a second pair.
+                Value::Text(text) if would_be_typed(text) => {
+                    write_string(out, &format!("\"{text}\""))
+                }
+                Value::Text(text) => write_string(out, text),
+                other => write_string(out, &other.json()),
             }
-            Value::Text(text) => write_string(&mut pairs, text),
-            other => write_string(&mut pairs, &other.json()),
         }
+        out.push_str(if self.names.is_empty() { "" } else { "}" });
+        out
     }
-    tags + &pairs + if pairs.is_empty() { "" } else { "}" }
 }

@@ -1,11 +1,13 @@
 //! Temporary files, which the system removes however the process ends.
 
 use std::fs::File;
-use std::io::{self, BufReader, BufWriter, Read, Seek, Write};
+use std::io::{self, BufRead, BufReader, BufWriter, Read, Seek, Write};
 use std::os::unix::fs::FileExt;
 
 /// Bytes that wait in memory for each bin.
 const PAGE_BYTES: usize = 8 << 10;
+/// About the most bytes of records that are read at once.
+const TAKEN_BYTES: usize = 16 << 20;
 
 /// Records that are written in order, and then read in that order.
 pub struct Queue(BufWriter<File>);
@@ -35,15 +37,18 @@ impl Queue {
 }
 
 impl Records {
-    pub fn next(&mut self) -> io::Result<Option<&[u8]>> {
-        let mut size = [0; 4];
-        match self.0.read_exact(&mut size) {
-            Err(error) if error.kind() == io::ErrorKind::UnexpectedEof => return Ok(None),
-            other => other?,
+    /// The next records: at most `count`, and none at the end.
+    pub fn take(&mut self, count: usize) -> io::Result<Vec<&[u8]>> {
+        let (mut ends, mut size) = (vec![0], [0; 4]);
+        self.1.clear();
+        while ends.len() <= count && self.1.len() < TAKEN_BYTES && !self.0.fill_buf()?.is_empty() {
+            self.0.read_exact(&mut size)?;
+            let start = self.1.len();
+            self.1.resize(start + u32::from_le_bytes(size) as usize, 0);
+            self.0.read_exact(&mut self.1[start..])?;
+            ends.push(self.1.len());
         }
-        self.1.resize(u32::from_le_bytes(size) as usize, 0);
-        self.0.read_exact(&mut self.1)?;
-        Ok(Some(&self.1))
+        Ok(ends.windows(2).map(|at| &self.1[at[0]..at[1]]).collect())
     }
 }
 
@@ -70,11 +75,11 @@ impl Bins {
         })
     }
 
-    pub fn add(&mut self, number: usize, parts: &[&[u8]]) -> io::Result<()> {
+    pub fn add(&mut self, number: usize, bytes: &[u8]) -> io::Result<()> {
         self.bins
             .resize_with(self.bins.len().max(number + 1), Bin::default);
         let bin = &mut self.bins[number];
-        parts.iter().for_each(|part| bin.waiting.extend(*part));
+        bin.waiting.extend(bytes);
         if bin.waiting.len() >= PAGE_BYTES {
             let page = std::mem::take(&mut bin.waiting);
             self.file.write_all_at(&page, self.size)?;

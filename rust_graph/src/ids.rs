@@ -11,7 +11,7 @@ pub(crate) fn set_id(text: &mut String, id: Id) {
 }
 
 /// The id as the API writes it: `id:7`.
-pub(crate) fn id_text(id: Id) -> String {
+pub fn id_text(id: Id) -> String {
     let mut text = String::with_capacity(13);
     set_id(&mut text, id);
     text

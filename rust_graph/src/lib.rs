@@ -31,7 +31,7 @@ pub use cores::ahead;
 pub use error::{Error, Result};
 pub use graph::edges::{Adjacency, Follow};
 pub use graph::resolve::{id_at, look_up, namesakes};
-pub use ids::{Id, etag, hex};
+pub use ids::{Id, etag, hex, id_text};
 pub use memory::conversations::{Turn, events, turn};
 pub use memory::facts::{Question, facts};
 pub use memory::standpoint::Standpoint;

@@ -40,7 +40,7 @@ impl GraphImport {
 #[pymethods]
 impl GraphImport {
     #[new]
-    #[pyo3(signature = (files, *, delimiter, columns, has_labels, overwrites))]
+    #[pyo3(signature = (files, *, delimiter, columns, has_labels, overwrites, defaults))]
     fn new(
         py: Python,
         files: Vec<(PathBuf, String, bool, String)>,
@@ -48,6 +48,7 @@ impl GraphImport {
         columns: Vec<(String, String)>,
         has_labels: bool,
         overwrites: bool,
+        defaults: (String, String, Vec<String>),
     ) -> PyResult<Self> {
         let input = |(path, format, is_edges, label): (_, String, _, _)| {
             Ok(Input {
@@ -63,6 +64,9 @@ impl GraphImport {
             columns,
             has_labels,
             overwrites,
+            verb: defaults.0,
+            category: defaults.1,
+            typed_folders: defaults.2,
         };
         let read = py.detach(|| formats::GraphImport::read(&inputs, &settings));
         read.map(|import| Self(import.into()))

@@ -17,6 +17,10 @@ pub fn nfc(text: &str) -> Cow<'_, str> {
 
 /// The name in snake case: `WorkItem`, `Work Item` and `work-item` are all `work_item`.
 pub fn snake(name: &str) -> String {
+    let is_kept = |byte: u8| matches!(byte, b'a'..=b'z' | b'0'..=b'9' | b'_');
+    if name.bytes().all(is_kept) && !name.as_bytes().windows(2).any(|pair| pair == b"__") {
+        return name.into();
+    }
     let mut out = String::with_capacity(name.len() + 2);
     let mut previous = ' ';
     for c in nfc(name.trim()).chars() {

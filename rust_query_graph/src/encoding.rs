@@ -32,9 +32,9 @@ const WORDS: [&str; 12] = [
     "text", "fields", "due",
 ];
 
-/// Appends values to a buffer.
+/// Appends values to a buffer, and lists the notes that they name.
 #[derive(Clone, Default)]
-pub struct Writer(pub Vec<u8>);
+pub struct Writer(pub Vec<u8>, pub Vec<Id>);
 
 impl Writer {
     fn tagged(&mut self, tag: u8, bytes: &[u8]) {
@@ -90,6 +90,7 @@ impl Writer {
     }
 
     pub fn note(&mut self, id: Id) {
+        self.1.push(id);
         self.tagged(NOTE, &id.to_le_bytes());
     }
 

@@ -6,7 +6,7 @@ use notelith_graph::proto::query_value::Kind;
 use notelith_graph::proto::{
     ExportGraphResponse, Node, QueryEntry, QueryList, QueryMap, QueryRelationship, QueryValue,
 };
-use notelith_graph::{DEFAULT_LANE, Id};
+use notelith_graph::{DEFAULT_LANE, Id, id_text};
 use notelith_query::{NodeSet, Value};
 use prost::Message;
 use rayon::prelude::*;
@@ -14,7 +14,8 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::encoding::decode;
 use crate::messages::scalar;
-use crate::record::{BUILT_IN, Sketch};
+use crate::record::BUILT_IN;
+use crate::sketch::Sketch;
 
 /// The built-in properties that a copy of the graph needs besides those of a `Node`.
 const KEPT: [&str; 5] = ["tags", "aliases", "lane", "created", "updated"];
@@ -31,7 +32,7 @@ fn message(value: &Value, titles: &Titles) -> QueryValue {
         Value::Node(id) => {
             let title = titles.get(id).cloned().unwrap_or_default();
             Kind::Note(Node {
-                id: format!("id:{id}"),
+                id: id_text(*id),
                 title,
                 ..Node::default()
             })
@@ -70,7 +71,7 @@ fn is_empty_list(value: &Value) -> bool {
 fn node(sketch: &Sketch, titles: &Titles) -> Node {
     let (mut node, mut fields) = (
         Node {
-            id: format!("id:{}", sketch.id),
+            id: id_text(sketch.id),
             ..Node::default()
         },
         BTreeMap::new(),
@@ -137,14 +138,17 @@ fn relationships(
         !["line", "inferred", "note"].contains(&key) && !is_empty_list(value)
     };
     let (mut found, mut seen) = (Vec::new(), FxHashSet::default());
+    let mut ends: Vec<_> = sketch.links().map(|own| (own.0, own.2)).collect();
+    ends.sort_unstable();
+    let may_repeat = ends.windows(2).any(|pair| pair[0] == pair[1]);
     for (from, verb, to, bytes) in sketch.links() {
         let properties = map(&decode(bytes), titles, is_given);
         let is_wanted = only.is_none_or(|only| only.contains(from) && only.contains(to));
-        if is_wanted && seen.insert((from, verb, to, properties.encode_to_vec())) {
+        if is_wanted && (!may_repeat || seen.insert((from, verb, to, properties.encode_to_vec()))) {
             found.push(QueryRelationship {
                 r#type: verb.into(),
-                from_id: format!("id:{from}"),
-                to_id: format!("id:{to}"),
+                from_id: id_text(from),
+                to_id: id_text(to),
                 properties: Some(properties),
             });
         }
@@ -154,29 +158,7 @@ fn relationships(
 
 /// The notes that some notes' values name.
 pub(crate) fn named(sketches: &[Sketch]) -> Vec<Id> {
-    fn visit(value: &Value, found: &mut Vec<Id>) {
-        match value {
-            Value::Node(id) => found.push(*id),
-            Value::List(items) => items.iter().for_each(|item| visit(item, found)),
-            other => other
-                .entries()
-                .iter()
-                .for_each(|entry| visit(&entry.1, found)),
-        }
-    }
-    let of_one = |sketch: &Sketch| {
-        let hidden = sketch
-            .built_in()
-            .filter(|own| BUILT_IN[own.0 as usize] == "frontmatter")
-            .map(|own| own.1);
-        let all = hidden
-            .chain(sketch.fields().map(|own| own.1))
-            .chain(sketch.links().map(|own| own.3));
-        let mut found = Vec::new();
-        all.for_each(|bytes| visit(&decode(bytes), &mut found));
-        found
-    };
-    let mut found: Vec<Id> = sketches.par_iter().flat_map_iter(of_one).collect();
+    let mut found: Vec<Id> = sketches.iter().flat_map(Sketch::named).collect();
     found.sort_unstable();
     found.dedup();
     found

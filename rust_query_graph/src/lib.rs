@@ -9,6 +9,7 @@
 //! | `encoding` | A value as bytes |
 //! | `fields` | The type of a field's text |
 //! | `record` | One note as properties and relationships |
+//! | `sketch` | From a parsed note to its record |
 //! | `base` | Records packed into columns, indexes and lists of hops |
 //! | `packed` | A base with its overlay |
 //! | `reader` | Builds the graph from a snapshot, and follows the log |
@@ -28,6 +29,7 @@ mod packed;
 pub mod procedures;
 mod reader;
 mod record;
+mod sketch;
 #[cfg(test)]
 mod tests;
 mod view;

@@ -12,7 +12,8 @@ use rustc_hash::FxHashMap;
 
 use crate::base::Base;
 use crate::numbering::Numbering;
-use crate::record::{LINKS, Links, PATH, Record, Sketch};
+use crate::record::{LINKS, Links, PATH, Record};
+use crate::sketch::Sketch;
 
 /// The graph of some sources for one scope, at one revision. A clone shares all but the overlay's
 /// tables, so a statement keeps its graph while a newer one is made.

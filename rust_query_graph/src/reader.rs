@@ -17,7 +17,8 @@ use crate::export;
 use crate::fields::Schemas;
 use crate::numbering::Numbering;
 use crate::packed::PackedGraph;
-use crate::record::{BUILT_IN, NAMES, SUBJECTS, Sketch};
+use crate::record::{BUILT_IN, NAMES, SUBJECTS};
+use crate::sketch::Sketch;
 
 /// Notes are parsed this many at a time, which bounds the memory that it takes.
 const NOTES_AT_ONCE: usize = 2048;

@@ -9,7 +9,8 @@ use notelith_query::{Graph, MemoryGraph, Options, Statement, Value};
 
 use crate::base::{Base, Directory};
 use crate::numbering::Numbering;
-use crate::record::{BUILT_IN, Sketch};
+use crate::record::BUILT_IN;
+use crate::sketch::Sketch;
 use crate::{NoteGraph, PackNames, PackedGraph, Schemas, Source};
 
 const NOTES: Id = 40;

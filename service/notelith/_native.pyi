@@ -800,7 +800,9 @@ class GraphImport:
     """Files of nodes and edges as batches of notes. A file that cannot be used at all raises.
 
     A file is its path, its format (csv, jsonl or graphml), whether it holds edges, and the type or
-    verb of rows that give none. `columns` renames columns before they are read.
+    verb of rows that give none. `columns` renames columns before they are read. `defaults` are
+    the verb of an edge that has no other, the category of a node's `observations`, and the folders
+    that give a type.
     """
 
     def __new__(
@@ -811,6 +813,7 @@ class GraphImport:
         columns: Sequence[tuple[str, str]],
         has_labels: bool,
         overwrites: bool,
+        defaults: tuple[str, str, Sequence[str]],
     ) -> GraphImport: ...
     def __len__(self) -> int: ...
     def next_batch(self, max_bytes: int, max_files: int) -> tuple[bytes, int] | None:

@@ -102,6 +102,10 @@ class EmbeddedCaller:
             for job in prepared:
                 yield _decode(self._engine.commit([job])[0], ImportNotesResponse)
 
+    def is_unwritten(self) -> bool:
+        """Whether the store has no revision yet."""
+        return not self._engine.revision()
+
     def close(self) -> None:
         """Close the store."""
         self._engine.close()

@@ -95,7 +95,7 @@ def test_any_text_stays_text_on_the_way_in_and_out(notelith, format):
     assert sorted(stored) == sorted([n["id"], n["name"], n["v"], []] for n in nodes)
     stored = rows(notelith, "MATCH (a)-[r]->(b) RETURN a.node_id, b.node_id, r.why")
     assert sorted(stored) == sorted([e["source"], e["target"], e["why"]] for e in edges)
-    files = notelith.json(f"export out.{format}")["files"]
+    files = notelith.json(f"export out.{format} --format {format}")["files"]
     notelith("import --source again", *files)
     for statement in (GRAPH, EDGES):
         assert rows(notelith, statement, "again") == rows(notelith, statement)
@@ -112,7 +112,7 @@ def test_networkx_writes_what_is_read_and_reads_what_is_written(notelith):
     made.add_edge("a", "b", type="knows", since=2019)
     nx.write_graphml(made, "in.graphml")
     notelith("import in.graphml")
-    notelith("export out.graphml")
+    notelith("export out.graphml --format graphml")
     read = nx.read_graphml("out.graphml")
     assert made.nodes["a"].items() <= read.nodes["person/a.md"].items()
     assert (
@@ -132,7 +132,7 @@ def test_a_statement_chooses_what_is_exported(notelith):
     assert counts("MATCH (n:none) RETURN n") == (0, 0)
     notelith("export t.csv --matching", "MATCH (n {title: 'A'}) RETURN n.title AS t, '=1' AS f")
     assert Path("t.csv").read_bytes() == b"t,f\r\nA,'=1\r\n"
-    assert "--overwrite" in notelith("export o.jsonl", status=1).err
+    assert "--overwrite" in notelith("export o.jsonl --format jsonl", status=1).err
 
 
 def test_an_export_is_of_one_revision(api, monkeypatch):
@@ -178,3 +178,63 @@ def test_what_may_be_misread_is_said(notelith):
     for words in ("Windows-1252", "thousands", "`node_created`", "r.statements` (1)"):
         assert words in said
     assert rows(notelith, "MATCH (n) RETURN n.node_created") == [["yesterday"]]
+
+
+def test_a_name_alone_still_exports_a_folder_of_notes(notelith):
+    notelith.vault({"A.md": "One\n"})
+    assert "--format csv" in notelith("export out.csv").err
+    assert Path("out.csv/A.md").read_text() == "One\n"
+
+
+def test_columns_that_hold_links_are_exported_as_a_table(notelith):
+    notelith.vault({"A.md": "---\nby: ['[[Kim]]']\n---\n", "B.md": "by:: [[Kim]]", "Kim.md": ""})
+    statement = "MATCH (n) WHERE n.by IS NOT NULL RETURN n.title AS t, n.by AS who ORDER BY t"
+    notelith("export t.csv --matching", statement)
+    assert Path("t.csv").read_bytes() == b't,who\r\nA,"[""Kim""]"\r\nB,Kim\r\n'
+
+
+@pytest.mark.parametrize("edit", ["--set plan=gold", "--add-relation follows user/1"])
+def test_importing_again_drops_no_edit(notelith, edit):
+    notelith.files({"user.csv": "id,name\n1,A\n2,B\n", "edges.csv": "source,target,w\n2,1,5\n"})
+    notelith("import user.csv edges.csv")
+    notelith(f"edit user/2 {edit}")
+    notelith.files({"user.csv": "id,name\n1,Ann\n2,B\n", "edges.csv": "source,target,w\n2,1,6\n"})
+    reply = notelith.json("import user.csv edges.csv", status=1)
+    (failed,) = reply["failed"]
+    assert (reply["updated"], failed["path"]) == (1, "user.csv:3")
+    assert edit.split()[1].partition("=")[0] in failed["reason"]
+    assert failed["reason"].count(" more") == 0
+
+
+def test_a_file_names_its_nodes_type_and_the_pack_its_edges_verb(notelith):
+    tables = {"Customers.csv": "id\nc\n", "people.csv": "id\np\n"}
+    notelith.files(tables | {"edges.csv": "Source,Target,Type\nc,p,Undirected\n"})
+    assert "undirected edges" in notelith("import", *tables, "edges.csv").err
+    found = rows(notelith, "MATCH (a)-[r]->(b) RETURN a.type, type(r), b.type")
+    assert found == [["customers", "links_to", "person"]]
+
+
+@pytest.mark.parametrize(
+    ("last", "titles", "said"),
+    [
+        ("Total,,3.5", ["a", "b"], "rows of totals, left out"),
+        ("Total,,184", ["Total", "a", "b"], "sum no column"),
+        ("Total,oil,3.5", ["Total", "a", "b"], ""),
+        ('c,,"1,979"', ["a", "b", "c"], "`price` that look like formatted numbers"),
+    ],
+)
+def test_what_a_spreadsheet_or_a_chat_adds_is_no_node(notelith, last, titles, said):
+    notelith.files({"n.csv": f"```csv\ntitle,kind,price\na,x,1\nb,y,2.5\n{last}\n```\n"})
+    assert said in notelith("import n.csv").err
+    assert rows(notelith, "MATCH (n) RETURN n.title ORDER BY n.title") == [[t] for t in titles]
+
+
+def test_many_edges_are_bound_as_few_are(notelith):
+    rng = random.Random(5)
+    edges = {(f"n{rng.randrange(900)}", f"n{rng.randrange(900)}") for _ in range(20_000)}
+    notelith.files({"edges.csv": "source,target\n" + "".join(f"{a},{b}\n" for a, b in edges)})
+    notelith("import edges.csv")
+    notelith("export out --format csv")
+    with Path("out/edges.csv").open() as file:
+        assert {(row["source"][:-3], row["target"][:-3]) for row in csv.DictReader(file)} == edges
+    assert rows(notelith, "MATCH ()-[r]->() RETURN count(r)") == [[len(edges)]]

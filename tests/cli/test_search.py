@@ -82,3 +82,10 @@ def test_a_page_is_found_by_its_name_in_the_dialect_while_that_is_set(notelith):
     assert "hot" in notelith("context 'Mar 4th, 2026'").out
     notelith("source set main --dialect plain")
     assert notelith.paths("search 'Mar 4th'", "hits") == []
+
+
+def test_another_tools_operator_gets_a_notice(notelith):
+    notelith.vault({"a.md": "Kyoto is in Japan, at -5 degrees.\n"})
+    assert "'-japan' is no operator" in notelith("search", "kyoto -japan").err
+    assert "'tag:#home' is no operator" in notelith("search", "tag:#home").err
+    assert not notelith("search", "kyoto -5").err

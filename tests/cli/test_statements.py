@@ -86,7 +86,7 @@ def test_csv_holds_only_rows(notelith):
     result = notelith("query --csv --limit 1", statement)
     head, row = csv.reader(result.lines)
     assert head == ["n", "n.read", "n.raed"]
-    assert (json.loads(row[0])["path"], row[1:]) == ("a.md", ["2026-07-20", ""])
+    assert row == ["a", "2026-07-20", ""]
     assert all(words in result.err for words in ("ScanAll", "did you mean", "more rows"))
     assert notelith("query - --csv", stdin="RETURN 1 AS a\nRETURN 2 AS b").data == (
         b"a\r\n1\r\n\r\nb\r\n2\r\n"
@@ -96,3 +96,10 @@ def test_csv_holds_only_rows(notelith):
 def test_csv_needs_a_statement_and_excludes_json(notelith):
     assert "need a statement" in notelith("query --csv", status=2).err
     assert "not both" in notelith("query 'RETURN 1' --csv --json", status=2).err
+
+
+@pytest.mark.parametrize("number", ["1e-05", "1E+22", "2.5e-7"])
+def test_a_float_with_an_exponent_is_set_as_a_float(notelith, number):
+    notelith.vault({"a.md": ""})
+    notelith(f"edit a --set-json p={number}")
+    assert notelith.json("query", "MATCH (n) RETURN n.p")["rows"] == [[float(number)]]

@@ -90,3 +90,17 @@ def test_a_stores_path_need_not_be_unicode(tmp_path):
     store = os.fsdecode(bytes(tmp_path) + b"/caf\xe9")
     assert command("write", "a.md", "--content", "puffin", "--store", store).returncode == 0
     assert command("search", "puffin", "--store", store).stdout == "a.md:1: puffin\n"
+
+
+def test_a_mistyped_store_is_said_to_be_new_and_replaces_no_backup(notelith):
+    assert "no store" not in notelith("write a.md --content one").err
+    notelith("backup good")
+    assert "There was no store in nope" in notelith("check --store nope").err
+    assert "was kept" in notelith("backup good --force --store nope", status=1).err
+    assert notelith.json("restore good --store again")["note_count"] == 1
+
+
+def test_a_tokens_likely_mistakes_are_named(notelith):
+    assert "no source kpe" in notelith("token create t --role read --sources main,kpe").err
+    notelith.files({"empty.token": ""})
+    assert "empty.token is empty" in notelith("status --token-file empty.token", status=1).err

@@ -39,8 +39,8 @@ def outcome(api):
     return "OK"
 
 
-def owner_of(node, closes):
-    return Api(closes(RemoteCaller(node.server.socket, "owner")))
+def owner_of(node, closes, **options):
+    return Api(closes(RemoteCaller(node.server.socket, "owner", **options)))
 
 
 def new_token(owner, name):
@@ -102,6 +102,16 @@ def test_a_restart_neither_renews_nor_ends_the_time(served, closes):
         node = served("node", url, *options)
         assert outcome(node.at(None, secret)) == expected
         assert is_serving(node) == (expected == "OK")
+
+
+def test_a_node_that_is_served_without_its_log_is_offline(served, url, closes):
+    node = served("node", url, *_SHORT)
+    secret = new_token(owner_of(node, closes), "reader")
+    node.close()
+    node = served("node", "", *_SHORT)
+    eventually(lambda: outcome(node.at(None, secret)) == "UNAVAILABLE" and not is_serving(node))
+    with refused("UNAVAILABLE", "without --log"):
+        owner_of(node, closes, consistency="newest").GetStatus()
 
 
 def test_a_time_that_an_idle_node_could_not_keep_is_refused(served, url):

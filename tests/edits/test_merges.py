@@ -89,7 +89,8 @@ def test_logseq_pages_stay_outlines(api):
     api.load(pages | {"pages/Log.md": "- [[Bobby]] #Rob\n"}, source="g")
     api.MergeNotes(source="g", ref="Rob", into_ref="Robert")
     text = api.files(source="g")["pages/Robert.md"].decode()
-    assert text.startswith("alias:: Rob, Bobby\n")
+    assert text.startswith("alias:: Bobby, Rob\n")
+    assert api.files(source="g")["pages/Log.md"] == b"- [[Bobby]] #Robert\n"
     assert text.endswith("- two\n- ## Rob\n  alias:: Bobby\n  city:: Oslo\n- one\n")
     assert api.reached("Log", source="g") == ["pages/Robert.md"]
 
@@ -105,4 +106,25 @@ def test_what_would_lose_or_expose_text_is_refused(api):
         api.MergeNotes(ref="A", into_ref="A.md")
     with refused("STALE_ETAG"):
         api.MergeNotes(ref="B", into_ref="A", into_etag="old")
+    assert api.files() == before
+
+
+def test_links_to_a_heading_that_both_notes_have_keep_their_section(api):
+    rob = "---\ncity: Oslo\n---\n# Rob\n\nSee [[#Phone]].\n\n## Phone\n\nAfter five.\n\n## Pets\n"
+    robert = "---\ncity: Bergen\n---\n## Phone\n\nOffice only.\n\n## Pets\n"
+    log = "[[Rob#Phone]] [[Robert#Phone]] ![[Rob#phone|p]]\n[m](Rob.md#pets)\n"
+    api.load({"Rob.md": rob, "Robert.md": robert, "Log.md": log})
+    before = api.files()
+    reply = api.MergeNotes(ref="Rob", into_ref="Robert")
+    files = {path: data.decode() for path, data in api.files().items()}
+    assert files["Log.md"].startswith(
+        "[[Robert#Phone (Rob)]] [[Robert#Phone]] ![[Robert#phone (Rob)|p]]\n"
+    )
+    assert files["Robert.md"].endswith(
+        "# Rob\n\n- city: Oslo\n\nSee [[#Phone (Rob)]].\n\n"
+        "## Phone (Rob)\n\nAfter five.\n\n## Pets\n"
+    )
+    assert "After five" in api.GetNote(ref="Robert#Phone (Rob)").excerpt.content
+    assert reply.rewrite.notices[0].endswith("Log.md:2")
+    api.UndoRevision(revision=reply.revision)
     assert api.files() == before

@@ -259,3 +259,20 @@ def test_a_strict_schema_refuses_edits_but_not_for_a_linker_or_a_moved_file(api)
     assert api.MoveNote(ref="Bad", path="d/", path_only=True).findings
     moves = [{"ref": "Fine", "path": "Best.md"}, {"ref": "Bad", "path": "e/", "path_only": True}]
     assert api.BatchWrite(operations=[{"move": move} for move in moves]).findings
+
+
+@pytest.mark.parametrize("other", ["archive/orders/7.md", "Orders/7.md"])
+@pytest.mark.parametrize("ref", ["orders/7.md", "orders/7"])
+def test_a_write_to_a_path_that_has_gone_reaches_no_other_note(either_api, other, ref):
+    api = either_api
+    api.load({"orders/7.md": "live", other: "old"})
+    api.DeleteNote(ref=ref)
+    with refused("NOTE_NOT_FOUND", other):
+        api.DeleteNote(ref=ref)
+    with refused("NOTE_NOT_FOUND", other):
+        api.MoveNote(ref=ref, path="b.md")
+    assert api.files() == {other: b"old"}
+    api.write("orders/7.md", "new")
+    api.DeleteNote(ref=ref)
+    api.DeleteNote(ref=other)
+    assert api.files() == {}

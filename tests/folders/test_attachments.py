@@ -83,3 +83,12 @@ def test_a_move_into_itself_that_is_cut_short_moves_each_file_once(
         bind()
     bind()
     assert others(folder) == {"a/b/x.png": "1", "a/b/b/x.png": "2", "a/b/y.png": "3"}
+
+
+def test_a_canvas_that_shows_a_merged_note_is_named(api, folder, bind):
+    board = json.dumps({"nodes": [{"type": "file", "file": "Rob.md"}]})
+    folder.put({"Rob.md": "One\n", "Robert.md": "Two\n", "Board.canvas": board})
+    bind()
+    api.MergeNotes(ref="Rob", into_ref="Robert")
+    (warning,) = bind().warnings
+    assert (warning.path, "Rob.md" in warning.message) == ("Board.canvas", True)

@@ -15,7 +15,7 @@ from notelith import _native
 from notelith.folders.ledger import LEDGERS, LedgerFile
 from notelith.folders.plan import SyncMode
 from notelith.folders.sync import Pairing
-from notelith.store import files, rederivation, startup, tables
+from notelith.store import files, rederivation, tables
 from notelith.store.records import pack, unpack
 from support.api import refused
 from support.releases import ADDED, ENDED, assert_answers_as_released, extract
@@ -201,8 +201,7 @@ def test_a_read_only_store_is_read_through_an_upgraded_copy(old, tmp_path, run):
     assert_upgraded(tmp_path / "new")
 
 
-def test_the_upgrade_of_a_large_store_is_announced(old, monkeypatch, caplog):
-    monkeypatch.setattr(startup, "_ANNOUNCED_NOTES", 11)
+def test_an_upgrade_is_announced(old, monkeypatch, caplog):
     monkeypatch.setattr(rederivation, "_NOTES_PER_COMMIT", 6)
     monkeypatch.setattr(rederivation, "_PROGRESS_SECONDS", -1)
     assert_upgraded(old)

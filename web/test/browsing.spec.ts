@@ -161,7 +161,19 @@ test("an empty source, a missing note and a missing source each say so", async (
   await expect(page.getByText("This source has no notes yet.")).toBeVisible();
   await open("note/Nothing?source=blank");
   await expect(page.getByText("No note has this name")).toBeVisible();
+  // The count of notes is refused last, after every card's read.
+  let release = () => {};
+  const released = new Promise<void>((done) => {
+    release = done;
+  });
+  await page.route("**/RunQuery", async (route) => {
+    if (route.request().postData()?.includes("MATCH (n) RETURN count(n)")) await released;
+    await route.continue();
+  });
   await open("?source=absent");
+  await expect(page.locator(".failure").nth(1)).toBeAttached();
+  await expect(page.getByRole("alert")).toHaveCount(0);
+  release();
   await expect(page.getByRole("alert")).toContainText("absent");
 });
 

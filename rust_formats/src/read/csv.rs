@@ -10,8 +10,9 @@ use notelith_parser::limits::NOTE_BYTES;
 
 use super::Sink;
 use super::lines::{Line, Lines};
+use super::spreadsheets::{Sums, is_formatted_number, may_be_thousands};
 use crate::columns::{Column, Row};
-use crate::values::{Declared, Value};
+use crate::values::{Declared, Literal, Value};
 use crate::write::csv::without_guard;
 use crate::{Problem, Settings};
 
@@ -72,7 +73,7 @@ fn record<R: BufRead>(
     delimiter: char,
     lines: &mut Lines<R>,
 ) -> Result<Option<Vec<String>>, Problem> {
-    let (mut cells, mut later, mut size) = (Vec::new(), Vec::new(), 0);
+    let (mut cells, mut later, mut size) = (Vec::with_capacity(8), Vec::new(), 0);
     let mut state = split(&first.text, delimiter, false, &mut cells);
     while matches!(state, Split::Open)
         && size <= NOTE_BYTES
@@ -142,7 +143,7 @@ fn header<R: BufRead>(
                 .for_each(|_| sink.notice("lines above a header, left out"));
             return Ok(Some((line, found)));
         }
-        seen.extend((filled > 0).then_some((line, found, filled)));
+        seen.extend((filled > 0 && !line.is_fence()).then_some((line, found, filled)));
     }
     // It is only for the message, which lists the columns that there are.
     let likeliest = seen.into_iter().rev().max_by_key(|each| each.2);
@@ -164,16 +165,19 @@ fn value(column: &Column, cell: &str) -> Result<Value, String> {
     }
 }
 
-/// Whether a number has three digits after its point, as a German spreadsheet writes thousands.
-fn may_be_thousands(text: &str) -> bool {
-    let is_digits = |part: &str| part.bytes().all(|byte| byte.is_ascii_digit());
-    text.split_once('.').is_some_and(|(whole, rest)| {
-        (1..=3).contains(&whole.len())
-            && !whole.starts_with('0')
-            && rest.len() == 3
-            && is_digits(whole)
-            && is_digits(rest)
-    })
+/// Says so if an untyped cell may not be read as it was meant.
+fn check_number(column: &Column, value: &Value, delimiter: char, sink: &mut dyn Sink) {
+    match value {
+        _ if column.declared != Declared::ByText || column.role.is_some() => {}
+        Value::Literal(Literal::Float, text) if delimiter == ';' && may_be_thousands(text) => {
+            sink.notice("cells such as 1.234, read as fractions, though with semicolons the point may mark thousands");
+        }
+        Value::Text(text) if is_formatted_number(text) => sink.notice(&format!(
+            "cells of `{}` that look like formatted numbers, kept as text: a number is written 1234.5",
+            column.name
+        )),
+        _ => {}
+    }
 }
 
 pub fn read<R: BufRead>(
@@ -207,6 +211,7 @@ pub fn read<R: BufRead>(
         .rposition(|name| !name.is_empty())
         .map_or(0, |last| last + 1);
 
+    let mut sums = Sums::default();
     while let Some(line) = lines.next()? {
         let Some(cells) = record(&line, delimiter, lines)? else {
             let why = "a cell begins with a quote, and does not end with one";
@@ -218,34 +223,35 @@ pub fn read<R: BufRead>(
             .rposition(|cell| !cell.is_empty())
             .map_or(0, |last| last + 1);
         // Files that were joined repeat their header.
-        if filled == 0 || cells == names {
+        if filled == 0 || cells == names || line.is_fence() {
             continue;
+        }
+        match sums.are_in(&cells) {
+            Some(true) => {
+                sink.notice("rows of totals, left out");
+                continue;
+            }
+            Some(false) => sink.notice("rows named like a total that sum no column, imported"),
+            None => {}
         }
         if cells.len() < width {
             sink.notice("rows with fewer cells than their header, read as if the last were empty");
         }
-        let cell = |(at, column): (usize, &Rc<Column>)| {
-            let text = cells.get(at).map_or("", |text| text);
-            if delimiter == ';'
-                && matches!(column.declared, Declared::ByText)
-                && may_be_thousands(text)
-            {
-                sink.notice("cells such as 1.234, read as fractions, though with semicolons the point may mark thousands");
+        let mut row = || {
+            if filled > columns.len() {
+                let most = columns.len();
+                return Err(format!("it has {filled} cells, and the header has {most}"));
             }
-            Ok((column.clone(), value(column, text)?))
+            let mut row = Vec::with_capacity(columns.len());
+            for (at, column) in columns.iter().enumerate() {
+                let value = value(column, cells.get(at).map_or("", |text| text))?;
+                check_number(column, &value, delimiter, sink);
+                row.push((column.clone(), value));
+            }
+            sums.add(row.iter().map(|cell| &cell.1));
+            Row(row).item(is_edges)
         };
-        let item = match filled > columns.len() {
-            true => Err(format!(
-                "it has {filled} cells, and the header has {}",
-                columns.len()
-            )),
-            false => columns
-                .iter()
-                .enumerate()
-                .map(cell)
-                .collect::<Result<_, _>>()
-                .and_then(|all| Row(all).item(is_edges)),
-        };
+        let item = row();
         sink.row(line.number, item)?;
     }
     Ok(())

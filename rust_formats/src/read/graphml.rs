@@ -159,8 +159,7 @@ impl Reader<'_> {
                 let directed =
                     attribute(tag, "directed")?.map_or(self.is_directed, |own| own == "true");
                 if name == "edge" && !directed {
-                    self.sink
-                        .notice("undirected edges, each stored from its source to its target");
+                    self.sink.notice(super::UNDIRECTED);
                 }
                 self.open.push(Element {
                     line,

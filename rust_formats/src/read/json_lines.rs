@@ -3,6 +3,7 @@
 use std::io::BufRead;
 use std::rc::Rc;
 
+use notelith_parser::snake;
 use rustc_hash::FxHashMap;
 use serde_json::{Map, Value as Json};
 
@@ -45,7 +46,8 @@ impl Reader<'_> {
     }
 
     fn item(&mut self, mut object: Map<String, Json>, is_edges: bool) -> Result<Item, String> {
-        let kind = object.get("type").and_then(Json::as_str);
+        let kind = object.get("type").and_then(Json::as_str).map(snake);
+        let kind = kind.as_deref().map(|kind| kind.trim_matches('_'));
         let has = |key| object.contains_key(key);
         let is_loose = has("relationType") && has("from") && has("to");
         let roles: &[(&str, Role)] = match kind {
@@ -109,7 +111,7 @@ pub fn read<R: BufRead>(
     );
     while let Some(line) = lines.next()? {
         let text = line.text.trim();
-        if text.is_empty() {
+        if text.is_empty() || line.is_fence() {
             continue;
         }
         if std::mem::take(&mut is_first) && (text == "{" || text.starts_with('[')) {

@@ -14,6 +14,14 @@ pub struct Line {
     pub text: String,
 }
 
+impl Line {
+    /// Whether it is a Markdown code fence, which a table copied from a chat or a page may bring.
+    pub fn is_fence(&self) -> bool {
+        let language = (self.text.strip_prefix("```")).map(|rest| rest.trim_matches(['`', ' ']));
+        language.is_some_and(|name| name.chars().all(char::is_alphanumeric))
+    }
+}
+
 /// The lines of a text. Those that were read too early can be put back.
 pub struct Lines<R> {
     reader: R,

@@ -4,6 +4,7 @@ mod csv;
 mod graphml;
 mod json_lines;
 mod lines;
+mod spreadsheets;
 
 use std::fs::File;
 use std::io::BufReader;
@@ -12,6 +13,8 @@ use encoding_rs_io::DecodeReaderBytesBuilder;
 
 use crate::columns::{Column, Item};
 use crate::{Format, Input, Problem, Settings};
+
+pub const UNDIRECTED: &str = "undirected edges, each stored from its source to its target";
 
 /// What a reader gives its rows to.
 pub trait Sink {

@@ -20,6 +20,10 @@ pub fn without_guard(cell: &str) -> &str {
 }
 
 fn cell(out: &mut String, text: &str, is_text: bool) {
+    let is_plain = |byte: u8| byte.is_ascii_alphanumeric() || matches!(byte, b'/' | b'.' | b'_');
+    if text.bytes().all(is_plain) {
+        return out.push_str(text);
+    }
     let guard = if is_text && is_formula(text) { "'" } else { "" };
     // A spreadsheet may split at the other signs too, and then the next part could be a formula.
     match text.contains(['"', ',', ';', '|', '\t', '\r', '\n']) || text.trim() != text {

@@ -62,15 +62,15 @@ struct Candidates<'t> {
 pub struct Resolver<'t> {
     tables: &'t dyn Tables,
     names: Reader<'t, 12, 0>,
-    /// Shared only during `bind_all`.
+    /// Shared only during `each`.
     read: Arc<Candidates<'t>>,
     /// The best fits of a name in a crowded bucket, so that many links to many notes of one name
     /// cost their sum and not their product.
     crowded: FxHashMap<(u64, String, [bool; 2]), Rc<[Slot]>>,
     /// It was given every note, and reads no bucket.
     is_complete: bool,
-    /// Such a resolver was asked for a bucket that it was not given.
-    has_missed: bool,
+    /// The buckets that a helper of `each` was asked for, and was not given.
+    missed: Option<Vec<u64>>,
     /// Heads that are at hand, and need not be read.
     known: Option<&'t FxHashMap<Id, &'t Head<'t>>>,
 }
@@ -84,7 +84,7 @@ impl<'t> Resolver<'t> {
             read: Arc::default(),
             crowded: FxHashMap::default(),
             is_complete: false,
-            has_missed: false,
+            missed: None,
             known: None,
         }
     }
@@ -171,7 +171,7 @@ impl<'t> Resolver<'t> {
             return Ok(slots.clone());
         }
         if self.is_complete {
-            self.has_missed = true;
+            self.missed.iter_mut().for_each(|all| all.push(bucket));
             return Ok(0..0);
         }
         self.read_ahead(vec![bucket])?;
@@ -379,27 +379,48 @@ impl<'t> Resolver<'t> {
         }))
     }
 
-    /// Binds each link, across cores if there are many. Only this thread may use the tables, so the
-    /// others work from the buckets that have been read ahead, and leave it the links that need more.
+    /// Binds each link, across cores if there are many.
     pub fn bind_all<'a>(&mut self, links: &[Placed<'a>]) -> Result<Vec<Option<Binding<'a>>>> {
-        let mut bound = Vec::new();
-        if links.len() >= 2 * LINKS_PER_THREAD && cores::are_spare() {
-            let read = &self.read;
-            let start = || Resolver::given(&NoTables, read.clone());
-            let bind = |own: &mut Resolver, ((id, _), label, link): &Placed<'a>| {
-                let found = own.bind(*id, label, link).ok();
-                let has_missed = std::mem::take(&mut own.has_missed);
-                found.filter(|_| !has_missed)
-            };
-            let links = links.par_iter().with_min_len(LINKS_PER_THREAD);
-            bound = links.map_init(start, bind).collect();
-        }
-        bound.resize_with(links.len(), || None);
-        let each = bound.into_iter().zip(links);
-        each.map(|(found, ((id, _), label, link))| {
-            found.map_or_else(|| self.bind(*id, label, link), Ok)
+        self.each(links, links.len(), |own, ((id, _), label, link)| {
+            own.bind(*id, label, link)
         })
-        .collect()
+    }
+
+    /// Does `work` for each item, across cores if the items have many `links` in all.
+    ///
+    /// Only this thread may use the tables. So the others work from the buckets that have been
+    /// read, and it reads those that they lacked for a second round.
+    pub fn each<T: Sync, R: Send>(
+        &mut self,
+        items: &[T],
+        links: usize,
+        work: impl Fn(&mut Resolver<'t>, &T) -> Result<R> + Sync,
+    ) -> Result<Vec<R>> {
+        let mut done: Vec<Option<R>> = items.iter().map(|_| None).collect();
+        let rounds = usize::from(links >= 2 * LINKS_PER_THREAD && cores::are_spare()) * 2;
+        for _ in 0..rounds {
+            let (read, may_miss) = (&self.read, !self.is_complete);
+            let share = (items.len() * LINKS_PER_THREAD).div_ceil(links);
+            let help = |(done, items): (&mut [Option<R>], &[T])| {
+                let mut own = Resolver::given(&NoTables, read.clone());
+                own.missed = may_miss.then(Vec::new);
+                let misses = |own: &Resolver| own.missed.as_ref().map(Vec::len);
+                for (slot, item) in done.iter_mut().zip(items).filter(|own| own.0.is_none()) {
+                    let before = misses(&own);
+                    *slot = work(&mut own, item).ok().filter(|_| misses(&own) == before);
+                }
+                own.missed.unwrap_or_default()
+            };
+            let shares = done.par_chunks_mut(share).zip(items.par_chunks(share));
+            let missed: Vec<u64> = shares.flat_map_iter(help).collect();
+            if missed.is_empty() {
+                break;
+            }
+            self.read_ahead(missed)?;
+        }
+        let all = done.into_iter().zip(items);
+        all.map(|(done, item)| done.map_or_else(|| work(self, item), Ok))
+            .collect()
     }
 
     /// The notes that fit best: none, one, or those that tie.

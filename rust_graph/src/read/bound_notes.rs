@@ -188,52 +188,86 @@ impl<'t> NoteBinder<'t> {
                 }
                 Ok((source, read()?, times))
             });
-        let parsed = notes.iter().zip(parsed.collect::<Result<Vec<_>>>()?);
-        parsed
-            .map(|(note, (source, reading, times))| self.bind(note, source, reading, times))
-            .collect()
+        let parsed = parsed.collect::<Result<Vec<_>>>()?;
+        let links = parsed.iter().map(|own| own.1.note.relations.len()).sum();
+        let visibility = self.tables.visibility();
+        let is_limited = visibility.is_some_and(|own| !own.lanes().is_empty());
+        let all: Vec<_> = notes.iter().zip(&parsed).collect();
+        let bound = self
+            .resolver
+            .each(&all, links, |resolver, (note, parsed)| {
+                let binding = NoteBinding {
+                    resolver,
+                    sources,
+                    is_limited,
+                    note,
+                    subjects: Vec::new(),
+                };
+                binding.bind(sources[parsed.0].ontology, &parsed.1)
+            })?;
+        let each = notes.iter().cloned().zip(parsed).zip(bound);
+        let whole = |(((id, head), (source, reading, claim_times)), (links, subjects))| {
+            let Reading { text, note, .. } = reading;
+            BoundNote {
+                id,
+                source,
+                head,
+                text,
+                note,
+                links,
+                subjects,
+                claim_times,
+            }
+        };
+        Ok(each.map(whole).collect())
     }
+}
 
+/// The binding of one note's links.
+struct NoteBinding<'a, 't> {
+    resolver: &'a mut Resolver<'t>,
+    sources: &'a [SourceRules<'a>],
+    /// The caller sees only some lanes.
+    is_limited: bool,
+    note: &'a (Id, Head<'a>),
+    subjects: Vec<Id>,
+}
+
+impl NoteBinding<'_, '_> {
     /// The slot and id of a bound note, if it is in the sources.
-    fn found(&self, resolution: Resolution, subjects: &mut Vec<Id>) -> Option<(usize, Id)> {
+    fn found(&mut self, resolution: Resolution) -> Option<(usize, Id)> {
         let Resolution::Bound(slot) = resolution else {
             return None;
         };
         let (id, head) = self.resolver.note(slot);
-        let is_limited = (self.tables.visibility()).is_some_and(|own| !own.lanes().is_empty());
-        subjects.extend((head.shared && is_limited).then_some(*id));
+        self.subjects
+            .extend((head.shared && self.is_limited).then_some(*id));
         source_at(self.sources, head.label.source).map(|_| (slot, *id))
     }
 
-    fn subject(
-        &mut self,
-        (id, head): &(Id, Head),
-        name: &str,
-        subjects: &mut Vec<Id>,
-    ) -> Result<Option<Id>> {
+    fn subject(&mut self, name: &str) -> Result<Option<Id>> {
+        let (id, head) = self.note;
         if name.is_empty() {
             return Ok(Some(*id));
         }
         let resolution = self.resolver.name(&head.label, name)?;
-        Ok(self.found(resolution, subjects).map(|found| found.1))
+        Ok(self.found(resolution).map(|found| found.1))
     }
 
-    fn bind<'n>(
-        &mut self,
-        own: &(Id, Head<'n>),
-        source: usize,
-        reading: Reading<'n>,
-        claim_times: Vec<Millis>,
-    ) -> Result<BoundNote<'n>> {
-        let (ontology, mut links, mut subjects) =
-            (self.sources[source].ontology, Vec::new(), Vec::new());
+    /// A `BoundNote`'s links and subjects.
+    fn bind(
+        mut self,
+        ontology: Option<&Ontology>,
+        reading: &Reading,
+    ) -> Result<(Vec<BoundLink>, Vec<Id>)> {
+        let mut links = Vec::with_capacity(reading.note.relations.len());
         for link in reading.links(&mut Vec::new()) {
             let resolution = match link.target {
                 "" => Resolution::Missing,
-                _ => self.resolver.target(&own.1.label, &link)?,
+                _ => self.resolver.target(&self.note.1.label, &link)?,
             };
-            let subject = self.subject(own, link.subject, &mut subjects)?;
-            let Some((slot, target)) = self.found(resolution, &mut subjects) else {
+            let subject = self.subject(link.subject)?;
+            let Some((slot, target)) = self.found(resolution) else {
                 links.push(BoundLink::default());
                 continue;
             };
@@ -247,7 +281,7 @@ impl<'t> NoteBinder<'t> {
                 }
             });
             if ontology.is_some_and(|ontology| ontology.relations.contains(&verb)) {
-                subjects.extend(ends.take().map(|(from, _)| from));
+                self.subjects.extend(ends.take().map(|(from, _)| from));
             }
             links.push(BoundLink {
                 target: Some(target),
@@ -256,29 +290,13 @@ impl<'t> NoteBinder<'t> {
                 inferred,
             });
         }
-        for observation in reading
-            .note
-            .observations
-            .iter()
-            .filter(|_| ontology.is_some())
-        {
-            let name = observation.subject.as_deref().unwrap_or_default();
-            let subject = self.subject(own, name, &mut subjects)?;
-            subjects.extend(subject);
+        let observations = reading.note.observations.iter();
+        for observation in observations.filter(|_| ontology.is_some()) {
+            let subject = self.subject(observation.subject.as_deref().unwrap_or_default())?;
+            self.subjects.extend(subject);
         }
-        subjects.sort_unstable();
-        subjects.dedup();
-        let (id, head) = own.clone();
-        let (text, note) = (reading.text, reading.note);
-        Ok(BoundNote {
-            id,
-            source,
-            head,
-            text,
-            note,
-            links,
-            subjects,
-            claim_times,
-        })
+        self.subjects.sort_unstable();
+        self.subjects.dedup();
+        Ok((links, self.subjects))
     }
 }

@@ -5,6 +5,7 @@
 //! stays the same cancels. So the graph is what a rebuild would give, in whatever order notes came.
 
 use rustc_hash::{FxHashMap, FxHashSet};
+use smallvec::SmallVec;
 
 use crate::error::Result;
 use crate::graph::edges::EdgeDeltas;
@@ -78,7 +79,7 @@ pub(crate) fn derive(
     }
     let affected = Affected::by(tables, renamed, updates)?;
     let holders = affected.holders()?;
-    let others = affected.links(&holders)?;
+    let others = affected.links(&holders);
 
     let mut buckets = affected.buckets.clone();
     for (id, old) in &old_notes {
@@ -161,8 +162,8 @@ fn add_renamed(buckets: &mut Vec<u64>, old: Option<&Head>, new: Option<&(Head, &
 struct Affected {
     /// In order.
     places: Vec<LinkAt>,
-    /// Copies of the footprints that hold them, which outlive the next write: each note with the
-    /// end of its record.
+    /// Footprints of only those links, which outlive the next write: each note with the end of its
+    /// record. Whole ones would make a batch's memory grow with all the links of the store.
     ends: Vec<(Id, usize)>,
     records: Vec<u8>,
     /// The renamed buckets that they try.
@@ -190,11 +191,11 @@ impl Affected {
         affected.places.dedup();
         for of_one_note in affected.places.chunk_by(|a, b| a.0 == b.0) {
             let id = of_one_note[0].0;
-            let record = tables.get(Table::Footprints, &id.to_be_bytes())?;
-            tables.spend(record.unwrap_or_default().len() / 1024)?;
-            affected
-                .records
-                .extend_from_slice(record.unwrap_or_default());
+            let whole = Footprint::load(tables, id)?;
+            let links = of_one_note.iter().map(|at| whole.link(id, at.1).cloned());
+            let links = links.collect::<Result<SmallVec<[_; 4]>>>()?;
+            let record = Footprint::pack(&whole.linker(), &[], &[], &links, &[]);
+            affected.records.extend(record);
             affected.ends.push((id, affected.records.len()));
         }
         Ok(affected)
@@ -210,14 +211,12 @@ impl Affected {
         self.ends.iter().map(unpack).collect()
     }
 
-    fn links<'a>(&self, holders: &'a [Footprint<'a>]) -> Result<Vec<Placed<'a>>> {
-        let mut links = Vec::with_capacity(self.places.len());
-        for (places, holder) in self.places.chunk_by(|a, b| a.0 == b.0).zip(holders) {
-            for &(id, ordinal) in places {
-                links.push(((id, ordinal), holder.linker(), holder.link(id, ordinal)?));
-            }
-        }
-        Ok(links)
+    fn links<'a>(&self, holders: &'a [Footprint<'a>]) -> Vec<Placed<'a>> {
+        let links = holders
+            .iter()
+            .flat_map(|holder| holder.links.iter().map(|link| (holder.linker(), link)));
+        let placed = self.places.iter().zip(links);
+        placed.map(|(&at, (by, link))| (at, by, link)).collect()
     }
 }
 

@@ -111,6 +111,14 @@ def configured_store() -> Path | None:
         return found
 
 
+def configured_log() -> str | None:
+    """Return the URL of a cluster's log that the user's configuration file gives `serve`."""
+    with _user_settings() as (settings, folder):
+        section, log = settings.get(_SECTION), _Option(argparse.Action([], "log"), None)
+        found = _values(section, {"log": log}, folder) if isinstance(section, Map) else {}
+        return found.get("log")
+
+
 @contextmanager
 def using(file: Path) -> Iterator[None]:
     """Have this process, and those that it starts, read `file` in place of the user's own."""

@@ -38,6 +38,8 @@ Exit status: 0 done, 1 refused or found errors, 2 wrong usage."""
 def main(argv: Sequence[str] | None = None) -> int:
     """Run the command line, by default from `sys.argv`, and return the exit status."""
     _fill_closed_descriptors()
+    # gRPC would otherwise write lines of its own among ours, as for each failed handshake.
+    os.environ.setdefault("GRPC_VERBOSITY", "NONE")
     words = list(sys.argv[1:] if argv is None else argv)
     out = Output(json="--json" in words)
     try:
@@ -100,6 +102,8 @@ def _report(out: Output, words: list[str], *, owns_process: bool) -> int:
                     with suppress(NotelithError, RuntimeError):
                         process_ids.avoid_clash(session.store)
                 status: int = args.handler(session, args)
+                if not status:
+                    session.tell_if_new()
                 return status
     except SystemExit as stop:
         return stop.code if isinstance(stop.code, int) else 0

@@ -50,6 +50,16 @@ def to_plain(value: QueryValue) -> Any:
     return getattr(value, kind)
 
 
+def to_cell(value: QueryValue) -> Any:
+    """Convert for a spreadsheet's cell: as `to_plain` does, but a note is its title."""
+    match value.WhichOneof("kind"):
+        case "note":
+            return value.note.title
+        case "list":
+            return [*map(to_cell, value.list.values)]
+    return to_plain(value)
+
+
 def to_text(value: QueryValue) -> str:
     """Format a value for a table's cell. A note is its path, and null is empty."""
     match value.WhichOneof("kind"):

@@ -1,6 +1,7 @@
 """What every handler gets: the store or server that the options name, and the output."""
 
 import os
+from collections.abc import Callable
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeVar
 
@@ -9,6 +10,7 @@ from google.protobuf.message import Message
 from notelith.cli.arguments import Args, UsageError
 from notelith.cli.output import Output
 from notelith.core import limits
+from notelith.core.errors import NotelithError, Reason
 
 if TYPE_CHECKING:
     from notelith.engine.caller import Caller
@@ -30,6 +32,8 @@ class Session:
         self.source: str = args.source
         self._args = args
         self._caller: Caller | None = None
+        # Set if this command made the store. Says whether nothing has been written to it.
+        self._is_new: Callable[[], bool] | None = None
 
     @property
     def server(self) -> str | None:
@@ -92,6 +96,11 @@ class Session:
         result: M = merged
         return result
 
+    def tell_if_new(self) -> None:
+        """Say so if the command only read a store that it made, as after a mistyped `--store`."""
+        if self._caller and self._is_new and self._is_new():
+            self.out.tell(f"There was no store in {self.store}, so this is a new, empty one.")
+
     def close(self) -> None:
         """Close the store or the connection, if one was opened."""
         if self._caller is not None:
@@ -115,6 +124,7 @@ class Session:
         import logging
 
         from notelith.embedded import EmbeddedCaller
+        from notelith.store.files import DATA
 
         if not os.environ.get(TRACEBACK_VARIABLE):
             # The engine logs a fault's traceback, which Python prints when no handler takes it.
@@ -122,7 +132,10 @@ class Session:
         if not logging.getLogger().handlers:
             # What an upgrade of the store reports is for the user.
             logging.getLogger("notelith.upgrade").handlers = [logging.StreamHandler()]
-        return EmbeddedCaller(self.store, actor, token)
+        was_there = (self.store / DATA).exists()
+        caller = EmbeddedCaller(self.store, actor, token)
+        self._is_new = None if was_there else caller.is_unwritten
+        return caller
 
     def _token(self) -> str | None:
         """Read the token from `--token-file`, or else, only for a server, `$NOTELITH_TOKEN`.
@@ -130,7 +143,9 @@ class Session:
         The file also works on a local store, so that its owner can see what a token sees.
         """
         if file := self._args.token_file:
-            return str(file.read_text("utf-8-sig", errors="replace").strip())
+            if not (secret := file.read_text("utf-8-sig", errors="replace").strip()):
+                raise NotelithError(Reason.UNAUTHENTICATED, f"the token's file {file} is empty")
+            return str(secret)
         return (self.server and os.environ.get("NOTELITH_TOKEN", "").strip()) or None
 
     def _tls(self) -> "Tls | None":

@@ -20,3 +20,13 @@ def elements(values: Iterable[QueryValue]) -> Iterator[Node | QueryRelationship]
                 yield from elements(value.list.values)
             case "map":
                 yield from elements(entry.value for entry in value.map.entries)
+
+
+def is_of_graph(value: QueryValue) -> bool:
+    """Whether a value holds nothing but notes, relationships and nulls."""
+    match kind := value.WhichOneof("kind"):
+        case "list":
+            return all(map(is_of_graph, value.list.values))
+        case "map":
+            return all(is_of_graph(entry.value) for entry in value.map.entries)
+    return kind in (None, "note", "relationship", "path")

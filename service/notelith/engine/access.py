@@ -90,7 +90,10 @@ def authenticate(store: Store, secret: str | None) -> Grant | None:
     """
     if secret is None:
         if is_closed(store):
-            message = "this store needs a token: send the header `authorization: Bearer SECRET`"
+            message = (
+                "this store needs a token: send the header `authorization: Bearer SECRET`, "
+                "or give a command --token-file"
+            )
             raise NotelithError(Reason.UNAUTHENTICATED, message)
         return None
     token = _token(store, named[1]) if (named := _SECRET.fullmatch(secret)) else None

@@ -8,7 +8,7 @@ moved, and the ledger names no file.
 import json
 import os
 import re
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
 from contextlib import suppress
 from pathlib import Path
 
@@ -79,6 +79,15 @@ class Attachments:
                         self._report.steps.append(Step(Did.WRITTEN, _shown(path)))
                 except (OSError, ChangedMeanwhile, OpenElsewhere):
                     self._warn(path, "this canvas could not be given the paths of moved files")
+
+    def warn_of_cards(self, removed: Collection[str]) -> None:
+        """Name the canvases that have a card for one of these files, which are gone."""
+        for path in self._walk("") if removed else ():
+            if path.endswith(".canvas"):
+                with suppress(OSError, ValueError):
+                    cards = _CANVAS_FILE.findall(self._files.place(path).read_bytes())
+                    for file in sorted({json.loads(card[1]) for card in cards} & {*removed}):
+                        self._warn(path, f"this canvas has a card for {file}, which is gone")
 
     def _find(self, move: FolderMove) -> dict[str, str]:
         """The attachments under the old folder, by their paths inside it, with their keys."""

@@ -220,6 +220,7 @@ class Pairing:
                 else:
                     ledger.agreed.pop(path, None)
             outward.write(survey.checksums)
+            attachments.warn_of_cards([s.path for s in report.steps if s.kind is Did.REMOVED])
             self._keep_late_writes(files, report)
             if plan.uploads or self._sent_marks != survey.marks:
                 with progress(len(plan.uploads)) as advance:

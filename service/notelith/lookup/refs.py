@@ -9,6 +9,7 @@ from itertools import pairwise
 from typing import NamedTuple
 from urllib.parse import unquote
 
+from notelith import _native
 from notelith.core import limits
 from notelith.core.errors import NotelithError, Reason, invalid
 from notelith.core.names import id_number, shown, source_name
@@ -170,7 +171,28 @@ def find_whole(view: View, source: str, ref: str) -> int:
     """Return the id of the one note that a ref names, rejecting a ref to a part of it."""
     id, part = find_part(view, source, ref)
     check_whole(ref, part)
+    if "/" in ref or _native.is_note_path(ref):
+        _check_not_gone(view, source, ref, id)
     return id
+
+
+def _check_not_gone(view: View, source: str, path: str, found: int) -> None:
+    """Refuse the path of a note that has gone, where it now fits another note loosely.
+
+    Otherwise deleting `orders/7.md` twice would also delete `archive/orders/7.md`.
+    """
+
+    def has_path(version: Version) -> bool:
+        return version.source == source and path in (version.path, version.path.rpartition(".")[0])
+
+    former = view.snapshot.formerly_named(source, path)
+    now = view.snapshot.version(found) if former else None
+    if now is None or has_path(now):
+        return
+    holders = [id for id in former if any(map(has_path, view.snapshot.versions(id)))]
+    if holders and found not in holders:
+        message = f"the note {shown(path)} was deleted or moved: if {now.path} is meant, name that"
+        raise NotelithError(Reason.NOTE_NOT_FOUND, message, ref=path[:1000])
 
 
 def find_past(

@@ -46,7 +46,12 @@ def merged(kept: Document, added: Document, title: str) -> Merger:
         headings = added.parsed.headings
         start = added.position(headings[0].span.start) if headings else None
         is_headed = start is not None and not added.units[added.body_start : start].strip(BLANKS)
-        parts[:0] = [] if is_headed and not lines else [f"## {_escaped(title)}"]
+        if is_headed and lines:
+            end = added.range(headings[0].span)[1]
+            heading, rest = added.text(added.body_start, end), added.text(end, len(added.units))
+            own = heading.strip(BLANKS), parts[0], rest.lstrip("\r\n").rstrip(BLANKS)
+            parts[:2] = filter(None, own)
+        parts[:0] = [] if is_headed else [f"## {_escaped(title)}"]
         needs_gap = kept.units[kept.body_start :].strip(BLANKS) and not _ends_blank(kept)
         text = "\n" * bool(needs_gap) + "\n\n".join(parts)
     result = prose.append(kept, LINE_END.sub("\n", text) + "\n")

@@ -81,6 +81,11 @@ def block(value: Plain, indent: str, *, links: bool) -> str:
     )
 
 
+def _pointed(number: str) -> Literal:
+    """Give a float such as `1e-05` the point without which a note reads it as text."""
+    return Literal(number if "." in number else re.sub("(?=[eE])", ".0", number))
+
+
 def from_json(text: str) -> Plain:
     """Parse JSON, keeping numbers and booleans as `Literal`s. Raises ValueError."""
 
@@ -102,7 +107,7 @@ def from_json(text: str) -> Plain:
         return string
 
     try:
-        read = json.loads(text, parse_int=Literal, parse_float=Literal, parse_constant=refuse)
+        read = json.loads(text, parse_int=Literal, parse_float=_pointed, parse_constant=refuse)
         value = converted(read)
         # Fail now on nesting that `spelt` could not write later, from a deeper call stack.
         spelt([[[[value]]]])

@@ -72,7 +72,10 @@ def join(host: str, port: int) -> str:
 
 
 def url(address: str, *, tls: bool) -> str:
-    """Return the URL of an HTTP listener's root."""
+    """Return the URL of an HTTP listener's root. No browser opens a wildcard address."""
+    host, port = split(address)
+    if host in ("0.0.0.0", "::"):
+        address = join("localhost", port)
     return f"{'https' if tls else 'http'}://{address}/"
 
 

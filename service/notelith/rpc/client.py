@@ -38,7 +38,10 @@ _REASON_OF_CODE = {
 _CAUSES = {
     "resolving": "no such host",
     "stream removed": "the connection was lost",
-    "certificate_verify_failed": "its certificate is from no trusted authority (see --tls-ca)",
+    "certificate_verify_failed": (
+        "its certificate has expired, or is from no trusted authority (see --tls-ca)"
+    ),
+    "missing selected alpn": "what listens there does not speak gRPC: is it the HTTP port?",
     "verification check failed": "its certificate is for another name",
     "wrong_version_number": "it does not use TLS",
     "socket closed": "it closed the connection: does it need --tls, or a client certificate?",

@@ -334,6 +334,7 @@ class _Run:
             suggestion = name
         elif any(entry.key == name for entry in self.note.frontmatter):
             message += "; the frontmatter's value does not count"
+            message += " unless the schema has the key under `settings.frontmatter` instead"
         self.flaws.append(Flaw(codes.FINDING_CODE_MISSING_FIELD, name, line, message, suggestion))
 
 

@@ -10,6 +10,7 @@ from collections.abc import Callable, Coroutine, Mapping, Sequence
 from contextlib import AsyncExitStack, nullcontext, suppress
 from dataclasses import dataclass, field
 from functools import partial
+from itertools import combinations
 from pathlib import Path
 from typing import NamedTuple
 
@@ -94,6 +95,10 @@ def serve(
     for given in (listen, http, metrics):
         if given is not None:
             address.split(given)
+    places = {"listen": listen, "http": http, "metrics": metrics}
+    for (one, place), (other, same) in combinations(places.items(), 2):
+        if place and place == same and address.split(place)[1]:
+            raise ports.refusal(place, f"`{one}` and `{other}` each need a port of their own")
     if tls and not tls.read().certificate:
         raise invalid("tls", "needs the server's certificate and its key")
     if only_sources and not log_url:
@@ -112,6 +117,7 @@ def serve(
         call_seconds,
         prepare,
         log_url,
+        offline_seconds,
         only_sources,
         http,
         allowed or Allowed(),
@@ -177,6 +183,7 @@ class _Server:
     _call_seconds: float
     _prepare: Callable[[], None] | None
     _log_url: str | None
+    _offline_seconds: float
     _only_sources: Sequence[str]
     _http: str | None
     _allowed: Allowed
@@ -202,6 +209,9 @@ class _Server:
             if self._log_url:
                 await self._become_node(self._log_url)
             engine = self._undo.enter_context(Engine(self._store))
+            if (is_node := engine.store.held_sources is not None) and not self._log_url:
+                log.warning("this is a node of a cluster, and without --log it follows no change")
+                offline_limit.start(self._store, self._offline_seconds)
             if not self._insecure:
                 exposed = [*addresses, *(web.addresses if web else ())]
                 check_exposure(exposed, tls=bool(self._tls), tokens=access.is_closed(engine.store))
@@ -242,7 +252,7 @@ class _Server:
             await readers[-1].start()
         if self._prepare:
             await asyncio.to_thread(self._prepare)
-        if self._log_url:
+        if is_node:
             offline_limit.update_readiness(engine.store)
         Unready.STARTING.set(False)
         url = address.url(web.addresses[0], tls=bool(self._tls)) if web else None
@@ -253,7 +263,7 @@ class _Server:
         about = {name: place for name, place in bound._asdict().items() if place}
         log.info("serving", extra=about | {"store": self._store, "revision": engine.revision()})
         children = [writer, *readers, *monitors]
-        reports = [offline_limit.report(engine.store)] if self._log_url else []
+        reports = [offline_limit.report(engine.store)] if is_node else []
         await _first(self._keep_indexer(), *(child.keep() for child in children), *reports)
 
     async def _become_node(self, url: str) -> None:

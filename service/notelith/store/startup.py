@@ -16,9 +16,6 @@ from notelith.store.records import unpack
 from notelith.store.snapshot import Handles
 from notelith.store.tables import FORMAT, TABLES
 
-# The upgrade of a smaller store is over before anyone would wonder.
-_ANNOUNCED_NOTES = 5_000
-
 
 class Opened(NamedTuple):
     """An open LMDB environment, with its table handles and the identity of its file."""
@@ -194,11 +191,10 @@ def _upgrade(env: Any, txn: Any, tables: dict[str, Any], folder: Path) -> None:
 
 
 def _announce(raw: Raw, doing: str) -> None:
-    if (notes := raw.count("heads")) >= _ANNOUNCED_NOTES:
-        rederivation.log.warning(
-            "%s to format %d: reading its %s notes again. It is safe to interrupt",
-            *(doing, FORMAT, f"{notes:,}"),
-        )
+    rederivation.log.warning(
+        "%s to format %d: reading its %s notes again. It is safe to interrupt",
+        *(doing, FORMAT, f"{raw.count('heads'):,}"),
+    )
 
 
 def _room_needed(env: Any) -> str:

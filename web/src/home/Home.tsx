@@ -50,7 +50,10 @@ export function Home() {
       {hasFailed(total) ? (
         <Failure error={total.error} retry={total.refetch} />
       ) : notes !== 0 ? (
-        <Overview />
+        // Its reads start at once. It is shown later, so that a missing source is said only once.
+        <div hidden={total.isPending}>
+          <Overview />
+        </div>
       ) : revision.value ? (
         <Empty>This source had no notes at revision {revision.value}.</Empty>
       ) : (

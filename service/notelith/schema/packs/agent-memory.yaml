@@ -1437,7 +1437,12 @@ word_lists:
       discord, zoom, notion, obsidian, jira, figma, photoshop, github, gitlab, git, terraform,
       spotify, netflix, youtube, twitter, reddit, instagram, tiktok, facebook, bluesky, mastodon,
       substack, wordpress, shopify, signal, telegram, whatsapp, tailwind, pytorch, tensorflow,
-      chatgpt, claude, google, apple, microsoft, verizon, vodafone
+      chatgpt, claude, google, apple, microsoft, verizon, vodafone, snowflake, bigquery, redshift,
+      databricks, clickhouse, duckdb, dynamodb, cassandra, elasticsearch, opensearch, kafka,
+      rabbitmq, temporal, airflow, fastly, cloudflare, vercel, netlify, heroku, supabase, firebase,
+      datadog, grafana, prometheus, sentry, stripe, salesforce, hubspot, zendesk, confluence, linear,
+      asana, trello, bitbucket, jenkins, bazel, gradle, maven, webpack, vite, pnpm, graphql, grpc,
+      zed, cursor, intellij, nginx, podman, nixos, logseq, evernote
   - name: department
     words: >-
       sales, marketing, hr, finance, engineering, accounting, operations, support, management, qa,

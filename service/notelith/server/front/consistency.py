@@ -4,7 +4,7 @@ import asyncio
 from collections.abc import Callable
 
 from notelith.core.calls import Call
-from notelith.core.errors import NotelithError
+from notelith.core.errors import NotelithError, Reason
 from notelith.rpc.address import NEWEST, unreached, wanted_revision
 from notelith.server import ipc
 from notelith.server.front.writer_client import Writes
@@ -17,12 +17,13 @@ _IDLE_SECONDS = 1.0
 class Consistency:
     """Delays a call until the store has the revision that its consistency header asks for.
 
-    `writes` is given on a node of a cluster, whose writer is what follows the log.
+    On a node of a cluster, the writer is what follows the log.
     """
 
-    def __init__(self, revision: Callable[[], int], writes: Writes | None) -> None:
+    def __init__(self, revision: Callable[[], int], writes: Writes, *, is_node: bool) -> None:
         self._revision = revision
-        self._writes = writes
+        self._writes = writes if writes.has_log else None
+        self._lacks_log = is_node and not writes.has_log
         self._reached = 0
         # The catch-up that is under way, and the one that later callers will share.
         self._looking: asyncio.Task[NotelithError | None] | None = None
@@ -37,6 +38,9 @@ class Consistency:
             wanted = wanted_revision(asked)
         except NotelithError as refusal:
             return refusal
+        if wanted is NEWEST and self._lacks_log:
+            message = "this node of a cluster was started without --log, and may be behind"
+            return NotelithError(Reason.UNAVAILABLE, message)
         failure = None
         if self._writes and (try_newest or wanted is NEWEST or not self._has(wanted)):
             failure = await self._follow(self._writes)

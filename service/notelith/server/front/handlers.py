@@ -54,7 +54,8 @@ class Handlers:
         self._writes = writes
         self._pool = pool
         self._revisions = Revisions(engine.revision)
-        self._consistency = Consistency(engine.revision, writes if writes.has_log else None)
+        is_node = engine.store.held_sources is not None
+        self._consistency = Consistency(engine.revision, writes, is_node=is_node)
         tallies = {name: Tally(admission.front, name) for name in read_streams.METHODS}
         self._readers = read_streams.Readers(
             engine, self._consistency, tallies, INLINE_BUDGET, self._read_here, self._long_read

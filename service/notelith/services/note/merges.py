@@ -10,6 +10,7 @@ from notelith.lookup import refs
 from notelith.markdown import link_names, mergers, page_names
 from notelith.markdown.document import Document, refusals_about
 from notelith.markdown.link_names import Identity
+from notelith.services.note import merged_headings
 from notelith.services.note.link_rewrites import Move, Relinking, identity
 from notelith.services.note.moves import PAGE_DIALECTS
 from notelith.services.note.rewrites import Rewriter
@@ -28,6 +29,12 @@ def merge_notes(change: Change, request: MergeNotesRequest) -> MergeNotesRespons
     added_id, kept_id = number_of(added), number_of(kept)
     source = change.source(kept.source)
     rewriter = Rewriter(change, source, ignore_lock=request.ignore_lock)
+    merged_headings.set_apart(rewriter, added, rewriter.document(kept_id))
+    if source.dialect in PAGE_DIALECTS:
+        # A page keeps its aliases in its text, which a move's settings do not reach.
+        theirs = _new_names(added.aliases, kept)
+        rewriter.edit([kept_id], lambda document: mergers.with_aliases(document, theirs))
+        kept = change.note(kept_id)
     added_text, kept_text = rewriter.document(added_id), rewriter.document(kept_id)
     old, before = _identity(rewriter, added, added_text), _identity(rewriter, kept, kept_text)
     parsed = added_text.parsed

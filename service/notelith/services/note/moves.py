@@ -49,6 +49,9 @@ def move(change: Change, request: MoveNoteRequest, *, content: bool) -> MoveNote
     note = change.note(id)
     check_etag(note.path, note, request.etag)
     source, path = change.source(note.source), _destination(note.path, request.path)
+    if not _native.is_note_path(path) and "." not in posixpath.basename(path):
+        message = f"{path}: end a note's path in .md, or a folder's in a slash, as in {path}/"
+        raise NotelithError(Reason.INVALID_PATH, message, path=path)
     _native.check_path(path)
     # With `path_only`, a file may really have taken the other spelling of a name.
     rival = path if request.path_only else stored_spelling(change, source.name, path)

@@ -1,9 +1,11 @@
 """Answering a `SearchRequest`."""
 
+import re
+
 from notelith import _native
 from notelith.core import limits
 from notelith.core.errors import invalid
-from notelith.core.names import id_text
+from notelith.core.names import id_text, shown
 from notelith.engine.view import View
 from notelith.services.graph.filters import Filter
 from notelith.services.search import keywords, query_log, semantic_extra
@@ -17,6 +19,9 @@ from notelith.v1.search_service_pb2 import (
 )
 
 _MODES = frozenset(SearchMode.values())
+
+# What other tools' searches read as an exclusion or a filter.
+_OPERATOR = re.compile(r"(?<!\S)(?:-[^\W\d]{2}|(?:tag|path|file):\S)\S*")
 
 
 def search(view: View, request: SearchRequest) -> SearchResponse:
@@ -86,6 +91,11 @@ def _match(
     query = request.query[: limits.QUERY_CHARACTERS]
     if len(query) < len(request.query):
         reply.notices.append(f"only the query's first {len(query):,} characters were used")
+    if operator := _OPERATOR.search(query):
+        reply.notices.append(
+            f"{shown(operator[0])} is no operator here, and its words are sought like any other: "
+            "filter by tag, type, folder or field instead"
+        )
     matches = index.words.matches(view.graph, query, wanted.names, categories)
     reply.notices.extend(matches.notices)
     if hybrid:

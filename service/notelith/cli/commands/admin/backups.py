@@ -2,12 +2,14 @@
 
 import os
 import tempfile
+from contextlib import suppress
 from pathlib import Path
 
 from notelith.cli.arguments import Args, UsageError, file_path
 from notelith.cli.output import count
 from notelith.cli.parser import Parser
 from notelith.cli.session import Session
+from notelith.core.errors import NotelithError
 from notelith.v1 import store_service_pb2 as api
 
 
@@ -47,6 +49,10 @@ def _backup(session: Session, args: Args) -> int:
             file.flush()
             os.fsync(descriptor)
             summary = backups.verify(file, "that arrived")
+        if target.exists() and not summary.revision and _has_history(target):
+            why = f"{args.file} was kept: the store has never been written to, unlike that backup's"
+            session.out.fail("file_error", why)
+            return 1
         partial.replace(target)
     finally:
         partial.unlink(missing_ok=True)
@@ -64,6 +70,14 @@ def _begins_as_backup(path: Path) -> bool:
         return False
     with path.open("rb") as file:
         return file.read(len(MAGIC)) == MAGIC
+
+
+def _has_history(backup: Path) -> bool:
+    from notelith.store import backups
+
+    with backup.open("rb") as file, suppress(NotelithError):
+        return backups.verify(file, str(backup)).revision > 0
+    return False
 
 
 def names_backup(word: str) -> bool:

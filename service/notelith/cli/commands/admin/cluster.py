@@ -3,6 +3,7 @@
 import os
 
 from notelith.cli.arguments import Args, UsageError
+from notelith.cli.configuration import configured_log
 from notelith.cli.parser import Parser
 from notelith.cli.session import Session
 
@@ -15,7 +16,7 @@ def define_cluster(parser: Parser) -> None:
     leave.epilog = "The store may be a node's, or a new one. The log is left as it is."
     for command in (join, leave):
         command.add_argument(
-            "--log", metavar="URL", help="such as postgresql://host/db (default: $NOTELITH_LOG)"
+            "--log", metavar="URL", help="such as postgresql://host/db (default: as for serve)"
         )
     leave.add_argument(
         "--offline", action="store_true", help="keep what the node has, without asking the log"
@@ -23,8 +24,8 @@ def define_cluster(parser: Parser) -> None:
 
 
 def _url(args: Args) -> str:
-    if not (url := args.log or os.environ.get("NOTELITH_LOG", "").strip()):
-        raise UsageError("give --log URL")
+    if not (url := args.log or os.environ.get("NOTELITH_LOG", "").strip() or configured_log()):
+        raise UsageError("give --log URL, or set NOTELITH_LOG, which other users cannot see")
     return url
 
 

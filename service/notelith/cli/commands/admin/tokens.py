@@ -8,6 +8,7 @@ from notelith.cli.session import Session
 from notelith.cli.text_output import outcome
 from notelith.core.times import now_ms, spelt, to_ms, to_timestamp
 from notelith.v1 import access_service_pb2 as api
+from notelith.v1.store_service_pb2 import ListSourcesRequest, ListSourcesResponse
 
 _ROLES = options.enum_choices(api.Role)
 
@@ -48,6 +49,10 @@ def _create(session: Session, args: Args) -> int:
     reply = session.call("CreateToken", request, api.CreateTokenResponse)
     session.out.result(reply, [reply.secret])
     session.out.tell(f"Made the token {args.name}. Its secret cannot be shown again.")
+    if sources:
+        known = session.pages("ListSources", ListSourcesRequest(), ListSourcesResponse).sources
+        for name in sorted({*sources} - {source.name for source in known}):
+            session.out.tell(f"There is no source {name} yet: `notelith source list` has them all.")
     return 0
 
 

@@ -7,7 +7,7 @@ from typing import Literal
 from notelith._native import display_width
 from notelith.cli.json_output import to_document
 from notelith.cli.output import Output, is_terminal, printable, table
-from notelith.cli.query_values import to_plain, to_text
+from notelith.cli.query_values import to_cell, to_plain, to_text
 from notelith.cli.session import Session
 from notelith.core.errors import NotelithError
 from notelith.core.statement_text import Split
@@ -44,7 +44,7 @@ def show(out: Output, answer: api.RunQueryResponse, format: Format) -> None:
     if format == "csv":
         from notelith.core.csv_cells import csv_text
 
-        out.text(csv_text([answer.columns, *(map(to_plain, row) for row in rows)]))
+        out.text(csv_text([answer.columns, *(map(to_cell, row) for row in rows)]))
         told[:0] = _plan_lines(answer.plan)
     else:
         if rows or not answer.plan:

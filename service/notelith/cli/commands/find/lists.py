@@ -142,7 +142,7 @@ def _query(session: Session, args: Args) -> int:
     )
     reply.types[:] = list(dict.fromkeys(reply.types))
     if len(reply.types) > len(args.types):
-        session.out.remarks([f"Types: {', '.join(reply.types)}"])
+        session.out.remarks([f"Looked for the types {', '.join(reply.types)}."])
     reply.notices[:] = list(dict.fromkeys(reply.notices))
     rows = (
         (

@@ -75,6 +75,8 @@ def _search(session: Session, args: Args) -> int:
         lines = _hit_lines(reply, named=bool(args.all_sources or args.also))
         session.out.result(reply, [*heading, *lines])
         session.out.remarks(_remarks(reply))
+        if not (reply.hits or args.all_sources or several) and _source_names(session)[1:]:
+            session.out.remarks(["--all-sources searches the other sources too."])
         session.out.flush()
     return 0
 
@@ -94,7 +96,7 @@ def _hit_lines(reply: api.SearchResponse, named: bool) -> Iterator[str]:
 
 def _remarks(reply: api.SearchResponse) -> Iterator[str]:
     for notice in reply.notices:
-        yield f"{notice[0].upper()}{notice[1:]}."
+        yield f"Notice: {notice}"
     if not reply.hits:
         yield "Nothing was found."
     if reply.truncated:

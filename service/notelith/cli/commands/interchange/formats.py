@@ -61,7 +61,7 @@ def define_import(parser: Parser) -> None:
     )
     graphs.add_argument("--delimiter", metavar="CHAR", help="(default: as in the header)")
     graphs.add_argument(
-        "--overwrite", action="store_true", help="replace notes that have text of their own"
+        "--overwrite", action="store_true", help="replace notes that would lose a line by it"
     )
     memories = parser.add_argument_group("memories")
     memories.add_argument("--lane", default="", help="the lane of the events or memory notes")

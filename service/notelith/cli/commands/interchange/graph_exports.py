@@ -15,16 +15,16 @@ from notelith.cli import options
 from notelith.cli.arguments import Args, UsageError
 from notelith.cli.commands.find import answers
 from notelith.cli.output import count
-from notelith.cli.query_values import to_plain
+from notelith.cli.query_values import to_cell, to_plain
 from notelith.cli.session import Session
 from notelith.core.csv_cells import csv_text
 from notelith.core.errors import invalid
-from notelith.core.query_results import elements
+from notelith.core.query_results import elements, is_of_graph
 from notelith.v1.graph_service_pb2 import ExportGraphRequest, ExportGraphResponse
 from notelith.v1.note_pb2 import AsOf, Node
 from notelith.v1.query_service_pb2 import RunQueryRequest, RunQueryResponse
 
-_REPLIES_AT_ONCE = 16
+_REPLIES_AT_ONCE = 8
 _NO_NOTE = f"id:{2**32 - 1}"
 
 
@@ -40,7 +40,7 @@ def run(session: Session, args: Args, format: str) -> int:
         answer = _answer(session, args)
         values = [value for row in answer.rows for value in row.values]
         found = list(elements(values))
-        if answer.rows and not found:
+        if not all(map(is_of_graph, values)) or (answer.rows and not found):
             return _export_rows(session, args, format, answer)
         edges = {(e.from_id, e.to_id, e.type) for e in found if not isinstance(e, Node)}
         ids = {each.id for each in found if isinstance(each, Node)}
@@ -86,8 +86,8 @@ def _answer(session: Session, args: Args) -> RunQueryResponse:
 def _export_rows(session: Session, args: Args, format: str, answer: RunQueryResponse) -> int:
     """Write a table, for a statement that returns plain values."""
     if format == "graphml":
-        raise UsageError("GraphML needs notes or relationships, as in RETURN a, r, b")
-    rows = [[*map(to_plain, row.values)] for row in answer.rows]
+        raise UsageError("GraphML needs only notes or relationships, as in RETURN a, r, b")
+    rows = [[*map(to_cell if format == "csv" else to_plain, row.values)] for row in answer.rows]
     if format == "csv":
         text = csv_text([answer.columns, *rows])
     else:

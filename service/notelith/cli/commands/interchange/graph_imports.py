@@ -1,40 +1,35 @@
 """Importing nodes and edges from CSV, JSON Lines and GraphML."""
 
-import hashlib
 import os
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
+from contextlib import closing
 from pathlib import Path
 from typing import NamedTuple
 
 from notelith import _native
 from notelith.cli.arguments import Args, UsageError
 from notelith.cli.commands.interchange import GRAPH_FORMATS
+from notelith.cli.commands.interchange.stored_notes import StoredNotes
 from notelith.cli.commands.start import imports
 from notelith.cli.output import count, place
 from notelith.cli.session import Session
 from notelith.cli.text_output import first_of
-from notelith.core.errors import NotelithError, Reason
+from notelith.core.errors import Reason
 from notelith.core.names import source_name
 from notelith.folders import import_batches
-from notelith.folders.import_batches import Batch
 from notelith.folders.record import path_text
 from notelith.folders.report import Skipped
+from notelith.schema.bundled import BASE
 from notelith.v1 import store_service_pb2 as store_api
-from notelith.v1.note_service_pb2 import (
-    ExportNotesRequest,
-    ExportNotesResponse,
-    FailedFile,
-    ImportNotesRequest,
-)
+from notelith.v1.note_service_pb2 import ImportNotesRequest
+from notelith.v1.schema_service_pb2 import GetPackRequest, GetPackResponse
 
 # The MCP memory server's file is JSON Lines, whose reader knows its shape.
 _READERS = {"mcp-memory": "jsonl"}
 _LABELLED = re.compile(r"([^=/\\]+)=(.+)", re.DOTALL)
-# A node's note: one line for each field, and then only facts and relations.
-_NODE = re.compile(
-    rb"---\n(?:(?:title|type): .*\n(?:[^-\s#].*: .*\n)*+)?---\n(?:- (?:\[fact\] |\S+ \[\[).*\n)*+"
-)
+# The MCP memory server's observations have no category, and a note's need one.
+_CATEGORY = "fact"
 _EDGE_FILE = re.compile(r"(?i)(.*[._-])?(edges|relationships|rels|links)")
 
 
@@ -63,18 +58,16 @@ def run(session: Session, args: Args) -> int:
         columns=args.columns,
         has_labels=not _is_label_first(session),
         overwrites=args.overwrite,
+        defaults=_defaults(session),
     )
     request = ImportNotesRequest(source=session.source, strict=args.strict)
     # A file is never the source's folder, so no note that has a file there is replaced.
     request.folder = path_text(Path(files[0].path).resolve())
-    kept = {} if args.overwrite else _written_notes(session)
-    kept = {path: kept[path] for path in graph.places(set(kept))} if kept else {}
-    refused: list[FailedFile] = []
-    batches = (
-        _without(kept, import_batches.of(graph), refused) if kept else import_batches.of(graph)
-    )
-    total = imports.send(session, request, batches, len(graph))
-    total.failed.extend(refused)
+    with closing(StoredNotes()) as stored:
+        if not args.overwrite:
+            stored.read(session)
+        total = imports.send(session, request, stored.spared(import_batches.of(graph)), len(graph))
+        total.failed.extend(stored.refused)
     rows, row_count, notices, edge_count = graph.report()
     places = graph.places({file.path for file in total.failed})
     for file in total.failed:
@@ -86,7 +79,8 @@ def run(session: Session, args: Args) -> int:
         total.failed.add(path=where, reason=cause, error_reason=reason)
     said = [f"{text} ({number:,})" if number else text for text, number in notices.items()]
     said += [f"{count(row_count - len(rows), 'more row')} failed too"] * (row_count > len(rows))
-    said += [f"{count(total.updated, 'note')} replaced whole, edges too"] * bool(total.updated)
+    if total.updated and args.overwrite:
+        said.append(f"{count(total.updated, 'note')} replaced whole, edges too")
     if session.out.json:
         more = {"edges": edge_count, "notices": said}
         session.out.document(imports.import_document(total, Skipped()) | more)
@@ -97,33 +91,15 @@ def run(session: Session, args: Args) -> int:
     return 1 if total.failed else 0
 
 
-def _written_notes(session: Session) -> dict[str, str]:
-    """The checksum, by path, of each note that has more than an import of a graph writes."""
-    request, found = ExportNotesRequest(source=session.source), dict[str, str]()
-    try:
-        for reply in session.caller.stream("ExportNotes", request, ExportNotesResponse):
-            found |= {f.path: f.checksum for f in reply.files if not _NODE.fullmatch(f.data)}
-    except NotelithError as error:
-        if error.reason is not Reason.SOURCE_NOT_FOUND:
-            raise
-    return found
-
-
-def _without(
-    kept: dict[str, str], batches: Iterator[Batch], refused: list[FailedFile]
-) -> Iterator[Batch]:
-    """Take out the nodes that would replace one of the notes `kept`, and add them to `refused`."""
-    for data, number in batches:
-        allowed = []
-        for file in ImportNotesRequest.FromString(data).files:
-            checksum = kept.get(file.path)
-            if file.create_only or checksum in (None, hashlib.sha256(file.data).hexdigest()):
-                allowed.append(file)
-            else:
-                cause = "a note with text of its own is there; --overwrite replaces it"
-                reason = Reason.NOTE_EXISTS.name
-                refused.append(FailedFile(path=file.path, reason=cause, error_reason=reason))
-        yield ImportNotesRequest(files=allowed).SerializeToString(), number
+def _defaults(session: Session) -> tuple[str, str, list[str]]:
+    """The verb of an edge that has none, a category, and the folders that give a type."""
+    # A source that the import will create has no pack yet, and usually gets the default source's.
+    there = {source.name for source in _sources(session)}
+    name = next((each for each in (session.source, "") if source_name(each) in there), None)
+    request = GetPackRequest(name=BASE) if name is None else GetPackRequest(source=name)
+    pack = session.call("GetPack", request, GetPackResponse)
+    folders = [prefix for type in pack.page_types for prefix in type.path_prefixes]
+    return pack.default_link_type, _CATEGORY, folders
 
 
 def _files(args: Args) -> list[GraphFile]:
@@ -166,7 +142,10 @@ def _delimiter(given: str | None) -> str | None:
 
 def _is_label_first(session: Session) -> bool:
     """Whether the source reads `[[a|b]]` as a link to b, so that links must have no label."""
-    request = store_api.ListSourcesRequest()
-    sources = session.pages("ListSources", request, store_api.ListSourcesResponse).sources
-    own = (each for each in sources if each.name == source_name(session.source))
+    own = (each for each in _sources(session) if each.name == source_name(session.source))
     return any(each.link_order == store_api.LINK_ORDER_LABEL_FIRST for each in own)
+
+
+def _sources(session: Session) -> Sequence[store_api.Source]:
+    request = store_api.ListSourcesRequest()
+    return session.pages("ListSources", request, store_api.ListSourcesResponse).sources

@@ -37,7 +37,11 @@ _EDITS: dict[str, tuple[str, dict[str, str], str]] = {
     "--insert-before": ("insert_before_section", _SECTION, "add above a heading"),
     "--insert-after": ("insert_after_heading", _SECTION, "add directly under a heading"),
     "--append-to": ("append_to_section", _SECTION, "add at the end of a section"),
-    "--set": ("set_field", {"KEY=VALUE": ""}, "set a frontmatter key, keeping its type"),
+    "--set": (
+        "set_field",
+        {"KEY=VALUE": ""},
+        "give a key one value, in place of any list",
+    ),
     "--set-text": ("set_field", {"KEY=TEXT": ""}, "set it to text, whatever that looks like"),
     "--set-json": ("set_field", {"KEY=JSON": ""}, "set it to a number, boolean, list or map"),
     "--unset": ("remove_field", {"KEY": ""}, "remove a frontmatter key"),

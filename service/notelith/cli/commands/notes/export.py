@@ -28,7 +28,7 @@ def define_export(parser: Parser) -> None:
     parser.add_argument(
         "--format",
         choices=("markdown", "csv", "jsonl", "graphml"),
-        help="(default: by the extension, or markdown). CSV is two files, of nodes and of edges",
+        help="CSV is two files, of nodes and of edges (default: markdown)",
     )
     parser.add_argument("--folder", default="", help="only the notes under this folder")
     parser.add_argument(
@@ -42,13 +42,17 @@ def define_export(parser: Parser) -> None:
 
 
 def _export(session: Session, args: Args) -> int:
-    suffix = "" if args.dir.is_dir() else args.dir.suffix.lower().replace(".tsv", "")
-    if (format := args.format or GRAPH_FORMATS.get(suffix, "markdown")) != "markdown":
+    named = None if args.dir.is_dir() else GRAPH_FORMATS.get(args.dir.suffix.lower())
+    is_graph = bool(args.matching or options.as_of(args) or args.valid_at)
+    # The name alone does not choose a format, since scripts may rely on its giving a folder.
+    if (format := args.format or (named if is_graph else None) or "markdown") != "markdown":
         from notelith.cli.commands.interchange import graph_exports
 
         return graph_exports.run(session, args, format)
-    if args.matching or options.as_of(args) or args.valid_at:
+    if is_graph:
         raise UsageError("--matching and the times are for --format csv, jsonl or graphml")
+    if named and not args.format:
+        session.out.tell(f"{args.dir} is a folder of notes. For a graph, add --format {named}.")
     request = ExportNotesRequest(source=session.source, folder=args.folder)
     destination = None
     counts = Counter(written=0, unchanged=0)

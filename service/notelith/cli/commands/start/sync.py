@@ -218,6 +218,7 @@ def _news(report: Report, source: str) -> Iterator[str]:
 def _standing(report: Report) -> Iterator[str]:
     kept = [f"{path}: kept: the store's version is in no file" for path in report.kept]
     yield from first_of(kept, "kept note")
+    yield from ["`sync --watch` writes the store's changes to the files."] * bool(kept)
     yield from (f"{path}: failed: {file.reason}" for path, file in sorted(report.failed.items()))
     yield from (f"notelith: {why}" for why in report.held)
 
