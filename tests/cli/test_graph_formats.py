@@ -238,3 +238,9 @@ def test_many_edges_are_bound_as_few_are(notelith):
     with Path("out/edges.csv").open() as file:
         assert {(row["source"][:-3], row["target"][:-3]) for row in csv.DictReader(file)} == edges
     assert rows(notelith, "MATCH ()-[r]->() RETURN count(r)") == [[len(edges)]]
+
+
+def test_an_mcp_entity_is_known_in_any_case(notelith):
+    notelith.files({"m.jsonl": '{"type": "Entity", "name": "Oda", "entityType": "person"}'})
+    notelith("import m.jsonl --format mcp-memory")
+    assert rows(notelith, "MATCH (n) RETURN n.type") == [["person"]]

@@ -92,6 +92,17 @@ def test_claudes_text_blocks_become_events(remembering):
     assert '2025-03-01, "Claude": "At the neap."' in remembering("recall tide").out
 
 
+def test_a_sender_is_never_guessed(remembering):
+    def talk(sender):
+        message = {"uuid": "1", "sender": sender, "text": "Low tide.", "created_at": "2025-03-01"}
+        return {"uuid": sender, "chat_messages": [message]}
+
+    remembering.files({"c.json": json.dumps([talk("Human"), talk("guest")])})
+    (failed,) = remembering.json("import c.json --format claude", status=1)["failed"]
+    assert "'guest' is neither" in failed["reason"]
+    assert '"Me": "Low tide."' in remembering("recall tide").out
+
+
 def test_mem0s_list_becomes_memory_notes(remembering):
     memories = [{"id": f"m{n}", "memory": f"Likes [[tea]] {n}", "user_id": "al"} for n in range(19)]
     remembering.files({"m.json": json.dumps({"results": [*memories, {"id": "empty"}]})})

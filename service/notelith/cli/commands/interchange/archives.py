@@ -28,7 +28,7 @@ def load_json(name: object, data: bytes) -> Any:
         return json.loads(data)
     except json.JSONDecodeError as error:
         raise unreadable(
-            f"{name}:{error.lineno}", f"{error.msg}, at column {error.colno}"
+            f"{name}:{error.lineno}", f"it is not JSON: {error.msg}, at column {error.colno}"
         ) from None
     except (ValueError, RecursionError) as error:
         raise unreadable(name, f"it is not JSON: {error}") from None

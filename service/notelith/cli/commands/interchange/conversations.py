@@ -13,6 +13,7 @@ from notelith.cli.commands.interchange.archives import load_json, members, unrea
 from notelith.cli.commands.memory.event_files import FileEvent
 from notelith.cli.commands.memory.ingest import send
 from notelith.cli.session import Session
+from notelith.core.names import shown
 from notelith.v1.memory_service_pb2 import GetVocabularyRequest, GetVocabularyResponse
 
 _FILE_NAME = re.compile(r"conversations(-\d+)?\.json")
@@ -101,8 +102,9 @@ def _claude(item: Json, left_out: Counter[str]) -> Conversation:
         left_out["images and files"] += max(files)
         # `text` repeats the blocks, with the thinking among them.
         text = "\n\n".join(texts) if blocks else message.get("text") or ""
-        is_user = message["sender"] == "human"
-        turns.append(Turn(message["uuid"], is_user, message.get("created_at"), text))
+        if (sender := message["sender"].strip().casefold()) not in ("human", "assistant"):
+            raise ValueError(f"the sender {shown(sender)} is neither human nor assistant")
+        turns.append(Turn(message["uuid"], sender == "human", message.get("created_at"), text))
     return Conversation(item["uuid"], item.get("created_at"), turns)
 
 
