@@ -3,6 +3,8 @@
 import subprocess
 import sys
 
+import notelith
+import notelith_client
 from bench.driving import NOTELITH, beside, each, empty_rpc, p99, seconds, stub
 from notelith.v1.graph_service_pb2 import (
     QueryNotesRequest,
@@ -32,6 +34,13 @@ def test_get(benchmark, channel, corpus, rounds):
     targets = [relation.target_note.title for relation in reply.parsed.relations]
     assert targets == [corpus.title(target) for _, target in note.links]
     beside(benchmark, get, empty_rpc(channel), rounds(CALLS))
+
+
+def test_embedded_get(benchmark, store, server, corpus, rounds):
+    titles = [*map(corpus.title, corpus.sample(CALLS))]
+    with notelith.open(store) as embedded, notelith_client.connect(server.address) as remote:
+        assert embedded.get(titles[0]).note.content == remote.get(titles[0]).note.content
+        beside(benchmark, each(embedded.get, titles), each(remote.get, titles), rounds(CALLS))
 
 
 def test_one_hop(benchmark, channel, corpus, rows, rounds):

@@ -5,7 +5,7 @@ from statistics import fmean
 
 import pytest
 
-from bench import locomo, multihop
+from bench.datasets import locomo, multihop
 from notelith.embedded import EmbeddedCaller
 from notelith.services.search import semantic_extra
 from notelith.v1.search_service_pb2 import SEARCH_MODE_HYBRID

@@ -122,6 +122,7 @@ _FASTER = [
     ("MCP search: speed against Basic Memory", _speed("mcp_search"), 15),
     ("MCP context: speed against Basic Memory", _speed("mcp_context"), 15),
     ("MCP write: speed against Basic Memory", _speed("mcp_write"), 50),
+    ("Get in embedded Python: speed against gRPC", _speed("embedded_get"), 1),
 ]
 
 _CHEAPER = [

@@ -52,10 +52,11 @@ function useLinker(got: GetNoteResponse) {
   };
 }
 
-/** A note's inline fields. In Logseq those of a block are shown with it, and are left out here. */
+/** A note's inline fields. Those of a task, or of a Logseq block, are shown with it instead. */
 function ownFields(got: GetNoteResponse) {
-  const { fields, frontmatterSpan } = got.parsed as ParsedNote;
-  if (!isLogseq(got.note?.source)) return fields;
+  const { fields, frontmatterSpan, tasks } = got.parsed as ParsedNote;
+  const taskLines = new Set(tasks.map(({ line }) => line));
+  if (!isLogseq(got.note?.source)) return fields.filter(({ line }) => !taskLines.has(line));
   const [slice, start] = [slicer(got), frontmatterSpan?.end ?? 0];
   const properties = pageProperties(slice(start));
   const lastLine = properties ? (slice(0, start) + properties).split("\n").length : 0;

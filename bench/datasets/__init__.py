@@ -1,0 +1,1 @@
+"""Readers of the public sets of questions that recall is measured on."""
