@@ -171,6 +171,39 @@ def test_fields_and_tasks_change_in_place(api, dialect, before, edit, after):
 
 
 @pytest.mark.parametrize(
+    ("edit", "top"),
+    [
+        ({"set_field": {"key": "k", "typed": "done"}}, "k:: done\n"),
+        ({"set_field": {"key": "k", "typed": "8"}}, "k:: 8\n"),
+        ({"set_field": {"key": "k", "typed": "1.10"}}, 'k:: "1.10"\n'),
+        ({"set_field": {"key": "k", "text": "May 4, 2026"}}, 'k:: "May 4, 2026"\n'),
+        ({"set_field": {"key": "k", "text": "[[A]] #b"}}, 'k:: "[[A]] #b"\n'),
+        (put("K", ["[[A]]", "[[B]]"]), "k:: [[A]], [[B]]\n"),
+        (put("aliases", ["a", "b, c"]), "k:: open\nalias:: a, [[b, c]]\n"),
+        (put("due", "2026-03-01"), "k:: open\ndue:: 2026-03-01\n"),
+        ({"remove_field": "k"}, ""),
+    ],
+)
+def test_a_logseq_page_gets_properties_and_no_frontmatter(api, edit, top):
+    page = "a:: 1\n{}\n- x\n  k:: 2\n"
+    assert edited(api, page.format("k:: open\n"), edit, dialect="LOGSEQ") == page.format(top)
+
+
+@pytest.mark.parametrize(
+    ("edit", "words"),
+    [
+        (put("k", {"a": 1}), "cannot hold a map"),
+        (put("k", [1, 2]), "only of links"),
+        ({"set_field": {"key": "k", "text": 'a" [[B]] "c'}}, "as text"),
+        ({"remove_field": "k"}, "no property"),
+    ],
+)
+def test_what_a_logseq_property_cannot_hold_is_refused(api, edit, words):
+    with refused("EDIT_MISMATCH", words):
+        edited(api, "- x\n  k:: 2\n", edit, dialect="LOGSEQ")
+
+
+@pytest.mark.parametrize(
     ("edit", "words"),
     [
         (inline("k", "a] [[B]] [c"), "cannot take"),

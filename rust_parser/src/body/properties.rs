@@ -10,8 +10,8 @@ use crate::{BlockId, InlineField, Relation, Span, logseq};
 pub(super) enum Outcome {
     /// Keep it as a field, with its links and these others.
     Field(Vec<Relation>),
-    /// Keep it as a field. It names this page, so brackets in it are no links.
-    Name,
+    /// Keep it as a field whose brackets are no links: it names this page, or is in quotes.
+    Text,
     /// It is Logseq's own bookkeeping.
     Nothing,
 }
@@ -41,12 +41,12 @@ pub(super) fn interpret(
         ("title", true) => {
             note.names
                 .extend((!field.value.is_empty()).then(|| unlink(&field.value, style)));
-            Outcome::Name
+            Outcome::Text
         }
         ("alias" | "aliases", true) => {
             note.aliases
                 .extend(items(source, &field.value_span).iter().map(name));
-            Outcome::Name
+            Outcome::Text
         }
         ("type", true) => {
             note.listed_types
@@ -70,8 +70,19 @@ pub(super) fn interpret(
                     .collect(),
             )
         }
+        _ if is_quoted(&source[field.span.clone()]) => Outcome::Text,
         _ => Outcome::Field(Vec::new()),
     }
+}
+
+/// Whether a block is one property with its value in double quotes, which turn off links and tags.
+pub(super) fn is_quoted(block: &str) -> bool {
+    block.ends_with('"')
+        && !block.contains(['\n', '\r'])
+        && block.split_once(":: ").is_some_and(|(key, value)| {
+            let value = value.trim_start();
+            !key.contains(' ') && value.len() > 1 && value.starts_with('"')
+        })
 }
 
 /// The items of a value. Commas separate them, and so does the start of a link or a hashtag.

@@ -44,7 +44,10 @@ impl Body<'_, '_> {
         extras: &Extras,
     ) -> Result<(), Refusal> {
         let block = &self.blocks[index];
-        self.record_tags();
+        let is_logseq = self.scanner.dialect == Dialect::Logseq;
+        if !(is_logseq && properties::is_quoted(&self.reader.source[text.clone()])) {
+            self.record_tags();
+        }
         if !self.reader.wants_statements {
             return Ok(());
         }
@@ -137,7 +140,7 @@ impl Body<'_, '_> {
                 let of_page = matches!(role, Role::Property { of_page: true });
                 match properties::interpret(self.reader, &field, of_page, self.owner.clone()) {
                     Outcome::Field(links) => unmarked.extend(links),
-                    Outcome::Name => has_links = false,
+                    Outcome::Text => has_links = false,
                     Outcome::Nothing => continue,
                 }
             }

@@ -215,6 +215,15 @@ fn logseq_page_properties_name_tag_and_type_the_page() {
 }
 
 #[test]
+fn a_quoted_logseq_property_has_no_links_or_tags() {
+    let text = "motto:: \"[[A]] #b\"\nsee:: \"so\" [[C]]\n\n- x\n  said:: \"#[[d e]]\"";
+    let note = read_as(Dialect::Logseq, text);
+    assert_eq!(list(&note.relations, |link| link.target.clone()), "C");
+    assert!(note.inline_tags.is_empty());
+    assert_eq!(note.fields[0].value, "\"[[A]] #b\"");
+}
+
+#[test]
 fn logseq_names_a_page_for_its_file() {
     let naming = |title: &str, file: &str, legacy_file_names| PageNaming {
         journal_title_format: title.into(),

@@ -29,6 +29,11 @@ def is_literal(text: str) -> bool:
     return text in ("true", "false") or bool(_NUMBER.fullmatch(text)) or is_date(text)
 
 
+def is_exact_literal(text: str) -> bool:
+    """Whether the text is a literal that every reader prints back unchanged."""
+    return is_literal(text) and bool(_EXACT_NUMBER.fullmatch(text) or not _NUMBER.fullmatch(text))
+
+
 def is_link(text: str) -> bool:
     """Whether the whole text is one wikilink."""
     return bool(_LINK.fullmatch(text))
@@ -44,7 +49,7 @@ def stays_unquoted(document: Document, entry: Entry | None, text: str) -> bool:
     """Whether to write the text unquoted: as the old value was, or else as it plainly reads."""
     if entry and entry.value.text:
         return holds_literal(document, entry) and is_literal(text)
-    return is_literal(text) and bool(_EXACT_NUMBER.fullmatch(text) or not _NUMBER.fullmatch(text))
+    return is_exact_literal(text)
 
 
 def stays_link(document: Document, entry: Entry | None, text: str) -> bool:

@@ -47,7 +47,7 @@ class Edit(_message.Message):
     prepend: _builtins.str
     """Markdown to add just after the frontmatter."""
     remove_field: _builtins.str
-    """Removes one top-level frontmatter key."""
+    """Removes one such key."""
     @_builtins.property
     def find_replace(self) -> Global___FindReplace: ...
     @_builtins.property
@@ -70,7 +70,7 @@ class Edit(_message.Message):
 
     @_builtins.property
     def set_field(self) -> Global___Field:
-        """Sets one top-level frontmatter key."""
+        """Sets one top-level frontmatter key, or a page property of a Logseq page with no frontmatter."""
 
     @_builtins.property
     def add_observation(self) -> Global___NewObservation: ...

@@ -8,7 +8,15 @@ from notelith.core.errors import invalid
 from notelith.engine.change import Change
 from notelith.engine.view import note_bytes
 from notelith.lookup import refs
-from notelith.markdown import additions, frontmatter, inline_fields, prose, removals, tasks
+from notelith.markdown import (
+    additions,
+    frontmatter,
+    inline_fields,
+    page_properties,
+    prose,
+    removals,
+    tasks,
+)
 from notelith.markdown.document import Document, refusals_about
 from notelith.services.note.writes import check_etag, check_unlocked, number_of, put_note
 from notelith.services.schema.validation import judge
@@ -17,7 +25,16 @@ from notelith.v1.note_service_pb2 import EditNoteRequest, EditNoteResponse
 
 
 def _set_field(document: Document, field: Field) -> Document:
-    return frontmatter.set_field(document, frontmatter.setting_of(field))
+    setting = frontmatter.setting_of(field)
+    if page_properties.takes(document, setting.key):
+        return page_properties.set_property(document, setting)
+    return frontmatter.set_field(document, setting)
+
+
+def _remove_field(document: Document, key: str) -> Document:
+    if page_properties.takes(document, key):
+        return page_properties.remove_property(document, key)
+    return frontmatter.remove_field(document, key)
 
 
 KINDS: dict[str, Callable[[Document, Any], Document]] = {
@@ -29,7 +46,7 @@ KINDS: dict[str, Callable[[Document, Any], Document]] = {
     "insert_after_heading": prose.insert_after_heading,
     "append_to_section": prose.append_to_section,
     "set_field": _set_field,
-    "remove_field": frontmatter.remove_field,
+    "remove_field": _remove_field,
     "add_observation": additions.add_observation,
     "remove_observation": removals.remove_observation,
     "add_relation": additions.add_relation,

@@ -269,12 +269,12 @@ type Edit_AppendToSection struct {
 }
 
 type Edit_SetField struct {
-	// Sets one top-level frontmatter key.
+	// Sets one top-level frontmatter key, or a page property of a Logseq page with no frontmatter.
 	SetField *Field `protobuf:"bytes,8,opt,name=set_field,json=setField,proto3,oneof"`
 }
 
 type Edit_RemoveField struct {
-	// Removes one top-level frontmatter key.
+	// Removes one such key.
 	RemoveField string `protobuf:"bytes,9,opt,name=remove_field,json=removeField,proto3,oneof"`
 }
 
