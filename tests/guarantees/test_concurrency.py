@@ -1,6 +1,7 @@
 import json
 import os
 import random
+import shutil
 import signal
 import time
 from concurrent.futures import ThreadPoolExecutor
@@ -10,6 +11,7 @@ from typing import NamedTuple
 import pytest
 
 from notelith.core.errors import NotelithError
+from notelith.store import files
 from support.api import refused
 from support.servers import Server, eventually, is_running
 from support.stores import command, connected, opened
@@ -128,6 +130,20 @@ def test_the_model_refuses_a_stale_read_and_a_lost_update():
     ):
         with pytest.raises(AssertionError):
             check_history([first, second, wrong])
+
+
+def test_a_new_file_opens_while_a_deleted_one_is_being_closed(tmp_path):
+    """A compaction's new file may get the inode of the file that the last one retired."""
+
+    def open_and_delete(folder):
+        for _ in range(300):
+            folder.mkdir()
+            with files.open_environment(folder, durable=False) as env:
+                shutil.rmtree(folder)
+                assert env.stat()["entries"] == 0
+
+    with ThreadPoolExecutor(3) as pool:
+        list(pool.map(open_and_delete, [tmp_path / name for name in "abc"]))
 
 
 def test_no_update_is_lost(store):

@@ -11,6 +11,7 @@ installs. Every format must keep these steps, and the keys `format`, `state` and
 
 import os
 import shutil
+import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
@@ -35,6 +36,7 @@ _SMALLEST_MAP_BYTES = 1 << 24
 _GUARD = "data.lock"
 _MAX_READERS = 1024
 _READER_BYTES = 64
+_CLOSING_SECONDS = 2.0
 
 
 def may_write(path: Path) -> bool:
@@ -57,6 +59,7 @@ def open_environment(
         _reserve_readers(folder / READERS)
     # py-lmdb takes an existing file's format from the file, and a new one's from a variable.
     pinned: dict[str, Any] = {} if (folder / DATA).exists() else {"lib_version": LMDB_VERSION}
+    deadline = time.monotonic() + _CLOSING_SECONDS
     while True:
         try:
             return lmdb.open(
@@ -75,6 +78,12 @@ def open_environment(
             if map_bytes <= _SMALLEST_MAP_BYTES:
                 raise
             map_bytes //= 8
+        except lmdb.Error as error:
+            # py-lmdb knows open files by their inodes, and forgets one only after closing it. While
+            # another thread closes a deleted file, a new one may have its inode, and seem open.
+            if "already open" not in str(error) or time.monotonic() > deadline:
+                raise
+            time.sleep(0.001)
 
 
 def _reserve_readers(path: Path) -> None:
